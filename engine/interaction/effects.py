@@ -19,7 +19,6 @@ from ..model.exposure import (
     check_predictor,
     comparison,
     effect_gradient,
-    group_rows,
     groups,
     overlap_rows,
     quartiles,
@@ -232,18 +231,19 @@ def simple_effects(
 
 def overall_effect(
     fit: Fit,
-    exposure: str,
-    over: Literal["overlap", "exposed"] = "overlap",
+    exposure: str | Comparison,
+    over: Literal["exposed", "overlap"] | None = None,
     *,
     level: object = None,
     between: Sequence[object] | None = None,
 ) -> Estimate:
-    """The effects averaged on the linear scale: over the rows where the exposure groups overlap on the
-    modifiers (all rows, for a numeric exposure), or over the exposed."""
+    """The effects averaged on the linear scale: over the exposed, or over the rows where the exposure groups
+    overlap on the modifiers. A numeric exposure has no groups, so its average is over all rows."""
     compared = comparison(fit, exposure, level, between)
-    if over not in ("overlap", "exposed"):
+    if over not in ("exposed", "overlap", None):
         raise CovaryError(f"The average is over overlap or exposed, not {over}.")
-    if over == "exposed" and not groups(fit, exposure):
-        raise CovaryError(f"{exposure} is a measurement, so it has no exposed group.", column=exposure)
-    rows = group_rows(fit, exposure, compared.high) if over == "exposed" else None
+    column = compared.column
+    if over == "exposed" and not groups(fit, column):
+        raise CovaryError(f"{column} is a measurement, so it has no exposed group.", column=column)
+    rows = overlap_rows(fit, compared, fit.spec.partners(column)) if over == "overlap" else None
     return contrast(fit, effect_gradient(fit, compared, rows))

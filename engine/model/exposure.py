@@ -1,7 +1,7 @@
 """The exposure's estimate: which two values are compared, and over which rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -124,16 +124,54 @@ def comparisons(fit: Fit, column: str, at: Sequence[object] | None = None) -> li
     return [Comparison(column, low, high, f"{names[1]} vs {names[0]} {unit}".strip(), names[0], names[1])]
 
 
+def readable_step(fit: Fit, column: str) -> float:
+    """One unit or, if that is under a tenth of the standard deviation or over five of them, the nearest
+    power of ten that is not."""
+    spread = float(fit.frame[column].std())
+    if not spread > 0:
+        return 1.0
+    return float(10.0 ** np.clip(0, np.ceil(np.log10(spread / 10)), np.floor(np.log10(5 * spread))))
+
+
+def per_step(fit: Fit, slope: Comparison, step: float) -> Comparison:
+    """The same slope for another step."""
+    return replace(slope, label=f"per {amount(step, fit.data.units.get(slope.column, ''))}", per=step)
+
+
+def readable_comparisons(fit: Fit, column: str) -> list[Comparison]:
+    """`comparisons`, with a slope per a readable unit unless the model gives it one, as in `per(x, 5)`."""
+    found = comparisons(fit, column)
+    if found[0].per is None or any(shape.name == "per" for shape in fit.spec.variable(column).shapes):
+        return found
+    return [per_step(fit, found[0], readable_step(fit, column))]
+
+
+def is_curved(fit: Fit, column: str) -> bool:
+    """Whether a number enters through several terms or columns, so that no coefficient is its effect."""
+    coders = [fit.design.layout.coders[each] for each in fit.spec.variables if each.column == column]
+    return not groups(fit, column) and sum(len(coder.names()) for coder in coders) > 1
+
+
 def amount(number: float, unit: str) -> str:
     """`10 years`, `1 year`, or `1 unit` where none is known."""
     unit = unit or "units"
     if number == 1 and unit.isalpha() and len(unit) > 3 and unit.endswith("s"):
         unit = unit[:-2] if unit.endswith(("ches", "shes")) else unit[:-1]
-    return f"{number:g} {unit}"
+    return f"{number:,.12g} {unit}"
 
 
-def comparison(fit: Fit, column: str, level: object = None, at: Sequence[object] | None = None) -> Comparison:
-    """The one comparison meant; a factor with more than two levels needs `level`."""
+def column_of(exposure: str | Comparison) -> str:
+    return exposure.column if isinstance(exposure, Comparison) else exposure
+
+
+def comparison(
+    fit: Fit, column: str | Comparison, level: object = None, at: Sequence[object] | None = None
+) -> Comparison:
+    """The one comparison meant; a factor with more than two levels needs `level`. A `Comparison` in place
+    of the column stands as it is: it suits any fit of the same data."""
+    if isinstance(column, Comparison):
+        check_predictor(fit, column.column)
+        return column
     found = comparisons(fit, column, at)
     chosen = [
         each for each in found if level is None or each.high_name == level_named(level, column, fit.data)
@@ -164,17 +202,29 @@ def overlap_rows(fit: Fit, compared: Comparison, columns: Sequence[str]) -> Mask
     return keep
 
 
+def averaged_rows(fit: Fit, compared: Comparison, columns: Sequence[str] | None = None) -> Mask:
+    """The rows over which a single figure averages the modifiers, or those among `columns`: the exposed,
+    less any in a modifier's group that has nobody to compare them with. All rows without a modifier, or for
+    a numeric exposure; none if the exposure's groups do not overlap."""
+    columns = fit.spec.partners(compared.column) if columns is None else columns
+    overlap = overlap_rows(fit, compared, columns)
+    if not columns or not overlap.any() or not groups(fit, compared.column):
+        return overlap
+    grouped = [column for column in columns if groups(fit, column)]
+    return group_rows(fit, compared.column, compared.high) & overlap_rows(fit, compared, grouped)
+
+
 def effect_weights(
     fit: Fit, compared: Comparison, values: Mapping[str, object] | None = None, rows: Mask | None = None
 ) -> Floats:
     """Weights on the design's raw columns for the effect with other columns at `values`, averaged over
-    `rows`. By default those are the rows where the exposure groups overlap on the remaining modifiers."""
+    `rows`. By default those are the `averaged_rows` of the remaining modifiers."""
     layout, column = fit.design.layout, compared.column
     terms: tuple[Term, ...] = fit.spec.terms_with(column)
     varying = [name for name in fit.spec.partners(column) if name not in (values or {})]
     frame = fit.frame.iloc[:1]
     if varying:
-        frame = fit.frame.loc[overlap_rows(fit, compared, varying) if rows is None else rows, varying]
+        frame = fit.frame.loc[averaged_rows(fit, compared, varying) if rows is None else rows, varying]
         if frame.empty:
             raise CovaryError(
                 f"The groups of {column} share no values of {listing(varying)}, so they cannot be compared.",
@@ -242,7 +292,7 @@ def check_exposure(fit: Fit, column: str) -> None:
 
 
 def exposure_effect(
-    fit: Fit, column: str, level: object = None, at: Sequence[object] | None = None
+    fit: Fit, column: str | Comparison, level: object = None, at: Sequence[object] | None = None
 ) -> Estimate:
     """The exposure's estimate on the model's linear scale."""
     return contrast(fit, effect_gradient(fit, comparison(fit, column, level, at)))

@@ -138,11 +138,11 @@ def test_the_curve_is_a_contrast_with_the_reference(data):
     assert curve.loc[50, "estimate"] == 0
 
 
-def test_an_exposure_in_an_interaction_is_averaged_where_groups_overlap():
+def test_an_exposure_in_an_interaction_is_averaged_over_the_exposed():
     frame = pd.DataFrame({"e": [0] * 6 + [1] * 4, "m": [0, 1, 2, 3, 4, 5, 3, 4, 5, 6.0]})
     frame["y"] = frame["e"] * frame["m"] + [0.1, -0.1] * 5
     model = fit(frame, "y ~ e * m")
-    assert exposure_effect(model, "e").estimate == approx(lincom(model, {"e": 1, "m:e": 4}).estimate)
+    assert exposure_effect(model, "e").estimate == approx(lincom(model, {"e": 1, "m:e": 4.5}).estimate)
 
 
 def test_models_are_compared_on_common_rows(data):

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ui.views import blocks
 from ui.views.blocks import Block, Figure
 
-VERDICTS = {"plain": "", "fine": "Fine. ", "look": "Worth a look. "}
+VERDICTS = {tone: word and f"{word}. " for tone, word in blocks.VERDICTS.items()}
 LONG_TABLE = 18  # rows, beyond which a table may run over a page's end
 WIDE_TABLE = 7  # columns, beyond which it is set smaller
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -14,13 +14,22 @@ class Heading:
     text: str
 
 
+Tone = Literal["plain", "fine", "unsure", "look"]
+VERDICTS: dict[Tone, str] = {
+    "plain": "",
+    "fine": "Fine",
+    "unsure": "Too few data to tell",
+    "look": "Worth a look",
+}
+
+
 @dataclass(frozen=True)
 class Finding:
     """A result in a sentence or two, with quieter `detail` beneath. A `tone` marks a verdict."""
 
     text: str
     detail: str = ""
-    tone: Literal["plain", "fine", "look"] = "plain"
+    tone: Tone = "plain"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,55 @@
+"""The study's one comparison: which level or two values of the exposure, and per what unit."""
+
+from dataclasses import replace
+
+from engine.analysis import Setting
+from engine.errors import CovaryError
+from engine.model.exposure import Comparison, comparison, groups, per_step, readable_comparisons
+from engine.model.fit import Fit
+from engine.study import Study
+from ui.views.effects import capital
+
+# Each holds the column that it was chosen for, and lapses when the exposure is another.
+LEVEL = Setting[tuple[str, str] | None]("comparison.level", None)
+VALUES = Setting[tuple[str, float, float] | None]("comparison.values", None)
+PER = Setting[tuple[str, float] | None]("comparison.per", None)
+
+
+def comparison_of(study: Study) -> Comparison:
+    """What every page estimates. By default: the last level against the reference, a slope per a readable
+    unit, or the quartiles of any other number."""
+    exposure = study.analysis.exposure
+    if exposure is None:
+        raise CovaryError("There is no exposure yet. Choose one on the Model page.")
+    level, values, per = (
+        stored[1:] if stored and stored[0] == exposure else ()
+        for stored in (study[LEVEL], study[VALUES], study[PER])
+    )
+    return study.cached(chosen_comparison, study.fit, exposure, level, values, per)
+
+
+def chosen_comparison(
+    fit: Fit, column: str, level: tuple = (), values: tuple = (), per: tuple = ()
+) -> Comparison:
+    """A choice that does not suit the column's present shape gives way to the default."""
+    found = readable_comparisons(fit, column)
+    if groups(fit, column):
+        return next((each for each in found if each.high_name in level), found[-1])
+    (usual,) = found
+    if usual.per is not None and per and per[0] > 0:
+        usual = per_step(fit, usual, per[0])
+    if len(set(values)) != 2:
+        return usual
+    between = comparison(fit, column, at=values)
+    # A slope stays a slope: its two values only say where risks and means are standardised.
+    return between if usual.per is None else replace(between, label=usual.label, per=usual.per)
+
+
+def comparison_name(fit: Fit, compared: Comparison) -> str:
+    """For the middle of a sentence: `smoking (yes vs no)`, `age (per 10 years)`."""
+    return f"{fit.data.label(compared.column)} ({compared.label})"
+
+
+def comparison_title(fit: Fit, compared: Comparison) -> str:
+    """For a title or a table's heading: `Smoking (yes vs no)`."""
+    return capital(comparison_name(fit, compared))
