@@ -1,8 +1,9 @@
 """Everything the user has chosen: the app's state, the project file and the source of every export."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, Literal, TypeVar
+from functools import cache
+from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
 
 from .data.options import ReadOptions
 from .model.spec import ModelSpec
@@ -10,14 +11,40 @@ from .prepare.steps import Step
 
 StudyDesign = Literal["observational", "randomised", "case_control"]
 T = TypeVar("T")
+MOST_SEED = 2**31 - 1  # R's largest
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Setting(Generic[T]):
-    """A page setting's name and default. Values are text, numbers, booleans, `None` or tuples of those."""
+    """A page setting's name, default and valid values: text, numbers, booleans, `None` or tuples of those.
+
+    Its type is the default's, unless it is declared as `Setting[float | None](...)`. A `navigation` setting
+    only says which part of a page is in view, so it is no step to undo.
+    """
 
     key: str
     default: T
+    low: float | None = None
+    high: float | None = None
+    among: Collection[Any] | None = None
+    navigation: bool = False
+
+    def validated(self, stored: object) -> T:
+        """A project file can hold anything, so an invalid value gives way to the default."""
+        declared = get_args(getattr(self, "__orig_class__", None))
+        try:
+            value = _validator(declared[0] if declared else type(self.default), self.low, self.high)(stored)
+        except ValueError:
+            return self.default
+        return value if self.among is None or value in self.among else self.default
+
+
+@cache
+def _validator(kind: Any, low: float | None, high: float | None) -> Callable[[object], Any]:
+    from pydantic import ConfigDict, Field, TypeAdapter  # which the first page need not wait for
+
+    bounded = Annotated[kind, Field(ge=low, le=high)]
+    return TypeAdapter(bounded, config=ConfigDict(allow_inf_nan=False)).validate_python
 
 
 @dataclass(frozen=True)
@@ -47,13 +74,14 @@ class Analysis:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def __getitem__(self, setting: Setting[T]) -> T:
-        """A project file can hold anything, so a value of the wrong kind gives way to the default."""
-        value: T = _frozen(self.settings.get(setting.key, setting.default))
-        alike = all(isinstance(value, k) == isinstance(setting.default, k) for k in (str, tuple, Mapping))
-        return value if alike or value is None or setting.default is None else setting.default
+        return (
+            setting.validated(self.settings[setting.key]) if setting.key in self.settings else setting.default
+        )
 
     def with_setting(self, setting: Setting[T], value: T) -> "Analysis":
-        return replace(self, settings={**self.settings, setting.key: value})
+        """A default is not stored, so that a setting changed and changed back leaves no trace."""
+        others = {key: each for key, each in self.settings.items() if key != setting.key}
+        return replace(self, settings=others if value == setting.default else {**others, setting.key: value})
 
     def with_step(self, step: Step) -> "Analysis":
         return replace(self, recipe=(*self.recipe, step))
@@ -81,8 +109,3 @@ class Analysis:
     def confounders(self) -> tuple[str, ...]:
         """The covariates that are not precision variables; a modifier may be one too."""
         return tuple(name for name in self.covariates if name not in self.precision)
-
-
-def _frozen(value: Any) -> Any:
-    """JSON gives lists back for tuples; cached calls need their arguments hashable."""
-    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value

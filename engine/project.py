@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from . import progress
-from .analysis import Analysis, Setting
+from .analysis import Analysis
 from .data import limits
 from .data.dataset import Dataset, Kind
 from .data.limits import check_shape, check_size
@@ -243,5 +243,10 @@ def open_project(source: bytes | str | PathLike[str] | IO[bytes]) -> Project:
     except (*_DAMAGE, ValueError, TypeError, AttributeError):
         raise _damaged("it cannot be unpacked, as happens when a download is cut short") from None
     analysis = contents.analysis
-    settings = {key: analysis[Setting(key, None)] for key in analysis.settings}
+    settings = {key: _frozen(value) for key, value in analysis.settings.items()}
     return Project(data, replace(analysis, settings=settings))
+
+
+def _frozen(value: Any) -> Any:
+    """JSON gives lists back for tuples."""
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

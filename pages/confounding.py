@@ -94,7 +94,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     roles.precision(study)
     adjustment.level(study, exposure)
     with st.popover("Options", key="confounding.options"):
-        controls.number("Change that counts as confounding (%)", confounding.THRESHOLD, 1.0, 90.0)
+        controls.number("Change that counts as confounding (%)", confounding.THRESHOLD)
         adjustment.options(study, exposure)
 
 if not covariates_of(fit, exposure):
@@ -105,7 +105,7 @@ names = {name: title for name, (title, _) in PARTS.items()}
 bar = st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center")
 with bar:
     part = controls.switch(
-        "Show", Setting("confounding.part", "summary"), names, label_visibility="collapsed"
+        "Show", Setting("confounding.part", "summary", navigation=True), names, label_visibility="collapsed"
     )
 with show.refusals():
     PARTS[part][1](confounding.change_of(study))

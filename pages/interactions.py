@@ -8,7 +8,7 @@ from ui.panels import interaction, roles
 from ui.views.interaction.question import MODIFIER, question_of
 from ui.views.interaction.terms import centrable
 
-PART = Setting("interactions.part", "effects")
+PART = Setting("interactions.part", "effects", navigation=True)
 
 study, fit = needs.model("Interactions")
 exposure = needs.exposure(study)

@@ -33,7 +33,7 @@ parts = {
 }
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     part = controls.switch(
-        "Show", Setting("mediation.part", "explained"), parts, label_visibility="collapsed"
+        "Show", Setting("mediation.part", "explained", navigation=True), parts, label_visibility="collapsed"
     )
     if part == "natural" and fit.family.has_leverage:
         controls.toggle(

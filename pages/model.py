@@ -60,7 +60,9 @@ with result:
         show(diagram.warnings(study))
     present(view.forest_plot, fit, analysis.exposure)
     with st.container(horizontal=True, horizontal_alignment="distribute"):
-        chosen = controls.switch("Show", Setting("model.part", PARTS[0]), PARTS, label_visibility="collapsed")
+        chosen = controls.switch(
+            "Show", Setting("model.part", PARTS[0], navigation=True), PARTS, label_visibility="collapsed"
+        )
         if chosen == "Coefficients":
             digits = {3: "3 digits", 5: "5", 7: "7"}
             controls.switch("Significant digits", tables.DIGITS, digits, label_visibility="collapsed")

@@ -10,7 +10,7 @@ from ui.export.scripts.datafile import DataFile, own_file
 from ui.markdown import literal
 from ui.saving import file_stem
 
-LANGUAGE = Setting("scripts.language", "R")
+LANGUAGE = Setting("scripts.language", "R", navigation=True)
 
 opened = state.current()
 study = needs.model("Scripts")[0] if opened and opened.analysis.model else needs.data("Scripts")

@@ -81,7 +81,7 @@ def importance() -> None:
     with row:
         panel.forced(study)
         if part == "screening" or controls.select("Rule", plan.BY, plan.RULES, width=120) == "p_value":
-            controls.number("P below", plan.THRESHOLD, 0.001, 0.9, step=0.05, width=130)
+            controls.number("P below", plan.THRESHOLD, step=0.05, width=130)
         panel.options(folds=False)
     search = plan.search_of(study)
     selection = steps.selection_of(study, search)

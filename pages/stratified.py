@@ -43,6 +43,6 @@ show.show([HELP])
 with (part := controls.fold("Plan a future sample", "stratified.planning")):
     if part.open:
         total = controls.number(
-            "Size of the future sample", plan.TOTAL, 1.0, placeholder="As now", width=220, format="%.10g"
+            "Size of the future sample", plan.TOTAL, placeholder="As now", width=220, format="%.10g"
         )
         show.present(allocation, result, weighting, standard, total)

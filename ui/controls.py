@@ -145,10 +145,16 @@ def several(
 
 
 def slider(
-    label: str, target: Setting[Any] | Binding[Any], low: T, high: T, step: T | None = None, **style: Any
-) -> T:
-    """Whole numbers if `low` is an `int`."""
+    label: str,
+    target: Setting[Any] | Binding[Any],
+    low: Any = None,
+    high: Any = None,
+    step: Any = None,
+    **style: Any,
+) -> Any:
+    """Whole numbers if `low` is an `int`. A `Setting` brings its own limits."""
     binding = _binding(target)
+    low, high = (target.low, target.high) if isinstance(target, Setting) else (low, high)
     value = _within(binding.value, low, high)
     _widget(st.slider, label, binding, value, (low, high), min_value=low, max_value=high, step=step, **style)
     return value
@@ -159,6 +165,7 @@ def number(
 ) -> Any:
     """A typed number: whole if the value is an `int`, and empty while it is `None`."""
     binding = _binding(target)
+    low, high = (target.low, target.high) if isinstance(target, Setting) else (low, high)
     value = None if binding.value is None else _within(binding.value, low, high)
     if not isinstance(value, int):
         style = {"format": "%g", "step": 1.0, **style}

@@ -18,14 +18,14 @@ from ui.export.sections import TOPICS
 from ui.views.blocks import Block, Figure, Finding, Note, Table
 from ui.views.effects import capital, outcome_label
 
+ROW_CHOICES = {"none": "None", "points": "As points in figures", "tables": "In figures and tables"}
 TITLE = Setting("report.title", "")
 AUTHORS = Setting("report.authors", "")
 NOTES = Setting("report.notes", "")
 # What is left out is stored, so that a saved project gains any section that Covary does.
-LEFT_OUT: Setting[tuple[str, ...]] = Setting("report.left_out", ("explore",))
-ROWS = Setting("report.rows", "points")
-ROW_CHOICES = {"none": "None", "points": "As points in figures", "tables": "In figures and tables"}
-PREVIEW = Setting("report.preview", "")
+LEFT_OUT = Setting[tuple[str, ...]]("report.left_out", ("explore",))
+ROWS = Setting("report.rows", "points", among=ROW_CHOICES)
+PREVIEW = Setting("report.preview", "", navigation=True)
 WHOLE = "The whole report"
 _WITH_DETAIL = ("model", "influence")  # their details hold the interval and the verdict
 

@@ -9,7 +9,6 @@ import streamlit as st
 from engine.analysis import Setting
 from engine.model.adjusted import median_time
 from engine.model.exposure import groups, quartiles
-from engine.model.resample import MOST_RESAMPLES
 from engine.study import Study
 from ui import controls, show, state
 from ui.views.adjustment.adjusting import LEVEL, RESAMPLES, SEED, TIME, VALUES, Values, choices_of, has_values
@@ -58,8 +57,8 @@ def options(study: Study, exposure: str) -> None:
             ),
             help="The median observed time, unless you choose another.",
         )
-    controls.number("Bootstrap resamples", RESAMPLES, 100, MOST_RESAMPLES, step=500)
-    controls.number("Seed", SEED, 0, 2**31 - 1)
+    controls.number("Bootstrap resamples", RESAMPLES, step=500)
+    controls.number("Seed", SEED)
 
 
 def abreast(blocks: Sequence[Block], pairs: int = 1) -> None:

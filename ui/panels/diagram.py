@@ -21,7 +21,7 @@ from ui.views.blocks import Figure
 from ui.views.diagram import verdict
 from ui.views.diagram.drawing import narrowest
 
-EDITOR = Setting("diagram.editor", "arrows")
+EDITOR = Setting("diagram.editor", "arrows", navigation=True)
 _MOST_BUTTONS = 8
 _SCROLLING = Template("""<style>
 .st-key-diagram [class*="st-key-chart-"] { min-width: ${width}px; }

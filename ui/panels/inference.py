@@ -3,7 +3,6 @@
 import streamlit as st
 
 from engine.model.fit import Fit
-from engine.model.resample import MOST_RESAMPLES
 from engine.model.spec import term_name
 from engine.study import Study
 from ui import controls, state
@@ -51,8 +50,8 @@ def bootstrap(study: Study, fit: Fit) -> None:
         st.caption("The model has no coefficients to resample.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        reps = controls.number("Resamples", view.REPS, 100, MOST_RESAMPLES, step=500)
-        seed = controls.number("Seed", view.SEED, 0)
+        reps = controls.number("Resamples", view.REPS, step=500)
+        seed = controls.number("Seed", view.SEED)
         quick = fit.n * len(fit.names) * reps < _QUICK_BOOTSTRAP
         wanted = controls.toggle("Include in the report" if quick else "Run the bootstrap", view.BOOTSTRAP)
     if quick or wanted:

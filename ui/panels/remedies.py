@@ -24,7 +24,7 @@ from ui.views.diagnostics.powers import RUNGS, box_cox_view, box_tidwell_view, l
 from ui.views.diagnostics.remedies import bootstrap_view, estimates_view, periods_view, plots_view
 from ui.views.effects import capital
 
-POWER: Setting[float | None] = Setting("residuals.power", None)
+POWER = Setting[float | None]("residuals.power", None)
 _ADOPTED = "_residuals.adopted"
 _QUICK_BOOTSTRAP = 300_000  # rows × coefficients that are resampled in about a second
 # A remedy with controls of its own draws them, and returns the model to compare, if it has one.
@@ -67,7 +67,7 @@ def _periods(study: Study, column: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = f"Split {fit.data.title(fit.spec.outcome.column)} at"
         hint = f"{median_event_time(fit):,g}, the median time of the events"
-        time = controls.number(label, residuals.SPLIT_TIME, 0.0, placeholder=hint, width=380)
+        time = controls.number(label, residuals.SPLIT_TIME, placeholder=hint, width=380)
         if column == study.analysis.exposure:
             controls.toggle("Use in the report", residuals.REPORT_PERIODS)
     show.present(periods_view, fit, column, time)
@@ -152,7 +152,7 @@ def _compare(study: Study, check: Check, remedy: Remedy, column: str) -> None:
             [Note(f"Compared on the same rows. Adopting it brings back rows that lack {listing(dropped)}.")]
         )
     checks = (residuals.check_of(study, check.name, before), residuals.check_of(study, check.name, after))
-    show.present(plots_view, before, after, checks, column or None, residuals.span_of(study), exposure)
+    show.present(plots_view, before, after, checks, column or None, study[residuals.SPAN], exposure)
 
 
 def _choose(study: Study, check: Check) -> None:
@@ -166,7 +166,9 @@ def _choose(study: Study, check: Check) -> None:
         if not (names := [*first, *plain, *last]):
             st.caption("No remedy here would change the model.")
             return
-        name = controls.switch("Remedy", Setting(f"residuals.{check.name}.remedy", ""), names)
+        name = controls.switch(
+            "Remedy", Setting(f"residuals.{check.name}.remedy", "", navigation=True), names
+        )
     try:
         if remedy := plain.get(name) or (first | last)[name](study, column):
             _compare(study, check, remedy, column)

@@ -57,7 +57,7 @@ def overview(study: Study) -> None:
     if not rows.fits_exactly(study.fit):
         _shortcuts(study)
     show.show(residuals.sampling_note(study))
-    show.present(residuals.key_plots, study.fit, checks, residuals.span_of(study))
+    show.present(residuals.key_plots, study.fit, checks, study[residuals.SPAN])
 
 
 def _plot_choice(setting: Setting[str], kinds: dict[str, str]) -> tuple[str, float]:
@@ -66,7 +66,7 @@ def _plot_choice(setting: Setting[str], kinds: dict[str, str]) -> tuple[str, flo
         kind = controls.switch("Plot", setting, kinds)
     with right:
         hint = "The share of the rows behind each point of the curve. It never changes a verdict."
-        return kind, controls.slider("LOWESS span", residuals.SPAN, *residuals.SPANS, 0.01, help=hint)
+        return kind, controls.slider("LOWESS span", residuals.SPAN, step=0.01, help=hint)
 
 
 def _panels(study: Study, offered: Iterable[str], worst: Iterable[str], room: int) -> tuple[str, ...]:

@@ -67,10 +67,10 @@ def forced(study: Study) -> None:
 def options(folds: bool) -> None:
     with st.popover("Options", key="selection.options"):
         if folds:
-            controls.number("Cross-validation folds", plan.FOLDS, 3, 50)
+            controls.number("Cross-validation folds", plan.FOLDS)
         else:
-            controls.number("Bootstrap resamples", plan.RESAMPLES, 20, 5000, step=100)
-        controls.number("Random seed", plan.SEED, 0, 1_000_000)
+            controls.number("Bootstrap resamples", plan.RESAMPLES, step=100)
+        controls.number("Random seed", plan.SEED)
 
 
 def repeat(search: Search, label: str) -> None:

@@ -31,7 +31,7 @@ from ui.views.chart import (
 from ui.views.effects import capital, effect_title, outcome_title
 from ui.views.plots import categories, scatter, segments, wrapped
 
-AGAINST: Setting[str | None] = Setting("confounding.against", None)
+AGAINST = Setting[str | None]("confounding.against", None)
 _STYLES: tuple[tuple[str, str, Dash], ...] = (("Crude", CRUDE, "dash"), ("Adjusted", ADJUSTED, "solid"))
 _TITLE = "Crude (dashed) and adjusted (solid)"
 _HEIGHT = 305

@@ -6,10 +6,11 @@ import pandas as pd
 
 from engine.adjustment.marginal import StandardisedSurvival
 from engine.adjustment.measure import Measure
-from engine.analysis import Setting
+from engine.analysis import MOST_SEED, Setting
 from engine.model.contrasts import Estimate
 from engine.model.exposure import groups
 from engine.model.fit import Fit
+from engine.model.resample import MOST_RESAMPLES
 from engine.study import Study
 from ui.views import numbers
 from ui.views.blocks import Table
@@ -21,11 +22,11 @@ CRUDE, ADJUSTED, CONDITIONAL = GREY, GREEN, PINK
 
 # Each value is stored with the column that it was chosen for, and lapses when that changes.
 Values = tuple[str, float, float] | None
-LEVEL: Setting[str | None] = Setting("adjustment.level", None)
-VALUES: Setting[Values] = Setting("adjustment.values", None)
-TIME: Setting[tuple[str, float] | None] = Setting("adjustment.time", None)
-RESAMPLES = Setting("adjustment.resamples", 1000)
-SEED = Setting("adjustment.seed", 1)
+LEVEL = Setting[str | None]("adjustment.level", None)
+VALUES = Setting[Values]("adjustment.values", None)
+TIME = Setting[tuple[str, float] | None]("adjustment.time", None)
+RESAMPLES = Setting("adjustment.resamples", 1000, 100, MOST_RESAMPLES)
+SEED = Setting("adjustment.seed", 1, 0, MOST_SEED)
 
 
 @dataclass(frozen=True)

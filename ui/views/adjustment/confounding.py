@@ -37,7 +37,7 @@ from ui.views.effects import capital, effect_title, forest_row
 from ui.views.interaction import interactions
 from ui.views.plots import forest
 
-THRESHOLD = Setting("confounding.threshold", 10.0)
+THRESHOLD = Setting("confounding.threshold", 10.0, 1.0, 90.0)
 BOOTSTRAP = Setting("confounding.bootstrap", False)
 
 _DOES = {  # of one covariate, and of several

@@ -15,7 +15,7 @@ from ui.views.chart import BLUE, GREY, ORANGE, Axis, Bars, Chart, Line, Mark, Ru
 from ui.views.effects import capital
 from ui.views.plots import box, categories, joined, scatter
 
-COVARIATE: Setting[str | None] = Setting("confounding.overlap", None)
+COVARIATE = Setting[str | None]("confounding.overlap", None)
 _WORTH_A_LOOK = 0.05  # the share of rows outside; a few always are, since one group holds each extreme
 _HELP = (
     "Adjustment compares exposed and unexposed rows with the same covariates. Where only one group has rows, "

@@ -17,7 +17,7 @@ from ui.views.blocks import Block, Figure, Finding, Help, Note, Table
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Mark, Points, Text
 from ui.views.effects import capital
 
-COMMON: Setting[bool | None] = Setting("confounding.common", None)
+COMMON = Setting[bool | None]("confounding.common", None)
 _MOST_NAMED = 6
 _LABEL_ROOM = (0.3, 0.06)  # shares of the two axes; a point nearer than this to a named one goes unnamed
 _HELP = (

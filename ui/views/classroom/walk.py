@@ -2,4 +2,4 @@
 
 from engine.analysis import Setting
 
-WALK: Setting[tuple[str, int] | None] = Setting("cases.walk", None)
+WALK = Setting[tuple[str, int] | None]("cases.walk", None, navigation=True)

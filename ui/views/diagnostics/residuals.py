@@ -21,22 +21,17 @@ from ui.views.diagnostics import assumption_charts, residual_charts
 from ui.views.diagnostics.assumptions import TITLES, key_chart, titled, verdict_word
 from ui.views.diagnostics.remedies import bootstrap_view, periods_view
 
-PART = Setting("residuals.part", "overview")
-SPAN = Setting("residuals.span", 0.67)
-SPANS = (0.1, 1.0)
-PREDICTORS: Setting[tuple[str, ...]] = Setting("residuals.predictors", ())
+PART = Setting("residuals.part", "overview", navigation=True)
+SPAN = Setting("residuals.span", 0.67, 0.1, 1.0)
+PREDICTORS = Setting[tuple[str, ...]]("residuals.predictors", ())
 LINEARITY_PLOT = Setting("residuals.linearity_plot", "component")
 VARIANCE_PLOT = Setting("residuals.variance_plot", "residuals")
 HAZARDS_PLOT = Setting("residuals.hazards_plot", "trend")
-SHARED_BY: Setting[str | None] = Setting("residuals.shared_by", None)
-SPLIT_TIME: Setting[float | None] = Setting("residuals.split_time", None)
+SHARED_BY = Setting[str | None]("residuals.shared_by", None)
+SPLIT_TIME = Setting[float | None]("residuals.split_time", None, 0.0)
 REPORT_PERIODS = Setting("residuals.report_periods", False)
 REPORT_BOOTSTRAP = Setting("residuals.report_bootstrap", False)
 PANELS, MOST_PANELS = 6, 12
-
-
-def span_of(study: Study) -> float:
-    return min(max(float(study[SPAN]), SPANS[0]), SPANS[1])
 
 
 def _calls(study: Study, fit: Fit) -> dict:
@@ -184,7 +179,7 @@ def report(study: Study) -> list[Block]:
             else "None of the model's checks is flagged.",
             "A flag needs a departure that is both large enough to matter and beyond chance.",
         ),
-        *study.cached(key_plots, fit, checks, span_of(study)),
+        *study.cached(key_plots, fit, checks, study[SPAN]),
         Table("Checks of the model", cells, strong=tuple(at for at, c in enumerate(checks) if c.flagged)),
         *sampling_note(study),
     ]

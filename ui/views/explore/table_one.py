@@ -20,13 +20,13 @@ from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Mark, Points, 
 from ui.views.effects import capital
 
 # `None` follows the analysis; an empty name for `BY` asks for no groups.
+SUMMARIES = {"auto": "By skewness", "mean": "Mean (SD)", "median": "Median (quartiles)"}
 COLUMNS = Setting[tuple[str, ...] | None]("explore.table.columns", None)
 BY = Setting[str | None]("explore.table.by", None)
-SUMMARY = Setting("explore.table.summary", "auto")
+SUMMARY = Setting("explore.table.summary", "auto", among=SUMMARIES)
 ANALYSED = Setting("explore.table.analysed", True)
 WEIGHTED = Setting("explore.table.weighted", True)
 
-SUMMARIES = {"auto": "By skewness", "mean": "Mean (SD)", "median": "Median (quartiles)"}
 _WITHOUT_A_MODEL, _LONGEST_PREFIX = 12, 24
 _HELP = Help(
     (

@@ -8,7 +8,7 @@ from ui.views.explore.distributions import distributions_view
 from ui.views.explore.relations import MOST_IN_MATRIX, candidates_view
 from ui.views.explore.table_one import analysis_columns, chosen_columns
 
-PART = Setting("explore.part", "table")
+PART = Setting("explore.part", "table", navigation=True)
 # `None` follows the analysis.
 DISTRIBUTIONS = Setting[tuple[str, ...] | None]("explore.distributions", None)
 CANDIDATES = Setting[tuple[str, ...] | None]("explore.candidates", None)

@@ -39,7 +39,7 @@ OVERLAY = Setting("interactions.overlay", False)
 LINEAR = Setting("interactions.model_scale", False)
 DATA = Setting("interactions.data", True)
 PICTURE = Setting("interactions.picture", "lines")
-THIRD: Setting[str | None] = Setting("interactions.panels", None)
+THIRD = Setting[str | None]("interactions.panels", None)
 _MOST_FOREST_ROWS = 30
 
 HELP = Help(

@@ -20,8 +20,8 @@ from ui.views.effects import effect_text, outcome_label
 MODIFIER = Setting("interactions.modifier", "")
 LEVEL = Setting("interactions.level", "")
 # Each of these holds a column's name and then its values, so that they lapse when the column changes.
-AT: Setting[tuple[Any, ...]] = Setting("interactions.at", ())
-BETWEEN: Setting[tuple[Any, ...]] = Setting("interactions.between", ())
+AT = Setting[tuple[str | float, ...]]("interactions.at", ())
+BETWEEN = Setting[tuple[str | float, ...]]("interactions.between", ())
 _MOST_SPELLED_OUT = 4
 
 
@@ -61,7 +61,9 @@ class Question:
         return self.fit.data.label(self.modifier)
 
 
-def values_for(study: Study, setting: Setting[tuple[Any, ...]], column: str) -> tuple[Any, ...] | None:
+def values_for(
+    study: Study, setting: Setting[tuple[str | float, ...]], column: str
+) -> tuple[Any, ...] | None:
     """The values that a setting holds for this column, if any."""
     stored = study[setting]
     return stored[1:] if len(stored) > 1 and stored[0] == column else None

@@ -18,9 +18,9 @@ from ui.views.effects import capital, effect_phrase, effect_text, effect_title, 
 from ui.views.interaction.question import chosen_comparison, clear, estimates, value_label
 from ui.views.plots import ForestRow, forest
 
-COLUMNS: Setting[tuple[str, ...] | None] = Setting("subgroups.columns", None)
-PARTS = Setting("subgroups.parts", 3)
 CUTS = {2: "Halves", 3: "Thirds", 4: "Quarters"}
+COLUMNS = Setting[tuple[str, ...] | None]("subgroups.columns", None)
+PARTS = Setting("subgroups.parts", 3, among=CUTS)
 _AT_FIRST = 6
 _MOST_DRAWN = 90
 

@@ -27,7 +27,7 @@ from ui.views.interaction.question import Question, value_label
 from ui.views.sentences import coefficient_label, coefficient_sentence
 
 CENTRED = Setting("interactions.centred", "")
-CENTRE: Setting[tuple[Any, ...]] = Setting("interactions.centre", ())
+CENTRE = Setting[tuple[str | float, ...]]("interactions.centre", ())
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _DIGITS = 4  # one more than usual, so that the sums can be followed
 

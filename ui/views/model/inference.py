@@ -5,13 +5,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from engine.analysis import Setting
+from engine.analysis import MOST_SEED, Setting
 from engine.errors import CovaryError
 from engine.model.compare import nonlinearity_test
 from engine.model.contrasts import Estimate, lincom
 from engine.model.fit import Fit
 from engine.model.pairwise import Adjustment, pairwise, trend_test
-from engine.model.resample import bootstrap
+from engine.model.resample import MOST_RESAMPLES, bootstrap
 from engine.model.spec import term_name
 from engine.model.term_tests import anova_table, joint_test, overall_test, term_tests
 from engine.study import Study
@@ -19,17 +19,17 @@ from engine.text import listing
 from ui.views import effects, numbers, sentences
 from ui.views.blocks import Block, Finding, Note, Table, cautions
 
-TEST_TYPE = Setting("model.test_type", 2)
-JOINT: Setting[tuple[str, ...]] = Setting("model.joint_terms", ())
-FACTOR: Setting[str | None] = Setting("model.pairwise_factor", None)
-ADJUST: Setting[Adjustment] = Setting("model.pairwise_adjustment", "holm")
-COMBINATION: Setting[tuple[tuple[str, float], ...]] = Setting("model.combination", ())
-BOOTSTRAP = Setting("model.bootstrap", False)
-REPS = Setting("model.bootstrap_reps", 1000)
-SEED = Setting("model.bootstrap_seed", 1)
-
 TYPES = {1: "Type I", 2: "Type II", 3: "Type III"}
 ADJUSTMENTS = {"holm": "Holm", "bonferroni": "Bonferroni", "none": "None"}
+TEST_TYPE = Setting("model.test_type", 2, among=TYPES)
+JOINT = Setting[tuple[str, ...]]("model.joint_terms", ())
+FACTOR = Setting[str | None]("model.pairwise_factor", None)
+ADJUST = Setting[Adjustment]("model.pairwise_adjustment", "holm", among=ADJUSTMENTS)
+COMBINATION = Setting[tuple[tuple[str, float], ...]]("model.combination", ())
+BOOTSTRAP = Setting("model.bootstrap", False)
+REPS = Setting("model.bootstrap_reps", 1000, 100, MOST_RESAMPLES)
+SEED = Setting("model.bootstrap_seed", 1, 0, MOST_SEED)
+
 _MEANING = {
     1: "Each term is tested after those above it, so the order matters.",
     2: "Each term is tested after all others that do not contain it.",

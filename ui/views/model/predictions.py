@@ -19,12 +19,12 @@ from ui.views.chart import GREY, Axis, Band, Chart, Line, Mark, Points, Rule, th
 from ui.views.model import survival
 from ui.views.plots import ForestRow, forest
 
-VARIABLE: Setting[str | None] = Setting("predictions.variable", None)
-TIME: Setting[float | None] = Setting("predictions.time", None)
-PER: Setting[float | None] = Setting("predictions.rate_per", None)
-REFERENCE: Setting[tuple[tuple[str, float], ...]] = Setting("predictions.reference", ())
-SUBJECT: Setting[tuple[tuple[str, Value], ...]] = Setting("predictions.subject", ())
-STRATUM: Setting[str | None] = Setting("predictions.stratum", None)
+VARIABLE = Setting[str | None]("predictions.variable", None)
+TIME = Setting[float | None]("predictions.time", None, 0.0)
+PER = Setting[float | None]("predictions.rate_per", None, 1e-9)
+REFERENCE = Setting[tuple[tuple[str, float], ...]]("predictions.reference", ())
+SUBJECT = Setting[tuple[tuple[str, Value], ...]]("predictions.subject", ())
+STRATUM = Setting[str | None]("predictions.stratum", None)
 
 NO_RISKS = "A case-control study gives no risks or predictions: its sampling fixes the share of cases."
 

@@ -11,7 +11,7 @@ from engine.text import count, listing
 from ui.views import effects, numbers, sentences
 from ui.views.blocks import Block, Code, Note, Table
 
-DIGITS = Setting("model.digits", 3)
+DIGITS = Setting("model.digits", 3, among=(3, 5, 7))
 STATISTICS = {
     "r_squared": "R²",
     "adjusted_r_squared": "Adjusted R²",

@@ -18,9 +18,9 @@ from ui.views.effects import capital
 from ui.views.pathways.resampling import assumptions, interval_of, percent_phrase, reach, reps_of
 from ui.views.plots import ForestRow, forest
 
-MEDIATOR: Setting[str | None] = Setting("mediation.mediator", None)
+MEDIATOR = Setting[str | None]("mediation.mediator", None)
 INTERACTION = Setting("mediation.interaction", False)
-VALUES: Setting[Values] = Setting("mediation.values", None)
+VALUES = Setting[Values]("mediation.values", None)
 _HELP = (
     "The natural direct effect changes the exposure while everyone keeps the mediator that they would have "
     "had without that change. The natural indirect effect then lets the mediator respond. The two sum to "

@@ -11,7 +11,7 @@ from ui.views import numbers
 from ui.views.adjustment.adjusting import RESAMPLES
 from ui.views.blocks import Note
 
-INTERVAL: Setting[Interval] = Setting("mediation.interval", "percentile")
+INTERVAL = Setting[Interval]("mediation.interval", "percentile")
 BOOTSTRAP = Setting("mediation.bootstrap", False)
 INTERVALS: dict[Interval, str] = {
     "percentile": "Percentile",

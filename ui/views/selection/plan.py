@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from engine.analysis import Analysis, NamedModel, Setting
+from engine.analysis import MOST_SEED, Analysis, NamedModel, Setting
 from engine.data.dataset import Dataset
 from engine.errors import CovaryError
 from engine.model.fit import Fit
@@ -15,24 +15,6 @@ from engine.study import Study
 from engine.text import count, listing
 from ui.views.blocks import Block, Note
 from ui.views.effects import term_label
-
-AIM = Setting("selection.aim", "")
-PREDICTION_PART = Setting("selection.prediction_part", "subsets")
-METHOD = Setting("selection.method", "backward")
-ADDED: Setting[tuple[str, ...]] = Setting("selection.added", ())
-LEFT_OUT: Setting[tuple[str, ...]] = Setting("selection.left_out", ())
-SEARCHED = Setting("selection.searched", "")  # the formula that the adopted model was chosen from
-FORCED: Setting[tuple[str, ...] | None] = Setting("selection.forced", None)
-CRITERION = Setting("selection.criterion", "bic")
-SIZE: Setting[int | None] = Setting("selection.size", None)
-BY = Setting("selection.by", "aic")
-THRESHOLD = Setting("selection.threshold", 0.2)
-FOLDS = Setting("selection.folds", 10)
-SEED = Setting("selection.seed", 1)
-RESAMPLES = Setting("selection.resamples", 200)
-SPLIT_BY: Setting[str | None] = Setting("selection.split_by", None)
-TEST: Setting[tuple[str, ...]] = Setting("selection.test", ())
-REPEAT = Setting("selection.repeat", False)
 
 AIMS = {"exposure": "One exposure", "prediction": "Prediction", "importance": "Important predictors"}
 PREDICTION_PARTS = {"subsets": "Best subsets", "error": "Prediction error", "tree": "Tree"}
@@ -46,6 +28,24 @@ CRITERIA = {
     "cp": "Mallows' Cp",
     "adjusted_r_squared": "Adjusted R²",
 }
+AIM = Setting("selection.aim", "")
+PREDICTION_PART = Setting("selection.prediction_part", "subsets", among=PREDICTION_PARTS, navigation=True)
+METHOD = Setting("selection.method", "backward", among=METHODS)
+ADDED = Setting[tuple[str, ...]]("selection.added", ())
+LEFT_OUT = Setting[tuple[str, ...]]("selection.left_out", ())
+SEARCHED = Setting("selection.searched", "")  # the formula that the adopted model was chosen from
+FORCED = Setting[tuple[str, ...] | None]("selection.forced", None)
+CRITERION = Setting("selection.criterion", "bic", among=CRITERIA)
+SIZE = Setting[int | None]("selection.size", None, 0)
+BY = Setting("selection.by", "aic", among=RULES)
+THRESHOLD = Setting("selection.threshold", 0.2, 0.001, 0.9)
+FOLDS = Setting("selection.folds", 10, 3, 50)
+SEED = Setting("selection.seed", 1, 0, MOST_SEED)
+RESAMPLES = Setting("selection.resamples", 200, 20, 5000)
+SPLIT_BY = Setting[str | None]("selection.split_by", None)
+TEST = Setting[tuple[str, ...]]("selection.test", ())
+REPEAT = Setting("selection.repeat", False)
+
 _MOST_SPLIT_VALUES = 50
 
 
@@ -152,7 +152,7 @@ def search_of(study: Study, required: tuple[str, ...] = ()) -> Search:
         message = f"The model with every candidate cannot be fitted. {refusal}"
         raise CovaryError(message, column=refusal.column) from None
     forced = tuple(term for term in spec.terms if term_name(term) in names)
-    return Search(fit, forced, min(max(study[FOLDS], 3), 50), max(study[SEED], 0))
+    return Search(fit, forced, study[FOLDS], study[SEED])
 
 
 def sample_notes(study: Study, search: Search) -> list[Block]:

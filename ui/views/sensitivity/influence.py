@@ -17,11 +17,11 @@ from ui.views.sensitivity.estimates import Focus, coefficient_labels, foci
 from ui.views.sensitivity.fragility import fragility_blocks
 from ui.views.sensitivity.refits import comparison, is_serious, outcome, stepped
 
-PLOT = Setting("influence.plot", "boxes")
-ROWS: Setting[tuple[int, ...]] = Setting("influence.rows", ())
-CUTOFF: Setting[float | None] = Setting("influence.cutoff", None)
+PLOT = Setting("influence.plot", "boxes", navigation=True)
+ROWS = Setting[tuple[int, ...]]("influence.rows", ())
+CUTOFF = Setting[float | None]("influence.cutoff", None, 0.0)
 ESTIMATE = Setting("influence.estimate", "")
-IDENTIFIER: Setting[str | None] = Setting("influence.identifier", None)
+IDENTIFIER = Setting[str | None]("influence.identifier", None)
 REPORT_FRAGILITY = Setting("influence.report_fragility", False)
 
 HELP = Help(

@@ -16,14 +16,14 @@ from engine.stratified.tables import MEASURES, MeasureName
 from engine.study import Study
 from ui.views.interaction.question import value_label
 
-BY: Setting[tuple[str, ...] | None] = Setting("stratified.by", None)
-CUTS: Setting[tuple[tuple[str, tuple[float, ...]], ...]] = Setting("stratified.cuts", ())
+BY = Setting[tuple[str, ...] | None]("stratified.by", None)
+CUTS = Setting[tuple[tuple[str, tuple[float, ...]], ...]]("stratified.cuts", ())
 LEVEL = Setting("stratified.level", "")
 MEASURE = Setting("stratified.measure", "")
 WEIGHTS = Setting("stratified.weights", "")
-STANDARD: Setting[tuple[tuple[str, float], ...]] = Setting("stratified.standard", ())
+STANDARD = Setting[tuple[tuple[str, float], ...]]("stratified.standard", ())
 ADJUST = Setting("stratified.adjust", False)
-TOTAL: Setting[float | None] = Setting("stratified.total", None)
+TOTAL = Setting[float | None]("stratified.total", None, 1.0)
 
 _FEW_VALUES = 10
 _WEIGHTINGS = {
