@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 
 
+class UpperBound(float):
+    """A figure that is written `< 0.002`, because only that much is known of it."""
+
+
 def count(number: int, singular: str, plural: str | None = None) -> str:
     """`1 row`, `2,745 rows`."""
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"

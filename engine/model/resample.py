@@ -10,7 +10,7 @@ from scipy import special
 from .. import progress
 from ..arrays import Floats, Ints, slabs
 from ..errors import CovaryError
-from ..text import count
+from ..text import UpperBound, count
 from .contrasts import Estimate, critical_value
 from .fit import Fit
 from .refit import Refitter, batch_size, weightings_at_once
@@ -70,7 +70,8 @@ def failure_notes(reps: int, succeeded: int) -> tuple[str, ...]:
 def bootstrap_estimate(
     value: float, draws: Floats, confidence: float, method: Interval = "percentile"
 ) -> Estimate:
-    """The P value is the smallest two-sided level at which this kind of interval excludes zero."""
+    """The P value is the smallest two-sided level at which this kind of interval excludes zero. With every
+    draw on one side of zero it is an `UpperBound`: what one draw on the other side would give."""
     error, z = float(draws.std(ddof=1)), critical_value(confidence)
     statistic = value / error if error else np.nan
     if method == "normal":
@@ -83,8 +84,10 @@ def bootstrap_estimate(
     bias = score(float((draws < value).mean())) if method == "bias_corrected" else 0.0
     low, high = np.quantile(draws, special.ndtr([2 * bias - z, 2 * bias + z]))
     below_zero = float((draws < 0).mean() + (draws == 0).mean() / 2)
-    p_value = 2 * special.ndtr(-abs(score(below_zero) - 2 * bias))
-    return Estimate(value, error, statistic, float(p_value), float(low), float(high))
+    one_sided = below_zero in (0, 1)
+    share = abs(below_zero - 1 / len(draws)) if one_sided else below_zero
+    p_value = (UpperBound if one_sided else float)(2 * special.ndtr(-abs(score(share) - 2 * bias)))
+    return Estimate(value, error, statistic, p_value, float(low), float(high))
 
 
 def bootstrap(fit: Fit, reps: int = 1000, seed: int = 1) -> pd.DataFrame:

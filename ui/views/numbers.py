@@ -2,6 +2,8 @@
 
 import math
 
+from engine.text import UpperBound
+
 NONE = "–"
 
 
@@ -53,6 +55,8 @@ def p_value(value: float) -> str:
     """For a table's cell: `0.007`, `0.33`, `< 0.001`."""
     if math.isnan(value):
         return NONE
+    if isinstance(value, UpperBound):
+        return f"< {math.ceil(round(1000 * value, 6)) / 1000 or 0.001:g}"
     return (
         "< 0.001" if value < 0.001 else "> 0.99" if value > 0.99 else f"{value:.{3 if value < 0.1 else 2}f}"
     )
