@@ -1,8 +1,7 @@
 """What looks wrong in a dataset's values, each with its fixes. Nothing here changes a value."""
 
 import re
-import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import permutations
 
 import numpy as np
@@ -12,10 +11,10 @@ import pyarrow as pa
 from .. import progress
 from ..prepare.steps import (
     ORDER_WORDS,
+    Confirm,
     DropRows,
     ReadDates,
     RecodeCells,
-    RenameLevels,
     SetMissing,
     SetType,
     Step,
@@ -24,64 +23,100 @@ from ..text import count, listing, plain
 from . import dates, numbers
 from .dataset import Dataset
 from .header import SUMMARY
+from .levels import level_counts
 from .notes import Fix, Note, quote, quotes
 from .numbers import matches, total
+from .ordering import are_bands
+from .spellings import alike, merging
+from .words import NO_ANSWER, unanswered
 
 _HIGH_CODE = re.compile(r"9+[6-9]|9|7{2,}|8{2,}|9{2,}\.9+")
 _LOW_CODE = re.compile(r"-(1|[789]|9+[6-9]|7{2,}|8{2,}|9+\.9+)")
-_NO_ANSWER = re.compile(
-    r"(?i)#?n/a|n\.a\.|nan|null|missing|\?+|-+|dk|nap|refused|no answer|(don'?t|do not) know"
-)
-# Among words, these stand for no answer too.
-_NO_WORD = re.compile(r"(?i)-9+|9{2,}|unknown|not (known|recorded|stated|answered)")
-_ABBREVIATED = (("yes", "no"), ("female", "male"), ("true", "false"))
+# A spreadsheet shows the number 999 as a day in 1902. Forms also use the first or last day that they can.
+_DAY_NUMBERS = {pd.Timestamp("1899-12-31") + pd.Timedelta(days=n - (n > 60)): n for n in (9, 99, 999, 9999)}
+_END_YEARS = (1, 1800, 1899, 1900, 2999, 9999)
+_MOST_IN_SCALE = 8
 _DATE_NAME = re.compile(r"(?i)(\b|_)(date|dob|born|visit|admitted|discharged)(\b|_)")
 
 
-def doubts(data: Dataset) -> tuple[Note, ...]:
-    """Cells that keep a column from being numbers or dates, likely missing codes, and twin levels."""
-    found: list[Note] = []
-    for done, (name, kind) in enumerate(data.kinds.items()):
-        progress.report(done / len(data.kinds))
-        values = data[name]
-        if kind == "numeric":
-            found += _missing_codes(name, values, data.value_labels.get(name, {}))
-        elif kind == "text" and is_dated(values):
-            found += _unread_dates(name, values)
-        elif kind == "factor" or (kind == "text" and values.str.match(numbers.NUMBER).any()):
-            counts = _counts(values)
-            if name not in data.codes and mostly_numbers(counts):
-                found += _stray_cells(name, values, counts)
-            elif kind == "factor":
-                found += [*_no_answers(name, counts), *_similar_levels(name, counts)]
-    return (*_totals_row(data), *found)
+class Doubt(Note):
+    """A note that the user can answer, by a fix or by `keep`. It concerns `columns`, and if a model that
+    holds one of them has to wait for the answer, `question` asks for it."""
+
+    keep: Fix
+    columns: tuple[str, ...]
+    question: str
 
 
-def _counts(values: pd.Series) -> pd.Series:
-    """The number of cells of each text or level that occurs."""
-    if values.dtype == "str":
-        return values.value_counts(sort=False)
-    sizes = np.bincount(values.array.codes.astype(np.intp) + 1, minlength=len(values.dtype.categories) + 1)[
-        1:
-    ]
-    return pd.Series(sizes[sizes > 0], values.dtype.categories[sizes > 0])
+def _doubt(text: str, fixes: Iterable[Fix], kept: Confirm, label: str = "", question: str = "") -> Doubt:
+    doubt = Doubt(text, *fixes)
+    doubt.keep, doubt.columns, doubt.question = (
+        Fix(label or "Leave as it is", (kept,)),
+        (kept.column,),
+        question,
+    )
+    return doubt
 
 
-def _totals_row(data: Dataset) -> Iterator[Note]:
+def is_confirmed(step: Step, data: Dataset) -> bool:
+    return isinstance(step, Confirm) and all(note in data.notes for note in step.notes)
+
+
+def doubts(data: Dataset, columns: Iterable[str] | None = None) -> tuple[Doubt, ...]:
+    """Cells that keep a column from being numbers or dates, likely missing codes, and twin levels: in these
+    columns or in all, and only as far as a `Confirm` step has not settled them."""
+    names = data.columns() if columns is None else [name for name in columns if name in data.kinds]
+    found = list(_totals_row(data, names))
+    for name in progress.each(names):
+        found += _in_column(name, data)
+    return tuple(doubt for doubt in found if not is_confirmed(doubt.keep.steps[0], data))
+
+
+def _in_column(name: str, data: Dataset) -> Iterator[Doubt]:
+    values, kind = data[name], data.kinds[name]
+    if kind == "numeric":
+        yield from _missing_codes(name, values, data.value_labels.get(name, {}))
+    elif kind == "date":
+        yield from _coded_dates(name, values)
+    elif kind == "text" and is_dated(values):
+        yield from _unread_dates(name, values)
+    elif kind == "factor" or values.str.match(numbers.NUMBER).any():
+        counts = level_counts(values)
+        is_scale = kind == "factor" and len(counts) <= _MOST_IN_SCALE and are_bands(counts.index.tolist())
+        if name not in data.codes and not is_scale and mostly_numbers(counts):
+            yield from _stray_cells(name, values, counts)
+        elif kind == "factor":
+            yield from (*_no_answers(name, counts), *_similar_levels(name, counts))
+
+
+def _totals_row(data: Dataset, columns: list[str]) -> Iterator[Doubt]:
     """A last row that adds up the others, and has no label by which the reader could know it."""
-    summed = []
-    for name in data.columns("numeric")[:100] if len(data.frame) > 4 else ():
-        values = data[name].to_numpy()
-        parts = values[:-1][np.abs(values[:-1]) > 0]
-        with np.errstate(over="ignore", invalid="ignore"):
-            if len(parts) > 3 and values[-1] != 0 and np.isclose(parts.sum(), values[-1], rtol=1e-9, atol=0):
-                summed.append(name)
-    if len(summed) > 1 or (summed and data.frame.iloc[-1].count() == 1):
+
+    def summed(names: list[str]) -> list[str]:
+        numeric = [name for name in names if data.kinds[name] == "numeric"]
+        return [name for name in numeric[:100] if _ends_in_sum(data[name].to_numpy())]
+
+    if len(data.frame) < 5 or not summed(columns):
+        return
+    sums = summed(data.columns())
+    if len(sums) > 1 or (sums and data.frame.iloc[-1].count() == 1):
         row = int(data.frame.index[-1])
-        yield Note(
-            f"Row {row:,} holds the sum of the other rows in {listing(summed)}, like a row of totals.",
-            Fix("Leave it out", (DropRows((row,), "it holds totals"),)),
+        doubt = _doubt(
+            f"Row {row:,} holds the sum of the other rows in {listing(sums)}, like a row of totals.",
+            [Fix("Leave it out", (DropRows((row,), "it holds totals"),))],
+            Confirm(sums[0], "total", (str(row),)),
+            "Keep the row",
+            f"Is row {row:,} a row of totals?",
         )
+        doubt.columns = tuple(sums)
+        yield doubt
+
+
+def _ends_in_sum(values: np.ndarray) -> bool:
+    parts, last = values[:-1], values[-1]
+    with np.errstate(over="ignore", invalid="ignore"):
+        adds_up = last != 0 and abs(np.nansum(parts) - last) <= 1e-9 * abs(last)
+    return bool(adds_up and (np.abs(parts) > 0).sum() > 3)
 
 
 def is_dated(values: pd.Series) -> bool:
@@ -115,15 +150,14 @@ def _number_in(cell: str) -> float | None:
     return -number if re.fullmatch(r"\([\d.,]+\)|[\d.,]+-", cell) else number
 
 
-def _stray_cells(name: str, values: pd.Series, counts: pd.Series) -> Iterator[Note]:
+def _stray_cells(name: str, values: pd.Series, counts: pd.Series) -> Iterator[Doubt]:
     strays = counts.index[~counts.index.str.match(numbers.NUMBER)].tolist()
     is_text = values.dtype == "str"
     if not strays:
         is_identifier = counts.index.str.fullmatch(r"\d+").all() and 2 * len(counts) > counts.sum()
         if is_text and not is_identifier and not counts.index.str.match(numbers.CODE).any():
-            yield Note(
-                f"{name} holds numbers stored as text.", Fix("Read as numbers", (SetType(name, "numeric"),))
-            )
+            fix = Fix("Read as numbers", (SetType(name, "numeric"),))
+            yield _doubt(f"{name} holds numbers stored as text.", [fix], Confirm(name, "cells"))
         return
     shown = {cell: _number_in(cell) for cell in strays}
     halved = {cell: number and number / 2 if cell[0] in "<≤" else number for cell, number in shown.items()}
@@ -150,25 +184,27 @@ def _stray_cells(name: str, values: pd.Series, counts: pd.Series) -> Iterator[No
         fixes.setdefault(step, Fix(label, (step,)))
     if is_text and len(counts) <= 20:
         keep = SetType(name, "factor")
-        fixes[keep] = Fix("Use as categories", (keep,))
+        fixes[keep] = Fix("Use as categories", (keep, Confirm(name, "cells")))
     state = "text, which a model cannot use" if is_text else "a set of categories"
-    yield Note(
+    yield _doubt(
         f"{name} holds numbers, except for {count(int(counts[strays].sum()), 'cell')}: "
         f"{_where(values, strays)}. For now it is {state}.",
-        *fixes.values(),
+        fixes.values(),
+        Confirm(name, "cells"),
+        "" if is_text else "Keep them as categories",
+        f"What do the odd cells in {name} mean?",
     )
 
 
-def _unread_dates(name: str, values: pd.Series) -> Iterator[Note]:
+def _unread_dates(name: str, values: pd.Series) -> Iterator[Doubt]:
     ways = dates.readings(values)
     first, *others = ways.values()
     strays = values[first.isna()].dropna().unique().tolist()
     clear = (SetMissing(name, tuple(strays)),) if strays else ()
     if others and not first.isna().equals(others[0].isna()):
         examples = [values[one.notna() & two.isna()].iloc[0] for one, two in permutations(ways.values())]
-        yield Note(
-            f"{name} mixes day-first and month-first dates ({quotes(examples)}). Correct them in the file."
-        )
+        text = f"{name} mixes day-first and month-first dates ({quotes(examples)}). Correct them in the file."
+        yield _doubt(text, (), Confirm(name, "cells"))
         return
     if others:
         row = (first.notna() & (first != others[0])).idxmax()
@@ -186,28 +222,53 @@ def _unread_dates(name: str, values: pd.Series) -> Iterator[Note]:
     else:
         text, labels = f"{name} holds dates stored as text.", dict.fromkeys(ways, "Read as dates")
     if first.count():
-        yield Note(text, *(Fix(label, (*clear, ReadDates(name, order))) for order, label in labels.items()))
+        fixes = (Fix(label, (*clear, ReadDates(name, order))) for order, label in labels.items())
+        yield _doubt(text, fixes, Confirm(name, "cells"))
 
 
-def _missing_codes(name: str, values: pd.Series, labels: Mapping[float, str]) -> Iterator[Note]:
+def _coded_dates(name: str, values: pd.Series) -> Iterator[Doubt]:
+    """Days that stand for a missing date, where they lie over 20 years from all the others."""
+    stamps = values.dt.tz_localize(None).dt.as_unit("us").dropna()
+    ends = [end for end in {stamps.min(), stamps.max()} if end in _DAY_NUMBERS or end.year in _END_YEARS]
+    rest = stamps[~stamps.isin(ends)] if ends else stamps
+    codes = sorted(end for end in ends if len(rest) and (rest.dt.year - end.year).abs().min() > 20)
+    if codes:
+        days = tuple(code.isoformat(" ").removesuffix(" 00:00:00") for code in codes)
+        spelled = (
+            day + (f" (the number {_DAY_NUMBERS[code]} shown as a date)" if code in _DAY_NUMBERS else "")
+            for day, code in zip(days, codes, strict=True)
+        )
+        span = f", while its other dates lie from {rest.min():%Y-%m-%d} to {rest.max():%Y-%m-%d}"
+        yield _coded(name, days, listing(spelled), int(stamps.isin(codes).sum()), span)
+
+
+def _coded(name: str, codes: tuple[float | str, ...], spelled: str, cells: int, span: str) -> Doubt:
+    typed = tuple(map(plain, codes))
+    return _doubt(
+        f"{name} has {spelled} in {count(cells, 'cell')}{span}. That may be a code for a missing value.",
+        [Fix(f"Treat {listing(typed)} as missing", (SetMissing(name, codes),))],
+        Confirm(name, "value", typed),
+        "It is a real value" if len(codes) == 1 else "They are real values",
+        f"In {name}, does {listing(typed, word='or')} mean that the value is missing?",
+    )
+
+
+def _missing_codes(name: str, values: pd.Series, labels: Mapping[float, str]) -> Iterator[Doubt]:
     """Values such as 999 or -9 that stand apart from the rest, or are labelled as no answer."""
     rest = values.to_numpy()
     rest = rest[~np.isnan(rest)]
-    codes = [code for code, text in labels.items() if _NO_ANSWER.fullmatch(text) or text == "NA"]
+    codes = [code for code, text in labels.items() if NO_ANSWER.fullmatch(text) or text == "NA"]
     codes = [code for code in codes if (rest == code).any()]
     rest = rest[~np.isin(rest, codes)] if codes else rest
     high, rest = _peeled(rest, _HIGH_CODE, 1)
     low, rest = _peeled(rest, _LOW_CODE, -1)
     if codes := sorted([*codes, *high, *low]):
-        cells = count(int(values.isin(codes).sum()), "cell")
         spelled = [plain(code) + (f" ({labels[code]})" if code in labels else "") for code in codes]
         span = f", while its other values lie from {rest.min():g} to {rest.max():g}" if len(rest) else ""
-        yield Note(
-            f"{name} has {listing(spelled)} in {cells}{span}. That may be a code for a missing value.",
-            Fix(f"Treat {listing(map(plain, codes))} as missing", (SetMissing(name, tuple(codes)),)),
-        )
+        yield _coded(name, tuple(codes), listing(spelled), int(values.isin(codes).sum()), span)
     elif _DATE_NAME.search(name) and len(rest) and rest.min() > 10_000 and rest.max() < 60_000:
-        yield Note(f"{name} seems to hold a spreadsheet's day numbers. Differences between them are in days.")
+        text = f"{name} seems to hold a spreadsheet's day numbers. Differences between them are in days."
+        yield _doubt(text, (), Confirm(name, "cells"))
 
 
 def _peeled(values: np.ndarray, pattern: re.Pattern[str], side: int) -> tuple[list[float], np.ndarray]:
@@ -233,49 +294,27 @@ def _peeled(values: np.ndarray, pattern: re.Pattern[str], side: int) -> tuple[li
     return [], values
 
 
-def _unanswered(counts: pd.Series) -> list[str]:
-    levels = counts.index.tolist()
-    worded = not any(level[:1].isdigit() and not _NO_WORD.fullmatch(level) for level in levels)
-    return [
-        level for level in levels if _NO_ANSWER.fullmatch(level) or (worded and _NO_WORD.fullmatch(level))
-    ]
-
-
-def _no_answers(name: str, counts: pd.Series) -> Iterator[Note]:
-    levels = _unanswered(counts)
-    # A lone hyphen beside a plus sign is a test result.
-    if levels and len(levels) < len(counts) and "+" not in counts.index:
-        yield Note(
-            f"{name} has {quotes(levels)} in {count(int(counts[levels].sum()), 'cell')}. "
+def _no_answers(name: str, counts: pd.Series) -> Iterator[Doubt]:
+    levels = tuple(unanswered(counts.index.tolist()))
+    if levels and len(levels) < len(counts):
+        yield _doubt(
+            f"{name} has {quotes(levels)} in {count(int(counts[list(levels)].sum()), 'cell')}. "
             "That counts as a category, but may mean a missing value.",
-            Fix("Treat as missing", (SetMissing(name, tuple(levels)),)),
+            [Fix("Treat as missing", (SetMissing(name, levels),))],
+            Confirm(name, "value", levels),
+            "Keep it as a category" if len(levels) == 1 else "Keep them as categories",
+            f"In {name}, does {listing(map(quote, levels), word='or')} mean that the value is missing?",
         )
 
 
-def _likeness(level: str) -> str:
-    """Signs and the marks inside numbers carry meaning: A+ is not A-, nor 1.5 15."""
-    text = unicodedata.normalize("NFKC", level).casefold().replace("–", "-")
-    text = re.sub(r"(?<=[^\W\d])[-/](?=[^\W\d])|(?<!\d)[.,](?!\d)|[.,]$|[\s_'’\"!;:()]", "", text)
-    return text or level
-
-
-def _similar_levels(name: str, counts: pd.Series) -> Iterator[Note]:
-    commonest = counts.index[np.argsort(-counts.to_numpy(), kind="stable")].tolist()
-    keys = {level: _likeness(level) for level in commonest}
-    answers = set(keys.values()) - {keys[level] for level in _unanswered(counts)}
-    cause = "differ only in case, spacing, punctuation or Unicode form"
-    for words in _ABBREVIATED:
-        initials = {word[0] for word in words}
-        if answers <= {*words, *initials} and len(answers) > len({key[0] for key in answers}):
-            cause = "seem to be spellings of the same answers"
-            keys = {level: key[0] if key in answers else key for level, key in keys.items()}
-    groups: dict[str, list[str]] = {}
-    for level, key in keys.items():
-        groups.setdefault(key, []).append(level)
-    if alike := [levels for levels in groups.values() if len(levels) > 1]:
-        merges = tuple((level, levels[0]) for levels in alike for level in levels[1:])
-        shown = "; ".join(map(quotes, alike[:3])) + (f"; and {len(alike) - 3} more" if len(alike) > 3 else "")
-        yield Note(
-            f"{name} has levels that {cause}: {shown}.",
-            Fix(f"Merge into {quotes((levels[0] for levels in alike), 3)}", (RenameLevels(name, merges),)),
+def _similar_levels(name: str, counts: pd.Series) -> Iterator[Doubt]:
+    if groups := alike(counts):
+        more = f"; and {len(groups) - 3} more" if len(groups) > 3 else ""
+        yield _doubt(
+            f"{name} has levels that seem to be spellings of one answer: "
+            f"{'; '.join(map(quotes, groups[:3]))}{more}.",
+            [merging(name, groups)],
+            Confirm(name, "spellings"),
+            "Keep them apart",
+            f"Are the levels of {name} that look alike the same answer?",
         )

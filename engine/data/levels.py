@@ -1,44 +1,18 @@
-"""The default order of a factor's levels, and which of two values is the event."""
+"""Columns as factors, and which of two levels is the event."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from ..text import plain
-
-_YES = frozenset(
-    {"true", "t", "yes", "y", "case", "dead", "died", "death", "deceased", "present", "positive", "pos"}
-    | {"event", "exposed", "treated", "diseased"}
-)
-_NO = frozenset(
-    {"false", "no", "n", "control", "alive", "survived", "absent", "negative", "neg", "none"}
-    | {"censored", "unexposed", "untreated", "placebo", "healthy", "never"}
-)
-_NEGATION = re.compile(r"(no|not|non)[\s_-]")
-
-
-def _leaning(level: str) -> int:
-    word = level.strip().casefold()
-    return (word in _YES) - (word in _NO or bool(_NEGATION.match(word)))
+from .ordering import ordered
+from .words import yes_level
 
 
 def event_level(levels: Sequence[str]) -> str:
-    """The "yes" of two levels, else the later one: 1 of 0 and 1, but 2 of 1 and 2, as in R."""
-    return max(reversed(levels), key=_leaning)
-
-
-def _natural(level: str) -> tuple[object, ...]:
-    if re.fullmatch(r"-?\d+(\.\d+)?", level):
-        return (0, float(level), level)
-    parts = re.split(r"(\d+)", level.casefold())
-    return (1, [float(part) if place % 2 else part for place, part in enumerate(parts)], level)
-
-
-def ordered(levels: Iterable[str]) -> list[str]:
-    """Natural sort order (`dose2` before `dose10`), with the "no" of a yes/no pair first."""
-    result = sorted(levels, key=_natural)
-    return sorted(result, key=_leaning) if len(result) == 2 else result
+    """The "yes" of two levels or, where they do not say, the later one: 2 of 1 and 2, as in R."""
+    return yes_level(levels) or levels[-1]
 
 
 def as_factor(values: pd.Series) -> pd.Series:
@@ -54,3 +28,12 @@ def as_factor(values: pd.Series) -> pd.Series:
     recoded = pd.array([*(place[name] for name in names), -1], dtype="int32").to_numpy()[codes]
     levels = pd.Index(order, dtype="str")
     return pd.Series(pd.Categorical.from_codes(recoded, levels), index=values.index, name=values.name)
+
+
+def level_counts(values: pd.Series) -> pd.Series:
+    """The number of cells of each text or level that occurs."""
+    if values.dtype == "str":
+        return values.value_counts(sort=False)
+    levels = values.dtype.categories
+    sizes = np.bincount(values.array.codes.astype(np.intp) + 1, minlength=len(levels) + 1)[1:]
+    return pd.Series(sizes[sizes > 0], levels[sizes > 0])

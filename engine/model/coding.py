@@ -9,6 +9,7 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
+from ..data.words import spelled_as
 from ..errors import CovaryError
 from ..text import count, listing, plain
 from . import shapes
@@ -185,10 +186,11 @@ def _with_levels(coder: Coder, analysed: pd.Series, spec: ModelSpec, data: Datas
 
 
 def level_named(value: object, column: str, data: Dataset) -> str:
-    """A level given by its name, or by its code where the column came with value labels."""
-    codes = data.codes.get(column, {})
-    by_code = {plain(float(code)): level for level, code in codes.items()}
-    return plain(value) if plain(value) in codes else by_code.get(plain(value), plain(value))
+    """A level given by its name, in any spelling, or by its code where the column came with value labels."""
+    codes, name = data.codes.get(column, {}), plain(value)
+    if name not in codes:
+        name = next((level for level, code in codes.items() if plain(float(code)) == name), name)
+    return spelled_as(name, data[column].dtype.categories) if data.kinds[column] == "factor" else name
 
 
 def check_level_count(values: pd.Series) -> None:

@@ -9,11 +9,12 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..data.dataset import Dataset
-from ..data.levels import as_factor, event_level
+from ..data.levels import as_factor
 from ..errors import CovaryError
 from ..text import count, listing
 from . import shapes
 from .coding import MOST_LEVELS, level_named
+from .events import default_event
 from .spec import ModelSpec, Shape
 
 
@@ -103,8 +104,7 @@ def _events(column: str, spec: ModelSpec, data: Dataset, frame: pd.DataFrame, sc
             column,
         )
     if not event:
-        # A column with one value holds events only if that value is a "yes".
-        event = (event_level(levels if len(levels) == 2 or levels == ["1"] else ["event", *levels]),)
+        event = (default_event(column, levels, data, spec.status is not None).level,)
     y = factor.isin(event).to_numpy(dtype=float)
     if not y.any():
         raise CovaryError(
@@ -165,12 +165,19 @@ def counts(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
     return _per_time(Response(y, Scale("rate ratio", "log rate", "mean count", np.e)), spec, data, frame)
 
 
+def has_event(spec: ModelSpec, data: Dataset) -> bool:
+    """Whether the model reads its outcome, or its status, as an event or none."""
+    if spec.family != "poisson":
+        return spec.family == "logistic" or spec.status is not None
+    values = data[spec.outcome.column]
+    return values.dtype != float or (not spec.exposure_time and (bool(spec.event) or values.nunique() == 2))
+
+
 def counts_or_two_values(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
     """A two-valued outcome gives risk ratios, whose Poisson variance is wrong without robust errors."""
-    column = spec.outcome.column
-    timed = spec.exposure_time is not None
-    if data.kinds[column] == "numeric" and (timed or (not spec.event and data[column].nunique() != 2)):
+    if not has_event(spec, data):
         return counts(spec, data, frame)
+    timed = spec.exposure_time is not None
     response = replace(two_values(spec, data, frame), scale=Scale("risk ratio", "log risk", "risk", np.e))
     return _per_time(replace(response, needs_robust=not timed), spec, data, frame)
 

@@ -4,6 +4,7 @@ from .recipe import prepare as apply_steps
 from .steps import (
     Change,
     Compute,
+    Confirm,
     Cut,
     DropRows,
     FilterExpression,
@@ -22,6 +23,7 @@ from .steps import (
 __all__ = [
     "Change",
     "Compute",
+    "Confirm",
     "Cut",
     "DropRows",
     "FilterExpression",

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,9 @@ from .edit import (
 from .evaluate import by_level, level_codes
 from .resolve import iso_date
 from .steps import (
+    FACTS,
     ORDER_WORDS,
+    Confirm,
     OrderLevels,
     ReadDates,
     RecodeCells,
@@ -180,3 +183,12 @@ def order_levels(step: OrderLevels, data: Dataset) -> Dataset:
     old = values.cat.categories
     levels = dict.fromkeys([*(level for level in step.levels if level in old), *old])
     return _noting_absent(with_levels(data, step.column, values, levels), step.column, list(step.levels), old)
+
+
+def confirm(step: Confirm, data: Dataset) -> Dataset:
+    """It asks nothing of the column, so that an answer never stands in the way of another change."""
+    if step.fact not in FACTS:
+        raise CovaryError(
+            f"There is no fact named {step.fact} to confirm. Choose {listing(FACTS, word='or')}."
+        )
+    return reduce(with_note, step.notes, data)

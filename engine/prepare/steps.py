@@ -31,6 +31,17 @@ RESCALING_WORDS: dict[Rescaling, str] = {
     "standardise": "standardised to mean 0 and SD 1",
     "rank": "ranked, with ties sharing their average rank",
 }
+# What a user can confirm about a column, each under a name that saved projects hold.
+FACTS = {
+    "value": "In {column}, {value} is a real value, not a code for a missing one.",
+    "spellings": "The levels of {column} that look alike are different answers.",
+    "cells": "The cells of {column} stay as they were read.",
+    "total": "Row {value} is a row of data, not the total of {column}.",
+    "quantity": "{column} is a quantity, not a set of categories.",
+    "measurement": "{column} is a plain measurement, not a follow-up time that can be censored.",
+    "event": "In {column}, “{value}” is the event, unless a model names another.",
+    "missing": "The rows that lack {column} are left out of a model that uses it, whatever their outcome.",
+}
 
 
 @dataclass(frozen=True)
@@ -123,6 +134,25 @@ class OrderLevels:
 
     def describe(self) -> str:
         return f"Order the levels of {self.column}: {listing(self.levels, most=12, word='then')}."
+
+
+@dataclass(frozen=True)
+class Confirm:
+    """The answer to a doubt or a question, where it changes no value. `fact` is a key of `FACTS`."""
+
+    column: str
+    fact: str
+    values: tuple[str, ...] = ()
+    kind: Literal["confirm"] = "confirm"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the step adds to the data's notes, so that the answer goes wherever the data go."""
+        form = FACTS.get(self.fact, "Confirm something unknown about {column}.")
+        return tuple(form.format(column=self.column, value=value) for value in self.values or ("",))
+
+    def describe(self) -> str:
+        return " ".join(self.notes)
 
 
 @dataclass(frozen=True)
@@ -246,5 +276,5 @@ class Compute:
 
 RowStep = FilterRows | FilterExpression | DropRows
 NewColumnStep = Cut | Rescale | Winsorise | Change | Compute
-ColumnStep = SetType | ReadDates | SetLabel | SetMissing | RecodeCells | RenameLevels | OrderLevels
+ColumnStep = SetType | ReadDates | SetLabel | SetMissing | RecodeCells | RenameLevels | OrderLevels | Confirm
 Step = ColumnStep | RowStep | NewColumnStep

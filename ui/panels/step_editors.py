@@ -245,5 +245,11 @@ EDITORS: dict[str, tuple[str, Callable[[Form], Step]]] = {
 }
 
 
+def _answer(form: Form) -> Step:
+    raise Unfinished("This step holds an answer. Remove it to be asked again.")
+
+
 def editor_of(step: Step) -> Callable[[Form], Step]:
+    if isinstance(step, steps.Confirm):
+        return _answer
     return set_type if isinstance(step, steps.ReadDates | steps.RecodeCells) else EDITORS[step.kind][1]

@@ -137,6 +137,7 @@ def new_column(stage: Stage, before: Dataset) -> tuple[str, Node | None]:
             | steps.RenameLevels()
             | steps.SetLabel()
             | steps.OrderLevels()
+            | steps.Confirm()
         ):
             return step.column, None
     raise TypeError(f"There is no translation of {type(step).__name__}.")
@@ -154,4 +155,4 @@ def remark(step: steps.Step) -> str:
         return "The cut points are the quantiles in these data."
     if isinstance(step, steps.OrderLevels):
         return "The order is applied below, where the model codes its categories."
-    return "This changes no value." if isinstance(step, steps.SetLabel) else ""
+    return "This changes no value." if isinstance(step, steps.SetLabel | steps.Confirm) else ""

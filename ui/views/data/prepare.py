@@ -7,8 +7,9 @@ import pandas as pd
 
 from engine.data.dataset import Dataset
 from engine.errors import CovaryError
+from engine.prepare.lineage import touched_column
 from engine.prepare.recipe import Stage, Trace, trace
-from engine.prepare.steps import NewColumnStep, Rescale, RowStep, SetLabel, Step, Winsorise
+from engine.prepare.steps import Confirm, Rescale, RowStep, SetLabel, Winsorise
 from engine.study import Study
 from engine.text import count, listing
 from ui.views.blocks import Block, Finding, Note, Table, cautions
@@ -19,12 +20,6 @@ if TYPE_CHECKING:
 
 def traced(study: Study) -> Trace:
     return study.cached(trace, study.source, study.analysis.recipe)
-
-
-def touched_column(step: Step) -> str | None:
-    if isinstance(step, RowStep):
-        return None
-    return step.name if isinstance(step, NewColumnStep) else step.column
 
 
 def _contents(data: Dataset, column: str) -> str:
@@ -53,7 +48,10 @@ def effect(stage: Stage) -> str:
 
 def effects(done: Trace) -> tuple[str, ...]:
     """What each step that works did, with its notes."""
-    return tuple(" ".join([effect(stage), *stage.notes]).strip() for stage in done.stages)
+    return tuple(
+        "" if isinstance(stage.step, Confirm) else " ".join([effect(stage), *stage.notes]).strip()
+        for stage in done.stages
+    )
 
 
 def _model_on(study: Study, data: Dataset) -> "Fit | CovaryError":

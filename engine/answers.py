@@ -1,0 +1,38 @@
+"""A question that the results wait for, and its answers."""
+
+from dataclasses import dataclass
+
+from .data.doubts import Doubt
+from .model.spec import ModelSpec
+from .prepare.steps import Step
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One click: `steps` for the recipe, and the `model` that takes the place of the one asked about.
+
+    Either it removes the cause of the question, or it holds a `Confirm` step, which closes it.
+    """
+
+    label: str
+    steps: tuple[Step, ...] = ()
+    model: ModelSpec | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """`assumed` says what a fit does while the question is open."""
+
+    text: str
+    evidence: str
+    assumed: str
+    answers: tuple[Answer, ...]
+
+    @property
+    def note(self) -> str:
+        """For where nobody can be asked."""
+        return f"{self.text} {self.evidence} {self.assumed}"
+
+
+def answers_to(doubt: Doubt) -> tuple[Answer, ...]:
+    return tuple(Answer(fix.label, fix.steps) for fix in (*doubt.fixes, doubt.keep))

@@ -1,0 +1,48 @@
+"""Which of a column's two values is the event, and whether the data say so."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..data.dataset import Dataset
+from ..data.words import are_plain_answers, leaning, yes_level
+from ..prepare.steps import Confirm
+
+# Under such a name a "yes" most likely marks the rows without the event; under the wider set, it may.
+_MARKS_CENSORED = re.compile(r"\b(cnsr|censor(ed)?|alive|living|surviv(ed|or|es?)|free)\b")
+_MAY_MARK_CENSORED = re.compile(rf"{_MARKS_CENSORED.pattern}|\b(cens|cen|censoring)\b|^surv(ival)?$")
+
+
+@dataclass(frozen=True)
+class Event:
+    """`level` is taken as the event. Unless `doubt` is empty, that is a guess, and `doubt` says why."""
+
+    level: str
+    doubt: str = ""
+
+
+def words_of(name: str) -> str:
+    """A column's name or label as lower-case words: `daysToDeath2` is `days to death 2`."""
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+", name)).casefold()
+
+
+def default_event(column: str, levels: Sequence[str], data: Dataset, ends_follow_up: bool) -> Event:
+    """The event among one or two levels. A lone level that is not the event gives one that no row has.
+
+    A yes or no is modelled as what its column names, such as survival. But where it `ends_follow_up`, a
+    column that names survival or censoring means the opposite.
+    """
+    for level in levels:
+        if Confirm(column, "event", (level,)).describe() in data.notes:
+            return Event(level)
+    if len(levels) == 1:
+        levels = [*levels, "no" if leaning(levels[0]) > 0 or levels[0] == "1" else "yes"]
+    yes = yes_level(levels)
+    if yes is None:
+        return Event(levels[-1], "The values do not say which of them is the event.")
+    name, label = words_of(column), words_of(data.label(column))
+    if ends_follow_up and are_plain_answers(levels) and any(map(_MAY_MARK_CENSORED.search, (name, label))):
+        no = next(level for level in levels if level != yes)
+        doubt = f"Its {'name' if _MAY_MARK_CENSORED.search(name) else 'label'} suggests that {yes} may mark "
+        return Event(no if _MARKS_CENSORED.search(name) else yes, doubt + "the rows without the event.")
+    return Event(yes)

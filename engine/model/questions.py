@@ -1,0 +1,269 @@
+"""What the data suggest may be wrong with a model, as questions that the user can answer.
+
+A new kind of question is one function from the data and the model to its `Question`s, listed in `_ASKERS`.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..answers import Answer, Question, answers_to
+from ..arrays import Mask
+from ..data.dataset import Dataset
+from ..data.doubts import doubts, is_confirmed
+from ..data.levels import as_factor, level_counts
+from ..data.notes import quote
+from ..prepare.edit import free_name
+from ..prepare.steps import Compute, Confirm, SetType
+from ..text import count, listing
+from .coding import level_named
+from .events import default_event, words_of
+from .families import with_family
+from .response import has_event
+from .spec import ModelSpec, Variable, quoted
+
+_MOST_OFFERED = 3
+_TIME = "(?:time|days?|weeks?|months?|years?|yrs?)"
+_FOLLOW_UP = re.compile(
+    rf"\b(follow ?up|fu ?{_TIME}|lenfol|tte|{_TIME} (to|until)|(surv(ival)?|os|[pdre]fs|event) ?{_TIME})\b"
+)
+_ANY_TIME = re.compile(rf"({_TIME}|t|stime|aval|duration|surv(ival)?|fu|os|[pdre]fs)( ({_TIME}|in|\d+))*")
+_STATUS = re.compile(
+    r"\b(f?stat(us)?|events?|ev|dead|deaths?|died|vital|alive|cnsr|cens\w*|relapsed?|fail\w*)\b"
+)
+_CATEGORY = re.compile(
+    r"\b(race\w*|eth\w*|site|region|cent(re|er)|hospital|clinic|country|district|group|grp|arm|type|"
+    r"cat|category|marital|occupation|religion|code|id)\b"
+)
+_QUANTITY = re.compile(
+    rf"\b(n|num|number|no of|count|parity|children|kids|visits|times|age|dose|score|per|{_TIME})\b"
+)
+
+
+def questions(
+    data: Dataset, spec: ModelSpec, mediators: tuple[str, ...] = (), sources: tuple[str, ...] = ()
+) -> tuple[Question, ...]:
+    """The open questions about a model, first things first. `sources` are the columns that its own are made
+    from."""
+    if not {*spec.columns, *mediators} <= data.kinds.keys():
+        return ()
+    found = [
+        Question(doubt.question, str(doubt), "These results use the values as they are.", answers_to(doubt))
+        for doubt in doubts(data, dict.fromkeys((*sources, *spec.columns, *mediators)))
+        if doubt.question
+    ]
+    found += [question for ask in _ASKERS for question in ask(data, spec)]
+    found += _coded_categories(data, spec, mediators)
+    return tuple(question for question in found if not _is_answered(question, data))
+
+
+def _is_answered(question: Question, data: Dataset) -> bool:
+    return any(is_confirmed(step, data) for answer in question.answers for step in answer.steps)
+
+
+def _few_levels(data: Dataset, column: str, most: int) -> dict[str, int]:
+    """The rows at each value of a column, or nothing if it has more values than `most`."""
+    values = data[column]
+    if data.kinds[column] not in ("numeric", "factor") or values.iloc[:200].nunique() > most:
+        return {}
+    counts = level_counts(as_factor(values))
+    return counts.to_dict() if len(counts) <= most else {}
+
+
+def _event_column(data: Dataset, spec: ModelSpec) -> str | None:
+    return (spec.status or spec.outcome.column) if has_event(spec, data) else None
+
+
+def _which_event(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    column = None if spec.event else _event_column(data, spec)
+    if column is None or len(counts := _few_levels(data, column, 2)) < 2:
+        return
+    event = default_event(column, list(counts), data, spec.status is not None)
+    if event.doubt:
+        shown = {level: level if data.kinds[column] == "numeric" else quote(level) for level in counts}
+        rows = listing(f"{shown[level]} in {count(size, 'row')}" for level, size in counts.items())
+        answers = (
+            Answer(f"{shown[x]} is the event", (Confirm(column, "event", (x,)),), replace(spec, event=(x,)))
+            for x in sorted(counts, key=lambda level: level != event.level)
+        )
+        yield Question(
+            f"Which value of {column} is the event?",
+            f"{column} is {rows}. {event.doubt}",
+            f"These results take {shown[event.level]} as the event; the other choice can reverse them.",
+            tuple(answers),
+        )
+
+
+def _blank_status(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """A column that is filled in only where the event happened."""
+    column = _event_column(data, spec)
+    if column is None or len(counts := _few_levels(data, column, 1)) != 1:
+        return
+    ((level, size),) = counts.items()
+    if (blank := len(data.frame) - size) and default_event(column, [level], data, False).level == level:
+        name = free_name(data, f"{column}_event")
+        filled = Compute(name, f"!is_missing({quoted(column)})")
+        model = replace(spec, status=name) if spec.status else replace(spec, outcome=Variable(name))
+        yield Question(
+            f"Does an empty cell in {column} mean that there was no event?",
+            f"{column} is {quote(level)} in {count(size, 'row')} and empty in the other {blank:,}.",
+            "These results leave the empty rows out, so every row in them has the event.",
+            (
+                Answer("Empty means no event", (filled,), replace(model, event=("1",))),
+                Answer("It means unknown", (Confirm(column, "missing"),)),
+            ),
+        )
+
+
+def _outcome_groups(data: Dataset, spec: ModelSpec, column: str) -> tuple[Mask, Mask] | None:
+    """The rows with the event and those without, if it is known which they are."""
+    levels = list(_few_levels(data, column, 20))
+    event = [level_named(value, column, data) for value in spec.event]
+    if not event and len(levels) == 2:
+        event = [default_event(column, levels, data, True).level]
+    events = as_factor(data[column]).isin(event).to_numpy() if levels and event else None
+    return None if events is None else (events, ~events & data[column].notna().to_numpy())
+
+
+def _lost_follow_up(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """A column that only the events have, or only the censored rows, such as the days to death."""
+    gaps = {
+        name: data[name].isna().to_numpy() for name in spec.columns if spec.status and name != spec.status
+    }
+    gaps = {name: missing for name, missing in gaps.items() if missing.any()}
+    if not (gaps and spec.status and (groups := _outcome_groups(data, spec, spec.status))):
+        return
+    for column, missing in gaps.items():
+        for rows, others, which in ((*groups[::-1], "censored rows"), (*groups, "rows with the event")):
+            lost, size = int((missing & rows).sum()), int(rows.sum())
+            if lost < 3 or lost < 0.9 * size or 2 * (missing & others).sum() >= others.sum():
+                continue
+            share = f"all {size:,}" if lost == size else f"{lost:,} of the {size:,}"
+            evidence = (
+                f"{column} is missing in {share} {which}, so the model would leave them out. "
+                "A hazard ratio needs both those who had the event and those who did not."
+            )
+            if column == spec.outcome.column:
+                text, answers = (
+                    f"Where is the follow-up time of the {which}?",
+                    _fillings(data, spec, missing & rows),
+                )
+                if not answers:
+                    evidence += " If it can be worked out, make it a new column on the Prepare page."
+            else:
+                text = f"Should {column} stay in the model?"
+                without = replace(spec.removing(column), strata=tuple(s for s in spec.strata if s != column))
+                answers = [Answer(f"Remove {column}", model=without)] * (column != spec.cluster)
+            keep = Answer("Leave those rows out", (Confirm(column, "missing"),))
+            yield Question(text, evidence, "These results are without those rows.", (*answers, keep))
+
+
+def _fillings(data: Dataset, spec: ModelSpec, lost: Mask) -> list[Answer]:
+    """An answer for each column that has a time where the follow-up time has none, the likeliest first."""
+    time = spec.outcome.column
+
+    def has_times(column: str) -> bool:
+        values = data[column].to_numpy()[lost]
+        return bool((values >= 0).mean() >= 0.9 and len(np.unique(values[values >= 0])) > 2)
+
+    def likeliness(column: str) -> tuple[bool, bool]:
+        complements = data[column][data[time].notna()].isna().mean() > 0.5
+        return complements, bool(re.search(rf"\b({_TIME}|follow ?up|fu|last|cens\w*)\b", words_of(column)))
+
+    if data.kinds[time] != "numeric":
+        return []
+    found = [name for name in data.columns("numeric") if name not in spec.columns and has_times(name)]
+    found = sorted((name for name in found if any(likeliness(name))), key=likeliness, reverse=True)
+    name, own = free_name(data, "follow_up"), quoted(time)
+    return [
+        Answer(
+            f"It is in {other}",
+            (Compute(name, f"if_else(is_missing({own}), {quoted(other)}, {own})"),),
+            replace(spec, outcome=Variable(name)),
+        )
+        for other in found[:_MOST_OFFERED]
+    ]
+
+
+def _plain_follow_up(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """An outcome that is named like a follow-up time, in data with a column that could be its status."""
+    column = spec.outcome.column
+    if spec.status or spec.family == "cox" or data.kinds[column] != "numeric":
+        return
+    name, label = words_of(column), words_of(data.label(column))
+    is_plain = any(map(_FOLLOW_UP.search, (name, label)))
+    if not (is_plain or _ANY_TIME.fullmatch(name)) or data[column].min() < 0 or _few_levels(data, column, 2):
+        return
+    named = [each for each in data.kinds if _STATUS.search(words_of(f"{each} {data.label(each)}"))]
+    statuses = [each for each in named if len(_few_levels(data, each, 3)) > 1]
+    if not statuses and is_plain:
+        others = (each for each in data.kinds if each not in spec.predictors)
+        statuses = [each for each in others if _is_yes_or_no(data, each)]
+    if statuses := statuses[:_MOST_OFFERED]:
+        timed = with_family(spec, "cox")
+        answers = (
+            Answer(f"Yes, and {each} says how it ended", model=replace(timed.removing(each), status=each))
+            for each in statuses
+        )
+        yield Question(
+            f"Is {column} a follow-up time that ended before the event for some people?",
+            f"{column} is named like one, and {listing(statuses, word='or')} may say how it ended. "
+            "Such times are only lower limits, and need a Cox model.",
+            "These results treat every time as complete.",
+            (*answers, Answer("No, it is a plain measurement", (Confirm(column, "measurement"),))),
+        )
+
+
+def _is_yes_or_no(data: Dataset, column: str) -> bool:
+    levels = list(_few_levels(data, column, 2))
+    return len(levels) == 2 and not default_event(column, levels, data, False).doubt
+
+
+def _coded_categories(data: Dataset, spec: ModelSpec, mediators: tuple[str, ...]) -> Iterator[Question]:
+    """Small whole numbers that enter as a straight line, with nothing to say that they measure or count."""
+    variables = [*[spec.outcome] * (spec.family == "linear"), *spec.variables, *map(Variable, mediators)]
+    shaped = {variable.column for variable in variables if variable.shapes}
+    for column in (variable.column for variable in variables):
+        if column in shaped or not (counts := _codes(data, column)):
+            continue
+        model = with_family(spec, "logistic") if column == spec.outcome.column else None
+        values = listing(counts) if len(counts) <= 6 else f"{len(counts)} whole numbers"
+        first, second, third, *_ = counts
+        yield Question(
+            f"Is {column} a set of categories or a quantity?",
+            f"{column} holds only {values}. As a quantity, {second} lies between {first} and {third}, "
+            "and each step of 1 counts the same. As categories, the numbers are only names.",
+            "These results treat it as a quantity.",
+            (
+                Answer("Categories", (SetType(column, "factor"),), model),
+                Answer("A quantity", (Confirm(column, "quantity"),)),
+            ),
+        )
+
+
+def _codes(data: Dataset, column: str) -> dict[str, int]:
+    """The rows at each value, if the values look like codes."""
+    if data.kinds[column] != "numeric" or data.units.get(column):
+        return {}
+    words = words_of(f"{column} {data.label(column)}")
+    is_named = bool(_CATEGORY.search(words))
+    counts = _few_levels(data, column, 30 if is_named else 7)
+    sizes = list(counts.values())
+    if len(counts) < 3 or sum(sizes) < 3 * len(sizes) or not all(map(str.isdecimal, counts)):
+        return {}
+    if is_named:
+        return counts
+    values = [int(level) for level in counts]
+    is_count = values[0] == 0 and len(values) > 3 and sizes[-1] <= sizes[-2] and 10 * sizes[-1] < max(sizes)
+    are_numbered = values[0] <= 1 and values[-1] <= values[0] + len(values)
+    return counts if are_numbered and not is_count and not _QUANTITY.search(words) else {}
+
+
+_ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
+    _plain_follow_up,
+    _blank_status,
+    _which_event,
+    _lost_follow_up,
+)

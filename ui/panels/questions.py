@@ -1,0 +1,87 @@
+"""Doubts about the data and questions about the model, with their answers as buttons."""
+
+from collections.abc import Collection, Iterable
+from contextlib import nullcontext
+from functools import partial
+
+import streamlit as st
+
+from engine.analysis import Analysis
+from engine.answers import Answer, answers_to
+from engine.data.doubts import Doubt
+from engine.study import Study
+from engine.text import count, listing
+from ui import controls, navigation, show
+from ui.markdown import literal
+from ui.panels.reading import _fix_buttons as fix_buttons
+from ui.panels.reading import _is_question as is_question
+from ui.views.blocks import Finding
+from ui.views.data.dataset import decisions
+from ui.views.data.questions import answered, open_doubts, open_questions
+
+_IN_VIEW, _MOST_DOUBTS, _DOUBT_WIDTH = 5, 50, 800
+
+
+def _give(asked: Study, answer: Answer, now: Analysis) -> Analysis:
+    """A second click, made while the first is at work, finds the analysis changed and does nothing."""
+    is_same = (now.recipe, now.model) == (asked.analysis.recipe, asked.analysis.model)
+    return answered(Study(asked.source, now, asked.cached), answer) if is_same else now
+
+
+def _buttons(study: Study, answers: Iterable[Answer], key: str, **style: str) -> None:
+    for place, answer in enumerate(answers):
+        controls.action(answer.label, partial(_give, study, answer), f"{key}-{place}", **style)
+
+
+def hold(study: Study) -> None:
+    """While a question about the model is open, ask it in place of the results and end the page."""
+    if not (waiting := open_questions(study)):
+        return
+    question, *later = waiting
+    with st.container(border=True, key="question"):
+        show.show([Finding(question.text, question.evidence)])
+        with st.container(horizontal=True):
+            _buttons(study, question.answers, "answer")
+        more = f", and for {count(len(later), 'more question')}" if later else ""
+        st.caption(
+            f"The results wait for this answer{more}. It is kept with the analysis, and can be undone."
+        )
+    st.stop()
+
+
+def _doubt(study: Study, note: str, place: int) -> None:
+    """Buttons are keyed by `place`, so that the keyboard's focus passes to the doubt that moves up."""
+    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+        st.warning(literal(note), width=_DOUBT_WIDTH)
+        with st.container(horizontal=True, gap="xsmall", width="content"):
+            if isinstance(note, Doubt):
+                _buttons(study, answers_to(note), f"fix-{place}", size="small")
+            else:
+                fix_buttons(note, str(place))
+
+
+def doubt_list(study: Study) -> None:
+    """The reader's questions about the file and the open doubts about its values, with their answers."""
+    found = [*filter(is_question, decisions(study)), *open_doubts(study)]
+    with st.container(gap="xsmall") if found else nullcontext():
+        for place, note in enumerate(found[:_IN_VIEW]):
+            _doubt(study, note, place)
+    if more := found[_IN_VIEW:]:
+        with (part := controls.fold(f"{count(len(more), 'more thing')} to check", "data.more")):
+            for place, note in enumerate(more[:_MOST_DOUBTS] if part.open else (), _IN_VIEW):
+                _doubt(study, note, place)
+
+
+def reminder(study: Study, columns: Collection[str] | None = None) -> None:
+    """One line on the open doubts, for a page whose lists or numbers they could spoil."""
+    names = dict.fromkeys(name for doubt in open_doubts(study, columns) for name in doubt.columns)
+    if names:
+        text = [name for name in names if study.data.kinds[name] == "text"]
+        others = [name for name in names if name not in text]
+        sentences = {
+            "Odd cells keep {} from being used.": text,
+            "Some values look wrong in {}.": others,
+        }
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(literal(" ".join(form.format(listing(of, 4)) for form, of in sentences.items() if of)))
+            navigation.link("data", "Check them")
