@@ -59,6 +59,11 @@ def questions(
     return tuple(question for question in found if not _is_answered(question, data))
 
 
+def event_is_open(data: Dataset, spec: ModelSpec) -> bool:
+    """Whether the model's event is still a guess."""
+    return set(spec.columns) <= data.kinds.keys() and any(_which_event(data, spec))
+
+
 def _is_answered(question: Question, data: Dataset) -> bool:
     return any(is_confirmed(step, data) for answer in question.answers for step in answer.steps)
 
