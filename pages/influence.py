@@ -3,8 +3,9 @@
 import streamlit as st
 
 from engine.errors import CovaryError
-from ui import controls, needs, show
+from ui import controls, needs, show, state
 from ui.panels import influence as panel
+from ui.panels.comparison import comparison_control
 from ui.views.sensitivity import charts, fragility, refits
 from ui.views.sensitivity import influence as view
 
@@ -17,6 +18,8 @@ except CovaryError as refusal:
     st.stop()
 selected = view.selection_of(study)
 show.present(view.headline, measures, focus, steps)
+if study.analysis.exposure:
+    comparison_control(study)
 
 left, middle, right = st.columns([5, 3, 6])
 with left:
@@ -39,7 +42,7 @@ if selected:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Without the selected rows", anchor=False)
         panel.clear_button()
-    show.present(refits.comparison, fit, focus, selected)
+    show.present(refits.without_rows, fit, focus, tuple(view.foci_of(study).values()), selected)
     show.present(view.row_table, measures, selected, identifier)
     panel.leave_out(selected)
 elif study[view.CUTOFF] is not None:
@@ -47,7 +50,12 @@ elif study[view.CUTOFF] is not None:
 
 st.subheader("Without the most influential rows", anchor=False)
 options = {key: each.label for key, each in view.foci_of(study).items()}
-controls.select("Estimate to follow", view.ESTIMATE, options, width=420)
+followed = controls.Binding(
+    view.ESTIMATE.key,
+    focus.name,
+    lambda key: state.choose(view.ESTIMATE, "" if key == next(iter(options)) else key),
+)
+controls.select("Estimate to follow", followed, options, width=420)
 show.present(refits.stepped, fit, focus, steps)
 
 with (part := controls.fold("Every row's measures and values", "influence.table")):

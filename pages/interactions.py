@@ -5,20 +5,21 @@ import streamlit as st
 from engine.analysis import Setting
 from ui import controls, navigation, needs
 from ui.panels import interaction, roles
+from ui.panels.comparison import comparison_control
 from ui.views.interaction.question import MODIFIER, question_of
 from ui.views.interaction.terms import centrable
 
 PART = Setting("interactions.part", "effects", navigation=True)
 
 study, fit = needs.model("Interactions")
-exposure = needs.exposure(study)
+needs.exposure(study)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     modifiers = roles.modifiers(study)
     if len(modifiers) > 1:
         controls.select("Look at", MODIFIER, modifiers, width=200)
     question = question_of(study)
     if question is not None:
-        interaction.comparison(study, exposure)
+        comparison_control(study)
         parts = {"effects": ("Effects", interaction.effects)}
         parts["means"] = ("Coefficients", interaction.means)
         if study.cached(centrable, question):

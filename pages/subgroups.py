@@ -4,7 +4,8 @@ import streamlit as st
 
 from engine.interaction.variants import is_cut
 from ui import controls, navigation, needs, show
-from ui.panels import interaction, roles
+from ui.panels import roles
+from ui.panels.comparison import comparison_control
 from ui.views.interaction import subgroups
 
 study, fit = needs.model("Subgroups")
@@ -18,13 +19,13 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     )
     if any(study.cached(is_cut, fit, name) for name in columns):
         controls.switch("Cut numbers into", subgroups.PARTS, subgroups.CUTS)
-    interaction.comparison(study, exposure)
+    comparison_control(study)
 
 if not columns:
     st.info("Choose the variables that define the subgroups, such as sex or age.")
     st.stop()
 with show.refusals():
-    show.show(subgroups.blocks(study, exposure))
+    show.show(subgroups.blocks(study))
 if study[subgroups.COLUMNS] is None:
     controls.action(
         "Put these subgroups in the report",

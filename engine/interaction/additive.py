@@ -1,7 +1,7 @@
 """Interaction on the additive scale, for models whose effects are ratios."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -11,8 +11,8 @@ from .. import progress
 from ..analysis import StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..model.contrasts import Estimate, JointTest, contrast, contrasts, joint_result
-from ..model.exposure import Value
+from ..model.contrasts import Estimate, JointTest, contrast, contrasts
+from ..model.exposure import Comparison, Value
 from ..model.fit import Fit
 from ..model.standardise import Scenario, standardised
 from .effects import Modification, modification
@@ -73,26 +73,13 @@ def differences(found: Modification, at: Sequence[object] | None = None) -> Diff
     gaps, slopes = means[1::2] - means[::2], gradients[1::2] - gradients[::2]
     # A level whose risk is held at 0 or 1 has a difference of zero with no error, which is no estimate.
     known = np.isfinite(gaps) & np.isfinite(found.gradients(list(values.values()))).all(axis=1)
-    table = contrasts(
-        fit, np.where(known[:, None], slopes, np.nan), list(values), np.where(known, gaps, np.nan)
-    )
-    # Along a measurement the differences are nearly tied to one another, so its ends are compared alone.
-    places = np.flatnonzero(known)
-    places = places if found.groups or len(places) < 2 else places[[0, -1]]
-    return Differences(table, _wald(fit, np.diff(gaps[places]), np.diff(slopes[places], axis=0)))
-
-
-def _wald(fit: Fit, values: Floats, gradients: Floats) -> JointTest:
-    """The test that smooth functions of the coefficients are all zero."""
-    covariance = gradients @ fit.covariance @ gradients.T
-    regular = len(values) and np.linalg.matrix_rank(covariance, hermitian=True) == len(values)
-    chi_square = float(values @ np.linalg.solve(covariance, values)) if regular else np.nan
-    return replace(joint_result(fit, chi_square, len(values)), method="Wald χ²")
+    gaps, slopes = np.where(known, gaps, np.nan), np.where(known[:, None], slopes, np.nan)
+    return Differences(contrasts(fit, slopes, list(values), gaps), found.equality(gaps, slopes))
 
 
 def reri(
     fit: Fit,
-    exposure: str,
+    exposure: str | Comparison,
     modifier: str,
     at: Sequence[object] | None = None,
     *,
@@ -118,15 +105,15 @@ def reri(
     logs, gradients = _log_means(found, cells) if risks else _log_ratios(found, cells)
     if not np.isfinite(logs).all() or np.isnan(found.gradients([value for _, value in values])).any():
         raise CovaryError(
-            f"RERI needs all four combinations of {exposure} and {modifier}, and one has no estimate: it is "
-            "empty, or its outcome does not vary. Choose other values, or merge levels."
+            f"RERI needs all four combinations of {compared.column} and {modifier}, and one has no estimate: "
+            "it is empty, or its outcome does not vary. Choose other values, or merge levels."
         )
     # The lowest cell becomes 00: each bit of a place says which value one variable has.
     order = np.arange(4) ^ int(logs.argmin())
     relative, gradients = logs[order] - logs.min(), gradients[order] - gradients[order[0]]
     ratios, signs = np.exp(relative), np.array([1, -1, -1, 1])
     excess, slope = float(signs @ ratios), (signs * ratios) @ gradients
-    index = pd.MultiIndex.from_tuples([names[place] for place in order], names=[exposure, modifier])
+    index = pd.MultiIndex.from_tuples([names[place] for place in order], names=[compared.column, modifier])
     table = contrasts(fit, gradients, index, relative)
     ratio = fit.scale.effect
     notes: tuple[str, ...] = ()

@@ -11,12 +11,14 @@ import pandas as pd
 
 from ..arrays import Floats, Mask
 from ..errors import CovaryError
-from ..model.contrasts import Estimate, JointTest, contrast, contrasts
+from ..model.contrasts import Estimate, JointTest, contrast, contrasts, wald_result
 from ..model.exposure import (
     Comparison,
     Value,
+    averaged_rows,
     check_exposure,
     check_predictor,
+    column_of,
     comparison,
     effect_gradient,
     groups,
@@ -66,6 +68,26 @@ def interaction_test(fit: Fit, *columns: str) -> JointTest:
     return joint_test(fit, products(fit, *columns))
 
 
+def modification_test(fit: Fit, exposure: str, modifiers: Sequence[str]) -> JointTest:
+    """One joint test of every product of the exposure with any of these modifiers."""
+    for modifier in modifiers:
+        fit = _separable(fit, (exposure, modifier))
+    return joint_test(fit, [term for modifier in modifiers for term in products(fit, exposure, modifier)])
+
+
+def linked_modifiers(fit: Fit, exposure: str) -> list[tuple[str, ...]]:
+    """The exposure's modifiers, in sets that three-way products join: within a set, the effect at a value
+    of one depends on the others."""
+    partners = fit.spec.partners(exposure)
+    sets: list[set[str]] = []
+    for term in fit.spec.terms_with(exposure):
+        if columns := term_columns(term) - {exposure}:
+            joined = columns.union(*(each for each in sets if each & columns))
+            sets = [*(each for each in sets if not each & columns), joined]
+    ordered = (tuple(name for name in partners if name in each) for each in sets)
+    return sorted(ordered, key=lambda names: partners.index(names[0]))
+
+
 def without_interaction(fit: Fit, *columns: str) -> Fit:
     """The model that `interaction_test` compares the fit with."""
     fit = _separable(fit, columns)
@@ -98,7 +120,7 @@ def named_values(
 class Modification:
     """A comparison of exposure values as a function of a modifier, with other columns held as `given`.
 
-    Any remaining modifiers are averaged over the rows where the exposure groups overlap on them.
+    Any remaining modifiers are averaged over the `averaged_rows`.
     """
 
     fit: Fit
@@ -143,7 +165,8 @@ class Modification:
     def _margins(self) -> Margins:
         exposure = self.compared.column
         columns = (exposure, self.modifier, *dict(self.given))
-        rows = self._overlap(self.averaged)
+        self._overlap(self.averaged)  # refuses groups that share no values
+        rows = averaged_rows(self.fit, self.compared, self.averaged)
         for limit in self.fit.space.limits:
             if limit.variable.column in self.averaged:  # a level with only events, or none, has no effect
                 rows &= ~limit.rows
@@ -177,6 +200,24 @@ class Modification:
         table.attrs["notes"] = tuple(notes)
         return table
 
+    def test(self, at: Sequence[object] | None = None) -> JointTest:
+        """The Wald test that this one comparison is the same in every group of the modifier or, for a
+        measurement, at its first and last values."""
+        gradients = self.gradients(list(self.values(at).values()))
+        return self.equality(gradients @ self.fit.working, gradients)
+
+    def equality(self, effects: Floats, gradients: Floats) -> JointTest:
+        """`test`, for effects on any scale. Along a measurement they are nearly tied to one another, which is
+        why its ends are compared alone."""
+        places = np.flatnonzero(np.isfinite(effects))
+        places = places if self.groups or len(places) < 2 else places[[0, -1]]
+        gaps, slopes = np.diff(effects[places]), np.diff(gradients[places], axis=0)
+        covariance = slopes @ self.fit.covariance @ slopes.T
+        regular = len(gaps) and np.linalg.matrix_rank(covariance, hermitian=True) == len(gaps)
+        return wald_result(
+            self.fit, gaps @ np.linalg.solve(covariance, gaps) if regular else np.nan, len(gaps)
+        )
+
     def _outside(self, values: Mapping[str, Value]) -> list[str]:
         if not overlap_rows(self.fit, self.compared, [self.modifier]).any():
             return list(values)
@@ -185,21 +226,22 @@ class Modification:
 
 def modification(
     fit: Fit,
-    exposure: str,
+    exposure: str | Comparison,
     modifier: str,
     level: object = None,
     between: Sequence[object] | None = None,
     given: Mapping[str, object] | None = None,
 ) -> Modification:
     """The checked way to make a `Modification`."""
-    products(fit, exposure, modifier)
-    check_exposure(fit, exposure)
+    name = column_of(exposure)
+    products(fit, name, modifier)
+    check_exposure(fit, name)
     if between is not None and (isinstance(between, str) or np.size(between) != 2):  # type: ignore[arg-type]
-        raise CovaryError(f"Give two values of {exposure} to compare.", column=exposure)
+        raise CovaryError(f"Give two values of {name} to compare.", column=name)
     held = []
     for column, value in (given or {}).items():
         check_predictor(fit, column)
-        if column in (exposure, modifier):
+        if column in (name, modifier):
             raise CovaryError(f"{column} cannot be held fixed: it is the exposure or the modifier.")
         held.append((column, settled_value(fit, column, value)))
     return Modification(fit, comparison(fit, exposure, level, between), modifier, tuple(held))
@@ -207,7 +249,7 @@ def modification(
 
 def simple_effects(
     fit: Fit,
-    exposure: str,
+    exposure: str | Comparison,
     modifier: str,
     at: Any = None,
     *,

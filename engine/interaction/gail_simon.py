@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from ..errors import CovaryError
+from ..model.exposure import Comparison
 from ..model.fit import Fit
 from .effects import modification
 
@@ -36,7 +37,12 @@ def gail_simon_tail(statistic: float, groups: int, df: float = np.inf) -> float:
 
 
 def gail_simon(
-    fit: Fit, exposure: str, modifier: str, *, level: object = None, between: Sequence[object] | None = None
+    fit: Fit,
+    exposure: str | Comparison,
+    modifier: str,
+    *,
+    level: object = None,
+    between: Sequence[object] | None = None,
 ) -> GailSimon:
     """On the effects within a modifier's groups, which the test takes to be independent."""
     found = modification(fit, exposure, modifier, level, between)

@@ -9,6 +9,7 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..errors import CovaryError
 from ..model.contrasts import contrasts
+from ..model.exposure import Comparison
 from ..model.fit import Fit
 from .effects import Modification, modification
 
@@ -42,7 +43,12 @@ class JohnsonNeyman:
 
 
 def johnson_neyman(
-    fit: Fit, exposure: str, modifier: str, *, level: object = None, between: Sequence[object] | None = None
+    fit: Fit,
+    exposure: str | Comparison,
+    modifier: str,
+    *,
+    level: object = None,
+    between: Sequence[object] | None = None,
 ) -> JohnsonNeyman:
     """The boundaries are found numerically, so the modifier may have any shape."""
     found = modification(fit, exposure, modifier, level, between)
@@ -58,8 +64,8 @@ def johnson_neyman(
     curve = _effects(found, grid)
     if curve["estimate"].isna().any():
         raise CovaryError(
-            f"The effect of {exposure} cannot be estimated along {modifier}: an exposure group has too few "
-            "different values of it. Use a simpler shape, or another modifier.",
+            f"The effect of {found.compared.column} cannot be estimated along {modifier}: an exposure group "
+            "has too few different values of it. Use a simpler shape, or another modifier.",
             column=modifier,
             ways_out=("unshape", "drop_products"),
         )

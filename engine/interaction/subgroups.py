@@ -9,7 +9,7 @@ import pandas as pd
 from .. import progress
 from ..errors import CovaryError
 from ..model.contrasts import Estimate, contrast, holm
-from ..model.exposure import Comparison, check_predictor, comparison, effect_gradient
+from ..model.exposure import Comparison, check_predictor, column_of, comparison, effect_gradient
 from ..model.fit import Fit
 from ..model.fitting import fit_alike
 from ..text import count, listing
@@ -22,7 +22,8 @@ MOST_VARIABLES = 20
 @dataclass(frozen=True, eq=False)
 class Subgroups:
     """`effects` is indexed by modifier and group, with `rows` and `events` beside the estimates. `tests` has
-    `df`, `statistic`, `p_value` and `p_holm` by modifier. `overall` is from the model without products."""
+    `df`, `statistic`, `p_value` and `p_holm` by modifier, which cover all of the exposure's terms, and
+    `p_comparison` for the one comparison alone. `overall` is from the model without products."""
 
     compared: Comparison
     overall: Estimate
@@ -35,7 +36,7 @@ class Subgroups:
 
 def subgroups(
     fit: Fit,
-    exposure: str,
+    exposure: str | Comparison,
     modifiers: Sequence[str],
     *,
     parts: int = 3,
@@ -47,25 +48,27 @@ def subgroups(
     All use the rows that have every modifier. A measurement is cut into `parts` groups, as by `in_groups`.
     """
     modifiers = [modifiers] if isinstance(modifiers, str) else list(dict.fromkeys(modifiers))
-    _check(fit, exposure, modifiers)
-    spec = fit.spec.uncrossing(exposure)
-    spec = spec.with_terms([*spec.terms, (fit.spec.variable(exposure),)])
+    column = column_of(exposure)
+    _check(fit, column, modifiers)
+    spec = fit.spec.uncrossing(column)
+    spec = spec.with_terms([*spec.terms, (fit.spec.variable(column),)])
     same = spec == fit.spec and not any(
         fit.data[name].loc[fit.rows].hasnans for name in modifiers if name not in spec.columns
     )
     base = fit if same else fit_alike(fit, spec, also=modifiers)
     compared = comparison(base, exposure, level, between)
-    effects, tests, notes = {}, {}, []
+    effects, tests, alone, notes = {}, {}, [], []
     for place, modifier in enumerate(modifiers):
         try:
             with progress.part(place, len(modifiers)):
-                model = in_groups(base, exposure, modifier, parts)
-                test, table = interaction_test(model, exposure, modifier), _effects(model, compared, modifier)
+                found = Modification(in_groups(base, column, modifier, parts), compared, modifier)
+                test, table = interaction_test(found.fit, column, modifier), _effects(found)
         except CovaryError as refusal:
             notes.append(f"{modifier} is left out. {refusal}")
             continue
         notes += table.attrs.pop("notes")
         effects[modifier], tests[modifier] = table, (test.df, test.statistic, test.p_value)
+        alone.append(found.test().p_value)
     if not effects:
         raise CovaryError(" ".join(notes))
     summary = pd.DataFrame(tests.values(), pd.Index(tests, name="modifier"), ["df", "statistic", "p_value"])
@@ -73,7 +76,7 @@ def subgroups(
         compared,
         contrast(base, effect_gradient(base, compared)),
         pd.concat(effects, names=["modifier", "group"]),
-        summary.assign(p_holm=holm(summary["p_value"].to_numpy())),
+        summary.assign(p_holm=holm(summary["p_value"].to_numpy()), p_comparison=alone),
         base.n,
         base.lost,
         tuple(notes),
@@ -95,8 +98,8 @@ def _check(fit: Fit, exposure: str, modifiers: Sequence[str]) -> None:
             raise CovaryError(f"{name} is missing in all {rows}, so it cannot define subgroups.")
 
 
-def _effects(model: Fit, compared: Comparison, modifier: str) -> pd.DataFrame:
-    found = Modification(model, compared, modifier)
+def _effects(found: Modification) -> pd.DataFrame:
+    model, modifier = found.fit, found.modifier
     coder, values = model.design.layout.coder(modifier), model.frame[modifier]
     if coder.levels:
         names, codes = list(coder.levels), coder.level_codes(values)

@@ -146,7 +146,11 @@ def joint_result(fit: "Fit", chi_square: float, df: int) -> JointTest:
 
 def wald_test(fit: "Fit", constraints: Floats) -> JointTest:
     """Test that independent gradients are all zero."""
-    test = joint_result(fit, wald_distance(fit, constraints), len(constraints))
+    return wald_result(fit, wald_distance(fit, constraints), len(constraints))
+
+
+def wald_result(fit: "Fit", chi_square: float, df: int) -> JointTest:
+    test = joint_result(fit, float(chi_square), df)
     return test if fit.family.uses_t else replace(test, method="Wald χ²")
 
 

@@ -1,6 +1,6 @@
 """The bootstrap: seeded resamples as frequency weights, and intervals from their results."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from .. import progress
 from ..arrays import Floats, Ints, slabs
 from ..errors import CovaryError
 from ..text import UpperBound, count
-from .contrasts import Estimate, critical_value
+from .contrasts import COLUMNS, Estimate, critical_value
 from .fit import Fit
 from .refit import Refitter, batch_size, weightings_at_once
 
@@ -90,17 +90,22 @@ def bootstrap_estimate(
     return Estimate(value, error, statistic, p_value, float(low), float(high))
 
 
-def bootstrap(fit: Fit, reps: int = 1000, seed: int = 1) -> pd.DataFrame:
-    """Bootstrap standard errors and percentile limits by coefficient. Notes are in `.attrs["notes"]`."""
+def bootstrap_contrasts(
+    fit: Fit, gradients: Floats, index: Sequence[str], reps: int, seed: int
+) -> pd.DataFrame:
+    """`contrasts`, with bootstrap standard errors and percentile limits. Notes are in `.attrs["notes"]`."""
     refitter = Refitter(fit)
-    draws = replicate(fit, lambda weights: refitter(weights).coefficients, reps, seed)
-    values = fit.space.to_coefficients @ fit.working
+    draws = replicate(fit, lambda weights: refitter(weights).working @ gradients.T, reps, seed)
     rows = [
         bootstrap_estimate(value, column, fit.spec.confidence)
-        for value, column in zip(values, draws.T, strict=True)
+        for value, column in zip(gradients @ fit.working, draws.T, strict=True)
     ]
-    table = pd.DataFrame(rows, index=fit.names, columns=fit.coefficients.columns).reindex(
-        fit.coefficients.index
-    )
+    table = pd.DataFrame(rows, index=index, columns=COLUMNS)
     table.attrs["notes"] = failure_notes(reps, len(draws))
     return table
+
+
+def bootstrap(fit: Fit, reps: int = 1000, seed: int = 1) -> pd.DataFrame:
+    """Bootstrap standard errors and percentile limits by coefficient. Notes are in `.attrs["notes"]`."""
+    table = bootstrap_contrasts(fit, fit.space.to_coefficients, fit.names, reps, seed)
+    return table.reindex(fit.coefficients.index)

@@ -14,10 +14,12 @@ from tests.driving import Visit
 from tests.support import KINDS, fit_kind
 from ui.views.blocks import Figure, Finding, Note, Table
 from ui.views.chart import MOST_POINTS, Line, Points
+from ui.views.comparison import chosen_comparison
 from ui.views.interaction import interactions, scales, subgroups
 from ui.views.interaction import terms as interaction_terms
 from ui.views.interaction.lines import Look, lines
 from ui.views.interaction.question import Question, question_of
+from ui.views.model import result
 from ui.views.plotly_chart import plotly_figure
 
 SHAPES = [
@@ -28,6 +30,10 @@ SHAPES = [
     ("x * poly(w, 2) + g", "x", "w"),
     ("cut(x, 50) * factor(b)", "x", "b"),
 ]
+
+
+def question_for(fit, exposure, modifier, **options):
+    return Question(fit, chosen_comparison(fit, exposure), modifier, **options)
 
 
 def words(blocks):
@@ -52,7 +58,7 @@ def test_every_view_for_every_kind_of_model(grid, place, kind):
         }
         study = cv.Study(grid, cv.Analysis(model=fit.spec, exposure=exposure, settings=settings))
         question = question_of(study)
-        blocks = [*interactions.report(study), *interactions.lead(fit, exposure), *subgroups.report(study)]
+        blocks = [*interactions.report(study), *result.report(study), *subgroups.report(study)]
         blocks += [*interaction_terms.group_means(question), *scales.direction(question)]
         for column in interaction_terms.centrable(question):
             blocks += interaction_terms.centring(question, column, 4.0)
@@ -71,7 +77,7 @@ def test_the_lines_are_the_models_predictions_and_the_overlay_is_parallel():
     fit = cv.fit(cv.example("fev"), "fev ~ smoke * age")
     drawn = [
         mark
-        for mark in lines(Question(fit, "smoke", "age"), Look(overlay=True)).charts[0].marks
+        for mark in lines(question_for(fit, "smoke", "age"), Look(overlay=True)).charts[0].marks
         if isinstance(mark, Line)
     ]
     for line, (_, rows) in zip(drawn[:4:2], fit.frame.groupby("smoke"), strict=True):
@@ -82,7 +88,7 @@ def test_the_lines_are_the_models_predictions_and_the_overlay_is_parallel():
 
 def test_rings_are_observed_rates_and_a_saturated_model_meets_them():
     fit = cv.fit(cv.example("breslow"), "deaths ~ smoke * age + offset(log(person_years))")
-    marks = lines(Question(fit, "smoke", "age"), Look()).charts[0].marks
+    marks = lines(question_for(fit, "smoke", "age"), Look()).charts[0].marks
     fitted, seen = (
         [m.y for m in marks if isinstance(m, Points) and m.symbol == s] for s in ("circle", "circle-open")
     )
@@ -96,7 +102,7 @@ def test_many_rows_are_thinned_with_their_extremes():
     data = pd.DataFrame(
         {"y": random.normal(size=20_000), "x": random.normal(size=20_000), "g": ["a", "b"] * 10_000}
     )
-    figure = lines(Question(cv.fit(data, "y ~ x * g"), "x", "g"), Look())
+    figure = lines(question_for(cv.fit(data, "y ~ x * g"), "x", "g"), Look())
     drawn = np.concatenate([mark.y for mark in figure.charts[0].marks if isinstance(mark, Points)])
     assert len(drawn) <= MOST_POINTS
     assert (drawn.min(), drawn.max()) == (data["y"].min(), data["y"].max())
@@ -104,7 +110,7 @@ def test_many_rows_are_thinned_with_their_extremes():
 
 
 def test_case_control_data_show_no_risks(grid):
-    question = Question(fit_kind(grid, "logistic", "s * b + x"), "s", "b", design="case_control")
+    question = question_for(fit_kind(grid, "logistic", "s * b + x"), "s", "b", design="case_control")
     assert lines(question, Look()).charts[0].y.title == "Odds ratio"
     assert scales.other_scale(question) == []
     assert "Intercept" not in words(interaction_terms.group_means(question))
@@ -144,7 +150,11 @@ def test_a_visit_to_every_part():
 
 def test_stale_settings_give_way_to_defaults():
     example = EXAMPLES["birthwt"]
-    stale = {"interactions.modifier": "gone", "interactions.level": "gone", "interactions.at": ("gone", 1.0)}
+    stale = {
+        "interactions.modifier": "gone",
+        "comparison.level": ("race", "gone"),
+        "interactions.at": ("gone", 1.0),
+    }
     stale |= {
         "interactions.panels": "gone",
         "interactions.part": "range",
@@ -154,8 +164,8 @@ def test_stale_settings_give_way_to_defaults():
         example.analysis.model.crossing("race", "smoke")
     )
     visit = Visit(example.data, analysis, page="interactions")
-    assert "black vs white" in visit.text
-    assert "other vs white" in visit.set("interactions.level", "other").text
+    assert "other vs white" in visit.text
+    assert "black vs white" in visit.set("comparison.level", "black").text
     assert "Mother's age" in visit.go("subgroups").text
     assert not visit.errors
 

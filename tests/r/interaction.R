@@ -30,8 +30,8 @@ covariance <- function(m, kind, se) {
   vcovCL(m, rows$site, type = if (inherits(m, "glm")) "HC0" else "HC1")
 }
 pair <- function(table) unname(as.matrix(as.data.frame(table)[, c(grep("estimate|trend|emmean", names(table)), match("SE", names(table)))]))
-means <- function(m, v, specs, ...) {
-  suppressMessages(emmeans(m, specs, vcov. = v, weights = "proportional", offset = 0, cov.keep = character(0), ...))
+means <- function(m, v, specs, weights = "proportional", ...) {
+  suppressMessages(emmeans(m, specs, vcov. = v, weights = weights, offset = 0, cov.keep = character(0), ...))
 }
 simple <- function(...) pair(summary(contrast(means(...), "trt.vs.ctrl1", adjust = "none")))
 slopes_of <- function(m, v, specs, ...) pair(summary(emtrends(m, specs, "x", vcov. = v, ...)))
@@ -60,7 +60,11 @@ for (kind in names(outcomes)) for (se in c("classical", "cluster")) {
     both = one("x * log(w)", "x:log(w)", function(m, v) slopes_of(m, v, ~w, at = list(w = c(2, 4)))),
     curved = one("poly(x, 2) * s", "poly(x, 2):s", function(m, v) simple(m, v, ~ x | s, at = list(x = c(45, 60)))),
     averaged = one("s * g * x", NA, function(m, v) simple(m, v, ~ s | g, at = list(x = 55))),
-    others = one("s * g + s * x", NA, function(m, v) simple(m, v, ~ s | x, at = list(x = c(40, 60))))
+    others = one("s * g + s * x", NA, function(m, v) {
+      exposed <- as.vector(table(rows$g[rows$s == "m"]))  # repeated over the strata, if there are any
+      weights <- rep(exposed, if (kind == "breslow") 2 else 1)
+      simple(m, v, ~ s | x, at = list(x = c(40, 60)), weights = weights)
+    })
   )
 }
 

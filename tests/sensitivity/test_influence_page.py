@@ -8,11 +8,14 @@ from engine.data.read import read_table
 from engine.examples import EXAMPLES, example
 from engine.model.fitting import fit
 from engine.prepare import DropRows
+from engine.sensitivity.influence import influence
 from engine.study import Study
 from tests.driving import Visit
 from ui.views import plots
 from ui.views.blocks import Table
+from ui.views.chart import Points
 from ui.views.sensitivity import influence as view
+from ui.views.sensitivity.charts import dfbeta_boxes
 
 
 def visit_with(data, formula, exposure=None, **options):
@@ -87,8 +90,25 @@ def test_the_report_holds_rows_values_only_in_individual_tables():
     assert not any(f"{value:.0f}" in text for value in identifiers if value > 5000 for text in others)
 
 
-def test_thinning_a_box_plot_leaves_no_gap_that_the_data_lack():
+def dots(model):
+    (chart,) = dfbeta_boxes(influence(model), (), None).charts
+    (points,) = (mark for mark in chart.marks if isinstance(mark, Points))
+    return points
+
+
+def test_the_dfbeta_boxes_draw_every_row_beyond_the_whiskers(shared):
+    model = fit(read_table(shared / "hers.dta"), "LDL ~ BMI + age + nonwhite + smoking + drinkany")
+    points = dots(model)
+    for place, (_, column) in enumerate(influence(model).dfbetas.items()):
+        first, third = column.quantile([0.25, 0.75])
+        beyond = column[~column.between(2.5 * first - 1.5 * third, 2.5 * third - 1.5 * first)]
+        assert sorted(points.rows[points.y == place]) == beyond.index.tolist() and len(beyond) > 200
+
+
+def test_a_thinned_box_keeps_the_density_and_the_furthest_points():
     values = np.random.default_rng(0).laplace(size=100_000)
-    drawn = plots.box(values, 0, horizontal=True, most=160)[-1].x
-    assert len(drawn) <= 160 and (drawn.min(), drawn.max()) == (values.min(), values.max())
-    assert np.diff(np.sort(drawn[(drawn > 3) & (drawn < 8)])).max() < np.ptp(values) / 60
+    beyond = np.sort(values[plots.beyond_whiskers(values)])
+    drawn = np.sort(plots.box(values, 0, horizontal=True, most=1000)[-1].x)
+    assert len(drawn) <= 1000 and set(beyond[:40]) | set(beyond[-40:]) <= set(drawn)
+    stretches = [(np.abs(each)[:, None] > [2.8, 3.5, 4.2, 5]).mean(axis=0) for each in (drawn, beyond)]
+    assert np.abs(np.subtract(*stretches)).max() < 0.1

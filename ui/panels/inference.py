@@ -6,7 +6,7 @@ from engine.model.fit import Fit
 from engine.model.spec import term_name
 from engine.study import Study
 from ui import controls, state
-from ui.show import present
+from ui.show import present, refusals, show
 from ui.views.effects import term_label
 from ui.views.model import inference as view
 
@@ -51,8 +51,9 @@ def bootstrap(study: Study, fit: Fit) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         reps = controls.number("Resamples", view.REPS, step=500)
-        seed = controls.number("Seed", view.SEED)
+        controls.number("Seed", view.SEED)
         quick = fit.n * len(fit.names) * reps < _QUICK_BOOTSTRAP
         wanted = controls.toggle("Include in the report" if quick else "Run the bootstrap", view.BOOTSTRAP)
     if quick or wanted:
-        present(view.bootstrapped, fit, reps, seed)
+        with refusals():
+            show(view.bootstrap_of(study))

@@ -1,13 +1,10 @@
 """The parts of the Interactions page, each with its controls."""
 
-from typing import Any
-
 import streamlit as st
 
 from engine.analysis import Setting
 from engine.errors import CovaryError
 from engine.interaction.variants import centred_at
-from engine.model.exposure import comparisons
 from engine.study import Study
 from engine.text import plain
 from ui import controls, show, state
@@ -16,35 +13,22 @@ from ui.views.effects import capital
 from ui.views.interaction import interactions, scales, terms
 from ui.views.interaction.heights import Heights
 from ui.views.interaction.lines import Look
-from ui.views.interaction.question import AT, BETWEEN, LEVEL, Question, is_shaped, values_for
+from ui.views.interaction.question import AT, Question, values_for
 
 PAIR = Setting("interactions.reri_level", "")
 
 
-def _values(
-    study: Study, label: str, setting: Setting[tuple[Any, ...]], column: str, pair: bool = False
-) -> None:
-    """A box for typed values of a column, which is empty for the quartiles."""
+def _modifier_values(study: Study, column: str) -> None:
+    """A box for typed values of the modifier, which is empty for the quartiles."""
 
     def write(text: str) -> None:
         values = controls.typed_numbers(text)
-        if values and (not len(set(values)) == len(values) == 2 if pair else len(values) > 8):
-            raise CovaryError(
-                f"Type {'two different' if pair else 'up to eight'} values of {column}, or none."
-            )
-        state.choose(setting, (column, *values))
+        if len(values) > 8:
+            raise CovaryError(f"Type up to eight values of {column}, or none.")
+        state.choose(AT, (column, *values) if values else ())
 
-    typed = " ".join(map(plain, values_for(study, setting, column) or ()))
-    controls.text(label, controls.Binding(setting.key, typed, write), placeholder="The quartiles", width=170)
-
-
-def comparison(study: Study, exposure: str) -> None:
-    """Which two values of the exposure are compared, where there is a choice."""
-    found = study.cached(comparisons, study.fit, exposure)
-    if len(found) > 1:
-        controls.select("Comparison", LEVEL, {each.high_name: each.label for each in found}, width=220)
-    elif is_shaped(study.fit, found[0]):
-        _values(study, f"Two values of {exposure}", BETWEEN, exposure, pair=True)
+    binding = controls.Binding(AT.key, " ".join(map(plain, values_for(study, AT, column) or ())), write)
+    controls.text(f"Values of {column}", binding, placeholder="The quartiles", width=170)
 
 
 def effects(study: Study, question: Question) -> None:
@@ -54,7 +38,7 @@ def effects(study: Study, question: Question) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = controls.switch("Figure", interactions.PICTURE, kinds) if len(kinds) > 1 else "lines"
         if not question.found.groups:
-            _values(study, f"Values of {question.modifier}", AT, question.modifier)
+            _modifier_values(study, question.modifier)
         offered = controls.column_options(study.data, interactions.thirds_on_offer(study, question))
         third = controls.select(
             "Panels by", interactions.THIRD, offered, optional=True, placeholder="A third variable", width=190

@@ -28,6 +28,11 @@ def comparison_of(study: Study) -> Comparison:
     return study.cached(chosen_comparison, study.fit, exposure, level, values, per)
 
 
+def comparison_if_any(study: Study) -> Comparison | None:
+    """For a page that works without an exposure too."""
+    return None if study.analysis.exposure is None else comparison_of(study)
+
+
 def chosen_comparison(
     fit: Fit, column: str, level: tuple = (), values: tuple = (), per: tuple = ()
 ) -> Comparison:

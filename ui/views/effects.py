@@ -27,6 +27,12 @@ def variable_label(data: Dataset, variable: Variable) -> str:
     return Variable(data.label(variable.column), shapes).name
 
 
+def inner_label(fit: Fit, column: str) -> str:
+    """A predictor as it is before any spline, polynomial or cut: `log(height)` for `rcs(log(height))`."""
+    coder = fit.design.layout.coder(column)
+    return variable_label(fit.data, Variable(column, coder.variable.shapes[: len(coder.transforms)]))
+
+
 def term_label(data: Dataset, term: Term) -> str:
     return " × ".join(variable_label(data, variable) for variable in term)
 
@@ -50,6 +56,18 @@ def outcome_title(fit: Fit) -> str:
 def effect_title(fit: Fit) -> str:
     """For an axis: `Odds ratio`, `Difference in FEV (litres)`."""
     return capital(fit.scale.effect) if fit.scale.ratio else f"Difference in {outcome_title(fit)}"
+
+
+def effect_name(fit: Fit) -> str:
+    """For a sentence: `odds ratio`, `difference in mean FEV`, `difference in mean sqrt(FEV)`."""
+    if fit.scale.ratio:
+        return fit.scale.effect
+    return f"difference in mean {variable_label(fit.data, fit.spec.outcome)}"
+
+
+def null_name(fit: Fit) -> str:
+    """No association, as shown."""
+    return "1" if fit.scale.ratio else "zero"
 
 
 def shown(fit: Fit, estimate: Estimate) -> tuple[float, float, float]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Mask
 from ui.views import numbers
 from ui.views.chart import (
     BLUE,
@@ -57,25 +57,26 @@ def histogram(values: Floats, colour: str = BLUE, name: str = "", density: bool 
     return Bars((edges[1:] + edges[:-1]) / 2, heights, colour, name, np.diff(edges) * 0.95, opacity=0.6)
 
 
+def beyond_whiskers(values: Floats) -> Mask:
+    first, third = np.quantile(values, [0.25, 0.75])
+    return (values < first - 1.5 * (third - first)) | (values > third + 1.5 * (third - first))
+
+
 def box(
     values: Floats,
     position: float,
     rows: Numbers = None,
     colour: str = BLUE,
     horizontal: bool = False,
-    most: int = 60,
+    most: int = 300,
 ) -> list[Mark]:
-    """Tukey's box plot. Of the points beyond the whiskers at most `most` are drawn, the furthest always."""
+    """Tukey's box plot. Of over `most` points beyond the whiskers, the furthest are drawn and a random
+    sample, so that the dots are dense where the rows are."""
     first, median, third = np.quantile(values, [0.25, 0.5, 0.75])
-    beyond = (values < first - 1.5 * (third - first)) | (values > third + 1.5 * (third - first))
+    beyond = beyond_whiskers(values)
     low, high = values[~beyond].min(), values[~beyond].max()
     outside = np.flatnonzero(beyond)
-    outside = outside[np.argsort(-np.abs(values[outside] - median))]
-    if len(outside) > most:
-        # One point to each small stretch of the axis, so that any gap in the picture is a gap in the data.
-        stretches = ((values[outside] - values.min()) / np.ptp(values) * 0.75 * most).astype(int)
-        spaced = outside[np.unique(stretches, return_index=True)[1]]
-        outside = np.unique(np.r_[outside[: most // 4 - 3], spaced, values.argmin(), values.argmax()])
+    outside = outside[thinned(values[outside], most=most)]
     along = segments([low, third, median], [first, high, median])
     across = position + segments([0, 0, -0.25], [0, 0, 0.25])
     turn = slice(None, None, 1 if horizontal else -1)

@@ -1,4 +1,4 @@
-"""A model in words: a sentence for an effect, one for each coefficient, and the fitted equation."""
+"""A model's coefficients in words: a label and a sentence for each, and the fitted equation."""
 
 from dataclasses import replace
 
@@ -6,74 +6,24 @@ import numpy as np
 
 from engine.model import shapes
 from engine.model.contrasts import Estimate
-from engine.model.exposure import Comparison, amount, groups
+from engine.model.exposure import amount, groups, readable_comparisons, readable_step
 from engine.model.fit import Fit
 from engine.model.layout import Column
-from engine.model.spec import Variable
+from engine.model.spec import Term, Variable
 from engine.text import listing
 from ui.views import numbers
-from ui.views.effects import capital, outcome_label, shown, variable_label
-
-
-def _unit(fit: Fit) -> str:
-    unit = fit.data.units.get(fit.spec.outcome.column)
-    return f" {unit}" if unit and not fit.spec.outcome.shapes else ""
-
-
-def _subject(fit: Fit) -> str:
-    """`mean FEV is`, `the odds of death are`."""
-    if not fit.scale.ratio:
-        return f"mean {variable_label(fit.data, fit.spec.outcome)} is"
-    measure = fit.scale.effect.removesuffix(" ratio")
-    if fit.family.uses_t:
-        return f"geometric mean {outcome_label(fit)} is"
-    if fit.scale.mean == "mean count":
-        return f"the mean count of {outcome_label(fit)} is"
-    return f"the {measure} of {outcome_label(fit)} {'are' if measure == 'odds' else 'is'}"
-
-
-def _sizes(fit: Fit, estimate: Estimate) -> list[str]:
-    """The estimate and its limits as changes: `0.209 litres lower`, `5.2% lower`, `1.96 times as high`."""
-    values = shown(fit, estimate)
-    if fit.scale.ratio and not fit.family.uses_t:
-        ratio, *limits = numbers.matched(*values, ratio=True)
-        return [f"{ratio} times as high", *limits]
-    if fit.scale.ratio:
-        value, low, high = (100 * (each - 1) for each in values)
-        places = max(1, numbers.decimals(value, 2), numbers.decimals(high - low, 2))
-        texts = [numbers.fixed(percent, min(places, 7)) + "%" for percent in (value, low, high)]
-    else:
-        texts = list(numbers.matched(*values))
-        texts[0] += _unit(fit)
-    return [f"{text[1:]} lower" if text.startswith("−") else f"{text} higher" for text in texts]
-
-
-def effect_clause(fit: Fit, estimate: Estimate, contrast: str) -> str:
-    """`Mean FEV is 0.209 litres lower with smoking (yes vs no)`."""
-    return capital(f"{_subject(fit)} {_sizes(fit, estimate)[0]} {contrast}")
-
-
-def effect_sentence(fit: Fit, estimate: Estimate, contrast: str, condition: str = "") -> str:
-    """`effect_clause`, then any condition and the interval."""
-    _, low, high = _sizes(fit, estimate)
-    if low.endswith("lower") and high.endswith("lower"):
-        low, high = high.removesuffix(" lower"), low
-    interval = f"{numbers.level(fit.spec.confidence)} CI {low.removesuffix(' higher')} to {high}"
-    return f"{effect_clause(fit, estimate, contrast)}{condition} ({interval})."
-
-
-def _versus(label: str, level: object, reference: str) -> str:
-    if (str(level).casefold(), reference.casefold()) == ("yes", "no"):
-        return f"with {label} (yes vs no)"
-    return f"where {label} is {level} rather than {reference}"
-
-
-def contrast_words(fit: Fit, compared: Comparison) -> str:
-    label, unit = fit.data.label(compared.column), fit.data.units.get(compared.column, "")
-    if compared.per is not None:
-        return f"per {amount(compared.per, unit)} of {label}"
-    unit = unit if fit.data.kinds[compared.column] == "numeric" else ""
-    return _versus(label, compared.high_name, f"{compared.low_name} {unit}".strip())
+from ui.views.effects import capital, effect_name, inner_label, shown, variable_label
+from ui.views.wording import (
+    Sides,
+    effect_sentence,
+    outcome_unit,
+    per,
+    sides,
+    subject,
+    value_label,
+    versus,
+    where,
+)
 
 
 def log_base(fit: Fit, variable: Variable) -> float | None:
@@ -82,9 +32,10 @@ def log_base(fit: Fit, variable: Variable) -> float | None:
 
 
 def scaled(estimate: Estimate, factor: float) -> Estimate:
-    """The estimate for a positive multiple of the step."""
-    changed = ("estimate", "std_error", "conf_low", "conf_high")
-    return replace(estimate, **{name: getattr(estimate, name) * factor for name in changed})
+    """The estimate for a multiple of the step."""
+    low, high = sorted((estimate.conf_low * factor, estimate.conf_high * factor))
+    value, error = estimate.estimate * factor, estimate.std_error * abs(factor)
+    return Estimate(value, error, np.sign(factor) * estimate.statistic, estimate.p_value, low, high)
 
 
 def _is_curve(fit: Fit, variable: Variable) -> bool:
@@ -95,26 +46,37 @@ def _is_curve(fit: Fit, variable: Variable) -> bool:
     )
 
 
-def _step(fit: Fit, variable: Variable, part: str | int) -> tuple[str, float]:
+def is_basis(fit: Fit, column: Column) -> bool:
+    """Whether a coefficient is one piece of a curve. Its column cannot move while the other pieces stay, so
+    it is no effect. A linear spline's coefficients are the slopes of its segments."""
+    return any(_is_curve(fit, variable) for variable in column.term)
+
+
+def curves(fit: Fit) -> list[str]:
+    """The predictors whose coefficients are pieces of a curve."""
+    return list(dict.fromkeys(each.column for each in fit.spec.variables if _is_curve(fit, each)))
+
+
+def _step(fit: Fit, variable: Variable, part: str | int) -> tuple[Sides, float]:
     """The change that one of a variable's columns stands for, and what to multiply its coefficient by."""
     coder, column = fit.design.layout.coders[variable], variable.column
-    label, unit = fit.data.label(column), fit.data.units.get(column, "")
+    label = fit.data.label(column)
+    if coder.sum_coded:
+        return (where(fit, column, str(part)), "at the average of its levels"), 1.0
     if coder.levels:
-        against = "at the average of its levels" if coder.sum_coded else coder.reference
-        return _versus(label, part, against), 1.0
+        return versus(fit, column, str(part), coder.reference), 1.0
     if base := log_base(fit, variable):
-        return f"per doubling of {label}", float(np.log(2) / np.log(base))
+        return (f"per doubling of {label}", ""), float(np.log(2) / np.log(base))
     if coder.expansion is not None and coder.expansion.name == "lspline":
-        inner = variable_label(fit.data, Variable(column, variable.shapes[:-1]))
-        step = amount(1, "" if coder.transforms else unit)
-        return f"per {step} of {inner}, where it is {shapes.interval_names(coder.knots)[int(part)]}", 1.0
+        step, segment = readable_step(fit, column), shapes.interval_names(coder.knots)[int(part)]
+        if coder.transforms:
+            return (f"per unit of {inner_label(fit, column)}, where it is {segment}", ""), 1.0
+        return (f"{per(fit, column, step)[0]}, where it is {segment}", ""), step
     if not coder.is_straight:
-        return f"per unit of {variable_label(fit.data, variable)}", 1.0
-    if pair := groups(fit, column):
-        (low_name, low), (high_name, high) = pair.items()
-        if coder.unit > 0:
-            return _versus(label, high_name, low_name), (float(high) - float(low)) / coder.unit
-    return f"per {amount(coder.unit, unit)} of {label}", 1.0
+        return (f"per unit of {variable_label(fit.data, variable)}", ""), 1.0
+    (compared,) = readable_comparisons(fit, column)
+    change = compared.per or float(compared.high) - float(compared.low)
+    return sides(fit, compared), change / coder.unit
 
 
 def _baseline(fit: Fit, variable: Variable) -> str:
@@ -124,8 +86,16 @@ def _baseline(fit: Fit, variable: Variable) -> str:
         return f"{label} is averaged over its levels" if coder.sum_coded else f"{label} is {coder.reference}"
     zero = float(shapes.untransform(np.zeros(1), coder.transforms)[0])
     values = fit.frame[variable.column]
-    outside = "" if values.min() <= zero <= values.max() else ", which is outside the data"
+    if name := next((name for name, at in groups(fit, variable.column).items() if at == zero), None):
+        return f"{label} is {value_label(fit, variable.column, name)}"
+    outside = "" if values.min() <= zero <= values.max() else " (outside the data)"
     return f"{label} is {zero:.4g} {fit.data.units.get(variable.column, '')}".strip() + outside
+
+
+def _conditions(fit: Fit, term: Term) -> list[str]:
+    """Where a term's coefficients hold, given the products that contain it."""
+    partners = (v for other in fit.spec.terms if set(term) < set(other) for v in other if v not in term)
+    return list(dict.fromkeys(_baseline(fit, variable) for variable in partners))
 
 
 def _intercept_sentence(fit: Fit, estimate: Estimate, levels: list[str], case_control: bool) -> str:
@@ -135,10 +105,11 @@ def _intercept_sentence(fit: Fit, estimate: Estimate, levels: list[str], case_co
         )
     fixed = {name.split(" is ")[0] for name in levels}
     others = [_baseline(fit, v) for v in fit.spec.variables if fit.data.label(v.column) not in fixed]
-    where = f" where {listing(dict.fromkeys([*levels, *others]), 6)}" if levels or others else ""
+    point = f" where {listing(dict.fromkeys([*levels, *others]), 6)}" if levels or others else ""
     timed = fit.spec.exposure_time
-    per = f" per {amount(1, fit.data.units.get(timed, ''))} of {fit.data.label(timed)}" if timed else ""
-    return capital(f"{_subject(fit)} {numbers.number(shown(fit, estimate)[0])}{_unit(fit)}{per}{where}.")
+    rate = f" per {amount(1, fit.data.units.get(timed, ''))} of {fit.data.label(timed)}" if timed else ""
+    value = numbers.number(shown(fit, estimate)[0])
+    return capital(f"{subject(fit)} {value}{outcome_unit(fit)}{rate}{point}.")
 
 
 def coefficient_sentence(fit: Fit, column: Column, estimate: Estimate, case_control: bool = False) -> str:
@@ -153,21 +124,17 @@ def coefficient_sentence(fit: Fit, column: Column, estimate: Estimate, case_cont
     steps = [_step(fit, v, part) for v, part in pairs if (term, v) not in layout.every_level]
     if not steps:
         return _intercept_sentence(fit, estimate, within, case_control)
-    partners = dict.fromkeys(
-        v for other in fit.spec.terms if set(term) < set(other) for v in other if v not in term
-    )
-    conditions = list(dict.fromkeys([*within, *(_baseline(fit, variable) for variable in partners)]))
+    conditions = list(dict.fromkeys([*within, *_conditions(fit, term)]))
     condition = f", when {listing(conditions)}" if conditions else ""
     estimate = scaled(estimate, float(np.prod([factor for _, factor in steps])))
     if len(steps) == 1:
         return effect_sentence(fit, estimate, steps[0][0], condition)
     value, low, high = numbers.matched(*shown(fit, estimate), fit.scale.ratio)
-    change = f"is multiplied by {value}" if fit.scale.ratio else f"changes by {value}{_unit(fit)}"
-    deeper = "".join(f"the change {words} in " for words, _ in reversed(steps[1:-1]))
+    change = f"is multiplied by {value}" if fit.scale.ratio else f"changes by {value}{outcome_unit(fit)}"
+    first, *middle, last = (" rather than ".join(filter(None, between)) for between, _ in steps)
+    deeper = "".join(f"the change {words} in " for words in reversed(middle))
     interval = f"{numbers.level(fit.spec.confidence)} CI {low} to {high}"
-    return capital(
-        f"{deeper}the {fit.scale.effect} {steps[0][0]} {change} {steps[-1][0]}{condition} ({interval})."
-    )
+    return capital(f"{deeper}the {effect_name(fit)} {first} {change} {last}{condition} ({interval}).")
 
 
 def coefficient_label(fit: Fit, column: Column) -> str:
@@ -189,6 +156,13 @@ def coefficient_label(fit: Fit, column: Column) -> str:
         else:
             labels.append(replace(coder, variable=Variable(label, variable.shapes)).names()[int(part)])
     return " × ".join(labels) or "Intercept"
+
+
+def conditional_label(fit: Fit, column: Column) -> str:
+    """`coefficient_label`, and where it holds if that is not everywhere: `smoking: yes vs no, when sex is
+    female`."""
+    conditions = _conditions(fit, column.term) if column.term and not is_basis(fit, column) else []
+    return coefficient_label(fit, column) + (f", when {listing(conditions)}" if conditions else "")
 
 
 def equation(fit: Fit, digits: int = 4) -> str:

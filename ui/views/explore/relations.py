@@ -89,7 +89,7 @@ def _against_groups(found: Relation, event: bool) -> list[Mark]:
         else:
             centre = float(np.average(y, weights=found.weights[codes == place]))
             mean = Points([place], [centre], ORANGE, size=9, symbol="diamond", hover=[f"Mean {centre:.4g}"])
-            marks += [*plots.box(y, place, rows, most=30), mean]
+            marks += [*plots.box(y, place, rows, most=max(30, _POINTS * len(y) // len(codes))), mean]
     return marks
 
 

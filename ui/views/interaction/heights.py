@@ -17,7 +17,8 @@ from engine.model.fit import Fit
 from engine.text import listing
 from ui.views.chart import Axis
 from ui.views.effects import capital, outcome_label, outcome_title
-from ui.views.interaction.question import Question, value_label
+from ui.views.interaction.question import Question
+from ui.views.wording import value_label
 
 
 @dataclass(frozen=True)

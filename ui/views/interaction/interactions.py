@@ -8,39 +8,34 @@ import pandas as pd
 
 from engine.analysis import Setting
 from engine.errors import CovaryError
-from engine.interaction import interaction_test, johnson_neyman, overall_effect
-from engine.interaction.effects import named_values, without_interaction
+from engine.interaction import interaction_test, johnson_neyman
+from engine.interaction.effects import linked_modifiers, without_interaction
 from engine.interaction.johnson_neyman import Region
 from engine.interaction.variants import in_groups, is_cut
 from engine.model.contrasts import Estimate
-from engine.model.exposure import comparisons, groups
+from engine.model.exposure import Comparison, groups
 from engine.model.fit import Fit
 from engine.model.fitting import fit_alike
 from engine.study import Study
 from engine.text import listing
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
-from ui.views.chart import GREEN, Axis, Band, Chart, Line, Mark, Rule, colour
-from ui.views.effects import capital, effect_cells, effect_title, forest_row, joint_phrase
-from ui.views.interaction.lines import MOST_PANELS, Look, contours, lines, panels
-from ui.views.interaction.question import (
-    Question,
-    clear,
-    effects_sentence,
-    estimates,
-    question_of,
-    value_label,
-    verdict,
-)
+from ui.views.chart import GREEN, Axis, Band, Chart, Line, Mark, Rule
+from ui.views.comparison import chosen_comparison, comparison_name
+from ui.views.effects import capital, effect_cells, effect_name, effect_title, joint_phrase
+from ui.views.interaction import overview
+from ui.views.interaction.lines import Look, contours, lines, panels
+from ui.views.interaction.overview import Cells, cell_label
+from ui.views.interaction.question import Question, question_of
 from ui.views.interaction.scales import other_scale
-from ui.views.plots import ForestRow, forest, wrapped
+from ui.views.plots import wrapped
+from ui.views.wording import clear, value_label
 
 OVERLAY = Setting("interactions.overlay", False)
 LINEAR = Setting("interactions.model_scale", False)
 DATA = Setting("interactions.data", True)
 PICTURE = Setting("interactions.picture", "lines")
 THIRD = Setting[str | None]("interactions.panels", None)
-_MOST_FOREST_ROWS = 30
 
 HELP = Help(
     (
@@ -55,77 +50,53 @@ HELP = Help(
 )
 
 
+def _cells(question: Question) -> Cells:
+    """By the page's modifier, and any that three-way products link to it."""
+    (linked,) = (
+        each for each in linked_modifiers(question.fit, question.exposure) if question.modifier in each
+    )
+    modifiers = tuple(sorted(linked, key=lambda name: name != question.modifier))
+    return Cells(question.fit, question.compared, modifiers, question.at)
+
+
 def finding(question: Question) -> list[Block]:
-    return [Finding(verdict(question), effects_sentence(question, estimates(question.effects)))]
+    return overview.finding([_cells(question)])
 
 
-def lead(fit: Fit, exposure: str) -> list[Block]:
-    """How a model with modifiers opens: a finding for each, and one forest plot of all the effects."""
-    compared, modifiers = comparisons(fit, exposure), fit.spec.partners(exposure)
-    blocks: list[Block] = []
-    rows: list[ForestRow] = []
-    for place, modifier in enumerate(modifiers):
-        asked = [
-            Question(fit, exposure, modifier, c.high_name if len(compared) > 1 else None) for c in compared
-        ]
-        sentences = []
-        for question, each in zip(asked, compared, strict=True):
-            try:
-                effects = estimates(question.effects)
-            except CovaryError as refusal:
-                blocks.append(Note(str(refusal), caution=True))
-                continue
-            sentences.append(effects_sentence(question, effects))
-            if len(compared) > 1:
-                rows.append(ForestRow(capital(each.label)))
-            rows += [
-                forest_row(fit, label, effect, colour=colour(place))
-                for label, effect in _labelled(question, effects).items()
-            ]
-        blocks.append(Finding(verdict(asked[0]), " ".join(sentences[:2])))
-    if not rows:
-        return blocks
-    title = capital(fit.data.label(exposure)) + (f", {compared[0].label}," if len(compared) == 1 else "")
-    caption = f"With {numbers.level(fit.spec.confidence)} intervals."
-    if len(modifiers) > 1:
-        caption += " Each modifier's effects are averaged over the others."
-    if len(rows) > _MOST_FOREST_ROWS:
-        caption += f" The first {_MOST_FOREST_ROWS} of {len(rows)} rows are drawn."
-    chart = forest(rows[:_MOST_FOREST_ROWS], effect_title(fit), fit.scale.ratio)
-    return [*blocks, Figure(f"{title} by {listing(map(fit.data.label, modifiers))}", (chart,), caption)]
+def lead(fit: Fit, exposure: str | Comparison) -> list[Block]:
+    compared = chosen_comparison(fit, exposure) if isinstance(exposure, str) else exposure
+    return overview.modified_finding(fit, compared)
 
 
-def _labelled(question: Question, effects: dict[str, Estimate]) -> dict[str, Estimate]:
-    label = capital(question.modifier_label)
-    return {
-        f"{label}: {value_label(question.fit, question.modifier, name)}": e for name, e in effects.items()
-    }
+def _labelled(cells: Cells) -> dict[str, Estimate]:
+    return {cell_label(cells.fit, cell): effect for cell, effect in cells.effects.items()}
 
 
 def effects_table(question: Question) -> list[Block]:
-    """The effect at each value, its averages, and the estimate that ignores the interaction."""
-    fit, exposure, found = question.fit, question.exposure, question.found
-    effects, grouped = _labelled(question, estimates(question.effects)), bool(groups(fit, exposure))
+    """The effect at each value, its average, and the estimate that ignores the interaction."""
+    fit, compared, found, linked = question.fit, question.compared, question.found, _cells(question)
+    effects = _labelled(replace(linked, modifiers=(question.modifier,)))
     shown = len(effects)
-    simpler = without_interaction(fit, exposure, question.modifier)
+    effects |= _labelled(linked)
     averages = {
-        "Average where the exposure groups overlap" if grouped else "Average over all rows": (fit, "overlap")
+        f"Average over {overview.average_label(fit, compared)}": fit,
+        "Model without this interaction": without_interaction(fit, question.exposure, question.modifier),
     }
-    if grouped:
-        averages[f"Average over the exposed ({found.compared.high_name})"] = (fit, "exposed")
-    for label, (model, over) in {**averages, "Model without this interaction": (simpler, "overlap")}.items():
-        # An empty cell leaves an average without an estimate, and the table's notes say why.
-        with suppress(CovaryError):
-            effects[label] = overall_effect(model, exposure, over, **question.options)  # type: ignore[arg-type]
+    for label, model in averages.items():
+        if overall := overview.average(model, compared):
+            effects[label] = overall
     caption = f"Test of interaction: {joint_phrase(question.test)}."
+    if others := listing(map(fit.data.label, linked.modifiers[1:])):
+        caption += f" It includes the higher products with {others}."
     if not found.groups and question.at is None:
         within = f" from {found.span[0]:.5g} to {found.span[1]:.5g}, where the exposure groups overlap"
-        caption += f" The values are the quartiles of {question.modifier_label}{within if grouped else ''}."
+        within = within if groups(fit, question.exposure) else ""
+        caption += f" The values are the quartiles of {question.modifier_label}{within}."
     if fit.spec.exposure_time:
         caption += " Each row counts once in an average, whatever its time at risk."
     if found.averaged:
-        caption += f" Effects are averaged over {listing(map(fit.data.label, found.averaged))}."
-    cells, values = effect_cells(fit, effects, capital(question.exposure_label) + f", {found.compared.label}")
+        caption += f" The effects in bold are averaged over {listing(map(fit.data.label, found.averaged))}."
+    cells, values = effect_cells(fit, effects, question.title)
     table = Table(f"Effects by {question.modifier_label}", cells, values, caption, strong=tuple(range(shown)))
     return [*cautions(question.effects.attrs["notes"]), table]
 
@@ -135,7 +106,9 @@ def picture(question: Question, look: Look, kind: str) -> list[Block]:
     if kind != "thirds":
         return [(contours if kind == "contours" else lines)(question, look)]
     thirds = replace(question, fit=in_groups(question.fit, question.exposure, question.modifier), at=None)
-    effects = effects_sentence(thirds, estimates(thirds.effects))
+    effects = overview.effects_sentence(
+        thirds.fit, thirds.compared, Cells(thirds.fit, thirds.compared, (thirds.modifier,)).effects
+    )
     how = "cut into thirds" if is_cut(question.fit, question.modifier) else "as categories"
     text = f"With {question.modifier_label} {how}, in a model of its own: {joint_phrase(thirds.test)}."
     return [lines(thirds, look), Note(f"{text} {effects}")]
@@ -147,19 +120,14 @@ def by_third(question: Question, look: Look, third: str) -> list[Block]:
     spec = question.fit.spec.crossing(*columns)
     fit = question.fit if spec == question.fit.spec else fit_alike(question.fit, spec)
     inner, test, label = replace(question, fit=fit), interaction_test(fit, *columns), fit.data.label(third)
-    effects, notes = {}, [note for note in fit.notes if note not in question.fit.notes]
-    for name, value in list(named_values(fit, third).items())[:MOST_PANELS]:
-        table = replace(inner.found, given=((third, value),)).effects(question.at)
-        for where, effect in _labelled(inner, estimates(table)).items():
-            effects[f"{capital(label)}: {value_label(fit, third, name)} · {where}"] = effect
+    effects = _labelled(Cells(fit, question.compared, (question.modifier, third), question.at))
+    notes = [note for note in fit.notes if note not in question.fit.notes]
     differs = "differs" if clear(fit, test.p_value) else "does not clearly differ"
     text = f"The interaction itself {differs} by {label} (three-way test: {joint_phrase(test)})."
     if np.isnan(test.p_value):
         text = f"These data cannot test whether the interaction itself differs by {label}."
     source = f"The panels are from the model with the three-way product added, on {fit.n:,} rows."
-    cells, values = effect_cells(
-        fit, effects, capital(question.exposure_label) + f", {inner.found.compared.label}"
-    )
+    cells, values = effect_cells(fit, effects, question.title)
     return [
         panels(inner, look, third),
         Finding(text, "" if fit is question.fit else source),
@@ -171,7 +139,7 @@ def by_third(question: Question, look: Look, third: str) -> list[Block]:
 def clear_range(question: Question) -> list[Block]:
     """The Johnson–Neyman plot."""
     fit, modifier, label = question.fit, question.modifier, question.modifier_label
-    result = johnson_neyman(fit, question.exposure, modifier, **question.options)
+    result = johnson_neyman(fit, question.compared, modifier)
     null, level = f"{fit.scale.null:g}", numbers.level(fit.spec.confidence)
     places = numbers.decimals(result.span[1] - result.span[0], 4)
 
@@ -182,7 +150,7 @@ def clear_range(question: Question) -> list[Block]:
     def side(region: Region) -> str:
         return f"{'above' if region.sign > 0 else 'below'} {null}"
 
-    opening = f"The {level} interval of the {fit.scale.effect} ({question.found.compared.label})"
+    opening = f"The {level} interval of the {effect_name(fit)} for {comparison_name(fit, question.compared)}"
     said = [f"{side(r)} where {label} runs from {stretch(r.start, r.end)}" for r in result.regions]
     text = (
         f"{opening} lies {listing(said)}."
@@ -210,7 +178,7 @@ def clear_range(question: Question) -> list[Block]:
     )
     blocks: list[Block] = [
         Finding(text, detail),
-        Figure(f"{capital(question.exposure_label)} along {label}", (chart,), caption),
+        Figure(f"{question.title} along {label}", (chart,), caption),
     ]
     if result.regions:
         rows = [
@@ -218,7 +186,7 @@ def clear_range(question: Question) -> list[Block]:
             for r in result.regions
         ]
         cells = pd.DataFrame(rows, columns=[capital(label), "The interval is", "Rows there"])
-        blocks.append(Table("Johnson–Neyman regions", cells, pd.DataFrame(result.regions)))
+        blocks.append(Table(f"{question.title}: Johnson–Neyman regions", cells, pd.DataFrame(result.regions)))
     return blocks
 
 

@@ -30,8 +30,9 @@ from ui.views.chart import (
 )
 from ui.views.effects import capital, outcome_label
 from ui.views.interaction.heights import Heights
-from ui.views.interaction.question import Question, value_label
+from ui.views.interaction.question import Question
 from ui.views.plots import categories, scatter, segments, wrapped
+from ui.views.wording import value_label
 
 MOST_PANELS = 6
 _STEPS = 60

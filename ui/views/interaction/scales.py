@@ -9,14 +9,18 @@ from engine.interaction import gail_simon, reri
 from engine.interaction.additive import differences, has_risks
 from engine.interaction.variants import in_groups, is_cut, on_other_scale
 from engine.model.contrasts import Estimate, JointTest
-from engine.model.exposure import amount
+from engine.model.exposure import amount, is_curved
 from engine.model.fit import Fit
+from engine.model.spec import term_columns
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Table, cautions
 from ui.views.chart import BLUE, ORANGE
+from ui.views.comparison import comparison_name
 from ui.views.effects import capital, effect_text, effect_title, joint_phrase, outcome_title, shown
-from ui.views.interaction.question import Question, clear, estimates, value_label
+from ui.views.interaction.overview import has_more_comparisons
+from ui.views.interaction.question import Question, estimates
 from ui.views.plots import ForestRow, forest
+from ui.views.wording import clear, value_label
 
 HELP = Help(
     (
@@ -49,6 +53,14 @@ def _mean_unit(fit: Fit) -> tuple[float, str]:
 _Side = tuple[str, str, bool, dict[str, tuple[float, float, float]], JointTest]
 
 
+def _is_narrowed(question: Question) -> bool:
+    """Whether the test of interaction covers more than the effects that are shown: other levels, the rest of
+    a curve, or three-way products. The two scales are then compared on those effects alone."""
+    fit, pair = question.fit, {question.exposure, question.modifier}
+    higher = any(term_columns(term) > pair for term in fit.spec.terms)
+    return higher or has_more_comparisons(fit, question.exposure) or is_curved(fit, question.modifier)
+
+
 def _model_side(question: Question) -> _Side:
     """A scale's name, its axis title, whether it is a ratio, the effects as shown, and the test."""
     fit = question.fit
@@ -60,7 +72,7 @@ def _model_side(question: Question) -> _Side:
         f"{effect_title(fit)}, {question.found.compared.label}",
         fit.scale.ratio,
         effects,
-        question.test,
+        question.found.test(question.at) if _is_narrowed(question) else question.test,
     )
 
 
@@ -87,10 +99,14 @@ def other_scale(question: Question) -> list[Block]:
             "One model. Differences are standardised: both variables are set in every row, and predictions "
             "averaged."
         )
+    if _is_narrowed(question):
+        caption += " Both tests are of these effects alone."
     said = [f"{name} ({numbers.p_phrase(test.p_value)})" for name, *_, test in sides]
     found = [clear(fit, side[-1].p_value) for side in sides]
     by = f"by {question.modifier_label}"
-    if all(found):
+    if any(np.isnan(side[-1].p_value) for side in sides):
+        text = f"These data cannot test on both scales whether the effect differs {by}."
+    elif all(found):
         text = f"The interaction shows on both scales: {said[0]} and {said[1]} differ {by}."
     elif any(found):
         first, second = said[:: 1 if found[0] else -1]
@@ -109,17 +125,15 @@ def other_scale(question: Question) -> list[Block]:
         values[[title, f"{title}: low", f"{title}: high"]] = list(effects.values())
     return [
         Finding(text),
-        Figure(
-            f"{capital(question.exposure_label)} by {question.modifier_label}, on two scales", tuple(charts)
-        ),
-        Table("Effects on both scales", pd.DataFrame(cells), values, caption),
+        Figure(f"{question.title} by {question.modifier_label}, on two scales", tuple(charts)),
+        Table(f"{question.title} on both scales", pd.DataFrame(cells), values, caption),
     ]
 
 
 def excess_risk(question: Question, pair: tuple[object, ...] | None) -> list[Block]:
     """RERI for two values of the modifier."""
     fit = question.fit
-    result = reri(fit, question.exposure, question.modifier, pair, design=question.design, **question.options)
+    result = reri(fit, question.compared, question.modifier, pair, design=question.design)
     excess, cells = result.reri, result.cells
     amounts = "more" if excess.estimate > 0 else "less"
     reading = (
@@ -168,20 +182,21 @@ def direction(question: Question) -> list[Block]:
     """The Gail–Simon test; on tertile groups, for a measurement."""
     fit, cut = question.fit, is_cut(question.fit, question.modifier)
     fit = fit if question.found.groups else in_groups(fit, question.exposure, question.modifier)
-    result = gail_simon(fit, question.exposure, question.modifier, **question.options)
+    result = gail_simon(fit, question.compared, question.modifier)
     where = f"{'tertile groups' if cut else 'groups'} of {question.modifier_label}"
+    name = comparison_name(fit, question.compared)
     test = f"Gail–Simon {numbers.p_phrase(result.p_value)}"
     if not result.statistic:
         text = (
-            f"The estimates point the same way in all the {where}, so nothing suggests a change of "
-            f"direction ({test})."
+            f"The estimates for {name} point the same way in all the {where}, so nothing suggests a change "
+            f"of direction ({test})."
         )
     elif clear(fit, result.p_value):
-        text = f"The association changes direction across the {where} ({test})."
+        text = f"The estimate for {name} changes direction across the {where} ({test})."
     else:
         text = (
-            f"The estimates differ in direction across the {where}, but chance could well explain that "
-            f"({test})."
+            f"The estimates for {name} differ in direction across the {where}, but chance could explain "
+            f"that ({test})."
         )
     above, below = numbers.number(result.above), numbers.number(result.below)
     detail = (

@@ -8,15 +8,19 @@ import pandas as pd
 from engine.analysis import Setting
 from engine.interaction.subgroups import Subgroups, subgroups
 from engine.model.contrasts import Estimate
+from engine.model.exposure import Comparison
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import count, listing
-from ui.views import numbers
+from ui.views import numbers, wording
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
 from ui.views.chart import GREY, ORANGE, Rule
+from ui.views.comparison import comparison_of, comparison_title
 from ui.views.effects import capital, effect_phrase, effect_text, effect_title, forest_row, outcome_label
-from ui.views.interaction.question import chosen_comparison, clear, estimates, value_label
+from ui.views.interaction.overview import covered_by_test, has_more_comparisons
+from ui.views.interaction.question import estimates
 from ui.views.plots import ForestRow, forest
+from ui.views.wording import clear, value_label
 
 CUTS = {2: "Halves", 3: "Thirds", 4: "Quarters"}
 COLUMNS = Setting[tuple[str, ...] | None]("subgroups.columns", None)
@@ -47,8 +51,8 @@ def chosen_columns(study: Study) -> tuple[str, ...]:
     return tuple(name for name in (first if stored is None else stored) if name in usable)
 
 
-def _finding(fit: Fit, exposure: str, result: Subgroups) -> Finding:
-    tests, label = result.tests.dropna(), fit.data.label
+def _finding(fit: Fit, result: Subgroups) -> Finding:
+    tests, label, exposure = result.tests.dropna(subset="p_value"), fit.data.label, result.compared.column
     association = f"association of {label(exposure)} with {outcome_label(fit)}"
     holm = " after Holm's adjustment" if len(tests) > 1 else ""
     firm = [f"{label(name)} ({numbers.p_phrase(p)})" for name, p in tests["p_holm"].items() if clear(fit, p)]
@@ -68,13 +72,18 @@ def _finding(fit: Fit, exposure: str, result: Subgroups) -> Finding:
             f"The {association} does not clearly differ by {which}{holm}, though differences are not ruled "
             "out."
         )
-    detail = f"Overall, {result.compared.label}: {effect_phrase(fit, result.overall)}."
+    overall = "Overall, in a model without interactions" if fit.spec.partners(exposure) else "Overall"
+    clause = wording.effect_clause(fit, result.overall, wording.sides(fit, result.compared))
+    adjusted = wording.adjusted_for(fit, [exposure]) or "with no adjustment"
+    detail = f"{overall}, {clause}, {adjusted}: {effect_phrase(fit, result.overall)}."
+    if has_more_comparisons(fit, exposure):
+        detail += f" The tests cover {covered_by_test(fit, exposure)}; the table adds this comparison's own."
     if weak:
         detail += f" The test for {listing(weak)} would pass alone, but not as one of {len(tests)}."
     return Finding(text, detail)
 
 
-def _figure(fit: Fit, exposure: str, result: Subgroups) -> Figure:
+def _figure(fit: Fit, result: Subgroups) -> Figure:
     rows = [forest_row(fit, "Overall", result.overall, colour=ORANGE, summary=True)]
     headings = []
     for name, test in result.tests.iterrows():
@@ -92,7 +101,9 @@ def _figure(fit: Fit, exposure: str, result: Subgroups) -> Figure:
     caption = f"With {numbers.level(fit.spec.confidence)} intervals. The dotted line is the overall estimate."
     if len(rows) > _MOST_DRAWN:
         caption += f" The first {_MOST_DRAWN} of {len(rows)} rows are drawn."
-    return Figure(f"{capital(fit.data.label(exposure))} by subgroup", (replace(chart, marks=marks),), caption)
+    return Figure(
+        f"{comparison_title(fit, result.compared)} by subgroup", (replace(chart, marks=marks),), caption
+    )
 
 
 def _table(fit: Fit, result: Subgroups) -> Table:
@@ -100,17 +111,18 @@ def _table(fit: Fit, result: Subgroups) -> Table:
     headings = []
     for name, test in result.tests.iterrows():
         headings.append(len(rows))
-        tested = (f"{test['df']:.0f}", numbers.p_value(test["p_value"]), numbers.p_value(test["p_holm"]))
-        rows.append((capital(fit.data.label(name)), "", "", "", *tested))
+        tested = map(numbers.p_value, test[["p_value", "p_holm", "p_comparison"]])
+        rows.append((capital(fit.data.label(name)), "", "", "", f"{test['df']:.0f}", *tested))
         for group, row in result.effects.loc[name].to_dict("index").items():
             sizes = (numbers.fixed(row[column], 0) for column in ("rows", "events"))
             rows.append(
-                (f" {value_label(fit, name, group)}", *sizes, effect_text(fit, Estimate.of(row)), "", "", "")
+                (f" {value_label(fit, name, group)}", *sizes, effect_text(fit, Estimate.of(row)), *[""] * 4)
             )
     effect = f"{capital(fit.scale.effect)} ({numbers.level(fit.spec.confidence)} CI)"
-    cells = pd.DataFrame(
-        rows, columns=["Subgroup", "Rows", "Events", effect, "df", "Interaction P", "Holm P"]
-    )
+    tests = ["df", "Interaction P", "Holm P", "P, this comparison"]
+    cells = pd.DataFrame(rows, columns=["Subgroup", "Rows", "Events", effect, *tests])
+    if not has_more_comparisons(fit, result.compared.column):
+        cells = cells.drop(columns=tests[-1])
     values = result.effects.join(result.tests.add_prefix("interaction_")).reset_index()
     lost = listing(f"{number:,} without {name}" for name, number in result.lost.items())
     caption = (
@@ -119,18 +131,12 @@ def _table(fit: Fit, result: Subgroups) -> Table:
         f"{count(result.n, 'row')}{f', leaving out {lost}' if lost else ''}."
     )
     cells = cells.drop(columns="Events") if fit.family.uses_t else cells
-    return Table("Subgroup estimates and tests", cells, values, caption, strong=tuple(headings))
+    title = f"{comparison_title(fit, result.compared)}: subgroup estimates and tests"
+    return Table(title, cells, values, caption, strong=tuple(headings))
 
 
-def forest_plot(
-    fit: Fit,
-    exposure: str,
-    columns: tuple[str, ...],
-    parts: int,
-    level: str | None,
-    between: tuple[float, ...] | None,
-) -> list[Block]:
-    result = subgroups(fit, exposure, columns, parts=parts, level=level, between=between)
+def forest_plot(fit: Fit, compared: Comparison, columns: tuple[str, ...], parts: int) -> list[Block]:
+    result = subgroups(fit, compared, columns, parts=parts)
     notes = list(result.notes)
     if result.n < 0.95 * fit.n:
         notes.append(
@@ -138,18 +144,16 @@ def forest_plot(
             "are used."
         )
     return [
-        _finding(fit, exposure, result),
+        _finding(fit, result),
         *cautions(notes),
-        _figure(fit, exposure, result),
+        _figure(fit, result),
         _table(fit, result),
     ]
 
 
-def blocks(study: Study, exposure: str) -> list[Block]:
-    columns, parts = chosen_columns(study), study[PARTS] if study[PARTS] in CUTS else PARTS.default
-    found = study.cached(
-        forest_plot, study.fit, exposure, columns, parts, *chosen_comparison(study, exposure)
-    )
+def blocks(study: Study) -> list[Block]:
+    columns = chosen_columns(study)
+    found = study.cached(forest_plot, study.fit, comparison_of(study), columns, study[PARTS])
     if later := [name for name in columns if name in study.analysis.mediators]:
         text = (
             f"Subgroups by a mediator ({listing(later)}) can mislead: the exposure helps to decide who is "
@@ -162,4 +166,4 @@ def blocks(study: Study, exposure: str) -> list[Block]:
 def report(study: Study) -> list[Block]:
     """Only for variables that the user chose: subgroups that nobody asked for do not belong in a report."""
     exposure = study.analysis.exposure
-    return blocks(study, exposure) if exposure and study[COLUMNS] and chosen_columns(study) else []
+    return blocks(study) if exposure and study[COLUMNS] and chosen_columns(study) else []

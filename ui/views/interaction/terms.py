@@ -20,11 +20,13 @@ from engine.model.spec import term_columns
 from ui.views import numbers
 from ui.views.blocks import Block, Finding, Table
 from ui.views.chart import Rule
+from ui.views.comparison import chosen_comparison
 from ui.views.effects import capital
 from ui.views.interaction.heights import Heights
 from ui.views.interaction.lines import Look, lines
-from ui.views.interaction.question import Question, value_label
+from ui.views.interaction.question import Question
 from ui.views.sentences import coefficient_label, coefficient_sentence
+from ui.views.wording import value_label
 
 CENTRED = Setting("interactions.centred", "")
 CENTRE = Setting[tuple[str | float, ...]]("interactions.centre", ())
@@ -196,7 +198,9 @@ def centring(question: Question, column: str, centre: float) -> list[Block]:
 def _marked(question: Question, column: str, centre: float) -> list[Block]:
     """The fitted lines along the centred column, on the model's scale, with the centre marked."""
     if column == question.modifier and not groups(question.fit, question.exposure):
-        question = Question(question.fit, column, question.exposure, design=question.design)
+        question = Question(
+            question.fit, chosen_comparison(question.fit, column), question.exposure, design=question.design
+        )
     figure = lines(question, Look(linear=True, data=False))
     chart = replace(
         figure.charts[0], marks=[*figure.charts[0].marks, Rule("x", centre, "centre")], height=260

@@ -8,16 +8,20 @@ import pandas as pd
 from engine.analysis import MOST_SEED, Setting
 from engine.errors import CovaryError
 from engine.model.compare import nonlinearity_test
-from engine.model.contrasts import Estimate, lincom
+from engine.model.contrasts import Estimate, contrasts, lincom
+from engine.model.exposure import Comparison
 from engine.model.fit import Fit
 from engine.model.pairwise import Adjustment, pairwise, trend_test
-from engine.model.resample import MOST_RESAMPLES, bootstrap
+from engine.model.resample import MOST_RESAMPLES, bootstrap_contrasts
 from engine.model.spec import term_name
 from engine.model.term_tests import anova_table, joint_test, overall_test, term_tests
+from engine.sensitivity.target import target_gradient
 from engine.study import Study
 from engine.text import listing
 from ui.views import effects, numbers, sentences
 from ui.views.blocks import Block, Finding, Note, Table, cautions
+from ui.views.comparison import comparison_if_any
+from ui.views.sensitivity.estimates import foci
 
 TYPES = {1: "Type I", 2: "Type II", 3: "Type III"}
 ADJUSTMENTS = {"holm": "Holm", "bonferroni": "Bonferroni", "none": "None"}
@@ -84,6 +88,8 @@ def joint(fit: Fit, names: tuple[str, ...]) -> list[Block]:
     if not chosen:
         return []
     test, labels = joint_test(fit, chosen), listing(effects.term_label(fit.data, term) for term in chosen)
+    if np.isnan(test.p_value):
+        return [Finding(f"These data cannot test whether including {labels} improves the model.")]
     verdict = "improves" if test.p_value < 1 - fit.spec.confidence else "does not clearly improve"
     return [Finding(f"Including {labels} {verdict} the model ({effects.joint_phrase(test)}).")]
 
@@ -99,6 +105,8 @@ def levels(fit: Fit, factor: str, adjust: Adjustment) -> list[Block]:
         fit, {str(name): Estimate.of(row) for name, row in table.iterrows()}, "Comparison"
     )
     caption = "Intervals are not adjusted for the number of comparisons."
+    if modifiers := listing(map(fit.data.label, fit.spec.partners(factor))):
+        caption += f" Each is averaged over {modifiers}, in the rows of the level named first."
     if adjust != "none":
         cells[f"{ADJUSTMENTS[adjust]}'s P"] = table["p_adjusted"].map(numbers.p_value).to_numpy()
     blocks: list[Block] = [Table(f"Levels of {label}, pair by pair", cells, table.reset_index(), caption)]
@@ -130,40 +138,49 @@ def combination(fit: Fit, weights: tuple[tuple[str, float], ...]) -> list[Block]
         f"{numbers.level(fit.spec.confidence)} CI "
         f"{low} to {high}; {numbers.p_phrase(estimate.p_value)})."
     )
+    if len(known) == 1 and sentences.is_basis(fit, fit.design.layout.named[next(iter(known))]):
+        return [Finding(text, "This is one piece of a curve, and no effect by itself.")]
     return [Finding(text, f"Exponentiated: {effects.effect_text(fit, estimate)}." if fit.scale.ratio else "")]
 
 
-def bootstrapped(fit: Fit, reps: int, seed: int) -> list[Block]:
-    drawn, usual = bootstrap(fit, reps, seed), fit.coefficients
-    columns, level = fit.design.layout.named, numbers.level(fit.spec.confidence)
+def bootstrapped(fit: Fit, compared: Comparison | None, reps: int, seed: int) -> list[Block]:
+    listed = [
+        each for each in foci(fit, compared).values() if not (fit.scale.ratio and each.name == "Intercept")
+    ]
+    if not listed:
+        return [Note("The model has no effect to resample.")]
+    gradients = np.array([target_gradient(fit, each.target) for each in listed])
+    names, level = [each.name for each in listed], numbers.level(fit.spec.confidence)
+    drawn, usual = bootstrap_contrasts(fit, gradients, names, reps, seed), contrasts(fit, gradients, names)
     rows = []
-    for name in (name for name in usual.index if columns[name].term or not fit.scale.ratio):
-        model, resampled = Estimate.of(usual.loc[name]), Estimate.of(drawn.loc[name])
-        value, low, high = effects.shown(fit, model)
-        places = numbers.matched(value, low, high, fit.scale.ratio)
-        decimals = len(places[0].partition(".")[2]) if "e" not in places[0] else 8
-        limits = [numbers.fixed(limit, decimals) for limit in effects.shown(fit, resampled)[1:]]
-        errors = [numbers.number(each.std_error) for each in (model, resampled)]
-        spans = [f"{a} to {b}" if np.isfinite(value) else "" for a, b in (places[1:], limits)]
-        rows.append((sentences.coefficient_label(fit, columns[name]), places[0], *spans, *errors))
+    for each in listed:
+        model, resampled = Estimate.of(usual.loc[each.name]), Estimate.of(drawn.loc[each.name])
+        value, *limits = numbers.matched(*effects.shown(fit, model), fit.scale.ratio)
+        decimals = len(value.partition(".")[2]) if "e" not in value else 8
+        drawn_limits = [numbers.fixed(limit, decimals) for limit in effects.shown(fit, resampled)[1:]]
+        errors = [numbers.number(estimate.std_error) for estimate in (model, resampled)]
+        rows.append((each.label, value, " to ".join(limits), " to ".join(drawn_limits), *errors))
     heads = [
         "Term",
-        "Ratio" if fit.scale.ratio else "Coefficient",
+        "Ratio" if fit.scale.ratio else "Estimate",
         f"Usual {level} CI",
         f"Bootstrap {level} CI",
         "Usual SE",
         "Bootstrap SE",
     ]
     units = f"whole clusters of {fit.spec.cluster}" if fit.spec.cluster else "rows"
-    caption = (
-        f"Percentile intervals from {reps:,} resamples of {units}, seed {seed}. "
-        "Standard errors are the coefficients'."
-    )
-    values = usual.join(drawn[["std_error", "conf_low", "conf_high"]].add_prefix("bootstrap_")).reset_index()
+    caption = f"Percentile intervals from {reps:,} resamples of {units}, seed {seed}."
+    caption += " Standard errors are those of the log ratios." if fit.scale.ratio else ""
+    values = usual.join(drawn[["std_error", "conf_low", "conf_high"]].add_prefix("bootstrap_"))
+    values.insert(0, "term", [each.label for each in listed])
     return [
         Table("Bootstrap intervals", pd.DataFrame(rows, columns=heads), values, caption),
         *cautions(drawn.attrs["notes"]),
     ]
+
+
+def bootstrap_of(study: Study) -> list[Block]:
+    return study.cached(bootstrapped, study.fit, comparison_if_any(study), study[REPS], study[SEED])
 
 
 def report(study: Study) -> list[Block]:
@@ -174,6 +191,4 @@ def report(study: Study) -> list[Block]:
     if (factor := study[FACTOR]) in factors(fit):
         blocks += levels(fit, str(factor), study[ADJUST])
     blocks += [*joint(fit, study[JOINT]), *combination(fit, study[COMBINATION])]
-    return blocks + (
-        study.cached(bootstrapped, fit, study[REPS], study[SEED]) if study[BOOTSTRAP] and fit.names else []
-    )
+    return blocks + (bootstrap_of(study) if study[BOOTSTRAP] else [])

@@ -1,5 +1,7 @@
 """A model's tables: its coefficients, in figures and in words, and its fit."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,7 @@ from engine.model.contrasts import Estimate
 from engine.model.fit import Fit
 from engine.model.notes import PER_PARAMETER, information_supply
 from engine.text import count, listing
-from ui.views import effects, numbers, sentences
+from ui.views import effects, numbers, sentences, wording
 from ui.views.blocks import Block, Code, Note, Table
 
 DIGITS = Setting("model.digits", 3, among=(3, 5, 7))
@@ -83,20 +85,31 @@ def coefficient_table(fit: Fit, digits: int) -> list[Block]:
             estimate.estimate, estimate.conf_low, estimate.conf_high, digits=digits
         )
         cells = {
-            "Term": sentences.coefficient_label(fit, column),
+            "Term": sentences.conditional_label(fit, column),
             "Coefficient": value,
             "SE": numbers.number(estimate.std_error, digits),
         }
         if fit.scale.ratio:
             name = "Ratio" if fit.family.uses_t else effects.capital(fit.scale.effect)
-            cells[f"{name} ({level} CI)"] = (
-                numbers.interval(*effects.shown(fit, estimate), True, digits) if column.term else ""
-            )
+            ratio = numbers.interval(*effects.shown(fit, estimate), True, digits) if column.term else ""
+            cells[f"{name} ({level} CI)"] = "part of a curve" if sentences.is_basis(fit, column) else ratio
         else:
             cells[f"{level} CI"] = "no estimate" if np.isnan(estimate.estimate) else f"{low} to {high}"
         cells["t" if fit.family.uses_t else "z"] = numbers.fixed(estimate.statistic, digits - 1)
         rows.append(cells | {"P": numbers.p_value(estimate.p_value)})
-    return [Table("Coefficients", pd.DataFrame(rows), table.reset_index(), coding(fit))] if rows else []
+    caption = " ".join([*_how_to_read(fit), coding(fit)])
+    return [Table("Coefficients", pd.DataFrame(rows), table.reset_index(), caption)] if rows else []
+
+
+def _how_to_read(fit: Fit) -> Iterator[str]:
+    """Which rows are not the effects that they look like."""
+    if curves := sentences.curves(fit):
+        yield (
+            f"The coefficients of {listing(map(fit.data.label, curves))} only add up to "
+            f"{'curves' if curves[1:] else 'a curve'}: none is an effect by itself."
+        )
+    if fit.scale.ratio and any(len(term) > 1 for term in fit.spec.terms):
+        yield "A product's ratio is the factor by which one variable's ratio changes with the other."
 
 
 def rows_used(fit: Fit, uploaded: int) -> str:
@@ -134,7 +147,7 @@ def in_words(fit: Fit, case_control: bool) -> list[Block]:
             and (base := sentences.log_base(fit, column.term[0]))
         ):
             tenth = sentences.scaled(estimate, np.log(1.1) / np.log(base))
-            sentence += " " + sentences.effect_sentence(fit, tenth, "per 10% more")
+            sentence += " " + wording.effect_sentence(fit, tenth, ("per 10% more", ""))
         rows.append((sentences.coefficient_label(fit, column), sentence))
     caption = "Each sentence holds the other predictors fixed, and describes an association, not a cause."
     cells = pd.DataFrame(rows, columns=["Term", "What it says"])

@@ -17,7 +17,8 @@ from ui.views.blocks import Figure
 from ui.views.chart import BLUE, ORANGE, SKY, Axis, Chart, Mark, Points, Rule, Text, thinned, thinning_note
 from ui.views.sensitivity.estimates import Focus, coefficient_labels
 
-_MOST_BOXES, _MOST_A_BOX = 24, 80
+_MOST_BOXES, _MOST_IN_BOXES = 24, 8000
+_FEWEST_A_BOX = 40
 _MOST_A_PANEL = 500
 _MOST_MARKED = 100
 _SIDES: tuple[Literal["above", "below"], ...] = ("above", "below")
@@ -70,12 +71,17 @@ def dfbeta_boxes(measures: Influence, selected: tuple[int, ...], cutoff: float |
     names = [name for name in dfbetas if name in reach.nlargest(_MOST_BOXES)]
     marked, said = _marked(measures, selected)
     marks: list[Mark] = [Rule("x", 0, dash="solid")]
+    columns = {place: dfbetas[name].dropna() for place, name in enumerate(names)}
+    columns = {place: column for place, column in columns.items() if len(column) > 1}
+    outside = {
+        place: int(plots.beyond_whiskers(column.to_numpy()).sum()) for place, column in columns.items()
+    }
+    # Every box is thinned alike, so that they can be compared.
+    share = min(1.0, _MOST_IN_BOXES / max(sum(outside.values()), 1))
     boxes = []
-    for place, name in enumerate(names):
-        column = dfbetas[name].dropna()
-        if len(column) < 2:
-            continue
-        boxes.append(plots.box(column.to_numpy(), place, column.index, horizontal=True, most=_MOST_A_BOX))
+    for place, column in columns.items():
+        most = max(int(share * outside[place]), _FEWEST_A_BOX)
+        boxes.append(plots.box(column.to_numpy(), place, column.index, horizontal=True, most=most))
         marks += _box_labels(column, place, reach.max() / 2)
     marks += plots.joined(boxes)
     if len(marked):
@@ -92,8 +98,10 @@ def dfbeta_boxes(measures: Influence, selected: tuple[int, ...], cutoff: float |
         marks,
         height=max(240, 70 + 52 * len(names)),
     )
-    caption = f"Boxes are computed on all {len(dfbetas):,} rows; of the points beyond the whiskers, at most "
-    caption += f"{_MOST_A_BOX} a box are drawn, the furthest always. Labels are row numbers."
+    drawn = "every point beyond the whiskers is drawn"
+    if share < 1:
+        drawn = f"of the points beyond the whiskers, the furthest and a random {100 * share:.2g}% are drawn"
+    caption = f"Boxes are computed on all {len(dfbetas):,} rows; {drawn}. Labels are row numbers."
     if len(names) < dfbetas.shape[1]:
         caption += f" Of {dfbetas.shape[1]} coefficients, these {len(names)} have the largest values."
     return Figure("How far each row moves each coefficient", (chart,), caption + said)

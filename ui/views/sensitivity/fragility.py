@@ -7,8 +7,8 @@ from engine.text import count, listing
 from ui.views import effects, numbers, plots
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table
 from ui.views.chart import GREY, ORANGE, Axis, Band, Chart, Line, Mark, Points, Rule
+from ui.views.effects import null_name
 from ui.views.sensitivity.estimates import Focus
-from ui.views.sensitivity.refits import null_name
 
 
 def _against_expected(search: Search, n: int) -> tuple[str, bool]:
@@ -72,7 +72,7 @@ def fragility_blocks(fit: Fit, focus: Focus) -> list[Block]:
         _found(fit, result.significance, f"make {crossing}", f"makes {crossing}", result.limit),
         _found(fit, result.sign, "reverse the direction", "reverses the direction", result.limit),
         Figure(f"The estimate for {focus.label} as rows go", paths, "Each point is an exact refit."),
-        _sets(fit, searches),
+        _sets(fit, focus, searches),
         Note("These rows were chosen for their effect on the result, so a fit without them is biased."),
         Help(
             (
@@ -86,7 +86,7 @@ def fragility_blocks(fit: Fit, focus: Focus) -> list[Block]:
     ]
 
 
-def _sets(fit: Fit, searches: dict[str, Search]) -> Table:
+def _sets(fit: Fit, focus: Focus, searches: dict[str, Search]) -> Table:
     last = {goal: Estimate.of(search.path.iloc[-1]) for goal, search in searches.items()}
     cells, values = effects.effect_cells(
         fit, {effects.capital(goal): each for goal, each in last.items()}, "Goal"
@@ -94,4 +94,5 @@ def _sets(fit: Fit, searches: dict[str, Search]) -> Table:
     cells.insert(1, "Rows removed", [f"{s.path.index[-1]:,}" for s in searches.values()])
     cells.insert(2, "Reached", ["yes" if s.rows else "no" for s in searches.values()])
     values["removed"] = [" ".join(map(str, s.rows or ())) for s in searches.values()]
-    return Table("Where each search ended", cells, values, "The download lists every row of each set.")
+    title = f"{effects.capital(focus.label)}: where each search ended"
+    return Table(title, cells, values, "The download lists every row of each set.")

@@ -12,10 +12,11 @@ from engine.sensitivity.target import target_gradient
 from engine.study import Study
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Table, cautions
+from ui.views.comparison import comparison_if_any
 from ui.views.sensitivity.charts import dfbeta_boxes, residual_name
 from ui.views.sensitivity.estimates import Focus, coefficient_labels, foci
 from ui.views.sensitivity.fragility import fragility_blocks
-from ui.views.sensitivity.refits import comparison, is_serious, outcome, stepped
+from ui.views.sensitivity.refits import is_serious, outcome, stepped, without_rows
 
 PLOT = Setting("influence.plot", "boxes", navigation=True)
 ROWS = Setting[tuple[int, ...]]("influence.rows", ())
@@ -41,12 +42,13 @@ def measures_of(study: Study) -> Influence:
 
 
 def foci_of(study: Study) -> dict[str, Focus]:
-    return study.cached(foci, study.fit, study.analysis.exposure)
+    return study.cached(foci, study.fit, comparison_if_any(study))
 
 
 def focus_of(study: Study) -> Focus:
-    """The estimate that the page follows: by default the exposure's."""
-    options = foci_of(study)
+    """The estimate that the page follows: by default the study's comparison."""
+    if not (options := foci_of(study)):
+        raise CovaryError("The model has no estimate for a row to influence. Add a predictor.")
     return options.get(study[ESTIMATE]) or next(iter(options.values()))
 
 
@@ -69,8 +71,9 @@ def headline(measures: Influence, focus: Focus, steps: Sensitivity) -> list[Bloc
     pulls = measures.dfbeta(target_gradient(measures.fit, focus.target))
     if not (top := worst(pulls, 1)):
         return cautions(measures.notes)
+    about = "" if measures.fit.family.uses_t and not measures.fit.robust else "about "
     text = (
-        f"Row {top[0]} has the most influence on the estimate for {focus.label}, and moves it by "
+        f"Row {top[0]} has the most influence on the estimate for {focus.label}. It moves it by {about}"
         f"{numbers.number(abs(pulls[top[0]]), 2)} standard errors."
     )
     first = steps.steps[0]
@@ -111,7 +114,7 @@ def report(study: Study) -> list[Block]:
     blocks += [block for block in stepped(fit, focus, steps) if not isinstance(block, Figure)]
     if rows:
         try:
-            blocks += study.cached(comparison, fit, focus, rows)
+            blocks += study.cached(without_rows, fit, focus, tuple(foci_of(study).values()), rows)
         except CovaryError as refusal:
             blocks += cautions([f"There is no refit without the selected rows. {refusal}"])
         blocks += row_table(measures, rows, identifier_of(study))

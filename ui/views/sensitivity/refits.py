@@ -1,10 +1,12 @@
 """Refits without some rows: the user's selection, and the worst in growing sets."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from engine.errors import CovaryError
-from engine.model.contrasts import Estimate
+from engine.model.contrasts import Estimate, estimate_from
 from engine.model.fit import Fit
 from engine.model.fitting import refit_without
 from engine.sensitivity.refits import Change, Removal, Sensitivity, changes
@@ -12,16 +14,13 @@ from engine.sensitivity.target import same_coefficients, target_estimate
 from engine.text import count, listing
 from ui.views import effects, numbers, plots
 from ui.views.blocks import Block, Figure, Finding, Table, cautions
-from ui.views.sensitivity.estimates import Focus, coefficient_labels
+from ui.views.effects import null_name
+from ui.views.sensitivity.estimates import Focus
 
 _RULE = (
     "The size has changed when the estimate moves by 10% and by a quarter of a standard error; significance, "
     "when the interval crosses {}."
 )
-
-
-def null_name(fit: Fit) -> str:
-    return "1" if fit.scale.ratio else "zero"
 
 
 def _happening(fit: Fit, full: Estimate, step: Removal, change: Change) -> str:
@@ -107,44 +106,69 @@ def stepped(fit: Fit, focus: Focus, steps: Sensitivity) -> list[Block]:
             f"The estimate for {focus.label} as the most influential rows go",
             (plots.forest(rows, effects.effect_title(fit), fit.scale.ratio),),
         ),
-        Table("The refits, step by step", cells, values, caption, strong=(0,)),
+        Table(
+            f"{effects.capital(focus.label)}: the refits, step by step", cells, values, caption, strong=(0,)
+        ),
         *cautions(problems[:1]),
     ]
 
 
-def comparison(fit: Fit, focus: Focus, rows: tuple[int, ...]) -> list[Block]:
-    """Every coefficient with and without these rows."""
+def _pairs(fit: Fit, refit: Fit, estimates: Sequence[Focus]) -> dict[Focus, tuple[Estimate, Estimate]]:
+    """Each estimate in both fits; NaN where the refit has none with the same meaning."""
+    before = fit.coefficients
+    after = refit.coefficients.loc[same_coefficients(fit, refit)].reindex(fit.names)
+    pairs = {}
+    for each in estimates:
+        if isinstance(each.target, str):
+            pairs[each] = Estimate.of(before.loc[each.name]), Estimate.of(after.loc[each.name])
+            continue
+        try:
+            reduced = target_estimate(fit, each.target, refit)
+        except CovaryError:
+            reduced = estimate_from(np.nan, np.nan, fit.spec.confidence)
+        pairs[each] = target_estimate(fit, each.target), reduced
+    return pairs
+
+
+def without_rows(fit: Fit, focus: Focus, estimates: tuple[Focus, ...], rows: tuple[int, ...]) -> list[Block]:
+    """Every estimate with and without these rows."""
     if len(rows) == fit.n:
         raise CovaryError("Every row is selected, so none is left to refit. Raise the cutoff.")
-    refit, labels = refit_without(fit, rows), coefficient_labels(fit)
+    refit = refit_without(fit, rows)
     full, reduced = target_estimate(fit, focus.target), target_estimate(fit, focus.target, refit)
     step = Removal(rows, reduced, changes(full, reduced))
-    before = fit.coefficients.loc[fit.names]
-    after = refit.coefficients.loc[same_coefficients(fit, refit)].reindex(fit.names)
-    pairs = {name: (Estimate.of(before.loc[name]), Estimate.of(after.loc[name])) for name in fit.names}
-    found = {name: changes(*pair) if np.isfinite(pair[1].estimate) else () for name, pair in pairs.items()}
+    # The exponential of an intercept is no ratio.
+    listed = [
+        each for each in estimates if each == focus or not (fit.scale.ratio and each.name == "Intercept")
+    ]
+    pairs = _pairs(fit, refit, listed)
+    found = {each: changes(*pair) if np.isfinite(pair[1].estimate) else () for each, pair in pairs.items()}
     others = [
-        f"{labels[n]} ({listing(c)})" for n, c in found.items() if c and n not in ("Intercept", focus.name)
+        f"{each.label} ({listing(changed)})"
+        for each, changed in found.items()
+        if changed and each.name not in ("Intercept", focus.name)
     ]
     finding = Finding(
         f"Without {f'row {rows[0]}' if len(rows) == 1 else f'these {len(rows):,} rows'}, the estimate for "
         f"{focus.label} {outcome(fit, full, step)}.",
-        f"Other coefficients that change: {listing(others, 6)}." if others else "",
+        f"Other estimates that change: {listing(others, 6)}." if others else "",
         "look" if is_serious(full, step) else "plain",
     )
-    cells = {"Coefficient": list(labels.values())}
-    for side, heading, p in (
-        (0, f"All {fit.n:,} rows", "P, all"),
-        (1, f"Without them ({refit.n:,})", "P, without"),
+    cells = {"Estimate": [each.label for each in pairs]}
+    values = pd.DataFrame({"coefficient": [each.name for each in pairs]})
+    for side, heading, name in (
+        (0, f"All {fit.n:,} rows", "all"),
+        (1, f"Without them ({refit.n:,})", "without"),
     ):
         cells[heading] = [effects.effect_text(fit, pair[side]) for pair in pairs.values()]
-        cells[p] = [numbers.p_value(pair[side].p_value) for pair in pairs.values()]
+        cells[f"P, {name}"] = [numbers.p_value(pair[side].p_value) for pair in pairs.values()]
+        values = values.join(pd.DataFrame([pair[side] for pair in pairs.values()]).add_suffix(f"_{name}"))
     cells["Shift (SE)"] = [_shift(*pair) for pair in pairs.values()]
     cells["What changed"] = [listing(each) for each in found.values()]
-    values = before.add_suffix("_all").join(after.add_suffix("_without")).reset_index()
-    shown = f"Exponentiated coefficients ({fit.scale.effect}s)" if fit.scale.ratio else "Coefficients"
+    shown = "Ratios" if fit.scale.ratio else "Estimates"
     caption = f"{shown} with {numbers.level(fit.spec.confidence)} intervals. {_RULE.format(null_name(fit))}"
-    table = Table("With and without the selected rows", pd.DataFrame(cells), values, caption)
+    strong = (listed.index(focus),)
+    table = Table("With and without the selected rows", pd.DataFrame(cells), values, caption, strong=strong)
     return [
         finding,
         table,

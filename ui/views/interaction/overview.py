@@ -1,0 +1,228 @@
+"""How a model with modifiers opens: whether the effect differs, what it is where, and its average."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from math import isnan
+
+from engine.errors import CovaryError
+from engine.interaction.effects import (
+    interaction_test,
+    linked_modifiers,
+    modification,
+    modification_test,
+)
+from engine.model.contrasts import Estimate, JointTest
+from engine.model.exposure import Comparison, exposure_effect, groups, is_curved
+from engine.model.fit import Fit
+from engine.model.spec import term_columns
+from engine.text import listing
+from ui.views import numbers, wording
+from ui.views.blocks import Block, Figure, Finding, cautions
+from ui.views.chart import GREY, colour
+from ui.views.comparison import comparison_title
+from ui.views.effects import capital, effect_title, forest_row, outcome_label
+from ui.views.interaction.question import estimates
+from ui.views.plots import forest
+from ui.views.wording import clear, value_label
+
+Cell = tuple[tuple[str, str], ...]  # a (column, name of a value) for each modifier
+_MOST_SPELLED_OUT = 4
+_MOST_FOREST_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The comparison at each value of one modifier or, where three-way products link several, at each
+    combination of theirs. `at` holds typed values of the first."""
+
+    fit: Fit
+    compared: Comparison
+    modifiers: tuple[str, ...]
+    at: tuple[float, ...] | None = None
+
+    @cached_property
+    def test(self) -> JointTest:
+        return modification_test(self.fit, self.compared.column, self.modifiers)
+
+    @cached_property
+    def effects(self) -> dict[Cell, Estimate]:
+        first, *others = self.modifiers
+        found, effects = modification(self.fit, self.compared, first), {}
+        values = [replace(found, modifier=other).values().items() for other in others]
+        for combination in product(*values):
+            names, held = zip(*combination, strict=True) if others else ((), ())
+            table = replace(found, given=tuple(zip(others, held, strict=True))).effects(self.at)
+            for name, effect in estimates(table).items():
+                effects[tuple(zip(self.modifiers, (name, *names), strict=True))] = effect
+        return effects
+
+    @property
+    def label(self) -> str:
+        return listing(map(self.fit.data.label, self.modifiers))
+
+
+def cell_label(fit: Fit, cell: Cell) -> str:
+    """`Age: 10 years · Sex: male`."""
+    return " · ".join(f"{capital(fit.data.label(c))}: {value_label(fit, c, name)}" for c, name in cell)
+
+
+def has_more_comparisons(fit: Fit, column: str) -> bool:
+    """Whether a test of the exposure's terms covers more than the one comparison."""
+    return len(groups(fit, column)) > 2 or is_curved(fit, column)
+
+
+def covered_by_test(fit: Fit, column: str) -> str:
+    label, levels = fit.data.label(column), len(groups(fit, column))
+    return f"all {levels} levels of {label}" if levels else f"the whole curve of {label}"
+
+
+def _verdict(fit: Fit, exposure: str, sets: Sequence[Cells]) -> str:
+    """What the tests say, the clear ones first."""
+    said: dict[str, list[str]] = {"clear": [], "unclear": [], "untested": []}
+    for cells in sets:
+        p_value = cells.test.p_value
+        by = f"by {cells.label}{' in combination' if cells.modifiers[1:] else ''}"
+        kind = "untested" if isnan(p_value) else "clear" if clear(fit, p_value) else "unclear"
+        said[kind].append(by if isnan(p_value) else f"{by} (interaction {numbers.p_phrase(p_value)})")
+    modifiers = [name for cells in sets for name in cells.modifiers]
+    adjusted = wording.adjusted_for(fit, [exposure, *modifiers])
+    association = f"association of {fit.data.label(exposure)} with {outcome_label(fit)}"
+    association += f", {adjusted}," if adjusted else ""
+    firm, unclear = listing(said["clear"]), listing(said["unclear"], word="or")
+    untested = f"differs {listing(said['untested'], word='or')}."
+    if firm:
+        text = f"The {association} differs {firm}{f', but not clearly {unclear}' if unclear else ''}."
+    elif unclear:
+        text = f"The {association} does not clearly differ {unclear}, though a difference is not ruled out."
+    else:
+        return f"These data cannot test whether the {association} {untested}"
+    return f"{text} These data cannot test whether it {untested}" if said["untested"] else text
+
+
+def effects_sentence(fit: Fit, compared: Comparison, effects: Mapping[Cell, Estimate]) -> str:
+    """`With statins, mean LDL is 11.5 mg/dL lower with HT than without (…); without statins, 17.7 mg/dL
+    lower (…).` Of many, only the two ends are said."""
+    known = [(cell, each) for cell, each in effects.items() if not isnan(each.estimate)]
+    lacking = len(effects) - len(known)
+    if not known:
+        return ""
+    opening = ""
+    if len(known) > _MOST_SPELLED_OUT:
+        known.sort(key=lambda pair: pair[1].estimate)
+        opening, known = (
+            f"These are the lowest and highest of {len(known)} estimates. ",
+            [known[0], known[-1]],
+        )
+    parts = []
+    for cell, each in known:
+        there = listing(wording.where(fit, column, name) for column, name in cell)
+        if parts:
+            size = wording.size_and_interval(fit, each)
+            parts.append(f"{there}, {size[0]} ({size[1]})")
+        else:
+            clause = wording.effect_clause(fit, each, wording.sides(fit, compared))
+            parts.append(f"{there[0].upper()}{there[1:]}, {clause} {wording.interval_clause(fit, each)}")
+    missing = f"{lacking} of the {len(effects)} {'has' if lacking == 1 else 'have'} no estimate."
+    return f"{'; '.join(parts)}. {opening}{missing if lacking else ''}".strip()
+
+
+def _three_way(cells: Cells) -> list[str]:
+    fit, exposure = cells.fit, cells.compared.column
+    crossed = [term_columns(term) - {exposure} for term in fit.spec.terms_with(exposure)]
+    largest = [
+        each for each in crossed if each <= set(cells.modifiers) and not any(each < o for o in crossed)
+    ]
+    said = []
+    for columns in dict.fromkeys(tuple(m for m in cells.modifiers if m in each) for each in largest):
+        p_value = interaction_test(fit, exposure, *columns).p_value
+        product_name = " × ".join(map(fit.data.label, (exposure, *columns)))
+        said.append(f"The product {product_name} alone has {numbers.p_phrase(p_value)}.")
+    return said
+
+
+def average_label(fit: Fit, compared: Comparison) -> str:
+    """Whom a single figure is about."""
+    if not groups(fit, compared.column):
+        return "all rows"
+    return f"the rows {wording.where(fit, compared.column, compared.high_name)}"
+
+
+def average(fit: Fit, compared: Comparison) -> Estimate | None:
+    """None where an empty cell leaves it without an estimate."""
+    try:
+        return exposure_effect(fit, compared)
+    except CovaryError:
+        return None
+
+
+def finding(sets: Sequence[Cells]) -> list[Block]:
+    """The verdict on these modifiers. Beneath it are the effects by each that matters, or by the only one."""
+    fit, compared, detail, refusals = sets[0].fit, sets[0].compared, [], []
+    for cells in sets:
+        try:
+            effects = cells.effects
+        except CovaryError as refusal:
+            refusals.append(str(refusal))
+            continue
+        if len(sets) == 1 or clear(fit, cells.test.p_value):
+            detail.append(effects_sentence(fit, compared, effects))
+            detail += _three_way(cells) if cells.modifiers[1:] else []
+    if overall := average(fit, compared):
+        clause = wording.effect_clause(fit, overall, wording.sides(fit, compared))
+        size = wording.size_and_interval(fit, overall)
+        said = (
+            f"{size[0]} ({size[1]})" if any(detail) else f"{clause} {wording.interval_clause(fit, overall)}"
+        )
+        detail.append(f"Averaged over {average_label(fit, compared)}, {said}.")
+    if has_more_comparisons(fit, compared.column):
+        detail.append(_wider_test(sets))
+    text = _verdict(fit, compared.column, sets)
+    return [Finding(text, " ".join(filter(None, detail))), *cautions(dict.fromkeys(refusals))]
+
+
+def _wider_test(sets: Sequence[Cells]) -> str:
+    fit, compared, first = sets[0].fit, sets[0].compared, sets[0].modifiers[0]
+    said = f"The interaction P covers {covered_by_test(fit, compared.column)}"
+    if len(sets) > 1 or sets[0].modifiers[1:] or not groups(fit, first):
+        return f"{said}, not this comparison alone."
+    try:
+        alone = modification(fit, compared, first).test()
+    except CovaryError:
+        return f"{said}."
+    return f"{said}; this comparison alone has {numbers.p_phrase(alone.p_value)}."
+
+
+def _every_set(fit: Fit, compared: Comparison) -> list[Cells]:
+    return [Cells(fit, compared, modifiers) for modifiers in linked_modifiers(fit, compared.column)]
+
+
+def modified_finding(fit: Fit, compared: Comparison) -> list[Block]:
+    return finding(_every_set(fit, compared))
+
+
+def modified_forest(fit: Fit, compared: Comparison) -> list[Block]:
+    sets, rows = _every_set(fit, compared), []
+    for place, cells in enumerate(sets):
+        try:
+            effects = cells.effects
+        except CovaryError:  # the finding says why
+            continue
+        for cell, effect in effects.items():
+            row = forest_row(fit, cell_label(fit, cell), effect, colour=colour(place))
+            rows.append(replace(row, text="no estimate") if isnan(effect.estimate) else row)
+    if not rows:
+        return []
+    caption = f"With {numbers.level(fit.spec.confidence)} intervals."
+    if len(sets) > 1:
+        caption += " Each modifier's effects are averaged over the others."
+    if len(rows) > _MOST_FOREST_ROWS:
+        caption += f" The first {_MOST_FOREST_ROWS} of {len(rows)} rows are drawn."
+    rows = rows[:_MOST_FOREST_ROWS]
+    if overall := average(fit, compared):
+        rows.append(forest_row(fit, "Average", overall, colour=GREY, summary=True))
+        caption += f" The average is over {average_label(fit, compared)}."
+    by = listing(map(fit.data.label, fit.spec.partners(compared.column)))
+    chart = forest(rows, effect_title(fit), fit.scale.ratio)
+    return [Figure(f"{comparison_title(fit, compared)} by {by}", (chart,), caption)]

@@ -1,0 +1,173 @@
+"""The answer to the study's question, in a sentence."""
+
+from math import isnan, log
+
+from engine.errors import CovaryError
+from engine.model.adjusted import adjusted_contrasts
+from engine.model.compare import nonlinearity_test
+from engine.model.contrasts import Estimate, JointTest
+from engine.model.exposure import Comparison, exposure_effect, groups, is_curved
+from engine.model.fit import Fit
+from engine.model.shapes import AFFINE
+from engine.model.term_tests import joint_test, overall_test
+from engine.text import listing, plain
+from ui.views import numbers, sentences, wording
+from ui.views.blocks import Block, Finding, cautions
+from ui.views.effects import (
+    capital,
+    effect_phrase,
+    inner_label,
+    joint_phrase,
+    null_name,
+    outcome_label,
+    variable_label,
+)
+from ui.views.interaction.overview import modified_finding
+from ui.views.wording import clear
+
+
+def headline(fit: Fit, compared: Comparison | None, case_control: bool) -> list[Block]:
+    """The finding, then the fit's cautions."""
+    if compared is None:
+        return [_without_exposure(fit), *cautions(fit.notes)]
+    column = compared.column
+    if is_curved(fit, column):
+        found: list[Block] = [_curve(fit, compared)]
+    else:
+        found = [] if fit.spec.partners(column) else [_one_estimate(fit, compared, case_control)]
+    found += modified_finding(fit, compared) if fit.spec.partners(column) else []
+    return [*found, *cautions([*_extrapolation(fit, compared), *fit.notes])]
+
+
+def _adjustment(fit: Fit, column: str) -> str:
+    return wording.adjusted_for(fit, [column]) or "with no adjustment"
+
+
+def _one_estimate(fit: Fit, compared: Comparison, case_control: bool) -> Finding:
+    column, estimate = compared.column, exposure_effect(fit, compared)
+    clause = wording.effect_clause(fit, estimate, wording.sides(fit, compared))
+    text = f"{capital(clause)}, {_adjustment(fit, column)}"
+    text += ", but chance could explain that." if estimate.covers_zero else "."
+    detail = [f"{capital(effect_phrase(fit, estimate))}."]
+    if estimate.covers_zero:
+        detail.append(
+            f"The interval includes {null_name(fit)}: the data do not settle the direction, nor show that "
+            "there is no difference."
+        )
+    if len(groups(fit, column)) > 2:
+        verdict, test = _across_levels(fit, column)
+        if not isnan(test.p_value) and clear(fit, test.p_value) == estimate.covers_zero:
+            text += f" {verdict}"  # the one comparison would mislead by itself
+        else:
+            detail.append(verdict)
+    elif sentences.log_base(fit, fit.spec.variable(column)) and not groups(fit, column):
+        detail.append(_per_doubling(fit, compared, estimate))
+    if not case_control:
+        detail.append(_as_risks(fit, compared))
+    return Finding(text, " ".join(filter(None, detail)))
+
+
+def _across_levels(fit: Fit, column: str) -> tuple[str, JointTest]:
+    test = joint_test(fit, fit.spec.terms_with(column))
+    levels = f"{len(groups(fit, column))} levels of {fit.data.label(column)}"
+    if isnan(test.p_value):
+        return f"These data cannot test the {levels} together.", test
+    verdict = "do differ" if clear(fit, test.p_value) else "do not clearly differ"
+    return f"Taken together, the {levels} {verdict} ({joint_phrase(test)}).", test
+
+
+def _per_doubling(fit: Fit, compared: Comparison, estimate: Estimate) -> str:
+    doubled = sentences.scaled(estimate, log(2) / log(float(compared.high) / float(compared.low)))
+    size = wording.size_and_interval(fit, doubled)[0]
+    return (
+        f"Per doubling of {fit.data.label(compared.column)}: {size} {wording.interval_clause(fit, doubled)}."
+    )
+
+
+def _as_risks(fit: Fit, compared: Comparison) -> str:
+    """Odds ratios are often read as risk ratios, so the true ones stand beside them."""
+    if fit.family.collapsible or fit.scale.mean != "risk" or not groups(fit, compared.column):
+        return ""
+    table = adjusted_contrasts(fit, compared.column, (compared.low, compared.high))
+    difference, ratio = table[["estimate", "conf_low", "conf_high"]].to_numpy()
+    return (
+        f"Over these rows, the risk ratio is {numbers.interval(ratio[0], ratio[1], ratio[2], True)} and the "
+        f"risk difference {numbers.interval(*100 * difference)} percentage points."
+    )
+
+
+def _related(fit: Fit, test: JointTest) -> str:
+    return "related" if clear(fit, test.p_value) else "not clearly related"
+
+
+def _curve(fit: Fit, compared: Comparison) -> Finding:
+    """No one contrast stands for a curve, so its joint test leads."""
+    column, outcome, label = compared.column, outcome_label(fit), fit.data.label(compared.column)
+    test = joint_test(fit, fit.spec.terms_with(column))
+    if isnan(test.p_value):
+        text = f"These data cannot test whether {label} is related to {outcome}, {_adjustment(fit, column)}."
+    else:
+        text = (
+            f"{capital(label)} is {_related(fit, test)} to {outcome}, {_adjustment(fit, column)} "
+            f"({numbers.p_phrase(test.p_value)})."
+        )
+    detail = [f"Test of the whole curve: {joint_phrase(test)}."]
+    if bend := _bend(fit, column):
+        line = "a straight line" + _line_scale(fit, column)
+        if not clear(fit, bend.p_value):
+            detail.append(f"It does not clearly depart from {line} ({joint_phrase(bend)}).")
+        elif clear(fit, test.p_value):
+            text += f" The relation is not {line} ({numbers.p_phrase(bend.p_value)})."
+            detail.append(f"Of its bends alone: {joint_phrase(bend)}.")
+        else:
+            detail.append(f"Its bends alone do stand out ({joint_phrase(bend)}), which is weak evidence.")
+    if not fit.spec.partners(column):
+        estimate = exposure_effect(fit, compared)
+        clause = wording.effect_clause(fit, estimate, wording.sides(fit, compared))
+        detail.append(f"Between two points on it, {clause} {wording.interval_clause(fit, estimate)}.")
+    return Finding(text, " ".join(detail))
+
+
+def _bend(fit: Fit, column: str) -> JointTest | None:
+    try:
+        test = nonlinearity_test(fit, column)
+    except CovaryError:
+        return None
+    return None if isnan(test.p_value) else test
+
+
+def _line_scale(fit: Fit, column: str) -> str:
+    """A curve of log(x) is tested against a line in log(x)."""
+    bent = any(shape.name not in AFFINE for shape in fit.design.layout.coder(column).transforms)
+    return f" in {inner_label(fit, column)}" if bent else ""
+
+
+def _extrapolation(fit: Fit, compared: Comparison) -> list[str]:
+    column = compared.column
+    if compared.per is not None or groups(fit, column):
+        return []
+    low, high = fit.frame[column].min(), fit.frame[column].max()
+    outside = [plain(value) for value in (compared.low, compared.high) if not low <= value <= high]
+    note = (
+        f"The comparison is an extrapolation: {fit.data.label(column)} runs from {low:.5g} to {high:.5g} in "
+        f"these rows, and does not reach {listing(outside, word='or')}."
+    )
+    return [note] if outside else []
+
+
+def _without_exposure(fit: Fit) -> Finding:
+    outcome = outcome_label(fit)
+    if not fit.spec.terms:
+        return Finding(
+            f"The model of {outcome} has no predictors yet.", "Choose an exposure, or add predictors."
+        )
+    test = overall_test(fit)
+    if isnan(test.p_value):
+        return Finding(f"These data cannot test whether the predictors together are related to {outcome}.")
+    share = ""
+    if "r_squared" in fit.stats and fit.spec.intercept:
+        variance = f"the variance of {variable_label(fit.data, fit.spec.outcome)}"
+        variance = variance if fit.spec.outcome.shapes else "its variance"
+        share = f" They account for {numbers.percent(100 * fit.stats['r_squared'])} of {variance}."
+    verdict = f"{_related(fit, test)} to {outcome} ({joint_phrase(test)})"
+    return Finding(f"Taken together, the predictors are {verdict}.{share}")

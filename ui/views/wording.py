@@ -1,0 +1,174 @@
+"""An effect as one would say it: what changes, by how much, between whom, and adjusted for what."""
+
+from collections.abc import Collection
+
+from engine.model.contrasts import Estimate
+from engine.model.exposure import Comparison, amount, groups
+from engine.model.fit import Fit
+from engine.text import listing
+from ui.views import numbers
+from ui.views.effects import capital, inner_label, outcome_label, shown, variable_label
+
+# Who is compared with whom, as in ("with smoking", "without"). A slope has one side: ("per year of age", "").
+Sides = tuple[str, str]
+_YES, _NO = ("yes", "y", "true", "present"), ("no", "n", "false", "absent")
+_PARTS = {2: "half", 3: "third", 4: "quarter", 5: "fifth", 10: "tenth"}
+_ORDINALS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+_SHORT_LABEL = 3  # words
+
+
+def clear(fit: Fit, p_value: float) -> bool:
+    """Whether a test falls below the level that goes with the model's intervals."""
+    return p_value < 1 - fit.spec.confidence
+
+
+def value_label(fit: Fit, column: str, name: str) -> str:
+    """A level as it is, and a number with its unit."""
+    labelled = name in fit.data.value_labels.get(column, {}).values()
+    unit = fit.data.units.get(column, "") if fit.data.kinds[column] == "numeric" and not labelled else ""
+    return amount(1, unit) if unit and name == "1" else f"{name} {unit}".strip()
+
+
+def _part(fit: Fit, column: str, name: str) -> str:
+    """`top quarter`, if the level is a quantile group and ties have cost no group."""
+    coder = fit.design.layout.coder(column)
+    if coder.expansion is None or coder.expansion.name != "quantiles" or name not in coder.levels:
+        return ""
+    size = len(coder.levels)
+    if size != coder.expansion.args[0] or size not in _PARTS:
+        return ""
+    ranks = ("bottom", *_ORDINALS[: size - 2], "top")
+    rising = all(shape.name not in ("per", "power") or shape.args[0] > 0 for shape in coder.transforms)
+    return f"{ranks[coder.levels.index(name)]} {_PARTS[size]}" if rising else ""
+
+
+def _subject_of(fit: Fit, column: str) -> str:
+    """What a level's name is a value of: the column or, if it was transformed and then cut, that."""
+    return inner_label(fit, column) if fit.design.layout.coder(column).levels else fit.data.label(column)
+
+
+def _value_of(fit: Fit, column: str, name: str) -> str:
+    coder = fit.design.layout.coder(column)
+    return name if coder.levels and coder.transforms else value_label(fit, column, name)
+
+
+def _is_word(name: str) -> bool:
+    return name[:1].isalpha() and not any(letter.isdigit() for letter in name)
+
+
+def _is_yes_or_no(fit: Fit, column: str) -> bool:
+    names = {name.casefold() for name in groups(fit, column)}
+    asked = fit.data.label(column).endswith("?")
+    return len(names) == 2 and not asked and not names.isdisjoint(_YES) and not names.isdisjoint(_NO)
+
+
+def _noun(fit: Fit, column: str) -> str:
+    """A label that can follow the levels' names, as in `male sex`, less any word that they all hold."""
+    names, words = groups(fit, column), fit.data.label(column).split()
+    answers = any(name.casefold() in (*_YES, *_NO) for name in names)
+    if answers or len(words) > _SHORT_LABEL or not all(map(_is_word, names)):
+        return ""
+    return " ".join(word for word in words if not all(word in name.split() for name in names))
+
+
+def where(fit: Fit, column: str, name: str) -> str:
+    """One value of a predictor: `with statins`, `for male sex`, `at age 10 years`."""
+    label, value = _subject_of(fit, column), _value_of(fit, column, name)
+    if not groups(fit, column):
+        return f"at {label} {value}"
+    if _is_yes_or_no(fit, column):
+        return f"{'with' if name.casefold() in _YES else 'without'} {label}"
+    if part := _part(fit, column, name):
+        return f"in the {part} of {label} ({value})"
+    if noun := _noun(fit, column):
+        return f"for {name} {noun}"
+    bare = _is_word(name) or value.replace(".", "").lstrip("-").isdigit()
+    return f"with {label} {'= ' if bare else ''}{value}"
+
+
+def versus(fit: Fit, column: str, high: str, low: str) -> Sides:
+    """Two values of a predictor, by their names."""
+    first, other = where(fit, column, high), _value_of(fit, column, low)
+    if not groups(fit, column):
+        return first, f"at {other}"
+    if _is_yes_or_no(fit, column):
+        return first, "without" if low.casefold() in _NO else "with it"
+    if part := _part(fit, column, low):
+        return first, f"in the {part} ({other})"
+    if noun := _noun(fit, column):
+        return f"for {high}", f"for {low} {noun}"
+    if _is_word(high) and _is_word(low) and low.casefold() not in (*_YES, *_NO):
+        return f"with {high}", f"with {low} ({fit.data.label(column)})"
+    return first, where(fit, column, low) if " = " in first else f"with {other}"
+
+
+def per(fit: Fit, column: str, step: float) -> Sides:
+    return f"per {amount(step, fit.data.units.get(column, ''))} of {fit.data.label(column)}", ""
+
+
+def sides(fit: Fit, compared: Comparison) -> Sides:
+    if compared.per is not None:
+        return per(fit, compared.column, compared.per)
+    return versus(fit, compared.column, compared.high_name, compared.low_name)
+
+
+def adjusted_for(fit: Fit, besides: Collection[str]) -> str:
+    """`adjusted for age and sex`: the model's other predictors and strata. Empty if it has none."""
+    others = [name for name in dict.fromkeys((*fit.spec.predictors, *fit.spec.strata)) if name not in besides]
+    return f"adjusted for {listing(map(fit.data.label, others), 6)}" if others else ""
+
+
+def outcome_unit(fit: Fit) -> str:
+    """With its leading space, where a difference has the outcome's unit."""
+    unit = fit.data.units.get(fit.spec.outcome.column)
+    return f" {unit}" if unit and not fit.spec.outcome.shapes else ""
+
+
+def subject(fit: Fit) -> str:
+    """`mean FEV is`, `the odds of death are`."""
+    if not fit.scale.ratio:
+        return f"mean {variable_label(fit.data, fit.spec.outcome)} is"
+    if fit.scale.mean == "geometric mean":
+        return f"geometric mean {outcome_label(fit)} is"
+    measure = "mean count" if fit.scale.mean == "mean count" else fit.scale.effect.removesuffix(" ratio")
+    return f"the {measure} of {outcome_label(fit)} {'are' if measure == 'odds' else 'is'}"
+
+
+def size_and_interval(fit: Fit, estimate: Estimate) -> tuple[str, str]:
+    """`0.209 litres lower` and `0.051 to 0.367 lower`; `1.96 times as high` and `1.48 to 2.60`. A ratio of
+    geometric means, or one below 1, is said as a percentage."""
+    values = shown(fit, estimate)
+    if fit.scale.ratio and fit.scale.mean != "geometric mean" and values[0] >= 1:
+        ratio, low, high = numbers.matched(*values, ratio=True)
+        return f"{ratio} times as high", f"{low} to {high}"
+    if fit.scale.ratio:
+        changes = [100 * (each - 1) for each in values]
+        places = max(numbers.decimals(max(abs(changes[0]), (changes[2] - changes[1]) / 10), 2), 0)
+        places = max(places, numbers.decimals(100 * values[0], 1))  # never "100% lower"
+        texts = [numbers.fixed(abs(change), min(places, 7)) + "%" for change in changes]
+    else:
+        changes, texts = list(values), [text.removeprefix("−") for text in numbers.matched(*values)]
+        texts[0] += outcome_unit(fit)
+    size, low, high = (
+        f"{text} {'lower' if change < 0 else 'higher'}" for text, change in zip(texts, changes, strict=True)
+    )
+    if changes[1] < 0 <= changes[2]:
+        return size, f"{low} to {high}"
+    return size, f"{texts[2]} to {low}" if changes[2] < 0 else f"{texts[1]} to {high}"
+
+
+def effect_clause(fit: Fit, estimate: Estimate, between: Sides) -> str:
+    """`mean FEV is 0.209 litres lower with smoking than without`."""
+    size, (first, second) = size_and_interval(fit, estimate)[0], between
+    against = f" {'as' if size.endswith('as high') else 'than'} {second}" if second else ""
+    return f"{subject(fit)} {size} {first}{against}"
+
+
+def interval_clause(fit: Fit, estimate: Estimate) -> str:
+    """`(95% CI 0.051 to 0.367 lower)`, to follow `effect_clause`."""
+    return f"({numbers.level(fit.spec.confidence)} CI {size_and_interval(fit, estimate)[1]})"
+
+
+def effect_sentence(fit: Fit, estimate: Estimate, between: Sides, condition: str = "") -> str:
+    """`effect_clause`, then any condition and the interval."""
+    return capital(f"{effect_clause(fit, estimate, between)}{condition} {interval_clause(fit, estimate)}.")
