@@ -72,7 +72,12 @@ def test_every_example_has_a_whole_report(name):
     [
         (
             "splines",
-            ["restricted cubic spline [", "polynomial of degree 2", "(HC1)", "5 bootstrap resamples of rows"],
+            [
+                "restricted cubic spline [",
+                "polynomial of degree 2",
+                "(HC1)",
+                "00 bootstrap resamples of rows",
+            ],
         ),
         ("categories", ["log(y)", "cut at 45 and 55", "90% confidence", "ratios of geometric means"]),
         ("modified", ["interactions s × center(x) and s × g", "clustering by site", "resamples of clusters"]),

@@ -88,7 +88,7 @@ def _baseline(fit: Fit, variable: Variable) -> str:
     values = fit.frame[variable.column]
     if name := next((name for name, at in groups(fit, variable.column).items() if at == zero), None):
         return f"{label} is {value_label(fit, variable.column, name)}"
-    outside = "" if values.min() <= zero <= values.max() else " (outside the data)"
+    outside = "" if values.min() <= zero <= values.max() else ", which is outside the data"
     return f"{label} is {zero:.4g} {fit.data.units.get(variable.column, '')}".strip() + outside
 
 

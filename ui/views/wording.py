@@ -143,7 +143,7 @@ def size_and_interval(fit: Fit, estimate: Estimate) -> tuple[str, str]:
         return f"{ratio} times as high", f"{low} to {high}"
     if fit.scale.ratio:
         changes = [100 * (each - 1) for each in values]
-        places = max(numbers.decimals(max(abs(changes[0]), (changes[2] - changes[1]) / 10), 2), 0)
+        places = max(1, numbers.decimals(max(abs(changes[0]), (changes[2] - changes[1]) / 10), 2))
         places = max(places, numbers.decimals(100 * values[0], 1))  # never "100% lower"
         texts = [numbers.fixed(abs(change), min(places, 7)) + "%" for change in changes]
     else:
