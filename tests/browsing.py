@@ -136,7 +136,6 @@ class Tab:
             self.page.get_by_test_id("stMain")
             .or_(self.page.get_by_test_id("stAppScrollToBottomContainer"))
             .inner_text()
-            .replace("\u2060", "")
         )
 
     def screenshot(self, path, whole=True):

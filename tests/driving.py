@@ -11,6 +11,7 @@ from engine.examples import EXAMPLES
 from engine.study import Study
 from tests.support import TESTS
 from ui import navigation
+from ui.markdown import EMPTY_SPAN
 from ui.serving import visitor
 from ui.serving.workspace import Snapshot, Work, Workspace
 
@@ -106,4 +107,4 @@ class Visit:
 
 
 def _plain(markdown):
-    return re.sub(r"\\(.)", r"\1", markdown).replace("\u2060", "")
+    return re.sub(r"\\(.)", r"\1", markdown.replace(EMPTY_SPAN, ""))

@@ -3,7 +3,9 @@
 import re
 
 _PUNCTUATION = re.compile(r"[!#$&*+\-.:<=>@\[\\\]^_`{|}~]|(?<=\d)\)")
-# Backslashes do not stop emoji and icon codes, bare links or typographic arrows. An invisible joiner does.
+# Backslashes do not stop emoji and icon codes, bare links or typographic arrows. An empty span does, and
+# unlike an invisible character it is not copied along with a command, a formula or a column's name.
+EMPTY_SPAN = ":red[]"
 _STILL_ACTIVE = re.compile(
     r":(?=[\w+/-]+:|//|material)|www(?=\.)|@|[<>~](?==)|-(?=[->])|<(?=-)", re.IGNORECASE
 )
@@ -11,5 +13,5 @@ _STILL_ACTIVE = re.compile(
 
 def literal(text: str) -> str:
     """Markdown that shows `text` exactly, on one line."""
-    text = _STILL_ACTIVE.sub("\\g<0>\u2060", " ".join(str(text).split()))
-    return _PUNCTUATION.sub(r"\\\g<0>", text)
+    parts = _STILL_ACTIVE.sub("\\g<0>\n", " ".join(str(text).split())).split("\n")
+    return EMPTY_SPAN.join(_PUNCTUATION.sub(r"\\\g<0>", part) for part in parts)
