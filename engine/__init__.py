@@ -13,8 +13,8 @@ _PUBLIC = {
     "data.read": "read_table read_file",
     "data.doubts": "doubts",
     "examples": "EXAMPLES example",
-    "prepare": "Change Compute Cut DropRows FilterExpression FilterRows OrderLevels ReadDates RecodeCells "
-    "RenameLevels Rescale SetLabel SetMissing SetType Winsorise apply_steps",
+    "prepare": "Change Compute Confirm Cut DropRows FilterExpression FilterRows OrderLevels ReadDates "
+    "RecodeCells RenameLevels Rescale SetLabel SetMissing SetType Winsorise apply_steps",
     "explore": "distribution missing_pattern row_flow table_one",
     "analysis": "Analysis",
     "study": "Study",

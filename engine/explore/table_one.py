@@ -13,7 +13,7 @@ from ..arrays import Floats, Ints
 from ..data.dataset import Dataset, as_dataset
 from ..errors import CovaryError
 from ..prepare.edit import column_of
-from ..text import count
+from ..text import count, listing
 from .groups import MOST_GROUPS, as_groups, finite, grouping, is_categorical, summarisable
 
 IMBALANCE = 0.1
@@ -45,6 +45,7 @@ class TableOne:
     characteristics: tuple[Characteristic, ...]
     notes: tuple[str, ...]
     weight: str | None = None
+    between: tuple[str, str] | None = None
 
     @property
     def differences(self) -> pd.Series:
@@ -95,7 +96,12 @@ def _describe(values: Floats, weights: Floats | None) -> Floats:
 
 
 def _characteristic(
-    data: Dataset, column: str, parts: list[Ints], names: list[str], weights: Floats | None
+    data: Dataset,
+    column: str,
+    parts: list[Ints],
+    names: list[str],
+    weights: Floats | None,
+    compared: list[int],
 ) -> Characteristic:
     shares = [(part, None if weights is None else weights[part]) for part in parts]
     categorical, skewed = is_categorical(data, column), False
@@ -121,7 +127,7 @@ def _characteristic(
         skewed,
         pd.DataFrame(np.column_stack(summaries), index=index, columns=names),
         tuple(int(absent[part].sum()) for part in parts),
-        _largest(summaries[1:], _share_difference if categorical else _mean_difference),
+        _largest([summaries[at] for at in compared], _share_difference if categorical else _mean_difference),
     )
 
 
@@ -130,10 +136,12 @@ def table_one(
     columns: Iterable[str] | None = None,
     by: str | None = None,
     weight: str | None = None,
+    between: tuple[str, str] | None = None,
 ) -> TableOne:
     """Summarise `columns` (by default every one that can be) overall and in each group of `by`.
 
-    With `weight`, a column such as person-years, each row counts in proportion to it.
+    With `weight`, a column such as person-years, each row counts in proportion to it. The standardised
+    differences are `between` two groups, the reference first, or else the largest between any two.
     """
     data = as_dataset(data)
     parts: list[Ints] = [np.arange(len(data.frame))]
@@ -154,8 +162,11 @@ def table_one(
         if negative := int((weights < 0).sum()):
             problem = f"{weight} is negative in {count(negative, 'row')}, so it cannot weight them."
             raise CovaryError(f"{problem} Correct those rows, or leave them out.", column=weight)
+    if between is not None and not (len(set(between)) == 2 and set(between) <= set(groups)):
+        raise CovaryError(f"Choose two groups to compare, of these: {listing(groups) or 'none'}.")
+    compared = [1 + groups.index(name) for name in between or groups]
     rows = []
     for name in progress.each(chosen):
-        rows.append(_characteristic(data, name, parts, ["All", *groups], weights))
+        rows.append(_characteristic(data, name, parts, ["All", *groups], weights, compared))
     sizes = tuple(len(part) if weights is None else float(weights[part].sum()) for part in parts)
-    return TableOne(by, groups, sizes, tuple(rows), tuple(notes), weight)
+    return TableOne(by, groups, sizes, tuple(rows), tuple(notes), weight, between)

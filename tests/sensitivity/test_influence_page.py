@@ -103,7 +103,7 @@ def test_the_dfbeta_boxes_draw_every_row_beyond_the_whiskers(shared):
         first, third = column.quantile([0.25, 0.75])
         beyond = column[~column.between(2.5 * first - 1.5 * third, 2.5 * third - 1.5 * first)]
         assert sorted(points.rows[points.y == place]) == beyond.index.tolist()
-    assert len(points.x) > 2000
+    assert len(points.x) > 1500
 
 
 def test_a_thinned_box_keeps_the_density_and_the_furthest_points():

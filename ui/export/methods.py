@@ -1,6 +1,7 @@
 """The methods paragraphs, written from the model that was fitted and the sections that have results."""
 
 import platform
+import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator
 from importlib.metadata import version
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from engine.adjustment.marginal import marginal
 from engine.model.coding import Coder
+from engine.model.exposure import is_curved
 from engine.model.fit import Fit
 from engine.model.spec import Variable
 from engine.study import Study
@@ -16,11 +18,14 @@ from ui.export.references import Citations
 from ui.views import numbers
 from ui.views.adjustment import confounding
 from ui.views.adjustment.adjusting import marginal_basis
-from ui.views.blocks import Block, Heading
+from ui.views.blocks import Block, Heading, Table
+from ui.views.comparison import comparison_if_any, comparison_name
 from ui.views.diagnostics import residuals
 from ui.views.diagnostics.assumptions import TITLES
-from ui.views.effects import capital, outcome_label, term_label, variable_label
+from ui.views.effects import capital, effect_name, outcome_label, term_label, variable_label
 from ui.views.interaction import subgroups
+from ui.views.interaction.overview import average_label
+from ui.views.model import inference
 from ui.views.pathways import mediation
 from ui.views.pathways.resampling import INTERVALS, interval_of
 from ui.views.selection.plan import was_selected
@@ -109,7 +114,7 @@ def _inference(study: Study, cite: Citations) -> Sentences:
         errors = f"robust standard errors ({kind}"
     else:
         errors = "model-based standard errors"
-    effects = fit.scale.effect.replace("ratio", "ratios").replace("difference", "differences")
+    effects = re.sub("ratio|difference", r"\g<0>s", effect_name(fit), count=1)
     tests = f"t tests on {fit.df:,.0f} degrees of freedom" if fit.family.uses_t else "Wald tests"
     yield (
         f"Associations are given as {effects}, with {numbers.level(spec.confidence)} confidence intervals "
@@ -124,6 +129,26 @@ def _inference(study: Study, cite: Citations) -> Sentences:
         else f"all {count(total, 'row')}"
     )
     yield f"The model used {used}.".replace(" 1 were ", " 1 was ")
+
+
+def _comparison(study: Study) -> Sentences:
+    if (compared := comparison_if_any(study)) is None:
+        return
+    fit, column = study.fit, compared.column
+    if is_curved(fit, column):
+        yield f"The terms of {fit.data.label(column)} were tested jointly."
+    yield f"The estimate followed throughout is that for {comparison_name(fit, compared)}."
+    if modifiers := fit.spec.partners(column):
+        over = f"{_labels(study, modifiers)} in {average_label(fit, compared)}"
+        yield f"Where one figure is given, it is averaged over {over}."
+
+
+def _model_bootstrap(study: Study, cite: Citations) -> Sentences:
+    units = "clusters" if study.model.cluster else "rows"
+    yield (
+        f"Percentile intervals for the model's estimates are from {study[inference.REPS]:,} bootstrap "
+        f"resamples of {units} (seed {study[inference.SEED]}) {cite('bootstrap')}."
+    )
 
 
 def _predictions(study: Study, cite: Citations) -> Sentences:
@@ -244,11 +269,13 @@ def software(cite: Citations) -> str:
 def of_model(study: Study, cite: Citations) -> str:
     if study.analysis.model is None:
         return "The data were described; no model was fitted."
-    return " ".join([*_model(study, cite), *_inference(study, cite)])
+    return " ".join([*_model(study, cite), *_comparison(study), *_inference(study, cite)])
 
 
 def of_section(study: Study, name: str, blocks: list[Block], cite: Citations) -> Sentences:
     if blocks and name in _FURTHER:
         yield from _FURTHER[name](study, cite)
+    if name == "model" and any(isinstance(b, Table) and b.title == inference.BOOTSTRAPPED for b in blocks):
+        yield from _model_bootstrap(study, cite)
     if Heading("Natural effects") in blocks:
         yield f"Natural direct and indirect effects were estimated by the g-formula {cite('natural')}."

@@ -16,6 +16,7 @@ from ui.export.paper import for_paper
 from ui.export.references import Citations
 from ui.export.sections import TOPICS
 from ui.views.blocks import Block, Figure, Finding, Note, Table
+from ui.views.data.questions import open_questions
 from ui.views.effects import capital, outcome_label
 
 ROW_CHOICES = {"none": "None", "points": "As points in figures", "tables": "In figures and tables"}
@@ -125,6 +126,9 @@ def document(study: Study) -> Document:
     return Document(
         study[TITLE].strip() or default_title(study),
         " · ".join(filter(None, [study[AUTHORS].strip(), f"{today.day} {today:%B %Y}"])),
-        tuple(line.strip() for line in study[NOTES].splitlines() if line.strip()),
+        (
+            *(question.note for question in open_questions(study)),
+            *(line.strip() for line in study[NOTES].splitlines() if line.strip()),
+        ),
         study.cached(_sections, _Findings.of(study), names, study[ROWS]),
     )

@@ -33,8 +33,10 @@ def comparison_control(study: Study, standardised: bool = False) -> Comparison:
 def _level(study: Study, compared: Comparison) -> None:
     found = study.cached(readable_comparisons, study.fit, compared.column)
 
+    usual = study.cached(chosen_comparison, study.fit, compared.column)
+
     def write(level: str) -> None:
-        state.choose(LEVEL, None if level == found[-1].high_name else (compared.column, level))
+        state.choose(LEVEL, None if level == usual.high_name else (compared.column, level))
 
     binding = controls.Binding(LEVEL.key, compared.high_name, write)
     options = {each.high_name: each.label for each in found}

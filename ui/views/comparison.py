@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from engine.analysis import Setting
+from engine.data.words import unanswered
 from engine.errors import CovaryError
 from engine.model.exposure import Comparison, comparison, groups, per_step, readable_comparisons
 from engine.model.fit import Fit
@@ -39,7 +40,9 @@ def chosen_comparison(
     """A choice that does not suit the column's present shape gives way to the default."""
     found = readable_comparisons(fit, column)
     if groups(fit, column):
-        return next((each for each in found if each.high_name in level), found[-1])
+        absent = unanswered([each.high_name for each in found])  # "Unknown" is no level of an exposure
+        last = [each for each in found if each.high_name not in absent] or found
+        return next((each for each in found if each.high_name in level), last[-1])
     (usual,) = found
     if usual.per is not None and per and per[0] > 0:
         usual = per_step(fit, usual, per[0])

@@ -14,7 +14,7 @@ Sides = tuple[str, str]
 _YES, _NO = ("yes", "y", "true", "present"), ("no", "n", "false", "absent")
 _PARTS = {2: "half", 3: "third", 4: "quarter", 5: "fifth", 10: "tenth"}
 _ORDINALS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
-_SHORT_LABEL = 3  # words
+_SHORT = 2  # words
 
 
 def clear(fit: Fit, p_value: float) -> bool:
@@ -56,32 +56,52 @@ def _is_word(name: str) -> bool:
     return name[:1].isalpha() and not any(letter.isdigit() for letter in name)
 
 
-def _is_yes_or_no(fit: Fit, column: str) -> bool:
-    names = {name.casefold() for name in groups(fit, column)}
+def _is_answer(name: str) -> bool:
+    return name.casefold() in (*_YES, *_NO)
+
+
+def _are_answers(fit: Fit, column: str, *names: str) -> bool:
+    """Whether these levels can be said as `with` and `without`."""
+    levels = {name.casefold() for name in groups(fit, column)}
+    paired = len(levels.intersection(_YES)) == len(levels.intersection(_NO)) == 1
     asked = fit.data.label(column).endswith("?")
-    return len(names) == 2 and not asked and not names.isdisjoint(_YES) and not names.isdisjoint(_NO)
+    return paired and not asked and all(map(_is_answer, names))
 
 
 def _noun(fit: Fit, column: str) -> str:
     """A label that can follow the levels' names, as in `male sex`, less any word that they all hold."""
     names, words = groups(fit, column), fit.data.label(column).split()
-    answers = any(name.casefold() in (*_YES, *_NO) for name in names)
-    if answers or len(words) > _SHORT_LABEL or not all(map(_is_word, names)):
+    adjectives = all(
+        _is_word(name) and len(name.split()) <= _SHORT and not _is_answer(name) for name in names
+    )
+    if not adjectives or len(words) > _SHORT:
         return ""
     return " ".join(word for word in words if not all(word in name.split() for name in names))
+
+
+def _quoted(name: str) -> str:
+    return f"“{name}”" if len(name.split()) > _SHORT else name
+
+
+def _aside(fit: Fit, column: str) -> str:
+    """The label in brackets, unless a level's name is part of it and so says as much."""
+    label = fit.data.label(column)
+    return "" if any(len(name) > 3 and name in label for name in groups(fit, column)) else f" ({label})"
 
 
 def where(fit: Fit, column: str, name: str) -> str:
     """One value of a predictor: `with statins`, `for male sex`, `at age 10 years`."""
     label, value = _subject_of(fit, column), _value_of(fit, column, name)
     if not groups(fit, column):
-        return f"at {label} {value}"
-    if _is_yes_or_no(fit, column):
+        return f"with {label} at {value}" if " " in label else f"at {label} {value}"
+    if _are_answers(fit, column, name):
         return f"{'with' if name.casefold() in _YES else 'without'} {label}"
     if part := _part(fit, column, name):
         return f"in the {part} of {label} ({value})"
     if noun := _noun(fit, column):
         return f"for {name} {noun}"
+    if _is_word(name) and not _is_answer(name):
+        return f"for {_quoted(name)}{_aside(fit, column)}"
     bare = _is_word(name) or value.replace(".", "").lstrip("-").isdigit()
     return f"with {label} {'= ' if bare else ''}{value}"
 
@@ -91,19 +111,19 @@ def versus(fit: Fit, column: str, high: str, low: str) -> Sides:
     first, other = where(fit, column, high), _value_of(fit, column, low)
     if not groups(fit, column):
         return first, f"at {other}"
-    if _is_yes_or_no(fit, column):
+    if _are_answers(fit, column, high, low):
         return first, "without" if low.casefold() in _NO else "with it"
     if part := _part(fit, column, low):
         return first, f"in the {part} ({other})"
-    if noun := _noun(fit, column):
-        return f"for {high}", f"for {low} {noun}"
-    if _is_word(high) and _is_word(low) and low.casefold() not in (*_YES, *_NO):
-        return f"with {high}", f"with {low} ({fit.data.label(column)})"
-    return first, where(fit, column, low) if " = " in first else f"with {other}"
+    second = where(fit, column, low)
+    if first.startswith("for ") and second.startswith("for "):
+        return f"for {_quoted(high)}", second
+    return first, second if first.startswith("for ") or " = " in first else f"with {other}"
 
 
 def per(fit: Fit, column: str, step: float) -> Sides:
-    return f"per {amount(step, fit.data.units.get(column, ''))} of {fit.data.label(column)}", ""
+    size = amount(step, fit.data.units.get(column, "")).removeprefix("1 ")
+    return f"per {size} of {fit.data.label(column)}", ""
 
 
 def sides(fit: Fit, compared: Comparison) -> Sides:
@@ -115,7 +135,12 @@ def sides(fit: Fit, compared: Comparison) -> Sides:
 def adjusted_for(fit: Fit, besides: Collection[str]) -> str:
     """`adjusted for age and sex`: the model's other predictors and strata. Empty if it has none."""
     others = [name for name in dict.fromkeys((*fit.spec.predictors, *fit.spec.strata)) if name not in besides]
-    return f"adjusted for {listing(map(fit.data.label, others), 6)}" if others else ""
+    most = 6 if len(others) > 8 else 8  # never "and 1 more"
+    return f"adjusted for {listing(map(fit.data.label, others), most)}" if others else ""
+
+
+def adjustment(fit: Fit, exposure: str) -> str:
+    return adjusted_for(fit, [exposure]) or "with no adjustment"
 
 
 def outcome_unit(fit: Fit) -> str:
@@ -162,6 +187,13 @@ def effect_clause(fit: Fit, estimate: Estimate, between: Sides) -> str:
     size, (first, second) = size_and_interval(fit, estimate)[0], between
     against = f" {'as' if size.endswith('as high') else 'than'} {second}" if second else ""
     return f"{subject(fit)} {size} {first}{against}"
+
+
+def headline_sentence(fit: Fit, compared: Comparison, estimate: Estimate, opening: str = "") -> str:
+    """The estimate with its adjustment and, in place of the interval, whether that leaves it in doubt."""
+    clause = effect_clause(fit, estimate, sides(fit, compared))
+    doubt = ", but chance could explain that" if estimate.covers_zero else ""
+    return capital(f"{opening}{clause}, {adjustment(fit, compared.column)}{doubt}.")
 
 
 def interval_clause(fit: Fit, estimate: Estimate) -> str:

@@ -9,14 +9,19 @@ import pandas as pd
 from engine.analysis import Setting
 from engine.data.dataset import Dataset
 from engine.data.levels import event_level
-from engine.explore.groups import says_little, summarisable
+from engine.errors import CovaryError
+from engine.explore.groups import MOST_GROUPS, says_little, summarisable
+from engine.explore.model_groups import with_model_groups
 from engine.explore.table_one import IMBALANCE, Characteristic, TableOne, table_one
 from engine.model.design import complete_rows
+from engine.model.exposure import Comparison, groups
+from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import numbers, plots
 from ui.views.blocks import Block, Figure, Finding, Help, Table
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Mark, Points, Rule
+from ui.views.comparison import comparison_of
 from ui.views.effects import capital
 
 # `None` follows the analysis; an empty name for `BY` asks for no groups.
@@ -150,10 +155,13 @@ def _table(data: Dataset, table: TableOne, summary: str, sample: str) -> Table:
     if any(each.categorical and each.missing[0] for each in table.characteristics):
         caption.append("Percentages are of the rows with a value.")
     signed = any(not each.categorical or len(each.summary) == 2 for each in table.characteristics)
-    if len(table.groups) == 2 and signed:
-        caption.append(f"A positive difference is a higher value in “{names[2]}”.")
-    elif table.groups[2:]:
+    pair = [names[1 + table.groups.index(group)] for group in table.between or table.groups]
+    if len(pair) > 2:
         caption.append("The difference is the largest between any two groups.")
+    elif table.groups[2:]:
+        caption.append(f"The difference is between “{pair[1]}” and “{pair[0]}”.")
+    if len(pair) == 2 and signed:
+        caption.append(f"A positive difference is a higher value in “{pair[1]}”.")
     title = f"Table 1. Characteristics by {data.label(table.by)}" if table.by else "Table 1. Characteristics"
     shown = slice(None if table.groups[1:] else -1)
     return Table(
@@ -181,14 +189,16 @@ def _finding(data: Dataset, table: TableOne, sizes: pd.Series) -> Finding:
     if table.by is None or sizes.empty:
         unit = data.label(table.weight) if table.weight else "row" if table.sizes[0] == 1 else "rows"
         return Finding(f"The table describes {_amount(table.sizes[0])} {unit}.")
-    groups, apart = f"The {len(table.groups)} groups of {data.label(table.by)}", sizes[sizes > IMBALANCE]
+    who, apart = f"The {len(table.groups)} groups of {data.label(table.by)}", sizes[sizes > IMBALANCE]
+    if table.between and table.groups[2:]:
+        who = f"The groups compared, {data.label(table.by)} {' vs '.join(table.between[::-1])},"
     if apart.empty:
         return Finding(
-            f"{groups} are alike in these variables: no standardised difference is above {IMBALANCE}."
+            f"{who} are alike in these variables: no standardised difference is above {IMBALANCE}."
         )
     most = listing(f"{data.label(str(name))} ({numbers.fixed(size, 2)})" for name, size in apart[:3].items())
     return Finding(
-        f"{groups} differ{' most' if len(apart) > 3 else ''} in {most}.",
+        f"{who} differ{' most' if len(apart) > 3 else ''} in {most}.",
         f"The figures are standardised differences; {len(apart)} of {len(sizes)} "
         f"{'is' if len(apart) == 1 else 'are'} above {IMBALANCE}."
         if len(sizes) > 1
@@ -203,8 +213,15 @@ def table_one_view(
     summary: str,
     required: tuple[str, ...],
     weight: str | None,
+    exposure: tuple[Fit, Comparison] | None = None,
 ) -> list[Block]:
-    """On the rows that have every `required` column."""
+    """On the rows that have every `required` column. If `by` is an `exposure` with groups, they are the
+    model's, and the differences are those of its comparison."""
+    between = None
+    if exposure:
+        fit, compared = exposure
+        data = with_model_groups(data, fit, compared.column)
+        between = (compared.low_name, compared.high_name)
     sample = f"All {count(len(data.frame), 'row')} after preparation."
     keep, lost = complete_rows(data, required)
     if lost and keep.any():
@@ -212,10 +229,20 @@ def table_one_view(
             data, frame=data.frame.loc[keep, list(dict.fromkeys(filter(None, [*columns, by, weight])))]
         )
         sample = f"The model's {count(int(keep.sum()), 'row')}, of {len(keep):,} after preparation."
-    table = table_one(data, columns, by, weight)
+    table = table_one(data, columns, by, weight, between)
     sizes = table.differences.abs().dropna().sort_values(ascending=False, kind="stable")
     blocks: list[Block] = [_finding(data, table, sizes), _table(data, table, summary, sample)]
     return [*blocks, _balance(data, sizes), _HELP] if len(sizes) else blocks
+
+
+def _grouped_exposure(study: Study, by: str | None) -> tuple[Fit, Comparison] | None:
+    if by is None or by != study.analysis.exposure:
+        return None
+    try:
+        fit, compared = study.fit, comparison_of(study)
+    except CovaryError:  # the data can be described even where the model cannot be fitted
+        return None
+    return (fit, compared) if 0 < len(study.cached(groups, fit, by)) <= MOST_GROUPS else None
 
 
 def report(study: Study) -> list[Block]:
@@ -226,4 +253,5 @@ def report(study: Study) -> list[Block]:
     # Rows with an exposure time are often cells of a table, not people.
     weight = model.exposure_time if model and study[WEIGHTED] else None
     by = table_groups(study)
-    return study.cached(table_one_view, study.data, columns, by, study[SUMMARY], required, weight)
+    options = (by, study[SUMMARY], required, weight, _grouped_exposure(study, by))
+    return study.cached(table_one_view, study.data, columns, *options)

@@ -1,5 +1,6 @@
 """How a model with modifiers opens: whether the effect differs, what it is where, and its average."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -78,7 +79,13 @@ def covered_by_test(fit: Fit, column: str) -> str:
     return f"all {levels} levels of {label}" if levels else f"the whole curve of {label}"
 
 
-def _verdict(fit: Fit, exposure: str, sets: Sequence[Cells]) -> str:
+def _association(fit: Fit, exposure: str, sets: Sequence[Cells]) -> str:
+    adjusted = wording.adjusted_for(fit, [exposure, *(name for cells in sets for name in cells.modifiers)])
+    association = f"association of {fit.data.label(exposure)} with {outcome_label(fit)}"
+    return f"{association}, {adjusted}," if adjusted else association
+
+
+def _verdict(fit: Fit, association: str, sets: Sequence[Cells]) -> str:
     """What the tests say, the clear ones first."""
     said: dict[str, list[str]] = {"clear": [], "unclear": [], "untested": []}
     for cells in sets:
@@ -86,10 +93,6 @@ def _verdict(fit: Fit, exposure: str, sets: Sequence[Cells]) -> str:
         by = f"by {cells.label}{' in combination' if cells.modifiers[1:] else ''}"
         kind = "untested" if isnan(p_value) else "clear" if clear(fit, p_value) else "unclear"
         said[kind].append(by if isnan(p_value) else f"{by} (interaction {numbers.p_phrase(p_value)})")
-    modifiers = [name for cells in sets for name in cells.modifiers]
-    adjusted = wording.adjusted_for(fit, [exposure, *modifiers])
-    association = f"association of {fit.data.label(exposure)} with {outcome_label(fit)}"
-    association += f", {adjusted}," if adjusted else ""
     firm, unclear = listing(said["clear"]), listing(said["unclear"], word="or")
     untested = f"differs {listing(said['untested'], word='or')}."
     if firm:
@@ -146,7 +149,7 @@ def average_label(fit: Fit, compared: Comparison) -> str:
     """Whom a single figure is about."""
     if not groups(fit, compared.column):
         return "all rows"
-    return f"the rows {wording.where(fit, compared.column, compared.high_name)}"
+    return "the rows " + re.sub("^for ", "with ", wording.where(fit, compared.column, compared.high_name))
 
 
 def average(fit: Fit, compared: Comparison) -> Estimate | None:
@@ -157,8 +160,9 @@ def average(fit: Fit, compared: Comparison) -> Estimate | None:
         return None
 
 
-def finding(sets: Sequence[Cells]) -> list[Block]:
-    """The verdict on these modifiers. Beneath it are the effects by each that matters, or by the only one."""
+def finding(sets: Sequence[Cells], may_average: bool = False) -> list[Block]:
+    """The verdict on these modifiers. Beneath it are the effects by each that matters, or by the only one.
+    With `may_average`, the average leads unless a modifier matters."""
     fit, compared, detail, refusals = sets[0].fit, sets[0].compared, [], []
     for cells in sets:
         try:
@@ -178,7 +182,10 @@ def finding(sets: Sequence[Cells]) -> list[Block]:
         detail.append(f"Averaged over {average_label(fit, compared)}, {said}.")
     if has_more_comparisons(fit, compared.column):
         detail.append(_wider_test(sets))
-    text = _verdict(fit, compared.column, sets)
+    text = _verdict(fit, _association(fit, compared.column, sets), sets)
+    if may_average and overall and not any(clear(fit, cells.test.p_value) for cells in sets):
+        opening = wording.headline_sentence(fit, compared, overall, "on average, ")
+        text = f"{opening} {_verdict(fit, 'association', sets)}"
     return [Finding(text, " ".join(filter(None, detail))), *cautions(dict.fromkeys(refusals))]
 
 
@@ -199,7 +206,7 @@ def _every_set(fit: Fit, compared: Comparison) -> list[Cells]:
 
 
 def modified_finding(fit: Fit, compared: Comparison) -> list[Block]:
-    return finding(_every_set(fit, compared))
+    return finding(_every_set(fit, compared), may_average=not is_curved(fit, compared.column))
 
 
 def modified_forest(fit: Fit, compared: Comparison) -> list[Block]:

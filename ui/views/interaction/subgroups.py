@@ -74,7 +74,7 @@ def _finding(fit: Fit, result: Subgroups) -> Finding:
         )
     overall = "Overall, in a model without interactions" if fit.spec.partners(exposure) else "Overall"
     clause = wording.effect_clause(fit, result.overall, wording.sides(fit, result.compared))
-    adjusted = wording.adjusted_for(fit, [exposure]) or "with no adjustment"
+    adjusted = wording.adjustment(fit, exposure)
     detail = f"{overall}, {clause}, {adjusted}: {effect_phrase(fit, result.overall)}."
     if has_more_comparisons(fit, exposure):
         detail += f" The tests cover {covered_by_test(fit, exposure)}; the table adds this comparison's own."

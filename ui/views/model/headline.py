@@ -23,7 +23,7 @@ from ui.views.effects import (
     variable_label,
 )
 from ui.views.interaction.overview import modified_finding
-from ui.views.wording import clear
+from ui.views.wording import adjustment, clear
 
 
 def headline(fit: Fit, compared: Comparison | None, case_control: bool) -> list[Block]:
@@ -39,15 +39,9 @@ def headline(fit: Fit, compared: Comparison | None, case_control: bool) -> list[
     return [*found, *cautions([*_extrapolation(fit, compared), *fit.notes])]
 
 
-def _adjustment(fit: Fit, column: str) -> str:
-    return wording.adjusted_for(fit, [column]) or "with no adjustment"
-
-
 def _one_estimate(fit: Fit, compared: Comparison, case_control: bool) -> Finding:
     column, estimate = compared.column, exposure_effect(fit, compared)
-    clause = wording.effect_clause(fit, estimate, wording.sides(fit, compared))
-    text = f"{capital(clause)}, {_adjustment(fit, column)}"
-    text += ", but chance could explain that." if estimate.covers_zero else "."
+    text = wording.headline_sentence(fit, compared, estimate)
     detail = [f"{capital(effect_phrase(fit, estimate))}."]
     if estimate.covers_zero:
         detail.append(
@@ -105,10 +99,10 @@ def _curve(fit: Fit, compared: Comparison) -> Finding:
     column, outcome, label = compared.column, outcome_label(fit), fit.data.label(compared.column)
     test = joint_test(fit, fit.spec.terms_with(column))
     if isnan(test.p_value):
-        text = f"These data cannot test whether {label} is related to {outcome}, {_adjustment(fit, column)}."
+        text = f"These data cannot test whether {label} is related to {outcome}, {adjustment(fit, column)}."
     else:
         text = (
-            f"{capital(label)} is {_related(fit, test)} to {outcome}, {_adjustment(fit, column)} "
+            f"{capital(label)} is {_related(fit, test)} to {outcome}, {adjustment(fit, column)} "
             f"({numbers.p_phrase(test.p_value)})."
         )
     detail = [f"Test of the whole curve: {joint_phrase(test)}."]
@@ -118,9 +112,9 @@ def _curve(fit: Fit, compared: Comparison) -> Finding:
             detail.append(f"It does not clearly depart from {line} ({joint_phrase(bend)}).")
         elif clear(fit, test.p_value):
             text += f" The relation is not {line} ({numbers.p_phrase(bend.p_value)})."
-            detail.append(f"Of its bends alone: {joint_phrase(bend)}.")
+            detail.append(f"Test against a line: {joint_phrase(bend)}.")
         else:
-            detail.append(f"Its bends alone do stand out ({joint_phrase(bend)}), which is weak evidence.")
+            detail.append(f"Only the test against {line} hints at a relation ({joint_phrase(bend)}).")
     if not fit.spec.partners(column):
         estimate = exposure_effect(fit, compared)
         clause = wording.effect_clause(fit, estimate, wording.sides(fit, compared))

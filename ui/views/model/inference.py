@@ -34,6 +34,7 @@ BOOTSTRAP = Setting("model.bootstrap", False)
 REPS = Setting("model.bootstrap_reps", 1000, 100, MOST_RESAMPLES)
 SEED = Setting("model.bootstrap_seed", 1, 0, MOST_SEED)
 
+BOOTSTRAPPED = "Bootstrap intervals"
 _MEANING = {
     1: "Each term is tested after those above it, so the order matters.",
     2: "Each term is tested after all others that do not contain it.",
@@ -174,7 +175,7 @@ def bootstrapped(fit: Fit, compared: Comparison | None, reps: int, seed: int) ->
     values = usual.join(drawn[["std_error", "conf_low", "conf_high"]].add_prefix("bootstrap_"))
     values.insert(0, "term", [each.label for each in listed])
     return [
-        Table("Bootstrap intervals", pd.DataFrame(rows, columns=heads), values, caption),
+        Table(BOOTSTRAPPED, pd.DataFrame(rows, columns=heads), values, caption),
         *cautions(drawn.attrs["notes"]),
     ]
 
