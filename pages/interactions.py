@@ -19,7 +19,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         controls.select("Look at", MODIFIER, modifiers, width=200)
     question = question_of(study)
     if question is not None:
-        comparison_control(study)
+        comparison_control(study, standardised=study[PART] == "scale" and bool(fit.family.bounds))
         parts = {"effects": ("Effects", interaction.effects)}
         parts["means"] = ("Coefficients", interaction.means)
         if study.cached(centrable, question):

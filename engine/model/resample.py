@@ -63,8 +63,8 @@ def replicate(fit: Fit, statistic: Callable[[Floats], Floats], reps: int, seed: 
 def failure_notes(reps: int, succeeded: int) -> tuple[str, ...]:
     if succeeded == reps:
         return ()
-    failed = count(reps - succeeded, "resample")
-    return (f"{failed} of {reps:,} lost a level or had no finite estimate, and do not count.",)
+    failed, verb = count(reps - succeeded, "resample"), "does" if reps - succeeded == 1 else "do"
+    return (f"{failed} of {reps:,} lost a level or had no finite estimate, and {verb} not count.",)
 
 
 def bootstrap_estimate(

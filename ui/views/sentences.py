@@ -1,5 +1,6 @@
 """A model's coefficients in words: a label and a sentence for each, and the fitted equation."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -79,23 +80,32 @@ def _step(fit: Fit, variable: Variable, part: str | int) -> tuple[Sides, float]:
     return sides(fit, compared), change / coder.unit
 
 
-def _baseline(fit: Fit, variable: Variable) -> str:
-    """Where all of a variable's columns are zero."""
-    coder, label = fit.design.layout.coders[variable], fit.data.label(variable.column)
+def _baseline(fit: Fit, variable: Variable) -> tuple[str, bool]:
+    """Where all of a variable's columns are zero, and whether the data reach there."""
+    column = variable.column
+    coder, label = fit.design.layout.coders[variable], fit.data.label(column)
     if coder.levels:
-        return f"{label} is averaged over its levels" if coder.sum_coded else f"{label} is {coder.reference}"
+        return f"{label} is {'averaged over its levels' if coder.sum_coded else coder.reference}", True
     zero = float(shapes.untransform(np.zeros(1), coder.transforms)[0])
-    values = fit.frame[variable.column]
-    if name := next((name for name, at in groups(fit, variable.column).items() if at == zero), None):
-        return f"{label} is {value_label(fit, variable.column, name)}"
-    outside = "" if values.min() <= zero <= values.max() else ", which is outside the data"
-    return f"{label} is {zero:.4g} {fit.data.units.get(variable.column, '')}".strip() + outside
+    if not np.isfinite(zero) or min(coder.knots, default=0) < 0:  # no one value makes them all zero
+        return f"the terms of {label} are zero", False
+    name = next((name for name, at in groups(fit, column).items() if at == zero), f"{zero:.4g}")
+    values = fit.frame[column]
+    return f"{label} is {value_label(fit, column, name)}", bool(values.min() <= zero <= values.max())
 
 
-def _conditions(fit: Fit, term: Term) -> list[str]:
+def _point(fit: Fit, levels: list[str], variables: Iterable[Variable]) -> str:
+    """`sex is female and age is 0 years, which is outside the data`; empty if there is nothing to say."""
+    baselines = dict(_baseline(fit, variable) for variable in variables)
+    outside = "" if all(baselines.values()) else ", which is outside the data"
+    return listing(dict.fromkeys([*levels, *baselines]), 6) + outside
+
+
+def _condition(fit: Fit, term: Term, levels: list[str]) -> str:
     """Where a term's coefficients hold, given the products that contain it."""
     partners = (v for other in fit.spec.terms if set(term) < set(other) for v in other if v not in term)
-    return list(dict.fromkeys(_baseline(fit, variable) for variable in partners))
+    point = _point(fit, levels, partners)
+    return f", when {point}" if point else ""
 
 
 def _intercept_sentence(fit: Fit, estimate: Estimate, levels: list[str], case_control: bool) -> str:
@@ -104,8 +114,8 @@ def _intercept_sentence(fit: Fit, estimate: Estimate, levels: list[str], case_co
             "In a case-control study this reflects how many controls were sampled, and says nothing of risk."
         )
     fixed = {name.split(" is ")[0] for name in levels}
-    others = [_baseline(fit, v) for v in fit.spec.variables if fit.data.label(v.column) not in fixed]
-    point = f" where {listing(dict.fromkeys([*levels, *others]), 6)}" if levels or others else ""
+    point = _point(fit, levels, (v for v in fit.spec.variables if fit.data.label(v.column) not in fixed))
+    point = f" where {point}" if point else ""
     timed = fit.spec.exposure_time
     rate = f" per {amount(1, fit.data.units.get(timed, ''))} of {fit.data.label(timed)}" if timed else ""
     value = numbers.number(shown(fit, estimate)[0])
@@ -124,8 +134,7 @@ def coefficient_sentence(fit: Fit, column: Column, estimate: Estimate, case_cont
     steps = [_step(fit, v, part) for v, part in pairs if (term, v) not in layout.every_level]
     if not steps:
         return _intercept_sentence(fit, estimate, within, case_control)
-    conditions = list(dict.fromkeys([*within, *_conditions(fit, term)]))
-    condition = f", when {listing(conditions)}" if conditions else ""
+    condition = _condition(fit, term, within)
     estimate = scaled(estimate, float(np.prod([factor for _, factor in steps])))
     if len(steps) == 1:
         return effect_sentence(fit, estimate, steps[0][0], condition)
@@ -161,8 +170,10 @@ def coefficient_label(fit: Fit, column: Column) -> str:
 def conditional_label(fit: Fit, column: Column) -> str:
     """`coefficient_label`, and where it holds if that is not everywhere: `smoking: yes vs no, when sex is
     female`."""
-    conditions = _conditions(fit, column.term) if column.term and not is_basis(fit, column) else []
-    return coefficient_label(fit, column) + (f", when {listing(conditions)}" if conditions else "")
+    label = coefficient_label(fit, column)
+    if is_basis(fit, column):
+        return f"{label} (part of a curve)"
+    return label + _condition(fit, column.term, []) if column.term else label
 
 
 def equation(fit: Fit, digits: int = 4) -> str:

@@ -162,6 +162,8 @@ def clear_range(question: Question) -> list[Block]:
         f"Only {stretch(*result.span)} is examined, where {where}. Test of interaction: "
         f"{joint_phrase(question.test)}."
     )
+    if question.found.averaged:
+        detail += f" The effect is averaged over {listing(map(fit.data.label, question.found.averaged))}."
     x = result.curve.index.to_numpy()
     mean, low, high = fit.scale.shown(result.curve[["estimate", "conf_low", "conf_high"]].to_numpy().T)
     marks: list[Mark] = [Rule("y", fit.scale.null), Band(x, low, high), Line(x, mean)]
@@ -209,11 +211,14 @@ def report(study: Study) -> list[Block]:
     if chosen is None:
         return []
     look, blocks = Look(study[OVERLAY], study[LINEAR], study[DATA]), []
+    leading = [linked[0] for linked in linked_modifiers(chosen.fit, chosen.exposure)]
     for modifier in study.analysis.modifiers:
         question = chosen if modifier == chosen.modifier else replace(chosen, modifier=modifier, at=None)
         kind = study[PICTURE] if study[PICTURE] in pictures(question) else "lines"
         third = study[THIRD] if study[THIRD] in thirds_on_offer(study, question) else None
-        parts: list[tuple] = [(finding, question), (picture, question, look, kind), (effects_table, question)]
+        # Modifiers that three-way products link share one finding.
+        parts: list[tuple] = [(finding, question)] if modifier in leading else []
+        parts += [(picture, question, look, kind), (effects_table, question)]
         parts += [(by_third, question, look, third)] if third and question is chosen else []
         parts += [] if question.found.groups else [(clear_range, question)]
         for view, *arguments in parts:

@@ -8,7 +8,7 @@ import pandas as pd
 from engine.analysis import Setting
 from engine.interaction.subgroups import Subgroups, subgroups
 from engine.model.contrasts import Estimate
-from engine.model.exposure import Comparison
+from engine.model.exposure import Comparison, groups
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import count, listing
@@ -130,6 +130,8 @@ def _table(fit: Fit, result: Subgroups) -> Table:
         "with the exposure. All use the same "
         f"{count(result.n, 'row')}{f', leaving out {lost}' if lost else ''}."
     )
+    if len(groups(fit, result.compared.column)) > 2:
+        caption += " The counts include the levels that are not compared."
     cells = cells.drop(columns="Events") if fit.family.uses_t else cells
     title = f"{comparison_title(fit, result.compared)}: subgroup estimates and tests"
     return Table(title, cells, values, caption, strong=tuple(headings))

@@ -2,11 +2,13 @@
 
 from math import isnan, log
 
+import numpy as np
+
 from engine.errors import CovaryError
 from engine.model.adjusted import adjusted_contrasts
 from engine.model.compare import nonlinearity_test
-from engine.model.contrasts import Estimate, JointTest
-from engine.model.exposure import Comparison, exposure_effect, groups, is_curved
+from engine.model.contrasts import Estimate, JointTest, wald_test
+from engine.model.exposure import Comparison, comparisons, effect_gradient, exposure_effect, groups, is_curved
 from engine.model.fit import Fit
 from engine.model.shapes import AFFINE
 from engine.model.term_tests import joint_test, overall_test
@@ -62,7 +64,10 @@ def _one_estimate(fit: Fit, compared: Comparison, case_control: bool) -> Finding
 
 
 def _across_levels(fit: Fit, column: str) -> tuple[str, JointTest]:
-    test = joint_test(fit, fit.spec.terms_with(column))
+    if fit.family.has_intercept and not fit.spec.intercept:  # the factor's terms may hold the mean too
+        test = wald_test(fit, np.array([effect_gradient(fit, each) for each in comparisons(fit, column)]))
+    else:
+        test = joint_test(fit, fit.spec.terms_with(column))
     levels = f"{len(groups(fit, column))} levels of {fit.data.label(column)}"
     if isnan(test.p_value):
         return f"These data cannot test the {levels} together.", test
@@ -158,8 +163,13 @@ def _without_exposure(fit: Fit) -> Finding:
     test = overall_test(fit)
     if isnan(test.p_value):
         return Finding(f"These data cannot test whether the predictors together are related to {outcome}.")
+    if fit.family.has_intercept and not fit.spec.intercept:
+        return Finding(
+            f"Without an intercept, the test of all terms ({joint_phrase(test)}) asks only whether every "
+            f"coefficient is zero, not whether the predictors are related to {outcome}."
+        )
     share = ""
-    if "r_squared" in fit.stats and fit.spec.intercept:
+    if "r_squared" in fit.stats:
         variance = f"the variance of {variable_label(fit.data, fit.spec.outcome)}"
         variance = variance if fit.spec.outcome.shapes else "its variance"
         share = f" They account for {numbers.percent(100 * fit.stats['r_squared'])} of {variance}."

@@ -91,8 +91,10 @@ def coefficient_table(fit: Fit, digits: int) -> list[Block]:
         }
         if fit.scale.ratio:
             name = "Ratio" if fit.family.uses_t else effects.capital(fit.scale.effect)
-            ratio = numbers.interval(*effects.shown(fit, estimate), True, digits) if column.term else ""
-            cells[f"{name} ({level} CI)"] = "part of a curve" if sentences.is_basis(fit, column) else ratio
+            is_effect = column.term and not sentences.is_basis(fit, column)
+            cells[f"{name} ({level} CI)"] = (
+                numbers.interval(*effects.shown(fit, estimate), True, digits) if is_effect else ""
+            )
         else:
             cells[f"{level} CI"] = "no estimate" if np.isnan(estimate.estimate) else f"{low} to {high}"
         cells["t" if fit.family.uses_t else "z"] = numbers.fixed(estimate.statistic, digits - 1)

@@ -1,7 +1,7 @@
 """The estimates that the Influence page can follow, under the names that a reader knows."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from engine.model.fit import Fit
 from engine.sensitivity.target import Target
 from ui.views import sentences
 from ui.views.comparison import comparison_name
-from ui.views.interaction.overview import average_label
 
 
 @dataclass(frozen=True)
@@ -37,9 +36,8 @@ def _focus(fit: Fit, compared: Comparison) -> Focus:
         for name, row in zip(fit.names, fit.space.to_coefficients, strict=True)
         if np.linalg.norm(row - (row @ direction) * direction) < 1e-9 * np.linalg.norm(row)
     )
-    label = comparison_name(fit, compared)
-    if fit.spec.partners(compared.column):
-        label += f", averaged over {average_label(fit, compared)}"
+    averaged = replace(compared, label=f"{compared.label}, on average")
+    label = comparison_name(fit, averaged if fit.spec.partners(compared.column) else compared)
     return Focus(next(same, f"{compared.column}: {compared.label}"), compared, label)
 
 

@@ -71,13 +71,14 @@ def headline(measures: Influence, focus: Focus, steps: Sensitivity) -> list[Bloc
     pulls = measures.dfbeta(target_gradient(measures.fit, focus.target))
     if not (top := worst(pulls, 1)):
         return cautions(measures.notes)
-    about = "" if measures.fit.family.uses_t and not measures.fit.robust else "about "
+    fit = measures.fit
+    shift = f"{'' if fit.family.uses_t else 'about '}{numbers.number(abs(pulls[top[0]]), 2)}"
     text = (
-        f"Row {top[0]} has the most influence on the estimate for {focus.label}. It moves it by {about}"
-        f"{numbers.number(abs(pulls[top[0]]), 2)} standard errors."
+        f"Row {top[0]} has the most influence on the estimate for {focus.label}, and moves it by "
+        f"{shift} {'classical ' if fit.robust else ''}standard errors."
     )
     first = steps.steps[0]
-    detail = f"Without it, the estimate {outcome(measures.fit, steps.full, first)}."
+    detail = f"Without it, the estimate {outcome(fit, steps.full, first)}."
     finding = Finding(text, detail, "look" if is_serious(steps.full, first) else "plain")
     return [finding, *cautions(measures.notes)]
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from engine.errors import CovaryError
 from engine.model.contrasts import Estimate, estimate_from
+from engine.model.exposure import Comparison
 from engine.model.fit import Fit
 from engine.model.fitting import refit_without
 from engine.sensitivity.refits import Change, Removal, Sensitivity, changes
@@ -15,6 +16,7 @@ from engine.text import count, listing
 from ui.views import effects, numbers, plots
 from ui.views.blocks import Block, Figure, Finding, Table, cautions
 from ui.views.effects import null_name
+from ui.views.interaction.overview import average_label
 from ui.views.sensitivity.estimates import Focus
 
 _RULE = (
@@ -23,10 +25,21 @@ _RULE = (
 )
 
 
+def _is_unsettled(full: Estimate, reduced: Estimate) -> bool:
+    """Whether neither interval gives a direction, so that there was none to reverse."""
+    return full.covers_zero and reduced.covers_zero
+
+
+def _significance(full: Estimate) -> str:
+    return "lack of significance" if full.covers_zero else "significance"
+
+
 def _happening(fit: Fit, full: Estimate, step: Removal, change: Change) -> str:
     if change == "significance":
         return f"the interval {'excludes' if full.covers_zero else 'includes'} {null_name(fit)}"
     if change == "sign":
+        if _is_unsettled(full, step.estimate):
+            return f"the estimate crosses {null_name(fit)}, though its direction was never clear"
         return "the direction reverses"
     if abs(full.estimate) < full.std_error:  # a percentage of next to nothing would mislead
         return f"the estimate shifts by {_shift(full, step.estimate)} standard errors"
@@ -43,7 +56,8 @@ def _news(step: Removal) -> list[Change]:
 def is_serious(full: Estimate, step: Removal) -> bool:
     """Whether a removal alters the conclusion, or moves the estimate by a standard error."""
     moved = abs(step.estimate.estimate - full.estimate)
-    return bool(step.problem or {*step.changes} - {"size"} or moved >= full.std_error)
+    altered = {*step.changes} - {"size"} and not _is_unsettled(full, step.estimate)
+    return bool(step.problem or altered or moved >= full.std_error)
 
 
 def outcome(fit: Fit, full: Estimate, step: Removal) -> str:
@@ -52,7 +66,7 @@ def outcome(fit: Fit, full: Estimate, step: Removal) -> str:
         return "does not exist"
     verdict = listing(_happening(fit, full, step, change) for change in _news(step))
     before, after = (effects.effect_text(fit, each) for each in (full, step.estimate))
-    return f"goes from {before} to {after}: {verdict or 'sign, size and significance hold'}"
+    return f"goes from {before} to {after}: {verdict or f'sign, size and {_significance(full)} hold'}"
 
 
 def _shift(full: Estimate, reduced: Estimate) -> str:
@@ -71,9 +85,9 @@ def _stability(fit: Fit, steps: Sensitivity) -> Finding:
         seen.update(found, step.changes)
         held = held if seen else len(step.rows)
     if held:
-        sentences.insert(0, f"Sign, size and significance hold without {_worst(held)}.")
+        sentences.insert(0, f"Sign, size and {_significance(steps.full)} hold without {_worst(held)}.")
     if seen == {"size"}:
-        sentences.append("Sign and significance hold at every step.")
+        sentences.append(f"Sign and {_significance(steps.full)} hold at every step.")
     drift = "Even well-behaved data drift as their worst rows go; what matters is a jump among the first few."
     return Finding(" ".join(sentences), drift if seen else "")
 
@@ -99,6 +113,8 @@ def stepped(fit: Fit, focus: Focus, steps: Sensitivity) -> list[Block]:
         effects.forest_row(fit, label, each, summary=each is steps.full) for label, each in estimates.items()
     ]
     caption = f"Exact refits, with rows ranked by |DFBETA| for {focus.label}. {_RULE.format(null_name(fit))}"
+    if isinstance(focus.target, Comparison) and fit.spec.partners(focus.target.column):
+        caption += f" The average is over {average_label(fit, focus.target)}."
     problems = [f"Without {_worst(len(s.rows))}: {s.problem}" for s in steps.steps if s.problem]
     return [
         _stability(fit, steps),
@@ -146,7 +162,9 @@ def without_rows(fit: Fit, focus: Focus, estimates: tuple[Focus, ...], rows: tup
     others = [
         f"{each.label} ({listing(changed)})"
         for each, changed in found.items()
-        if changed and each.name not in ("Intercept", focus.name)
+        if changed
+        and each.name not in ("Intercept", focus.name)
+        and not (changed == ("sign",) and _is_unsettled(*pairs[each]))
     ]
     finding = Finding(
         f"Without {f'row {rows[0]}' if len(rows) == 1 else f'these {len(rows):,} rows'}, the estimate for "
