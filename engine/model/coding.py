@@ -11,6 +11,7 @@ from ..data.dataset import Dataset
 from ..data.levels import as_factor
 from ..data.words import spelled_as
 from ..errors import CovaryError
+from ..prepare.rounding import quantiles
 from ..text import count, listing, plain
 from . import shapes
 from .spec import ModelSpec, Shape, Variable
@@ -142,7 +143,7 @@ def _knots(variable: Variable, shape: Shape, values: Floats, analysed: Floats) -
 
     if shape.name == "quantiles":
         groups = whole(2, 20, "a number of groups")
-        return np.unique(np.quantile(values, np.arange(1, groups) / groups))
+        return np.unique(quantiles(values, groups))
     knots: Floats
     if shape.name == "poly":
         knots, enough = np.empty(0), whole(1, 12, "a degree") < len(pd.unique(analysed))

@@ -19,6 +19,7 @@ from .edit import (
 from .evaluate import evaluate
 from .formulas import step_value
 from .resolve import Typed
+from .rounding import minus, quantiles
 from .steps import Change, Compute, Cut, Rescale, Winsorise
 from .tree import Call, columns_in, walk
 
@@ -52,7 +53,7 @@ def cut_levels(step: Cut, data: Dataset) -> tuple[list[float], list[str]]:
     groups = len(step.points) + 1 if step.points else step.groups
     if not 2 <= groups <= MAX_GROUPS or not np.isfinite(step.points).all():
         raise CovaryError(f"A cut needs finite points that make 2 to {MAX_GROUPS} groups. Change them.")
-    points = np.unique(step.points or np.nanquantile(values, np.arange(1, groups) / groups))
+    points = np.unique(step.points or quantiles(values.dropna().to_numpy(), groups))
     return points.tolist(), list(interval_names(points.tolist()))
 
 
@@ -80,7 +81,7 @@ def rescale(step: Rescale, data: Dataset) -> Dataset:
     values, label = _numbers(data, step.column), data.label(step.column)
     if step.method == "rank":
         return _add(data, step.name, values.rank(), f"rank of {label}")
-    centred = values - values.mean()
+    centred = pd.Series(minus(values.to_numpy(), values.mean()), index=values.index)
     if step.method == "center":
         data = _add(data, step.name, centred, f"{label}, centred", data.units.get(step.column, ""))
         return with_note(data, f"{step.name} is {step.column} minus its mean, {values.mean():.6g}.")
@@ -144,4 +145,17 @@ def compute(step: Compute, data: Dataset) -> Dataset:
         result = with_column(
             data, step.name, values.astype("str") if expression.type == replacing == "text" else values
         )
+    if replacing:
+        result = _with_true_title(result, step.name, data[step.name])
     return _noting_undefined(result, step.name, expression, data)
+
+
+def _with_true_title(data: Dataset, name: str, old: pd.Series) -> Dataset:
+    """A replaced column keeps its label and unit only if cells were merely emptied or filled."""
+    new, title = data[name], data.title(name)
+    both = old.notna() & new.notna()
+    if title == name or (both.any() and np.array_equal(old[both], new[both])):
+        return data
+    return with_note(
+        with_label(data, name, ""), f"{name} has new values, so it is no longer called “{title}”."
+    )

@@ -15,6 +15,7 @@ from ..arrays import Floats
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
 from .resolve import Typed, iso_date
+from .rounding import decimal, minus, plus, tied
 from .tree import Call, Column, Node, Number, Text
 
 DAYS_A_YEAR = 365.25
@@ -53,6 +54,7 @@ _CALLS: dict[str, Callable[..., Floats]] = {
     "/": np.divide,
     "^": np.power,
     "neg": np.negative,
+    **{each.__name__: each for each in (plus, minus, decimal, tied)},
     "==": _equal,
     "!=": _comparison(operator.ne),
     "<": _comparison(operator.lt),

@@ -5,6 +5,7 @@ from ..errors import CovaryError
 from ..text import count
 from .parse import parse_expression
 from .resolve import Typed, convert, resolve
+from .rounding import as_typed
 from .steps import COMPARISON_WORDS, Change, Compute, FilterExpression, FilterRows
 from .tree import Column, Node, Number, Text, call
 
@@ -43,12 +44,14 @@ def _change(step: Change) -> Node:
 
 def step_value(step: Formula, data: Dataset) -> Typed:
     """The step's expression, checked against the data that it acts on."""
-    if isinstance(step, Compute):
-        return resolve(parse_expression(step.expression), data)
-    if isinstance(step, Change):
-        return resolve(_change(step), data)
-    tree = _comparison(step) if isinstance(step, FilterRows) else parse_expression(step.condition)
-    return Typed(convert(resolve(tree, data), "condition", data), "condition")
+    if isinstance(step, FilterRows | FilterExpression):
+        tree = _comparison(step) if isinstance(step, FilterRows) else parse_expression(step.condition)
+        value = Typed(convert(resolve(tree, data), "condition", data), "condition")
+    else:
+        value = resolve(
+            _change(step) if isinstance(step, Change) else parse_expression(step.expression), data
+        )
+    return Typed(as_typed(value.node, data), value.type)
 
 
 def step_tree(step: Formula, data: Dataset) -> Node:

@@ -6,10 +6,12 @@ from functools import reduce
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..data.dataset import Dataset
 from ..data.dates import parse_dates
 from ..data.levels import as_factor
+from ..data.numbers import respelled
 from ..errors import CovaryError
 from ..text import listing, plain
 from .edit import (
@@ -29,6 +31,7 @@ from .steps import (
     Confirm,
     OrderLevels,
     ReadDates,
+    ReadNumbers,
     RecodeCells,
     RenameLevels,
     SetLabel,
@@ -99,6 +102,18 @@ def recode_cells(step: RecodeCells, data: Dataset) -> Dataset:
     if data[step.column].dtype == np.float64:
         return data
     return _to_numeric(data, step.column, dict(step.cells))
+
+
+def read_numbers(step: ReadNumbers, data: Dataset) -> Dataset:
+    if data[step.column].dtype == np.float64:
+        return data
+    cells = pd.Index(column_of(data, step.column, "text", "factor").dropna().unique(), dtype="str")
+    spelled = respelled(pa.array(cells), step.decimal).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    if (wrong := np.isnan(spelled)).any():
+        raise _unreadable(
+            data, step.column, cells[wrong], "a number", "Give each a number, or make it missing."
+        )
+    return _to_numeric(data, step.column, dict(zip(cells, spelled.tolist(), strict=True)))
 
 
 def read_dates(step: ReadDates, data: Dataset) -> Dataset:

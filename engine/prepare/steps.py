@@ -67,6 +67,18 @@ class ReadDates:
 
 
 @dataclass(frozen=True)
+class ReadNumbers:
+    """The other mark, a comma or a point, parts the thousands."""
+
+    column: str
+    decimal: Literal[".", ","]
+    kind: Literal["read_numbers"] = "read_numbers"
+
+    def describe(self) -> str:
+        return f"Read {self.column} as numbers with a decimal {'point' if self.decimal == '.' else 'comma'}."
+
+
+@dataclass(frozen=True)
 class SetLabel:
     """Empty text removes the label or the unit."""
 
@@ -276,5 +288,15 @@ class Compute:
 
 RowStep = FilterRows | FilterExpression | DropRows
 NewColumnStep = Cut | Rescale | Winsorise | Change | Compute
-ColumnStep = SetType | ReadDates | SetLabel | SetMissing | RecodeCells | RenameLevels | OrderLevels | Confirm
+ColumnStep = (
+    SetType
+    | ReadDates
+    | ReadNumbers
+    | SetLabel
+    | SetMissing
+    | RecodeCells
+    | RenameLevels
+    | OrderLevels
+    | Confirm
+)
 Step = ColumnStep | RowStep | NewColumnStep

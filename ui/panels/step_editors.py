@@ -250,6 +250,6 @@ def _answer(form: Form) -> Step:
 
 
 def editor_of(step: Step) -> Callable[[Form], Step]:
-    if isinstance(step, steps.Confirm):
+    if isinstance(step, steps.Confirm | steps.ReadNumbers):
         return _answer
     return set_type if isinstance(step, steps.ReadDates | steps.RecodeCells) else EDITORS[step.kind][1]

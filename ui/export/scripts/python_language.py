@@ -1,5 +1,6 @@
 """Python's spelling of values and expressions. pandas' nullable types give missing values R's logic."""
 
+from engine.prepare.rounding import DIGITS, TOLERANCE
 from ui.export.scripts.language import Language
 
 
@@ -13,6 +14,31 @@ _HELPERS = {
         def finite(x):
             """A division by zero, or the log of zero or less, gives a missing value."""
             return x.where(np.isfinite(x).fillna(False))
+        ''',
+    "decimal": f'''
+        def decimal(x, size=None):
+            """Where x differs from a short decimal only by the rounding error of numbers of this
+            size, it is that decimal. So 65.2 - 65 is 0.2, and stays on the same side of every cut."""
+            size = (abs(x) if size is None else size).clip(upper=1e9)
+            power = 10 ** ({DIGITS - 1} - np.floor(np.log10(size.clip(lower=1e-13))))
+            short = (x * power).round() / power
+            return x.mask((abs(x - short) <= {TOLERANCE} * size).fillna(False), short)
+        ''',
+    "plus": """
+        def plus(a, b):
+            return decimal(a + b, np.maximum(abs(a), abs(b)))
+        """,
+    "minus": """
+        def minus(a, b):
+            return decimal(a - b, np.maximum(abs(a), abs(b)))
+        """,
+    "tied": f'''
+        def tied(x, gap=None):
+            """One value for numbers that differ only by rounding, such as 0.1 / 0.3 and 1.1 / 3.3."""
+            values = x.astype(float).sort_values()
+            is_same = values.diff() <= ({TOLERANCE} * abs(values) if gap is None else gap)
+            first = values.mask(is_same & np.isfinite(values)).ffill().mask(values.isna())
+            return first[x.index].astype("Float64")
         ''',
     "is_in": '''
         def is_in(x, choices):
@@ -109,7 +135,9 @@ PYTHON = Language(
     functions={
         **{name: f"np.{name}({{0}})" for name in ("log", "log2", "log10", "exp", "sqrt", "abs", "floor")},
         **{name: f"{{0.atom}}.{name}()" for name in ("mean", "median", "round", "rank")},
-        **{name: f"{name}({{0}})" for name in ("finite", "days", "as_date", "as_text")},
+        **{name: f"{name}({{0}})" for name in ("finite", "days", "as_date", "as_text", "decimal", "tied")},
+        **{name: f"{name}({{0}}, {{1}})" for name in ("plus", "minus")},
+        "substitute": "{0}.str.replace({1}, {2})",
         **{name: f'{{0.atom}}.dt.{name}.astype("Float64")' for name in ("year", "month")},
         **dict.fromkeys(("date", "date_time"), "pd.Timestamp({0})"),
         **dict.fromkeys(("read_date", "read_time"), "pd.to_datetime({0}, format={1})"),

@@ -177,6 +177,11 @@ class PythonModel(Writer):
             value = f"{PYTHON.source(tree, self.column).atom}.to_numpy(float)"
         return "def outcome(d):\n    return " + value.replace('.astype("Float64").to_numpy', ".to_numpy")
 
+    def _tied_times(self, fit: Fit) -> str:
+        time = self.column(fit.spec.outcome.column)
+        note = "# Times that differ only by rounding are tied, as in R's survival package."
+        return lines(note, self.assign(time, f"tied({time}, gap=1.5e-8 * {time}.mean())"))
+
     def _scale(self, fit: Fit) -> str:
         sizes = abs(fit.design.layout.encode(fit.frame)).max(axis=0)
         note = "# These columns differ so much in size that statsmodels would lose its digits."
@@ -203,6 +208,7 @@ class PythonModel(Writer):
                 f"d = d.dropna(subset={PYTHON.values(fit.spec.columns)})",
                 'print("Rows analysed:", len(d))',
             ),
+            self._tied_times(fit) if cox else "",
             lines(
                 describe_model(fit),
                 f"CONFIDENCE = {PYTHON.literal(fit.spec.confidence)}",

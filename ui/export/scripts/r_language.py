@@ -1,5 +1,6 @@
 """R's spelling of values and expressions."""
 
+from engine.prepare.rounding import DIGITS, TOLERANCE
 from ui.export.scripts.language import Language
 
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
@@ -16,6 +17,26 @@ _HELPERS = {
     "finite": """
         # A division by zero, or the log of zero or less, gives a missing value.
         finite <- function(x) ifelse(is.finite(x), x, NA)
+        """,
+    "decimal": f"""
+        # Where x differs from a short decimal only by the rounding error of numbers of this size,
+        # it is that decimal. So 65.2 - 65 is 0.2, and stays on the same side of every cut.
+        decimal <- function(x, size = abs(x)) {{
+          size <- pmin(size, 1e9)
+          power <- 10^({DIGITS - 1} - floor(log10(pmax(size, 1e-13))))
+          short <- round(x * power) / power
+          ifelse(is.finite(x) & abs(x - short) <= {TOLERANCE} * size, short, x)
+        }}
+        """,
+    "plus": "plus <- function(a, b) decimal(a + b, pmax(abs(a), abs(b)))",
+    "minus": "minus <- function(a, b) decimal(a - b, pmax(abs(a), abs(b)))",
+    "tied": f"""
+        # One value for fractions that differ only by rounding, such as 0.1 / 0.3 and 1.1 / 3.3.
+        tied <- function(x) {{
+          values <- sort(unique(x))
+          values <- values[c(TRUE, diff(values) > {TOLERANCE} * abs(values[-1]) | is.infinite(values[-1]))]
+          values[findInterval(x, values)]
+        }}
         """,
     "is_in": """
         # As %in%, but missing where x is.
@@ -102,6 +123,9 @@ R = Language(
         **{name: f"{name}({{0}}, na.rm = TRUE)" for name in ("mean", "median", "sd")},
         **dict.fromkeys(("count", "days", "as_number"), "as.numeric({0})"),
         **dict.fromkeys(("if_else", "choose"), "ifelse({0}, {1}, {2})"),
+        **{name: f"{name}({{0}})" for name in ("decimal", "tied")},
+        **{name: f"{name}({{0}}, {{1}})" for name in ("plus", "minus")},
+        "substitute": "gsub({1}, {2}, {0}, fixed = TRUE)",
         "true": "TRUE",
         "neg": "-{0.atom}",
         "!": "!{0.atom}",

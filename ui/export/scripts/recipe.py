@@ -97,7 +97,7 @@ def _set_missing(step: steps.SetMissing, data: Dataset) -> Node:
 
 def _rescale(step: steps.Rescale) -> Node:
     column = Column(step.column)
-    centred = call("-", column, call("mean", column))
+    centred = call("minus", column, call("mean", column))
     return {
         "rank": call("rank", column),
         "center": centred,
@@ -117,6 +117,10 @@ def new_column(stage: Stage, before: Dataset) -> tuple[str, Node | None]:
         case steps.RecodeCells(name, cells) if before.kinds[name] != "numeric":
             texts = {text: None if number is None else repr(float(number)) for text, number in cells}
             return name, call("as_number", call("recode", Column(name), trees.pairs(texts)))
+        case steps.ReadNumbers(name, decimal) if before.kinds[name] != "numeric":
+            digits = call("substitute", Column(name), Text("," if decimal == "." else "."), Text(""))
+            digits = digits if decimal == "." else call("substitute", digits, Text(","), Text("."))
+            return name, call("as_number", digits)
         case steps.RenameLevels(name, names) if names:
             return name, call("recode", Column(name), trees.pairs(dict(names)))
         case steps.Cut():
@@ -133,6 +137,7 @@ def new_column(stage: Stage, before: Dataset) -> tuple[str, Node | None]:
             return step.name, trees.column_value(step_tree(step, before), before)
         case (
             steps.ReadDates()
+            | steps.ReadNumbers()
             | steps.RecodeCells()
             | steps.RenameLevels()
             | steps.SetLabel()
