@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
+from itertools import takewhile
 
 from engine import progress
 from engine.analysis import Setting
@@ -77,15 +78,19 @@ def _numbered(part: Part, counts: Counter[type]) -> Part:
 
 
 def _summary(results: Mapping[str, list[Block]]) -> list[Part]:
-    """The first thing that each key section has to add. The model's cautions come too."""
+    """The model's headline and cautions, and the first thing that each other key section has to add."""
     said: list[Part] = []
     seen: set[str] = set()
     for name, blocks in results.items():
-        new = next((each for each in blocks if isinstance(each, Finding) and each.text not in seen), None)
-        if new and TOPICS[name].key:
-            seen.add(new.text)
-            said.append(Prose(f"{new.text} {new.detail}".strip() if name in _WITH_DETAIL else new.text))
-            said += [each for each in blocks if name == "model" and isinstance(each, Note) and each.caution]
+        if not TOPICS[name].key:
+            continue
+        new = [each for each in blocks if isinstance(each, Finding) and each.text not in seen]
+        # A curve with a modifier has a headline of two findings.
+        opening = len(list(takewhile(lambda each: isinstance(each, Finding), blocks)))
+        for each in new[: opening if name == "model" else 1]:
+            seen.add(each.text)
+            said.append(Prose(f"{each.text} {each.detail}".strip() if name in _WITH_DETAIL else each.text))
+        said += [each for each in blocks if name == "model" and isinstance(each, Note) and each.caution]
     return said
 
 

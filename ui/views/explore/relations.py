@@ -118,7 +118,7 @@ def candidates_view(data: Dataset, spec: ModelSpec, columns: tuple[str, ...]) ->
         progress.report(len(found) / len(columns))
         found.append(relation(data, outcome, column))
         charts.append(_panel(data, found[-1], outcome, title))
-    ranked = sorted(found, key=lambda each: -np.nan_to_num(abs(each.strength)))
+    ranked = sorted(found, key=lambda each: -np.nan_to_num(abs(each.strength), nan=-1))
     values = pd.DataFrame(
         [
             (capital(data.title(each.column)), len(each.y), "η" if each.grouped else "r", each.strength)
@@ -146,10 +146,11 @@ def candidates_view(data: Dataset, spec: ModelSpec, columns: tuple[str, ...]) ->
     if outcome.time is not None:
         captions.append("Means, straight lines and correlations weight each row by its time.")
     measures = "r is Pearson's correlation; η is its counterpart for groups, and has no sign."
+    text = f"Of these, {best} has the largest correlation with {name}."
+    if np.isnan(ranked[0].strength):
+        text = f"None of these varies enough to have a correlation with {name}."
     return [
-        Finding(
-            f"Of these, {best} is the most closely related to {name}.", "Each is taken alone, unadjusted."
-        ),
+        Finding(text, "Each is taken alone, unadjusted. A curved relation can have a small correlation."),
         Figure(capital(f"{name} against each variable"), tuple(charts), " ".join(captions), columns=3),
         Table("Unadjusted correlations", cells, values, measures),
         _HELP,
@@ -208,7 +209,7 @@ def matrix_view(data: Dataset, columns: tuple[str, ...]) -> list[Block]:
         table.iloc[first, second] = table.iloc[second, first] = r
         letters = int(13 + 12 * np.nan_to_num(abs(r)))
         marks += [*panel, Text(second + 0.5, size - 0.5 - first, numbers.fixed(r, 2), size=letters)]
-    pair = max(combinations(columns, 2), key=lambda names: np.nan_to_num(abs(table.loc[names])))
+    pair = max(combinations(columns, 2), key=lambda names: np.nan_to_num(abs(table.loc[names]), nan=-1))
     axis = Axis(range=(-0.01, size + 0.01), hidden=True)
     caption = (
         "Each plot has its column's variable on the horizontal axis and its row's on the vertical, with a "
@@ -216,7 +217,8 @@ def matrix_view(data: Dataset, columns: tuple[str, ...]) -> list[Block]:
     )
     strongest = f"{data.label(pair[0])} and {data.label(pair[1])} (r = {numbers.fixed(table.loc[pair], 2)})"
     chart = Chart(axis, axis, marks, height=min(900, 120 + 140 * size))
+    text = f"Among the {count(size, 'variable')}, the most correlated pair is {strongest}."
     return [
-        Finding(f"Among the {count(size, 'variable')}, the closest pair is {strongest}."),
+        Finding("No pair varies enough to have a correlation." if np.isnan(table.loc[pair]) else text),
         Figure("Scatter-plot matrix", (chart,), caption + thinning_note(len(data.frame), _MATRIX_POINTS)),
     ]
