@@ -9,8 +9,9 @@ from engine.adjustment.unmeasured import is_common
 from engine.analysis import Setting
 from ui import controls, navigation, needs, show
 from ui.panels import adjustment, roles
+from ui.panels.comparison import comparison_control
 from ui.views.adjustment import adjusted_lines, confounding, covariates, entry_order, overlap, unmeasured
-from ui.views.adjustment.adjusting import RESAMPLES, SEED, choices_of
+from ui.views.adjustment.adjusting import RESAMPLES, SEED
 
 study, fit = needs.model("Confounding")
 exposure = needs.exposure(study)
@@ -61,7 +62,7 @@ def shared_values(change: ChangeInEstimate) -> None:
     finding, figure = study.cached(overlap.overlap, change, found[column])
     show.show([finding])
     if step := found[column].restriction:
-        label = f"Restrict the analysis to {study.data.label(column)} {overlap.shared_text(found[column])}"
+        label = overlap.restriction_label(change, found[column])
         controls.action(label, lambda analysis: analysis.with_step(step), "confounding.restrict")
     show.show([figure])
     show.present(overlap.overlap_table, change, tuple(found.values()))
@@ -69,7 +70,7 @@ def shared_values(change: ChangeInEstimate) -> None:
 
 def hidden(change: ChangeInEstimate) -> None:
     common = study[unmeasured.COMMON]
-    adjustment.abreast(study.cached(unmeasured.unmeasured, change, choices_of(study, exposure).at, common))
+    adjustment.abreast(study.cached(unmeasured.unmeasured, change, common))
     if (usual := is_common(fit, change.design)) is not None:
         controls.toggle(
             "The outcome is common in the population (15% or more)",
@@ -92,7 +93,7 @@ PARTS = {
 with st.container(horizontal=True, vertical_alignment="bottom"):
     roles.confounders(study)
     roles.precision(study)
-    adjustment.level(study, exposure)
+    comparison_control(study, standardised=True)
     with st.popover("Options", key="confounding.options"):
         controls.number("Change that counts as confounding (%)", confounding.THRESHOLD)
         adjustment.options(study, exposure)

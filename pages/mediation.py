@@ -3,9 +3,9 @@
 import streamlit as st
 
 from engine.analysis import Setting
-from engine.model.exposure import groups
 from ui import controls, needs, show
 from ui.panels import adjustment, roles
+from ui.panels.comparison import comparison_control
 from ui.views.pathways import mediation, natural, resampling
 
 study, fit = needs.model("Mediation")
@@ -14,7 +14,7 @@ exposure = needs.exposure(study)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     mediators = roles.mediators(study)
     roles.confounders(study)
-    adjustment.level(study, exposure)
+    comparison_control(study, standardised=True)
     with st.popover("Options", key="mediation.options"):
         controls.select("Bootstrap interval", resampling.INTERVAL, resampling.INTERVALS)
         adjustment.options(study, exposure)
@@ -48,21 +48,15 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
 
 with show.refusals():
     if part == "natural":
-        with st.container(horizontal=True):
-            if len(mediators) > 1:
-                controls.select(
-                    "One mediator at a time",
-                    natural.MEDIATOR,
-                    controls.column_options(study.data, mediators),
-                    width=320,
-                )
-            if not groups(fit, exposure) and fit.family.has_leverage:
-                usual = natural.usual_values(study)
-                adjustment.two_values(study, exposure, natural.VALUES, usual)
-        adjustment.abreast(natural.blocks_of(study))
+        if len(mediators) > 1:
+            options = controls.column_options(study.data, mediators)
+            controls.select("One mediator at a time", natural.MEDIATOR, options, width=320)
+        blocks = natural.blocks_of(study)
     elif part == "readings":
-        show.present(mediation.two_readings, mediation.mediation_of(study, bootstrap=False))
+        blocks = study.cached(mediation.two_readings, mediation.mediation_of(study, bootstrap=False))
     else:
-        adjustment.abreast(
-            study.cached(mediation.explained, mediation.mediation_of(study), resampling.interval_of(study)), 2
+        blocks = study.cached(
+            mediation.explained, mediation.mediation_of(study), resampling.interval_of(study)
         )
+    pairs = {"explained": 2, "natural": 1, "readings": 0}[part]
+    adjustment.abreast(resampling.with_diagram_cautions(study, blocks), pairs)

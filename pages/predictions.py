@@ -3,10 +3,13 @@
 import streamlit as st
 
 from engine.analysis import Setting
+from engine.model.exposure import groups, is_curved
 from ui import controls, needs
+from ui.panels.comparison import comparison_control
 from ui.show import present
 from ui.views.model import predictions as view
 from ui.views.model import survival
+from ui.views.model.standardising import standardising
 
 study, fit = needs.model("Predictions")
 predictors, timed = fit.spec.predictors, not fit.family.has_leverage
@@ -15,6 +18,9 @@ parts = {"survival": "Survival curves"} if predictors and timed else {}
 parts |= {"means": f"Adjusted {'survival' if timed else fit.scale.mean + 's'}"} if predictors else {}
 parts |= {"curve": "Dose-response curve"} if curved else {}
 parts |= {"subject": "One subject"}
+exposure = study.analysis.exposure
+if exposure in curved and study.cached(is_curved, fit, exposure):
+    parts = {"curve": parts["curve"]} | parts
 
 time, per = view.time_in_force(fit, study[view.TIME]), study[view.PER] or view.default_per(fit)
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -23,9 +29,16 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     )
     if part != "subject":
         offered = curved if part == "curve" else predictors
-        chosen = study[view.VARIABLE] or study.analysis.exposure
+        chosen = study[view.VARIABLE] or exposure
         binding = controls.to_setting(view.VARIABLE, chosen)
         variable = controls.select("By", binding, controls.column_options(fit.data, offered), width=280)
+        # Every group of a factor is shown, so its level matters only for whom a modifier is averaged over.
+        if (
+            part != "curve"
+            and variable == exposure
+            and (study.analysis.modifiers or not groups(fit, variable))
+        ):
+            comparison_control(study, standardised=True)
     if part == "curve":
         reference = view.reference_in_force(study, fit, variable)
         typed = controls.to_entry(view.REFERENCE, variable, reference)
@@ -43,9 +56,9 @@ if part == "curve":
     st.stop()
 view.refuse_case_control(study)
 if part == "survival":
-    present(survival.curves, fit, variable)
+    present(survival.curves, standardising(study, variable))
 elif part == "means":
-    present(view.means, fit, variable, time, per)
+    present(view.means, standardising(study, variable), time, per)
 else:
     values = view.subject_in_force(study, fit)
     typing, result = st.columns([1, 2.3], gap="large")

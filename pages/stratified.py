@@ -32,7 +32,7 @@ with choices:
 if weighting == "standard":
     stratified.standard_population(study, result)
 standard = plan.standard_of(study, result)
-show.present(overview, result, weighting, standard)
+show.present(overview, result, weighting, standard, plan.diagram_cautions(study))
 show.present(tests_table, result)
 if not plan.is_chosen(study):
     controls.action(

@@ -10,7 +10,7 @@ from ..model.contrasts import COLUMNS
 from ..model.exposure import effect_gradient
 from ..model.refit import submodel
 from ..model.resample import bootstrap_estimate, failure_notes
-from ..model.spec import Term
+from ..model.spec import Term, term_columns
 from .change import ChangeInEstimate, Shift
 from .covariates import all_but, terms_within
 from .measure import percent_change, resampled
@@ -42,10 +42,12 @@ def entry_sequence(change: ChangeInEstimate, by_size: bool = False) -> pd.DataFr
 @dataclass(frozen=True, eq=False)
 class Decomposition:
     """`columns` has a row per coefficient: `gamma`, `delta` and their product, `contribution`.
-    `terms` sums the contributions by term."""
+    `terms` sums the contributions of the terms that share a covariate. Those of a product, its parts or a
+    curve's columns mean nothing singly: they change with the covariates' origins, and can be huge and cancel.
+    """
 
     columns: pd.DataFrame
-    terms: dict[Term, float]
+    terms: dict[tuple[Term, ...], float]
 
 
 def decomposition(change: ChangeInEstimate) -> Decomposition:
@@ -71,10 +73,24 @@ def decomposition(change: ChangeInEstimate) -> Decomposition:
         index=pd.Index(fit.names, name="coefficient"),
     )[~np.isin(fit.space.kept, layout.places([(), *own]))]
     table["contribution"] = table["gamma"] * table["delta"]
-    terms: dict[Term, float] = {}
-    for term, contribution in zip(table.pop("term"), table["contribution"], strict=True):
-        terms[term] = terms.get(term, 0.0) + contribution
-    return Decomposition(table, terms)
+    terms = table.pop("term")
+    sums = {
+        together: float(table["contribution"][[term in together for term in terms]].sum())
+        for together in _linked(list(dict.fromkeys(terms)), measure.exposure)
+    }
+    return Decomposition(table, sums)
+
+
+def _linked(terms: list[Term], exposure: str) -> list[tuple[Term, ...]]:
+    """The terms, in sets that share no covariate with one another."""
+    joined: dict[str, set[str]] = {}
+    for term in terms:
+        columns = set().union(*(joined.get(name, {name}) for name in term_columns(term) - {exposure}))
+        joined |= dict.fromkeys(columns, columns)
+    sets: dict[str, list[Term]] = {}
+    for term in terms:
+        sets.setdefault(min(joined[min(term_columns(term) - {exposure})]), []).append(term)
+    return [tuple(each) for each in sets.values()]
 
 
 def change_intervals(change: ChangeInEstimate, reps: int = 1000, seed: int = 1) -> pd.DataFrame:

@@ -8,15 +8,19 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import StudyDesign
+from ..arrays import Mask
 from ..errors import CovaryError
 from ..model.contrasts import Estimate
+from ..model.exposure import Comparison, group_rows, groups
 from ..model.fit import Fit
 from ..text import count, listing
 from .covariates import all_but, covariate_name, design_named
+from .hazard import StandardisedSurvival
 from .marginal import marginal
 from .measure import Measure, conditional, percent_change
 
 _SE_SHIFT = 0.05  # a standard error counts as smaller or larger from this share
+REAL_SHIFT = 0.1  # standard errors by which an estimate must move for a percentage to mean anything
 _NUMBERS = ("without", "std_error", "change", "percent_change", "se_ratio", "alone", "percent_alone")
 
 
@@ -37,6 +41,10 @@ class Shift:
     def percent(self) -> float:
         return float(percent_change(self.before.estimate, self.after.estimate)) if self.change else 0.0
 
+    def reaches(self, threshold: float, std_error: float) -> bool:
+        """Whether it is `threshold` percent or more, and a real shift beside an estimate's standard error."""
+        return abs(self.percent) >= threshold and abs(self.change) >= REAL_SHIFT * std_error
+
     @property
     def unstable(self) -> bool:
         """Whether the percentage divides by something within one standard error of zero."""
@@ -55,8 +63,9 @@ class ChangeInEstimate:
     `judged`: the marginal estimate or, where there is none, the conditional one, and then without verdicts.
 
     `covariates` has a row per term. When it alone is dropped: the estimate `without` it and its `std_error`,
-    the `change` and `percent_change`, whether that is `unstable`, its `direction`, and `se_ratio` (with it
-    over without it). When it `alone` is added to the crude model: the estimate and `percent_alone`.
+    the `change` and `percent_change`, whether that is `unstable`, whether it `moves` the estimate by both the
+    threshold and a tenth of its standard error, its `direction`, and `se_ratio` (with it over without it).
+    When it `alone` is added to the crude model: the estimate and `percent_alone`.
     """
 
     crude: Estimate
@@ -81,7 +90,7 @@ class ChangeInEstimate:
 
 def change_in_estimate(
     fit: Fit,
-    exposure: str,
+    exposure: str | Comparison,
     design: str = "observational",
     *,
     level: object = None,
@@ -91,8 +100,8 @@ def change_in_estimate(
 ) -> ChangeInEstimate:
     """Compare the crude and adjusted estimates, and drop and add each covariate alone.
 
-    `threshold` is in percent. `at` gives a numeric exposure's two values, and `time` the time at which a
-    Cox model's standardised survival is compared.
+    `threshold` is in percent. `at` gives a numeric exposure's two values, and `time` ends the follow-up
+    that a marginal hazard ratio covers.
     """
     if not threshold > 0:
         raise CovaryError(f"The threshold is a percentage above zero, such as 10, not {threshold}.")
@@ -110,18 +119,20 @@ def change_in_estimate(
             *(_se_ratio(shift), alone, added.percent),
         )
         verdict = _verdict(shift, added, overall, threshold, kind == "randomised") if standard else None
-        rows.append((column, *numbers, shift.unstable, shift.direction, verdict))
+        moves = shift.reaches(threshold, full.std_error)
+        rows.append((column, *numbers, shift.unstable, moves, shift.direction, verdict))
     index = pd.Index([covariate_name(fit, column) for column in columns], name="term")
-    table = pd.DataFrame(rows, index, ["column", *_NUMBERS, "unstable", "direction", "verdict"])
+    table = pd.DataFrame(rows, index, ["column", *_NUMBERS, "unstable", "moves", "direction", "verdict"])
     ends = (crude, full) if judged is measure else (e.estimate() for e in measure.effects([(), columns]))
     notes = [
-        *averaging_notes(measure, fit.spec.partners(exposure)),
+        *averaging_notes(measure, fit.spec.partners(measure.exposure)),
+        *follow_up_notes(standard),
         *([f"{reason} No verdicts are given."] if reason else []),
     ]
     if overall.unstable and columns:
         notes.append(
-            "The crude estimate is within one standard error of zero, so its percentage change is unstable. "
-            "Read the absolute change."
+            f"The crude estimate is within one standard error of {fit.scale.null:g}, so its percentage "
+            "change is unstable. Read the absolute change."
         )
     first, last = ends
     return ChangeInEstimate(
@@ -144,9 +155,10 @@ def _se_ratio(shift: Shift) -> float:
 
 def _verdict(dropped: Shift, added: Shift, overall: Shift, threshold: float, randomised: bool) -> str:
     """The first rule that applies. Significance plays no part."""
-    moves = abs(dropped.percent) >= threshold
-    shares = abs(overall.percent) >= threshold and any(
-        shift.change * overall.change > 0 and abs(shift.percent) >= threshold / 2
+    error = overall.after.std_error
+    moves = dropped.reaches(threshold, error)
+    shares = overall.reaches(threshold, error) and any(
+        shift.change * overall.change > 0 and shift.reaches(threshold / 2, error)
         for shift in (dropped, added)
     )
     sharper = _se_ratio(dropped) <= 1 - _SE_SHIFT
@@ -158,15 +170,32 @@ def _verdict(dropped: Shift, added: Shift, overall: Shift, threshold: float, ran
     return next((verdict for verdict, applies in rules.items() if applies), "little")
 
 
+def averaged_over(fit: Fit, compared: Comparison, rows: Mask) -> str:
+    """`all 654 rows`, or `the 65 rows where smoking is yes`."""
+    used = int(rows.sum())
+    if used == fit.n or not groups(fit, compared.column):
+        return f"all {count(used, 'row')}"
+    every = used == group_rows(fit, compared.column, compared.high).sum()
+    where = f"where {fit.data.label(compared.column)} is {compared.high_name}"
+    return f"the {count(used, 'row')} {where}{'' if every else ' that have a counterpart'}"
+
+
 def averaging_notes(measure: Measure, modifiers: Sequence[str]) -> tuple[str, ...]:
     """Says over which rows a single figure averages an effect that has modifiers."""
-    fit, used = measure.fit, int(measure.rows.sum())
+    fit, label = measure.fit, measure.fit.data.label
     if not modifiers:
         return ()
-    rows = (
-        f"all {count(used, 'row')}" if used == fit.n else f"the {count(used, 'row')} where its groups overlap"
-    )
     return (
-        f"The effect of {measure.exposure} is allowed to differ by {listing(modifiers)}. "
-        f"A single adjusted figure is its average over {rows}.",
+        f"The effect of {label(measure.exposure)} is allowed to differ by {listing(map(label, modifiers))}. "
+        f"A single adjusted figure is its average over {averaged_over(fit, measure.compared, measure.rows)}.",
+    )
+
+
+def follow_up_notes(measure: Measure | None) -> tuple[str, ...]:
+    if not (isinstance(measure, StandardisedSurvival) and measure.ends_early):
+        return ()
+    return (
+        f"The marginal ratios cover follow-up to time {measure.time:,.6g}, from models fitted to all of it. "
+        "The earlier they end, the more they are like conditional ratios, which any predictor of the outcome "
+        "moves.",
     )

@@ -12,7 +12,7 @@ from ..model.contrasts import contrasts, gradient_of
 from ..model.exposure import effect_weights
 from ..model.fit import Fit
 from ..model.standardise import Scenario, standardised
-from .marginal import StandardisedSurvival, SurvivalContrast
+from ..model.survival import Baseline
 from .measure import Measure
 
 
@@ -26,7 +26,7 @@ def mean_curve(measure: Measure, model: Fit, settings: Sequence[Mapping[str, obj
     likelihood, found = model.row_likelihood, []
     for values in progress.each(settings):
         with np.errstate(all="ignore"):  # a thin model may overflow far from its data, and leave a gap there
-            found.append(standardised(model, Scenario.of(model, values), measure.share))
+            found.append(standardised(model, Scenario.of(model, values), measure.rows))
     means, gradients = (np.array(part) for part in zip(*found, strict=True))
     with np.errstate(all="ignore"):
         table = contrasts(model, gradients / likelihood.slope(means)[:, None], values=likelihood.link(means))
@@ -41,10 +41,11 @@ def relative_curve(measure: Measure, model: Fit, values: Floats) -> pd.DataFrame
     return contrasts(model, gradient_of(model, weights))
 
 
-def survival_curves(measure: StandardisedSurvival, times: Floats) -> Floats:
+def survival_curves(measure: Measure, times: Floats) -> Floats:
     """Standardised survival, (crude and adjusted, the two groups, times)."""
     curves = []
-    for effect in measure.effects([(), measure.covariates]):
-        assert isinstance(effect, SurvivalContrast)
-        curves.append([[point.value for point in arm] for arm in effect.survival(times)])
+    for model in end_models(measure):
+        baseline = Baseline(model)
+        arms = (baseline.standardised(each, times, measure.rows) for each in measure.scenarios(model))
+        curves.append([[point.value for point in arm] for arm in arms])
     return np.array(curves)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -11,11 +12,12 @@ from .. import progress
 from ..arrays import Floats, Mask
 from ..errors import CovaryError
 from ..model.contrasts import Estimate, contrast
-from ..model.exposure import Comparison, comparison, effect_gradient, overlap_rows
+from ..model.exposure import Comparison, averaged_rows, comparison, effect_gradient
 from ..model.fit import Fit
 from ..model.fitting import fit_alike
 from ..model.refit import each_submodel, refitter_of
 from ..model.resample import replicate
+from ..model.standardise import Scenario, row_shares
 from .covariates import covariates_of, terms_within
 
 
@@ -54,7 +56,7 @@ class Coefficient(Effect):
 @dataclass(frozen=True, eq=False)
 class Measure:
     """The conditional estimate; subclasses give marginal ones. `fit` is the largest model. Averages run over
-    `rows`, where the exposure groups overlap on any modifiers, and over the same rows in every model."""
+    `rows`, which are the exposed if there is a modifier, and over the same rows in every model."""
 
     fit: Fit
     compared: Comparison
@@ -68,11 +70,13 @@ class Measure:
     def covariates(self) -> tuple[str, ...]:
         return covariates_of(self.fit, self.exposure)
 
-    @property
+    @cached_property
     def share(self) -> Floats:
-        """Each row's weight in an average. Rates are weighted by exposure time, as a crude rate is."""
-        offset = self.fit.response.offset
-        return self.rows * (1.0 if offset is None else np.exp(offset))
+        return row_shares(self.fit, self.rows)
+
+    def scenarios(self, model: Fit) -> list[Scenario]:
+        """Every row at the lower value compared, and at the higher."""
+        return [Scenario.of(model, {self.exposure: x}) for x in (self.compared.low, self.compared.high)]
 
     def effects(self, adjustments: Sequence[Collection[str]]) -> Iterator[Effect]:
         """The effect adjusted for each set of covariates. Models are let go one by one, to bound memory."""
@@ -95,9 +99,12 @@ class Measure:
         return largest, lambda model: Coefficient(model, effect_gradient(model, self.compared, self.rows))
 
 
-def conditional(fit: Fit, exposure: str, level: object = None, at: Sequence[object] | None = None) -> Measure:
+def conditional(
+    fit: Fit, exposure: str | Comparison, level: object = None, at: Sequence[object] | None = None
+) -> Measure:
     """A slope stays a slope whatever `at` is: its two values only say where to standardise."""
     compared = comparison(fit, exposure, level if at is None else None, at)
+    exposure = compared.column
     coder = fit.design.layout.coder(exposure)
     if at is not None and not coder.levels and (per := (usual := comparison(fit, exposure)).per) is not None:
         compared = replace(compared, label=usual.label, per=per)
@@ -111,7 +118,7 @@ def conditional(fit: Fit, exposure: str, level: object = None, at: Sequence[obje
         # A factor may stand in for the intercept, and must not take it along when it is dropped.
         same = fit_alike(fit, replace(fit.spec, intercept=True))
         fit = same if same.space.rank == fit.space.rank else fit
-    rows = overlap_rows(fit, compared, fit.spec.partners(exposure))
+    rows = averaged_rows(fit, compared)
     effect_gradient(fit, compared, rows)  # refuses an exposure without an estimate
     return Measure(fit, compared, rows)
 

@@ -17,7 +17,8 @@ class Overlap:
     """One covariate among the two groups compared, whose rows are `sides`.
 
     `shared` is the range of a `numeric` covariate that both have, or their common levels; empty if none.
-    `outside` counts each group's rows beyond it.
+    `outside` counts each group's rows beyond it, and `removed` all the rows analysed that are, which takes in
+    any other groups of the exposure.
     """
 
     column: str
@@ -25,10 +26,16 @@ class Overlap:
     sides: tuple[Mask, Mask]
     shared: tuple[float | str, ...]
     outside: tuple[int, ...]
+    removed: int
 
     @property
     def share_outside(self) -> float:
         return sum(self.outside) / sum(int(side.sum()) for side in self.sides)
+
+    @property
+    def worst_share(self) -> float:
+        """The larger of the two groups' shares outside, so that a large group cannot hide a small one's."""
+        return max(rows / int(side.sum()) for rows, side in zip(self.outside, self.sides, strict=True))
 
     @property
     def restriction(self) -> FilterRows | None:
@@ -57,8 +64,8 @@ def covariate_overlap(change: ChangeInEstimate) -> list[Overlap]:
             shared = tuple(each for each in values.drop_duplicates().sort_values().tolist() if each in common)
             inside = values.isin(shared).to_numpy()
         outside = tuple(int(np.count_nonzero(side & ~inside)) for side in (low, high))
-        found.append(Overlap(column, numeric, (low, high), shared, outside))
-    return sorted(found, key=lambda each: -each.share_outside)
+        found.append(Overlap(column, numeric, (low, high), shared, outside, int((~inside).sum())))
+    return sorted(found, key=lambda each: -each.worst_share)
 
 
 def _varied(values: pd.Series) -> bool:

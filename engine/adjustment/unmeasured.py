@@ -9,7 +9,7 @@ import pandas as pd
 from ..analysis import StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..model.contrasts import contrast, critical_value
+from ..model.contrasts import Estimate, contrast, critical_value
 from ..model.exposure import Comparison, effect_gradient
 from ..model.fit import Fit
 from .covariates import all_but, covariate_name, design_named
@@ -26,6 +26,7 @@ class EValue:
     """For the estimate, and for the confidence limit nearer the null (1 if the interval covers it).
 
     `risk_ratios` are the estimate and its limits as risk ratios, and `conversion` says how they were made so.
+    `effect` is the estimate between the two values compared, on the model's linear scale.
     """
 
     estimate: float
@@ -33,6 +34,7 @@ class EValue:
     risk_ratios: tuple[float, ...]
     conversion: str
     compared: Comparison
+    effect: Estimate
 
 
 def e_value_of(risk_ratio: float) -> float:
@@ -52,7 +54,7 @@ def is_common(fit: Fit, design: StudyDesign) -> bool | None:
 
 def e_value(
     fit: Fit,
-    exposure: str,
+    exposure: str | Comparison,
     design: str = "observational",
     *,
     level: object = None,
@@ -68,7 +70,7 @@ def e_value(
     with np.errstate(all="ignore"):
         ratios, how = _risk_ratios(fit, linear, usual if common is None or usual is None else common)
     limit = 1.0 if found.covers_zero else e_value_of(ratios[1 + np.abs(linear[1:]).argmin()])
-    return EValue(e_value_of(ratios[0]), limit, tuple(ratios.tolist()), how, compared)
+    return EValue(e_value_of(ratios[0]), limit, tuple(ratios.tolist()), how, compared, found)
 
 
 def _risk_ratios(fit: Fit, linear: Floats, common: bool | None) -> tuple[Floats, str]:
@@ -103,7 +105,7 @@ class Robustness:
 
 
 def robustness_value(
-    fit: Fit, exposure: str, *, level: object = None, at: Sequence[object] | None = None
+    fit: Fit, exposure: str | Comparison, *, level: object = None, at: Sequence[object] | None = None
 ) -> Robustness:
     """Cinelli and Hazlett (2020): ½(√(f⁴ + 4f²) − f²), with f = |t|/√df and the classical t."""
     if not fit.family.uses_t:

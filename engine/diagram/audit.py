@@ -19,13 +19,14 @@ class Audit:
     unknown: tuple[str, ...]
 
 
-def audit(paths: Paths, adjusted: Iterable[str]) -> Audit:
+def audit(paths: Paths, adjusted: Iterable[str], who: str = "The model") -> Audit:
+    """`who` is the subject of the sentences."""
     names = [name for name in adjusted if name not in (paths.exposure, paths.outcome)]
     given = [name for name in names if name in paths.diagram.nodes]
     unknown = tuple(name for name in names if name not in given)
     if paths.suffices(given):
         return Audit(True, (), "", (), unknown)
-    harms = [_forbidden(paths, name) for name in given if name in paths.forbidden]
+    harms = [_forbidden(paths, name, who) for name in given if name in paths.forbidden]
     shortest = paths.open_path(given)
     candidates = paths.above(*given) - {paths.exposure, paths.outcome} - paths.causal
     opened = {c: paths.through_collider(c, given) for c in paths.diagram.nodes if c in candidates}
@@ -40,17 +41,17 @@ def audit(paths: Paths, adjusted: Iterable[str]) -> Audit:
             told.update(openers)
             what = "a collider" if openers == [collider] else f"downstream of the collider {collider}"
             harms.append(
-                f"The model adjusts for {listing(openers)}, {what}. That opens the path "
+                f"{who} adjusts for {listing(openers)}, {what}. That opens the path "
                 f"{paths.spelled(path)}, which can create an association where there is no effect."
             )
     gap = ""
     if shortest and not paths.colliders(shortest):
-        gap = f"The model leaves the back-door path {paths.spelled(shortest)} open, so confounding remains."
+        gap = f"{who} leaves the back-door path {paths.spelled(shortest)} open, so confounding remains."
     return Audit(False, tuple(harms), gap, shortest, unknown)
 
 
-def _forbidden(paths: Paths, name: str) -> str:
-    opening = f"The model adjusts for {name},"
+def _forbidden(paths: Paths, name: str, who: str) -> str:
+    opening = f"{who} adjusts for {name},"
     if name in paths.causal:
         return (
             f"{opening} a mediator. That blocks the part of the effect of {paths.exposure} that runs "

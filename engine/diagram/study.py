@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..analysis import Analysis
 from ..errors import CovaryError
+from ..prepare.steps import Rescale, Winsorise
 from .diagram import Diagram, Edge
 from .notation import diagram_text, parse_diagram
 from .paths import Paths
@@ -17,13 +18,17 @@ def adjusted_for(analysis: Analysis) -> tuple[str, ...]:
 
 
 def ends(analysis: Analysis, diagram: Diagram | None = None) -> tuple[str, str]:
-    """The exposure and the outcome. For Cox that is the status, unless the diagram has only the time."""
+    """The exposure and the outcome. For Cox that is the status, unless the diagram has only the time.
+    A winsorised or rescaled outcome is drawn under its own name or that of the column it was made from."""
     model = analysis.model
     if model is None or analysis.exposure is None:
         raise CovaryError(
             "A causal diagram is about one exposure and one outcome. Choose them on the Model page."
         )
     names = [name for name in (model.status, model.outcome.column) if name]
+    for step in reversed(analysis.recipe):
+        if isinstance(step, Rescale | Winsorise) and step.name in names:
+            names.append(step.column)
     return analysis.exposure, next((name for name in names if diagram and name in diagram.nodes), names[0])
 
 

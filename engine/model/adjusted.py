@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import progress
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from ..errors import CovaryError
 from . import shapes
 from .contrasts import estimate_from, estimate_table, standard_errors
@@ -51,21 +52,25 @@ def checked_time(fit: Fit, time: float | None) -> float:
     return median_time(fit) if time is None else time
 
 
-def _means(fit: Fit, settings: Sequence[Mapping[str, Value]], time: float | None) -> _Means:
+def _means(
+    fit: Fit, settings: Sequence[Mapping[str, Value]], time: float | None, rows: Mask | None
+) -> _Means:
     scenarios = (Scenario.of(fit, values) for values in settings)
     if fit.family.has_leverage:
-        values, gradients = zip(*(standardised(fit, scenario) for scenario in scenarios), strict=True)
+        values, gradients = zip(*(standardised(fit, each, rows) for each in scenarios), strict=True)
         return _Means(fit, np.array(values), np.array(gradients))
     baseline, times = Baseline(fit), np.array([checked_time(fit, time)])
-    parts = [baseline.standardised(scenario, times)[0] for scenario in scenarios]
+    parts = [baseline.standardised(scenario, times, rows)[0] for scenario in scenarios]
     return _Means(
         fit, np.array([p.value for p in parts]), np.array([p.gradient for p in parts]), (baseline, parts)
     )
 
 
-def display_values(fit: Fit, variable: str) -> dict[Value, Value]:
-    """A predictor's groups or, for a number, its quartiles: each value by the name it is listed under."""
+def display_values(fit: Fit, variable: str, at: Any = None) -> dict[Value, Value]:
+    """The values `at`, or a predictor's groups or quartiles: each by the name that it is listed under."""
     check_predictor(fit, variable)
+    if at is not None:
+        return {each: settled_value(fit, variable, each) for each in np.atleast_1d(np.asarray(at, object))}
     if named := groups(fit, variable):
         by_number = not fit.design.layout.coder(variable).levels
         return {value if by_number else name: value for name, value in named.items()}
@@ -94,23 +99,21 @@ def adjusted_means(
     variable: str,
     at: Sequence[object] | Mapping[str, object] | None = None,
     time: float | None = None,
+    rows: Mask | None = None,
 ) -> pd.DataFrame:
     """Set `variable` to each value in every row, predict and average; intervals by the delta method.
 
     `at` lists the values, or maps columns to the values at which to hold them. Rates are per unit of
-    exposure time, a logged outcome gives geometric means, and Cox gives survival at `time`.
+    exposure time and weighted by it, a logged outcome gives geometric means, and Cox gives survival at
+    `time`. `rows` marks those of the rows analysed to average over, if not all.
     """
     held = dict(at) if isinstance(at, Mapping) else {variable: at}
     wanted = held.pop(variable, None)
     for column in (variable, *held):
         check_predictor(fit, column)
-    chosen = display_values(fit, variable)
-    if wanted is not None:
-        chosen = {
-            each: settled_value(fit, variable, each) for each in np.atleast_1d(np.asarray(wanted, object))
-        }
+    chosen = display_values(fit, variable, wanted)
     others = {column: settled_value(fit, column, value) for column, value in held.items()}
-    means = _means(fit, [{**others, variable: value} for value in chosen.values()], time)
+    means = _means(fit, [{**others, variable: value} for value in chosen.values()], time, rows)
     errors = np.array([means.std_error(unit) for unit in np.eye(len(chosen))])
     table = estimate_table(
         means.values, errors, fit.spec.confidence, fit.df, pd.Index(list(chosen), name=variable)
@@ -124,7 +127,11 @@ def adjusted_means(
 
 
 def adjusted_contrasts(
-    fit: Fit, variable: str, at: Sequence[object] | None = None, time: float | None = None
+    fit: Fit,
+    variable: str,
+    at: Sequence[object] | None = None,
+    time: float | None = None,
+    rows: Mask | None = None,
 ) -> pd.DataFrame:
     """The `difference` and `ratio` of standardised risks or rates, by comparison and measure.
 
@@ -134,22 +141,22 @@ def adjusted_contrasts(
         raise CovaryError("A linear model's coefficients are differences in means already.")
     compared = comparisons(fit, variable, at)
     means = _means(
-        fit, [{variable: value} for value in (compared[0].low, *(each.high for each in compared))], time
+        fit, [{variable: value} for value in (compared[0].low, *(each.high for each in compared))], time, rows
     )
     risks = 1 - means.values if means.survival else means.values
-    rows, units = {}, np.eye(len(risks))
+    found, units = {}, np.eye(len(risks))
     for place, each in enumerate(compared, 1):
         label = f"{each.high_name} vs {each.low_name}"
         with np.errstate(divide="ignore", invalid="ignore"):
             error = means.std_error(units[place] - units[0])
-            rows[label, "difference"] = estimate_from(risks[place] - risks[0], error, fit.spec.confidence)
+            found[label, "difference"] = estimate_from(risks[place] - risks[0], error, fit.spec.confidence)
             error = means.std_error(units[place] / risks[place] - units[0] / risks[0])
             log = estimate_from(np.log(risks[place] / risks[0]), error, fit.spec.confidence)
         with np.errstate(over="ignore"):
             value, low, high = np.exp([log.estimate, log.conf_low, log.conf_high])
-        rows[label, "ratio"] = replace(log, estimate=value, conf_low=low, conf_high=high)
-    index = pd.MultiIndex.from_tuples(list(rows), names=["comparison", "measure"])
-    return pd.DataFrame([asdict(row) for row in rows.values()], index=index)
+        found[label, "ratio"] = replace(log, estimate=value, conf_low=low, conf_high=high)
+    index = pd.MultiIndex.from_tuples(list(found), names=["comparison", "measure"])
+    return pd.DataFrame([asdict(row) for row in found.values()], index=index)
 
 
 def curve_times(baseline: Baseline) -> Floats:
@@ -169,16 +176,23 @@ def survival_table(baseline: Baseline, points: Sequence[Survival]) -> pd.DataFra
     return pd.DataFrame(columns, index=pd.Index([point.time for point in points], name="time"))
 
 
-def adjusted_survival(fit: Fit, variable: str, times: Sequence[float] | None = None) -> pd.DataFrame:
-    """A Cox model's standardised survival curves, by value of `variable` and time."""
+def adjusted_survival(
+    fit: Fit,
+    variable: str,
+    times: Sequence[float] | None = None,
+    rows: Mask | None = None,
+    at: Sequence[float] | None = None,
+) -> pd.DataFrame:
+    """A Cox model's standardised survival curves, by value of `variable` and time. `rows` and `at` are as in
+    `adjusted_means`."""
     if fit.family.has_leverage:
         raise CovaryError(f"Survival curves come from a Cox model, not a {fit.family.title} one.")
     baseline, curves = Baseline(fit), {}
     grid = curve_times(baseline) if times is None else np.array([checked_time(fit, time) for time in times])
-    chosen = display_values(fit, variable)
+    chosen = display_values(fit, variable, at)
     for place, (name, value) in enumerate(chosen.items()):
         progress.report(place / len(chosen))
         curves[name] = survival_table(
-            baseline, baseline.standardised(Scenario.of(fit, {variable: value}), grid)
+            baseline, baseline.standardised(Scenario.of(fit, {variable: value}), grid, rows)
         )
     return pd.concat(curves, names=[variable])

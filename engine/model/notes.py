@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..text import count, listing
+from .questions import questions
 from .spec import term_name
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ _FEW_CLUSTERS = 30
 
 
 def model_notes(fit: "Fit") -> Iterator[str]:
+    yield from (question.note for question in questions(fit.data, fit.spec))
     yield from _dropped(fit)
     for limit in fit.space.limits:
         coder = fit.design.layout.coders[limit.variable]
@@ -52,13 +54,29 @@ def parameter_count(fit: "Fit") -> int:
 
 
 def information_supply(fit: "Fit") -> tuple[int, str]:
-    """What the ten-per-parameter rule counts: rows, events, or non-events if those are fewer."""
-    if fit.family.uses_t:
-        return fit.n, "rows"
+    """What the ten-per-parameter rule counts: rows, events, or non-events if those are fewer. Counts that
+    vary more than Poisson's tell less than their number suggests, so for those the rows are a limit too."""
     events = int(fit.response.y.sum())
+    if fit.family.uses_t or (fit.dispersion and fit.n < events):
+        return fit.n, "rows"
     if fit.response.event and fit.family.has_leverage and fit.n - events < events:
         return fit.n - events, "non-events"
     return events, "events"
+
+
+def room_note(fit: "Fit") -> str:
+    """How many coefficients the data can bear, and how many the model has."""
+    (supply, what), used = information_supply(fit), f"It has {parameter_count(fit)}."
+    if supply > fit.n:
+        return (
+            f"The {supply:,} events lie in only {count(fit.n, 'row')}. If a row is one person, that leaves "
+            f"room for about {count(fit.n // PER_PARAMETER, 'coefficient')}, at {PER_PARAMETER} rows each. "
+            f"Rows that are cells of a table can bear more, but never as many as there are rows. {used}"
+        )
+    return (
+        f"With {supply:,} {what} the model has room for about "
+        f"{count(supply // PER_PARAMETER, 'coefficient')}, at {PER_PARAMETER} {what} each. {used}"
+    )
 
 
 def _dropped(fit: "Fit") -> Iterator[str]:

@@ -38,14 +38,12 @@ class Scenario:
         eta += np.dot(coefficients[:, self.places], self.change.T)
         return eta if fit.space.pinned is None else eta + pinned_offset(fit, fit.frame, self.values)
 
-    def gradient(
-        self, fit: Fit, weights: Floats, plus: Floats | float = 0.0, plus_raw: Floats | float = 0.0
-    ) -> Floats:
+    def gradient(self, fit: Fit, weights: Floats, plus: Floats | float = 0.0) -> Floats:
         """The gradient of Σ weightᵢηᵢ, for weights of shape (..., rows); NaN where the data cannot tell.
 
-        Only a whole sum may be estimable, so its other parts come too: a gradient, and raw columns' weights.
+        Only a whole sum may be estimable, so the gradient of its other parts comes too, as `plus`.
         """
-        raw = np.zeros((*weights.shape[:-1], len(fit.design.layout.columns))) + plus_raw
+        raw = np.zeros((*weights.shape[:-1], len(fit.design.layout.columns)))
         raw[..., self.places] += weights @ self.change
         observed = weights @ fit.design.matrix + plus
         if len(fit.space.kept) < len(fit.space.columns):
@@ -65,11 +63,17 @@ def pinned_offset(fit: Fit, frame: pd.DataFrame, values: Mapping[str, object]) -
     return offset
 
 
-def standardised(fit: Fit, scenario: Scenario, rows: Mask | Floats | None = None) -> tuple[float, Floats]:
-    """The mean prediction over all, some or weighted rows, and its gradient. For families with
-    `has_leverage`."""
-    likelihood = fit.row_likelihood
-    share = np.full(fit.n, 1 / fit.n) if rows is None else rows / rows.sum()
+def row_shares(fit: Fit, rows: Mask | None = None) -> Floats:
+    """Each row's share of an average over all or some rows. Rates are weighted by time at risk, as a crude
+    rate is, so that it does not matter how the time is split into rows."""
+    offset = fit.response.offset
+    weights = (np.ones(fit.n) if offset is None else np.exp(offset)) * (True if rows is None else rows)
+    return weights / weights.sum()
+
+
+def standardised(fit: Fit, scenario: Scenario, rows: Mask | None = None) -> tuple[float, Floats]:
+    """The mean prediction over all or some rows, and its gradient. For families with `has_leverage`."""
+    likelihood, share = fit.row_likelihood, row_shares(fit, rows)
     eta = scenario.linear_predictor(fit)[0]
     mean = likelihood.mean(eta)
     slope = likelihood.slope(mean)

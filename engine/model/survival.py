@@ -12,7 +12,7 @@ from .contrasts import critical_value
 from .covariance import robust_rows
 from .cox import Cox
 from .fit import Fit
-from .standardise import Scenario
+from .standardise import Scenario, row_shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Baseline:
     fit: Fit
 
     @property
-    def _cox(self) -> Cox:
+    def cox(self) -> Cox:
         assert isinstance(self.fit.likelihood, Cox)
         return self.fit.likelihood
 
@@ -47,12 +47,12 @@ class Baseline:
     def times(self) -> Floats:
         """The event times, by stratum and latest first."""
         assert self.fit.response.time is not None
-        return self.fit.response.time[self._cox.sets.order[self._cox.sets.last]]
+        return self.fit.response.time[self.cox.sets.order[self.cox.sets.last]]
 
     @cached_property
     def _jumps(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
         """Risk scores; then by time the hazard's jump, Σ1/φ², Σf/φ², and minus the jump's gradient."""
-        cox = self._cox
+        cox = self.cox
         risk = cox.risk_scores(self.fit.working[None])
         phi, (at_risk, failing) = cox.denominators(risk), cox.column_sums(risk)
         plain, mixed = phi.moments(2, 1)
@@ -60,7 +60,7 @@ class Baseline:
 
     def _until(self, jumps: Floats, time: float) -> Floats:
         """Sum (..., times) up to `time` in each stratum."""
-        edges = self._cox.sets.time_strata
+        edges = self.cox.sets.time_strata
         runs = pairwise(edges)
         firsts = [
             (stop - np.searchsorted(self.times[start:stop][::-1], time, "right"), stop)
@@ -72,37 +72,18 @@ class Baseline:
         """By stratum."""
         return self._until(self._jumps[1][0], time)
 
-    def standardised(
-        self, scenario: Scenario, times: Floats, rows: Mask | None = None, stratum: Ints | None = None
-    ) -> list[Survival]:
-        """Mean survival over all or some rows at each time, each row in its own stratum unless one is
-        given."""
-        fit, absorbed = self.fit, self.fit.design.basis.absorbed
-        assert absorbed is not None
-        strata = self.strata if stratum is None else np.broadcast_to(stratum, fit.n)
-        # The matrix is centred within strata, so a row moved to another stratum is centred anew.
-        centres = absorbed[:, fit.space.kept] @ fit.space.to_coefficients
-        eta = (
-            scenario.linear_predictor(fit)[0]
-            + (centres @ fit.working)[self.strata]
-            - (centres @ fit.working)[strata]
-        )
-        risk, size = np.exp(eta), len(absorbed)
-        share = np.full(fit.n, 1 / fit.n) if rows is None else rows / rows.sum()
-        results = []
+    def standardised(self, scenario: Scenario, times: Floats, rows: Mask | None = None) -> list[Survival]:
+        """Mean survival over all or some rows at each time, each row in its own stratum."""
+        fit, strata, results = self.fit, self.strata, []
+        risk, share = np.exp(scenario.linear_predictor(fit)[0]), row_shares(fit, rows)
         for time in times:
             hazard = self.cumulative_hazard(time)[strata]
             alive = share * np.exp(-hazard * risk)
-            by_stratum, slopes = -np.bincount(strata, alive * risk, size), -alive * risk * hazard
+            by_stratum = -np.bincount(strata, alive * risk).astype(float)
             baseline = -self._until(self._jumps[4], time) @ by_stratum
-            moved: Floats | float = 0.0
-            if stratum is not None:
-                moved = (
-                    np.bincount(self.strata, slopes, size) - np.bincount(strata, slopes, size)
-                ) @ absorbed
-            gradient = scenario.gradient(fit, slopes, baseline, moved)
+            gradient = scenario.gradient(fit, -alive * risk * hazard, baseline)
             value = np.nan if np.isnan(gradient).any() else float(alive.sum())
-            results.append(Survival(float(time), value, gradient, by_stratum.astype(float)))
+            results.append(Survival(float(time), value, gradient, by_stratum))
         return results
 
     def of_subject(
@@ -123,22 +104,24 @@ class Baseline:
 
     @cached_property
     def _effects(self) -> Floats:
-        return self._cox.scores(self.fit.working) @ self.fit.bread
+        return self.cox.scores(self.fit.working) @ self.fit.bread
+
+    def through_jumps(self, by_jump: Floats) -> Floats:
+        """How the coefficients move a weighted sum of the hazard's jumps, in the order of `times`."""
+        return -self._jumps[4] @ by_jump
 
     def std_error(self, survival: Survival) -> float:
-        """Model-based as `survfit`; under robust errors, from each row's effect on baseline and
-        coefficients."""
-        risk, hazard, plain, mixed, _ = self._jumps
-        gradient = survival.gradient
+        by_jump = np.repeat(survival.by_stratum, np.diff(self.cox.sets.time_strata))
+        return self.error_of(survival.gradient, by_jump * (self.times <= survival.time))
+
+    def error_of(self, gradient: Floats, by_jump: Floats) -> float:
+        """The standard error of an estimate with these gradients in the coefficients and the hazard's jumps.
+        Model-based as `survfit`; under robust errors, from each row's effect on both."""
+        cox, (risk, hazard, plain, mixed, _) = self.cox, self._jumps
         if not self.fit.robust:
-            baseline = self._until(plain[0], survival.time) @ survival.by_stratum**2
-            return float(np.sqrt(baseline + gradient @ self.fit.covariance @ gradient))
-        cox = self._cox
-        counted = np.repeat(survival.by_stratum, np.diff(cox.sets.time_strata)) * (
-            self.times <= survival.time
-        )
-        parts = -risk * cox.sets.spread(counted * plain, counted * mixed)
-        parts[:, cox.sets.events] += (counted * hazard / cox.deaths)[:, cox.sets.event_time]
+            return float(np.sqrt(plain[0] @ by_jump**2 + gradient @ self.fit.covariance @ gradient))
+        parts = -risk * cox.sets.spread(by_jump * plain, by_jump * mixed)
+        parts[:, cox.sets.events] += (by_jump * hazard / cox.deaths)[:, cox.sets.event_time]
         parts = cox.unsorted(parts)[0] + self._effects @ gradient
         return float(np.linalg.norm(robust_rows(self.fit, parts[:, None])))
 

@@ -8,7 +8,7 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from ..adjustment.change import averaging_notes
+from ..adjustment.change import averaging_notes, follow_up_notes
 from ..adjustment.covariates import all_but, design_named
 from ..adjustment.marginal import marginal
 from ..adjustment.measure import Measure, conditional, percent_change, resampled
@@ -16,6 +16,7 @@ from ..analysis import StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..model.contrasts import Estimate
+from ..model.exposure import Comparison, column_of
 from ..model.fit import Fit
 from ..model.resample import Interval, bootstrap_estimate, failure_notes
 from ..text import listing
@@ -57,15 +58,15 @@ class Split:
     notes: tuple[str, ...]
 
 
-def proportion_notes(percent: float, total: Estimate) -> tuple[str, ...]:
-    """A proportion is never clipped, so one outside 0 to 100% is explained."""
+def proportion_notes(percent: float, total: Estimate, null: float = 0) -> tuple[str, ...]:
+    """A proportion is never clipped, so one outside 0 to 100% is explained. `null` is 1 for a ratio."""
     notes = {
-        "The total effect's interval covers zero, so the proportion explained is unstable: it divides by a "
-        "number that may be near zero. Read the indirect effect instead.": total.covers_zero,
+        f"The total effect's interval covers {null:g}, so the proportion explained is unstable: there may be "
+        "little or nothing to take a share of. Read the indirect effect instead.": total.covers_zero,
         "The proportion is below 0%: the indirect path runs against the total effect, so the direct effect "
         "is the larger.": percent < 0,
         "The proportion is above 100%: the indirect path is larger than the total effect, so the direct "
-        "effect has the opposite sign.": percent > 100,
+        "effect points the other way.": percent > 100,
     }
     return tuple(note for note, applies in notes.items() if applies)
 
@@ -84,7 +85,8 @@ def _splits(measures: Sequence[Measure], mediators: Sequence[str], reps: int, se
         percent, percents = percent_change(total.estimate, direct.estimate), percent_change(totals, directs)
         difference = Bootstrapped(total.estimate - direct.estimate, totals - directs, confidence)
         proportion = Bootstrapped(float(percent), percents[np.isfinite(percents)], confidence)
-        notes = (*proportion_notes(float(percent), total), *failure_notes(reps, len(draws)))
+        null = pair[0].fit.scale.null
+        notes = (*proportion_notes(float(percent), total, null), *failure_notes(reps, len(draws)))
         results.append(Split(total, direct, difference, proportion, notes))
     return results
 
@@ -166,7 +168,7 @@ class Mediation:
 
 def mediation(
     fit: Fit,
-    exposure: str,
+    exposure: str | Comparison,
     mediator: str | Sequence[str],
     reps: int = 1000,
     seed: int = 1,
@@ -181,10 +183,11 @@ def mediation(
     """`fit` is the model without the mediators. With `reps=0` there is no bootstrap, and so no interval for
     the indirect effect or the PTE. `marginal_too` finds the marginal PTE now, from the same refits."""
     mediators = tuple(dict.fromkeys([mediator] if isinstance(mediator, str) else mediator))
-    kind, full = design_named(design), with_mediators(fit, exposure, mediators)
+    kind, full = design_named(design), with_mediators(fit, column_of(exposure), mediators)
     measure = conditional(full, exposure, level, at)
     prepared = marginal(measure, kind, time) if marginal_too else None
     standard = prepared[0] if prepared else None
     splits = tuple(_splits(list(dict.fromkeys([measure, standard or measure])), mediators, reps, seed))
-    sample = (*sample_notes(fit, full), *averaging_notes(measure, fit.spec.partners(exposure)))
+    modifiers = fit.spec.partners(measure.exposure)
+    sample = (*sample_notes(fit, full), *averaging_notes(measure, modifiers), *follow_up_notes(standard))
     return Mediation(measure, mediators, kind, time, reps, seed, interval, splits, sample, prepared)

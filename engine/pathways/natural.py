@@ -17,7 +17,7 @@ from ..adjustment.measure import Measure, average, percent_change
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..model.contrasts import Estimate
-from ..model.exposure import Comparison, check_exposure, comparison, groups, overlap_rows
+from ..model.exposure import Comparison, averaged_rows, check_exposure, column_of, comparison, groups
 from ..model.fit import Fit
 from ..model.refit import Refitter
 from ..model.resample import Interval, failure_notes, replicate
@@ -69,8 +69,7 @@ class _GFormula:
 
     @cached_property
     def _arms(self) -> list[Scenario]:
-        compared = self.measure.compared
-        return [Scenario.of(self.mediator, {compared.column: x}) for x in (compared.low, compared.high)]
+        return self.measure.scenarios(self.mediator)
 
     @cached_property
     def _rule(self) -> tuple[Floats, Floats]:
@@ -119,7 +118,7 @@ class _GFormula:
 
 def natural_effects(
     fit: Fit,
-    exposure: str,
+    exposure: str | Comparison,
     mediator: str,
     interaction: bool = False,
     reps: int = 1000,
@@ -133,21 +132,21 @@ def natural_effects(
     """`fit` is the model without the mediator. `at` gives the exposure's two values: for a many-valued
     number, by default its mean and one unit more. With `reps=0` there are no intervals."""
     _check(fit, mediator, design)
-    outcome = with_mediators(fit, exposure, [mediator], interaction)
-    check_exposure(outcome, exposure)
+    column = column_of(exposure)
+    outcome = with_mediators(fit, column, [mediator], interaction)
+    check_exposure(outcome, column)
     if len(named := groups(outcome, mediator)) > 2:
         raise CovaryError(
             f"Natural effects need a numeric or two-valued mediator, but {mediator} has {len(named)} levels. "
             "Merge them into two, or use the proportion explained.",
             column=mediator,
         )
-    if at is None and not groups(outcome, exposure):
-        at = (mean := float(outcome.frame[exposure].mean()), mean + 1)
-    compared, anchors = (
-        comparison(outcome, exposure, level if at is None else None, at),
-        comparison(outcome, mediator),
-    )
-    measure = Measure(outcome, compared, overlap_rows(outcome, compared, fit.spec.partners(exposure)))
+    if at is None and not groups(outcome, column):
+        mean = float(outcome.frame[column].mean())
+        at = (exposure.low, exposure.high) if isinstance(exposure, Comparison) else (mean, mean + 1)
+    compared = comparison(outcome, exposure, level) if at is None else comparison(outcome, column, at=at)
+    anchors = comparison(outcome, mediator)
+    measure = Measure(outcome, compared, averaged_rows(outcome, compared, fit.spec.partners(column)))
     formula = _GFormula(measure, _mediator_model(outcome, anchors), anchors)
     _check_estimable(formula)
     means = formula.means(outcome.working[None], formula.mediator.working[None], None)
@@ -158,7 +157,7 @@ def natural_effects(
     )
     notes = (
         *sample_notes(fit, outcome),
-        *averaging_notes(measure, fit.spec.partners(exposure)),
+        *averaging_notes(measure, fit.spec.partners(column)),
         *_range_notes(outcome, compared),
         *proportion_notes(proportion.estimate, total),
         *failure_notes(reps, len(draws)),

@@ -10,7 +10,7 @@ from ..analysis import StudyDesign
 from ..arrays import Mask
 from ..errors import CovaryError
 from ..model.contrasts import Estimate, JointTest, contrast
-from ..model.exposure import Comparison, check_predictor, comparisons, effect_gradient, groups
+from ..model.exposure import Comparison, check_predictor, effect_gradient, groups, readable_comparisons
 from ..model.fit import Fit
 from ..model.fitting import fit_alike, fit_model
 from ..model.spec import ModelSpec, Variable
@@ -109,7 +109,7 @@ def first_steps(measure: Measure, mediators: Sequence[str], design: StudyDesign)
     links = [
         _link(measure, mediators, compared, controls)
         for name in mediators
-        for compared in comparisons(full, name)
+        for compared in readable_comparisons(full, name)
     ]
     notes = [note for link in links for note in link.notes]
     if controls is not None:

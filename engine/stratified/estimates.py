@@ -13,7 +13,7 @@ from ..diagnostics.rows import fits_exactly
 from ..errors import CovaryError
 from ..model.contrasts import COLUMNS, Estimate, contrast
 from ..model.covariance import robust_rows
-from ..model.exposure import comparison
+from ..model.exposure import Comparison, comparison
 from ..model.fit import Fit
 from ..model.response import Scale
 from .sample import Sample, sample_of, sizes
@@ -43,7 +43,7 @@ class StratumEstimates:
 
 def stratum_estimates(
     fit: Fit,
-    exposure: str,
+    exposure: str | Comparison,
     strata: str | Iterable[str],
     *,
     level: object = None,
@@ -56,7 +56,7 @@ def stratum_estimates(
     """
     sample = sample_of(fit, comparison(fit, exposure, level), strata, cuts, adjust)
     frame, names = sample.data.frame, sample.strata.cat.categories
-    alone = replace(sample.spec.removing(*{*sample.spec.predictors} - {exposure}), strata=())
+    alone = replace(sample.spec.removing(*{*sample.spec.predictors} - {sample.compared.column}), strata=())
     crude = contrast(*sample.fit(frame, alone))
     found, pulls = {}, {}
     problems: dict[str, str] = {}

@@ -17,7 +17,7 @@ from ..model.contrasts import Estimate, JointTest, estimate_from, estimate_table
 from ..model.design import complete_rows
 from ..model.exposure import Comparison
 from ..model.response import two_values
-from ..model.spec import ModelSpec, Variable
+from ..model.spec import ModelSpec, StandardErrors, Variable
 from ..text import count, listing, plain
 from .estimates import StratumEstimates
 from .pooling import Pooled, chi_square_test
@@ -96,10 +96,9 @@ class MantelHaenszel:
             crude, crude_variance = chosen.each(*self._cells.sum(axis=1))
         errors = np.sqrt(np.where(np.isfinite(values), variances, np.nan))
         table = estimate_table(values, errors, confidence, np.inf, self.counts.index).assign(df=np.inf)
-        # The classical errors of a risk difference's linear regression would assume equal variances.
-        spec = replace(
-            self.sample.spec, family=chosen.family, se="classical" if chosen.scale.ratio else "HC0"
-        )
+        # Only the logistic model has a yes-or-no outcome's variance right.
+        se: StandardErrors = "classical" if chosen.family == "logistic" else "HC0"
+        spec = replace(self.sample.spec, family=chosen.family, se=se)
         return StratumEstimates(
             table.join(sizes(self.sample)),
             np.diag(errors**2),

@@ -49,6 +49,19 @@ def strata_of(data: Dataset, columns: Sequence[str], rows: pd.Index, cuts: Cuts 
     return pd.Series(pd.Categorical.from_codes(codes, pd.Index(names, dtype="str")), rows, name="stratum")
 
 
+def is_banding(bands: pd.Series, values: pd.Series) -> bool:
+    """Whether `bands` only groups `values`, as age bands do ages, or regions towns."""
+    known = bands.notna() & values.notna()
+    within = values[known].groupby(bands[known], observed=True)
+    if within.ngroups < 2:
+        return False
+    if values.dtype != float:
+        return within.nunique().sum() == values[known].nunique()
+    # A value may lie in two bands, since it may have been rounded after they were made.
+    ends = within.agg(["min", "max"]).sort_values(["min", "max"]).to_numpy()
+    return bool((ends[1:, 0] >= ends[:-1, 1]).all() and ends[0, 1] < ends[-1, 1] and ends[0, 0] < ends[-1, 0])
+
+
 def _groups(data: Dataset, column: str, rows: pd.Index, points: Sequence[float] | None) -> pd.Series:
     values = data[column].loc[rows]
     if points is None:

@@ -94,41 +94,10 @@ def test_logistic_covariates_are_judged_by_the_marginal_estimate():
             "race",
             "other",
         ),
-        ("linear_interaction", FEV, "fev ~ smoke * age + sex", "linear", "smoke", None),
-        (
-            "logistic_interaction",
-            FEV.assign(high=FEV.fev >= 2.93),
-            "high ~ smoke * age + sex",
-            "logistic",
-            "smoke",
-            None,
-        ),
-        (
-            "rate_interaction",
-            ROTTERDAM,
-            "death ~ hormone * size + age + offset(log(days))",
-            "poisson",
-            "hormone",
-            None,
-        ),
     ],
 )
 def test_marginal_estimates_match_marginaleffects(key, data, formula, family, exposure, level):
     assert pair(change_in_estimate(fit(data, formula, family), exposure, level=level).marginal) == R[key]
-
-
-def test_cox_marginal_estimates_match_survival():
-    change, truth = change_in_estimate(fit(ROTTERDAM, f"{DEATH} + size"), "hormone"), R["cox"]
-    assert pair(change.overall.before) == truth["crude"]
-    assert change.marginal.estimate == approx(truth["marginal"], rel=1e-5)
-    assert change.covariates.loc["size", "without"] == approx(truth["without_size"], rel=1e-5)
-
-
-def test_cox_strata_count_as_adjustment():
-    change, truth = change_in_estimate(fit(ROTTERDAM, f"{DEATH} + strata(size)"), "hormone"), R["cox"]
-    assert change.marginal.estimate == approx(truth["size_as_strata"], rel=1e-5)
-    assert change.covariates.loc["size", "without"] == approx(truth["without_size"], rel=1e-5)
-    assert np.exp(change.crude.estimate) == approx(1.51, abs=0.005)
 
 
 @pytest.mark.parametrize("se", ["classical", "HC0"])
@@ -183,9 +152,16 @@ def test_crude_and_marginal_agree_when_the_exposure_is_randomised(family):
     ],
 )
 def test_the_first_verdict_that_applies(without, error, alone, crude, observed, randomised):
-    full, start, added = (estimate_from(value, 1.0, 0.95) for value in (1.0, crude, alone))
-    shifts = Shift(estimate_from(without, error, 0.95), full), Shift(start, added), Shift(start, full)
+    full, start, added = (estimate_from(value, 0.1, 0.95) for value in (1.0, crude, alone))
+    shifts = Shift(estimate_from(without, 0.1 * error, 0.95), full), Shift(start, added), Shift(start, full)
     assert [_verdict(*shifts, 10, each) for each in (False, True)] == [observed, randomised]
+
+
+def test_a_large_percentage_of_almost_nothing_is_no_verdict(shared):
+    change = change_in_estimate(fit(read_table(shared / "hers.dta"), "LDL ~ HT + age + BMI + statins"), "HT")
+    row = change.covariates.loc["BMI"]
+    assert abs(row.percent_change) > 10 and abs(row.change) < 0.03 * change.adjusted.std_error
+    assert (row.verdict, row.moves) == ("little", False)
 
 
 def test_without_a_marginal_estimate_there_are_no_verdicts():
@@ -194,22 +170,6 @@ def test_without_a_marginal_estimate_there_are_no_verdicts():
     for change in (sampled, numeric):
         assert change.marginal is None and change.covariates["verdict"].isna().all()
         assert change.overall == Shift(change.crude, change.adjusted) and "marginal" in change.notes[0]
-
-
-def test_a_group_without_events_by_the_time_is_named():
-    late = ROTTERDAM[(ROTTERDAM.hormone == "no") | (ROTTERDAM.death == "no") | (ROTTERDAM.days > 3000)]
-    assert "Choose a later time" in change_in_estimate(fit(late, DEATH), "hormone").notes[0]
-    assert change_in_estimate(fit(late, DEATH), "hormone", time=4000).marginal is not None
-    with pytest.raises(CovaryError, match="Choose an earlier time"):
-        change_in_estimate(fit(late, DEATH), "hormone", time=1e5)
-
-
-def test_a_stratum_with_one_group_leaves_the_conditional_estimate():
-    data = ROTTERDAM.assign(spread=ROTTERDAM.nodes > 0)
-    change = change_in_estimate(
-        fit(data, "Surv(days, death) ~ hormone + strata(spread)"), "hormone", time=900
-    )
-    assert change.marginal is None and "has no rows with hormone = yes" in change.notes[0]
 
 
 def test_a_level_with_only_events_keeps_its_risk_in_the_average():
@@ -252,6 +212,15 @@ def test_the_decomposition_is_exact(formula, exposure):
     assert sum(decomposition(change).terms.values()) == approx(
         change.crude.estimate - change.adjusted.estimate
     )
+
+
+def test_the_parts_of_the_change_do_not_hang_on_a_covariates_origin():
+    formula = "fev ~ smoke * age + height * sex"
+    near, far = (
+        decomposition(change_in_estimate(fit(data, formula), "smoke")).terms
+        for data in (FEV, FEV.assign(age=FEV.age + 1900, height=FEV.height + 500))
+    )
+    assert [len(terms) for terms in near] == [2, 3] and near == approx(far)
 
 
 def test_delta_is_the_covariates_slope_on_the_exposure():

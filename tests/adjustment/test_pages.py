@@ -99,12 +99,16 @@ def test_a_long_bootstrap_waits_to_be_asked_for(monkeypatch):
 
 
 def test_choices_made_for_other_columns_lapse():
-    settings = {"adjustment.level": "gone", "adjustment.values": ["age", 5, 9], "adjustment.time": ["t", 3]}
+    settings = {
+        "comparison.level": ["race", "gone"],
+        "comparison.values": ["age", 5, 9],
+        "adjustment.time": ["t", 3],
+    }
     study = Study(
         example("birthwt"),
         analysis_of(example("birthwt"), "birth_weight ~ race + age", "race", settings=settings),
     )
-    assert confounding.change_of(study).conditional.compared.label == "black vs white"
+    assert confounding.change_of(study).conditional.compared.label == "other vs white"
 
 
 EXPOSURES = [("s", "s + x + g"), ("g", "g + x"), ("x", "x + b"), ("x", "rcs(x, 3) + s"), ("s", "s * x + b")]

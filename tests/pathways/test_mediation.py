@@ -195,7 +195,7 @@ def test_the_marginal_pte_of_a_non_mediator_is_near_zero(family):
         assert found["coefficients"].mean() < -6
 
 
-@pytest.mark.parametrize(("family", "studies"), [("linear", 40), ("logistic", 20), ("cox", 15)])
+@pytest.mark.parametrize(("family", "studies"), [("linear", 40), ("logistic", 20), ("cox", 30)])
 def test_bootstrap_intervals_cover_the_truth(family, studies):
     assert (coverage(family, studies, 300, 100).mean() >= 0.95 - 2.5 * np.sqrt(0.95 * 0.05 / studies)).all()
 

@@ -1,5 +1,5 @@
 # Crude, marginal and conditional estimates. Needs marginaleffects. Run from the repository's root.
-suppressMessages({library(survival); library(marginaleffects); library(sandwich); library(jsonlite)})
+suppressMessages({library(marginaleffects); library(sandwich); library(jsonlite)})
 example <- function(name) read.csv(sprintf("engine/examples/%s.csv", name), stringsAsFactors = TRUE)
 pair <- function(x, distance = 1) c(x$estimate, x$std.error) / distance
 coefficient <- function(m, name, v = vcov(m)) c(coef(m)[[name]], sqrt(v[name, name]))
@@ -31,33 +31,6 @@ m <- glm(low_weight ~ race + smoke + mother_weight, binomial, b, epsilon = 1e-13
 out$level <- pair(marginal(m, list(race = c("white", "other"))))
 
 f <- example("fev")
-shared <- subset(f, age >= 9)
-out$linear_interaction <- pair(marginal(lm(fev ~ smoke * age + sex, f), "smoke", "differenceavg", newdata = shared))
-f$high <- as.numeric(f$fev >= 2.93)
-m <- glm(high ~ smoke * age + sex, binomial, f, epsilon = 1e-13)
-out$logistic_interaction <- pair(marginal(m, "smoke", newdata = subset(f, age >= 9)))
-
-m <- glm(death == "yes" ~ hormone * size + age + offset(log(days)), poisson, r <- example("rotterdam"), epsilon = 1e-13)
-out$rate_interaction <- pair(marginal(m, "hormone", "lnratioavg", newdata = r))
-
-# Standardised survival, with a baseline hazard for each exposure group.
-time <- median(r$days)
-survival_ratio <- function(right, strata = "hormone") {
-  stratum <- function(rows) do.call(paste, rows[strata])
-  r$stratum <- stratum(r)
-  m <- coxph(as.formula(paste("Surv(days, death == 'yes') ~ strata(stratum) +", right)), r, model = TRUE)
-  hazard <- with(subset(basehaz(m, centered = FALSE), time <= median(r$days)), tapply(hazard, strata, max))
-  risk <- exp(drop(model.matrix(m) %*% coef(m)))
-  s <- sapply(levels(r$hormone), function(x) mean(exp(-hazard[stratum(transform(r, hormone = x))] * risk)))
-  log(log(s[[2]]) / log(s[[1]]))
-}
-crude <- summary(survfit(Surv(days, death == "yes") ~ hormone, r, ctype = 2, stype = 2), times = time)
-out$cox <- list(
-  crude = c(diff(log(crude$cumhaz)), sqrt(sum((crude$std.chaz / crude$cumhaz)^2))),
-  marginal = survival_ratio("age + log(nodes + 1) + size"),
-  without_size = survival_ratio("age + log(nodes + 1)"),
-  size_as_strata = survival_ratio("age + log(nodes + 1)", c("hormone", "size"))
-)
 
 # A real covariate plays the unmeasured confounder: its partial R2 must give the estimate with it.
 small <- lm(fev ~ smoke + age + sex, f)

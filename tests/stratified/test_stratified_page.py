@@ -39,6 +39,18 @@ def test_whickham_opens_on_the_reversal():
         assert "Regression-adjusted" in visit.text
 
 
+def test_a_risk_ratios_regression_has_robust_errors():
+    text = changed(
+        "whickham", settings={"stratified.by": ["age_band"], "stratified.measure": "risk_ratio"}
+    ).text
+    assert "Regression-adjusted 1.20 (1.04 to 1.39)" in text
+
+
+def test_bands_of_a_covariate_adjust_for_it():
+    text = Visit("whickham", page="stratified").text
+    assert "not adjusted for" not in text and "adjust for age only in part" in text
+
+
 @pytest.mark.parametrize("name", ["fev", "breslow", "rotterdam", "wcgs"])
 def test_every_weighting_and_the_allocation_show_in_each_family(name):
     visit = Visit(name, page="stratified")
@@ -77,7 +89,7 @@ def test_cluster_errors_rule_out_mantel_haenszel():
 
 
 def test_a_numeric_exposure_and_stale_settings():
-    settings = {"stratified.by": ["gone"], "stratified.weights": "balance", "stratified.level": "gone"}
+    settings = {"stratified.by": ["gone"], "stratified.weights": "balance"}
     assert (
         "strata of smoking, the difference for age (per 1 year)"
         in changed("fev", exposure="age", settings=settings).text

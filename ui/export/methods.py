@@ -153,7 +153,8 @@ def _model_bootstrap(study: Study, cite: Citations) -> Sentences:
 
 def _predictions(study: Study, cite: Citations) -> Sentences:
     if study.analysis.design != "case_control":
-        yield "Adjusted predictions were standardised to the sample, with delta-method intervals."
+        weights = ", weighted by time at risk" if study.model.exposure_time else ""
+        yield f"Adjusted predictions were averaged over the rows{weights}, with delta-method intervals."
 
 
 def _interactions(study: Study, cite: Citations) -> Sentences:
@@ -173,7 +174,8 @@ def _confounding(study: Study, cite: Citations) -> Sentences:
     purpose = "Chance imbalance" if change.design == "randomised" else "Confounding"
     yield (
         f"{purpose} was assessed by the change in the estimate as each covariate was added or dropped, "
-        f"on the same rows, against a threshold of {change.threshold:g}% {cite('book')}."
+        f"on the same rows, against a threshold of {change.threshold:g}% {cite('book')}. Shifts of under a "
+        "tenth of the standard error did not count."
     )
     if change.judged is not change.conditional:
         yield (

@@ -9,6 +9,7 @@ from engine.errors import CovaryError
 from engine.study import Study
 from engine.text import listing, plain
 from ui import controls
+from ui.panels.comparison import comparison_control
 from ui.views.stratified import plan
 from ui.views.stratified.plan import Stratified
 
@@ -34,8 +35,7 @@ def strata(study: Study) -> tuple[str, ...]:
             help="Numbers with spaces between them. Each belongs to the group below it.",
             width=140,
         )
-    if len(levels := plan.levels_of(study)) > 1:
-        controls.select("Compare", plan.LEVEL, {name: each.label for name, each in levels.items()}, width=220)
+    comparison_control(study)
     if len(measures := plan.measures_of(study)) > 1:
         controls.select("Measure", plan.MEASURE, measures, width=160)
     return by

@@ -7,7 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from engine.adjustment.covariates import terms_within
-from engine.adjustment.marginal import StandardisedSurvival, marginal
+from engine.adjustment.hazard import StandardisedSurvival
+from engine.adjustment.marginal import marginal
 from engine.adjustment.measure import Measure, conditional
 from engine.errors import CovaryError
 from engine.model.exposure import effect_weights
@@ -16,7 +17,8 @@ from engine.model.resample import Interval
 from engine.model.spec import Term, Variable
 from engine.prepare.recipe import Trace, trace
 from engine.study import Study
-from ui.views.adjustment.adjusting import choices_of
+from ui.views.adjustment.adjusting import follow_up_end
+from ui.views.comparison import comparison_of
 from ui.views.pathways import mediation
 from ui.views.pathways.resampling import interval_of, reps_of
 
@@ -95,11 +97,8 @@ def _contrast(measure: Measure, standardised: Measure | None) -> Contrast:
 
 
 def _change(study: Study) -> Contrast:
-    exposure = study.analysis.exposure
-    assert exposure is not None
-    chosen = choices_of(study, exposure)
-    measure = study.cached(conditional, study.fit, exposure, chosen.level, chosen.at)
-    return _contrast(measure, study.cached(marginal, measure, study.analysis.design, chosen.time)[0])
+    measure = study.cached(conditional, study.fit, comparison_of(study))
+    return _contrast(measure, study.cached(marginal, measure, study.analysis.design, follow_up_end(study))[0])
 
 
 def _mediated(study: Study) -> Mediated:

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from engine.adjustment.change import ChangeInEstimate
+from engine.adjustment.change import ChangeInEstimate, averaged_over
 from engine.adjustment.curves import end_models, mean_curve, relative_curve, survival_curves
-from engine.adjustment.marginal import StandardisedSurvival
+from engine.adjustment.hazard import StandardisedSurvival
 from engine.adjustment.measure import Measure
 from engine.analysis import Setting
 from engine.arrays import Floats
+from engine.model.adjusted import median_time
 from engine.model.exposure import group_rows, groups
 from engine.model.fit import Fit
 from ui.views import numbers
@@ -145,8 +146,9 @@ def _along_covariate(measure: Measure, column: str) -> Figure:
     chart = Chart(
         categories(list(levels), title) if levels else Axis(title), _mean_axis(fit), marks, height=_HEIGHT
     )
+    over = averaged_over(fit, compared, measure.rows)
     others = (
-        " Other covariates are averaged over the whole sample, so the lines need not follow the data."
+        f" Other covariates are averaged over {over}, so the lines need not follow the data."
         if len(measure.covariates) > 1
         else ""
     )
@@ -162,16 +164,17 @@ def _survival(measure: StandardisedSurvival) -> Figure:
     fit, compared, time = measure.fit, measure.compared, measure.fit.response.time
     assert time is not None
     last = min(time[group_rows(fit, compared.column, value)].max() for value in (compared.low, compared.high))
-    times = np.union1d(np.linspace(0, last, 60 if fit.n < 50_000 else 12), [measure.time])
+    quoted = min(median_time(fit), last)
+    times = np.union1d(np.linspace(0, last, 60 if fit.n < 50_000 else 12), [quoted])
     crude, adjusted = survival_curves(measure, times)
-    marks: list[Mark] = [Rule("x", measure.time, "Compared here")]
+    marks: list[Mark] = [Rule("x", measure.time, "The marginal ratio ends")] if measure.ends_early else []
     for place, (name, colour) in enumerate(((compared.low_name, BLUE), (compared.high_name, ORANGE))):
         legend = f"{capital(fit.data.label(compared.column))}: {name}"
         marks += [
             Line(times, adjusted[place], colour, legend),
             Line(times, crude[place], colour, "", 2, "dash"),
         ]
-    at = int(np.searchsorted(times, measure.time))
+    at = int(np.searchsorted(times, quoted))
     before, after = (
         " against ".join(numbers.percent(100 * each) for each in curves[::-1, at])
         for curves in (crude, adjusted)
@@ -179,8 +182,8 @@ def _survival(measure: StandardisedSurvival) -> Figure:
     x = Axis(capital(fit.data.title(fit.spec.outcome.column)))
     chart = Chart(x, Axis("Survival", percent=True), marks, height=_HEIGHT)
     caption = (
-        f"At time {measure.time:,.6g}, survival by {fit.data.label(compared.column)} ({compared.label}) is "
-        f"{before} crude, and {after} adjusted. The solid curves give both groups the whole sample's "
-        "covariates."
+        f"At time {quoted:,.6g}, survival by {fit.data.label(compared.column)} ({compared.label}) is "
+        f"{before} crude, and {after} adjusted. All the curves are from the models. The solid ones give "
+        f"both groups the covariates of {averaged_over(fit, compared, measure.rows)}."
     )
     return Figure(_TITLE, (chart,), caption)

@@ -1,74 +1,64 @@
 """The choices and words that the Confounding and Mediation pages share."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
-from engine.adjustment.marginal import StandardisedSurvival
+from engine.adjustment.hazard import StandardisedSurvival
 from engine.adjustment.measure import Measure
 from engine.analysis import MOST_SEED, Setting
 from engine.model.contrasts import Estimate
-from engine.model.exposure import groups
+from engine.model.exposure import Comparison, is_curved
 from engine.model.fit import Fit
 from engine.model.resample import MOST_RESAMPLES
+from engine.model.term_tests import joint_test
 from engine.study import Study
-from ui.views import numbers
-from ui.views.blocks import Table
+from ui.views import effects, numbers
+from ui.views.blocks import Block, Note, Table
 from ui.views.chart import GREEN, GREY, PINK
-from ui.views.effects import capital, effect_cells, outcome_label, outcome_title, variable_label
+from ui.views.comparison import comparison_name, comparison_title
+from ui.views.effects import capital, effect_cells, outcome_label, outcome_title
 
 # Blue and orange are left for the exposure's groups, which are drawn beside these.
 CRUDE, ADJUSTED, CONDITIONAL = GREY, GREEN, PINK
 
-# Each value is stored with the column that it was chosen for, and lapses when that changes.
-Values = tuple[str, float, float] | None
-LEVEL = Setting[str | None]("adjustment.level", None)
-VALUES = Setting[Values]("adjustment.values", None)
+# Stored with the time column that it was chosen for, and lapses when that changes.
 TIME = Setting[tuple[str, float] | None]("adjustment.time", None)
 RESAMPLES = Setting("adjustment.resamples", 1000, 100, MOST_RESAMPLES)
 SEED = Setting("adjustment.seed", 1, 0, MOST_SEED)
 
 
-@dataclass(frozen=True)
-class Choices:
-    """Which comparison of the exposure is meant; `None` leaves the engine's default."""
-
-    level: str | None
-    at: tuple[float, float] | None
-    time: float | None
-
-
-def choices_of(study: Study, exposure: str, values: Setting[Values] = VALUES) -> Choices:
-    fit, at, time = study.fit, study[values], study[TIME]
-    others = list(groups(fit, exposure))[1:]
-    return Choices(
-        (study[LEVEL] if study[LEVEL] in others else others[0]) if len(others) > 1 else None,
-        (at[1], at[2])
-        if at and at[0] == exposure and not others and has_values(fit, exposure, values)
-        else None,
-        time[1] if time and time[0] == fit.spec.outcome.column else None,
-    )
-
-
-def has_values(fit: Fit, exposure: str, values: Setting[Values] = VALUES) -> bool:
-    """Whether the result depends on which two values of the exposure are compared."""
-    if groups(fit, exposure):
-        return False
-    shaped = [each for each in fit.spec.variables if each.column == exposure]
-    straight = len(shaped) == 1 and fit.design.layout.coders[shaped[0]].is_straight
-    return values != VALUES or not straight or not fit.family.uses_t
+def follow_up_end(study: Study) -> float | None:
+    """Where the user has ended the follow-up that marginal hazard ratios cover."""
+    stored = study[TIME]
+    return stored[1] if stored and stored[0] == study.model.outcome.column else None
 
 
 def subject(measure: Measure) -> str:
     """`Smoking (yes vs no)`."""
-    return f"{capital(measure.fit.data.label(measure.exposure))} ({measure.compared.label})"
+    return comparison_title(measure.fit, measure.compared)
 
 
-def effect_name(fit: Fit) -> str:
-    """`odds ratio for heart disease`, `difference in FEV`."""
-    if fit.scale.ratio:
-        return f"{fit.scale.effect} for {outcome_label(fit)}"
-    return f"difference in {variable_label(fit.data, fit.spec.outcome)}"
+def naming(measure: Measure, title: str) -> str:
+    """A table's or figure's title with the comparison that it follows."""
+    return f"{title}: {comparison_name(measure.fit, measure.compared)}"
+
+
+def curve_notes(fit: Fit, compared: Comparison) -> list[Block]:
+    """Says that a curved exposure's figures are for two points only, and what the whole curve shows."""
+    if not is_curved(fit, compared.column):
+        return []
+    test = joint_test(fit, fit.spec.terms_with(compared.column))
+    text = (
+        f"{capital(fit.data.label(compared.column))} enters as a curve. These figures compare two points on "
+        f"it ({compared.label}), and other points would give others. The test of the whole curve in the "
+        f"model has {numbers.p_phrase(test.p_value)}."
+    )
+    return [Note(text, caution=True)]
+
+
+def outcome_effect(fit: Fit) -> str:
+    """`odds ratio for heart disease`, `difference in mean FEV`."""
+    name = effects.effect_name(fit)
+    return f"{name} for {outcome_label(fit)}" if fit.scale.ratio else name
 
 
 def mean_name(fit: Fit) -> str:
@@ -89,9 +79,9 @@ def marginal_basis(measure: Measure) -> str:
     """What a marginal estimate is made from: `standardised risks`."""
     fit = measure.fit
     if isinstance(measure, StandardisedSurvival):
-        unit = fit.data.units.get(fit.spec.outcome.column)
-        time = f"{measure.time:,.6g}"
-        return f"standardised survival at {f'{time} {unit}' if unit else f'time {time}'}"
+        unit, time = fit.data.units.get(fit.spec.outcome.column), f"{measure.time:,.6g}"
+        until = f"up to {f'{time} {unit}' if unit else f'time {time}'}"
+        return f"standardised survival {until if measure.ends_early else 'over the whole follow-up'}"
     compared = measure.compared
     at = "" if compared.per is None else f" at {compared.low_name} and {compared.high_name}"
     return f"standardised {fit.scale.mean}s{at}"

@@ -6,6 +6,8 @@ from engine.adjustment.change import ChangeInEstimate, Shift, change_in_estimate
 from engine.adjustment.covariates import covariates_of
 from engine.analysis import Setting
 from engine.model.contrasts import Estimate
+from engine.model.exposure import is_curved
+from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import numbers
@@ -16,11 +18,11 @@ from ui.views.adjustment.adjusting import (
     CRUDE,
     RESAMPLES,
     SEED,
-    choices_of,
-    effect_name,
     estimates_table,
     figure_of,
+    follow_up_end,
     marginal_basis,
+    outcome_effect,
     subject,
 )
 from ui.views.adjustment.covariates import (
@@ -33,8 +35,9 @@ from ui.views.adjustment.covariates import (
 )
 from ui.views.adjustment.unmeasured import COMMON, unmeasured
 from ui.views.blocks import Block, Figure, Finding, Help, Note, cautions
-from ui.views.effects import capital, effect_title, forest_row
-from ui.views.interaction import interactions
+from ui.views.comparison import comparison_of
+from ui.views.effects import capital, effect_title, forest_row, null_name
+from ui.views.model.headline import headline
 from ui.views.plots import forest
 
 THRESHOLD = Setting("confounding.threshold", 10.0, 1.0, 90.0)
@@ -55,7 +58,8 @@ _HELP = (
     "The crude model holds the exposure alone; the adjusted one holds every covariate too. Both use the same "
     "rows, so missing values cannot explain a difference.",
     "Change in estimate is 100 × (without − with) / without, on the scale of the coefficients. A covariate "
-    "behaves like a confounder if dropping it alone moves the estimate by the threshold. Otherwise it adds "
+    "behaves like a confounder if dropping it alone moves the estimate by the threshold, and by a tenth of "
+    "the standard error: a large percentage of almost nothing is no shift. Otherwise it adds "
     "precision if the standard error is at least 5% smaller with it; contributes if it moves the estimate "
     "by half the threshold towards an overall change that reaches it; or inflates variance if the standard "
     "error is at least 5% larger. P values play no part.",
@@ -66,18 +70,13 @@ _HELP = (
 
 def change_of(study: Study) -> ChangeInEstimate:
     """The change in estimate under the page's settings."""
-    exposure = study.analysis.exposure
-    assert exposure is not None
-    chosen = choices_of(study, exposure)
     return study.cached(
         change_in_estimate,
         study.fit,
-        exposure,
+        comparison_of(study),
         study.analysis.design,
-        level=chosen.level,
-        at=chosen.at,
         threshold=study[THRESHOLD],
-        time=chosen.time,
+        time=follow_up_end(study),
     )
 
 
@@ -86,8 +85,6 @@ def _estimates(change: ChangeInEstimate) -> list[tuple[str, Estimate, str]]:
     rows = [("Crude", change.crude, CRUDE)]
     if change.judged is change.conditional:
         return [*rows, ("Adjusted", change.adjusted, ADJUSTED)]
-    if not np.isclose(change.overall.before.estimate, change.crude.estimate, rtol=1e-5):
-        rows.append(("Crude, marginal", change.overall.before, CRUDE))
     return [
         *rows,
         ("Adjusted, marginal", change.overall.after, ADJUSTED),
@@ -95,31 +92,37 @@ def _estimates(change: ChangeInEstimate) -> list[tuple[str, Estimate, str]]:
     ]
 
 
-def _movement(shift: Shift, ratio: bool) -> str:
-    scale = " on the log scale" if ratio else ""
+def _movement(fit: Fit, shift: Shift) -> str:
+    """A ratio can rise as its association weakens, so its movement is told in relation to 1."""
+    ratio, null = fit.scale.ratio, null_name(fit)
     if not shift.change:
         return "leaves it as it is"
+    if not shift.reaches(0, shift.after.std_error):
+        return "hardly moves it, by less than a tenth of its standard error"
+    if shift.unstable and ratio:
+        return f"{'lowers' if shift.change > 0 else 'raises'} it"
     if shift.unstable:
-        return f"moves it by {numbers.number(-shift.change, sign=True)}{scale}"
+        return f"moves it by {numbers.number(-shift.change, sign=True)}"
     if shift.direction == "reverses":
-        return "reverses its direction"
-    verb = "shrinks" if shift.direction == "inflates" else "enlarges"
-    return f"{verb} it by {numbers.percent(abs(shift.percent))}{scale}"
+        return (
+            "reverses its direction" + f", though the interval then covers {null}" * shift.after.covers_zero
+        )
+    size, weaker = numbers.percent(abs(shift.percent)), shift.direction == "inflates"
+    if ratio:
+        return f"moves it {'towards' if weaker else 'away from'} 1, by {size} on the log scale"
+    return f"{'shrinks' if weaker else 'enlarges'} it by {size}"
 
 
 def _headline(change: ChangeInEstimate) -> str:
     fit, overall = change.conditional.fit, change.overall
-    text = (
-        f"{subject(change.conditional)}: the {effect_name(fit)} is {figure_of(fit, change.crude.estimate)} "
-        f"crude and {figure_of(fit, change.adjusted.estimate)} adjusted."
-    )
-    movement = _movement(overall, fit.scale.ratio)
+    crude, adjusted = (figure_of(fit, each.estimate) for each in (change.crude, change.adjusted))
+    named = f"{subject(change.conditional)}: the {outcome_effect(fit)}"
+    text = f"{named} is {crude} crude and {adjusted} adjusted."
+    movement = _movement(fit, overall)
     if change.judged is change.conditional:
         return f"{text} Adjustment {movement}."
-    before, after = (figure_of(fit, each.estimate) for each in (overall.before, overall.after))
-    return (
-        f"{text} Judged by the marginal estimate ({before} crude, {after} adjusted), adjustment {movement}."
-    )
+    after = figure_of(fit, overall.after.estimate)
+    return f"{text} Judged by the marginal estimate ({crude} crude, {after} adjusted), adjustment {movement}."
 
 
 def _accounting(change: ChangeInEstimate, roles: Roles) -> str:
@@ -140,7 +143,8 @@ def _accounting(change: ChangeInEstimate, roles: Roles) -> str:
             f"standard error is {gain}.",
         )
     elif not any(len(found[verdict]) for verdict in ("confounds", "contributes", "other")):
-        parts.insert(0, f"No covariate on its own changes the estimate by {change.threshold:g}%.")
+        limits = f"{change.threshold:g}% and a tenth of its standard error"
+        parts.insert(0, f"No covariate on its own moves the estimate by both {limits}.")
     return " ".join(parts)
 
 
@@ -156,8 +160,8 @@ def _collapsibility(change: ChangeInEstimate) -> list[Block]:
     )
     return [
         Note(
-            "The marginal ratio compares the whole sample at each exposure, from "
-            f"{marginal_basis(change.judged)}, so the step from crude to marginal is {cause}. The "
+            "The marginal ratio compares the same people at each exposure, from "
+            f"{marginal_basis(change.judged)}, so it is the one by which to judge {cause}. The "
             "conditional ratio compares people with the same covariates, and the step to it is not "
             f"{cause}: {rest}."
         )
@@ -172,16 +176,17 @@ def summary(change: ChangeInEstimate, roles: Roles, against: str | None) -> list
         fit.scale.ratio,
     )
     sample = f"Every model uses the same {count(fit.n, 'row')}."
-    # With a modifier there is no one effect, so the effects at its values come first.
-    exposure = change.conditional.exposure
-    by_modifier = interactions.lead(fit, exposure) if fit.spec.partners(exposure) else []
+    # With a modifier or a curve there is no one effect, so the model's own finding comes first.
+    compared = change.conditional.compared
+    varies = fit.spec.partners(compared.column) or is_curved(fit, compared.column)
+    lead = headline(fit, compared, change.design == "case_control") if varies else []
     return [
-        *(block for block in by_modifier if isinstance(block, Finding)),
+        *(block for block in lead if isinstance(block, Finding)),
         Finding(_headline(change), _accounting(change, roles)),
         *cautions(change.notes),
         *filter(None, [lines(change, against)]),
         Figure("Crude and adjusted estimates", (chart,)),
-        estimates_table("The estimates in figures", fit, {label: each for label, each, _ in rows}, sample),
+        estimates_table(subject(change.conditional), fit, {label: each for label, each, _ in rows}, sample),
         *_collapsibility(change),
         verdict_table(change, roles),
         Help(_HELP),
@@ -197,6 +202,5 @@ def report(study: Study) -> list[Block]:
     if study[BOOTSTRAP]:
         blocks += study.cached(interval_table, change, study[RESAMPLES], study[SEED])
     if study.analysis.design != "randomised":
-        at = choices_of(study, exposure).at
-        blocks += study.cached(unmeasured, change, at, study[COMMON])
+        blocks += study.cached(unmeasured, change, study[COMMON])
     return blocks

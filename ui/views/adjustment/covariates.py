@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from engine.adjustment.accounts import change_intervals
-from engine.adjustment.change import ChangeInEstimate
+from engine.adjustment.change import REAL_SHIFT, ChangeInEstimate
 from engine.adjustment.signs import confounder_signs
 from engine.diagram.roles import PHRASES
 from engine.diagram.study import diagram_roles, not_confounders
@@ -15,7 +15,7 @@ from engine.model.contrasts import estimate_from
 from engine.study import Study
 from engine.text import listing
 from ui.views import numbers
-from ui.views.adjustment.adjusting import by_term, figure_of
+from ui.views.adjustment.adjusting import by_term, figure_of, naming
 from ui.views.blocks import Block, Figure, Finding, Help, Table, cautions
 from ui.views.chart import BLUE, GREY, ORANGE, Rule
 from ui.views.effects import capital, effect_title, forest_row
@@ -35,7 +35,7 @@ _VERDICTS = {
 _DIRECTIONS = {
     "inflates": "inflates the estimate",
     "masks": "masks the association",
-    "reverses": "reverses the sign",
+    "reverses": "reverses the direction",
 }
 
 
@@ -69,27 +69,36 @@ def change_text(change: float, percent: float, unstable: bool) -> str:
     return f"{numbers.number(change)} ({share}, unstable)" if unstable else share
 
 
-def _verdict(row: Any, others: dict[str, str]) -> str:
+def _slight(change: ChangeInEstimate, row: Any) -> str:
+    """Explains a percentage that reaches the threshold and yet does not count."""
+    if row.moves or abs(row.percent_change) < change.threshold:
+        return ""
+    errors = np.floor(100 * abs(row.change) / change.overall.after.std_error) / 100
+    return f" (the shift is {f'only {errors:.2f}' if errors else 'under 0.01'} standard errors)"
+
+
+def _verdict(change: ChangeInEstimate, row: Any, others: dict[str, str]) -> str:
     if row.verdict in ("confounds", "contributes") and row.column in others:
         return f"Shifts the estimate. {others[row.column]}"
     if row.verdict == "confounds":
         return f"Behaves like a confounder: left out, it {_DIRECTIONS[row.direction]}"
-    return _VERDICTS[row.verdict]
+    return _VERDICTS[row.verdict] + _slight(change, row)
 
 
 def scale_note(change: ChangeInEstimate) -> str:
     marginal = "" if change.judged is change.conditional else "Estimates are marginal. "
-    scale = ", on the log scale" if change.conditional.fit.scale.ratio else ""
-    return (
-        f"{marginal}Change is (without − with) / without{scale}: positive if adjustment shrinks the estimate."
-    )
+    if change.conditional.fit.scale.ratio:
+        reading = ", on the log scale: from 0 to 100% if adjustment brings the ratio nearer to 1"
+    else:
+        reading = ": from 0 to 100% if adjustment shrinks the estimate"
+    return f"{marginal}Change is (without − with) / without{reading}."
 
 
 def verdict_table(change: ChangeInEstimate, roles: Roles) -> Table:
     fit, rows, crude = change.conditional.fit, list(change.covariates.itertuples()), change.overall
     cells = {
         "Covariate": [capital(name) for name in names(change)],
-        "What it does": [_verdict(row, not_causes(roles)) if row.verdict else "" for row in rows],
+        "What it does": [_verdict(change, row, not_causes(roles)) if row.verdict else "" for row in rows],
         "Dropped alone": [figure_of(fit, row.without) for row in rows],
         "Change": [change_text(row.change, row.percent_change, row.unstable) for row in rows],
         "SE with it": [numbers.percent(100 * (row.se_ratio - 1), sign=True) for row in rows],
@@ -105,7 +114,8 @@ def verdict_table(change: ChangeInEstimate, roles: Roles) -> Table:
         f"the crude one. {scale_note(change)} Overall change: "
         f"{change_text(crude.change, crude.percent, crude.unstable)}."
     )
-    return Table("What each covariate does", pd.DataFrame(cells), by_term(change.covariates), caption)
+    title = naming(change.conditional, "What each covariate does")
+    return Table(title, pd.DataFrame(cells), by_term(change.covariates), caption)
 
 
 def _evidence(p_value: float, level: float, size: str = "") -> str:
@@ -117,7 +127,6 @@ def _evidence(p_value: float, level: float, size: str = "") -> str:
 def four_signs(change: ChangeInEstimate, roles: Roles) -> list[Block]:
     fit, signs, table = change.conditional.fit, confounder_signs(change), change.covariates
     level, labels, said = 1 - fit.spec.confidence, names(change), {name: words for name, words, _ in roles}
-    moves = table["percent_change"].abs() >= change.threshold
     cells = {
         "Covariate": [capital(name) for name in labels],
         "1. Related to the outcome": [_evidence(p, level) for p in signs["outcome_p"]],
@@ -130,12 +139,13 @@ def four_signs(change: ChangeInEstimate, roles: Roles) -> list[Block]:
             for row in signs.itertuples()
         ],
         "3. Changes the estimate": [
-            f"{'Yes' if moved else 'Not alone'}: {change_text(row.change, row.percent_change, row.unstable)}"
-            for moved, row in zip(moves, table.itertuples(), strict=True)
+            f"{'Yes' if row.moves else 'Not alone'}: "
+            f"{change_text(row.change, row.percent_change, row.unstable)}{_slight(change, row)}"
+            for row in table.itertuples()
         ],
         "4. Could cause the exposure": [said.get(column, "") for column in table["column"]],
     }
-    all_three = moves & (signs[["outcome_p", "exposure_p"]].fillna(0) < level).all(axis=1)
+    all_three = table["moves"] & (signs[["outcome_p", "exposure_p"]].fillna(0) < level).all(axis=1)
     who = [label for label, shows in zip(labels, all_three, strict=True) if shows]
     text = (
         f"{capital(listing(who, 5))} {'show' if len(who) > 1 else 'shows'} all three signs that data can "
@@ -154,11 +164,12 @@ def four_signs(change: ChangeInEstimate, roles: Roles) -> list[Block]:
     )
     if fit.response.offset is not None:
         caption += " Correlations are weighted by exposure time."
+    title = naming(change.conditional, "The four signs of a confounder")
     values = by_term(signs.join(table[["change", "percent_change"]]))
     return [
         Finding(text, detail),
         _dropped_figure(change),
-        Table("The four signs of a confounder", pd.DataFrame(cells), values, caption),
+        Table(title, pd.DataFrame(cells), values, caption),
         Help((
             "A confounder is related to the outcome and to the exposure, and adjusting for it changes the "
             "estimate. A mediator does all three too. The difference is the fourth sign: a confounder "
@@ -172,16 +183,19 @@ def _dropped_figure(change: ChangeInEstimate) -> Figure:
     rows = [forest_row(fit, "With every covariate", full, summary=True)]
     for label, row in zip(names(change), change.covariates.itertuples(), strict=True):
         estimate = estimate_from(row.without, row.std_error, fit.spec.confidence, fit.df)
-        colour = ORANGE if abs(row.percent_change) >= change.threshold else GREY
+        colour = ORANGE if row.moves else GREY
         rows.append(forest_row(fit, f"Without {label}", estimate, colour=colour))
     chart = forest(rows, effect_title(fit), fit.scale.ratio)
-    near, far = (float(fit.scale.shown(full.estimate / (1 + side * min(share, 0.9)))) for side in (1, -1))
-    chart = replace(chart, marks=[Rule("x", near, colour=BLUE, until=far), *chart.marks])
+    sides = np.array([-1, 1])
+    ends = np.r_[full.estimate / (1 + sides * share), full.estimate + sides * REAL_SHIFT * full.std_error]
+    low, high = (float(fit.scale.shown(end)) for end in (ends.min(), ends.max()))
+    chart = replace(chart, marks=[Rule("x", low, colour=BLUE, until=high), *chart.marks])
     marginal = "" if change.judged is change.conditional else " Estimates are marginal."
     caption = (
-        f"An estimate outside the shaded stretch has changed by {change.threshold:g}% or more.{marginal}"
+        f"An estimate outside the shaded stretch has changed by {change.threshold:g}% or more, and by a "
+        f"tenth of the standard error.{marginal}"
     )
-    return Figure("Each covariate dropped alone", (chart,), caption)
+    return Figure(naming(change.conditional, "Each covariate dropped alone"), (chart,), caption)
 
 
 def interval_table(change: ChangeInEstimate, reps: int, seed: int) -> list[Block]:
@@ -199,5 +213,5 @@ def interval_table(change: ChangeInEstimate, reps: int, seed: int) -> list[Block
         ],
     }
     caption = f"Percentile intervals from {reps:,} resamples, seed {seed}. {scale_note(change)}"
-    title = "How certain each change is"
+    title = naming(change.conditional, "How certain each change is")
     return [Table(title, pd.DataFrame(cells), by_term(table), caption), *cautions(table.attrs["notes"])]

@@ -10,13 +10,15 @@ from engine.data.levels import as_factor
 from engine.smooth import lowess
 from engine.text import count, listing, plain
 from ui.views import numbers
+from ui.views.adjustment.adjusting import naming
 from ui.views.blocks import Block, Figure, Finding, Help, Table
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Bars, Chart, Line, Mark, Rule, thinning_note
+from ui.views.comparison import comparison_name
 from ui.views.effects import capital
 from ui.views.plots import box, categories, joined, scatter
 
 COVARIATE = Setting[str | None]("confounding.overlap", None)
-_WORTH_A_LOOK = 0.05  # the share of rows outside; a few always are, since one group holds each extreme
+_WORTH_A_LOOK = 0.05  # the share of a group outside; a few always are, since one group holds each extreme
 _HELP = (
     "Adjustment compares exposed and unexposed rows with the same covariates. Where only one group has rows, "
     "there is nobody to compare with, and the estimate leans on the model's assumed shape.",
@@ -37,25 +39,48 @@ def shared_text(found: Overlap) -> str:
 def _finding(change: ChangeInEstimate, found: Overlap) -> Finding:
     fit, compared = change.conditional.fit, change.conditional.compared
     label, exposure = fit.data.label(found.column), fit.data.label(compared.column)
+    pair = comparison_name(fit, compared)
     if not found.shared:
         return Finding(
-            f"The groups of {exposure} share no values of {label}.",
+            f"The groups of {pair} share no values of {label}.",
             "The adjusted estimate is pure extrapolation: these data cannot separate the two.",
             "look",
         )
     if not any(found.outside):
-        return Finding(f"Both groups of {exposure} cover the same values of {label}.", tone="fine")
+        return Finding(f"Both groups of {pair} cover the same values of {label}.", tone="fine")
     alone = [
         f"{count(rows, 'row')} with {exposure} = {name}"
         for rows, name in zip(found.outside, (compared.low_name, compared.high_name), strict=True)
         if rows
     ]
     return Finding(
-        f"Both groups have {label} {shared_text(found)}. Outside that, {listing(alone)} "
+        f"Both groups of {pair} have {label} {shared_text(found)}. Outside that, {listing(alone)} "
         f"({numbers.percent(100 * found.share_outside)} of the rows compared) "
         f"{'have' if sum(found.outside) > 1 else 'has'} no counterpart.",
-        tone="look" if found.share_outside >= _WORTH_A_LOOK else "fine",
+        " ".join(filter(None, [_share_detail(found), _others_detail(change, found)])),
+        "look" if found.worst_share >= _WORTH_A_LOOK else "fine",
     )
+
+
+def _share_detail(found: Overlap) -> str:
+    if not found.share_outside < _WORTH_A_LOOK <= found.worst_share:
+        return ""
+    return f"That is {numbers.percent(100 * found.worst_share)} of one group."
+
+
+def _others_detail(change: ChangeInEstimate, found: Overlap) -> str:
+    if not (others := found.removed - sum(found.outside)):
+        return ""
+    exposure = change.conditional.fit.data.label(change.conditional.exposure)
+    return (
+        f"Restricting the analysis to those values removes {count(found.removed, 'row')}, because the other "
+        f"groups of {exposure} have {others:,} outside them too."
+    )
+
+
+def restriction_label(change: ChangeInEstimate, found: Overlap) -> str:
+    label = change.conditional.fit.data.label(found.column)
+    return f"Restrict the analysis to {label} {shared_text(found)} (removes {count(found.removed, 'row')})"
 
 
 def _chart(change: ChangeInEstimate, found: Overlap) -> Chart:
@@ -118,7 +143,8 @@ def overlap_table(change: ChangeInEstimate, every: tuple[Overlap, ...]) -> list[
         )
         for each in every
     ]
-    return [Table("Overlap on each covariate", pd.DataFrame(rows, columns=columns)), Help(_HELP)]
+    title = naming(change.conditional, "Overlap on each covariate")
+    return [Table(title, pd.DataFrame(rows, columns=columns)), Help(_HELP)]
 
 
 def spread(change: ChangeInEstimate, column: str) -> list[Block]:

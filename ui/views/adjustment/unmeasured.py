@@ -1,21 +1,21 @@
 """How strong an unmeasured confounder would have to be: the E-value and the robustness value."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from engine.adjustment.change import ChangeInEstimate
+from engine.adjustment.measure import Measure
 from engine.adjustment.unmeasured import EValue, Robustness, e_value, robustness_value
 from engine.analysis import Setting
 from engine.errors import CovaryError
-from engine.model.exposure import groups
+from engine.model.exposure import comparison
 from engine.model.fit import Fit
 from ui.views import numbers
-from ui.views.adjustment.adjusting import by_term
+from ui.views.adjustment.adjusting import by_term, naming, outcome_effect
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Mark, Points, Text
-from ui.views.effects import capital
+from ui.views.comparison import comparison_name
+from ui.views.effects import capital, effect_text, null_name
 
 COMMON = Setting[bool | None]("confounding.common", None)
 _MOST_NAMED = 6
@@ -29,15 +29,12 @@ _HELP = (
 )
 
 
-def unmeasured(change: ChangeInEstimate, at: tuple[float, float] | None, common: bool | None) -> list[Block]:
+def unmeasured(change: ChangeInEstimate, common: bool | None) -> list[Block]:
     fit, compared = change.conditional.fit, change.conditional.compared
-    named = groups(fit, compared.column)
-    which: dict[str, Any] = {"level": compared.high_name if len(named) > 2 else None, "at": at}
-    found = e_value(fit, compared.column, change.design, common=common, **which)
-    blocks = _e_value(fit, found, bool(named))
+    blocks = _e_value(fit, e_value(fit, compared, change.design, common=common))
     if fit.family.uses_t:
         try:
-            blocks = [*_robustness(fit, robustness_value(fit, compared.column, **which)), blocks[0]]
+            blocks = [*_robustness(change.conditional, robustness_value(fit, compared)), blocks[0]]
         except CovaryError as refusal:
             blocks.append(Note(str(refusal)))
     if change.design == "randomised":
@@ -48,18 +45,23 @@ def unmeasured(change: ChangeInEstimate, at: tuple[float, float] | None, common:
     return [*blocks, Help(_HELP)]
 
 
-def _e_value(fit: Fit, found: EValue, grouped: bool) -> list[Block]:
+def _e_value(fit: Fit, found: EValue) -> list[Block]:
     value, limit, compared = numbers.number(found.estimate), numbers.number(found.limit), found.compared
-    what = compared.label if grouped else f"{compared.high_name} vs {compared.low_name}"
+    if compared.per is not None:
+        compared = comparison(fit, compared.column, at=(compared.low, compared.high))
+    basis = (
+        f"This is for {comparison_name(fit, compared)}, where the adjusted {outcome_effect(fit)} is "
+        f"{effect_text(fit, found.effect)}."
+    )
     interval = (
-        "The interval already covers no association."
-        if found.limit == 1
-        else f"To bring the interval to no association, {limit} would do."
+        f"That interval already covers {null_name(fit)}."
+        if found.effect.covers_zero
+        else f"To bring that interval to {null_name(fit)}, {limit} would do."
     )
     finding = Finding(
         f"The E-value is {value}: to explain the adjusted estimate away, an unmeasured confounder would "
         f"need a risk ratio of {value} with both the exposure and the outcome, beyond the covariates.",
-        f"{interval} This is for {fit.data.label(compared.column)} ({what}). {found.conversion}".strip(),
+        f"{basis} {interval} {found.conversion}".strip(),
     )
     if not 1 + 1e-6 < found.estimate < 1e6:
         return [finding]
@@ -88,15 +90,16 @@ def _e_value(fit: Fit, found: EValue, grouped: bool) -> list[Block]:
     ]
 
 
-def _robustness(fit: Fit, found: Robustness) -> list[Block]:
-    table, share = found.covariates, numbers.percent(100 * found.value)
+def _robustness(measure: Measure, found: Robustness) -> list[Block]:
+    fit, table, share = measure.fit, found.covariates, numbers.percent(100 * found.value)
+    null, kind = null_name(fit), "classical interval" if fit.robust else "interval"
     labels = [fit.data.label(column) for column in table["column"]]
     bias = found.adjusted(table["exposure"].clip(upper=1 - 1e-12).to_numpy(), table["outcome"].to_numpy())
     strong = [label for label, left in zip(labels, bias, strict=True) if left * found.estimate <= 0]
     interval = (
-        f"{numbers.percent(100 * found.limit)} would bring the interval to zero."
+        f"{numbers.percent(100 * found.limit)} would bring the {kind} to {null}."
         if found.limit
-        else "The interval already covers zero."
+        else f"The {kind} already covers {null}."
     )
     beside = (
         f"The partial R² of {strong[0]} would be enough."
@@ -111,13 +114,17 @@ def _robustness(fit: Fit, found: Robustness) -> list[Block]:
     caption = "Each line joins the confounders that would leave the estimate written beside it."
     return [
         Finding(
-            f"The robustness value is {share}: to bring the estimate to zero, an unmeasured confounder "
-            f"would have to explain {share} of the remaining variance of both the exposure and the outcome.",
+            f"The robustness value is {share}: to bring the estimate for "
+            f"{comparison_name(fit, measure.compared)} to {null}, an unmeasured confounder would have to "
+            f"explain {share} of the remaining variance of both the exposure and the outcome.",
             f"{interval} {beside}",
         ),
         Figure("The estimate under an unmeasured confounder", (_contours(fit, found, labels),), caption),
         Table(
-            "The measured covariates", pd.DataFrame(cells), by_term(table), "Each given all other predictors."
+            naming(measure, "The measured covariates"),
+            pd.DataFrame(cells),
+            by_term(table),
+            "Each given all other predictors.",
         ),
     ]
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from engine.diagram import adjustment_sets, variable_roles
 from engine.diagram.audit import Audit, audit
+from engine.diagram.cautions import from_diagram
 from engine.diagram.diagram import Diagram, Edge
 from engine.diagram.paths import Paths
 from engine.diagram.roles import PHRASES, Role
@@ -104,9 +105,7 @@ def warnings(study: Study) -> list[Block]:
         found = case_of(study).audit
     except CovaryError as refusal:
         return [Note(f"The model could not be checked against the causal diagram. {refusal}")]
-    return cautions(
-        f"Causal diagram: {text[0].lower()}{text[1:]}" for text in (*found.harms, found.gap) if text
-    )
+    return cautions(from_diagram(text) for text in (*found.harms, found.gap) if text)
 
 
 def _needed(case: Case) -> str:

@@ -7,16 +7,19 @@ from engine.analysis import Setting
 from engine.errors import CovaryError
 from engine.model.adjusted import adjusted_contrasts, adjusted_means, checked_time
 from engine.model.contrasts import Estimate
-from engine.model.exposure import Value, groups
+from engine.model.exposure import Value, groups, is_curved
 from engine.model.fit import Fit
 from engine.model.predict import dose_response, predict
 from engine.model.standardise import typical_values
+from engine.model.term_tests import joint_test
 from engine.study import Study
 from engine.text import listing
-from ui.views import effects, numbers
+from ui.views import effects, numbers, wording
+from ui.views.adjustment.adjusting import outcome_effect
 from ui.views.blocks import Block, Figure, Finding, Table, cautions
 from ui.views.chart import GREY, Axis, Band, Chart, Line, Mark, Points, Rule, thinned
 from ui.views.model import survival
+from ui.views.model.standardising import Standardising, standardising
 from ui.views.plots import ForestRow, forest
 
 VARIABLE = Setting[str | None]("predictions.variable", None)
@@ -70,8 +73,9 @@ def _with_unit(text: str, unit: str) -> str:
     return text + unit if unit == "%" else f"{text} {unit}".strip()
 
 
-def means(fit: Fit, variable: str, time: float | None, per: float) -> list[Block]:
-    table, label = adjusted_means(fit, variable, time=time), fit.data.label(variable)
+def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
+    fit, variable = asked.fit, asked.column
+    table, label = adjusted_means(fit, variable, asked.at, time, asked.rows), fit.data.label(variable)
     name, factor, unit = _measure(fit, time, per)
     named = {value: text for text, value in groups(fit, variable).items()}
     labels = [named.get(value, value if isinstance(value, str) else f"{value:.5g}") for value in table.index]
@@ -85,8 +89,7 @@ def means(fit: Fit, variable: str, time: float | None, per: float) -> list[Block
     ]
     finding = Finding(
         f"With {label} set to each value in turn, the {name} is {listing(said, 5)}.",
-        f"Every row keeps its other predictors, and the {fit.n:,} predictions are averaged."
-        + ("" if named else " The values are the quartiles."),
+        asked.method + ("" if named or asked.at else " The values are the quartiles."),
     )
     heads = [
         effects.capital(fit.data.title(variable)),
@@ -100,12 +103,13 @@ def means(fit: Fit, variable: str, time: float | None, per: float) -> list[Block
         finding,
         Figure(f"{title}, by {label}", (forest(rows[:40], title, False, null=False),)),
         Table(title, cells, values.reset_index(allow_duplicates=True)),
-        *(_contrasts(fit, variable, time, factor, unit) if fit.family.bounds else []),
+        *(_contrasts(asked, time, factor, unit) if fit.family.bounds else []),
     ]
 
 
-def _contrasts(fit: Fit, variable: str, time: float | None, factor: float, unit: str) -> list[Block]:
-    table, rows = adjusted_contrasts(fit, variable, time=time), []
+def _contrasts(asked: Standardising, time: float | None, factor: float, unit: str) -> list[Block]:
+    fit, variable = asked.fit, asked.column
+    table, rows = adjusted_contrasts(fit, variable, asked.at, time, asked.rows), []
     for label in table.index.unique("comparison"):
         difference, ratio = (Estimate.of(table.loc[label, measure]) for measure in ("difference", "ratio"))
         spread = factor * np.array([difference.estimate, difference.conf_low, difference.conf_high])
@@ -177,10 +181,18 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
         "where the data lie."
     )
     caption += f" With {listing(held)}." if held else ""
+    adjusted = wording.adjusted_for(fit, [variable, *fit.spec.partners(variable)])
+    condition = "".join(f", {words}" for words in (held and f"with {listing(held)}", adjusted) if words)
     finding = Finding(
-        f"Compared with {label} at {reference:.4g}, the {fit.scale.effect} is "
-        f"{listing(said) or 'shown below'}."
+        f"Compared with {label} at {reference:.4g}, the {outcome_effect(fit)} is "
+        f"{listing(said) or 'shown below'}{condition}."
     )
+    if is_curved(fit, variable) and np.isfinite(
+        (test := joint_test(fit, fit.spec.terms_with(variable))).p_value
+    ):
+        related = "related" if wording.clear(fit, test.p_value) else "not clearly related"
+        lead = f"As a whole curve, {label} is {related} to {effects.outcome_label(fit)}"
+        finding = Finding(f"{lead} ({effects.joint_phrase(test)}).", finding.text)
     return [finding, Figure(f"Dose-response curve of {label}", (chart,), caption)]
 
 
@@ -233,12 +245,14 @@ def report(study: Study) -> list[Block]:
         return []
     blocks: list[Block] = []
     if analysis.design != "case_control":
-        blocks += study.cached(
-            means, fit, variable, time_in_force(fit, study[TIME]), study[PER] or default_per(fit)
-        )
-        blocks += [] if fit.family.has_leverage else study.cached(survival.curves, fit, variable)
+        asked = standardising(study, variable)
+        blocks += study.cached(means, asked, time_in_force(fit, study[TIME]), study[PER] or default_per(fit))
+        blocks += [] if fit.family.has_leverage else study.cached(survival.curves, asked)
     if has_curve(fit, variable) and not fit.design.layout.coder(variable).is_straight:
-        blocks += curve(fit, variable, reference_in_force(study, fit, variable))
+        reference = reference_in_force(study, fit, variable)
+        # The model's own section draws a curved exposure against its median.
+        drawn = variable == analysis.exposure and is_curved(fit, variable) and not analysis.modifiers
+        blocks += [] if drawn and reference is None else curve(fit, variable, reference)
     return blocks
 
 

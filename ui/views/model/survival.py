@@ -16,6 +16,7 @@ from engine.text import listing
 from ui.views import effects, numbers
 from ui.views.blocks import Block, Figure, Finding, Table
 from ui.views.chart import PALETTE, Axis, Band, Chart, Line, Mark, colour
+from ui.views.model.standardising import Standardising
 
 _MOST_STEPS = 400
 
@@ -50,7 +51,8 @@ def _row_groups(fit: Fit, variable: str) -> dict[str, Mask]:
     }
 
 
-def curves(fit: Fit, variable: str) -> list[Block]:
+def curves(asked: Standardising) -> list[Block]:
+    fit, variable = asked.fit, asked.column
     time, event, label = fit.response.time, fit.response.y, fit.data.label(variable)
     assert time is not None
     rows = _row_groups(fit, variable)
@@ -61,9 +63,10 @@ def curves(fit: Fit, variable: str) -> list[Block]:
     crude = {
         name: kaplan_meier(time[within], event[within], fit.spec.confidence) for name, within in rows.items()
     }
-    table = adjusted_survival(fit, variable)
+    table = adjusted_survival(fit, variable, rows=asked.rows, at=asked.at)
+    named = {value: name for name, value in groups(fit, variable).items()}
     adjusted = {
-        value if isinstance(value, str) else f"{value:.4g}": table.loc[value]
+        named.get(value, value if isinstance(value, str) else f"{value:.4g}"): table.loc[value]
         for value in table.index.unique(0)
     }
     charts = (
@@ -83,13 +86,14 @@ def curves(fit: Fit, variable: str) -> list[Block]:
     events = [f"{event[within].sum():,.0f}" for within in rows.values()]
     return [
         Finding(
-            f"By {label}, the observed median time to {effects.outcome_label(fit)} is {listing(medians)}."
+            f"By {label}, the observed median time to {effects.outcome_label(fit)} is {listing(medians)}.",
+            "These medians are not adjusted for anything.",
         ),
         Figure(
             f"Survival by {label}",
             charts,
             f"Bands are pointwise {numbers.level(fit.spec.confidence)} intervals. "
-            f"Adjusted curves set {label} to each value in every row, and average.",
+            f"Adjusted curves set {label} to each value in turn. {asked.method}",
         ),
         Table(
             "Numbers at risk, by time",

@@ -12,13 +12,31 @@ from engine.pathways.explained import Mediation, mediation
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import numbers
-from ui.views.adjustment.adjusting import SEED, choices_of, effect_name, figure_of, marginal_basis, subject
+from ui.views.adjustment.adjusting import (
+    SEED,
+    curve_notes,
+    figure_of,
+    follow_up_end,
+    marginal_basis,
+    naming,
+    outcome_effect,
+    subject,
+)
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
 from ui.views.chart import BLUE, ORANGE, Axis, Chart, Mark, Rule
-from ui.views.effects import capital, effect_text, joint_phrase, outcome_label
+from ui.views.comparison import comparison_of
+from ui.views.effects import capital, effect_text, joint_phrase, null_name, outcome_label
 from ui.views.pathways import natural
 from ui.views.pathways.path_diagram import path_diagram
-from ui.views.pathways.resampling import INTERVALS, assumptions, interval_of, percent_phrase, reach, reps_of
+from ui.views.pathways.resampling import (
+    INTERVALS,
+    assumptions,
+    interval_of,
+    percent_phrase,
+    reach,
+    reps_of,
+    with_diagram_cautions,
+)
 from ui.views.plots import histogram
 
 _HELP = (
@@ -36,19 +54,15 @@ _HELP = (
 def mediation_of(study: Study, bootstrap: bool = True) -> Mediation:
     """The mediation analysis under the page's settings. Its interval is `interval_of(study)`."""
     analysis = study.analysis
-    assert analysis.exposure is not None
-    chosen = choices_of(study, analysis.exposure)
     return study.cached(
         mediation,
         study.fit,
-        analysis.exposure,
+        comparison_of(study),
         analysis.mediators,
         reps_of(study) if bootstrap else 0,
         study[SEED],
-        level=chosen.level,
-        at=chosen.at,
         design=analysis.design,
-        time=chosen.time,
+        time=follow_up_end(study),
         marginal_too=True,
     )
 
@@ -62,14 +76,12 @@ def _finding(result: Mediation, interval: Interval) -> Finding:
     proportion = lead.proportion.estimate(interval)
     share, who = percent_phrase(fit, proportion), capital(_mediators(result))
     total, direct = (figure_of(fit, each.estimate) for each in (lead.total, lead.direct))
-    verb, pair = (
-        "together account" if several else "accounts",
-        f"{fit.data.label(result.measure.exposure)} and {outcome_label(fit)}",
-    )
+    verb = "together account" if several else "accounts"
+    association = f"association between {fit.data.label(result.measure.exposure)} and {outcome_label(fit)}"
     kind = "marginal " if len(result.splits) > 1 else ""
     detail = (
-        f"{subject(result.measure)}: the {kind}{effect_name(fit)} is {total} in total, and {direct} with the "
-        f"{'mediators' if several else 'mediator'} held fixed."
+        f"{subject(result.measure)}: the {kind}{outcome_effect(fit)} is {total} in total, and {direct} "
+        f"with the {'mediators' if several else 'mediator'} held fixed."
     )
     if kind:
         second = percent_phrase(fit, result.coefficients.proportion.estimate(interval))
@@ -78,10 +90,21 @@ def _finding(result: Mediation, interval: Interval) -> Finding:
     if lead.total.covers_zero:
         gap = lead.difference.estimate(interval)
         amount = numbers.interval(gap.estimate, gap.conf_low, gap.conf_high)
-        size = "log ratio" if fit.scale.ratio else "difference"
-        text = f"{who} {verb} for a {size} of {amount} in the association between {pair}."
-        return Finding(f"{text} As a proportion, that is an unstable {share}.", detail)
-    return Finding(f"{who} {verb} for {share} of the association between {pair}.{reach(proportion)}", detail)
+        text = (
+            f"There is no clear {association} to explain: its interval covers {null_name(fit)}. The part "
+            f"that goes with {_mediators(result)} is a {'log ratio' if fit.scale.ratio else 'difference'} of "
+            f"{amount}. As a proportion, that is an unstable {share}."
+        )
+    elif proportion.estimate < 0:
+        text = (
+            f"With {_mediators(result)} held fixed, the {association} is no weaker: the proportion explained "
+            f"is {share}.{reach(proportion)}"
+        )
+    elif proportion.estimate > 100:
+        text = f"{who} {verb} for more than the whole {association}: {share}.{reach(proportion)}"
+    else:
+        text = f"{who} {verb} for {share} of the {association}.{reach(proportion)}"
+    return Finding(text, detail)
 
 
 def _on_arrow(step: int, fit: Fit | None, estimate: Estimate | None) -> str:
@@ -126,6 +149,8 @@ def _steps(result: Mediation) -> list[Block]:
     arrows = [
         _on_arrow(at + 1, *rows[at][1:]) if len(steps.links) == 1 else f"Step {at + 1}" for at in range(2)
     ]
+    if len(steps.links) == 1 and (compared := steps.links[0].compared).per is not None:
+        arrows[1] += f"\n{compared.label}"
     arrows.append(
         f"Step 3\ntotal {figure_of(fit, lead.total.estimate)}, direct {figure_of(fit, lead.direct.estimate)}"
     )
@@ -135,7 +160,7 @@ def _steps(result: Mediation) -> list[Block]:
     caption = f"On {count(fit.n, 'row')}{adjusted}.{joint}"
     return [
         Figure("The path", (_diagram(result, arrows),)),
-        Table("The three steps", pd.DataFrame(cells), values, caption),
+        Table(naming(result.measure, "The three steps"), pd.DataFrame(cells), values, caption),
         *map(Note, steps.notes),
     ]
 
@@ -182,7 +207,7 @@ def _intervals(result: Mediation, interval: Interval) -> Table:
         total, direct = (effect_text(fit, each) for each in (result.total, result.direct))
         caption += f" Marginal estimates are from {marginal_basis(standard)}."
         caption += f" The conditional ratios are {total} in total and {direct} direct."
-    return Table("The proportion explained", pd.DataFrame(cells), values, caption)
+    return Table(naming(result.measure, "The proportion explained"), pd.DataFrame(cells), values, caption)
 
 
 def explained(result: Mediation, interval: Interval) -> list[Block]:
@@ -190,6 +215,7 @@ def explained(result: Mediation, interval: Interval) -> list[Block]:
     blocks = [
         _finding(result, interval),
         *cautions(filter(None, (*lead.notes, result.standard[1]))),
+        *curve_notes(result.measure.fit, result.measure.compared),
         *_steps(result),
     ]
     if len(lead.proportion.draws):
@@ -224,13 +250,13 @@ def two_readings(result: Mediation) -> list[Block]:
     )
     return [
         Finding(
-            f"The {kind}{effect_name(fit)} is {total} without {who} and {direct} with. The numbers are the "
-            "same under either reading.",
+            f"{subject(result.measure)}: the {kind}{outcome_effect(fit)} is {total} without {who} and "
+            f"{direct} with. The numbers are the same under either reading.",
             detail,
         ),
         Figure("Two diagrams for the same numbers", charts),
         Table(
-            "Which estimate to report",
+            naming(result.measure, "Which estimate to report"),
             pd.DataFrame(cells),
             caption="Each is causal only if its diagram is right and no other confounder is left out.",
         ),
@@ -242,4 +268,4 @@ def report(study: Study) -> list[Block]:
     if analysis.model is None or analysis.exposure is None or not analysis.mediators:
         return []
     blocks = study.cached(explained, mediation_of(study), interval_of(study))
-    return [*blocks, *natural.report(study)]
+    return [*with_diagram_cautions(study, blocks), *natural.report(study)]

@@ -1,6 +1,7 @@
 """Natural direct and indirect effects."""
 
 from dataclasses import asdict, replace
+from math import isnan
 
 import pandas as pd
 
@@ -11,16 +12,15 @@ from engine.pathways.natural import NaturalEffects, natural_effects
 from engine.study import Study
 from engine.text import count
 from ui.views import numbers
-from ui.views.adjustment.adjusting import SEED, Values, choices_of, mean_name
+from ui.views.adjustment.adjusting import SEED, curve_notes, mean_name
 from ui.views.blocks import Block, Figure, Finding, Heading, Help, Note, Table, cautions
 from ui.views.chart import BLUE, GREEN, GREY
-from ui.views.effects import capital
+from ui.views.comparison import comparison_name, comparison_of, comparison_title
 from ui.views.pathways.resampling import assumptions, interval_of, percent_phrase, reach, reps_of
 from ui.views.plots import ForestRow, forest
 
 MEDIATOR = Setting[str | None]("mediation.mediator", None)
 INTERACTION = Setting("mediation.interaction", False)
-VALUES = Setting[Values]("mediation.values", None)
 _HELP = (
     "The natural direct effect changes the exposure while everyone keeps the mediator that they would have "
     "had without that change. The natural indirect effect then lets the mediator respond. The two sum to "
@@ -34,29 +34,17 @@ _HELP = (
 def natural_of(study: Study) -> NaturalEffects:
     """The natural effects under the page's settings."""
     analysis = study.analysis
-    assert analysis.exposure is not None
-    chosen = choices_of(study, analysis.exposure, VALUES)
     return study.cached(
         natural_effects,
         study.fit,
-        analysis.exposure,
+        comparison_of(study),
         _mediator(study),
         study[INTERACTION],
         reps_of(study),
         study[SEED],
-        level=chosen.level,
-        at=chosen.at,
         design=analysis.design,
         interval=interval_of(study),
     )
-
-
-def usual_values(study: Study) -> tuple[float, float]:
-    """A numeric exposure's mean where the mediator is known, and one unit more."""
-    rows = study.fit.rows
-    known = study.data[_mediator(study)].loc[rows].notna()
-    mean = float(study.data[study.analysis.exposure or ""].loc[rows][known].mean()) if known.any() else 0.0
-    return mean, mean + 1
 
 
 def _mediator(study: Study) -> str:
@@ -96,27 +84,34 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
     caption = (
         f"On {count(found.n, 'row')}, with a {found.mediator_model.family.title} model for {mediator}, "
         f"{'with' if crossed else 'without'} an exposure × mediator interaction. "
-        f"{'Effects are in percentage points. ' * bool(unit)}Intervals are from the bootstrap."
+        f"{'Effects are in percentage points. ' * bool(unit)}"
+    )
+    caption += (
+        "There are no intervals." if isnan(found.total.std_error) else "Intervals are from the bootstrap."
     )
     alone = (
         ["The other mediators are left out. This is sound only if none of them affects this one."]
         if others
         else []
     )
+    split = f"of which {indirect} goes with {mediator} (indirect) and {direct} does not (direct)"
+    if found.indirect.estimate * found.direct.estimate < 0:
+        split = f"from parts in opposite directions: {split.removeprefix('of which ')}"
     return [
         Finding(
-            f"{capital(fit.data.label(compared.column))} ({compared.label}): of a total difference of "
-            f"{total}{unit}, {indirect} goes with {mediator} (indirect) and {direct} does not (direct).",
+            f"{comparison_title(fit, compared)}: the total difference in {mean_name(fit)} is {total}{unit}, "
+            f"{split}.",
             f"The standardised {mean_name(fit)} goes from {low} to {high}. The proportion mediated is "
             f"{percent_phrase(fit, found.proportion)}.{reach(found.proportion)}",
         ),
         *cautions([*found.notes, *alone]),
+        *curve_notes(fit, compared),
         Figure(
             "Natural effects",
             (forest(rows, f"Difference in {mean_name(fit)}" + f" ({unit.strip()})" * bool(unit), False),),
         ),
         Table(
-            "Natural effects in figures",
+            f"Natural effects: {comparison_name(fit, compared)}",
             pd.DataFrame(cells),
             pd.DataFrame([{"effect": k, **asdict(e)} for k, e in table.items()]),
             caption,

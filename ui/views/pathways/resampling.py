@@ -1,15 +1,18 @@
 """What the Mediation page's parts share: when to bootstrap, which interval to show, and the assumptions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.analysis import Setting, StudyDesign
+from engine.diagram.cautions import mediator_cautions
 from engine.model.contrasts import Estimate
 from engine.model.fit import Fit
 from engine.model.resample import Interval
 from engine.study import Study
 from ui.views import numbers
 from ui.views.adjustment.adjusting import RESAMPLES
-from ui.views.blocks import Note
+from ui.views.blocks import Block, Note, cautions
 
 INTERVAL = Setting[Interval]("mediation.interval", "percentile")
 BOOTSTRAP = Setting("mediation.bootstrap", False)
@@ -35,6 +38,11 @@ def reps_of(study: Study) -> int:
 
 def interval_of(study: Study) -> Interval:
     return study[INTERVAL] if study[INTERVAL] in INTERVALS else INTERVAL.default
+
+
+def with_diagram_cautions(study: Study, blocks: Sequence[Block]) -> list[Block]:
+    """What the causal diagram says against the mediators goes straight after the finding."""
+    return [blocks[0], *cautions(mediator_cautions(study.analysis)), *blocks[1:]]
 
 
 def percent_phrase(fit: Fit, estimate: Estimate) -> str:

@@ -4,21 +4,24 @@ from dataclasses import dataclass
 
 from engine.analysis import Setting, StudyDesign
 from engine.data.dataset import Dataset
+from engine.diagram.cautions import stratum_cautions
+from engine.diagram.study import diagram_roles
 from engine.errors import CovaryError
 from engine.model.contrasts import Estimate
-from engine.model.exposure import Comparison, comparisons, groups
+from engine.model.exposure import Comparison, groups
 from engine.model.fit import Fit
 from engine.stratified.estimates import StratumEstimates, stratum_estimates
 from engine.stratified.mantel_haenszel import MantelHaenszel, tabulate
 from engine.stratified.pooling import Pooled, pool
 from engine.stratified.sample import sample_of
+from engine.stratified.strata import MOST_STRATA, is_banding
 from engine.stratified.tables import MEASURES, MeasureName
 from engine.study import Study
-from ui.views.interaction.question import value_label
+from ui.views.comparison import comparison_of
+from ui.views.wording import value_label
 
 BY = Setting[tuple[str, ...] | None]("stratified.by", None)
 CUTS = Setting[tuple[tuple[str, tuple[float, ...]], ...]]("stratified.cuts", ())
-LEVEL = Setting("stratified.level", "")
 MEASURE = Setting("stratified.measure", "")
 WEIGHTS = Setting("stratified.weights", "")
 STANDARD = Setting[tuple[tuple[str, float], ...]]("stratified.standard", ())
@@ -106,11 +109,6 @@ def other_covariates(study: Study) -> list[str]:
     return [column for column in study.analysis.covariates if column not in by_of(study)]
 
 
-def levels_of(study: Study) -> dict[str, Comparison]:
-    assert study.analysis.exposure is not None
-    return {each.high_name: each for each in study.cached(comparisons, study.fit, study.analysis.exposure)}
-
-
 def measures_of(study: Study) -> dict[MeasureName, str]:
     """The measures that two-by-two tables give, the model's own first; none where tables do not apply."""
     fit, exposure = study.fit, study.analysis.exposure
@@ -125,10 +123,10 @@ def measures_of(study: Study) -> dict[MeasureName, str]:
 
 
 def plan_of(study: Study) -> Plan:
-    by, levels, measures, typed = by_of(study), levels_of(study), measures_of(study), dict(study[CUTS])
+    by, measures, typed = by_of(study), measures_of(study), dict(study[CUTS])
     numeric = [column for column in by if study.data.kinds[column] == "numeric"]
     return Plan(
-        levels.get(study[LEVEL]) or next(iter(levels.values())),
+        comparison_of(study),
         by,
         tuple(
             (c, typed.get(c, ()))
@@ -147,8 +145,7 @@ def stratify(fit: Fit, plan: Plan) -> Stratified:
         tables = tabulate(sample_of(fit, compared, plan.by, cuts, adjust=False), plan.design)
         strata = tables.estimates(plan.measure)
     else:
-        level = compared.high_name if groups(fit, compared.column) else None
-        strata = stratum_estimates(fit, compared.column, plan.by, level=level, cuts=cuts, adjust=plan.adjust)
+        strata = stratum_estimates(fit, compared, plan.by, cuts=cuts, adjust=plan.adjust)
     try:
         return Stratified(fit, plan, strata, tables, strata.regression())
     except CovaryError as refusal:
@@ -157,6 +154,25 @@ def stratify(fit: Fit, plan: Plan) -> Stratified:
 
 def stratified_of(study: Study) -> Stratified:
     return study.cached(stratify, study.fit, plan_of(study))
+
+
+def banded(data: Dataset, by: tuple[str, ...], columns: tuple[str, ...]) -> list[str]:
+    """The columns of which a stratifying variable is a grouping, or the other way round."""
+    few = {name: data[name].nunique() <= MOST_STRATA for name in (*by, *columns)}
+    return [
+        name
+        for name in columns
+        if any(few[a] and is_banding(data[a], data[b]) for one in by for a, b in ((one, name), (name, one)))
+    ]
+
+
+def diagram_cautions(study: Study) -> tuple[str, ...]:
+    """A stratifying variable that the diagram lacks stands for any there of which it is a grouping."""
+    data, by, roles = study.data, by_of(study), diagram_roles(study.analysis)
+    known = tuple(name for name in data.columns("numeric", "factor") if name in roles)
+    stood_for = study.cached(banded, data, tuple(name for name in by if name not in roles), known)
+    others = other_covariates(study) if study[ADJUST] else ()
+    return stratum_cautions(study.analysis, dict.fromkeys([*by, *stood_for, *others, *study.model.strata]))
 
 
 def weighting_of(study: Study, result: Stratified) -> str:

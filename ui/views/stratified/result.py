@@ -1,5 +1,7 @@
 """The strata beside the crude and pooled estimates, in words, a forest plot and tables."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from engine.model.contrasts import Estimate, JointTest
@@ -7,10 +9,20 @@ from engine.stratified.pooling import Pooled
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import effects, numbers, plots
+from ui.views.adjustment.adjusting import curve_notes
 from ui.views.blocks import Block, Figure, Finding, Help, Note, cautions
 from ui.views.chart import BLUE, GREEN, GREY, ORANGE
+from ui.views.comparison import comparison_name, comparison_title
 from ui.views.plots import ForestRow
-from ui.views.stratified.plan import Stratified, is_chosen, standard_of, stratified_of, weighting_of
+from ui.views.stratified.plan import (
+    Stratified,
+    banded,
+    diagram_cautions,
+    is_chosen,
+    standard_of,
+    stratified_of,
+    weighting_of,
+)
 from ui.views.stratified.tables import Standard, pooled_table, shown, stratum_limits, stratum_table, written
 
 _MOST_DRAWN = 30
@@ -48,12 +60,14 @@ def _homogeneity(result: Stratified, pooled: Pooled) -> JointTest:
 def _finding(result: Stratified, pooled: Pooled, weighting: str) -> Finding:
     strata, compared, estimate = result.strata, result.plan.compared, pooled.estimate
     effect = strata.scale.effect if result.tables or strata.scale.ratio else "difference"
-    exposure = f"{result.fit.data.label(compared.column)} ({compared.label})"
+    # A transformed outcome's difference is in no units that the reader would assume.
+    named = effects.effect_name(result.fit) if result.fit.response.transforms else effect
+    exposure = comparison_name(result.fit, compared)
     value, low, high = numbers.matched(*shown(result, estimate), strata.scale.ratio)
     interval = f"{numbers.level(strata.confidence)} CI {low} to {high}; {numbers.p_phrase(estimate.p_value)}"
     reverses = ", in the other direction" if estimate.estimate * strata.crude.estimate < 0 else ""
     text = (
-        f"Pooled over strata of {_by(result)}, the {effect} for {exposure} is {value} "
+        f"Pooled over strata of {_by(result)}, the {named} for {exposure} is {value} "
         f"({interval if np.isfinite(estimate.std_error) else 'no interval'}). "
         f"The crude {effect} is {numbers.number(strata.scale.shown(strata.crude.estimate))}{reverses}."
     )
@@ -65,12 +79,27 @@ def _finding(result: Stratified, pooled: Pooled, weighting: str) -> Finding:
         agreement += "figure depends on its weights."
     else:
         agreement = f"There is no clear evidence that the strata differ ({effects.joint_phrase(test)})."
-    others = [name for name in result.fit.spec.predictors if name not in (compared.column, *result.plan.by)]
-    if others:
-        names = listing(map(result.fit.data.label, others), 4)
-        opening = "The estimate is also" if result.plan.adjust else "Unlike the model, the estimate is not"
-        agreement += f" {opening} adjusted for {names}."
-    return Finding(text, f"Weights: {_lower(result.weightings[weighting])}. {agreement}")
+    return Finding(text, f"Weights: {_lower(result.weightings[weighting])}. {agreement}{_adjustment(result)}")
+
+
+def _adjustment(result: Stratified) -> str:
+    """What becomes of the model's other covariates."""
+    fit, plan, strata = result.fit, result.plan, result.strata.sample.strata
+    others = tuple(name for name in fit.spec.predictors if name not in (plan.compared.column, *plan.by))
+
+    def names(columns: Iterable[str]) -> str:
+        return listing(map(fit.data.label, columns), 4)
+
+    if plan.adjust:
+        return f" The estimate is also adjusted for {names(others)}."
+    grouped = banded(fit.data, plan.by, others)
+    varies = fit.frame.loc[strata.index, grouped].groupby(strata, observed=True).nunique().max() > 1
+    said = ""
+    if loosely := [name for name in grouped if varies[name]]:
+        said += f" The strata adjust for {names(loosely)} only in part, since differences remain within them."
+    if left := [name for name in others if name not in grouped and name not in fit.spec.strata]:
+        said += f" Unlike the model, the estimate is not adjusted for {names(left)}."
+    return said
 
 
 def _lower(label: str) -> str:
@@ -93,7 +122,11 @@ def _forest(result: Stratified, pooled: Pooled) -> Figure:
     rows += [row(label, shown(result, each), colour, True) for label, (each, colour) in summaries.items()]
     title = effects.capital(scale.effect) if result.tables else effects.effect_title(result.fit)
     caption = f"The {_MOST_DRAWN} strata with the most weight are drawn." if len(drawn) < len(limits) else ""
-    return Figure(f"By {_by(result)}", (plots.forest(rows, title, scale.ratio),), caption)
+    return Figure(
+        f"{comparison_title(result.fit, result.plan.compared)} by {_by(result)}",
+        (plots.forest(rows, title, scale.ratio),),
+        caption,
+    )
 
 
 def _notes(result: Stratified, pooled: Pooled) -> list[Block]:
@@ -119,10 +152,15 @@ def _notes(result: Stratified, pooled: Pooled) -> list[Block]:
     return blocks
 
 
-def overview(result: Stratified, weighting: str, standard: Standard) -> list[Block]:
+def overview(
+    result: Stratified, weighting: str, standard: Standard, doubts: tuple[str, ...] = ()
+) -> list[Block]:
+    """`doubts` are what the causal diagram says against the strata."""
     pooled = result.pooled(weighting, standard)
     return [
         _finding(result, pooled, weighting),
+        *cautions(doubts),
+        *curve_notes(result.fit, result.plan.compared),
         _forest(result, pooled),
         *_notes(result, pooled),
         stratum_table(result, pooled),
@@ -134,4 +172,5 @@ def report(study: Study) -> list[Block]:
     if not (study.analysis.exposure and is_chosen(study)):
         return []
     result = stratified_of(study)
-    return study.cached(overview, result, weighting_of(study, result), standard_of(study, result))
+    weights = weighting_of(study, result), standard_of(study, result)
+    return study.cached(overview, result, *weights, diagram_cautions(study))

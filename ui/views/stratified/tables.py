@@ -14,6 +14,7 @@ from engine.stratified.tables import MEASURES
 from engine.text import listing
 from ui.views import effects, numbers
 from ui.views.blocks import Block, Finding, Note, Table
+from ui.views.comparison import comparison_name
 from ui.views.stratified.plan import Stratified
 
 Standard = tuple[tuple[str, float], ...]
@@ -47,6 +48,10 @@ def _heading(result: Stratified) -> str:
     scale = result.strata.scale
     name = effects.capital(scale.effect) if scale.ratio or result.tables else "Difference"
     return f"{name} ({numbers.level(result.strata.confidence)} CI)"
+
+
+def _titled(result: Stratified, title: str) -> str:
+    return f"{title}: {comparison_name(result.fit, result.plan.compared)}"
 
 
 def _amounts(values: pd.Series) -> list[str]:
@@ -89,7 +94,7 @@ def stratum_table(result: Stratified, pooled: Pooled) -> Table:
         values["mantel_haenszel_weight"] = result.tables.strata["weight"]
         cells["bc/n"] = [numbers.number(weight, 4) for weight in result.tables.strata["weight"]]
     cells["Weight"] = [numbers.percent(100 * share) for share in pooled.weights]
-    return Table("The strata", pd.DataFrame(cells), values.reset_index(), caption)
+    return Table(_titled(result, "The strata"), pd.DataFrame(cells), values.reset_index(), caption)
 
 
 def pooled_table(result: Stratified, weighting: str, standard: Standard) -> list[Block]:
@@ -118,7 +123,8 @@ def pooled_table(result: Stratified, weighting: str, standard: Standard) -> list
     if result.plan.measure:
         caption += f" The Mantel–Haenszel interval follows {MEASURES[result.plan.measure].method}."
     chosen = (list(estimates).index(result.weightings[weighting]),)
-    return [Table("Crude, pooled and adjusted", pd.DataFrame(cells), values, caption, strong=chosen), *notes]
+    title = _titled(result, "Crude, pooled and adjusted")
+    return [Table(title, pd.DataFrame(cells), values, caption, strong=chosen), *notes]
 
 
 def tests_table(result: Stratified) -> list[Block]:
@@ -137,7 +143,7 @@ def tests_table(result: Stratified) -> list[Block]:
     cells = values.assign(
         **{"χ²": [numbers.fixed(x, 2) for x in values["χ²"]]}, P=values["P"].map(numbers.p_value)
     )
-    return [Table("Tests", cells, values)]
+    return [Table(_titled(result, "Tests"), cells, values)]
 
 
 def allocation(result: Stratified, weighting: str, standard: Standard, total: float | None) -> list[Block]:
@@ -160,4 +166,5 @@ def allocation(result: Stratified, weighting: str, standard: Standard, total: fl
         "The best size is proportional to weight × √V, with V = n × SE². It holds the weights, and the mix "
         "of exposure within each stratum, as they are now. Strata without a standard error are left out."
     )
-    return [finding, Table("Allocation of a future sample", pd.DataFrame(cells), plan.reset_index(), caption)]
+    title = _titled(result, "Allocation of a future sample")
+    return [finding, Table(title, pd.DataFrame(cells), plan.reset_index(), caption)]

@@ -1,0 +1,57 @@
+"""At which values, and over which rows, the Predictions page standardises."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from engine.adjustment.change import averaged_over
+from engine.adjustment.covariates import covariates_of
+from engine.arrays import Mask
+from engine.model.exposure import Comparison, averaged_rows, groups, quartiles
+from engine.model.fit import Fit
+from engine.study import Study
+from engine.text import listing
+from ui.views.comparison import chosen_comparison, comparison_of
+
+
+@dataclass(frozen=True)
+class Standardising:
+    fit: Fit
+    compared: Comparison
+
+    @property
+    def column(self) -> str:
+        return self.compared.column
+
+    @cached_property
+    def rows(self) -> Mask | None:
+        """With a modifier, the exposed, as on every other page. All if the groups do not overlap."""
+        rows = averaged_rows(self.fit, self.compared)
+        return rows if rows.any() and not rows.all() else None
+
+    @cached_property
+    def at(self) -> tuple[float, float] | None:
+        """A number's two values, where they are not its quartiles."""
+        if groups(self.fit, self.column):
+            return None
+        ends = float(self.compared.low), float(self.compared.high)
+        return None if ends == quartiles(self.fit.frame[self.column]) else ends
+
+    @property
+    def method(self) -> str:
+        """What the figures are adjusted for, and whom they are about."""
+        fit = self.fit
+        if not (others := covariates_of(fit, self.column)):
+            return "The model adjusts for nothing else."
+        over = f"all {fit.n:,} rows" if self.rows is None else averaged_over(fit, self.compared, self.rows)
+        weights = ", weighted by time at risk" if fit.spec.exposure_time else ""
+        return (
+            f"Each row keeps its own {listing(map(fit.data.label, others), 6)}, and the predictions are "
+            f"averaged over {over}{weights}."
+        )
+
+
+def standardising(study: Study, column: str) -> Standardising:
+    """The exposure follows the study's comparison, and any other predictor its own default."""
+    if column == study.analysis.exposure:
+        return Standardising(study.fit, comparison_of(study))
+    return Standardising(study.fit, study.cached(chosen_comparison, study.fit, column))
