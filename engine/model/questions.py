@@ -6,6 +6,7 @@ A new kind of question is one function from the data and the model to its `Quest
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -29,14 +30,19 @@ _TIME = "(?:time|days?|weeks?|months?|years?|yrs?)"
 _FOLLOW_UP = re.compile(
     rf"\b(follow ?up|fu ?{_TIME}|lenfol|tte|{_TIME} (to|until)|(surv(ival)?|os|[pdre]fs|event) ?{_TIME})\b"
 )
-_ANY_TIME = re.compile(rf"({_TIME}|t|stime|aval|duration|surv(ival)?|fu|os|[pdre]fs)( ({_TIME}|in|\d+))*")
+_ANY_TIME = re.compile(
+    rf"([a-z] ?)?time( \d+)?|(days|weeks|months|years|yrs|t|aval|duration|surv(ival)?|fu|os|[pdre]fs|time)"
+    rf"( ({_TIME}|in))*"
+)
 _STATUS = re.compile(
     r"\b(f?stat(us)?|events?|ev|dead|deaths?|died|vital|alive|cnsr|cens\w*|relapsed?|fail\w*)\b"
 )
+# A name that ends in one of these is of categories, however many they are and however they are numbered.
 _CATEGORY = re.compile(
-    r"\b(race\w*|eth\w*|site|region|cent(re|er)|hospital|clinic|country|district|group|grp|arm|type|"
-    r"cat|category|marital|occupation|religion|code|id)\b"
+    r"\b(race\w*|ethnic\w*|eth|site|region|cent(re|er)|hospital|clinic|country|district|group|grp|arm|type|"
+    r"cat|category|marital|occupation|religion|code|id)( n| \d+)?$"
 )
+_NO_COUNT = re.compile(r"\b(race|treat\w*|trt|smok\w*|status|diagnosis|stage|grade|class|edu\w*)\b")
 _QUANTITY = re.compile(
     rf"\b(n|num|number|no of|count|parity|children|kids|visits|times|age|dose|score|per|{_TIME})\b"
 )
@@ -252,18 +258,24 @@ def _codes(data: Dataset, column: str) -> dict[str, int]:
     """The rows at each value, if the values look like codes."""
     if data.kinds[column] != "numeric" or data.units.get(column):
         return {}
-    words = words_of(f"{column} {data.label(column)}")
-    is_named = bool(_CATEGORY.search(words))
+    name, label = words_of(column), words_of(data.label(column))
+    is_named = any(map(_CATEGORY.search, (name, label)))
     counts = _few_levels(data, column, 30 if is_named else 7)
     sizes = list(counts.values())
     if len(counts) < 3 or sum(sizes) < 3 * len(sizes) or not all(map(str.isdecimal, counts)):
         return {}
     if is_named:
         return counts
-    values = [int(level) for level in counts]
-    is_count = values[0] == 0 and len(values) > 3 and sizes[-1] <= sizes[-2] and 10 * sizes[-1] < max(sizes)
-    are_numbered = values[0] <= 1 and values[-1] <= values[0] + len(values)
-    return counts if are_numbered and not is_count and not _QUANTITY.search(words) else {}
+    first, *_, last = map(int, counts)
+    are_numbered = first <= 1 and last <= first + len(counts)
+    is_count = first == 0 and _thins_out(sizes) and not _NO_COUNT.search(f"{name} {label}")
+    return counts if are_numbered and not is_count and not _QUANTITY.search(f"{name} {label}") else {}
+
+
+def _thins_out(sizes: list[int]) -> bool:
+    """As counts do: each value is well below the one before, or there is a long and thin tail."""
+    has_tail = len(sizes) > 3 and sizes[-1] <= sizes[-2] and 10 * sizes[-1] < max(sizes)
+    return has_tail or all(later < 0.7 * earlier for earlier, later in pairwise(sizes))
 
 
 _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
