@@ -49,8 +49,24 @@ def _validator(kind: Any, low: float | None, high: float | None) -> Callable[[ob
 
 @dataclass(frozen=True)
 class NamedModel:
+    """A model with the roles that its columns had."""
+
     name: str
     model: ModelSpec
+    exposure: str | None = None
+    precision: tuple[str, ...] = ()
+    mediators: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What one choice changed, as it went from `old` to `new`, so that it can be taken back."""
+
+    choice: str
+    old: str | bool | None
+    new: str | bool | None
+    before: NamedModel
+    after: NamedModel
 
 
 @dataclass(frozen=True)
@@ -72,6 +88,7 @@ class Analysis:
     kept: tuple[NamedModel, ...] = ()
     selected: NamedModel | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+    trials: tuple[Trial, ...] = field(default=(), compare=False)
 
     def __getitem__(self, setting: Setting[T]) -> T:
         return (
@@ -88,13 +105,27 @@ class Analysis:
 
     def with_model(self, model: ModelSpec) -> "Analysis":
         """With another model, and the roles brought into line with it."""
+        covariates = {*model.predictors, *model.strata} - {self.exposure}
         return replace(
             self,
             model=model,
             exposure=self.exposure if self.exposure in model.predictors else None,
-            precision=tuple(name for name in self.precision if name in model.predictors),
+            precision=tuple(name for name in self.precision if name in covariates),
             mediators=tuple(name for name in self.mediators if name not in model.columns),
         )
+
+    def named(self, name: str = "") -> NamedModel:
+        assert self.model is not None
+        return NamedModel(name, self.model, self.exposure, self.precision, self.mediators)
+
+    def using(self, kept: NamedModel) -> "Analysis":
+        """With a kept model and its roles. Roles given since then stay, where they do not conflict."""
+        return replace(
+            self,
+            exposure=kept.exposure or self.exposure,
+            precision=tuple(dict.fromkeys([*kept.precision, *self.precision])),
+            mediators=tuple(dict.fromkeys([*kept.mediators, *self.mediators])),
+        ).with_model(kept.model)
 
     @property
     def covariates(self) -> tuple[str, ...]:

@@ -63,6 +63,10 @@ class Memo:
                 result = function(*args, **kwargs)
             except CovaryError as refusal:
                 result = refusal.with_traceback(None)
+            except MemoryError:
+                raise CovaryError(
+                    "This computer has too little free memory for that. Use fewer rows, terms or levels."
+                ) from None
             self._keep(key, result, buffers((args, result)))
         if isinstance(result, CovaryError):
             # A copy, since a raised exception keeps alive the frames that it passes through.

@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-import zlib
 from dataclasses import asdict, dataclass, fields, make_dataclass, replace
 from functools import cache
 from os import PathLike
@@ -24,16 +23,15 @@ from .data.dataset import Dataset, Kind
 from .data.limits import check_shape, check_size
 from .data.notes import Fix, Note
 from .errors import CovaryError
+from .format_1 import from_format_1
+from .former_meanings import with_former_meanings
+from .portable import source_columns, with_defaults_named
 from .prepare.edit import free_name
-from .prepare.recipe import prepare
-from .prepare.steps import DropRows
-from .text import listing
 
-VERSION = 1
+VERSION = 2
 MAX_JSON_BYTES, MAX_TABLE_BYTES = 100 * 2**20, 2 * 2**30
 _CELLS_AT_ONCE = 4_000_000
 _JSON, _PARQUET = "project.json", "data.parquet"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, pa.ArrowException, EOFError, OSError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -48,13 +46,15 @@ _About: Any = make_dataclass("About", [*_PLAIN, ("notes", tuple[_Note, ...])])
 
 
 @dataclass(frozen=True)
-class _Column:
-    """What Parquet does not keep for certain: every level in its order, and a date's resolution."""
+class Column:
+    """What Parquet does not keep for certain: every level in its order, and a date's resolution. `codes` are
+    the numbers behind labelled levels, saved here only where the data are not."""
 
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
     resolution: Literal["s", "ms", "us", "ns"] | None = None
+    codes: tuple[tuple[str, float], ...] = ()
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -64,31 +64,18 @@ class _Contents:
     version: int
     analysis: Analysis
     data: _About | None = None
-    columns: tuple[_Column, ...] = ()
+    columns: tuple[Column, ...] = ()
 
 
 @dataclass(frozen=True)
 class Project:
-    """`data` is the upload, before any step of the recipe; `None` if the project was saved without it."""
+    """`data` is the upload, before any step of the recipe; `None` if the project was saved without it. Then
+    `columns` may describe those that the analysis uses, and `version` is that of the file."""
 
     data: Dataset | None
     analysis: Analysis
-
-
-def check_new_data(analysis: Analysis, data: Dataset) -> tuple[str, ...]:
-    """Refuse data that the analysis cannot run on. Returns the cautions that come with a change of file."""
-    prepared = prepare(data, analysis.recipe)
-    needed = (*(analysis.model.columns if analysis.model else ()), *analysis.mediators)
-    if absent := [name for name in dict.fromkeys(needed) if name not in prepared.kinds]:
-        raise CovaryError(
-            f"The analysis needs {listing(absent)}, which {data.name} lacks. Use a file that has them."
-        )
-    return tuple(
-        f"Step {number} leaves out rows by number ({listing(step.rows)}). "
-        f"Check that these are the same records in {data.name}."
-        for number, step in enumerate(analysis.recipe, 1)
-        if isinstance(step, DropRows)
-    )
+    columns: tuple[Column, ...] = ()
+    version: int = VERSION
 
 
 @cache
@@ -114,10 +101,32 @@ def _check_table(parquet: bytes) -> pq.FileMetaData:
     return footer
 
 
-def _column(data: Dataset, name: str) -> _Column:
+def _column(data: Dataset, name: str) -> Column:
     kind, values = data.kinds[name], data[name]
     levels = tuple(values.cat.categories) if kind == "factor" else ()
-    return _Column(name, kind, levels, values.dt.unit if kind == "date" else None)
+    return Column(name, kind, levels, values.dt.unit if kind == "date" else None)
+
+
+def used_columns(data: Dataset, analysis: Analysis) -> tuple[Column, ...]:
+    """Describes the columns of the upload that an analysis uses."""
+    return tuple(
+        replace(_column(data, name), codes=tuple(data.codes.get(name, {}).items()))
+        for name in source_columns(analysis)
+        if name in data.kinds
+    )
+
+
+def _json(contents: _Contents) -> str:
+    """Not pydantic's own writer, which can turn an infinite limit into null."""
+    return json.dumps(asdict(contents), indent=1, ensure_ascii=False, default=lambda x: x.tolist())
+
+
+def analysis_to_json(analysis: Analysis) -> str:
+    return _json(_Contents("covary", VERSION, analysis))
+
+
+def analysis_from_json(text: str) -> Analysis:
+    return _contents(text.encode()).analysis
 
 
 def _parquet(data: Dataset) -> bytes:
@@ -125,24 +134,28 @@ def _parquet(data: Dataset) -> bytes:
     columns = {name: pa.array(values) for name, values in frame.items()}
     table, buffer = pa.table({row: np.asarray(frame.index, np.int64), **columns}), io.BytesIO()
     step = max(_CELLS_AT_ONCE // table.num_columns, 1000)
-    with pq.ParquetWriter(buffer, table.schema, compression="zstd") as writer:
+    with pq.ParquetWriter(buffer, table.schema, compression="zstd", write_page_checksum=True) as writer:
         for first in range(0, max(len(table), 1), step):
             progress.report(first / max(len(table), 1))
             writer.write_table(table.slice(first, step))
     return buffer.getvalue()
 
 
-def save_project(data: Dataset | None, analysis: Analysis) -> bytes:
-    """The file's bytes. `data` is the upload, not the prepared data; give `None` to leave it out."""
+def save_project(data: Dataset | None, analysis: Analysis, rows: bool = True) -> bytes:
+    """The file's bytes. `data` is the upload, not the prepared data. Without `rows`, it only describes the
+    columns that the analysis uses, so that another file can be read as this one was."""
     contents, parts = _Contents("covary", VERSION, analysis), {}
-    if data is not None:
+    if data is not None and not rows:
+        contents = replace(
+            contents, analysis=with_defaults_named(analysis, data), columns=used_columns(data, analysis)
+        )
+    elif data is not None:
         notes = tuple(_Note(str(note), getattr(note, "fixes", ())) for note in data.notes)
         about = _About(*(getattr(data, name) for name, _ in _PLAIN), notes)
         contents = replace(contents, data=about, columns=tuple(_column(data, name) for name in data.kinds))
         parts[_PARQUET] = _parquet(data)
         _check_table(parts[_PARQUET])
-    # Not pydantic's own writer, which can turn an infinite limit into null.
-    text = json.dumps(asdict(contents), indent=1, ensure_ascii=False, default=lambda x: x.tolist()).encode()
+    text = _json(contents).encode()
     # A file that could not be opened again must not be handed over as saved.
     _within(len(text), MAX_JSON_BYTES, "bytes of settings and labels")
     _within(len(text) + len(parts.get(_PARQUET, b"")), limits.MAX_BYTES, "bytes")
@@ -184,13 +197,15 @@ def _contents(text: bytes) -> _Contents:
             f"{VERSION}). Update Covary to open it."
         )
     try:
-        return _adapter().validate_json(text)
+        contents = _adapter().validate_json(json.dumps(from_format_1(head)) if head["version"] == 1 else text)
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"][:3]))
         raise _damaged(f"{_JSON} is not valid at {place or 'its start'}") from None
+    settings = {key: _frozen(value) for key, value in contents.analysis.settings.items()}
+    return replace(contents, analysis=replace(contents.analysis, settings=settings))
 
 
-def _values(stored: pa.ChunkedArray, column: _Column) -> Any:
+def _values(stored: pa.ChunkedArray, column: Column) -> Any:
     if column.kind == "numeric":
         return stored.cast(pa.float64()).to_numpy()
     if column.kind == "date":
@@ -208,7 +223,8 @@ def _dataset(parquet: bytes, contents: _Contents) -> Dataset:
     if len(set(names)) < len(names) or names[1:] != [column.name for column in contents.columns]:
         raise _damaged(f"the columns of {_PARQUET} are not those that {_JSON} lists")
     # Read as dictionaries, a text repeated a million times can be measured before it is spelled out.
-    table = pq.ParquetFile(io.BytesIO(parquet), read_dictionary=names).read()
+    table = pq.ParquetFile(io.BytesIO(parquet), read_dictionary=names, page_checksum_verification=True).read()
+    table.validate(full=True)
     stored = list(zip(table.columns[1:], contents.columns, strict=True))
     chunks = (chunk for values, column in stored if column.kind == "text" for chunk in values.chunks)
     spelled = sum(
@@ -240,11 +256,13 @@ def open_project(source: bytes | str | PathLike[str] | IO[bytes]) -> Project:
             data = _dataset(_read(archive, _PARQUET), contents) if contents.data else None
     except CovaryError:
         raise
-    except (*_DAMAGE, ValueError, TypeError, AttributeError):
+    except Exception:  # the libraries raise almost any kind on damaged bytes
         raise _damaged("it cannot be unpacked, as happens when a download is cut short") from None
-    analysis = contents.analysis
-    settings = {key: _frozen(value) for key, value in analysis.settings.items()}
-    return Project(data, replace(analysis, settings=settings))
+    if data is None:
+        return Project(None, contents.analysis, contents.columns, contents.version)
+    return Project(
+        data, with_former_meanings(contents.analysis, data) if contents.version == 1 else contents.analysis
+    )
 
 
 def _frozen(value: Any) -> Any:

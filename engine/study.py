@@ -8,7 +8,7 @@ from .data.dataset import Dataset
 from .errors import CovaryError
 from .memo import Memo
 from .model.spec import ModelSpec
-from .prepare.recipe import prepare
+from .prepare.recipe import trace
 
 if TYPE_CHECKING:
     from .model.fit import Fit
@@ -30,7 +30,7 @@ class Study:
     @property
     def data(self) -> Dataset:
         """The prepared data."""
-        return self.cached(prepare, self.source, self.analysis.recipe)
+        return self.cached(trace, self.source, self.analysis.recipe).finished().data
 
     @property
     def model(self) -> ModelSpec:

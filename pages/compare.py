@@ -16,15 +16,15 @@ study, fit = needs.model("Compare models")
 kept = study.analysis.kept
 names = [each.name for each in kept]
 suggested = next(name for number in range(1, len(kept) + 2) if (name := f"Model {number}") not in names)
+typed = controls.to_draft("model-name", "")
 
 
 def keep(analysis: Analysis) -> Analysis:
-    assert analysis.model is not None
-    name = " ".join(st.session_state.get("model-name", "").split()) or suggested
+    name = " ".join(controls.to_draft("model-name", "").value.split()) or suggested
     while name in (*names, view.CURRENT):
         name += "′"
-    st.session_state["model-name"] = ""
-    return replace(analysis, kept=(*analysis.kept, NamedModel(name, analysis.model)))
+    typed.write("")
+    return replace(analysis, kept=(*analysis.kept, analysis.named(name)))
 
 
 def without(gone: NamedModel, analysis: Analysis) -> Analysis:
@@ -35,7 +35,7 @@ choices, result = st.columns([1, 2.3], gap="large")
 with choices:
     model_controls.formula(study)
     is_kept, full = study.model in (each.model for each in kept), len(kept) >= view.MOST_KEPT
-    st.text_input("Name for this model", key="model-name", placeholder=suggested, max_chars=40)
+    controls.text("Name for this model", typed, placeholder=suggested, max_chars=40)
     controls.action("Keep this model", keep, "keep", type="primary", disabled=is_kept or full)
     if full:
         st.caption(f"Up to {view.MOST_KEPT} models can be kept. Remove one to keep another.")
@@ -45,7 +45,7 @@ with choices:
             with st.container(horizontal=True):
                 controls.action(
                     "Use",
-                    partial(Analysis.with_model, model=each.model),
+                    partial(Analysis.using, kept=each),
                     f"use-{place}",
                     size="small",
                     disabled=each.model == study.model,

@@ -6,8 +6,8 @@ import streamlit as st
 
 from engine.errors import CovaryError
 from engine.study import Study
-from ui import navigation, needs, show, state
-from ui.panels import opening, reading
+from ui import earlier, navigation, needs, show, state
+from ui.panels import opening, questions, reading
 from ui.panels.steps import filter_control
 from ui.views.data import dataset as views
 
@@ -25,6 +25,7 @@ def welcome() -> None:
         opening.uploader("Open your data (CSV, Excel, Stata, SPSS, SAS, R or Parquet) or a saved project")
     with cells:
         opening.paste_box()
+    earlier.kept_list()
     st.subheader("Or start from a finished analysis", anchor=False)
     opening.example_cards()
 
@@ -74,13 +75,14 @@ def open_study(study: Study) -> None:
         show.problem(refusal)
         navigation.link("prepare", "Edit the preparation steps")
     else:
-        reading.doubt_list(study)
+        questions.doubt_list(study)
     preview(prepared)
     if not refusal:
         with st.container(border=True):
             st.markdown("**Row filter**")
             filter_control("data.filter")
     show.present(views.column_table, prepared.data)
+    earlier.kept_list()
 
 
 opening.take_in()

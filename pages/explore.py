@@ -6,9 +6,9 @@ from engine.analysis import Setting
 from engine.explore.groups import summarisable
 from engine.study import Study
 from engine.text import count
-from ui import controls, needs, show, state
+from ui import controls, needs, show
 from ui.markdown import literal
-from ui.panels import reading, roles
+from ui.panels import questions, roles
 from ui.views.explore import missing, relations, table_one, variables
 from ui.views.explore.distributions import distributions_view
 
@@ -25,7 +25,7 @@ def chooser(
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         controls.several("Variables", binding, options, max_selections=most, placeholder="Choose variables")
         if study[setting] is not None:
-            st.button("Reset", key=f"{setting.key}.reset", on_click=state.choose, args=(setting, None))
+            controls.action("Reset", lambda now: now.with_setting(setting, None), f"{setting.key}.reset")
     return chosen
 
 
@@ -61,6 +61,7 @@ def candidates(study: Study) -> None:
     if study.analysis.model is None:
         st.info("Choose the outcome to see it against the other variables.")
         return
+    questions.hold(study)
     chosen = variables.candidate_columns(study)
     with right:
         chooser(
@@ -102,6 +103,6 @@ PARTS = {
 
 current = needs.data("Explore")
 st.caption(literal(f"{current.source.name} · {count(len(current.data.frame), 'row')} after preparation"))
-reading.reminder(current)
+questions.reminder(current)
 names = {key: name for key, (name, _) in PARTS.items()}
 PARTS[controls.switch("Show", variables.PART, names, label_visibility="collapsed")][1](current)

@@ -5,12 +5,15 @@ import streamlit as st
 from engine.analysis import Setting
 from ui import controls, navigation, needs
 from ui.markdown import literal
-from ui.panels import inference, reading, roles, shapes
+from ui.panels import inference, questions, roles, shapes
 from ui.panels import model as model_controls
+from ui.panels.comparison import comparison_control
 from ui.show import present, refusals, show
+from ui.views.comparison import comparison_if_any
 from ui.views.diagram import verdict as diagram
 from ui.views.model import result as view
 from ui.views.model import tables
+from ui.views.model.headline import headline
 
 PARTS = ("Coefficients", "In words", "Tests", "Comparisons", "Bootstrap")
 
@@ -42,7 +45,7 @@ with choices.container(gap="xsmall"):
 
 with result:
     model_controls.formula(study)
-    reading.reminder(study, study.data.columns("text"))
+    questions.reminder(study, study.data.columns("text"))
     if analysis.model is None:
         st.info(
             "Start with the outcome: the thing that you want to explain. Covary suggests a model to suit it."
@@ -52,13 +55,15 @@ with result:
         st.info("A Cox model needs two columns: the follow-up time, and whether it ended in the event.")
         st.stop()
     fit, case_control = needs.fitted(study), analysis.design == "case_control"
+    compared = comparison_if_any(study)
     asked.caption(literal(needs.question(study, fit)))
     with st.container(key="model-finding"):
-        present(view.headline, fit, analysis.exposure, case_control)
-    reading.doubt_list(study, fit.spec.columns)
+        present(headline, fit, compared, case_control)
     with refusals():
         show(diagram.warnings(study))
-    present(view.forest_plot, fit, analysis.exposure)
+    if compared:
+        comparison_control(study)
+    present(view.figures, fit, compared, case_control)
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         chosen = controls.switch(
             "Show", Setting("model.part", PARTS[0], navigation=True), PARTS, label_visibility="collapsed"

@@ -7,6 +7,7 @@ import streamlit as st
 
 from engine.data.dataset import Dataset
 from engine.prepare.edit import free_name
+from engine.prepare.lineage import touched_column
 from engine.prepare.recipe import Trace
 from engine.study import Study
 from engine.text import count
@@ -43,9 +44,8 @@ def editor(study: Study, done: Trace) -> None:
     if done.error:
         st.info(f"First edit or remove step {len(done.stages) + 1}, which cannot be done.")
         return
-    kind = st.selectbox(
-        "What to do", EDITORS, format_func=lambda kind: EDITORS[kind][0], key="prepare.action"
-    )
+    kinds = {kind: words for kind, (words, _) in EDITORS.items()}
+    kind = controls.select("What to do", controls.to_draft("prepare.action", ""), kinds)
     steps.write_step(study, f"prepare.{kind}", EDITORS[kind][1])
 
 
@@ -77,7 +77,7 @@ def prepared(done: Trace) -> None:
     if too_large:
         st.caption(too_large)
     head = preview(data)
-    changed = [name for stage in reversed(done.stages) if (name := views.touched_column(stage.step))]
+    changed = [name for stage in reversed(done.stages) if (name := touched_column(stage.step))]
     st.dataframe(head[list(dict.fromkeys([*changed, *head]))], placeholder="", alt="The prepared data")
     first = f" The first {len(head):,} rows are shown." if len(head) < rows else ""
     order = " The columns last changed come first here." if changed else ""

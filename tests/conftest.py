@@ -1,4 +1,6 @@
 import os
+import shutil
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -8,6 +10,13 @@ from tests.support import SHARED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+# Before the app is imported, and for the servers that tests start: nothing is kept in the user's own folder.
+KEPT = os.environ["COVARY_KEEP_FOLDER"] = tempfile.mkdtemp(prefix="covary-")
+
+
+def pytest_unconfigure():
+    shutil.rmtree(KEPT, ignore_errors=True)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -19,19 +19,17 @@ config.set_option("client.showErrorDetails", "full")
 
 
 class Visit:
-    """One visitor. `Visit("fev", page="model")` opens an example; `Visit(dataset, analysis)` any data."""
+    """One visitor. `Visit("fev", page="model")` opens an example; `Visit(dataset, analysis)` any data.
+    Visits with the same `secret` are tabs of one browser."""
 
-    def __init__(self, source=None, analysis=None, page="data", query=None):
+    def __init__(self, source=None, analysis=None, page="data", query=None, secret=None):
         self.app = AppTest.from_file(str(TESTS / "entry.py"), default_timeout=120)
+        self.secret = self.app.session_state["_secret"] = secret = secret or secrets.token_hex(32)
         if source is not None:
             if isinstance(source, str):
                 source, analysis = EXAMPLES[source].data, analysis or EXAMPLES[source].analysis
-            workspace = Workspace()
-            workspace.open(Work(Snapshot(source, analysis)))
-            secret = secrets.token_hex(32)
             token = visitor.signed(secret, "0" * 8)
-            visitor.STORE.keep(secret + token, workspace)
-            self.app.session_state["_secret"], self.app.session_state["_token"] = secret, token
+            visitor.STORE.keep(secret, Workspace([Work(Snapshot(source, analysis), token)]))
         self.run()
         if page != "data":
             self.go(page, query)
@@ -48,9 +46,18 @@ class Visit:
         self.app.query_params.update(query or {})
         return self.run()
 
+    def widget(self, key):
+        """The widget that now stands for the control with this key."""
+        drawn = (
+            self.app.session_state["_controls"].get(key) if "_controls" in self.app.session_state else None
+        )
+        return self.app.get_by_key(drawn.key if drawn else key)
+
     def set(self, key, value):
-        """Set the widget with this key."""
-        self.app.get_by_key(key).set_value(value)
+        widget = self.widget(key)
+        if widget.type == "text_input":  # which also stands for a number that can be left empty
+            value = "" if value is None else str(value)
+        widget.set_value(value)
         return self.run()
 
     def click(self, key_or_label):
@@ -68,17 +75,15 @@ class Visit:
 
     @property
     def workspace(self):
-        state = self.app.session_state
-        return (
-            state["_unstored"]
-            if "_unstored" in state
-            else visitor.STORE.get(state["_secret"] + state["_token"])
-        )
+        return visitor.STORE.get(self.secret)
+
+    @property
+    def work(self):
+        return self.workspace.find(self.app.session_state["_token"])
 
     @property
     def study(self):
-        now = self.workspace.work.now
-        return Study(now.source, now.analysis, self.workspace.memo)
+        return Study(self.work.now.source, self.work.now.analysis, self.work.memo)
 
     @property
     def errors(self):

@@ -16,11 +16,15 @@ from engine.analysis import Analysis, Setting
 from engine.data.dataset import Dataset
 from engine.errors import CovaryError
 from engine.model.spec import ModelSpec
+from engine.text import listing, plain
+from engine.trials import Change, chosen
 from ui import state
 from ui.markdown import literal
+from ui.serving import visitor
 
 T = TypeVar("T")
 Options = Sequence[Any] | Mapping[Any, str]  # values, or values with their labels
+_NONE = "(none)"
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,36 @@ class Binding(Generic[T]):
     write: Callable[[Any], None]
 
 
-def to_analysis(key: str, value: T, change: Callable[[Analysis, Any], Analysis]) -> Binding[T]:
+def to_analysis(key: str, value: T, change: Change) -> Binding[T]:
     return Binding(key, value, lambda new: state.edit(lambda analysis: change(analysis, new)))
 
 
 def to_model(key: str, value: T, change: Callable[[ModelSpec, Any], ModelSpec]) -> Binding[T]:
     return Binding(key, value, lambda new: state.edit_model(lambda model: change(model, new)))
+
+
+def to_choice(key: str, read: Callable[[Analysis], str | None], change: Change) -> Binding[str | None]:
+    """A choice about the model. Returning to an earlier value gives back what leaving it displaced."""
+    return to_analysis(
+        key, read(state.study().analysis), lambda now, new: chosen(now, key, read(now), new, change)
+    )
+
+
+def to_role(
+    key: str, read: Callable[[Analysis], tuple[str, ...]], give: Callable[[str, Analysis, bool], Analysis]
+) -> Binding[tuple[str, ...]]:
+    """The columns that have a role. Each is a choice of its own, so those that the user did not touch stay as
+    they are, whatever another tab has done."""
+    shown = read(state.study().analysis)
+
+    def change(now: Analysis, new: tuple[str, ...]) -> Analysis:
+        for column in (*shown, *new):
+            given = column in new
+            if given != (column in shown) and given != (column in read(now)):
+                now = chosen(now, f"{key}: {column}", not given, given, partial(give, column))
+        return now
+
+    return to_analysis(key, shown, change)
 
 
 def to_setting(setting: Setting[Any], value: T) -> Binding[T]:
@@ -46,12 +74,19 @@ def to_setting(setting: Setting[Any], value: T) -> Binding[T]:
 
 
 def to_entry(setting: Setting[Any], name: str, value: T) -> Binding[T]:
-    """One entry of a setting that holds (name, value) pairs."""
+    """One entry of a setting that holds (name, value) pairs. Emptying the control removes the entry."""
 
     def change(analysis: Analysis, new: Any) -> Analysis:
-        return analysis.with_setting(setting, tuple({**dict(analysis[setting]), name: new}.items()))
+        entries = {**dict(analysis[setting]), name: new}
+        return analysis.with_setting(setting, tuple(pair for pair in entries.items() if pair[1] is not None))
 
     return to_analysis(f"{setting.key}-{name}", value, change)
+
+
+def to_draft(key: str, start: T) -> Binding[T]:
+    """Something on its way into the analysis, such as part of a step. It survives a change of page."""
+    drafts = st.session_state.setdefault("_drafts", {}).setdefault(visitor.token(), {})
+    return Binding(key, drafts.get(key, start), partial(drafts.__setitem__, key))
 
 
 def _binding(target: Setting[Any] | Binding[Any]) -> Binding[Any]:
@@ -60,28 +95,52 @@ def _binding(target: Setting[Any] | Binding[Any]) -> Binding[Any]:
     return to_setting(target, state.study()[target])
 
 
-def _changed(binding: Binding[Any]) -> None:
-    new = st.session_state.get(binding.key)
+@dataclass
+class Drawn:
+    """What the browser holds for a control.
+
+    A widget is never sent a value, which the browser can miss and then answer with its own, as if the user
+    had chosen that. When the analysis changes under a control, a new widget takes its place.
+    """
+
+    key: str
+    words: str
+    edition: int = 0
+    refusal: str = ""
+
+
+def _changed(drawn: Drawn, key: str, label: str, binding: Binding[Any], words: Callable[[Any], str]) -> None:
+    new = st.session_state[key]
+    if key == drawn.key:
+        drawn.words = words(new)
     try:
-        binding.write(tuple(new) if isinstance(new, list) else new)
+        with state.doing(f"{label}: {words(new)}"):
+            binding.write(tuple(new) if isinstance(new, list) else new)
     except CovaryError as refusal:
-        st.session_state[f"_refused.{binding.key}"] = str(refusal)
+        drawn.refusal = str(refusal)
 
 
 def _widget(
-    draw: Callable[..., Any], label: str, binding: Binding[Any], value: Any, shape: object, /, **options: Any
+    draw: Callable[..., Any],
+    label: str,
+    binding: Binding[Any],
+    value: Any,
+    words: Callable[[Any], str],
+    /,
+    **style: Any,
 ) -> None:
-    """The browser is sent a value only when it has another, so that quick clicks are not undone.
-    Refused text stays in its box, to be corrected."""
-    key, session = binding.key, st.session_state
-    shape = (session.get("_page"), shape)  # on another page, the same key is a new widget in the browser
-    refusal = session.pop(f"_refused.{key}", None)
-    typed = refusal and draw in (st.text_input, st.text_area)
-    if not typed and (key not in session or session[key] != value or session.get(f"_shape.{key}") != shape):
-        session[key], session[f"_shape.{key}"] = value, shape
-    if options.get("help"):
-        options["help"] = literal(options["help"])
-    draw(literal(label), key=key, on_change=_changed, args=(binding,), **options)
+    """`words` says how a value reads on the screen. Refused text stays in its box, to be corrected."""
+    drawn = st.session_state.setdefault("_controls", {}).setdefault(
+        binding.key, Drawn(binding.key, words(value))
+    )
+    refusal, drawn.refusal = drawn.refusal, ""
+    if drawn.words != words(value) and not (refusal and draw in (st.text_input, st.text_area)):
+        drawn.edition += 1
+        drawn.key = f"{binding.key}~{drawn.edition}"
+    if style.get("help"):
+        style["help"] = literal(style["help"])
+    arguments = (drawn, drawn.key, label, binding, words)
+    drawn.words = words(draw(literal(label), key=drawn.key, on_change=_changed, args=arguments, **style))
     if refusal:
         st.error(literal(refusal))
 
@@ -104,11 +163,17 @@ def column_options(data: Dataset, columns: Iterable[str]) -> dict[str, str]:
 def select(
     label: str, target: Setting[Any] | Binding[Any], options: Options, optional: bool = False, **style: Any
 ) -> Any:
-    """A drop-down list. A value that is not on offer gives way to the first or, if `optional`, to `None`."""
+    """A drop-down list. A value that is not on offer gives way to the first or, if `optional`, to `None`.
+
+    Escape would empty a list that can be empty, so `None` is an entry like any other.
+    """
     binding, labels = _binding(target), _labels(options)
     value = binding.value if binding.value in labels else None if optional else next(iter(labels), None)
-    style |= {"options": list(labels), "format_func": labels.get, "index": None if optional else 0}
-    _widget(st.selectbox, label, binding, value, labels, **style)
+    if optional and value is not None:
+        labels = {None: _NONE, **labels}
+    style |= {"options": list(labels), "format_func": labels.get, "required": True}
+    index = list(labels).index(value) if value in labels else None
+    _widget(st.selectbox, label, binding, value, lambda each: labels.get(each, ""), index=index, **style)
     return value
 
 
@@ -116,12 +181,9 @@ def switch(label: str, target: Setting[Any] | Binding[Any], options: Options, **
     """A few options, all in view. Use it in place of tabs, so that only the chosen part is computed."""
     binding, labels = _binding(target), _labels(options)
     value = binding.value if binding.value in labels else next(iter(labels))
-    style |= {
-        "options": list(labels),
-        "format_func": lambda option: literal(labels.get(option, "")),
-        "required": True,
-    }
-    _widget(st.segmented_control, label, binding, value, labels, **{"wrap": True, **style})
+    style = {"wrap": True, "required": True, "options": list(labels), "default": value, **style}
+    style["format_func"] = lambda option: literal(labels.get(option, ""))
+    _widget(st.segmented_control, label, binding, value, lambda each: labels.get(each, ""), **style)
     return value
 
 
@@ -130,17 +192,13 @@ def several(
 ) -> tuple[Any, ...]:
     binding, labels = _binding(target), _labels(options)
     value = [each for each in binding.value or () if each in labels]
-    style = {"placeholder": "None", "select_all": False, "wrap": True, **style}
-    _widget(
-        st.multiselect,
-        label,
-        binding,
-        value,
-        labels,
-        options=list(labels),
-        format_func=labels.__getitem__,
-        **style,
-    )
+    style = {"placeholder": "None", "select_all": False, "wrap": True, "default": value, **style}
+    style |= {"options": list(labels), "format_func": lambda each: labels.get(each, each)}
+
+    def words(picked: list[Any]) -> str:
+        return listing([labels.get(each, each) for each in picked], len(labels)) or "none"
+
+    _widget(st.multiselect, label, binding, value, words, **style)
     return tuple(value)
 
 
@@ -156,22 +214,41 @@ def slider(
     binding = _binding(target)
     low, high = (target.low, target.high) if isinstance(target, Setting) else (low, high)
     value = _within(binding.value, low, high)
-    _widget(st.slider, label, binding, value, (low, high), min_value=low, max_value=high, step=step, **style)
+    _widget(
+        st.slider,
+        label,
+        binding,
+        value,
+        plain,
+        value=value,
+        min_value=low,
+        max_value=high,
+        step=step,
+        **style,
+    )
     return value
 
 
 def number(
     label: str, target: Setting[Any] | Binding[Any], low: Any = None, high: Any = None, **style: Any
 ) -> Any:
-    """A typed number: whole if the value is an `int`, and empty while it is `None`."""
+    """A typed number, whole if the value is an `int`. With a `placeholder` it can be empty, as `None`."""
     binding = _binding(target)
     low, high = (target.low, target.high) if isinstance(target, Setting) else (low, high)
     value = None if binding.value is None else _within(binding.value, low, high)
-    if not isinstance(value, int):
-        style = {"format": "%g", "step": 1.0, **style}
-    if value is None or "placeholder" in style or (isinstance(target, Setting) and target.default is None):
-        style["value"] = None  # which lets the box be emptied
-    _widget(st.number_input, label, binding, value, (low, high), min_value=low, max_value=high, **style)
+    if value is None or "placeholder" in style:
+        # Streamlit's number box can be emptied only if it starts empty.
+        typed = Binding(
+            binding.key,
+            "" if value is None else plain(value),
+            lambda new: binding.write(_one_number(new, low, high)),
+        )
+        text(label, typed, **{name: each for name, each in style.items() if name not in ("step", "format")})
+        return value
+    style = style if isinstance(value, int) else {"format": "%g", "step": 1.0, **style}
+    _widget(
+        st.number_input, label, binding, value, plain, value=value, min_value=low, max_value=high, **style
+    )
     return value
 
 
@@ -180,15 +257,29 @@ def _within(value: Any, low: Any, high: Any) -> Any:
     return value if high is None else min(value, high)
 
 
+def _one_number(typed: str, low: float | None, high: float | None) -> float | None:
+    match typed_numbers(typed):
+        case ():
+            return None
+        case (found,) if found == _within(found, low, high):
+            return found
+    limits = [
+        f"{word} {limit:g}" for word, limit in (("at least", low), ("at most", high)) if limit is not None
+    ]
+    raise CovaryError(f"Type one number{', ' if limits else ''}{' and '.join(limits)}.")
+
+
 def toggle(label: str, target: Setting[bool] | Binding[bool], **style: Any) -> bool:
     binding = _binding(target)
-    _widget(st.toggle, label, binding, bool(binding.value), None, **style)
-    return bool(binding.value)
+    value = bool(binding.value)
+    _widget(st.toggle, label, binding, value, lambda on: "on" if on else "off", value=value, **style)
+    return value
 
 
 def text(label: str, target: Setting[str] | Binding[str], lines: bool = False, **style: Any) -> str:
     binding = _binding(target)
-    _widget(st.text_area if lines else st.text_input, label, binding, binding.value, None, **style)
+    draw = st.text_area if lines else st.text_input
+    _widget(draw, label, binding, binding.value, lambda typed: f"“{typed}”", value=binding.value, **style)
     return binding.value
 
 
@@ -207,9 +298,16 @@ def typed_numbers(text: str) -> tuple[float, ...]:
     return found
 
 
+def unique(kind: str) -> str:
+    """A key for an element that holds no state, counted anew on each run."""
+    counts = st.session_state.setdefault("_counts", {})
+    counts[kind] = counts.get(kind, 0) + 1
+    return f"{kind}-{counts[kind]}"
+
+
 def action(label: str, change: Callable[[Analysis], Analysis], key: str, **style: Any) -> bool:
     """A button that changes the analysis, as a step that can be undone."""
-    return st.button(literal(label), key=key, on_click=state.edit, args=(change,), **style)
+    return st.button(literal(label), key=key, on_click=state.edit, args=(change, label), **style)
 
 
 def fold(label: str, key: str, **style: Any) -> Any:

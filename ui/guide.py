@@ -1,5 +1,6 @@
 """The guide that goes along with a case study, beside whichever page is open."""
 
+from dataclasses import replace
 from functools import cache
 
 import streamlit as st
@@ -25,12 +26,16 @@ _STYLE = """<style>
 
 
 def go_to(example: str, place: int) -> None:
-    """Open a step on its page. The user's own work is set aside, and Undo brings back edits to a step."""
+    """Open a step on its page. The user's own work is set aside. The settings that they changed during the
+    walk go along, and Undo brings back their other edits to a step."""
     from ui.views.classroom.cases import CASES
 
-    study, work = CASES[example].study(place), visitor.workspace().work
-    if work and not work.disposable and _walking() and work.now.source == study.source:
-        state.edit(lambda _: study.analysis)
+    study, work, walk = CASES[example].study(place), visitor.work(), _walking()
+    if work and not work.disposable and walk and walk[0] == example:
+        given = CASES[example].study(walk[1]).analysis.settings
+        own = {key: value for key, value in work.now.analysis.settings.items() if given.get(key) != value}
+        settings = {**own, **study.analysis.settings}
+        state.edit(lambda _: replace(study.analysis, settings=settings), f"going to step {place + 1}")
     else:
         state.open_data(study.source, study.analysis, disposable=True)
     navigation.go(CASES[example].steps[place].page)

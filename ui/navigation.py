@@ -45,6 +45,10 @@ def here() -> str:
     return st.session_state["_page"]
 
 
+def title() -> str:
+    return _TITLES[here()]
+
+
 def link(name: str, label: str) -> None:
     st.page_link(_page(name), label=literal(label), icon=":material/arrow_forward:", icon_position="right")
 

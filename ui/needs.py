@@ -8,7 +8,7 @@ from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from engine.study import Study
 from engine.text import count
-from ui import navigation, state
+from ui import earlier, navigation, state
 from ui.markdown import literal
 from ui.show import problem
 from ui.toolbar import toolbar
@@ -21,6 +21,8 @@ def title(text: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="page-title"):
         st.title(literal(text), anchor=False)
         toolbar()
+    with st.container(key="page-notice"):
+        earlier.notice()
 
 
 def source(page_title: str) -> Study:
@@ -40,7 +42,7 @@ def source(page_title: str) -> Study:
 
 
 def open_example(name: str) -> None:
-    state.open_data(EXAMPLES[name].data, EXAMPLES[name].analysis, disposable=True)
+    state.open_data(EXAMPLES[name].data, EXAMPLES[name].analysis, disposable=True, origin=f"example {name}")
 
 
 def data(page_title: str) -> Study:
@@ -71,6 +73,9 @@ def model(page_title: str) -> tuple[Study, "Fit"]:
 
 def fitted(study: Study) -> "Fit":
     """The main model, or its refusal and the end of the page."""
+    from ui.panels import questions
+
+    questions.hold(study)
     try:
         return study.fit
     except CovaryError as refusal:

@@ -8,10 +8,13 @@ from typing import Any
 import streamlit as st
 
 from engine import progress
+from ui import navigation, state
+from ui.controls import unique
 from ui.markdown import literal
 from ui.serving.turns import Turn
 
-_QUIET_SECONDS = 0.8
+_QUIET_SECONDS, _QUICK_SECONDS = 0.8, 0.3
+_STOPPED = "_stopped"
 
 
 class _Abandoned(BaseException):
@@ -46,22 +49,38 @@ def bar(text: str, key: str, on_stop: Callable[[], object], wait: float) -> Iter
 
 @contextmanager
 def watching(turn: Turn) -> Iterator[None]:
-    """Any click ends the present run at its next report of progress. After "Stop", the next run shows all
-    that is ready and ends where the slow work would begin again."""
-    stopped, end = st.session_state.pop("_stopped", False), time.monotonic() + 0.2
+    """Any click ends the present run at its next report of progress. After "Stop", and until the user changes
+    something, each run gives up whatever is slow and shows the rest."""
+    study = state.current()
+    now = (navigation.here(), study and study.analysis)
+    if st.session_state.get(_STOPPED) != now:
+        st.session_state.pop(_STOPPED, None)
+    stopped, since = _STOPPED in st.session_state, time.monotonic()
 
     def listen(fraction: float) -> None:
+        nonlocal since
         turn.give_way()
-        if stopped and time.monotonic() >= end:
+        if not stopped:
+            draw(fraction)
+        elif time.monotonic() > since + _QUICK_SECONDS:
+            since = time.monotonic()
             raise _Abandoned
-        draw(fraction)
 
+    def stop() -> None:
+        st.session_state[_STOPPED] = now
+
+    with bar("Working…", "stop", stop, _QUIET_SECONDS) as draw, progress.listening(listen), stoppable():
+        yield
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    """A part of the page that says so if it was stopped, and lets the rest go on."""
     try:
-        with (
-            bar("Working…", "stop", lambda: st.session_state.update(_stopped=True), _QUIET_SECONDS) as draw,
-            progress.listening(listen),
-        ):
-            yield
+        yield
     except _Abandoned:
-        st.info("Stopped. Change a setting, or continue.")
-        st.button("Continue", key="continue")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info("Stopped. Change a setting, or continue.")
+            st.button(
+                "Continue", key=unique("continue"), on_click=lambda: st.session_state.pop(_STOPPED, None)
+            )

@@ -1,5 +1,6 @@
 """What surrounds every page."""
 
+import json
 from pathlib import Path
 
 import streamlit as st
@@ -7,14 +8,20 @@ import streamlit as st
 from engine.errors import CovaryError
 from ui import navigation, patience
 from ui.guide import guide
-from ui.serving import visitor, warm_up
+from ui.serving import autosave, visitor, warm_up
 from ui.serving.turns import Turn
 from ui.show import problem
 
 _ASSETS = Path(__file__).parent / "assets"
 _ICON = (_ASSETS / "icon.svg").read_text(encoding="utf-8")
 _STYLE = f"<style>{(_ASSETS / 'style.css').read_text(encoding='utf-8')}</style>"
-_SCRIPT = f"<script>{(_ASSETS / 'popover.js').read_text(encoding='utf-8')}</script>"
+_GONE = "Covary has stopped, or cannot be reached. This page goes on by itself once it is running again. " + (
+    "Your analysis is kept, and comes back when you open the same data."
+    if autosave.DAYS
+    else "After a restart, open your saved project again."
+)
+_CODE = "".join(path.read_text(encoding="utf-8") for path in sorted(_ASSETS.glob("*.js")))
+_SCRIPT = f"<script>{_CODE.replace('MESSAGE', json.dumps(_GONE))}</script>"
 
 
 def run() -> None:
@@ -29,6 +36,7 @@ def _page(turn: Turn) -> None:
     st.html(_STYLE)
     with st.container(key="shell-script"):
         st.html(_SCRIPT, unsafe_allow_javascript=True)
+        st.button("Refresh", key="shell-refresh")
     st.session_state["_counts"] = {}
     visitor.arrive()
     if navigation.here() != "data":

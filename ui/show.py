@@ -10,10 +10,11 @@ from typing import Any, ParamSpec
 import streamlit as st
 
 from engine.errors import CovaryError
-from ui import controls, download, state
+from ui import controls, download, patience, state
+from ui.controls import unique
 from ui.export.sheets import csv_bytes, excel_bytes, excel_problem
 from ui.markdown import literal
-from ui.views.blocks import Block, Code, Figure, Finding, Heading, Help, Note, Table
+from ui.views.blocks import VERDICTS, Block, Code, Figure, Finding, Heading, Help, Note, Table
 from ui.views.chart import Chart
 from ui.views.html_table import table_html
 from ui.views.plotly_chart import plotly_figure
@@ -22,19 +23,11 @@ from ui.ways_out import ways_out
 P = ParamSpec("P")
 _LONGEST_PLAIN_TABLE = 80
 _MOST_ROWS_SENT = 5_000
-_TONES = {"plain": "", "fine": "Fine", "look": "Worth a look"}
 _PLOT_TOOLS = {
     "displaylogo": False,
     "showSendToCloud": False,
     "modeBarButtonsToRemove": ["toImage", "zoomIn2d", "zoomOut2d", "autoScale2d", "pan2d"],
 }
-
-
-def unique(kind: str) -> str:
-    """A key for an element that holds no state, counted anew on each run."""
-    counts = st.session_state.setdefault("_counts", {})
-    counts[kind] = counts.get(kind, 0) + 1
-    return f"{kind}-{counts[kind]}"
 
 
 def present(view: Callable[P, list[Block]], *args: P.args, **kwargs: P.kwargs) -> None:
@@ -47,7 +40,8 @@ def present(view: Callable[P, list[Block]], *args: P.args, **kwargs: P.kwargs) -
 def refusals() -> Iterator[None]:
     """Show a refusal in place, and let the rest of the page go on."""
     try:
-        yield
+        with patience.stoppable():
+            yield
     except CovaryError as refusal:
         problem(refusal)
 
@@ -68,7 +62,7 @@ def show(blocks: Iterable[Block]) -> None:
                 st.subheader(literal(block.text), anchor=False)
             case Finding():
                 verdict = (
-                    f'<span class="verdict">{_TONES[block.tone]}</span> ' if block.tone != "plain" else ""
+                    f'<span class="verdict">{VERDICTS[block.tone]}</span> ' if block.tone != "plain" else ""
                 )
                 detail = f'<p class="detail">{escape(block.detail)}</p>' if block.detail else ""
                 st.html(

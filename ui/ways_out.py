@@ -22,19 +22,18 @@ def ways_out(study: Study, refusal: CovaryError) -> dict[str, Callable[[Analysis
         return {}
     offered: dict[str, Callable[[Analysis], Analysis]] = {}
     for way in refusal.ways_out:
-        if found := _way(way, analysis.model, column, data):
-            changed = analysis.with_model(found[1])
-            if way == "remove":
-                changed = replace(
-                    changed, mediators=tuple(name for name in changed.mediators if name != column)
-                )
-            if changed != analysis:
-                offered[found[0]] = partial(_adopted, changed)
+        change = partial(_taken, way, column, data)
+        if (found := _way(way, analysis.model, column, data)) and change(analysis) != analysis:
+            offered[found[0]] = change
     return offered
 
 
-def _adopted(changed: Analysis, now: Analysis) -> Analysis:
-    return replace(changed, settings=now.settings)
+def _taken(way: WayOut, column: str, data: Dataset, analysis: Analysis) -> Analysis:
+    found = analysis.model and _way(way, analysis.model, column, data)
+    if not found:
+        return analysis
+    mediators = tuple(name for name in analysis.mediators if way != "remove" or name != column)
+    return replace(analysis, mediators=mediators).with_model(found[1])
 
 
 def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str, ModelSpec] | None:

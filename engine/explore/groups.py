@@ -26,7 +26,7 @@ def is_categorical(data: Dataset, column: str) -> bool:
 
 def as_groups(data: Dataset, column: str) -> pd.Series:
     """The column as a factor with no empty level, under its value labels if it has any."""
-    return without_empty_levels(apply_step(SetType(column, "factor"), data).data, [column])[column]
+    return without_empty_levels(apply_step(SetType(column, "factor"), data), [column])[column]
 
 
 def _shortened(point: float, values: Floats) -> float:
@@ -46,7 +46,7 @@ def grouping(data: Dataset, column: str) -> pd.Series:
         # When two thirds of the rows share the top value, the only split is just below it.
         points = thirds if thirds[0] < known.max() else [known[known < thirds[0]].max()]
         step = Cut("values", "groups", tuple(_shortened(point, known) for point in points))
-        return apply_step(step, alone).data["groups"]
+        return apply_step(step, alone)["groups"]
     groups = as_groups(data, column)
     if not 1 <= (number := len(groups.cat.categories)) <= MOST_GROUPS:
         raise CovaryError(

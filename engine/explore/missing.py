@@ -63,7 +63,7 @@ def row_flow(
 def traced_flow(done: Trace, columns: Iterable[str]) -> pd.DataFrame:
     flow = [("Rows in the file", 0, len(done.finished().source.frame))]
     flow += [
-        (stage.step.describe().removesuffix("."), stage.removed, len(stage.data.frame))
+        (stage.step.describe().removesuffix("."), stage.removed, stage.remaining)
         for stage in done.stages
         if isinstance(stage.step, RowStep)
     ]

@@ -114,7 +114,7 @@ def build_design(
     for limit in limits:
         coders[limit.variable] = _clear_of(coders[limit.variable], limits)
     intercept = spec.intercept and family.has_intercept
-    layout = Layout.of(spec.terms, coders, intercept, absorbed=not family.has_intercept)
+    layout = Layout.of(spec.terms, coders, intercept, absorbed=not family.has_intercept, rows=len(frame))
     if family.has_intercept and not layout.columns:
         raise CovaryError("The model has neither an intercept nor a predictor. Add one.")
     if len(frame) < len(layout.columns) + (not family.has_intercept or family.uses_t):

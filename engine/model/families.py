@@ -112,11 +112,12 @@ FAMILIES: dict[str, Family] = {
         ),
         Family(
             "logistic", "logistic", response.two_values, Binomial, _logit,
-            ("events", *_PSEUDO, "c_statistic", "brier", "deviance"), bounds=(0, 1), collapsible=False,
+            ("events", *_PSEUDO, "c_statistic", "brier", "deviance"), takes=("event",), bounds=(0, 1),
+            collapsible=False,
         ),
         Family(
             "poisson", "Poisson", response.counts_or_two_values, Poisson, _counts, _COUNTS,
-            takes=("exposure_time",),
+            takes=("event", "exposure_time"),
         ),
         Family(
             "negative_binomial", "negative binomial", response.counts, NegativeBinomial, _counts,
@@ -124,7 +125,7 @@ FAMILIES: dict[str, Family] = {
         ),
         Family(
             "cox", "Cox", response.time_to_event, Cox, None, ("events", "concordance"),
-            takes=("status", "strata"), collapsible=False,
+            takes=("status", "event", "strata"), collapsible=False,
         ),
     )
 }  # fmt: skip
@@ -150,6 +151,7 @@ def suggested_family(data: Dataset, spec: ModelSpec) -> FamilyName:
 def with_family(spec: ModelSpec, name: FamilyName) -> ModelSpec:
     """The specification in another family, without the parts that this one does not take."""
     family = family_named(name)
+    same_event = "event" in family.takes and ("status" in family.takes) == (spec.status is not None)
     return replace(
         spec,
         family=name,
@@ -157,5 +159,5 @@ def with_family(spec: ModelSpec, name: FamilyName) -> ModelSpec:
         status=spec.status if "status" in family.takes else None,
         strata=spec.strata if "strata" in family.takes else (),
         exposure_time=spec.exposure_time if "exposure_time" in family.takes else None,
-        event=spec.event if name == spec.family else (),
+        event=spec.event if same_event else (),
     )

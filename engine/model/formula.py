@@ -1,20 +1,21 @@
 """R's formula notation, parsed into a `ModelSpec` and written back. Nothing is evaluated."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast, get_args
+from typing import Any, TypeVar, cast, get_args
 
 from ..errors import CovaryError
 from ..text import listing, plain
 from .spec import Expansion, ModelSpec, Term, Transform, Variable, quoted, tidy
 
 MOST_TERMS = 500
-_LONGEST = 50_000
+T = TypeVar("T")
+_LONGEST, _LARGEST = 50_000, 1e100
 _SHAPES = {name: name for name in (*get_args(Transform), *get_args(Expansion))} | {"as.factor": "factor"}
 _TOKEN = re.compile(
-    r"""\s*(?:`(?P<quoted>(?:\\.|[^`\\])*)`|(?P<text>"[^"]*"|'[^']*')
-    |(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?![\w.])|(?P<name>[\w.]+)|(?P<sign>==|\*\*|\S))""",
+    r"""\s*(?:`(?P<quoted>(?:\\.|[^`\\])*)`|(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')
+    |(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?![\w.])|(?P<name>[\w.]+)|(?P<sign>==|%in%|\*\*|\S))""",
     re.VERBOSE | re.DOTALL,
 )
 
@@ -53,7 +54,23 @@ class _Parser:
         return self.expect("a column name", "name", "quoted")
 
     def number(self) -> float:
-        return (-1 if self.accept("-") else 1) * float(self.expect("a number", "number"))
+        sign, text = -1 if self.accept("-") else 1, self.expect("a number", "number")
+        if float(text) > _LARGEST:
+            raise CovaryError(f"The number {text} in the formula is too large to compute with.")
+        return sign * float(text)
+
+    def value(self) -> str:
+        return self.tokens.pop(0)[1][1:-1] if self.tokens[0][0] == "text" else plain(self.number())
+
+    def vector(self, element: Callable[[], T]) -> list[T]:
+        """One element, or several in `c(...)`."""
+        if not self.calls("c"):
+            return [element()]
+        elements = [element()]
+        while self.accept(","):
+            elements.append(element())
+        self.expect(")")
+        return elements
 
     def outcome(self) -> Variable:
         if not self.calls("Surv"):
@@ -61,9 +78,9 @@ class _Parser:
         time = self.column()
         self.expect(",")
         self.found["status"] = self.column()
-        if self.accept("=="):
-            is_text = self.tokens[0][0] == "text"
-            self.found["event"] = (self.tokens.pop(0)[1][1:-1] if is_text else plain(self.number()),)
+        self.found["event"] = (
+            tuple(self.vector(self.value)) if self.accept("==") or self.accept("%in%") else ()
+        )
         self.expect(")")
         return Variable(time)
 
@@ -100,7 +117,10 @@ class _Parser:
         if self.accept("^") or self.accept("**"):
             if len(terms) < 2:
                 raise CovaryError("In a formula ^ crosses terms. For a power write poly(x, 2) or I(x^2).")
-            for _ in range(int(min(self.number(), len(terms))) - 1):
+            order = self.number()
+            if order < 1 or not order.is_integer():
+                raise CovaryError(f"In a formula ^ takes a whole number from 1, not {order:g}.")
+            for _ in range(min(int(order), len(terms)) - 1):
                 result = _crossed(result, terms)
         return result
 
@@ -118,7 +138,7 @@ class _Parser:
             self.expect(")")
         elif self.calls("strata"):
             while True:
-                self.found["strata"] = (*self.found.get("strata", ()), self.column())
+                self.found["strata"] = tuple(dict.fromkeys([*self.found.get("strata", ()), self.column()]))
                 if not self.accept(","):
                     break
         else:
@@ -137,6 +157,8 @@ class _Parser:
         while self.accept(","):
             args += self.argument()
         self.expect(")")
+        if name == "I" and args:
+            raise CovaryError("I() takes one column with constants, such as I(x^2).")
         return inner if name == "I" else inner.then(cast(Transform, _SHAPES[name]), *args)
 
     def arithmetic(self) -> Variable:
@@ -162,13 +184,7 @@ class _Parser:
                 return []
             if keyword not in ("degree", "at", "knots", "breaks"):
                 raise CovaryError(f"The formula's argument {keyword} is not supported. Leave it out.")
-        if not self.calls("c"):
-            return [self.number()]
-        numbers = [self.number()]
-        while self.accept(","):
-            numbers.append(self.number())
-        self.expect(")")
-        return numbers
+        return self.vector(self.number)
 
 
 def _bounded(terms: list[Term]) -> list[Term]:
@@ -186,7 +202,9 @@ def parse_formula(text: str, columns: Sequence[str] = (), base: ModelSpec | None
     if len(text) > _LONGEST:
         raise CovaryError(f"The formula is longer than {_LONGEST:,} characters, the limit.")
     tokens = [(str(match.lastgroup), match[str(match.lastgroup)]) for match in _TOKEN.finditer(text.strip())]
-    tokens = [(kind, re.sub(r"\\(.)", r"\1", word) if kind == "quoted" else word) for kind, word in tokens]
+    tokens = [
+        (kind, re.sub(r"\\(.)", r"\1", word) if kind in ("quoted", "text") else word) for kind, word in tokens
+    ]
     parser = _Parser([*tokens, ("end", "")], columns)
     try:
         outcome = parser.found["outcome"] = parser.outcome()
@@ -201,6 +219,16 @@ def parse_formula(text: str, columns: Sequence[str] = (), base: ModelSpec | None
     return replace(blank, **{"event": base.event if same_event else (), **parser.found}).with_terms(terms)
 
 
+def _event_test(event: tuple[str, ...]) -> str:
+    values = [
+        value if re.fullmatch(r"0|-?[1-9]\d{0,8}", value) else '"' + re.sub(r'(["\\])', r"\\\1", value) + '"'
+        for value in event
+    ]
+    if len(values) > 1:
+        return f" %in% c({', '.join(values)})"
+    return f" == {values[0]}" if values else ""
+
+
 def formula_of(spec: ModelSpec) -> str:
     """The formula that parses back to `spec`."""
 
@@ -209,7 +237,7 @@ def formula_of(spec: ModelSpec) -> str:
 
     left = spelled(spec.outcome)
     if spec.status is not None:
-        left = f"Surv({left}, {quoted(spec.status)})"
+        left = f"Surv({left}, {quoted(spec.status)}{_event_test(spec.event)})"
     right = [":".join(map(spelled, term)) for term in spec.terms] or ["1"]
     right += [f"strata({quoted(column)})" for column in spec.strata]
     if spec.exposure_time is not None:

@@ -16,6 +16,7 @@ from .coding import Coder
 from .spec import Term, Variable, term_name
 
 MOST_COEFFICIENTS = 500
+MOST_CELLS = 125_000_000  # a matrix of 1 GB, of which a fit and its analyses need about five
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,12 @@ class Layout:
 
     @classmethod
     def of(
-        cls, terms: Sequence[Term], coders: Mapping[Variable, Coder], intercept: bool, absorbed: bool
+        cls,
+        terms: Sequence[Term],
+        coders: Mapping[Variable, Coder],
+        intercept: bool,
+        absorbed: bool,
+        rows: int,
     ) -> "Layout":
         """By R's rule, a factor loses a level only where the rest of its term is in the model already."""
         full: set[tuple[Term, Variable]] = set()
@@ -49,10 +55,12 @@ class Layout:
                     full.add((term, variable))
                     has_constant |= not rest
         widths = {t: prod(len(coders[v].names((t, v) in full)) for v in t) for t in terms}
-        if (total := sum(widths.values()) + intercept) > MOST_COEFFICIENTS:
+        most = min(MOST_COEFFICIENTS, MOST_CELLS // rows)
+        if (total := sum(widths.values()) + intercept) > most:
+            because = "" if most == MOST_COEFFICIENTS else f" with {rows:,} rows"
             widest = max(widths, key=widths.__getitem__)
             raise CovaryError(
-                f"The model has {total:,} coefficients; the limit is {MOST_COEFFICIENTS}. "
+                f"The model has {total:,} coefficients; the limit{because} is {most}. "
                 f"{term_name(widest)} alone has {widths[widest]:,}. Remove terms or merge levels.",
                 column=widest[-1].column,
                 ways_out=("drop_products", "remove") if len(widest) > 1 else ("remove",),

@@ -34,9 +34,11 @@ def split(variable: Variable) -> tuple[tuple[Shape, ...], Shape | None]:
     """A variable's transforms, and the expansion that ends it, if any."""
     for place, shape in enumerate(variable.shapes, 1):
         fewest, most = _ARITY.get(shape.name, (0, 0))
-        if not fewest <= len(shape.args) <= most or not np.isfinite(shape.args).all():
+        if not fewest <= len(shape.args) <= most:
             wanted = count(most, "number") if fewest == most else f"{fewest} to {most} numbers"
             raise refusal(variable, f"{shape.name} takes {wanted} after the column, in {variable.name}.")
+        if not all(arg == 0 or 1e-100 < abs(arg) < 1e100 for arg in shape.args):
+            raise refusal(variable, f"{variable.name} holds a number too large or too small to compute with.")
         if shape.name in ("per", "power") and shape.args[0] == 0:
             raise refusal(variable, f"{variable.name} needs a number other than 0.")
         if shape.name not in get_args(Transform):

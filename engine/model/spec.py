@@ -49,7 +49,7 @@ class Variable:
         text = column
         for shape in self.shapes:
             args = [plain(float(arg)) for arg in shape.args]
-            if shape.name == "shift":
+            if shape.name == "shift" and len(args) == 1:
                 text = f"{text} + {args[0]}".replace("+ -", "- ")
             else:
                 text = f"{shape.name}({', '.join([text, *args])})"
@@ -57,7 +57,7 @@ class Variable:
 
     @property
     def name(self) -> str:
-        if self.shapes and self.shapes[-1].name == "power":
+        if self.shapes and self.shapes[-1].name == "power" and self.shapes[-1].args:
             return f"{Variable(self.column, self.shapes[:-1]).name}^{plain(float(self.shapes[-1].args[0]))}"
         return self.spelled(self.column)
 
@@ -118,6 +118,12 @@ class ModelSpec:
         """Every column that a row must have to be analysed."""
         others = (self.status, *self.predictors, self.exposure_time, *self.strata, self.cluster)
         return tuple(dict.fromkeys([self.outcome.column, *(name for name in others if name is not None)]))
+
+    @property
+    def reserved(self) -> tuple[str, ...]:
+        """The columns whose part in the model keeps them from being predictors."""
+        parts = (self.outcome.column, self.status, self.exposure_time, *self.strata)
+        return tuple(name for name in parts if name is not None)
 
     def variable(self, column: str) -> Variable:
         """How `column` enters the model, or would if added."""

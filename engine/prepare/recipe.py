@@ -1,7 +1,8 @@
 """Carrying out a recipe. The data given are never changed, and rows keep their numbers."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -20,6 +21,8 @@ _ACTIONS: dict[type, Callable[[Any, Dataset], Dataset]] = {
     steps.RecodeCells: recode.recode_cells,
     steps.RenameLevels: recode.rename_levels,
     steps.OrderLevels: recode.order_levels,
+    steps.ReadNumbers: recode.read_numbers,
+    steps.Confirm: recode.confirm,
     steps.FilterRows: rows.filter_rows,
     steps.FilterExpression: rows.filter_rows,
     steps.DropRows: rows.drop_rows,
@@ -31,22 +34,58 @@ _ACTIONS: dict[type, Callable[[Any, Dataset], Dataset]] = {
 }
 
 
-@dataclass(frozen=True)
+_CELLS_KEPT = 10_000_000
+
+
+@dataclass(eq=False)
+class _Replay:
+    """The data after any number of steps. Each step that leaves rows out makes a copy, so only the newest
+    copies are kept, and the others are made again when asked for."""
+
+    source: Dataset
+    recipe: tuple[Step, ...]
+    kept: dict[int, Dataset] = field(default_factory=dict)
+
+    def after(self, steps: int) -> Dataset:
+        kept = {0: self.source, **self.kept}
+        start = max(done for done in kept if done <= steps)
+        data = kept[start]
+        for done, step in enumerate(self.recipe[start:steps], start + 1):
+            data = apply_step(step, data)
+            self._keep(done, data)
+        return data
+
+    def _keep(self, done: int, data: Dataset) -> None:
+        kept = {**self.kept, done: data}
+        copies = list(dict.fromkeys(len(each.frame) for each in reversed(kept.values())))
+        newest = copies[: max(2, _CELLS_KEPT // max(self.source.frame.size, 1))]
+        self.kept = {place: each for place, each in kept.items() if len(each.frame) in newest}
+
+
+@dataclass(frozen=True, eq=False)
 class Stage:
-    """One step done: the data after it, how many rows it removed, and what it had to say."""
+    """One step done: how many rows it removed and left, and what it had to say."""
 
     step: Step
-    data: Dataset
     removed: int
+    remaining: int
     notes: tuple[str, ...]
+    _after: Callable[[], Dataset]
+
+    @property
+    def data(self) -> Dataset:
+        """The data after it. Reading the stages in order costs one pass over the recipe at most."""
+        return self._after()
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """The steps that worked, in order. If the next one `failed`, `cause` says why."""
+    """The steps that worked, and the `data` after them. If the next one `failed`, `cause` says why."""
 
     source: Dataset
     stages: tuple[Stage, ...]
+    data: Dataset
+    _replay: _Replay
     failed: Step | None = None
     cause: str = ""
 
@@ -64,31 +103,27 @@ class Trace:
 
     def before(self, place: int) -> Dataset:
         """The data that the step at this place (from 0) acts on, or the last that could be made."""
-        done = self.stages[:place]
-        return done[-1].data if done else self.source
-
-    @property
-    def data(self) -> Dataset:
-        return self.before(len(self.stages))
+        return self.data if place >= len(self.stages) else self._replay.after(place)
 
 
-def apply_step(step: Step, data: Dataset) -> Stage:
-    after = _ACTIONS[type(step)](step, data)
-    return Stage(step, after, len(data.frame) - len(after.frame), after.notes[len(data.notes) :])
+def apply_step(step: Step, data: Dataset) -> Dataset:
+    return _ACTIONS[type(step)](step, data)
 
 
 def trace(data: Dataset | pd.DataFrame, steps: Iterable[Step]) -> Trace:
     """Carry out the steps as far as they go."""
-    source = current = as_dataset(data)
+    source = before = as_dataset(data)
+    replay = _Replay(source, tuple(steps))
     stages: list[Stage] = []
-    for step in (recipe := tuple(steps)):
-        progress.report(len(stages) / len(recipe))
+    for done, step in enumerate(progress.each(replay.recipe), 1):
         try:
-            stages.append(apply_step(step, current))
+            after = replay.after(done)
         except CovaryError as error:
-            return Trace(source, tuple(stages), step, str(error))
-        current = stages[-1].data
-    return Trace(source, tuple(stages))
+            return Trace(source, tuple(stages), before, replay, step, str(error))
+        rows, notes = len(after.frame), after.notes[len(before.notes) :]
+        stages.append(Stage(step, len(before.frame) - rows, rows, notes, partial(replay.after, done)))
+        before = after
+    return Trace(source, tuple(stages), before, replay)
 
 
 def prepare(data: Dataset | pd.DataFrame, steps: Iterable[Step]) -> Dataset:

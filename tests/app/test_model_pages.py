@@ -16,21 +16,19 @@ from ui.views.model.tables import in_words
 
 def test_controls_and_formula_follow_each_other():
     visit = Visit(example("fev"), Analysis(), "model").set("outcome", "fev").set("exposure", "smoke")
-    assert "0.711 litres higher with smoking (yes vs no), with no adjustment" in visit.text
+    assert "0.711 litres higher with smoking than without, with no adjustment" in visit.text
     assert "0.209 litres lower" in visit.set("confounders", ["age"]).text
-    assert (
-        visit.set("modifiers", ["age"]).app.text_input(key="formula").value == "fev ~ smoke + age + smoke:age"
-    )
+    assert visit.set("modifiers", ["age"]).widget("formula").value == "fev ~ smoke + age + smoke:age"
     visit.set("formula", "log(fev) ~ smoke + age + log(height)")
-    assert visit.app.multiselect(key="confounders").value == ["age", "height"]
-    assert visit.app.multiselect(key="modifiers").value == []
+    assert visit.widget("confounders").value == ["age", "height"]
+    assert visit.widget("modifiers").value == []
     assert "Geometric mean forced expiratory volume is 4.5% lower" in visit.text
 
 
 def test_a_bad_formula_stays_in_its_box_and_changes_nothing():
     visit = Visit("fev", page="model").set("formula", "fev ~ smok")
     assert "Did you mean smoke" in visit.errors[0] and "0.209 litres lower" in visit.text
-    assert visit.app.text_input(key="formula").value == "fev ~ smok"
+    assert visit.widget("formula").value == "fev ~ smok"
 
 
 def test_roles_move_and_mediators_stay_out():
@@ -111,7 +109,7 @@ def test_tests_combinations_and_bootstrap():
             "fev ~ smoke * center(age, 14)",
             {},
             1,
-            "0.334 litres lower with smoking (yes vs no), when age is 14 years",
+            "0.334 litres lower with smoking than without, when age is 14 years",
         ),
         ("fev ~ smoke * center(age, 14)", {}, 2, "0.243 litres higher per 1 year of age, when smoking is no"),
         ("fev ~ smoke * center(age, 14)", {}, 3, "changes by −0.163 litres per 1 year of age"),
@@ -121,19 +119,19 @@ def test_tests_combinations_and_bootstrap():
             "fev ~ smoke",
             {"sum_coded": ["smoke"]},
             1,
-            "0.355 litres higher where smoking is yes rather than at the average",
+            "0.355 litres higher with smoking than at the average",
         ),
         (
             "log(fev) ~ smoke",
             {"se": "HC1"},
             1,
-            "10.8% higher with smoking (yes vs no) (95% CI 4.1% to 17.9% higher)",
+            "10.8% higher with smoking than without (95% CI 4.1% to 17.9% higher)",
         ),
         (
             "log10(fev) ~ smoke + age",
             {"se": "HC1"},
             1,
-            "5.0% lower with smoking (yes vs no) (95% CI 11.2% lower to 1.6% higher)",
+            "5.0% lower with smoking than without (95% CI 11.2% lower to 1.6% higher)",
         ),
         ("log(fev) ~ smoke + age + log2(height)", {}, 3, "31.5% higher per 10% more"),
         ("log(fev + 1) ~ smoke", {}, 1, "Mean log(forced expiratory volume + 1) is"),

@@ -94,19 +94,14 @@ def move(visit, rng):
     elif chosen.options:
         picks = rng.sample(chosen.options, rng.randint(0, min(2, len(chosen.options))))
         several = isinstance(chosen.value, list)
-        values = [
-            _behind(visit, chosen, label) for label in (picks if several else [rng.choice(chosen.options)])
-        ]
-        chosen.set_value(values if several else values[0])
+        chosen.set_value(_behind(visit, chosen, picks if several else [rng.choice(chosen.options)]))
     return f"{chosen.type} {chosen.key or chosen.label}: {chosen.value!r}"
 
 
-def _behind(visit, widget, label):
-    """The option that a label stands for."""
-    key, state = f"_shape.{widget.key}", visit.app.session_state
-    if key in state:
-        return list(state[key][1])[widget.options.index(label)]
-    return label.split(" · ")[0]
+def _behind(visit, widget, labels):
+    """The value that these labels stand for, as the server would read them from a browser."""
+    read = visit.app._session_state._state._new_widget_state.widget_metadata[widget.id].deserializer
+    return read(labels[0] if widget.type == "selectbox" else labels)
 
 
 @pytest.mark.parametrize(
@@ -123,5 +118,5 @@ def test_walk(name):
             print(page, move(visit, rng))
             visit.run()
         shown = visit.run().text
-        visit.workspace.memo.clear()
+        visit.work.memo.clear()
         assert visit.run().text == shown, page

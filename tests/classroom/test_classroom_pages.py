@@ -98,7 +98,7 @@ def test_a_walk_goes_from_page_to_page_and_keeps_the_users_work():
         assert f"Step {place + 1} of {len(steps)}: {step.title}" in visit.text
         visit.go(step.page).click("guide.next")
     assert visit.study[WALK] is None and "Case studies" in visit.text
-    assert [work.now.source.name for work in visit.workspace.set_aside] == ["birthwt"]
+    assert [work.now.source.name for work in visit.workspace.works[1:]] == ["birthwt"]
 
 
 def test_edits_during_a_walk_can_be_had_back_and_leaving_keeps_the_step():

@@ -25,8 +25,9 @@ FRAME = pd.DataFrame(
         "days": 10 + ROW * 37 % 101,
     }
 )
+ARMS = pd.CategoricalDtype(pd.Index(["Drug", "drug", "placebo"], dtype="str"))
 DATA = Dataset(
-    as_dataset(FRAME).frame.astype({"crp": "str", "born": "str"}),
+    as_dataset(FRAME).frame.astype({"crp": "str", "born": "str", "arm": ARMS}),
     name="étude.csv",
     labels={"weight": "Body weight"},
     units={"weight": "kg"},

@@ -17,9 +17,10 @@ from engine.data.dataset import Dataset
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from engine.model.spec import ModelSpec
+from engine.new_data import applied, check_new_data
 from engine.prepare import DropRows, FilterExpression
-from engine.prepare.steps import Step
-from engine.project import check_new_data, open_project, save_project
+from engine.prepare.steps import Confirm, ReadNumbers, Step
+from engine.project import open_project, save_project
 from engine.study import Study
 from tests.project import sample
 from tests.support import TESTS
@@ -109,8 +110,9 @@ def test_without_the_data_the_file_holds_only_the_analysis():
 
 
 def test_new_data_are_checked_against_the_analysis():
-    assert check_new_data(FEV.analysis, FEV.data) == ()
-    assert "same records" in check_new_data(FEV.analysis.with_step(DropRows((3,), "Typo")), FEV.data)[0]
+    assert applied(project.Project(None, FEV.analysis), FEV.data, None) == (FEV.analysis, ())
+    dropping = project.Project(None, FEV.analysis.with_step(DropRows((3,), "Typo")))
+    assert "same records" in applied(dropping, FEV.data, None)[1][0]
     with pytest.raises(CovaryError, match="needs smoke"):
         check_new_data(FEV.analysis, replace(FEV.data, frame=FEV.data.frame.drop(columns="smoke")))
     with pytest.raises(CovaryError, match=r"Step \d.*no column named weight"):
@@ -142,7 +144,7 @@ REFUSED = {
     "other columns": (rebuilt(columns=[]), "columns"),
     "unknown step": (rebuilt(analysis={"recipe": [{"kind": "run"}]}), "not valid at analysis.recipe.0"),
     "unknown field": (rebuilt(analysis={"recipes": []}), "not valid at analysis.recipes"),
-    "newer": (rebuilt(version=2, analysis="anything"), "newer Covary"),
+    "newer": (rebuilt(version=project.VERSION + 1, analysis="anything"), "newer Covary"),
 }
 
 
@@ -181,7 +183,7 @@ def test_a_version_1_file_opens_whole():
     assert_same(project.data, sample.DATA)
     assert [note.fixes for note in project.data.notes] == [note.fixes for note in sample.DATA.notes]
     assert project.analysis == sample.ANALYSIS
-    assert {type(step) for step in project.analysis.recipe} == set(get_args(Step))
+    assert {type(step) for step in project.analysis.recipe} == set(get_args(Step)) - {Confirm, ReadNumbers}
     assert Study(project.data, project.analysis).fit.n == Study(sample.DATA, sample.ANALYSIS).fit.n > 30
 
 

@@ -6,14 +6,11 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from engine.data.dataset import Dataset
 from engine.data.options import Decided
-from engine.data.read import read_file
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
-from engine.prepare.recipe import prepare
-from engine.prepare.steps import OrderLevels
-from engine.project import Project, check_new_data, is_project, open_project
+from engine.new_data import applied, check_new_data, read_for
+from engine.project import Project, is_project, open_project
 from engine.study import Study
 from engine.text import listing
 from ui.export.files import report_file
@@ -36,14 +33,6 @@ def _project(source: str) -> Project:
             f"{source} is neither a project file nor an example. The examples are {listing(EXAMPLES)}."
         )
     return Project(EXAMPLES[name].data, EXAMPLES[name].analysis)
-
-
-def _like(new: Dataset, old: Dataset) -> Dataset:
-    """A text file has no labels and no order of levels. Without the old ones, a reference could change."""
-    shared = set(new.columns("factor")) & set(old.columns("factor"))
-    ordered = prepare(new, [OrderLevels(name, tuple(old[name].cat.categories)) for name in sorted(shared)])
-    labels, units = {**old.labels, **new.labels}, {**old.units, **new.units}
-    return replace(ordered, labels=labels, units=units, notes=new.notes)
 
 
 def _write(path: Path, content: bytes) -> None:
@@ -84,14 +73,18 @@ def write_export(source: str, output: Path, new_data: Path | None) -> Iterator[s
     if output.exists() and any(p and p.exists() and output.samefile(p) for p in (Path(source), new_data)):
         raise CovaryError(f"{output} is also an input, and would be lost. Choose another name.")
     project = _project(source)
-    data, own = project.data, None
+    data, analysis, own = project.data, project.analysis, None
     if new_data:
-        reading = read_file(new_data, project.analysis.reading)
-        data, own = _like(reading.data, data) if data else reading.data, (new_data, reading.decided)
-        yield from (*check_new_data(project.analysis, data), *reading.data.notes)
+        reading, _ = read_for(analysis, new_data.read_bytes(), new_data.name)
+        analysis, said = applied(project, reading.data, reading.decided)
+        check_new_data(analysis, reading.data)
+        old, new = data or reading.data, reading.data  # a text file has no labels of its own
+        data = replace(new, labels={**old.labels, **new.labels}, units={**old.units, **new.units})
+        own = (new_data, reading.decided)
+        yield from (*said, *reading.data.notes)
     if data is None:
         raise CovaryError(f"{source} was saved without its data. Name the data file with --data.")
-    study, ending = Study(data, project.analysis), output.suffix.lower()[1:]
+    study, ending = Study(data, analysis), output.suffix.lower()[1:]
     files = _script(study, output, own) if ending in ("r", "py") else {output: report_file(study, ending)}
     for path, content in files.items():
         _write(path, content)

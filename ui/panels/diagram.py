@@ -1,6 +1,6 @@
 """Controls that edit the causal diagram, and that apply an adjustment set to the model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from string import Template
@@ -80,10 +80,14 @@ def restart(study: Study) -> None:
         )
 
 
+def _pick(label: str, key: str, names: Sequence[str], placeholder: str = "Choose it") -> str | None:
+    return controls.select(label, controls.to_draft(key, None), names, optional=True, placeholder=placeholder)
+
+
 def _arrows(diagram: Diagram, names: list[str]) -> None:
     with st.container(horizontal=True):
-        cause = st.selectbox("From", names, None, key="diagram.from", placeholder="Cause")
-        effect = st.selectbox("To", names, None, key="diagram.to", placeholder="Effect")
+        cause = _pick("From", "diagram.from", names, "Cause")
+        effect = _pick("To", "diagram.to", names, "Effect")
     with st.container(horizontal=True):
         for label, key, both_ways in (
             ("Add arrow", "add", False),
@@ -96,9 +100,7 @@ def _arrows(diagram: Diagram, names: list[str]) -> None:
             _button(label, f"diagram.{key}", diagram, edit)
     controls.select(
         "Remove an arrow",
-        _bound(
-            "diagram.remove", None, lambda now, at: now.removing(edges=[] if at is None else [now.edges[at]])
-        ),
+        _bound("diagram.remove", None, lambda now, at: now.removing(edges=[diagram.edges[at]])),
         dict(enumerate(map(str, diagram.edges))),
         optional=True,
         placeholder="Choose it",
@@ -127,9 +129,9 @@ def _variables(diagram: Diagram, names: list[str], fixed: tuple[str, str]) -> No
         help="An unmeasured variable can carry a path, but cannot be adjusted for.",
     )
     with st.expander("Add an unmeasured cause"):
-        name = st.text_input("Its name", key="diagram.hidden-name", max_chars=60).strip()
-        effects = st.multiselect(
-            "What it causes", diagram.nodes, key="diagram.hidden-effects", select_all=False
+        name = controls.text("Its name", controls.to_draft("diagram.hidden-name", ""), max_chars=60).strip()
+        effects = controls.several(
+            "What it causes", controls.to_draft("diagram.hidden-effects", ()), diagram.nodes
         )
 
         def hidden(now: Diagram) -> Diagram:
@@ -140,8 +142,8 @@ def _variables(diagram: Diagram, names: list[str], fixed: tuple[str, str]) -> No
             "Add it", "diagram.add-hidden", diagram, hidden if name and name not in diagram.nodes else None
         )
     with st.expander("Match a variable to a column"):
-        old = st.selectbox("In the diagram", diagram.nodes, None, key="diagram.old-name")
-        new = st.selectbox("In the data", names[len(diagram.nodes) :], None, key="diagram.new-name")
+        old = _pick("In the diagram", "diagram.old-name", diagram.nodes)
+        new = _pick("In the data", "diagram.new-name", names[len(diagram.nodes) :])
         _button(
             "Rename it",
             "diagram.rename",

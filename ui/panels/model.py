@@ -1,17 +1,22 @@
 """The Model page's controls for the family, the outcome, the errors and the formula."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from engine.analysis import Analysis
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, Kind
 from engine.data.levels import as_factor
 from engine.errors import CovaryError
 from engine.model.coding import MOST_LEVELS
-from engine.model.families import FAMILIES, suggested_family, with_family
+from engine.model.families import FAMILIES, suggested_family
 from engine.model.formula import formula_of, parse_formula
-from engine.model.spec import FamilyName, ModelSpec, Variable
+from engine.model.questions import event_is_open
+from engine.model.response import has_event
+from engine.roles import in_family, with_cluster, with_exposure_time, with_status, with_stratum
 from engine.study import Study
 from ui import controls
 from ui.panels import roles
@@ -33,53 +38,43 @@ def design(study: Study) -> None:
         st.caption("Gives odds ratios, but no risks. Matched sets are not supported.")
 
 
-def _in_family(model: ModelSpec, name: FamilyName, data: Dataset) -> ModelSpec:
-    """A yes/no outcome becomes a Cox model's event, and the other way round."""
-    changed, outcome = with_family(model, name), model.outcome.column
-    if name == "cox" and outcome in data.kinds and suggested_family(data, changed) == "logistic":
-        return replace(changed, status=outcome, event=model.event)
-    if name == "logistic" and model.status is not None:
-        return replace(changed, outcome=Variable(model.status), event=model.event)
-    return changed
+def _part(name: str) -> Callable[[Analysis], Any]:
+    return lambda analysis: getattr(analysis.model, name)
 
 
 def family(study: Study) -> None:
     """The family, and the columns that only it takes."""
     model, data = study.model, study.data
-    binding: controls.Binding[str | None]
-    binding = controls.to_model("family", model.family, lambda now, new: _in_family(now, new, data))
-    takes = FAMILIES[
-        controls.select(
-            "Kind of model", binding, _FAMILIES, help="Suggested from the outcome; change it if need be."
-        )
-    ].takes
-    free = [column for column in data.columns("numeric", "factor") if column != model.outcome.column]
+    binding = controls.to_choice("family", _part("family"), partial(in_family, data))
+    controls.select(
+        "Kind of model", binding, _FAMILIES, help="Suggested from the outcome; change it if need be."
+    )
+    takes = FAMILIES[model.family].takes
     if "status" in takes:
-        binding = controls.to_model(
-            "status", model.status, lambda now, new: replace(now.removing(new), status=new, event=())
-        )
-        options = controls.column_options(
-            data, dict.fromkeys([*free, *([model.status] if model.status else [])])
-        )
         controls.select(
-            "Event column", binding, options, optional=True, placeholder="Did follow-up end in the event?"
+            "Event column",
+            controls.to_choice("status", _part("status"), with_status),
+            _others(study, model.status, "numeric", "factor"),
+            optional=True,
+            placeholder="Did follow-up end in the event?",
         )
     if "exposure_time" in takes:
-        binding = controls.to_model(
-            "exposure_time", model.exposure_time, lambda now, new: replace(now, exposure_time=new)
-        )
-        options = controls.column_options(
-            data, (column for column in free if data.kinds[column] == "numeric")
-        )
         controls.select(
             "Exposure time",
-            binding,
-            options,
+            controls.to_choice("exposure_time", _part("exposure_time"), with_exposure_time),
+            _others(study, model.exposure_time, "numeric"),
             optional=True,
             placeholder="None",
             help="Person-time at risk. It turns counts into rates.",
         )
     _event(study)
+
+
+def _others(study: Study, chosen: str | None, *kinds: Kind) -> dict[str, str]:
+    """The columns of these kinds but the outcome and the exposure; and the one chosen, whatever it is."""
+    taken = (study.model.outcome.column, study.analysis.exposure)
+    columns = [column for column in study.data.columns(*kinds) if column not in taken]
+    return controls.column_options(study.data, [*columns, chosen] if chosen else columns)
 
 
 def _values(data: Dataset, column: str) -> list[str]:
@@ -89,26 +84,35 @@ def _values(data: Dataset, column: str) -> list[str]:
 def _event(study: Study) -> None:
     model = study.model
     column = model.status if model.family == "cox" else model.outcome.column
-    if column is None or column not in study.data.kinds:
+    if (
+        column is None
+        or not set(model.columns) <= study.data.kinds.keys()
+        or not has_event(model, study.data)
+    ):
         return
-    try:
-        event = study.fit.response.event
-    except CovaryError:
-        event = model.event
-        if not event and model.family not in ("logistic", "cox"):
-            return
-    else:
-        if not event:
-            return
-    values = study.cached(_values, study.data, column)
-    if len(values) == 2:
-        binding = controls.to_model(
-            "event", event[0] if event else None, lambda now, new: replace(now, event=(new,))
-        )
-        controls.select("The event is", binding, values, optional=not event)
+    values, event = study.cached(_values, study.data, column), _event_in_force(study)
+    if len(values) == 2 and len(event) < 2:
+        shown = next(iter(event), None)
+        binding = controls.to_choice("event", lambda _: shown, _with_event)
+        controls.select("The event is", binding, values, optional=not set(event) & set(values))
     elif values:
         several = controls.to_model("events", event, lambda now, new: replace(now, event=new))
         controls.several("The event is", several, values, placeholder="Choose one or more values")
+
+
+def _event_in_force(study: Study) -> tuple[str, ...]:
+    """Empty while it is still to be asked."""
+    if study.cached(event_is_open, study.data, study.model):
+        return ()
+    try:
+        return study.fit.response.event
+    except CovaryError:
+        return study.model.event
+
+
+def _with_event(analysis: Analysis, value: str) -> Analysis:
+    assert analysis.model is not None
+    return analysis.with_model(replace(analysis.model, event=(value,)))
 
 
 def products(study: Study) -> None:
@@ -121,18 +125,17 @@ def products(study: Study) -> None:
             lambda now, columns=columns: now.with_model(now.model.uncrossing(*columns)),  # type: ignore[misc]
             f"uncross-{term}",
         )
-    options = roles.candidates(study)
-    chosen = st.multiselect(
+    draft: controls.Binding[tuple[str, ...]] = controls.to_draft("crossed", ())
+    chosen = controls.several(
         "Multiply two or three variables",
-        list(options),
-        format_func=options.__getitem__,
+        draft,
+        roles.candidates(study),
         max_selections=3,
-        key="crossed",
         placeholder="Choose",
     )
 
     def cross(now: Analysis) -> Analysis:
-        st.session_state["crossed"] = []
+        draft.write(())
         return now.with_model(now.model.crossing(*chosen)) if now.model else now
 
     controls.action("Add the interaction", cross, "cross", disabled=len(chosen) < 2)
@@ -148,14 +151,8 @@ def inference(study: Study) -> None:
         )
     controls.select(
         "Rows are clustered by",
-        controls.to_model(
-            "cluster",
-            model.cluster,
-            lambda now, new: replace(now, cluster=new, se="cluster" if new else "classical"),
-        ),
-        controls.column_options(
-            data, (column for column in data.columns() if column != model.outcome.column)
-        ),
+        controls.to_choice("cluster", _part("cluster"), with_cluster),
+        _others(study, model.cluster),
         optional=True,
         placeholder="Nothing: rows are independent",
         help="A person or site that several rows share. Standard errors then allow for it.",
@@ -174,13 +171,11 @@ def inference(study: Study) -> None:
             for c in data.columns("numeric", "factor")
             if c not in (model.outcome.column, model.status, study.analysis.exposure)
         )
-        strata = controls.to_model(
-            "strata", model.strata, lambda now, new: replace(now.removing(*new), strata=new)
-        )
+        strata = controls.to_role("strata", _part("strata"), with_stratum)
         controls.several(
             "Strata",
             strata,
-            controls.column_options(data, free),
+            controls.column_options(data, [*free, *model.strata]),
             help="Each stratum has its own baseline hazard.",
         )
 

@@ -7,16 +7,13 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from engine.analysis import Analysis
-from engine.data.dataset import Dataset
 from engine.data.options import Misread, ReadOptions
-from engine.data.read import read_file
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from ui import navigation, needs, state
 from ui.markdown import literal
 from ui.panels.reading import option_controls, watched
-from ui.serving.workspace import Upload
+from ui.serving import visitor
 
 _ARRIVED, _REFUSED, _SAID, _TURN = "_data.arrived", "_data.refused", "_data.said", "_data.turn"
 _CARDS_ACROSS = 4
@@ -104,13 +101,15 @@ def example_menu() -> None:
 
 def take_in() -> None:
     """Open what has just arrived. A click cuts a run short, so the file waits until its reading has ended."""
+    if offered := visitor.take_offer():
+        _arrive(_File(*offered))
     file = st.session_state.get(_ARRIVED)
     if file is None:
         return
     st.session_state.pop(_REFUSED, None)
     try:
         with watched(file.name, file.content, _let_go):
-            st.session_state[_SAID] = _open_project(file) if file.is_project else _open(file, state.waiting())
+            st.session_state[_SAID] = _open(file)
             st.session_state[_TURN] = st.session_state.get(_TURN, 0) + 1
             _let_go()
     except Exception as error:
@@ -126,45 +125,12 @@ def _let_go() -> None:
     st.session_state.pop(_ARRIVED, None)
 
 
-def _open(file: _File, saved: Analysis | None) -> tuple[str, ...]:
-    """Open a data file, with the saved analysis if there is one. Returns what to tell the user."""
-    analysis = saved or Analysis()
-    analysis = replace(analysis, reading=file.options or analysis.reading)
-    reading = read_file(file.content, analysis.reading, name=file.name)
-    said = _applied(analysis, reading.data) if saved else ()
-    state.open_data(reading.data, analysis, Upload(file.name, file.content, reading.decided))
-    state.wait_for_data(None)
-    return said
+def _open(file: _File) -> tuple[str, ...]:
+    from ui import intake  # with Parquet and the models, which the first page must not wait for
 
-
-def _applied(analysis: Analysis, data: Dataset) -> tuple[str, ...]:
-    from engine.project import check_new_data
-
-    return (f"The saved analysis now runs on {data.name}.", *check_new_data(analysis, data))
-
-
-def _open_project(file: _File) -> tuple[str, ...]:
-    """A project without data is applied to the open data if they fit, and otherwise waits for a file."""
-    from engine.project import open_project
-
-    project, study, upload = open_project(file.content), state.current(), state.upload()
-    said: tuple[str, ...] = (f"Opened the project {file.name}.",)
-    if project.data is not None:
-        state.open_data(project.data, project.analysis)
-    elif study is None:
-        state.wait_for_data(project.analysis)
-        return ()
-    else:
-        try:
-            if upload:
-                return _open(_File(upload.name, upload.content), project.analysis)
-            said = _applied(project.analysis, study.source)
-        except CovaryError as refusal:
-            state.wait_for_data(project.analysis)
-            return (f"The saved analysis does not fit the open data. {refusal}",)
-        state.open_data(study.source, project.analysis)
-    state.wait_for_data(None)
-    return said
+    if file.is_project:
+        return intake.open_saved(file.name, file.content)
+    return intake.open_file(file.name, file.content, file.options)
 
 
 def messages() -> None:

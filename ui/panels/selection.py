@@ -1,12 +1,15 @@
 """The Selection page's controls: the aim, the candidates, and taking a result as the model."""
 
+from functools import partial
+
 import streamlit as st
 
+from engine.analysis import Analysis
 from engine.errors import CovaryError
 from engine.model.spec import term_name
 from engine.selection.stepwise import MOST_TERMS
 from engine.study import Study
-from ui import controls, navigation, show, state
+from ui import controls, navigation, show
 from ui.panels import roles
 from ui.views.effects import term_label
 from ui.views.selection import plan
@@ -33,10 +36,10 @@ def ask_aim() -> None:
     st.markdown("The right way to choose predictors depends on the aim.")
     for column, (aim, (question, method)) in zip(st.columns(3, border=True), _AIMS.items(), strict=True):
         with column:
-            st.button(
-                plan.AIMS[aim], key=f"selection.choose.{aim}", on_click=state.choose, args=(plan.AIM, aim),
-                type="primary", width="stretch",
-            )  # fmt: skip
+            choose = partial(Analysis.with_setting, setting=plan.AIM, value=aim)
+            controls.action(
+                plan.AIMS[aim], choose, f"selection.choose.{aim}", type="primary", width="stretch"
+            )
             st.markdown(f"**{question}**\n\n{method}")
 
 
@@ -79,10 +82,13 @@ def repeat(search: Search, label: str) -> None:
 
 
 def adopt(study: Study, search: Search, names: tuple[str, ...], account: str) -> None:
-    if set(names) != set(map(term_name, study.model.terms)):
-        spec = search.fit.spec
+    spec = search.fit.spec
+    result = plan.adopted(study.analysis, spec, names, account).model
+    assert result is not None
+    if set(result.terms) != set(study.model.terms):
+        added = any(term_name(term) not in names for term in result.terms)
         controls.action(
-            "Use this model",
+            "Use this model, with the exposure" if added else "Use this model",
             lambda analysis: plan.adopted(analysis, spec, names, account),
             "selection.adopt",
             type="primary",

@@ -5,6 +5,7 @@ from typing import cast
 
 import streamlit as st
 
+from engine.analysis import Analysis
 from engine.data.dataset import Dataset
 from engine.errors import CovaryError
 from engine.model.coding import learn
@@ -58,11 +59,19 @@ def _shape(study: Study, variable: Variable, label: str, options: dict[str, str]
     name = last.name if last else ""
     key = f"shape-{column}"
     options = options if name in options else {**options, name: "As in the formula"}
-    controls.select(
-        label,
-        controls.to_model(key, name, lambda now, new: now.entering(_fresh(column, new, data))),
-        options,
-    )
+
+    def read(now: Analysis) -> str:
+        assert now.model is not None
+        shapes = (
+            now.model.outcome if column == now.model.outcome.column else now.model.variable(column)
+        ).shapes
+        return shapes[-1].name if shapes else ""
+
+    def change(now: Analysis, new: str) -> Analysis:
+        assert now.model is not None
+        return now.with_model(now.model.entering(_fresh(column, new, data)))
+
+    controls.select(label, controls.to_choice(key, read, change), options)
     if last is None:
         return
 

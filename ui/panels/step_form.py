@@ -11,8 +11,8 @@ from engine.data.header import split_unit
 from engine.prepare.edit import free_name
 from engine.prepare.steps import Step
 from engine.text import plain
+from ui import controls
 from ui.controls import column_options, typed_numbers
-from ui.markdown import literal
 
 _MOST_OFFERED = 1_000
 _SYNTAX = """
@@ -66,13 +66,13 @@ class Form:
         self, label: str, field: str, options: Mapping[Any, str], default: Any = None, **style: Any
     ) -> Any:
         start = next((each for each in (self.was(field), default) if each in options), None)
-        index = None if start is None else list(options).index(start)
-        return st.selectbox(label, options, index, options.__getitem__, f"{self.key}.{field}", **style)
+        return controls.select(label, self._draft(field, start), options, optional=start is None, **style)
 
     def text(self, label: str, field: str, default: str = "", **style: Any) -> str:
-        return st.text_input(
-            literal(label), self.was(field, default), key=f"{self.key}.{field}", **style
-        ).strip()
+        return controls.text(label, self._draft(field, self.was(field, default)), **style).strip()
+
+    def _draft(self, field: str, start: Any) -> controls.Binding[Any]:
+        return controls.to_draft(f"{self.key}.{field}", start)
 
     def name(self, column: str, suffix: str) -> str:
         """The new column's name; left empty, one that is free."""
@@ -80,12 +80,11 @@ class Form:
         return self.text("Name of the new column", "name", placeholder=suggestion) or suggestion
 
     def number(self, label: str, field: str, value: float | None, **style: Any) -> float | None:
-        key = f"{self.key}.{field}"
-        return st.number_input(literal(label), value=value, step=1.0, format="%g", key=key, **style)
+        return controls.number(label, self._draft(field, value), **{"placeholder": "", **style})
 
     def numbers(self, label: str, field: str, example: str) -> tuple[float, ...]:
         start = ", ".join(map(plain, self.was(field, ())))
-        typed = st.text_input(label, start, key=f"{self.key}.{field}", placeholder=f"Such as {example}")
+        typed = controls.text(label, self._draft(field, start), placeholder=f"Such as {example}")
         return typed_numbers(typed)
 
     def cells(self, column: str) -> list[Any]:
@@ -99,19 +98,14 @@ class Form:
         self, label: str, field: str, column: str, start: Iterable[Any], **style: Any
     ) -> tuple[Any, ...]:
         """Some of a column's values, in the order picked. If not all are listed, others can be typed."""
-        start, cells, names = list(start), self.cells(column), self.data.value_labels.get(column, {})
-        picked = st.multiselect(
-            label,
-            list(dict.fromkeys([*cells, *start])),
-            start,
-            lambda value: f"{plain(value)} ({names[value]})" if value in names else plain(value),
-            f"{self.key}.{field}",
-            accept_new_options=len(cells) == _MOST_OFFERED,
-            select_all=False,
-            wrap=True,
-            **style,
-        )
-        return tuple(picked)
+        draft, cells = self._draft(field, tuple(start)), self.cells(column)
+        names = self.data.value_labels.get(column, {})
+        options = {
+            value: f"{plain(value)} ({names[value]})" if value in names else plain(value)
+            for value in (*cells, *draft.value)
+        }
+        style = {"accept_new_options": len(cells) == _MOST_OFFERED, "placeholder": None, **style}
+        return controls.several(label, draft, options, **style)
 
     def expression(self, label: str, field: str, example: str) -> str:
         typed = self.text(label, field, placeholder=f"Such as {example}")

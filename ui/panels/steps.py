@@ -68,7 +68,7 @@ def write_step(study: Study, key: str, editor: Callable[[Form], Step], place: in
     if isinstance(outcome, CovaryError):
         st.error(literal(str(outcome)))
     if clicked and isinstance(changed := outcome, Analysis):
-        state.edit(lambda _: changed)
+        state.edit(lambda _: changed, "a step")
         _start_afresh()
         st.rerun()
     show.show(blocks)
@@ -119,5 +119,5 @@ def filter_control(key: str) -> None:
         for place, step in enumerate(study.analysis.recipe):
             if isinstance(step, RowStep):
                 _step(study, place, key, editable=False)
-    typed = st.toggle("Write the condition as an expression", key=f"{key}.typed")
+    typed = controls.toggle("Write the condition as an expression", controls.to_draft(f"{key}.typed", False))
     write_step(study, key, filter_expression if typed else filter_rows)

@@ -5,11 +5,9 @@ import socket
 import sys
 from pathlib import Path
 
-from engine.analysis import Analysis
 from engine.data.read import read_file
 from engine.errors import CovaryError
 from engine.project import is_project, open_project
-from ui.serving.workspace import Snapshot, Upload
 
 APP = Path(__file__).resolve().parents[2] / "app.py"
 _EXPOSED = """\
@@ -33,18 +31,17 @@ def _is_free(host: str, port: int) -> bool:
     return True
 
 
-def _opened(file: Path) -> Snapshot:
+def _checked(file: Path) -> bytes:
+    """A file that cannot be opened is refused here, before any server starts."""
     with file.open("rb") as stream:
         start = stream.read(100)
     if not is_project(file.name, start):
-        reading = read_file(file)
-        return Snapshot(reading.data, Analysis(), Upload(file.name, file.read_bytes(), reading.decided))
-    project = open_project(file)
-    if project.data is None:
+        read_file(file)
+    elif open_project(file).data is None:
         raise CovaryError(
             f"{file.name} was saved without its data. Open the data file, then this project in the app."
         )
-    return Snapshot(project.data, project.analysis)
+    return file.read_bytes()
 
 
 def serve(
@@ -65,7 +62,7 @@ def serve(
             )
         from ui.serving import visitor
 
-        visitor.offer(_opened(file))
+        visitor.offer(file.name, _checked(file))
     # A room reaches the server by names that it cannot know, so all are accepted unless some are given.
     names = ["localhost", "127.0.0.1", host, *allowed_hosts] if local or allowed_hosts else ["*"]
     flags = [

@@ -3,9 +3,12 @@
 import asyncio
 import ctypes
 import gc
+import itertools
 import logging
+import math
 import os
 import platform
+import re
 import secrets
 import threading
 import traceback
@@ -21,37 +24,51 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import net_util
 
-from ui.serving import warm_up
-from ui.serving.visitor import COOKIE, STORE
+from engine.errors import CovaryError
+from ui.markdown import literal
+from ui.serving import autosave, warm_up
+from ui.serving.visitor import COOKIE, IDLE_HOURS, STORE
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_ARENA_MAX = -8
 
 
 class VisitorCookie:
-    """Gives each browser a secret that scripts cannot read."""
+    """Gives each browser a secret that scripts cannot read. It lasts as long as its analyses are kept."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or COOKIE in (request := HTTPConnection(scope)).cookies:
+        if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        secure = request.headers.get("x-forwarded-proto", scope["scheme"]) == "https"
+        request = HTTPConnection(scope)
+        known = request.cookies.get(COOKIE, "")
+        secret = known if re.fullmatch("[0-9a-f]{64}", known) else secrets.token_hex(32)
+        cookie = f"{COOKIE}={secret}; Path=/; HttpOnly; SameSite=Lax"
+        if autosave.DAYS:
+            cookie += f"; Max-Age={math.ceil(autosave.DAYS * 86_400 + IDLE_HOURS * 3600)}"
+        if request.headers.get("x-forwarded-proto", scope["scheme"]) == "https":
+            cookie += "; Secure"
 
         async def with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                if headers.get("content-type", "").startswith("text/html") or message["status"] == 304:
-                    cookie = f"{COOKIE}={secrets.token_hex(32)}; Path=/; HttpOnly; SameSite=Lax"
-                    headers.append("set-cookie", cookie + "; Secure" * secure)
+                # Only on the page itself: a shared cache may store the other files with their headers.
+                is_page = headers.get("content-type", "").startswith("text/html")
+                if is_page or (message["status"] == 304 and "text/html" in request.headers.get("accept", "")):
+                    headers.append("set-cookie", cookie)
+                    headers["cache-control"] = "private, no-cache"
             await send(message)
 
         await self.app(scope, receive, with_cookie)
 
 
 def unexpected_error(error: Exception) -> bool:
+    if isinstance(error, CovaryError):  # a refusal in a button's callback
+        st.error(literal(str(error)))
+        return True
     st.error(
         f"Covary met an error that it did not expect ({type(error).__name__}). Your work is safe: undo the "
         "last change, or go to another page."
@@ -87,7 +104,9 @@ async def _housekeeping(address: str) -> None:
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     await asyncio.sleep(1)
     await asyncio.to_thread(warm_up.everything)
-    while True:
+    for turn in itertools.count():
+        if turn % 120 == 0:
+            await asyncio.to_thread(autosave.expire)
         await asyncio.sleep(30)
         STORE.expire()
         gc.collect()  # in place of Streamlit's collection after every click

@@ -15,7 +15,7 @@ _STATISTICS = (
     "statsmodels.genmod.generalized_linear_model",
 )
 _RARER = (
-    "engine.project",
+    "ui.intake",
     "engine.data.workbook",
     "engine.data.labelled",
     "ui.export.word",

@@ -1,17 +1,22 @@
-"""One visitor's work with its undo history, and the bounded store that keeps it between connections."""
+"""One browser's work with its undo histories, and the bounded store that holds it between connections."""
 
+import math
 import time
-from collections import OrderedDict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from threading import Lock
+from typing import TYPE_CHECKING
 
 from engine.analysis import Analysis
 from engine.data.dataset import Dataset
 from engine.data.options import Decided
+from engine.errors import CovaryError
 from engine.memo import Memo, buffers
 
-_UNDO_STEPS = 100
-_SET_ASIDE = 4
+if TYPE_CHECKING:
+    from engine.project import Project
+
+_UNDO_STEPS = 500
+_LEAST_BYTES = 1 << 18  # what any work is charged, so that the limit on memory bounds their number too
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,30 +30,42 @@ class Upload:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """`made_by` says what the user did to reach it."""
+
     source: Dataset
     analysis: Analysis
     upload: Upload | None = None
+    made_by: str = ""
 
 
 @dataclass(eq=False)
 class Work:
-    """One dataset's analysis. It is `disposable` while it can be had again for a click, as an example can."""
+    """One analysis of one dataset. `origin` identifies what was opened, and `start` is its analysis then.
+
+    It is `disposable` while it can be had again for a click, as an untouched example can.
+    """
 
     now: Snapshot
+    token: str = ""
+    origin: str = ""
+    start: Analysis = field(default_factory=Analysis)
     disposable: bool = False
+    changed_at: float | None = None
     past: list[Snapshot] = field(default_factory=list)
     future: list[Snapshot] = field(default_factory=list)
+    memo: Memo = field(default_factory=Memo)
+    held: dict[int, int] = field(default_factory=dict)  # the bytes of its data and files, by identity
+
+    def __post_init__(self) -> None:
+        self._measure()
 
     def change(self, new: Snapshot) -> None:
-        """Page settings change without entering the history."""
+        """A step that can be undone."""
         old = self.now
-        if (
-            new.source is not old.source
-            or replace(new.analysis, settings=old.analysis.settings) != old.analysis
-        ):
-            self.past = [*self.past[1 - _UNDO_STEPS :], old]
-            self.future, self.disposable = [], False
-        self.now = new
+        self.past, self.now, self.future = [*self.past[1 - _UNDO_STEPS :], old], new, []
+        self.disposable, self.changed_at = False, time.time()
+        if new.source is not old.source:
+            self._measure()
 
     def undo(self) -> None:
         self._travel(self.past, self.future)
@@ -59,72 +76,80 @@ class Work:
     def _travel(self, towards: list[Snapshot], behind: list[Snapshot]) -> None:
         if towards:
             behind.append(self.now)
-            target = towards.pop()
-            self.now = replace(target, analysis=replace(target.analysis, settings=self.now.analysis.settings))
+            self.now, self.changed_at = towards.pop(), time.time()
+
+    def _measure(self) -> None:
+        snapshots = (self.now, *self.past, *self.future)
+        parts = {id(part): part for each in snapshots for part in (each.source, each.upload)}
+        self.held = {id(self): _LEAST_BYTES, **buffers(list(parts.values()))}
+        self.memo.budget = (1 << 20) + 6 * sum(buffers(self.now.source).values())
 
 
 @dataclass(eq=False)
 class Workspace:
-    """`waiting` is an analysis that came without data, to be applied to the next file."""
+    """`works` start with the one last used. `waiting` is a project that came without its data."""
 
-    work: Work | None = None
-    set_aside: list[Work] = field(default_factory=list)
-    waiting: Analysis | None = None
-    memo: Memo = field(default_factory=Memo)
+    works: list[Work] = field(default_factory=list)
+    waiting: "Project | None" = None
     last_seen: float = 0.0
 
-    def open(self, work: Work) -> None:
-        """Turn to other work, and set the present one aside. Uploads are the last to be pushed out."""
-        earlier = [self.work] if self.work and not self.work.disposable else []
-        self.set_aside = [each for each in (*earlier, *self.set_aside) if each is not work]
-        if len(self.set_aside) > _SET_ASIDE:
-            self.set_aside.remove(min(reversed(self.set_aside), key=lambda each: each.now.upload is not None))
-        self.work = work
-        self.memo.clear()
-        self.memo.budget = (1 << 20) + 6 * sum(buffers(work.now.source).values())
-
     @property
-    def size(self) -> int:
-        """Approximate bytes held."""
-        works = [*self.set_aside, *([self.work] if self.work else [])]
-        snapshots = [snapshot for work in works for snapshot in (work.now, *work.past, *work.future)]
-        held = {id(part): part for snapshot in snapshots for part in (snapshot.source, snapshot.upload)}
-        return sum(buffers(list(held.values())).values()) + self.memo.size
+    def work(self) -> Work | None:
+        return next(iter(self.works), None)
+
+    def find(self, token: str) -> Work | None:
+        return next((work for work in self.works if work.token == token), None)
+
+    def use(self, work: Work) -> None:
+        self.works = [work, *(each for each in self.works if each is not work)]
+
+    def close(self, work: Work) -> None:
+        self.works = [each for each in self.works if each is not work]
 
 
 class Store:
-    """Workspaces by key. One unused for `idle_seconds` goes. Over a limit, cached results go first, then the
-    workspaces unused for longest; the one in use never does."""
+    """Workspaces by key. One unused for `idle_seconds` goes. Over the limit, cached results go, but never
+    work: new data are refused instead."""
 
-    def __init__(self, most_bytes: int, idle_seconds: float, most_visitors: int = 500) -> None:
-        self.most_bytes, self.idle_seconds, self.most_visitors = most_bytes, idle_seconds, most_visitors
-        self._held: OrderedDict[str, tuple[Workspace, int]] = OrderedDict()
+    def __init__(self, most_bytes: int, idle_seconds: float) -> None:
+        self.most_bytes, self.idle_seconds = most_bytes, idle_seconds
+        self._held: dict[str, Workspace] = {}
         self._lock = Lock()
 
     def get(self, key: str) -> Workspace | None:
-        entry = self._held.get(key)
-        return entry[0] if entry and entry[0].last_seen >= time.monotonic() - self.idle_seconds else None
+        found = self._held.get(key)
+        return found if found and found.last_seen >= time.monotonic() - self.idle_seconds else None
 
     def keep(self, key: str, workspace: Workspace) -> None:
-        workspace.last_seen, size = time.monotonic(), workspace.size
+        """Hold the workspace, as used just now."""
+        workspace.last_seen = time.monotonic()
         with self._lock:
-            self._held[key] = (workspace, size)
-            self._held.move_to_end(key)
-            others = list(self._held)[:-1]
-            for other in others:
-                if self._total() <= self.most_bytes:
-                    break
-                idle = self._held[other][0]
-                idle.memo.clear()
-                self._held[other] = (idle, idle.size)
-            while others and (self._total() > self.most_bytes or len(self._held) > self.most_visitors):
-                del self._held[others.pop(0)]
+            self._held.pop(key, None)
+            self._held[key] = workspace
+        self._free_caches({})
+
+    def make_room(self, more: object) -> None:
+        """Free cached results for these data, or refuse them."""
+        if (short := self._free_caches(buffers(more))) > 0:
+            raise CovaryError(
+                f"Covary may hold {self.most_bytes / 2**30:.3g} GB of data for all its users, and these "
+                f"would pass that by {math.ceil(short / 2**20):,} MB. Close something under Earlier work, "
+                "use a smaller file, or ask whoever runs Covary to raise COVARY_MEMORY_GB."
+            )
 
     def expire(self) -> None:
         with self._lock:
-            oldest = time.monotonic() - self.idle_seconds
-            for key in [key for key, (workspace, _) in self._held.items() if workspace.last_seen < oldest]:
-                del self._held[key]
+            self._held = {key: held for key, held in self._held.items() if self.get(key)}
 
-    def _total(self) -> int:
-        return sum(size for _, size in self._held.values())
+    def _free_caches(self, more: dict[int, int]) -> int:
+        """Those unused for longest go first. Returns the bytes still over the limit."""
+        with self._lock:
+            works = [work for held in self._held.values() for work in reversed(held.works)]
+        data = {identity: size for work in works for identity, size in work.held.items()} | more
+        over = sum(data.values()) + sum(work.memo.size for work in works) - self.most_bytes
+        for work in works:
+            if over <= 0:
+                break
+            over -= work.memo.size
+            work.memo.clear()
+        return over

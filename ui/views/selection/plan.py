@@ -77,12 +77,7 @@ def starting_model(study: Study) -> ModelSpec:
 
 def candidate_model(study: Study) -> ModelSpec:
     model = starting_model(study).removing(*study[LEFT_OUT]).adding(*study[ADDED])
-    usable = set(study.data.columns()) - {
-        model.outcome.column,
-        model.status,
-        model.exposure_time,
-        *model.strata,
-    }
+    usable = set(study.data.columns()) - set(model.reserved)
     return model.removing(*(set(model.predictors) - usable))
 
 
@@ -177,7 +172,12 @@ def repeats(study: Study, search: Search) -> bool:
 
 
 def adopted(analysis: Analysis, searched: ModelSpec, names: tuple[str, ...], account: str) -> Analysis:
+    """The exposure stays, even where the search dropped it: every other page is about it."""
     assert analysis.model is not None
     model = analysis.model.with_terms(term for term in searched.terms if term_name(term) in names)
+    if (exposure := analysis.exposure) and exposure not in model.predictors:
+        own = (term for term in analysis.model.terms_with(exposure) if len(term) == 1)
+        model = model.with_terms([*own, *model.terms]).adding(exposure)
+        account += f" The exposure, {exposure}, was not chosen and was then added."
     changed = replace(analysis.with_model(model), selected=NamedModel(account, model))
     return changed.with_setting(SEARCHED, formula_of(searched))

@@ -1,0 +1,114 @@
+"""Giving a column a role, or taking it away: what each choice does to the analysis."""
+
+from dataclasses import replace
+
+from .analysis import Analysis
+from .data.dataset import Dataset
+from .model.families import suggested_family, with_family
+from .model.spec import FamilyName, ModelSpec, Variable
+
+
+def _model(analysis: Analysis) -> ModelSpec:
+    assert analysis.model is not None
+    return analysis.model
+
+
+def with_outcome(data: Dataset, analysis: Analysis, column: str) -> Analysis:
+    """A follow-up time or a count keeps the model's family, where it has one for these."""
+    old = analysis.model or ModelSpec(Variable(column))
+    model = replace(old.removing(column), outcome=Variable(column), event=old.event if old.status else ())
+    if column not in data.kinds:  # a return to an outcome that a step has since removed
+        return analysis.with_model(model)
+    if column == model.exposure_time:
+        model = replace(model, exposure_time=None)
+    measured = data.kinds[column] == "numeric" and data[column].nunique() != 2 and column != model.status
+    if not measured:
+        model = replace(model, status=None, strata=(), event=())
+    stays = model.exposure_time or (measured and old.family == "cox")
+    return analysis.with_model(model if stays else replace(model, family=suggested_family(data, model)))
+
+
+def in_family(data: Dataset, analysis: Analysis, name: FamilyName) -> Analysis:
+    """A yes/no outcome becomes a Cox model's event, and the other way round."""
+    old = _model(analysis)
+    model, outcome = with_family(old, name), old.outcome.column
+    if (
+        name == "cox"
+        and outcome in data.kinds
+        and suggested_family(data, replace(model, status=None)) == "logistic"
+    ):
+        model = replace(model, status=outcome, event=old.event)
+    if name != "cox" and old.status is not None and (name == "logistic" or old.status == outcome):
+        model = with_family(replace(old, outcome=Variable(old.status), status=None), name)
+    return analysis.with_model(model)
+
+
+def with_status(analysis: Analysis, column: str | None) -> Analysis:
+    model = replace(_model(analysis), status=column, event=())
+    return analysis.with_model(model.removing(*model.reserved))
+
+
+def with_exposure_time(analysis: Analysis, column: str | None) -> Analysis:
+    model = replace(_model(analysis), exposure_time=column)
+    return analysis.with_model(model.removing(*model.reserved))
+
+
+def with_cluster(analysis: Analysis, column: str | None) -> Analysis:
+    return analysis.with_model(
+        replace(_model(analysis), cluster=column, se="cluster" if column else "classical")
+    )
+
+
+def with_exposure(analysis: Analysis, column: str | None) -> Analysis:
+    """The new exposure leads the terms. If it was a covariate, the old one takes its place; otherwise the
+    old one leaves the model and hands on its modifiers. With no exposure, the old one is a predictor."""
+    model, old = _model(analysis), analysis.exposure
+    if column is None:
+        return replace(analysis, exposure=None)
+    if old is not None and column not in model.predictors:
+        model = model.removing(old)
+        for modifier in analysis.modifiers:
+            model = model.crossing(column, modifier)
+    model = model.adding(column)
+    return replace(analysis, exposure=column).with_model(
+        model.with_terms([*model.terms_with(column), *model.terms])
+    )
+
+
+def with_confounder(column: str, analysis: Analysis, given: bool) -> Analysis:
+    """A column that has another role moves to this one, as it does in the functions below."""
+    model = _model(analysis)
+    others = tuple(name for name in analysis.precision if name != column)
+    return replace(analysis, precision=others).with_model(
+        model.adding(column) if given else model.removing(column)
+    )
+
+
+def with_precision(column: str, analysis: Analysis, given: bool) -> Analysis:
+    changed = with_confounder(column, analysis, given)
+    return replace(changed, precision=(*changed.precision, column)) if given else changed
+
+
+def with_modifier(column: str, analysis: Analysis, given: bool) -> Analysis:
+    model, exposure = _model(analysis), analysis.exposure
+    if exposure is None:
+        return analysis
+    return analysis.with_model(
+        model.crossing(exposure, column) if given else model.uncrossing(exposure, column)
+    )
+
+
+def with_mediator(column: str, analysis: Analysis, given: bool) -> Analysis:
+    """A mediator leaves the main model."""
+    others = tuple(name for name in analysis.mediators if name != column)
+    if not given:
+        return replace(analysis, mediators=others)
+    return replace(analysis, mediators=(*others, column)).with_model(_model(analysis).removing(column))
+
+
+def with_stratum(column: str, analysis: Analysis, given: bool) -> Analysis:
+    model = _model(analysis)
+    others = tuple(name for name in model.strata if name != column)
+    return analysis.with_model(
+        replace(model.removing(column), strata=(*others, column)) if given else replace(model, strata=others)
+    )
