@@ -1,8 +1,8 @@
 """Comparing models on their common rows: by a test where one holds the other, otherwise by Vuong's."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,16 @@ from scipy import special
 
 from ..arrays import Floats
 from ..errors import CovaryError
-from .contrasts import COLUMNS, JointTest, contrast, joint_result, wald_test
-from .exposure import check_predictor, comparisons, effect_gradient
+from .contrasts import COLUMNS, Estimate, JointTest, contrast, joint_result, wald_test
+from .exposure import (
+    Comparison,
+    check_predictor,
+    comparison,
+    comparisons,
+    effect_gradient,
+    groups,
+    readable_comparisons,
+)
 from .fit import Fit
 from .fitting import fit_alike, fit_model
 from .refit import submodels
@@ -34,7 +42,7 @@ class PairTest:
 @dataclass(frozen=True, eq=False)
 class ModelComparison:
     """`fits` are on the common rows. In `table`, AIC and BIC are NaN for a model whose likelihood cannot be
-    set against the first one's. `tests` compare each model with the one before it."""
+    set against the first one's. `tests` compare each model with the one before it, then every other pair."""
 
     fits: dict[str, Fit]
     table: pd.DataFrame
@@ -63,40 +71,45 @@ def compare_models(models: Mapping[str, Fit]) -> ModelComparison:
         rows[name] = {"coefficients": fit.space.rank} | {
             key: fit.stats[key] for key in wanted if key in fit.stats
         }
-    tests = tuple(_pair(one, other, fits[one], fits[other]) for one, other in pairwise(fits))
+    pairs = dict.fromkeys([*pairwise(fits), *combinations(fits, 2)])
+    tests = tuple(_pair(one, other, fits[one], fits[other]) for one, other in pairs)
     return ModelComparison(fits, pd.DataFrame.from_dict(rows, orient="index").rename_axis("model"), tests)
 
 
 def _obstacle(one: Fit, other: Fit) -> str | None:
     """Why two likelihoods cannot be set against each other."""
-    if one.spec.outcome.column != other.spec.outcome.column or not np.array_equal(
-        one.response.y, other.response.y
-    ):
+    if (one.spec.outcome.column, one.spec.status) != (other.spec.outcome.column, other.spec.status):
+        return "They model different outcomes, so their fit cannot be compared."
+    same = np.array_equal(one.response.y, other.response.y)
+    if not same and one.response.event and other.response.event:
+        return "They count different values as the event, so their fit cannot be compared."
+    if not same and one.family is other.family:
+        return "They model the outcome on different scales, so their fit cannot be compared."
+    if not same or len({(fit.family.bounds, fit.response.needs_robust) for fit in (one, other)}) > 1:
         return (
-            "They model different outcomes, or one outcome on different scales, so their fit cannot "
-            "be compared."
+            f"The likelihoods of a {one.family.title} and a {other.family.title} model are of different "
+            "kinds, so they cannot be compared."
         )
-    kinds = [
-        (f.family.bounds, f.family.has_leverage, f.response.needs_robust, set(f.spec.strata))
-        for f in (one, other)
-    ]
-    if kinds[0] != kinds[1] or (not one.family.has_leverage and one.spec.ties != other.spec.ties):
-        return (
-            "Their likelihoods are of different kinds (family, strata or ties), so they cannot be compared."
-        )
+    if set(one.spec.strata) != set(other.spec.strata):
+        return "They have different strata, so their likelihoods cannot be compared."
+    if one.spec.status and one.spec.ties != other.spec.ties:
+        return "They treat tied times differently, so their likelihoods cannot be compared."
     return None
 
 
 def _within(small: Fit, large: Fit) -> Floats | None:
-    """The smaller model's directions in the larger one's basis, if it lies within it."""
-    if small.spec.exposure_time != large.spec.exposure_time:
-        return None
+    """The smaller model's directions in the larger one's basis, if it lies within it. Where their offsets
+    differ, the larger one must be able to make up the difference."""
     inner, outer = small.design.matrix @ _span(small), large.design.matrix @ _span(large)
+    width = inner.shape[1]
+    if small.spec.exposure_time != large.spec.exposure_time:
+        offsets = [0.0 if fit.response.offset is None else fit.response.offset for fit in (small, large)]
+        inner = np.column_stack([inner, offsets[0] - offsets[1]])
     coordinates = np.linalg.solve(outer.T @ outer, outer.T @ inner)
     inner -= outer @ coordinates
     if np.einsum("ij,ij->j", inner, inner).max(initial=0) > 1e-10 * small.n:
         return None
-    return large.space.basis.T @ _span(large) @ coordinates
+    return large.space.basis.T @ _span(large) @ coordinates[:, :width]
 
 
 def _span(fit: Fit) -> Floats:
@@ -122,28 +135,43 @@ def nested_test(small: Fit, large: Fit) -> JointTest | None:
     return wald_test(large, turn[:, (sizes > 1e-7).sum() :].T @ large.space.basis.T)
 
 
+def _dispersion_test(small: Fit, large: Fit) -> JointTest:
+    """α = 0 lies on the edge of its range, so half of the time it adds no degree of freedom."""
+    statistic = max(2 * (large.log_likelihood - small.log_likelihood), 0)
+    added = large.space.rank - small.space.rank
+    p_value = (special.chdtrc(added + 1, statistic) + (special.chdtrc(added, statistic) if added else 0)) / 2
+    return JointTest(statistic, added + 1, np.inf, float(p_value), "likelihood ratio χ²")
+
+
 def _pair(first: str, second: str, one: Fit, other: Fit) -> PairTest:
     def result(nested: bool, test: JointTest | None, favoured: Fit | None, note: str) -> PairTest:
         return PairTest(first, second, nested, test, {one: first, other: second, None: None}[favoured], note)
 
     if obstacle := _obstacle(one, other):
         return result(False, None, None, obstacle)
-    small, large = sorted((one, other), key=lambda fit: fit.space.rank + fit.family.extra_parameters)
-    if one.family is other.family and (test := nested_test(small, large)):
-        if not test.df:
+    small, large = sorted((one, other), key=lambda fit: (fit.space.rank, fit.family.extra_parameters))
+    added, dispersed = large.space.rank - small.space.rank, small.family is not large.family
+    if small.family.extra_parameters <= large.family.extra_parameters and _within(small, large) is not None:
+        if not (added or dispersed):
             return result(True, None, None, "They are the same model, written or tested in different ways.")
-        return result(True, test, large, "One holds the other, so the test is of what it adds.")
-    if (
-        one.family is not other.family
-        and small.space.rank == large.space.rank
-        and _within(small, large) is not None
-    ):
-        # α = 0 lies on the edge of its range, so the statistic is χ² only half of the time.
-        statistic = max(2 * (large.log_likelihood - small.log_likelihood), 0)
-        test = JointTest(statistic, 1, np.inf, float(special.chdtrc(1, statistic)) / 2, "likelihood ratio χ²")
-        return result(
-            True, test, large, "They differ only in dispersion, so the test is of α = 0, with its P halved."
-        )
+        if dispersed and (small.spec.cluster or large.spec.cluster):
+            return result(
+                True, None, None, "One holds the other, but the test of α = 0 needs independent rows."
+            )
+        if dispersed:
+            note = (
+                "One holds the other, so the test is of its added terms and its dispersion together."
+                if added
+                else "They differ only in dispersion, so the test is of α = 0, with its P halved."
+            )
+            return result(True, _dispersion_test(small, large), large, note)
+        if (small.robust or large.robust) and small.spec.exposure_time != large.spec.exposure_time:
+            return result(True, None, None, "One holds the other, but robust errors cannot test an offset.")
+        note, tested = "One holds the other, so the test is of what it adds.", large
+        if small.robust and not large.robust:
+            tested = fit_alike(large, replace(large.spec, se=small.spec.se, cluster=small.spec.cluster))
+            note += f" It uses the smaller one's {small.spec.se} errors."
+        return result(True, nested_test(small, tested), large, note)
     if not one.family.has_leverage or one.response.needs_robust:
         return result(
             False, None, None, "Neither holds the other, and Vuong's test does not suit this likelihood."
@@ -176,21 +204,57 @@ def nonlinearity_test(fit: Fit, column: str) -> JointTest:
     return test
 
 
-def crude_and_adjusted(fit: Fit) -> pd.DataFrame:
+def shared_comparisons(
+    fits: Sequence[Fit], column: str, followed: Comparison | None = None
+) -> list[Comparison]:
+    """Comparisons of a column that mean the same in all the fits that hold it, whatever its shape in each:
+    groups if any has groups, else two values if any is not straight, else a slope. `followed` is among them
+    if it can be. A column that does not vary has none."""
+    holding = [fit for fit in fits if column in fit.spec.predictors]
+    if not holding or any(fit.frame[column].nunique() < 2 for fit in holding):
+        return []
+    choices = [(bool(groups(fit, column)), readable_comparisons(fit, column)) for fit in holding]
+    grouped, found = max(choices, key=lambda choice: (choice[0], choice[1][0].per is None))
+    if followed is None:
+        return found
+    if followed.per is None:
+        levels = (found for grouped, found in choices if grouped)
+        return next((each for each in levels if leading(each, followed).label == followed.label), [followed])
+    if grouped:
+        return found
+    return [followed if found[0].per else comparison(holding[0], column, at=(followed.low, followed.high))]
+
+
+def leading(compared: Sequence[Comparison], followed: Comparison) -> Comparison:
+    """Of `shared_comparisons`, the one that stands for `followed`."""
+    return next((each for each in compared if each.label == followed.label), compared[-1])
+
+
+def estimate_in(fit: Fit, compared: Comparison) -> Estimate | None:
+    """`None` for a column that the model lacks or that repeats others, or a level with only events."""
+    if compared.column not in fit.spec.predictors:
+        return None
+    try:
+        return contrast(fit, effect_gradient(fit, compared, strict=False))
+    except CovaryError:
+        return None
+
+
+def crude_and_adjusted(fit: Fit, compared: Sequence[Comparison] | None = None) -> pd.DataFrame:
     """Every predictor's estimates alone and in the model, on the same rows, by predictor, comparison and
-    `crude` or `adjusted`. NaN where there is no estimate."""
+    `crude` or `adjusted`. NaN where there is no estimate. Slopes are per one unit, unless `compared` lists
+    the comparisons to make."""
     predictors = fit.spec.predictors
     alone = submodels(
         fit, [[(v,) for v in fit.spec.variables if v.column == column] for column in predictors]
     )
-    rows = {}
-    for column, crude in zip(predictors, alone, strict=True):
-        for compared in comparisons(fit, column) if fit.frame[column].nunique() > 1 else ():
-            for kind, model in (("crude", crude), ("adjusted", fit)):
-                try:
-                    found = asdict(contrast(model, effect_gradient(model, compared, strict=False)))
-                except CovaryError:
-                    found = {}
-                rows[column, compared.label, kind] = found
+    if compared is None:
+        varying = (column for column in predictors if fit.frame[column].nunique() > 1)
+        compared = [each for column in varying for each in comparisons(fit, column)]
+    crude, rows = dict(zip(predictors, alone, strict=True)), {}
+    for each in compared:
+        for kind, model in (("crude", crude[each.column]), ("adjusted", fit)):
+            found = estimate_in(model, each)
+            rows[each.column, each.label, kind] = asdict(found) if found else {}
     index = pd.MultiIndex.from_tuples(list(rows), names=["predictor", "comparison", "model"])
     return pd.DataFrame(list(rows.values()), index=index, columns=COLUMNS, dtype=float)

@@ -1,30 +1,75 @@
-"""Models side by side, and every predictor's crude estimate beside its adjusted one."""
+"""Models side by side, and every predictor's crude estimate beside its adjusted one.
+
+The rows are comparisons, not coefficients, so that they mean the same whatever a predictor's shape.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 
 import pandas as pd
 
 from engine.analysis import NamedModel
 from engine.errors import CovaryError
-from engine.model.compare import PairTest, compare_models, crude_and_adjusted
+from engine.model.compare import (
+    ModelComparison,
+    PairTest,
+    compare_models,
+    crude_and_adjusted,
+    estimate_in,
+    leading,
+    shared_comparisons,
+)
 from engine.model.contrasts import Estimate
+from engine.model.exposure import Comparison, is_curved
+from engine.model.families import family_named
 from engine.model.fit import Fit
 from engine.model.fitting import fit_model
+from engine.model.formula import formula_of
+from engine.model.spec import ModelSpec
+from engine.model.term_tests import joint_test
 from engine.study import Study
-from engine.text import count
-from ui.views import effects, numbers, sentences
+from engine.text import count, listing
+from ui.views import effects, numbers
 from ui.views.blocks import Block, Figure, Finding, Note, Table
 from ui.views.chart import colour
-from ui.views.model.result import predictor_effects
+from ui.views.comparison import chosen_comparison, comparison_if_any, comparison_title
 from ui.views.model.tables import STATISTICS, statistic_text
 from ui.views.plots import ForestRow, forest
 
 CURRENT = "Current model"
 MOST_KEPT = 7
 _MOST_IN_FOREST = 30
+Estimates = dict[Comparison, dict[str, Estimate]]  # by comparison, then by model
+# What a row of estimates cannot show. Each gets a row of its own where the models differ in it.
+_FEATURES: dict[str, Callable[[Fit], str]] = {
+    "Kind of model": lambda fit: effects.capital(fit.family.title),
+    "Outcome": lambda fit: effects.capital(effects.outcome_title(fit)),
+    "Estimates are": effects.effect_title,
+    "Standard errors": lambda fit: effects.capital(_errors(fit.spec)),
+}
+
+
+def _errors(model: ModelSpec) -> str:
+    return f"clustered by {model.cluster}" if model.cluster else model.se
+
+
+def model_words(model: ModelSpec) -> str:
+    """All that tells one model from another: `logistic model y ~ x, with no as the event and HC3 errors`."""
+    extras = [f"{listing(model.event, word='or')} as the event"] if model.event else []
+    extras += [f"{level} as the reference for {column}" for column, level in model.reference]
+    if model.status and model.ties != "efron":
+        extras.append(f"{model.ties.capitalize()}'s method for ties")
+    if model.se != "classical":
+        extras.append(f"errors {_errors(model)}" if model.cluster else f"{model.se} errors")
+    words = f"{family_named(model.family).title} model {formula_of(model)}"
+    return f"{words}, with {listing(extras)}" if extras else words
 
 
 def lineup(study: Study) -> tuple[tuple[tuple[str, Fit], ...], list[Block]]:
-    """The kept models and the current one, and a note for each that can no longer be fitted."""
-    named, fits, notes = list(study.analysis.kept), [], []
+    """The kept models and the current one, at its confidence level, and a note for each that can no longer be
+    fitted."""
+    level, fits, notes = study.model.confidence, [], list[Block]()
+    named = [replace(each, model=replace(each.model, confidence=level)) for each in study.analysis.kept]
     if study.model not in (each.model for each in named):
         named.append(NamedModel(CURRENT, study.model))
     for each in named:
@@ -32,121 +77,184 @@ def lineup(study: Study) -> tuple[tuple[tuple[str, Fit], ...], list[Block]]:
             fits.append((each.name, study.cached(fit_model, study.data, each.model)))
         except CovaryError as refusal:
             notes.append(Note(f"{each.name} is left out. {refusal}", caution=True))
-    return tuple(fits), list(notes)
+    return tuple(fits), notes
 
 
 def _in_sentence(name: str) -> str:
     return "the current model" if name == CURRENT else name
 
 
-def _verdict(pair: PairTest, alpha: float) -> Finding:
+def _verdict(pair: PairTest, alpha: float) -> str:
     if pair.test is None or pair.favoured is None:
-        return Finding(f"There is no test of {_in_sentence(pair.second)} against {pair.first}.", pair.note)
+        return f"There is no test of {_in_sentence(pair.second)} against {pair.first}"
     other = pair.first if pair.favoured == pair.second else pair.second
     fits = "fits better than" if pair.test.p_value < alpha else "does not fit clearly better than"
-    return Finding(
-        f"{pair.favoured} {fits} {_in_sentence(other)} ({effects.joint_phrase(pair.test)}).", pair.note
+    return f"{pair.favoured} {fits} {_in_sentence(other)}"
+
+
+def _finding(pair: PairTest, alpha: float) -> Finding:
+    test = f" ({effects.joint_phrase(pair.test)})" if pair.test else ""
+    return Finding(f"{_verdict(pair, alpha)}{test}.", pair.note)
+
+
+def _tests_table(pairs: Sequence[PairTest], alpha: float) -> Table:
+    cells = {
+        "Finding": [_verdict(pair, alpha) for pair in pairs],
+        "Test": [effects.joint_phrase(pair.test) if pair.test else numbers.NONE for pair in pairs],
+        "Relation": [pair.note for pair in pairs],
+    }
+    values = [
+        {"first": p.first, "second": p.second, "nested": p.nested, **(asdict(p.test) if p.test else {})}
+        for p in pairs
+    ]
+    caption = "The P values take no account of how many pairs are tested."
+    return Table("Every pair of models", pd.DataFrame(cells), pd.DataFrame(values), caption)
+
+
+def _compared(fits: Sequence[Fit], followed: Comparison | None) -> list[Comparison]:
+    """The exposure's comparisons, then those of every other predictor of any model."""
+    own = shared_comparisons(fits, followed.column, followed) if followed else []
+    columns = dict.fromkeys(column for fit in fits for column in fit.spec.predictors)
+    others = (column for column in columns if not followed or column != followed.column)
+    return [*own, *(each for column in others for each in shared_comparisons(fits, column))]
+
+
+def _shape_notes(fits: Sequence[Fit]) -> str:
+    """What a single figure stands for, where a predictor has more than one."""
+    columns = [(fit, column) for fit in fits for column in fit.spec.predictors]
+    curved = dict.fromkeys(fit.data.label(column) for fit, column in columns if is_curved(fit, column))
+    crossed = dict.fromkeys(fit.data.label(column) for fit, column in columns if fit.spec.partners(column))
+    text = (
+        f" For a curve ({listing(curved, 4)}), other values than these would give other figures."
+        if curved
+        else ""
     )
+    if crossed:
+        text += (
+            f" Where a model has a product, the figures for {listing(crossed, 4)} are averages: over the "
+            "rows in the group named first or, for a number, over all rows."
+        )
+    return text
 
 
-def side_by_side(models: tuple[tuple[str, Fit], ...], exposure: str | None) -> list[Block]:
-    result = compare_models(dict(models))
-    fits = result.fits
-    first = next(iter(fits.values()))
-    cells: dict[str, dict[str, str]] = {}
+def _estimates_table(result: ModelComparison, estimates: Estimates, lead: Comparison | None) -> Table:
+    fits, first = result.fits, next(iter(result.fits.values()))
+    features = {title: {name: of(fit) for name, fit in fits.items()} for title, of in _FEATURES.items()}
+    cells = {title: row for title, row in features.items() if len(set(row.values())) > 1}
+    strong = (len(cells) + list(estimates).index(lead),) if lead else ()
+    for each, found in estimates.items():
+        cells[comparison_title(first, each)] = {
+            name: effects.effect_text(fit, found[name]) if name in found else "no estimate"
+            for name, fit in fits.items()
+            if each.column in fit.spec.predictors
+        }
     for name, fit in fits.items():
-        columns = fit.design.layout.named
-        for coefficient, row in fit.coefficients.iterrows():
-            if columns[coefficient].term or not fit.scale.ratio:
-                cells.setdefault(sentences.coefficient_label(fit, columns[coefficient]), {})[name] = (
-                    effects.effect_text(fit, Estimate.of(row))
-                )
-    below = len(cells)
-    if len({effects.effect_title(fit) for fit in fits.values()}) > 1:
-        cells["Estimates are"] = {name: effects.effect_title(fit) for name, fit in fits.items()}
+        for term in (term for term in fit.spec.terms if len(term) > 1):
+            label = " × ".join(sorted(fit.data.label(variable.column) for variable in term))
+            alike = [t for t in fit.spec.terms if {v.column for v in t} >= {v.column for v in term}]
+            cells.setdefault(f"Test of {label}", {})[name] = numbers.p_phrase(joint_test(fit, alike).p_value)
     cells["Rows"] = dict.fromkeys(fits, f"{first.n:,}")
     for statistic in (name for name in STATISTICS if name in result.table):
         cells[STATISTICS[statistic]] = {
             name: statistic_text(statistic, value) for name, value in result.table[statistic].items()
         }
-    table = (
-        pd.DataFrame.from_dict(cells, orient="index", columns=list(fits))
-        .fillna("")
-        .rename_axis("Term")
-        .reset_index(allow_duplicates=True)
-    )
+    table = pd.DataFrame.from_dict(cells, orient="index", columns=list(fits)).fillna("").rename_axis("Term")
     caption = (
-        f"{effects.effect_title(first) if 'Estimates are' not in cells else 'Estimates'}, with "
-        "confidence intervals. All models are "
-        f"fitted to the {count(first.n, 'row')} that they share. Lower AIC and BIC are better."
+        f"{'Estimates' if 'Estimates are' in cells else effects.effect_title(first)}, with "
+        f"{numbers.level(first.spec.confidence)} confidence intervals.{_shape_notes(list(fits.values()))} "
+        f"All models are fitted to the {count(first.n, 'row')} that they share. Lower AIC and BIC are better"
     )
-    return [
-        *(_verdict(pair, 1 - first.spec.confidence) for pair in result.tests),
-        *_forest(fits, exposure),
-        Table("Models side by side", table, caption=caption, strong=(below,)),
-    ]
+    if result.table["aic"].isna().any():
+        caption += f"; they are given only where they can be set against those of {next(iter(fits))}"
+    return Table(
+        "Models side by side", table.reset_index(allow_duplicates=True), None, f"{caption}.", strong=strong
+    )
 
 
-def _forest(fits: dict[str, Fit], exposure: str | None) -> list[Block]:
-    """A figure for each scale of effect: the exposure in each model or, without one, every predictor."""
-    blocks: list[Block] = []
-    for title in dict.fromkeys(effects.effect_title(fit) for fit in fits.values()):
-        grouped: dict[str, list[ForestRow]] = {}
-        for place, (name, fit) in enumerate(fits.items()):
-            found = predictor_effects(fit) if effects.effect_title(fit) == title else {}
-            for (column, label), estimate in found.items():
-                if exposure in (None, column):
-                    row = effects.forest_row(fit, name, estimate, colour=colour(place))
-                    grouped.setdefault(f"{fit.data.label(column)}: {label}", []).append(row)
-                    ratio = fit.scale.ratio
-        if len(grouped) == 1:
-            ((heading, rows),) = grouped.items()
-        else:
-            heading, rows = (
-                "Estimates",
-                [row for label, group in grouped.items() for row in (ForestRow(label.upper()), *group)],
-            )
+def _forests(fits: dict[str, Fit], estimates: Estimates) -> list[Block]:
+    """A figure for each outcome and scale of effect, so that one axis never holds two things."""
+    axes = {
+        name: f"{effects.effect_title(fit)} for {effects.outcome_label(fit)}"
+        if fit.scale.ratio
+        else effects.effect_title(fit)
+        for name, fit in fits.items()
+    }
+    colours, blocks = {name: colour(place) for place, name in enumerate(fits)}, list[Block]()
+    for axis in dict.fromkeys(axes.values()):
+        names = [name for name in fits if axes[name] == axis]
+        fit, rows = fits[names[0]], []
+        for each, found in estimates.items():
+            own = [effects.forest_row(fit, n, found[n], colour=colours[n]) for n in names if n in found]
+            rows += [ForestRow(comparison_title(fit, each)), *own] if own and len(estimates) > 1 else own
         if rows:
+            title = "Estimates" if len(estimates) > 1 else comparison_title(fit, next(iter(estimates)))
             caption = f"The first {_MOST_IN_FOREST} lines are drawn." if len(rows) > _MOST_IN_FOREST else ""
-            blocks.append(
-                Figure(
-                    f"{effects.capital(heading)}, by model",
-                    (forest(rows[:_MOST_IN_FOREST], title, ratio),),
-                    caption,
-                )
-            )
+            chart = forest(rows[:_MOST_IN_FOREST], axis, fit.scale.ratio)
+            which = f": {axis[0].lower()}{axis[1:]}" if len(names) < len(fits) else ""
+            blocks.append(Figure(f"{title}, by model{which}", (chart,), caption))
     return blocks
 
 
-def crude_table(fit: Fit) -> list[Block]:
-    if not fit.spec.terms:
+def _lost_rows(models: dict[str, Fit], shared: int) -> list[Block]:
+    larger = [f"{_in_sentence(name)} has {fit.n:,}" for name, fit in models.items() if fit.n > shared]
+    text = f"The models are compared on the {count(shared, 'row')} that they share. Alone, {listing(larger)}."
+    return [Note(text, caution=shared < 0.9 * max(fit.n for fit in models.values()))] if larger else []
+
+
+def side_by_side(models: tuple[tuple[str, Fit], ...], followed: Comparison | str | None) -> list[Block]:
+    """A test of the last model leads, a nested one if there is one. A table has every pair."""
+    if isinstance(followed, str):
+        holding = [fit for _, fit in models if followed in fit.spec.predictors]
+        followed = chosen_comparison(holding[-1], followed)
+    result = compare_models(dict(models))
+    fits, first = result.fits, next(iter(result.fits.values()))
+    estimates = {
+        each: {name: found for name, fit in fits.items() if (found := estimate_in(fit, each))}
+        for each in _compared(list(fits.values()), followed)
+    }
+    own = [each for each in estimates if followed and each.column == followed.column]
+    lead = leading(own, followed) if own and followed else None
+    alpha, definitions = (
+        1 - first.spec.confidence,
+        [effects.capital(model_words(f.spec)) for f in fits.values()],
+    )
+    pairs = sorted(result.tests, key=lambda pair: (pair.test is None, not pair.nested))
+    return [
+        _finding(next(pair for pair in pairs if pair.second == models[-1][0]), alpha),
+        *_lost_rows(dict(models), first.n),
+        *_forests(fits, {lead: estimates[lead]} if lead else estimates),
+        _estimates_table(result, estimates, lead),
+        *([_tests_table(pairs, alpha)] if len(fits) > 2 else []),
+        Table("The models", pd.DataFrame({"Model": list(fits), "Definition": definitions})),
+    ]
+
+
+def crude_table(fit: Fit, followed: Comparison | None = None) -> list[Block]:
+    compared = _compared([fit], followed)
+    if not compared:
         return [Note("The model has no predictors yet.")]
-    table, rows = crude_and_adjusted(fit), []
-    for (column, label), pair in table.groupby(level=[0, 1], sort=False):
-        estimates = [Estimate.of(row) for _, row in pair.iterrows()]
-        texts = [
-            text
-            for each in estimates
-            for text in (effects.effect_text(fit, each), numbers.p_value(each.p_value))
-        ]
-        rows.append((f"{fit.data.label(column)}: {label}", *texts))
+    table, rows = crude_and_adjusted(fit, compared), []
+    for each in compared:
+        texts = [comparison_title(fit, each)]
+        for kind in ("crude", "adjusted"):
+            estimate = Estimate.of(table.loc[each.column, each.label, kind])
+            texts += [effects.effect_text(fit, estimate), numbers.p_value(estimate.p_value)]
+        rows.append(texts)
     level = numbers.level(fit.spec.confidence)
     heads = ["Predictor", f"Crude ({level} CI)", "Crude P", f"Adjusted ({level} CI)", "Adjusted P"]
     caption = (
-        f"{effects.effect_title(fit)}. "
-        "Crude estimates come from each predictor alone and adjusted ones from the whole "
-        f"model, both on the same {count(fit.n, 'row')}."
+        f"{effects.effect_title(fit)}. Crude estimates come from each predictor alone and adjusted ones from "
+        f"the whole model, both on the same {count(fit.n, 'row')}.{_shape_notes([fit])}"
     )
-    return [
-        Table("Crude and adjusted estimates", pd.DataFrame(rows, columns=heads), table.reset_index(), caption)
-    ]
+    if fit.spec.strata:
+        caption += f" Both keep the strata of {listing(map(fit.data.label, fit.spec.strata))}."
+    strong = tuple(place for place, each in enumerate(compared) if each == followed)
+    cells = pd.DataFrame(rows, columns=heads)
+    return [Table("Crude and adjusted estimates", cells, table.reset_index(), caption, strong=strong)]
 
 
 def report(study: Study) -> list[Block]:
-    models, notes = lineup(study)
-    blocks = study.cached(side_by_side, models, study.analysis.exposure) if len(models) > 1 else []
-    return [
-        *blocks,
-        *notes,
-        *(study.cached(crude_table, study.fit) if len(study.model.predictors) > 1 else []),
-    ]
+    (models, notes), followed = lineup(study), comparison_if_any(study)
+    blocks = study.cached(side_by_side, models, followed) if len(models) > 1 else []
+    crude = study.cached(crude_table, study.fit, followed) if len(study.model.predictors) > 1 else []
+    return [*blocks, *notes, *crude]
