@@ -25,7 +25,7 @@ def checks_for(fit: Fit, exposure: str | None = None, shared_by: str | None = No
     """The checks that apply, in the order in which to mend them."""
     calls: dict[Assumption, tuple[bool, Call]] = {
         "linearity": (True, (check_linearity, (fit,))),
-        "normality": (fit.family.uses_t, (check_normality, (fit,))),
+        "normality": (fit.family.uses_t, (check_normality, (fit, exposure))),
         "constant_variance": (fit.family.uses_t, (check_variance, (fit,))),
         "calibration": (gives_risks(fit), (check_calibration, (fit,))),
         "dispersion": (models_counts(fit), (check_dispersion, (fit,))),
@@ -37,7 +37,8 @@ def checks_for(fit: Fit, exposure: str | None = None, shared_by: str | None = No
 
 
 def check_assumptions(fit: Fit, exposure: str | None = None, shared_by: str | None = None) -> pd.DataFrame:
-    """By check: whether it is `flagged`, the `finding` in a sentence, and the `columns` at fault.
+    """By check: whether it is `flagged`, the `finding` in a sentence, the `columns` at fault, and the
+    `verdict`: fine, look, unsure (too few data to tell) or unjudged.
 
     `shared_by` names a column that says which person or site each row belongs to.
     """
@@ -45,7 +46,7 @@ def check_assumptions(fit: Fit, exposure: str | None = None, shared_by: str | No
         check_predictor(fit, exposure)
     checks = [check(*arguments) for check, arguments in checks_for(fit, exposure, shared_by).values()]
     return pd.DataFrame(
-        [(check.flagged, check.finding, check.columns) for check in checks],
+        [(each.flagged, each.finding, each.columns if each.flagged else (), each.verdict) for each in checks],
         pd.Index([check.name for check in checks], name="check"),
-        ["flagged", "finding", "columns"],
+        ["flagged", "finding", "columns", "verdict"],
     )

@@ -7,6 +7,7 @@ from scipy import special
 from ..errors import CovaryError
 from ..model.concordance import c_statistic
 from ..model.fit import Fit
+from ..text import count
 from .check import Check
 from .variance import tied_fitted
 
@@ -58,7 +59,8 @@ def check_calibration(fit: Fit) -> Check:
     table = calibration(fit)
     gap = 100 * (table["observed"] - table["fitted"]).abs().max()
     finding = (
-        f"Observed and fitted proportions differ by at most {gap:.1f} percentage points; "
+        f"In {count(len(table), 'group')} by fitted probability, observed and fitted proportions differ by "
+        f"at most {gap:.1f} percentage points; "
         f"the area under the ROC curve is {c_statistic(fit.response.y, fit.linear_predictor):.2f}."
     )
-    return Check("calibration", False, finding, table=table, judged=False)
+    return Check("calibration", "unjudged", finding, table=table)

@@ -1,4 +1,8 @@
-"""A verdict on one assumption. A flag needs a departure that is both large and beyond chance."""
+"""A verdict on one assumption: fine, worth a look, or too few data to tell.
+
+A departure that is both large and beyond chance is worth a look. One that is large but within chance
+leaves the matter open.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -17,6 +21,7 @@ Assumption = Literal[
     "collinearity",
     "independence",
 ]
+Verdict = Literal["fine", "look", "unsure", "unjudged"]
 CHANCE = 0.05
 _MOST_FOLD = 50
 
@@ -25,21 +30,32 @@ _MOST_FOLD = 50
 class Check:
     """`finding` is a sentence with the figure behind the verdict, and `table` has the figures in full.
 
-    `columns` are those at fault, the worst first. A check that is not `judged` only describes.
+    `columns` are those at fault or under suspicion, the worst first. An unjudged check only describes.
     `basis` is the result behind the table, where plots need it too.
     """
 
     name: Assumption
-    flagged: bool
+    verdict: Verdict
     finding: str
     columns: tuple[str, ...] = ()
     table: pd.DataFrame = field(default_factory=pd.DataFrame)
-    judged: bool = True
     basis: Any = None
+
+    @property
+    def flagged(self) -> bool:
+        return self.verdict == "look"
+
+    @property
+    def judged(self) -> bool:
+        return self.verdict != "unjudged"
 
 
 def unjudged(name: Assumption, why: str) -> Check:
-    return Check(name, False, why, judged=False)
+    return Check(name, "unjudged", why)
+
+
+def verdict_of(large: bool, flagged: bool) -> Verdict:
+    return "look" if flagged else "unsure" if large else "fine"
 
 
 def chance_level(fit: Fit) -> float:
@@ -53,11 +69,21 @@ def worst_first(table: pd.DataFrame, size: str) -> pd.DataFrame:
     return table.sort_values(["flagged", size], ascending=False, kind="stable")
 
 
-def why_fine(size: float, limit: float) -> str:
-    """Which of a flag's two conditions is lacking."""
-    return "too little to matter" if size < limit else "which chance can explain"
+def against_limit(verdict: Verdict, limit: str) -> str:
+    """The end of a finding, which follows the size of the departure."""
+    if verdict == "unsure":
+        return f". That is over the limit of {limit}, but chance could explain it."
+    return f", {'over' if verdict == 'look' else 'under'} the limit of {limit}."
 
 
-def fold(ratio: float) -> str:
+def beside(size: float, limit: float, places: int) -> str:
+    """With more decimals where rounding would make it look equal to its limit."""
+    places = next((more for more in range(places, places + 4) if round(size, more) != limit), places)
+    return f"{size:,.{places}f}"
+
+
+def fold(ratio: float, limit: float = 0) -> str:
     """`2.4-fold`."""
-    return f"over {_MOST_FOLD}-fold" if ratio > _MOST_FOLD else f"{ratio:.{1 if ratio < 10 else 0}f}-fold"
+    if ratio > _MOST_FOLD:
+        return f"more than {_MOST_FOLD}-fold"
+    return f"{beside(ratio, limit, 1 if ratio < 10 else 0)}-fold"

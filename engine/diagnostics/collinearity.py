@@ -9,8 +9,9 @@ from scipy import linalg
 from ..arrays import Floats, Ints
 from ..model.fit import Fit
 from ..model.spec import Term, term_columns, term_name
-from .check import Check, worst_first
-from .rows import numeric_predictors
+from ..text import listing
+from .check import Check, beside, worst_first
+from .rows import numeric_predictors, term_words
 
 INFLATION_LIMIT = 5.0
 _MOST_SUSPECTS = 12
@@ -93,10 +94,11 @@ def closest_partner(fit: Fit, column: str) -> str | None:
 def check_collinearity(fit: Fit, exposure: str | None = None) -> Check:
     """`apart` is the inflation that remains without the powers and products of a term's own variables."""
     table, (root, places) = vif(fit), _root(fit)
+    lost = [term_words(fit, term) for term in fit.spec.terms if term not in places]
+    aside = f" That leaves aside {listing(lost, 3)}, for which the model has no estimate." if lost else ""
     if len(places) < 2:
-        return Check(
-            "collinearity", False, "With fewer than two terms, none can repeat another.", table=table
-        )
+        finding = f"With fewer than two terms, none can repeat another.{aside}"
+        return Check("collinearity", "fine", finding, table=table)
     terms = dict(zip(table.index, places, strict=True))
     high = list(table.index[table["inflation"] > INFLATION_LIMIT])
     suspects = list(dict.fromkeys(variable.column for name in high for variable in terms[name]))
@@ -111,16 +113,17 @@ def check_collinearity(fit: Fit, exposure: str | None = None) -> Check:
     flagged = list(table.index[table["flagged"]])
     own = [name for name in flagged if exposure in term_columns(terms[name])]
     lead = (*own, *table.index)[0]
-    label, size = " × ".join(fit.data.label(v.column) for v in terms[lead]), table.loc[lead, "apart"]
-    seen = f"{size:,.1f} times ({label})"
+    size = beside(table.loc[lead, "apart"], INFLATION_LIMIT, 1)
+    seen = f"{size} times ({term_words(fit, terms[lead])})"
+    over = f"over the limit of {INFLATION_LIMIT:g}"
     if own:
-        finding = f"Other predictors inflate the exposure's variance {size:,.1f} times; the limit is 5."
+        finding = f"Other predictors inflate the exposure's variance {size} times, {over}."
     elif flagged:
-        spared = ", but the exposure is spared" if exposure else "; the limit is 5"
-        finding = f"Predictors that overlap inflate a variance {seen}{spared}."
+        spared = ", but the exposure is spared" if exposure else ""
+        finding = f"Predictors that overlap inflate a variance {seen}, {over}{spared}."
     elif high:
         finding = f"Apart from powers and products, which do no harm, variance is inflated at most {seen}."
     else:
         finding = f"Overlap between predictors inflates a variance at most {seen}."
     columns = tuple(dict.fromkeys(v.column for name in (*own, *flagged) for v in terms[name]))
-    return Check("collinearity", bool(flagged), finding, columns, table)
+    return Check("collinearity", "look" if flagged else "fine", finding + aside, columns, table)

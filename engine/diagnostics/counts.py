@@ -6,8 +6,8 @@ from scipy import special
 
 from ..errors import CovaryError
 from ..model.fit import Fit
-from .check import CHANCE, Check, unjudged, why_fine
-from .rows import EXACT_FIT, fits_exactly, free_rows
+from .check import CHANCE, Check, against_limit, beside, unjudged, verdict_of
+from .rows import EXACT_FIT, free_rows
 
 DISPERSION_LIMIT = 1.5
 _MOST_BARS, _MOST_MEANS = 20, 5_000
@@ -44,30 +44,30 @@ def count_frequencies(fit: Fit) -> pd.DataFrame:
     )
 
 
-def _chance(fit: Fit, dispersion: float) -> float:
+def _chance(fit: Fit, dispersion: float, df: int) -> float:
     """P for Pearson's χ², from the gamma distribution with its mean and variance. Small expected counts
     make that variance far more than the usual 2 df."""
     variances = np.maximum(fit.row_likelihood.variance(fit.fitted)[free_rows(fit)], 1e-12)
     excess = (1 / variances).sum() - len(variances) ** 2 / variances.sum()
-    shape = fit.df_residual**2 / (fit.df_residual * (2 + 6 * (fit.dispersion or 0)) + excess)
+    shape = df**2 / (df * (2 + 6 * (fit.dispersion or 0)) + excess)
     return float(special.gammaincc(shape, shape * dispersion))
 
 
 def check_dispersion(fit: Fit) -> Check:
-    if fits_exactly(fit):
+    # A level without events is fitted exactly, so its rows would only dilute the spread of the rest.
+    df = int(free_rows(fit).sum()) - len(fit.space.kept)
+    if df < 1:
         return unjudged("dispersion", EXACT_FIT)
-    dispersion = fit.stats["pearson_dispersion"]
-    p_value = _chance(fit, dispersion)
-    over = dispersion > DISPERSION_LIMIT and p_value < CHANCE
-    seen = f"Counts vary {dispersion:,.2f} times as much as the model expects"
-    if over and fit.robust:
-        finding = f"{seen}, which the robust standard errors allow for."
-    elif over:
-        finding = f"{seen}; the limit is {DISPERSION_LIMIT}."
+    dispersion = fit.stats["pearson_dispersion"] * fit.df_residual / df
+    p_value = _chance(fit, dispersion, df)
+    large = dispersion > DISPERSION_LIMIT
+    verdict = verdict_of(large, large and p_value < CHANCE)
+    seen = f"vary {beside(dispersion, DISPERSION_LIMIT, 2)} times as much as the model expects"
+    if large and fit.robust:
+        verdict, finding = "fine", f"The robust standard errors allow for counts that {seen}."
     elif dispersion <= 1:
-        finding = f"{seen}, so the intervals are not too narrow."
+        finding = f"Counts {seen}, so there is no sign of overdispersion."
     else:
-        excess = "an excess too small to matter"
-        finding = f"{seen}, {excess if dispersion <= DISPERSION_LIMIT else why_fine(dispersion, 0)}."
-    table = pd.DataFrame({"dispersion": [dispersion], "df": fit.df_residual, "p_value": p_value})
-    return Check("dispersion", over and not fit.robust, finding, table=table)
+        finding = f"Counts {seen}{against_limit(verdict, f'{DISPERSION_LIMIT}')}"
+    table = pd.DataFrame({"dispersion": [dispersion], "df": df, "p_value": p_value})
+    return Check("dispersion", verdict, finding, table=table)

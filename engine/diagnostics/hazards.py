@@ -18,8 +18,9 @@ from ..model.fit import Fit
 from ..model.gram import weighted_gram
 from ..model.spec import Term, term_name
 from ..text import listing
-from .check import Check, chance_level, fold, unjudged, why_fine, worst_first
+from .check import Check, against_limit, chance_level, fold, unjudged, verdict_of, worst_first
 from .collinearity import term_places
+from .rows import term_words
 
 DRIFT_LIMIT = 1.5
 
@@ -143,13 +144,17 @@ def check_hazards(fit: Fit) -> Check:
         return unjudged("proportional_hazards", "The events have too few different times to show a change.")
     table["flagged"] = (table["p_holm"] < chance_level(fit)) & (table["drift"] >= DRIFT_LIMIT)
     table = worst_first(table, "drift")
-    flagged, drift = list(table.index[table["flagged"]]), table["drift"].iloc[0]
-    labels = [" × ".join(fit.data.label(v.column) for v in terms[name]) for name in table.index]
-    seen = f"The hazard ratio for {labels[0]} changes {fold(drift)} over follow-up"
-    if flagged:
-        others = f" Look at {listing(labels[1 : len(flagged)], 3)} too." if flagged[1:] else ""
-        finding = f"{seen}; the limit is {DRIFT_LIMIT}-fold.{others}"
-    else:
-        finding = f"{seen}, {why_fine(drift, DRIFT_LIMIT)}."
-    columns = tuple(dict.fromkeys(variable.column for name in flagged for variable in terms[name]))
-    return Check("proportional_hazards", bool(flagged), finding, columns, table, basis=found)
+    flagged, large = table.index[table["flagged"]], table.index[table["drift"] >= DRIFT_LIMIT]
+    verdict, labels = (
+        verdict_of(len(large) > 0, len(flagged) > 0),
+        [term_words(fit, terms[n]) for n in table.index],
+    )
+    finding = (
+        f"The hazard ratio for {labels[0]} changes {fold(table['drift'].iloc[0], DRIFT_LIMIT)} over follow-up"
+        f"{against_limit(verdict, f'{DRIFT_LIMIT}-fold')}"
+    )
+    if len(flagged) > 1:
+        finding += f" Look at {listing(labels[1 : len(flagged)], 3)} too."
+    named = flagged if len(flagged) else large
+    columns = tuple(dict.fromkeys(variable.column for name in named for variable in terms[name]))
+    return Check("proportional_hazards", verdict, finding, columns, table, found)

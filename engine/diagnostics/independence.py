@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..model.covariance import FEWEST_CLUSTERS
 from ..model.fit import Fit
-from ..text import count
+from ..text import count, listing
 from .check import Check
 
 _UNITS = (
@@ -51,9 +51,10 @@ def repeats(fit: Fit, column: str) -> tuple[int, int, int]:
 def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
     """`shared_by` is a column that, as the user knows, names the person or site that rows share."""
     cluster, coders = fit.spec.cluster, fit.design.layout.coders
-    modelled = {fit.spec.outcome.column, fit.spec.status, *fit.spec.strata}
-    modelled |= {variable.column for variable in fit.spec.variables if coders[variable].levels}
-    found = [name for name in fit.data.columns() if name not in modelled and _identifies(fit, name)]
+    outcomes = {fit.spec.outcome.column, fit.spec.status}
+    modelled = {*fit.spec.strata, *(v.column for v in fit.spec.variables if coders[v].levels)}
+    identifiers = [name for name in fit.data.columns() if name not in outcomes and _identifies(fit, name)]
+    found = [name for name in identifiers if name not in modelled]
     names = list(dict.fromkeys(filter(None, [shared_by, cluster, *found])))
     table = pd.DataFrame(
         [repeats(fit, name) for name in names], pd.Index(names, name="column"), ["groups", "rows", "largest"]
@@ -66,18 +67,27 @@ def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
     if columns:
         groups, rows = (int(table.loc[columns[0], part]) for part in ("groups", "rows"))
         finding = (
-            f"{fit.data.label(columns[0])} repeats: {count(rows, 'row')} share a value with another, "
-            f"and {count(fit.n, 'row')} come from {count(groups, 'group')}."
+            f"{fit.data.label(columns[0])} repeats: it has {count(groups, 'value')}, and {rows:,} of "
+            f"{count(fit.n, 'row')} share theirs with another."
         )
     elif cluster is not None:
         finding = f"The standard errors allow for rows that share a value of {fit.data.label(cluster)}."
-    elif len(unique := table.index[table["rows"] == 0]):
+    elif len(few := table.index[table["rows"] > 0]):
         finding = (
-            f"No value of {fit.data.label(unique[0])} repeats. Only you can know whether rows share a site."
+            f"{fit.data.label(few[0])} repeats, but has only {count(table.loc[few[0], 'groups'], 'value')}: "
+            "too few for cluster errors. If its groups differ, adjust for it."
         )
+        return Check("independence", "unjudged", finding, table=table)
+    elif held := [fit.data.label(name) for name in identifiers if name in modelled]:
+        finding = f"The model allows for {listing(held)}. Only you can know whether rows share anything else."
+    elif len(table):
+        label = fit.data.label(table.index[0])
+        finding = f"No value of {label} repeats. Only you can know whether rows share a site."
     else:
-        finding = "No identifier repeats. Only you can know whether rows share a person or a site."
-    return Check("independence", bool(columns), finding, columns, table)
+        finding = (
+            "No column looks like an identifier. Only you can know whether rows share a person or a site."
+        )
+    return Check("independence", "look" if columns else "fine", finding, columns, table)
 
 
 def _nested(fit: Fit, inner: str, outer: str) -> bool:

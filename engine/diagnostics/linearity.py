@@ -12,7 +12,7 @@ from ..model.contrasts import holm
 from ..model.fit import Fit
 from ..model.spec import Variable
 from ..text import listing
-from .check import Check, chance_level, unjudged, why_fine, worst_first
+from .check import Check, against_limit, beside, chance_level, unjudged, verdict_of, worst_first
 from .probe import Probe
 from .rows import EXACT_FIT, fits_exactly, main_terms, numeric_predictors
 
@@ -66,20 +66,20 @@ def check_linearity(fit: Fit) -> Check:
         return unjudged("linearity", EXACT_FIT)
     table = worst_first(linearity_tests(fit), "shift")
     if table.empty:
-        return Check("linearity", False, "No predictor enters as a number with more than two values.")
+        return Check("linearity", "fine", "No predictor enters as a number with more than two values.")
     if not table["df"].any() and fit.df_residual < KNOTS - 1:
         return unjudged("linearity", "There are too few rows to try a spline.")
     if not table["df"].any():
-        return Check("linearity", False, "A spline has nothing to add to the present shapes.", table=table)
+        return Check("linearity", "fine", "A spline has nothing to add to the present shapes.", table=table)
     (limit, unit), shift = shift_limit(fit), table["shift"].iloc[0]
-    bent = tuple(table.index[table["flagged"]])
-    moved = f"{shift:.{3 if shift < 0.1 else 2}f} {unit}"
+    bent, large = tuple(table.index[table["flagged"]]), tuple(table.index[table["shift"] >= limit])
+    verdict, label = verdict_of(bool(large), bool(bent)), fit.data.label(table.index[0])
+    moved = f"{beside(shift, limit, 3 if shift < 0.1 else 2)} {unit}"
     if bent:
-        names = listing(map(fit.data.label, bent), 3)
-        finding = (
-            f"The model misses a bend in {names}: a spline moves the fit by {moved}; the limit is {limit}."
-        )
+        names, most = listing(map(fit.data.label, bent), 3), "up to " if len(bent) > 1 else ""
+        seen = f"The model misses a bend in {names}: a spline moves the fit by {most}{moved}"
+    elif large:
+        seen = f"A spline of {label} moves the fit by {moved}"
     else:
-        label = fit.data.label(table.index[0])
-        finding = f"A spline moves the fit by at most {moved} ({label}), {why_fine(shift, limit)}."
-    return Check("linearity", bool(bent), finding, bent, table)
+        seen = f"A spline moves the fit by at most {moved} ({label})"
+    return Check("linearity", verdict, seen + against_limit(verdict, f"{limit}"), bent or large, table)

@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import Analysis
+from ..diagram.diagram import Edge
+from ..diagram.notation import parse_diagram
+from ..diagram.study import with_diagram
 from ..errors import CovaryError
 from ..model.exposure import groups
 from ..model.families import with_family
@@ -15,7 +18,7 @@ from ..model.fitting import fit_alike, fit_model
 from ..model.spec import ModelSpec, Shape, StandardErrors, Variable, quoted
 from ..prepare.edit import free_name
 from ..prepare.recipe import prepare
-from ..prepare.steps import Compute, Cut, Rescale, Step, Winsorise
+from ..prepare.steps import Compute, Cut, Rescale, Winsorise
 from ..text import listing
 from .assumptions import checks_for
 from .check import Assumption
@@ -27,15 +30,44 @@ from .rows import main_terms, numeric_predictors
 
 @dataclass(frozen=True)
 class Remedy:
-    """`step` makes a column that `model` needs. `cost` says what the remedy gives up."""
+    """`step` makes a column that `model` needs, from the predictors in `sources` if from any. `cost` says
+    what the remedy gives up."""
 
     name: str
     model: ModelSpec
     cost: str
-    step: Step | None = None
+    step: Rescale | Winsorise | Cut | Compute | None = None
+    sources: tuple[str, ...] = ()
 
     def adopted(self, analysis: Analysis) -> Analysis:
-        return (analysis.with_step(self.step) if self.step else analysis).with_model(self.model)
+        """A new predictor takes the role of its sources, and a model that a search chose still says so."""
+        chosen, model = analysis.selected, analysis.model
+        if chosen and model and set(chosen.model.terms) == set(model.terms):
+            analysis = replace(analysis, selected=replace(chosen, model=self.model))
+        if self.step:
+            analysis = analysis.with_step(self.step)
+        if self.step and self.sources:
+            if set(self.sources) <= set(analysis.precision):
+                analysis = replace(analysis, precision=(*analysis.precision, self.step.name))
+            analysis = self._drawn(analysis, self.step.name)
+        return analysis.with_model(self.model)
+
+    def _drawn(self, analysis: Analysis, name: str) -> Analysis:
+        """In a diagram that was drawn, a column that replaces its sources takes their arrows. One that stands
+        beside them, or whose arrows would make a cycle, is their effect."""
+        try:
+            diagram = parse_diagram(analysis.diagram)
+        except CovaryError:
+            return analysis
+        drawn = [source for source in self.sources if source in diagram.nodes]
+        if not drawn:
+            return analysis
+        new = dict.fromkeys(drawn, name)
+        ends = ((new.get(e.cause, e.cause), new.get(e.effect, e.effect), e.both_ways) for e in diagram.edges)
+        merged = diagram.removing(drawn).adding([name], (Edge(*each) for each in ends if each[0] != each[1]))
+        if merged.cycle or set(drawn) & set(self.model.columns):
+            merged = diagram.adding(edges=(Edge(source, name) for source in drawn))
+        return with_diagram(analysis, merged)
 
 
 def try_remedy(fit: Fit, remedy: Remedy) -> tuple[Fit, Fit]:
@@ -141,7 +173,9 @@ def _strata(fit: Fit, column: str, exposure: str | None) -> Iterator[Remedy]:
     else:
         name = free_name(fit.data, f"{column}_group")
         cost = f"Each quarter of {label} gets its own baseline hazard; its slope acts only within them."
-        yield Remedy("Strata", replace(model, strata=(*model.strata, name)), cost, Cut(column, name))
+        yield Remedy(
+            "Strata", replace(model, strata=(*model.strata, name)), cost, Cut(column, name), (column,)
+        )
 
 
 def _overlap(fit: Fit, column: str, exposure: str | None) -> Iterator[Remedy]:
@@ -151,8 +185,12 @@ def _overlap(fit: Fit, column: str, exposure: str | None) -> Iterator[Remedy]:
         if {column, partner} <= set(numeric) - {exposure}:
             name = free_name(fit.data, f"{column}_{partner}")
             cost = f"One score, the mean of the two in SDs, stands for {pair}."
-            model = fit.spec.removing(column, partner).adding(name)
-            yield Remedy("Combine", model, cost, Compute(name, _mean_score(fit, column, partner)))
+            model = fit.spec.with_terms(
+                tuple(Variable(name) if each.column in (column, partner) else each for each in term)
+                for term in fit.spec.terms
+            )
+            step = Compute(name, _mean_score(fit, column, partner))
+            yield Remedy("Combine", model, cost, step, (column, partner))
         dropped = column if partner == exposure else partner
         cost = f"Safe only if {pair} measure the same thing: leaving out a confounder biases the estimate."
         yield Remedy(f"Leave out {dropped}", fit.spec.removing(dropped), cost)

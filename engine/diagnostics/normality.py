@@ -1,6 +1,7 @@
 """Normality of a linear model's residuals: long tails matter while the rows are too few to average them.
 
 A mean of n errors has 1/√n of their skewness and 1/n of their excess kurtosis. Those are what is judged.
+However many the rows, an exposure's estimate averages no more errors than its smallest group has.
 """
 
 import numpy as np
@@ -8,11 +9,15 @@ import pandas as pd
 from scipy import special
 
 from ..arrays import Floats
+from ..model.exposure import groups
 from ..model.fit import Fit
-from .check import CHANCE, Check, unjudged
+from ..text import count
+from .check import CHANCE, Check, unjudged, verdict_of
 from .rows import EXACT_FIT, fits_exactly, standardised_residuals
+from .variance import subgroup_variances
 
 MEAN_SKEWNESS, MEAN_KURTOSIS = 0.05, 0.005
+GROUP_SKEWNESS = 0.2  # Cochran's rule: 25 rows times the square of the skewness
 _FEWEST_ROWS = 8
 
 
@@ -23,7 +28,7 @@ def tail_shape(values: Floats) -> tuple[float, float]:
     return float(squares @ z / len(z)), float(squares @ squares / len(z) - 3)
 
 
-def check_normality(fit: Fit) -> Check:
+def check_normality(fit: Fit, exposure: str | None = None) -> Check:
     from scipy import stats
 
     if fits_exactly(fit):
@@ -33,10 +38,16 @@ def check_normality(fit: Fit) -> Check:
     if n < _FEWEST_ROWS or fit.df_residual < 3 or values.std() < 1e-6:
         return unjudged("normality", "There are too few residuals to judge their shape.")
     skewness, kurtosis = tail_shape(values)
+    limit, rows = MEAN_SKEWNESS * np.sqrt(n), f"{n:,} rows"
+    if exposure and groups(fit, exposure):
+        smallest = int(subgroup_variances(fit, exposure)["n"].min())
+        if GROUP_SKEWNESS * np.sqrt(smallest) < min(limit, abs(skewness)):
+            limit = GROUP_SKEWNESS * np.sqrt(smallest)
+            rows = f"the {count(smallest, 'row')} in the smallest group of {fit.data.label(exposure)}"
     table = pd.DataFrame(
         {
             "value": [skewness, kurtosis],
-            "limit": [MEAN_SKEWNESS * np.sqrt(n), MEAN_KURTOSIS * n],
+            "limit": [limit, MEAN_KURTOSIS * n],
             "p_value": [
                 stats.skewtest(values).pvalue,
                 stats.kurtosistest(values, alternative="greater").pvalue,
@@ -49,14 +60,14 @@ def check_normality(fit: Fit) -> Check:
     figures = f"skewness {skewness:z.2f}, excess kurtosis {kurtosis:z.2f}".replace("-", "−")
     if table["flagged"].any():
         tails = "Tails are" if abs(skewness) < 0.5 else f"The {'upper' if skewness > 0 else 'lower'} tail is"
-        finding = f"{tails} long for {n:,} rows: {figures}."
+        finding = f"{tails} long for {rows}: {figures}."
     elif large.any():
-        finding = f"Chance can explain the residuals' shape in {n:,} rows: {figures}."
+        finding = f"The residuals' shape ({figures}) would matter for {rows}, but chance could explain it."
     elif abs(skewness) > 0.5 or kurtosis > 1:
         finding = f"Residuals are not normal ({figures}), but {n:,} rows are enough for the intervals."
     else:
         finding = f"Neither tail of the residuals is long enough to matter: {figures}."
-    return Check("normality", bool(table["flagged"].any()), finding, table=table)
+    return Check("normality", verdict_of(large.any(), table["flagged"].any()), finding, table=table)
 
 
 def normal_quantiles(values: pd.Series, most: int | None = None) -> pd.DataFrame:

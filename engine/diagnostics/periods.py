@@ -11,10 +11,11 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, Mask
 from ..errors import CovaryError
+from ..model.compare import shared_comparisons
 from ..model.contrasts import JointTest, estimate_table, joint_result
 from ..model.covariance import robust_rows
 from ..model.cox import Cox, RiskSets
-from ..model.exposure import comparisons, effect_gradient
+from ..model.exposure import Comparison, comparisons, effect_gradient
 from ..model.fit import Fit
 from ..model.response import Response
 from ..model.solver import maximise
@@ -67,12 +68,16 @@ def _split(fit: Fit, time: float, directions: Floats) -> tuple[Cox, Ints]:
     return Cox(columns.T, stacked(rows, late), offset, efron=cox.efron, layout=layout), rows
 
 
-def hazard_ratios_by_period(fit: Fit, exposure: str, time: float | None = None) -> Periods:
-    """Split follow-up at `time`, by default the median of the event times."""
+def hazard_ratios_by_period(fit: Fit, exposure: str | Comparison, time: float | None = None) -> Periods:
+    """Split follow-up at `time`, by default the median of the event times. A `Comparison` sets the unit
+    or the two values of a number."""
     times = cox_likelihood(fit).response.time
     assert times is not None
     time = median_event_time(fit) if time is None else float(time)
-    compared = comparisons(fit, exposure)
+    if isinstance(exposure, Comparison):
+        compared, exposure = shared_comparisons([fit], exposure.column, exposure), exposure.column
+    else:
+        compared = comparisons(fit, exposure)
     gradients = np.array([effect_gradient(fit, each) for each in compared])
     after = int(fit.response.y[times > time].sum())
     events = (int(fit.response.y.sum()) - after, after)

@@ -36,6 +36,10 @@ def main_terms(fit: Fit, column: str) -> tuple[Term, ...]:
     return tuple(term for term in fit.spec.terms_with(column) if len(term) == 1)
 
 
+def term_words(fit: Fit, term: Term) -> str:
+    return " × ".join(fit.data.label(variable.column) for variable in term)
+
+
 def numeric_predictors(fit: Fit) -> tuple[str, ...]:
     """The predictors that enter as numbers and have more than two values."""
     varying = (name for name in fit.spec.predictors if not groups(fit, name))

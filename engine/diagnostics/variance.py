@@ -12,7 +12,7 @@ from ..model.contrasts import holm
 from ..model.exposure import check_predictor, groups
 from ..model.fit import Fit
 from ..smooth import lowess
-from .check import CHANCE, Check, fold, unjudged, why_fine, worst_first
+from .check import CHANCE, Check, against_limit, fold, unjudged, verdict_of, worst_first
 from .rows import EXACT_FIT, fits_exactly, numeric_predictors
 
 TREND_LIMIT, UNEQUAL_LIMIT, EQUAL_LIMIT = 2.0, 2.0, 3.0
@@ -119,12 +119,13 @@ def check_variance(fit: Fit) -> Check:
     worst = table.iloc[0]
     label = fit.data.label(worst["column"])
     where = {"fitted": "along the fitted values", "trend": f"along {label}", "subgroups": f"by {label}"}
-    seen = f"Residual variance changes {fold(worst['ratio'])} {where[worst['kind']]}"
-    if not worst["flagged"]:
-        finding = f"{seen}, {why_fine(worst['ratio'], worst['limit'])}."
-    elif fit.robust:
-        finding = f"{seen}, which the robust standard errors allow for."
+    seen = f"changes {fold(worst['ratio'], worst['limit'])} {where[worst['kind']]}"
+    large = table["ratio"] >= table["limit"]
+    verdict = verdict_of(large.any(), worst["flagged"])
+    if large.any() and fit.robust:
+        verdict, finding = "fine", f"The robust standard errors allow for a residual variance that {seen}."
     else:
-        finding = f"{seen}; the limit is {worst['limit']:g}-fold."
-    columns = tuple(filter(None, table.loc[table["flagged"], "column"]))
-    return Check("constant_variance", bool(worst["flagged"]) and not fit.robust, finding, columns, table)
+        limit = f"{worst['limit']:g}-fold"
+        finding = f"Residual variance {seen}{against_limit(verdict, limit)}"
+    columns = tuple(filter(None, table.loc[table["flagged"] if worst["flagged"] else large, "column"]))
+    return Check("constant_variance", verdict, finding, columns, table)

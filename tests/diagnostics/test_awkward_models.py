@@ -15,6 +15,7 @@ from engine.examples import example
 from engine.model.fitting import fit
 from ui.views.blocks import Figure
 from ui.views.chart import Points
+from ui.views.comparison import chosen_comparison
 from ui.views.diagnostics import assumptions, powers, remedies
 from ui.views.diagnostics import residuals as view
 
@@ -75,7 +76,7 @@ def everything(model):
         with suppress(CovaryError):
             yield from powers.box_tidwell_view(model, dg.box_tidwell(model, column))
         with suppress(CovaryError):
-            yield from remedies.periods_view(model, column, None)
+            yield from remedies.periods_view(model, chosen_comparison(model, column), None)
     for name, check in checks.items():
         assert "nan" not in check.finding
         yield from assumptions.figures_behind(model, check)

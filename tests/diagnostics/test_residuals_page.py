@@ -85,7 +85,8 @@ def test_remedies_for_long_tails():
     visit = opened(sample(), "y ~ x").set(view.PART.key, "normality").unfold("residuals.ladder")
     assert "try its log" in visit.text
     assert "Residuals along the ladder of powers" in visit.text
-    assert "conclusions agree" in visit.set("residuals.power", -0.5).text
+    assert "The conclusion is the same on both scales" in visit.set("residuals.power", -0.5).text
+    assert "reverses the sign" in visit.text and "conclusions agree" not in visit.text
     assert "1,000 resamples" in visit.set("residuals.normality.remedy", "Bootstrap").text
     visit.set("residuals.normality.remedy", "Ranks").click("residuals.adopt")
     assert visit.study.fit.response.y.max() == 200

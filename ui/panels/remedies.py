@@ -10,19 +10,19 @@ from engine.diagnostics.check import Check
 from engine.diagnostics.mending import Remedy
 from engine.diagnostics.periods import median_event_time
 from engine.errors import CovaryError
-from engine.model.families import family_named
-from engine.model.formula import formula_of
-from engine.model.spec import ModelSpec
 from engine.study import Study
 from engine.text import listing
 from ui import controls, show, state
 from ui.markdown import literal
+from ui.panels.comparison import comparison_control
 from ui.serving import visitor
 from ui.views.blocks import Finding, Note
+from ui.views.comparison import chosen_comparison, comparison_if_any, comparison_of
 from ui.views.diagnostics import residuals
 from ui.views.diagnostics.powers import RUNGS, box_cox_view, box_tidwell_view, ladder_view
-from ui.views.diagnostics.remedies import bootstrap_view, estimates_view, periods_view, plots_view
+from ui.views.diagnostics.remedies import estimates_view, periods_view, plots_view
 from ui.views.effects import capital
+from ui.views.model.compare import model_words
 
 POWER = Setting[float | None]("residuals.power", None)
 _ADOPTED = "_residuals.adopted"
@@ -59,7 +59,7 @@ def _bootstrap(study: Study, _: str) -> None:
         "Use in the report" if quick else "Run, and use in the report", residuals.REPORT_BOOTSTRAP
     )
     if quick or wanted:
-        show.present(bootstrap_view, fit, study.analysis.exposure)
+        show.show(residuals.bootstrap_blocks(study))
 
 
 def _periods(study: Study, column: str) -> None:
@@ -70,12 +70,13 @@ def _periods(study: Study, column: str) -> None:
         time = controls.number(label, residuals.SPLIT_TIME, placeholder=hint, width=380)
         if column == study.analysis.exposure:
             controls.toggle("Use in the report", residuals.REPORT_PERIODS)
-    show.present(periods_view, fit, column, time)
+    own = column == study.analysis.exposure
+    show.present(periods_view, fit, comparison_of(study) if own else chosen_comparison(fit, column), time)
 
 
 def _accept(study: Study, column: str) -> None:
     if column == study.analysis.exposure:
-        text = "The exposure's interval is wide but honest: these data can hardly separate it from the rest."
+        text = "Overlap widens the exposure's interval, and biases nothing: the interval shows the cost."
     else:
         text = "Confounders that overlap still adjust properly. Only their own coefficients are imprecise."
     show.show([Finding(text, "The model stays as it is.")])
@@ -123,13 +124,10 @@ def _adopted(study: Study) -> None:
     work = visitor.workspace().work
     if model == study.model and work and work.past and work.past[-1].analysis.model != model:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
-            st.markdown(literal(f"Adopted: {name}. Every page now uses {_in_full(model)}."), width="stretch")
+            st.markdown(
+                literal(f"Adopted: {name}. Every page now uses the {model_words(model)}."), width="stretch"
+            )
             st.button("Undo this remedy", key="residuals.undo", icon=":material/undo:", on_click=_undo)
-
-
-def _in_full(model: ModelSpec) -> str:
-    errors = "" if model.se == "classical" else f", with {model.se} errors"
-    return f"the {family_named(model.family).title} model {formula_of(model)}{errors}"
 
 
 def _compare(study: Study, check: Check, remedy: Remedy, column: str) -> None:
@@ -137,11 +135,13 @@ def _compare(study: Study, check: Check, remedy: Remedy, column: str) -> None:
         show.show([Note("This is the present model.")])
         return
     before, after = study.cached(mending.try_remedy, study.fit, remedy)
-    exposure = study.analysis.exposure
-    show.show(study.cached(estimates_view, before, after, exposure))
+    followed = comparison_if_any(study)
+    checks = (residuals.check_of(study, check.name, before), residuals.check_of(study, check.name, after))
+    left = tuple(dict.fromkeys([checks[1], residuals.check_of(study, "independence", after)]))
+    show.show(study.cached(estimates_view, before, after, followed, left))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Adopt this remedy", key="residuals.adopt", type="primary", on_click=_adopt, args=(remedy,))
-        st.caption(literal(f"It gives {_in_full(remedy.model)}. {remedy.cost}"), width="stretch")
+        st.caption(literal(f"It gives the {model_words(remedy.model)}. {remedy.cost}"), width="stretch")
     if before.n < study.fit.n:
         show.show(
             [Note(f"Both models use the {before.n:,} rows that have a value of {column}.", caution=True)]
@@ -151,8 +151,7 @@ def _compare(study: Study, check: Check, remedy: Remedy, column: str) -> None:
         show.show(
             [Note(f"Compared on the same rows. Adopting it brings back rows that lack {listing(dropped)}.")]
         )
-    checks = (residuals.check_of(study, check.name, before), residuals.check_of(study, check.name, after))
-    show.present(plots_view, before, after, checks, column or None, study[residuals.SPAN], exposure)
+    show.present(plots_view, before, after, checks, column or None, study[residuals.SPAN], followed)
 
 
 def _choose(study: Study, check: Check) -> None:
@@ -169,6 +168,8 @@ def _choose(study: Study, check: Check) -> None:
         name = controls.switch(
             "Remedy", Setting(f"residuals.{check.name}.remedy", "", navigation=True), names
         )
+        if study.analysis.exposure is not None:
+            comparison_control(study)
     try:
         if remedy := plain.get(name) or (first | last)[name](study, column):
             _compare(study, check, remedy, column)
@@ -184,6 +185,7 @@ def remedies(study: Study, check: Check) -> None:
         st.subheader("Remedies", anchor=False)
         _choose(study, check)
     elif check.name != "independence":
-        with (part := controls.fold("Try a remedy all the same", f"residuals.{check.name}.anyway")):
+        why = "to see whether it would matter" if check.verdict == "unsure" else "all the same"
+        with (part := controls.fold(f"Try a remedy {why}", f"residuals.{check.name}.anyway")):
             if part.open:
                 _choose(study, check)

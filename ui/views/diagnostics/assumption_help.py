@@ -5,11 +5,12 @@ from ui.views.blocks import Help
 HELP = {
     "overview": Help(
         (
-            "A check is worth a look only if the departure is both large enough to matter and beyond "
-            "chance. Formal tests alone miss real faults in small samples and flag harmless ones in large "
-            "samples.",
+            "A check is fine if the departure is small, and worth a look if it is both large and beyond "
+            "chance. If it is large but chance could explain it, there are too few data to tell. Formal "
+            "tests alone miss real faults in small samples and flag harmless ones in large samples.",
             "Start from the top: a missed bend can also make the residuals look skewed or uneven. Then try "
-            "a remedy. If it leads to the same conclusions, the simpler model can stay.",
+            "a remedy. The simpler analysis can stay if the remedy leaves the conclusion, moves the estimate "
+            "by under a quarter of a standard error, and changes the standard error by under 10%.",
         )
     ),
     "linearity": Help(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from engine.diagnostics.linearity import shift_limit
 from engine.model.exposure import groups
 from engine.model.fit import Fit
 from ui.views import numbers
-from ui.views.blocks import Block, Finding, Table
+from ui.views.blocks import VERDICTS, Block, Finding, Table
 from ui.views.chart import Chart
 from ui.views.diagnostics import assumption_charts, residual_charts
 from ui.views.effects import capital
@@ -32,12 +31,11 @@ TITLES: dict[Assumption, str] = {
 
 
 def verdict(check: Check) -> Finding:
-    tone: Literal["plain", "fine", "look"] = "look" if check.flagged else "fine" if check.judged else "plain"
-    return Finding(check.finding, tone=tone)
+    return Finding(check.finding, tone="plain" if check.verdict in ("unjudged", "unsure") else check.verdict)
 
 
 def verdict_word(check: Check) -> str:
-    return "Worth a look" if check.flagged else "Fine" if check.judged else "Not judged"
+    return VERDICTS[verdict(check).tone] or "Not judged"
 
 
 def lacks_residuals(fit: Fit, check: Check) -> bool:

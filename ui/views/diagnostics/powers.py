@@ -5,7 +5,8 @@ import pandas as pd
 
 from engine import progress
 from engine.diagnostics import powers
-from engine.diagnostics.check import fold
+from engine.diagnostics.check import CHANCE, fold
+from engine.diagnostics.rows import main_terms
 from engine.model.fit import Fit
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Table
@@ -16,7 +17,7 @@ from ui.views.effects import capital, variable_label
 
 RUNGS = {
     2.0: "square",
-    1.0: "as it is",
+    1.0: "untransformed",
     0.5: "square root",
     0.0: "log",
     -0.5: "reciprocal root",
@@ -30,7 +31,10 @@ def box_cox_view(fit: Fit, found: powers.BoxCox) -> list[Block]:
         numbers.level(fit.spec.confidence),
         *(numbers.fixed(limit, 2) for limit in (found.conf_low, found.conf_high)),
     )
-    advice = "leave it as it is" if found.suggested == 1 else f"try its {RUNGS[found.suggested]}"
+    if powers.raised(found.base, found.suggested) == fit.spec.outcome:
+        advice = "leave the outcome as it is"
+    else:
+        advice = "try it untransformed" if found.suggested == 1 else f"try its {RUNGS[found.suggested]}"
     details = ["A constant is added first, since powers need positive values."] if found.base.shapes else []
     if abs(found.power) == 2:
         details.append("The likelihood still rises at the end of the range, so no usual power suits well.")
@@ -75,8 +79,13 @@ def ladder_view(fit: Fit) -> list[Block]:
 
 
 def box_tidwell_view(fit: Fit, found: powers.BoxTidwell) -> list[Block]:
-    label = variable_label(fit.data, powers.raised(found.base, found.suggested))
-    advice = "leave it as it is" if found.suggested == 1 else f"try {label}"
+    suggested = powers.raised(found.base, found.suggested)
+    if main_terms(fit, suggested.column) == ((suggested,),):
+        advice = "leave its shape as it is"
+    elif found.p_value < CHANCE:
+        advice = f"try {variable_label(fit.data, suggested)}"
+    else:
+        advice = "the data give no clear reason to change its shape"
     return [
         Finding(
             f"The best power of {variable_label(fit.data, found.base)} is {numbers.fixed(found.power, 2)}: "

@@ -17,6 +17,7 @@ from engine.study import Study
 from engine.text import listing
 from ui.views.blocks import Block, Figure, Finding, Note, Table
 from ui.views.chart import Chart, thinning_note
+from ui.views.comparison import comparison_if_any, comparison_of
 from ui.views.diagnostics import assumption_charts, residual_charts
 from ui.views.diagnostics.assumptions import TITLES, key_chart, titled, verdict_word
 from ui.views.diagnostics.remedies import bootstrap_view, periods_view
@@ -48,6 +49,12 @@ def check_of(study: Study, name: Assumption, fit: Fit | None = None) -> Check:
     calls = _calls(study, fit or study.fit)
     judge, arguments = calls.get(name) or calls.get("dispersion") or calls["linearity"]
     return study.cached(judge, *arguments)
+
+
+def bootstrap_blocks(study: Study) -> list[Block]:
+    return study.cached(
+        bootstrap_view, study.fit, comparison_if_any(study), (check_of(study, "independence"),)
+    )
 
 
 def _thinned(size: int) -> str:
@@ -164,30 +171,39 @@ def sampling_note(study: Study) -> list[Block]:
     ]
 
 
+def _summary(checks: tuple[Check, ...]) -> Finding:
+    flagged, unsure = (
+        [TITLES[check.name].lower() for check in checks if check.verdict == verdict]
+        for verdict in ("look", "unsure")
+    )
+    text = (
+        f"The model's checks flag {listing(flagged)}."
+        if flagged
+        else "None of the model's checks is flagged."
+    )
+    if unsure:
+        text += f" There are too few data to tell about {listing(unsure)}."
+    return Finding(text, "A flag needs a departure that is both large and beyond chance.")
+
+
 def report(study: Study) -> list[Block]:
     fit, exposure = study.fit, study.analysis.exposure
     checks = tuple(check_of(study, name) for name in check_names(study))
-    flagged = [TITLES[check.name].lower() for check in checks if check.flagged]
     cells = pd.DataFrame(
         [(TITLES[check.name], verdict_word(check), check.finding) for check in checks],
         columns=["Assumption", "Verdict", "Finding"],
     )
     blocks: list[Block] = [
-        Finding(
-            f"The model's checks flag {listing(flagged)}."
-            if flagged
-            else "None of the model's checks is flagged.",
-            "A flag needs a departure that is both large enough to matter and beyond chance.",
-        ),
+        _summary(checks),
         *study.cached(key_plots, fit, checks, study[SPAN]),
         Table("Checks of the model", cells, strong=tuple(at for at, c in enumerate(checks) if c.flagged)),
         *sampling_note(study),
     ]
     try:
         if study[REPORT_BOOTSTRAP] and fit.family.uses_t:
-            blocks += study.cached(bootstrap_view, fit, exposure)
+            blocks += bootstrap_blocks(study)
         if study[REPORT_PERIODS] and exposure and not fit.family.has_leverage:
-            blocks += study.cached(periods_view, fit, exposure, study[SPLIT_TIME])
+            blocks += study.cached(periods_view, fit, comparison_of(study), study[SPLIT_TIME])
     except CovaryError as refusal:
         blocks.append(Note(str(refusal), caution=True))
     return blocks
