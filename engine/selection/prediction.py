@@ -19,6 +19,8 @@ from .validation import (
     validate,
 )
 
+_SETTLED = 0.01  # an event that was all but ruled out adds about 2 to a deviance with each step
+
 
 class PredictionError(dict[str, float]):
     """Figures by name. `measure` says what the errors are."""
@@ -30,11 +32,21 @@ class PredictionError(dict[str, float]):
 def held_out(
     pool: Pool, division: Ints, choose: Callable[[Scorer], Mask], among: Mask | None = None
 ) -> Errors:
-    """The errors of the subsets that `choose` picks, and estimates, from each fold's other rows."""
+    """The errors of the subsets that `choose` picks, and estimates, from each fold's other rows.
+
+    Under separation an error either settles or grows for as long as the solver goes on. Then it is NaN.
+    """
+    loss = measure_of(pool.fit).loss
 
     def predict(learn: Mask) -> Floats:
-        scorer = Scorer(pool, learn.astype(float))
-        return scorer.predictions(choose(scorer))
+        scorer, test = Scorer(pool, learn.astype(float)), ~learn if among is None else among & ~learn
+        subsets = choose(scorer)
+        eta = scorer.predictions(subsets)
+        for place, drift in scorer.drifts(subsets).items():
+            now, further = loss(pool.fit, np.array([eta[place], eta[place] + drift]), learn, test)
+            if not abs(further - now) < _SETTLED:
+                eta[place] = np.nan
+        return eta
 
     return validate(pool.fit, division, predict, among)
 
@@ -53,15 +65,17 @@ def errors_of(pool: Pool, choose: Callable[[Scorer], Mask], division: Ints, spli
     """The apparent, cross-validated and test errors of a way of choosing one subset."""
     scorer, fit = Scorer(pool), pool.fit
     seen = apparent(scorer, division, choose(scorer))
-    crossed = held_out(pool, division, choose)
+    crossed, tested = held_out(pool, division, choose), held_out(pool, split, choose)
     result = PredictionError(
         apparent_error=float(seen[0]),
         cv_error=float(crossed.error[0]),
         cv_std_error=float(crossed.std_error[0]),
-        test_error=float(held_out(pool, split, choose).error[0]),
+        test_error=float(tested.error[0]),
     )
     result.measure = measure_of(fit).name
-    result.notes = division_notes(fit, division) or division_notes(fit, split)
+    result.notes = tuple(
+        dict.fromkeys(division_notes(fit, division, crossed.error) + division_notes(fit, split, tested.error))
+    )
     return result
 
 
@@ -71,6 +85,7 @@ def prediction_error(
     """`apparent_error`, `cv_error` with `cv_std_error`, `test_error`, `aic` and `bic`; for linear models
     also `press` (a sum of squares) and `adjusted_r_squared`.
 
+    A held-out deviance is NaN, with a note, if an event falls where the rows learnt from rule one out.
     The test set is a random third of the rows, or those whose `split_by` column is among `test`.
     These figures take the model's terms as given. If the data chose them, see `subsets_error`.
     """

@@ -52,6 +52,7 @@ class Scorer:
     weights: Floats | None = None
     _starts: dict[bytes, _Start] = field(default_factory=dict)
     _maxima: dict[bytes, tuple[Floats, float]] = field(default_factory=dict)
+    _drifts: dict[bytes, Floats] = field(default_factory=dict)
 
     @property
     def fit(self) -> Fit:
@@ -98,6 +99,12 @@ class Scorer:
             if (offset := self._parent(absent).likelihood.offset) is not None:
                 eta[places] += offset
         return eta
+
+    def drifts(self, subsets: Mask) -> dict[int, Floats]:
+        """By place, for the subsets fitted so far that have no finite estimates: what one more step towards
+        their limit would add to the linear predictor."""
+        steps = {place: self._drifts.get(subset.tobytes()) for place, subset in enumerate(subsets)}
+        return {place: self.fit.design.matrix @ step for place, step in steps.items() if step is not None}
 
     def _by_limits(self, subsets: Mask) -> list[tuple[Mask, Ints]]:
         """Subsets that lack the same factors with infinite levels share an offset, and so a likelihood."""
@@ -207,14 +214,18 @@ class Scorer:
             deviance = -2 * likelihood.log_likelihood(working) if measured else np.full(len(keys), np.nan)
             for place in np.flatnonzero(~ok):
                 alone = likelihood.among(np.array([place]))
-                working[place], deviance[place] = self._limit(alone, held[place], working[place])
+                reached = self._limit(alone, held[place], working[place])
+                working[place], deviance[place], self._drifts[keys[place]] = reached
         self._maxima.update(zip(keys, zip(working, deviance, strict=True), strict=True))
         if self.weights is None:
             alphas = alphas if likelihood.dispersion is None else likelihood.dispersion[:, 0]
             self.pool.hints.update(zip(keys, zip(working - guess, alphas, strict=True), strict=True))
 
-    def _limit(self, likelihood: Likelihood, held: Mask, working: Floats) -> tuple[Floats, float]:
-        """Newton's method with halved steps, until the deviance rests even if the estimates do not."""
+    def _limit(self, likelihood: Likelihood, held: Mask, working: Floats) -> tuple[Floats, float, Floats]:
+        """Newton's method with halved steps, until the deviance rests even if the estimates do not.
+
+        Returns the estimates, their deviance, and the last step tried.
+        """
         directions = linalg.orth(self.pool.directions[:, held], 1e-9)
 
         def deviance(at: Floats) -> float:
@@ -239,7 +250,7 @@ class Scorer:
                     break
             if before - lowest < _SETTLED:
                 break
-        return working, lowest
+        return working, lowest, step
 
 
 def _maximised(likelihood: Likelihood, start: Floats, inverse: Floats) -> tuple[Floats, Mask, Likelihood]:

@@ -31,10 +31,15 @@ class Splits:
         return node
 
 
-def merit(totals: Floats, sizes: Floats, poisson: bool) -> Floats:
-    """What predicting a group's own mean takes off its error, but for constants."""
-    means = totals / sizes
-    return np.multiply(np.log(means, out=means) if poisson else means, totals, out=means)
+def merits(totals: Floats, sizes: Floats, poisson: bool) -> tuple[Floats, Floats]:
+    """Each node's prediction, and what it takes off the node's error, but for constants. The root is first.
+
+    As in rpart, a rate is shrunk towards the root's by one event, so that no leaf rules events out.
+    """
+    if not poisson:
+        return totals / sizes, totals**2 / sizes
+    rates = (totals + 1) / (sizes + sizes[0] / totals[0])
+    return rates, totals * np.log(rates) - sizes * rates
 
 
 def best_splits(ranks: Ints, y: Floats, exposure: Floats, poisson: bool) -> Splits:
@@ -47,7 +52,10 @@ def best_splits(ranks: Ints, y: Floats, exposure: Floats, poisson: bool) -> Spli
         min_samples_split=SMALLEST_SPLIT,
         random_state=0,
     )
-    nodes, splits = model.fit(ranks.T.astype(np.float32), y / exposure, exposure).tree_, Splits()
+    # scikit-learn takes a small impurity for none, whatever the units, and refuses a child without events.
+    values = y / exposure
+    values = values / (y.sum() / exposure.sum()) + 1e-9 if poisson else values / (values.std() or 1)
+    nodes, splits = model.fit(ranks.T.astype(np.float32), values, exposure / exposure.mean()).tree_, Splits()
     places = {0: 0}
     for theirs in np.flatnonzero(nodes.children_left >= 0).tolist():  # parents come before their children
         node = places[theirs]

@@ -27,8 +27,8 @@ Method = Literal["backward", "forward", "stepwise", "screening"]
 By = Literal["aic", "bic", "p_value"]
 MOST_TERMS = 60
 _TOO_SMALL = (
-    "The same data chose these terms and estimate them, so the model's P values are too small, its intervals "
-    "too narrow and its coefficients too far from zero."
+    "The same data chose these terms and estimate them, so the model's P values tend to be too small, its "
+    "intervals too narrow and its coefficients too far from zero."
 )
 _TOO_FEW = (
     "With fewer than two rows for each coefficient, many resamples lack the rows that some term needs, so "
@@ -76,7 +76,8 @@ class Selection:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (_TOO_SMALL, *(() if self.rule.tests else self.pool.notes))
+        chose = (self.subset & ~self.pool.forced).any()
+        return (*[_TOO_SMALL] * bool(chose), *(() if self.rule.tests else self.pool.notes))
 
 
 def _p_values(scorer: Scorer, smaller: Mask, larger: Mask) -> tuple[Floats, Ints]:

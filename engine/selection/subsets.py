@@ -97,7 +97,7 @@ def best_subsets(
         table["adjusted_r_squared"] = 1 - table["adjusted_r_squared"] / variance
         table["r_squared"] = 1 - scorer.squares_of(scores.deviance) / (variance * (fit.n - 1))
     table["best"] = np.arange(len(table)) == _lowest(values[criterion])
-    table.attrs["notes"] = (*pool.notes, *division_notes(fit, division))
+    table.attrs["notes"] = (*pool.notes, *division_notes(fit, division, values["cv_error"]))
     return table
 
 

@@ -22,7 +22,7 @@ from ..model.fit import Fit
 from ..text import count, plain
 from .pool import Pool
 from .prediction import held_out
-from .splits import DEEPEST, NODES, SMALLEST_SPLIT, Splits, best_splits, merit
+from .splits import DEEPEST, NODES, SMALLEST_SPLIT, Splits, best_splits, merits
 from .validation import FOLDS, Errors, division_notes, measure_of, random_folds, validate
 
 _MOST_ROWS_NESTED = 20_000
@@ -157,10 +157,10 @@ class _Grower:
         end_of_row = splits.ends(ranks).astype(np.int8)
         totals, sizes = (_BELOW @ np.bincount(end_of_row[rows], each, NODES) for each in (y, exposure))
         with np.errstate(all="ignore"):
-            merits, means = merit(totals, sizes, poisson), origin + totals / sizes
-        gains = np.r_[merits[1::2] + merits[2::2] - merits[: NODES // 2], np.zeros(NODES - NODES // 2)]
+            means, merit = merits(totals, sizes, poisson)
+        gains = np.r_[merit[1::2] + merit[2::2] - merit[: NODES // 2], np.zeros(NODES - NODES // 2)]
         ends = _weakest_links(gains / (share * learn.sum()), np.isfinite(splits.cut))
-        return self._grown.setdefault(key, _Grown(splits, means, ends, end_of_row, places))
+        return self._grown.setdefault(key, _Grown(splits, origin + means, ends, end_of_row, places))
 
     def grow_ahead(self) -> None:
         """The tree of all rows and each fold's, side by side: scikit-learn lets other threads run."""
@@ -224,7 +224,7 @@ def pruned_tree(fit: Fit, folds: int = FOLDS, seed: int = 1) -> Tree:
     division, everything = random_folds(fit, folds, seed), np.ones(fit.n, bool)
     pool = Pool.whole(fit)
     regression = held_out(pool, division, lambda _: np.array([pool.everything, ~pool.everything]))
-    grower, notes = _Grower(fit, division), division_notes(fit, division)
+    grower, notes = _Grower(fit, division), division_notes(fit, division, regression.error)
     if fit.n > _MOST_ROWS_NESTED:
         grower.grow_ahead()
     penalties, path, chosen = grower.pruning(everything)

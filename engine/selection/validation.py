@@ -12,9 +12,11 @@ from scipy import special
 from .. import progress
 from ..arrays import Floats, Ints, Mask
 from ..data.levels import as_factor
+from ..diagnostics.variance import subgroups
 from ..errors import CovaryError
 from ..model.coding import level_named
 from ..model.cox import Cox
+from ..model.exposure import groups
 from ..model.fit import Fit
 from ..model.refit import batch_size
 from ..text import count, listing
@@ -158,33 +160,44 @@ def validate(
     return Errors(np.array(losses), np.array(units))
 
 
-def division_notes(fit: Fit, division: Ints) -> tuple[str, ...]:
-    """Says if some fold learns from too few rows, or tests a level that it has seen too little of."""
-    if (fewest := fit.n - int(np.bincount(division[division >= 0]).max())) <= fit.space.rank:
-        return (
-            f"As few as {count(fewest, 'row')} are left to learn {count(fit.space.rank, 'coefficient')} "
-            "from, so the held-out errors of the larger models mean little.",
+def division_notes(fit: Fit, division: Ints, errors: Floats) -> tuple[str, ...]:
+    """Says if some fold learns from too few rows or tests a new level, and why any of `errors` is missing."""
+    notes, (unseen, eventless) = [], _thin_groups(fit, division)
+    if np.isnan(errors).any():
+        where = (
+            f"a group of {listing(eventless, word='or')}" if eventless else "some values of the predictors"
         )
-    unseen, one_sided, width = [], [], int(division.max()) + 2
-    for variable in fit.spec.variables:
-        if (coder := fit.design.layout.coders[variable]).levels:
-            cells = coder.level_codes(fit.frame[variable.column]).astype(np.intp) * width + division + 1
-            rows, events = (
-                np.bincount(cells, each, len(coder.levels) * width).reshape(-1, width)
-                for each in (None, fit.response.y)
-            )
-            # By level and fold, what is left to learn from.
-            left, left_events = (each.sum(axis=1, keepdims=True) - each[:, 1:] for each in (rows, events))
-            if ((left == 0) & (rows[:, 1:] > 0)).any():
-                unseen.append(variable.column)
-            for bound in fit.family.bounds:
-                if ((left > 0) & (left_events == bound * left) & (events != bound * rows)[:, 1:]).any():
-                    one_sided.append(variable.column)
-    notes = {
-        f"Some test rows have a level of {listing(unseen)} that none of the rows learnt from has. They are "
-        "predicted as if at an average level.": unseen,
-        f"A level of {listing(dict.fromkeys(one_sided))} has only events or none in some rows learnt from, "
-        "but not in those tested. Its predictions are then extreme, and the held-out error of a model with "
-        "it is inflated by an arbitrary amount. Merge rare levels.": one_sided,
-    }
-    return tuple(text for text, columns in notes.items() if columns)
+        notes.append(
+            f"Some held-out errors cannot be given. The rows learnt from rule out an event in {where}, yet a "
+            "row tested there has one, so the deviance is infinite. Merge rare levels, or use fewer terms."
+        )
+    if (fewest := fit.n - int(np.bincount(division[division >= 0]).max())) <= fit.space.rank:
+        notes.append(
+            f"As few as {count(fewest, 'row')} are left to learn {count(fit.space.rank, 'coefficient')} "
+            "from, so the held-out errors of the larger models mean little."
+        )
+    elif unseen:
+        notes.append(
+            f"Some test rows have a level of {listing(unseen)} that none of the rows learnt from has. They "
+            "are predicted as if at an average level."
+        )
+    return tuple(notes)
+
+
+def _thin_groups(fit: Fit, division: Ints) -> tuple[list[str], list[str]]:
+    """The predictors with a group that has all its rows in one fold, and those with one that has other rows
+    but all its events there."""
+    unseen, eventless, width = [], [], int(division.max()) + 2
+    for column in (name for name in fit.spec.predictors if groups(fit, name)):
+        codes = subgroups(fit, column).cat.codes.to_numpy(np.intp)
+        rows, events = (
+            np.bincount(codes * width + division + 1, each, (codes.max() + 1) * width).reshape(-1, width)
+            for each in (None, fit.response.y)
+        )
+        # By group and fold, what is left to learn from.
+        left, left_events = (each.sum(axis=1, keepdims=True) - each[:, 1:] for each in (rows, events))
+        if ((left == 0) & (rows[:, 1:] > 0)).any():
+            unseen.append(column)
+        if ((left > 0) & (left_events == 0) & (events[:, 1:] > 0)).any():
+            eventless.append(column)
+    return unseen, eventless

@@ -12,9 +12,9 @@ from engine.model.fitting import fit, refit_without
 from engine.selection import best_subsets, prediction_error, pruned_tree, subsets_error
 from engine.selection import tree as trees
 from engine.selection.validation import random_folds, random_split
-from tests.support import from_r
+from tests.support import TESTS, from_r
 
-R = from_r("selection")
+R, RPART = from_r("selection"), from_r("rpart")
 BIRTHS = example("birthwt")
 
 
@@ -88,10 +88,41 @@ def test_a_level_in_one_row_is_predicted_without_its_own_outcome():
     assert "level of site" in found[0].notes[0] and "no PRESS" in found[0].notes[1]
 
 
-def test_a_level_whose_only_event_is_tested_has_a_caution():
-    frame = pd.DataFrame({"g": ["rare"] * 8 + ["usual"] * 52, "y": [2] + [0] * 7 + [0, 1, 2, 3] * 13})
-    assert "level of g has only events or none" in prediction_error(fit(frame, "y ~ g", "poisson")).notes[0]
-    assert not prediction_error(fit(frame.assign(y=frame["y"] + 1), "y ~ g", "poisson")).notes
+def rare_group(events):
+    """Eight rows of sixty, of which the first few have an event."""
+    rare, random = np.arange(60) < 8, np.random.default_rng(0)
+    y = np.where(rare, 2 * (np.arange(60) < events), np.arange(60) % 4)
+    columns = {
+        "g": np.where(rare, "rare", "usual"),
+        "flag": rare * 1.0,
+        "dose": rare * random.uniform(1, 2, 60),
+    }
+    return pd.DataFrame(
+        {**columns, "x": random.normal(size=60), "y": y, "any": y > 0, "t": random.random(60)}
+    )
+
+
+@pytest.mark.parametrize("column", ["g", "flag", "dose"])
+@pytest.mark.parametrize(
+    ("outcome", "family"), [("y", "poisson"), ("y", "negative_binomial"), ("Surv(t, any)", "cox")]
+)
+def test_an_event_that_the_rows_learnt_from_rule_out_leaves_no_deviance(outcome, family, column):
+    model = fit(rare_group(1), f"{outcome} ~ x + {column}", family)
+    found = prediction_error(model)
+    assert np.isnan([found["cv_error"], found["cv_std_error"]]).all() and found["apparent_error"] > 0
+    assert ("some values" if column == "dose" else f"a group of {column}") in found.notes[0]
+    table = best_subsets(model, "cv_error", forced=["x"])
+    assert table["cv_error"].isna().tolist() == [False, True] and table["best"].tolist() == [True, False]
+    usual = prediction_error(fit(rare_group(8), f"{outcome} ~ x + {column}", family))
+    assert np.isfinite(usual["cv_error"]) and not usual.notes
+
+
+def test_a_brier_score_under_separation_is_that_of_the_groups_shares():
+    model = fit(rare_group(1), "any ~ g")
+    y, g, folds = pd.Series(model.response.y), model.frame["g"].to_numpy(), random_folds(model)
+    shares = [y[(folds != folds[row]) & (g == g[row])].mean() for row in range(60)]
+    found = prediction_error(model)
+    assert found["cv_error"] == pytest.approx(((y - shares) ** 2).mean(), rel=1e-5) and not found.notes
 
 
 @pytest.mark.parametrize(
@@ -197,6 +228,29 @@ def test_a_second_split_of_a_factor_names_only_the_levels_left():
         (("c",), 40),
         (("b",), 40),
     ]
+
+
+@pytest.mark.parametrize("name", RPART)
+def test_count_trees_are_rparts(name):
+    frame = pd.read_csv(TESTS / "selection" / "group-without-events.csv")
+    frame["years"] = 1e-7 * (1 + frame["x"])
+    model = fit(frame, "c ~ g + z + x" + " + offset(log(years))" * (name == "rates"), "poisson")
+    tree, everything = pruned_tree(model), np.ones(model.n, bool)
+    assert [(leaf.levels, leaf.rows) for leaf in tree.root.leaves][:1] == [(("vaccinated",), 200)]
+    grown = trees._Grower(model, random_folds(model)).grow(everything)
+    assert grown.means[:3] == pytest.approx(RPART[name]["rates"], rel=1e-8)
+    assert 2 * model.n * grown.ends[0] == pytest.approx(RPART[name]["gain"], rel=1e-8)
+    assert tree.errors.loc["tree", "cv_error"] < 0.35 * tree.errors.loc["no predictors", "cv_error"]
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e9])
+def test_a_tree_does_not_depend_on_the_outcomes_unit(unit):
+    frame = example("fev").frame
+    usual, scaled = (
+        pruned_tree(fit(frame.assign(y=frame["fev"] * k), "y ~ height + sex"), 4) for k in (1, unit)
+    )
+    assert [leaf.rows for leaf in scaled.root.leaves] == [leaf.rows for leaf in usual.root.leaves]
+    assert len(usual.root.leaves) > 3 and (scaled.errors / unit**2).to_numpy() == pytest.approx(usual.errors)
 
 
 def test_noise_is_pruned_to_the_root():

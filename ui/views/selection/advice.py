@@ -3,9 +3,8 @@
 import pandas as pd
 
 from engine.model.fit import Fit
-from engine.model.notes import PER_PARAMETER, information_supply, parameter_count
+from engine.model.notes import room_note
 from engine.study import Study
-from engine.text import count
 from ui.views.blocks import Block, Finding, Note, Table
 from ui.views.selection import error, plan, steps, subsets, tree
 from ui.views.selection.plan import Search
@@ -27,8 +26,6 @@ _GUIDE = {
 
 
 def advice(fit: Fit) -> list[Block]:
-    supply, what = information_supply(fit)
-    room, used = supply // PER_PARAMETER, parameter_count(fit)
     cells = pd.DataFrame(
         [(kind, *said) for kind, said in _GUIDE.items()], columns=["A variable that", "What to do", "Why"]
     )
@@ -36,8 +33,7 @@ def advice(fit: Fit) -> list[Block]:
         Finding(
             "For one exposure, adjust generously, and choose from what you know of the subject. No search "
             "can do it for you: never choose confounders by P value.",
-            f"With {supply:,} {what} the model has room for about {count(room, 'coefficient')}, at "
-            f"{PER_PARAMETER} {what} each. It has {used}.",
+            room_note(fit),
         ),
         Table("What to adjust for", cells),
     ]

@@ -17,6 +17,7 @@ from ui.views.chart import BLUE, GREEN, GREY, Axis, Chart, Line, Mark, Points
 from ui.views.effects import capital
 from ui.views.plots import categories, segments
 from ui.views.selection import plan
+from ui.views.selection.caveats import error_caveats
 from ui.views.selection.plan import Search
 
 HELP = Help(
@@ -58,7 +59,7 @@ def blocks(study: Study, search: Search) -> list[Block]:
         models[_CURRENT] = study.cached(fit_alike, fit, study.model)
         models |= {"All candidates": fit} if fit.spec.terms else {}
     errors = {name: study.cached(prediction_error, model, *division) for name, model in models.items()}
-    notes = list(errors[_CURRENT].notes)
+    notes = []
     if len(fit.spec.terms) > len(search.forced) and plan.repeats(study, search):
         criterion = plan.criterion_of(study, fit)
         try:
@@ -68,13 +69,14 @@ def blocks(study: Study, search: Search) -> list[Block]:
             notes.append(str(refusal))
     if plan.was_selected(study.analysis):
         notes.append("These rows chose the current model's terms, so all of its errors are optimistic.")
-    if study.analysis.design == "case_control":
-        notes.append("These errors hold for the sample's mix of cases and controls, not for a population.")
+    notes = [*(note for each in errors.values() for note in each.notes), *notes, *error_caveats(study)]
     tested = (
         f"the rows whose {fit.data.label(column)} is {listing(division[3], word='or')}"
         if column
         else "a random third"
     )
+    # A partial likelihood grows with the rows at risk, and fewer of them are learnt from in a split.
+    apart = " Compare the test set's deviances only with each other." if fit.spec.status else ""
     return [
         _finding(errors),
         *cautions(dict.fromkeys(notes)),
@@ -82,21 +84,25 @@ def blocks(study: Study, search: Search) -> list[Block]:
         _table(errors, fit.n),
         Note(
             f"All models share the same {search.folds} folds. The test set is {tested}; the other rows are "
-            "learnt from."
+            f"learnt from.{apart}"
         ),
     ]
 
 
 def _finding(errors: dict[str, PredictionError]) -> Finding:
     current, none = errors[_CURRENT], errors[_NONE]["cv_error"]
-    change = 100 * (current["cv_error"] / none - 1) if none else 0.0
-    places = numbers.decimals(current["cv_error"], 4)
+    places = numbers.decimals(np.fmax(current["cv_error"], current["apparent_error"]), 4)
     crossed, seen, tested = (numbers.fixed(current[f"{k}_error"], places) for k in ("cv", "apparent", "test"))
+    detail = f"In the rows that it was fitted to it is {seen}"
+    detail += "." if np.isnan(current["test_error"]) else f", and in the test set {tested}."
+    if np.isnan(current["cv_error"]):
+        return Finding(f"The current model has no finite cross-validated {current.measure}.", detail)
+    change = 100 * (current["cv_error"] / none - 1) if none else 0.0
+    against = f"{numbers.percent(abs(change))} {'above' if change > 0 else 'below'}"
     return Finding(
-        f"The current model's cross-validated {current.measure} is "
-        f"{crossed}, which is {numbers.percent(abs(change))} "
-        f"{'above' if change > 0 else 'below'} that with no predictors.",
-        f"In the rows that it was fitted to it is {seen}, and in the test set {tested}.",
+        f"The current model's cross-validated {current.measure} is {crossed}, which is "
+        f"{against if abs(change) >= 0.05 else 'the same as'} that with no predictors.",
+        detail,
     )
 
 

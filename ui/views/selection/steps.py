@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from engine.model.spec import term_name
 from engine.selection import instability, stepwise
 from engine.selection.stepwise import Selection
 from engine.study import Study
@@ -13,6 +14,7 @@ from ui.views.chart import BLUE, GREY, SKY, Axis, Bars, Chart, Mark
 from ui.views.effects import capital
 from ui.views.plots import categories
 from ui.views.selection import plan
+from ui.views.selection.caveats import choice_caveats
 from ui.views.selection.plan import Search
 
 HELP = Help(
@@ -40,10 +42,19 @@ def method_words(selection: Selection) -> str:
     return f"{method} at P < {rule.threshold:g}" if rule.tests else f"{method} on {plan.RULES[rule.by]}"
 
 
+def always_in(search: Search) -> str:
+    """A forced term's place in the result is no finding."""
+    names = tuple(map(term_name, search.forced))
+    return (
+        f" {capital(search.listed(names))} {'was' if len(names) == 1 else 'were'} forced in." if names else ""
+    )
+
+
 def finding(search: Search, selection: Selection) -> Finding:
     total, terms = count(len(search.fit.spec.terms), "candidate"), selection.terms
     kept = f"{len(terms)} of {total}: {search.listed(terms)}" if terms else f"none of {total}"
-    return Finding(f"{capital(method_words(selection))} keeps {kept}.", " ".join(selection.notes))
+    detail = " ".join(selection.notes) + always_in(search)
+    return Finding(f"{capital(method_words(selection))} keeps {kept}.", detail.strip())
 
 
 def steps(search: Search, selection: Selection) -> list[Block]:
@@ -70,7 +81,7 @@ def steps(search: Search, selection: Selection) -> list[Block]:
 def stability(study: Study, search: Search) -> list[Block]:
     selection = selection_of(study, search)
     if not plan.repeats(study, search) or selection.pool.forced.all():
-        return []
+        return cautions(choice_caveats(study))
     found = study.cached(instability, selection, study[plan.RESAMPLES], search.seed)
     terms = found.terms.sort_values("share", ascending=False, kind="stable")
     kinds = {
@@ -108,7 +119,7 @@ def stability(study: Study, search: Search) -> list[Block]:
             else "",
             "look" if found.same < 0.5 else "plain",
         ),
-        *cautions(found.notes),
+        *cautions([*choice_caveats(study), *found.notes]),
         Figure("How often each term is chosen", (chart,)),
         Table(
             "The models chosen most often",

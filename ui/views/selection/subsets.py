@@ -11,7 +11,9 @@ from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Points
 from ui.views.selection import plan
+from ui.views.selection.caveats import choice_caveats, error_caveats
 from ui.views.selection.plan import CRITERIA, Search
+from ui.views.selection.steps import always_in
 
 HELP = Help(
     (
@@ -58,7 +60,7 @@ def finding(search: Search, table: pd.DataFrame, criterion: str, size: int) -> F
     sizes = ", ".join(f"{_in_words(name)} {best}" for name, best in others if best is not None)
     return Finding(
         f"{text}: {terms}." if size else f"{text}.",
-        f"The sizes that other criteria prefer, among the models listed: {sizes}.",
+        f"The sizes that other criteria prefer, among the models listed: {sizes}.{always_in(search)}",
     )
 
 
@@ -80,7 +82,7 @@ def _chart(table: pd.DataFrame, criterion: str, size: int) -> Chart:
     # The smallest models are often so much worse that they would flatten the part where the choice is made.
     if best is not None and len(values) > 3:
         gaps = (values - values[best]).abs()
-        reach = max(2 * gaps.nsmallest(3).max(), gaps.loc[best:].max(), gaps[size])
+        reach = np.nanmax([2 * gaps.nsmallest(3).max(), gaps.loc[best:].max(), gaps[size]])
         if gaps.max() > 4 * reach > 0:
             toward = -1 if criterion == "adjusted_r_squared" else 1
             low, high = sorted(values[best] + toward * reach * np.array([-0.12, 1.15]))
@@ -112,7 +114,7 @@ def details(search: Search, table: pd.DataFrame, criterion: str, size: int) -> l
             pd.DataFrame(cells),
             values,
             f"The cross-validated error is the {measure_of(search.fit).name} in {search.folds} folds. It "
-            "takes each subset as given, though the same rows chose it, and so is optimistic.",
+            "takes each subset as given, though the same rows chose it, and so tends to be optimistic.",
             strong=(table.index.get_loc(size),),
         ),
         *cautions(table.attrs["notes"]),
@@ -126,15 +128,18 @@ def honest_error(study: Study, search: Search) -> list[Block]:
     found = study.cached(subsets_error, search.fit, criterion, search.forced, *division)
     given = table.loc[table["best"], "cv_error"].item()
     honest, fixed, seen = (
-        numbers.fixed(each, numbers.decimals(given, 4))
+        numbers.fixed(each, numbers.decimals(np.fmax(found["cv_error"], found["apparent_error"]), 4))
         for each in (found["cv_error"], given, found["apparent_error"])
     )
-    return [
-        Finding(
+    chosen = f"the model that {_in_words(criterion)} chooses"
+    if np.isnan(found["cv_error"]):
+        finding = Finding(f"There is no finite {found.measure} in new rows for {chosen}.", found.notes[0])
+    else:
+        as_given = "" if np.isnan(given) else f" Taking the model as given says {fixed}."
+        finding = Finding(
             f"In new rows, expect a {found.measure} of about {honest} (SE "
-            f"{numbers.number(found['cv_std_error'], 2)}) from the model that {_in_words(criterion)} "
-            "chooses.",
-            f"That repeats the whole search inside each fold. Taking the model as given says {fixed}, and "
-            f"the rows that it was fitted to say {seen}.",
+            f"{numbers.number(found['cv_std_error'], 2)}) from {chosen}.",
+            f"That repeats the whole search inside each fold.{as_given} The rows that it was fitted to "
+            f"say {seen}.",
         )
-    ]
+    return [finding, *cautions([*choice_caveats(study), *error_caveats(study)])]

@@ -16,6 +16,7 @@ from ui.views.blocks import Block, Figure, Finding, Help, Table, cautions
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Band, Chart, Line, Mark, Points, Rule, Text
 from ui.views.effects import capital, outcome_label, outcome_title
 from ui.views.plots import wrapped
+from ui.views.selection.caveats import error_caveats
 from ui.views.selection.plan import Search
 
 HELP = Help(
@@ -99,8 +100,9 @@ def _pruning(tree: Tree) -> Chart:
         Band(table.index, error - spread, error + spread),
         Line(table.index, error, BLUE),
         Points([chosen], [error[chosen]], ORANGE, size=12),
-        Rule("y", tree.errors.loc["regression", "cv_error"], "Regression"),
     ]
+    if np.isfinite(regression := tree.errors.loc["regression", "cv_error"]):
+        marks.append(Rule("y", regression, "Regression"))
     ticks: dict[float, str] = {
         each: str(each) for each in range(1, table.index[-1] + 1, 1 + table.index[-1] // 12)
     }
@@ -118,14 +120,19 @@ def blocks(study: Study, search: Search) -> list[Block]:
     grown = (
         f"The pruned tree has {len(leaves)} leaves." if len(leaves) > 1 else "Pruning leaves no split at all."
     )
+    rival = "the regression on the same candidates"
+    against = (
+        f"; {rival} has no finite one"
+        if regression == numbers.NONE
+        else f", against {regression} for {rival}"
+    )
     result: list[Block] = [
         Finding(
-            f"{grown} Its cross-validated {tree.measure} is {own}, against {regression} for the regression "
-            "on the same candidates.",
+            f"{grown} Its cross-validated {tree.measure} is {own}{against}.",
             f"With no predictors it is {none}. All three use the same rows and folds, and each fold grows a "
             "tree of its own, which may have other splits.",
         ),
-        *cautions(tree.notes),
+        *cautions([*tree.notes, *error_caveats(study)]),
     ]
     if len(leaves) > 1:
         shown = [f"{value}  ({count(leaf.rows, 'row')})" for value, leaf in zip(values, leaves, strict=True)]
