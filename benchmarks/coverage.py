@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.polynomial.hermite_e import hermegauss
+from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from engine.adjustment.marginal import marginal
@@ -24,27 +25,42 @@ from engine.pathways import mediation, natural_effects
 
 START, DIRECT, MEDIATOR, COVARIATE = -0.5, 0.6, 0.7, 0.8
 PATH = 0.6
-TIME = 0.6  # at which survival is compared
+FOLLOW_UP = 5  # censoring is uniform up to this time
+TIMES = FOLLOW_UP * np.linspace(0, 1, 1000, endpoint=False) ** 2
 
 
 @dataclass(frozen=True)
 class World:
-    """How an outcome is drawn, its mean (for Cox, survival at `TIME`), and that mean's linear scale."""
+    """How an outcome is drawn, its mean (for Cox, survival at `TIMES`), and the effect between two means."""
 
     draw: Callable[[np.random.Generator, Floats], Floats]
     mean: Callable[[Floats], Floats]
-    link: Callable[[Floats], Floats]
+    effect: Callable[[Floats], float]
+
+
+def _on_scale(link: Callable[[Floats], Floats]) -> Callable[[Floats], float]:
+    return lambda means: float(link(means[1]) - link(means[0]))
+
+
+def _hazard_ratio(alive: Floats) -> float:
+    """The logarithm of what Cox's model finds in two large, equal groups with these survival curves."""
+    at_risk = (alive[:, 1:] + alive[:, :-1]) * (FOLLOW_UP - TIMES[1:])
+    events = at_risk * -np.diff(np.log(alive))
+    odds = np.log(at_risk[1] / at_risk[0])
+    return brentq(lambda beta: events[1].sum() - events.sum(axis=0) @ expit(odds + beta), -5, 5)
 
 
 WORLDS: dict[FamilyName, World] = {
-    "linear": World(lambda r, eta: r.normal(eta), np.positive, np.positive),
-    "logistic": World(lambda r, eta: r.binomial(1, expit(eta)) * 1.0, expit, logit),
-    "poisson": World(lambda r, eta: r.poisson(np.exp(eta)) * 1.0, np.exp, np.log),
-    "negative_binomial": World(lambda r, eta: r.poisson(r.gamma(2, np.exp(eta) / 2)) * 1.0, np.exp, np.log),
+    "linear": World(lambda r, eta: r.normal(eta), np.positive, _on_scale(np.positive)),
+    "logistic": World(lambda r, eta: r.binomial(1, expit(eta)) * 1.0, expit, _on_scale(logit)),
+    "poisson": World(lambda r, eta: r.poisson(np.exp(eta)) * 1.0, np.exp, _on_scale(np.log)),
+    "negative_binomial": World(
+        lambda r, eta: r.poisson(r.gamma(2, np.exp(eta) / 2)) * 1.0, np.exp, _on_scale(np.log)
+    ),
     "cox": World(
         lambda r, eta: r.exponential(np.exp(-eta)),
-        lambda eta: np.exp(-TIME * np.exp(eta)),
-        lambda alive: np.log(-np.log(alive)),
+        lambda eta: np.exp(-np.multiply.outer(np.exp(eta), TIMES)),
+        _hazard_ratio,
     ),
 }
 
@@ -55,7 +71,7 @@ def studies(family: FamilyName, path: float, count: int, rows: int, terms: str =
         x, (z, noise) = generator.integers(2, size=rows), generator.normal(size=(2, rows))
         m = path * x + noise
         y = WORLDS[family].draw(generator, START + DIRECT * x + MEDIATOR * m + COVARIATE * z)
-        end = generator.uniform(0, 5, rows)
+        end = generator.uniform(0, FOLLOW_UP, rows)
         data = pd.DataFrame({"x": x, "z": z, "m": m, "y": y, "time": np.minimum(y, end), "died": y <= end})
         yield fit(data, f"{'Surv(time, died)' if family == 'cox' else 'y'} ~ {terms}", family)
 
@@ -64,8 +80,9 @@ def truth(family: FamilyName) -> dict[str, float]:
     """The linear predictor is normal given x and the x behind m, so one integral gives each mean."""
     world, (nodes, weights) = WORLDS[family], hermegauss(80)
     centres = START + DIRECT * np.arange(2)[:, None] + MEDIATOR * PATH * np.arange(2)
-    means = world.mean(centres[..., None] + np.hypot(MEDIATOR, COVARIATE) * nodes) @ weights / weights.sum()
-    total, direct = (np.diff(world.link(pair))[0] for pair in (means.diagonal(), means.mean(axis=1)))
+    at_nodes = world.mean(centres[..., None] + np.hypot(MEDIATOR, COVARIATE) * nodes)
+    means = np.average(at_nodes, axis=2, weights=weights)
+    total, direct = world.effect(means[[0, 1], [0, 1]]), world.effect(means.mean(axis=1))
     return {
         "pte": 100 * (total - direct) / total,
         "direct": means[1, 0] - means[0, 0],
@@ -78,7 +95,7 @@ def randomised(family: FamilyName, count: int, rows: int) -> pd.DataFrame:
     found = []
     for model in studies(family, 0, count, rows, "x + z + m"):
         plain = conditional(model, "x")
-        measures = (marginal(plain, "randomised", TIME)[0], plain)
+        measures = (marginal(plain, "randomised")[0], plain)
         pairs = ([e.value() for e in each.effects([(), plain.covariates])] for each in measures if each)
         found.append([adjusted - crude for crude, adjusted in pairs])
     return pd.DataFrame(found, columns=["marginal", "conditional"])
@@ -86,7 +103,7 @@ def randomised(family: FamilyName, count: int, rows: int) -> pd.DataFrame:
 
 def non_mediator(family: FamilyName, count: int, rows: int) -> pd.DataFrame:
     """By study: the PTE of a strong predictor that the exposure does not affect."""
-    results = (mediation(each, "x", "m", reps=0, time=TIME) for each in studies(family, 0, count, rows))
+    results = (mediation(each, "x", "m", reps=0) for each in studies(family, 0, count, rows))
     return pd.DataFrame(
         {"marginal": each.marginal_pte and each.marginal_pte.estimate, "coefficients": each.pte.estimate}
         for each in results
@@ -101,7 +118,7 @@ def coverage(family: FamilyName, count: int, rows: int, reps: int) -> pd.DataFra
         return estimate.conf_low <= true[name] <= estimate.conf_high
 
     for seed, model in enumerate(studies(family, PATH, count, rows)):
-        split = mediation(model, "x", "m", reps, seed, time=TIME, marginal_too=True).marginal
+        split = mediation(model, "x", "m", reps, seed, marginal_too=True).marginal
         assert split is not None
         row = {str(kind): covers(Estimate.of(e), "pte") for kind, e in split.proportion.intervals.iterrows()}
         if model.family.has_leverage:
