@@ -13,7 +13,7 @@ from ..model.fit import Fit
 from ..model.fitting import fit
 from ..model.refit import Refitter, submodel
 from ..model.spec import FamilyName
-from .studies import STUDIES, drawn_from, gradient, normals, sample, yes_no
+from .studies import STUDIES, drawn_from, estimate_of, gradient, normals, sample, yes_no
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,7 @@ def confounding(seed: int, effect: float, gap: float, slope: float, rows: int = 
     """Coffee drinkers are `gap` years older. Pressure rises by `slope` a year and `effect` with coffee."""
     spread, noise = normals(seed, rows, 2)
     coffee = np.arange(rows) % 2
+    spread -= (np.bincount(coffee, spread) / np.bincount(coffee))[coffee]  # so that the gap is as stated
     age = 50 + gap * (coffee - 0.5) + 8 * spread
     pressure = 130 + effect * (coffee - 0.5) + slope * (age - 50) + 6 * noise
     data = sample(
@@ -91,11 +92,23 @@ _PAIRS = 377  # with the step 233, a Fibonacci lattice
 
 @dataclass(frozen=True, eq=False)
 class RepeatedStudies:
-    """The exposure's estimate in each study, without and with the covariate. `first` is the first study."""
+    """The exposure's estimate in each study that has both, without and with the covariate.
+
+    `marginal` is what the first would centre on without confounding, and `typical` is the study nearest to
+    what the population would give.
+    """
 
     crude: Floats
     adjusted: Floats
-    first: Fit
+    marginal: float
+    typical: Fit
+
+
+def _population(family: FamilyName, exposed: Floats, covariate: Floats, strength: float) -> dict[str, Any]:
+    _, draw, unit = _OUTCOMES[family]
+    chance = ((233 * np.arange(len(exposed)) + 116) % _PAIRS + 0.5) / _PAIRS
+    eta = TRUE_EFFECT * (exposed - 0.5) + unit * strength * covariate
+    return {**draw(eta, chance), "exposure": yes_no(exposed), "covariate": covariate}
 
 
 def covariate_effect(seed: int, family: FamilyName, shift: float, strength: float) -> RepeatedStudies:
@@ -104,14 +117,9 @@ def covariate_effect(seed: int, family: FamilyName, shift: float, strength: floa
     They are drawn from a population laid out on a lattice, not at random, so that its own coefficients are
     the stated ones to within a few hundredths, though it is small enough for 2,000 refits to be quick.
     """
-    outcome, draw, unit = _OUTCOMES[family]
-    steps = np.arange(_PAIRS)
-    exposed = np.repeat([0.0, 1.0], _PAIRS)
-    covariate = np.tile(special.ndtri((steps + 0.5) / _PAIRS), 2) + shift * (exposed - 0.5)
-    chance = np.tile(((233 * steps + 116) % _PAIRS + 0.5) / _PAIRS, 2)
-    eta = TRUE_EFFECT * (exposed - 0.5) + unit * strength * covariate
-    columns = {**draw(eta, chance), "exposure": yes_no(exposed), "covariate": covariate}
-    formula = f"{outcome} ~ exposure + covariate"
+    exposed, outcome = np.repeat([0.0, 1.0], _PAIRS), _OUTCOMES[family][0]
+    covariate = np.tile(special.ndtri((np.arange(_PAIRS) + 0.5) / _PAIRS), 2) + shift * (exposed - 0.5)
+    columns, formula = _population(family, exposed, covariate, strength), f"{outcome} ~ exposure + covariate"
     adjusted = fit(sample("covariate", columns), formula, family)
     weights = drawn_from(adjusted.n, _STUDY_ROWS, STUDIES, seed)
     estimates = np.array(
@@ -121,6 +129,16 @@ def covariate_effect(seed: int, family: FamilyName, shift: float, strength: floa
         ]
     )
     fitted = np.isfinite(estimates).all(axis=0)
-    rows = np.repeat(np.arange(adjusted.n), weights[fitted.argmax()].astype(int))
-    first = sample("covariate", {name: values[rows] for name, values in columns.items()})
-    return RepeatedStudies(estimates[0, fitted], estimates[1, fitted], fit(first, formula, family))
+    estimates, marginal = estimates[:, fitted], TRUE_EFFECT
+    if strength and not adjusted.family.collapsible:
+        # The same people, once all unexposed and once all exposed.
+        both = _population(family, np.repeat(exposed, 2), np.tile(covariate, 2), strength)
+        balanced = fit(sample("covariate", both), f"{outcome} ~ exposure", family)
+        marginal = estimate_of(balanced, "exposure[yes]").estimate
+    high, low = (weights @ (side * covariate) / (weights @ side) for side in (exposed, 1 - exposed))
+    imbalance = np.abs(high - low - shift)[fitted]  # weighs most, since it would pass for confounding
+    distance = np.abs(estimates.T - [estimates[0].mean(), TRUE_EFFECT]).sum(axis=1) + 5 * imbalance
+    nearest = distance.argmin()
+    rows = np.repeat(np.arange(adjusted.n), weights[np.flatnonzero(fitted)[nearest]].astype(int))
+    typical = sample("covariate", {name: values[rows] for name, values in columns.items()})
+    return RepeatedStudies(estimates[0], estimates[1], marginal, fit(typical, formula, family))

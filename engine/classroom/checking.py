@@ -49,17 +49,27 @@ VIOLATIONS: dict[str, Callable[[Floats, Floats, float], Floats]] = {
     "outlier": lambda x, noise, strength: noise - 8 * strength * (np.arange(len(x)) == 0),
 }
 LINE_UP = 8
+_INNOCENTS = 100
+# How plainly each violation shows in residuals, (panels, rows), at x.
+_SIGNS: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "linearity": lambda x, residuals: residuals @ x**2,
+    "constant_variance": lambda x, residuals: np.abs(residuals) @ (x - x.mean()),
+    "normality": lambda x, residuals: (residuals**3).sum(axis=1),
+    "outlier": lambda x, residuals: -residuals.min(axis=1),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
     """`panels` holds residuals, (panels, rows): the real ones at `real`, and elsewhere those of outcomes
-    simulated from the fitted model, whose assumptions hold."""
+    simulated from the fitted model, whose assumptions hold. The violation is `visible` if it shows more
+    plainly than in any of those and of many more like them."""
 
     fit: Fit
     violation: str
     panels: Floats
     real: int
+    visible: bool
 
 
 def residual_plots(seed: int, strength: float, rows: int) -> Residuals:
@@ -72,11 +82,12 @@ def residual_plots(seed: int, strength: float, rows: int) -> Residuals:
     x = 2 * special.ndtr(position) - 1
     y = 10 + 3 * x + VIOLATIONS[violation](x, noise, strength)
     model, real = fit(sample("residual plots", {"y": y, "x": x}), "y ~ x"), int(random.integers(LINE_UP))
-    outcomes = model.fitted + np.sqrt(model.residual_variance) * random.normal(size=(LINE_UP, rows))
+    outcomes = model.fitted + np.sqrt(model.residual_variance) * random.normal(size=(_INNOCENTS, rows))
     outcomes[real] = y
-    return Residuals(
-        model, violation if strength else "none", outcomes - Repeats(model, outcomes).fitted, real
-    )
+    panels, violation = outcomes - Repeats(model, outcomes).fitted, violation if strength else "none"
+    scaled = panels / panels.std(axis=1, keepdims=True)
+    visible = violation in _SIGNS and _SIGNS[violation](x, scaled).argmax() == real
+    return Residuals(model, violation, panels[:LINE_UP], real, bool(visible))
 
 
 @dataclass(frozen=True, eq=False)

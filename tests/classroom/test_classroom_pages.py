@@ -50,7 +50,7 @@ def test_the_address_to_hand_out_hides_the_answer_and_is_one_that_students_can_r
     visit = Visit("fev", page="lessons", query={"lesson": "collinearity", "rows": "100", "answer": "1"})
     assert visit.app.code[0].value.endswith("?lesson=collinearity&rows=100")
     local, named = "http://localhost:8501/lessons", "https://stats.example.org/lessons"
-    assert "covary --host 0.0.0.0" in handed_out(local, "127.0.0.1", True)[1]
+    assert "Only this computer" in handed_out(local, "127.0.0.1", True)[1]
     assert handed_out(local, "0.0.0.0", True) == (f"http://{socket.gethostname()}:8501/lessons", "")
     assert handed_out(local, "0.0.0.0", False) == (local, "")
     assert handed_out(named, "127.0.0.1", True) == (named, "")

@@ -7,6 +7,7 @@ from engine.classroom import adjustment, bootstrap, checking, choosing, interact
 from engine.classroom.adjustment import TRUE_EFFECT
 from engine.classroom.studies import Repeats, estimate_of, gradient
 from engine.diagnostics import check_assumptions
+from engine.model import resample
 from engine.model.fitting import fit
 from engine.selection import stepwise
 from ui.views.classroom.lessons import LESSONS
@@ -61,7 +62,8 @@ def test_what_a_covariate_does_to_the_mean_and_the_spread(scene, family, crude_m
     assert found.adjusted.mean() == pytest.approx(TRUE_EFFECT, abs=0.05)
     assert crude_mean[0] < found.crude.mean() < crude_mean[1]
     assert spread[0] < found.adjusted.std() / found.crude.std() < spread[1]
-    assert estimate_of(found.first, "exposure[yes]").estimate == pytest.approx(found.adjusted[0], abs=1e-5)
+    assert np.abs(found.adjusted - estimate_of(found.typical, "exposure[yes]").estimate).min() < 1e-5
+    assert scene == "Confounder" or found.crude.mean() == pytest.approx(found.marginal, abs=0.03)
 
 
 def test_the_three_stories_give_the_same_data_and_need_different_estimates():
@@ -182,12 +184,21 @@ def test_flexibility_trades_bias_for_variance_and_cross_validation_sees_it():
 
 
 def test_the_bootstrap_covers_where_the_classical_interval_does_not():
-    runs = [bootstrap.bootstraps(seed, 120, 3.0) for seed in (1, 2, 3)]
+    runs = [bootstrap.bootstraps(seed, 1000, 120, 3.0) for seed in (1, 2, 3)]
     assert 0.9 < np.mean([bootstrap.coverage(run.percentile) for run in runs]) < 0.98
     assert np.mean([bootstrap.coverage(run.classical) for run in runs]) < 0.86
     assert runs[0].draws.std() == pytest.approx(runs[0].true_error, rel=0.15)
-    small = [bootstrap.bootstraps(seed, 20, 3.0) for seed in (1, 2, 3)]
+    small = [bootstrap.bootstraps(seed, 1000, 20, 3.0) for seed in (1, 2, 3)]
     assert np.mean([bootstrap.coverage(run.percentile) for run in small]) < 0.9
+
+
+def test_coverage_is_that_of_the_resamples_chosen():
+    # The percentile limits of 10 draws lie between the two outermost at each end, which cover 7/11 and 9/11.
+    few = [bootstrap.coverage(bootstrap.bootstraps(seed, 10, 120, 3.0).percentile) for seed in (1, 2, 3)]
+    assert np.mean(few) == pytest.approx(0.79, abs=0.03)
+    found = bootstrap.bootstraps(1, 50, 120, 3.0)
+    assert found.draws.std(ddof=1) == pytest.approx(resample.bootstrap(found.fit, 50)["std_error"].iloc[1])
+    assert found.percentile[0] == pytest.approx(np.quantile(found.draws, [0.025, 0.975]))
 
 
 def test_repeats_equal_plain_fits():

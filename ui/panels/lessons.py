@@ -116,6 +116,7 @@ def hand_out(lesson: Lesson, values: Mapping[str, Any]) -> None:
         st.code(f"{link}?{urlencode({'lesson': lesson.key, **changed})}", language=None, wrap_lines=True)
         if advice:
             st.warning(literal(advice))
+            st.code("covary --host 0.0.0.0", language=None)
 
 
 def handed_out(url: str, listening: str | None, at_server: bool) -> tuple[str, str]:
@@ -124,9 +125,9 @@ def handed_out(url: str, listening: str | None, at_server: bool) -> tuple[str, s
     if not at_server or host not in (*_LOOPBACK, *_EVERYWHERE):
         return url, ""
     if listening in _LOOPBACK:
-        return url, (
-            "Only this computer can open it now. To let a room in, stop Covary and start it again with "
-            "covary --host 0.0.0.0"
+        return (
+            url,
+            "Only this computer can open it now. To let a room in, stop Covary and start it again with:",
         )
     name, port = socket.gethostname() if listening in _EVERYWHERE else listening, urlsplit(url).port
     return urlsplit(url)._replace(netloc=f"{name}:{port or 80}").geturl(), ""

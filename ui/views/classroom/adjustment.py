@@ -4,12 +4,22 @@ import numpy as np
 
 from engine.analysis import Analysis
 from engine.classroom import adjustment
-from engine.classroom.adjustment import TRUE_EFFECT
-from engine.classroom.studies import estimate_of
+from engine.classroom.adjustment import TRUE_EFFECT, Adjustment, RepeatedStudies
+from engine.classroom.studies import STUDIES, estimate_of
 from engine.model.spec import FamilyName
 from ui.views.blocks import Figure
 from ui.views.chart import BLUE, GREEN, GREY, ORANGE, Arrow, Axis, Bars, Chart, Line, Mark, Points, Rule, Text
-from ui.views.classroom.lesson import HEIGHT, Choice, Lesson, Shown, Slider, Versus, remembered, versus
+from ui.views.classroom.lesson import (
+    HEIGHT,
+    Choice,
+    Lesson,
+    Shown,
+    Slider,
+    Versus,
+    holding,
+    remembered,
+    versus,
+)
 from ui.views.numbers import fixed
 from ui.views.plots import scatter
 
@@ -26,10 +36,22 @@ def _kind_of_confounding(crude: float, effect: float) -> str:
         )
     if abs(crude) < abs(effect):
         return (
-            "Negative confounding: age works against the effect of coffee, and hides it in the crude "
-            "difference."
+            "Negative confounding: age works against the effect of coffee, and hides "
+            f"{'it' if np.isclose(crude, 0) else 'some of it'} in the crude difference."
         )
     return "Partial confounding: coffee has an effect, and age makes it look larger than it is."
+
+
+def _against_chance(found: Adjustment) -> str:
+    """Says so where this sample's estimates do not show what is true."""
+    crude, adjusted = (estimate_of(model, "coffee[yes]") for model in (found.crude, found.adjusted))
+    if any(
+        each.estimate * truth < 0 if abs(truth) > 1e-9 else not each.covers_zero
+        for each, truth in ((crude, found.true_crude), (adjusted, found.true_adjusted))
+    ):
+        return " In this sample chance hides that: draw another."
+    bias = found.true_crude - found.true_adjusted
+    return " Here the bias is smaller than chance error." if 1e-9 < abs(bias) < 2 * adjusted.std_error else ""
 
 
 def _confounding(revealed: bool, seed: int, effect: float, gap: float, slope: float) -> Shown:
@@ -46,8 +68,8 @@ def _confounding(revealed: bool, seed: int, effect: float, gap: float, slope: fl
         ]
     title = "Dashed: each group's mean" + ". Solid: the groups compared at the same age" * revealed
     chart = Chart(
-        Axis("Age (years)", range=(18, 82)),
-        Axis("Blood pressure (mmHg)", range=(92, 168)),
+        Axis("Age (years)", range=holding(18, 82, age)),
+        Axis("Blood pressure (mmHg)", range=holding(92, 168, pressure)),
         marks,
         height=HEIGHT,
     )
@@ -59,7 +81,7 @@ def _confounding(revealed: bool, seed: int, effect: float, gap: float, slope: fl
             ),
             versus("Effect of coffee, adjusted for age", estimate_of(model, "coffee[yes]"), effect, 1),
         ),
-        _kind_of_confounding(found.true_crude, effect),
+        _kind_of_confounding(found.true_crude, effect) + _against_chance(found),
         model.data,
         Analysis(model=model.spec, exposure="coffee"),
     )
@@ -68,7 +90,7 @@ def _confounding(revealed: bool, seed: int, effect: float, gap: float, slope: fl
 CONFOUNDING = Lesson(
     "confounding",
     "Confounding",
-    "300 simulated adults, half of whom drink coffee. Blood pressure also depends on age.",
+    "300 simulated adults, half of whom drink coffee. Blood pressure may also depend on age.",
     "What will happen to the difference between the groups when we compare people of the same age?",
     "A confounder can create an association, hide one or reverse it. Adjusting compares like with like.",
     (
@@ -86,58 +108,92 @@ CONFOUNDING = Lesson(
 )
 
 
-def _what_it_does(collapsible: bool, shift: float, strength: float) -> str:
-    if shift and strength:
-        return (
-            "A confounder, related to both. Without it the estimates centre on the wrong value; adjusting "
-            "removes the bias."
-        )
-    if shift:
-        return (
-            "Variance inflation: it is related only to the exposure. Adjusting removes no bias, and widens "
-            "the spread."
-        )
+def _spread(found: RepeatedStudies) -> str:
+    change = found.adjusted.std() / found.crude.std() - 1
+    if abs(change) < 0.015:
+        return "hardly changes the spread"
+    return f"{'widens' if change > 0 else 'narrows'} the spread by {abs(change):.0%}"
+
+
+def _what_it_does(found: RepeatedStudies, shift: float, strength: float) -> str:
     if not strength:
-        return "Irrelevant: it is related to neither. Adjusting changes next to nothing."
-    if collapsible:
+        kind = (
+            "Variance inflation: it is related only to the exposure"
+            if shift
+            else "Irrelevant: it is related to neither"
+        )
+        return f"{kind}. Adjusting removes no bias, and {_spread(found)}."
+    bias, shrinkage = found.crude.mean() - found.marginal, TRUE_EFFECT - found.marginal
+    if found.typical.family.collapsible and shift:
+        return (
+            f"A confounder, related to both. Without it the estimates are too high by {bias:.2f}. Adjusting "
+            "removes that bias."
+        )
+    if found.typical.family.collapsible:
         return (
             "A precision variable, related only to the outcome. Adjusting leaves the mean alone, and "
-            "narrows the spread."
+            f"{_spread(found)}."
+        )
+    if shift:
+        cancel = " Here the two nearly cancel." if abs(bias - shrinkage) < shrinkage / 3 else ""
+        return (
+            f"A confounder, related to both. It raises the crude estimate by {bias:.2f}, while "
+            f"non-collapsibility lowers it by {shrinkage:.2f}.{cancel} Adjusting removes both."
         )
     return (
-        "Non-collapsibility: nothing is confounded, yet adjusting moves this ratio away from 1 and does "
-        "not narrow its spread. The crude one compares populations; the adjusted one, people alike."
+        f"Non-collapsibility: nothing is confounded, yet adjusting raises the true log ratio by "
+        f"{shrinkage:.2f}, and {_spread(found)}. The crude ratio compares populations; the adjusted one, "
+        "people alike."
+    )
+
+
+def _roles(found: RepeatedStudies, shift: float, strength: float) -> Analysis:
+    """The covariate in the part that it truly plays, in the roles and in the diagram."""
+    model = found.typical.spec
+    outcome = model.status or model.outcome.column
+    links = {"exposure": shift, outcome: strength}
+    arrows = [f"exposure -> {outcome}", *(f"covariate -> {end}" for end, link in links.items() if link)]
+    precision = () if shift else ("covariate",)
+    return Analysis(
+        model=model, exposure="exposure", precision=precision, diagram="; ".join([*arrows, "covariate"])
     )
 
 
 def _covariate(revealed: bool, seed: int, family: FamilyName, shift: float, strength: float) -> Shown:
     found = remembered(adjustment.covariate_effect, seed, family, shift, strength)
     both = {"Without the covariate": (found.crude, ORANGE), "With the covariate": (found.adjusted, BLUE)}
-    low, high = np.quantile(np.r_[found.crude, found.adjusted], [0.001, 0.999])
-    edges = np.linspace(min(low, TRUE_EFFECT - 1), max(high, TRUE_EFFECT + 1), 90)
+    edges = np.linspace(*holding(TRUE_EFFECT - 1, TRUE_EFFECT + 1, found.crude, found.adjusted), 90)
     counts = [np.histogram(values, edges)[0] for values, _ in both.values()]
     marks: list[Mark] = [
         Bars((edges[1:] + edges[:-1]) / 2, heights, colour, name, np.diff(edges), opacity=0.6)
         for heights, (name, (_, colour)) in zip(counts[: 1 + revealed], both.items(), strict=False)
     ]
-    scale = found.first.scale
+    scale, top, truths = found.typical.scale, 1.12 * np.max(counts), [f"True effect {TRUE_EFFECT:.2f}"] * 2
+    if found.marginal == TRUE_EFFECT:
+        marks.append(Rule("x", TRUE_EFFECT, "True effect", GREEN))
+    else:
+        truths = [f"True in the population: {found.marginal:.2f}", f"True in people alike: {TRUE_EFFECT:.2f}"]
+        marks += [
+            *([Line([found.marginal] * 2, [0, top], GREEN, "True in the population", dash="dot")] * revealed),
+            Line([TRUE_EFFECT] * 2, [0, top], GREEN, "True in people alike", dash="dash"),
+        ]
     x = Axis(f"The exposure's estimate ({'log ' * scale.ratio}{scale.effect})")
-    y = Axis("Studies", range=(0, 1.12 * np.max(counts)))
-    chart = Chart(x, y, [*marks, Rule("x", TRUE_EFFECT, "True effect", GREEN)], height=HEIGHT)
+    failed = STUDIES - len(found.crude)
+    lost = f"; {failed:,} more had no finite estimate" if failed else ""
     return Shown(
-        Figure(f"The estimates of {len(found.crude):,} studies", (chart,)),
+        Figure(
+            f"The estimates of {len(found.crude):,} studies{lost}",
+            (Chart(x, Axis("Studies", range=(0, top)), marks, height=HEIGHT),),
+        ),
         tuple(
             Versus(
-                name,
-                f"Mean {fixed(values.mean(), 2)}, SD {fixed(values.std(), 2)}",
-                f"True effect, given the covariate: {TRUE_EFFECT:.2f}",
-                not place,
+                name, f"Mean {fixed(values.mean(), 2)}, SD {fixed(values.std(), 2)}", truths[place], not place
             )
             for place, (name, (values, _)) in enumerate(both.items())
         ),
-        _what_it_does(found.first.family.collapsible, shift, strength),
-        found.first.data,
-        Analysis(model=found.first.spec, exposure="exposure"),
+        _what_it_does(found, shift, strength),
+        found.typical.data,
+        _roles(found, shift, strength),
     )
 
 
@@ -193,7 +249,15 @@ def _diagram(role: str) -> Chart:
 def _third_variable(revealed: bool, seed: int, partial: float, link: float, pull: float) -> Shown:
     found = remembered(adjustment.third_variable, seed, partial, link, pull)
     crude, adjusted = (estimate_of(model, "exposure") for model in (found.crude, found.adjusted))
-    ends = (0, crude.conf_low, crude.conf_high, adjusted.conf_low, adjusted.conf_high)
+    ends = (
+        0,
+        found.true_crude,
+        found.true_adjusted,
+        crude.conf_low,
+        crude.conf_high,
+        adjusted.conf_low,
+        adjusted.conf_high,
+    )
     span = (min(ends) - 0.2, max(ends) + 0.45)
     y = Axis(range=(-1, 1.6), ticks={0: "Crude", 1: "Adjusted"}, reverse=True)
     charts = []
@@ -217,7 +281,7 @@ def _third_variable(revealed: bool, seed: int, partial: float, link: float, pull
         "Adjusting removes bias for the confounder, leaves only the direct part of the effect for the "
         "mediator, and creates bias for the collider."
         if link * pull
-        else "With a link of zero, adjusting changes nothing, and both estimates are right in all three "
+        else "With a link of zero, the two estimates differ only by chance, and both are right in all three "
         "stories.",
         found.adjusted.data,
         Analysis(
@@ -231,8 +295,7 @@ def _third_variable(revealed: bool, seed: int, partial: float, link: float, pull
 THIRD_VARIABLE = Lesson(
     "third-variable",
     "Confounder, mediator or collider",
-    "One sample of 500. Adjusting for the green variable changes the estimate by the same amount in each "
-    "story.",
+    "One sample of 500. Adjusting for the green variable does the same to the estimate in each story.",
     "In each story, which estimate is the exposure's whole effect: the crude or the adjusted?",
     "The data cannot tell the three apart. Only knowing which way the arrows point says whether to adjust.",
     (

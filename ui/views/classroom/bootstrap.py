@@ -3,25 +3,20 @@
 import numpy as np
 
 from engine.analysis import Analysis
-from engine.classroom.bootstrap import (
-    COVERED_STUDIES,
-    MOST_RESAMPLES,
-    TRUE_DIFFERENCE,
-    Bootstraps,
-    bootstraps,
-    coverage,
-)
-from engine.classroom.studies import estimate_of
+from engine.classroom.bootstrap import TRUE_DIFFERENCE, Bootstraps, bootstraps, coverage
+from engine.classroom.studies import STUDIES, estimate_of
 from engine.model.resample import bootstrap_estimate
 from ui.views.blocks import Figure
 from ui.views.chart import BLUE, GREEN, ORANGE, Axis, Bars, Chart, Line, Mark, Rule
-from ui.views.classroom.lesson import HEIGHT, Lesson, Shown, Slider, Versus, remembered, versus
+from ui.views.classroom.lesson import HEIGHT, Lesson, Shown, Slider, Versus, holding, remembered, versus
 from ui.views.model import inference
 from ui.views.plots import segments
 
+_DRAWN = 100
+
 
 def _intervals(found: Bootstraps) -> Chart:
-    low, high = found.percentile.T
+    low, high = found.percentile[:_DRAWN].T
     missed, studies = (low > TRUE_DIFFERENCE) | (high < TRUE_DIFFERENCE), np.arange(1, len(low) + 1)
     marks: list[Mark] = [
         Line(segments(studies[among], studies[among]), segments(low[among], high[among]), colour, name, 2.2)
@@ -36,10 +31,11 @@ def _intervals(found: Bootstraps) -> Chart:
 
 
 def _bootstrap(revealed: bool, seed: int, resamples: int, rows: int, spread: float) -> Shown:
-    found = remembered(bootstraps, seed, rows, spread)
-    draws, classical = found.draws[:resamples], estimate_of(found.fit, "exposed[yes]")
+    found = remembered(bootstraps, seed, resamples, rows, spread)
+    draws, classical = found.draws, estimate_of(found.fit, "exposed[yes]")
     interval = bootstrap_estimate(classical.estimate, draws, 0.95)
-    edges = classical.estimate + found.true_error * np.linspace(-4.5, 4.5, 46)
+    reach = 4.5 * found.true_error
+    edges = np.linspace(*holding(classical.estimate - reach, classical.estimate + reach, draws), 46)
     heights = np.histogram(draws, edges)[0]
     marks: list[Mark] = [
         Rule("x", interval.conf_low, "95% interval", BLUE, until=interval.conf_high),
@@ -49,11 +45,11 @@ def _bootstrap(revealed: bool, seed: int, resamples: int, rows: int, spread: flo
     y = Axis("Resamples", range=(0, 1.2 * heights.max()))
     charts = (Chart(Axis("Difference in means"), y, marks, height=HEIGHT), *([_intervals(found)] * revealed))
     percentile, usual = coverage(found.percentile), coverage(found.classical)
-    assumes = ", since it assumes equal variances" * (spread != 1)
+    assumes = ": it wrongly assumes equal variances" * (spread != 1)
     return Shown(
         Figure(
             f"{len(draws):,} resamples of one study"
-            + f", and the intervals of {COVERED_STUDIES} studies" * revealed,
+            + f", and the intervals of the first {_DRAWN} studies" * revealed,
             charts,
         ),
         (
@@ -63,8 +59,9 @@ def _bootstrap(revealed: bool, seed: int, resamples: int, rows: int, spread: flo
             ),
             Versus("Coverage: bootstrap, classical", f"{percentile:.0%}, {usual:.0%}", "Both claim 95%"),
         ),
-        f"The bootstrap interval covers the truth in {percentile:.0%} of {COVERED_STUDIES} studies. The "
-        f"classical interval does in {usual:.0%}{assumes}.",
+        f"With {resamples:,} resamples the bootstrap interval covers the truth in {percentile:.0%} of "
+        f"{STUDIES:,} studies ({round(_DRAWN * coverage(found.percentile[:_DRAWN]))} of the {_DRAWN} drawn). "
+        f"The classical interval does in {usual:.0%}{assumes}.",
         found.fit.data,
         Analysis(
             model=found.fit.spec,
@@ -79,12 +76,11 @@ BOOTSTRAP = Lesson(
     "The bootstrap",
     "Draw rows from one sample with replacement, refit, and repeat. The middle 95% of the estimates is the "
     "interval.",
-    f"If {COVERED_STUDIES} studies each built an interval like this, how many would cover the true "
-    "difference?",
-    "More resamples steady the interval, but only more rows narrow it. In small samples it covers too "
+    "If many studies each built an interval like this, what share would cover the true difference?",
+    "More resamples steady the interval, but only more rows narrow it. With few of either it covers too "
     "seldom.",
     (
-        Slider("resamples", "Resamples", 200, 10, MOST_RESAMPLES, 10),
+        Slider("resamples", "Resamples", 200, 10, 2000, 10),
         Slider("rows", "Rows, a quarter of them exposed", 120, 20, 400, 20),
         Slider("spread", "SD of the exposed, against the rest", 3.0, 1.0, 4.0, 0.5),
     ),

@@ -5,14 +5,24 @@ from scipy import special
 
 from engine.analysis import Analysis
 from engine.classroom import checking
-from engine.classroom.checking import LINE_UP, TRUE_INTERCEPT, TRUE_SLOPE, Residuals
+from engine.classroom.checking import LINE_UP, TRUE_INTERCEPT, TRUE_SLOPE, MovedPoint, Residuals
 from engine.classroom.studies import STUDIES, estimate_of
 from engine.model.contrasts import lincom
 from engine.model.fit import Fit
 from engine.smooth import lowess
 from ui.views.blocks import Figure
 from ui.views.chart import BLUE, GREEN, GREY, ORANGE, Axis, Bars, Chart, Line, Mark, Points, Rule, Text
-from ui.views.classroom.lesson import HEIGHT, Choice, Lesson, Shown, Slider, Versus, remembered, versus
+from ui.views.classroom.lesson import (
+    HEIGHT,
+    Choice,
+    Lesson,
+    Shown,
+    Slider,
+    Versus,
+    holding,
+    remembered,
+    versus,
+)
 from ui.views.diagnostics.residuals import PART
 from ui.views.numbers import fixed
 from ui.views.plots import scatter
@@ -25,19 +35,20 @@ def _line(fit: Fit) -> np.ndarray:
     return intercept + slope * _ENDS
 
 
-def _kind_of_point(far: bool, off: bool, dfbeta: float) -> str:
-    moved = f"it moves the slope by {abs(dfbeta):.1f} standard errors"
+def _kind_of_point(found: MovedPoint) -> str:
+    last, dfbeta = found.influence.rows.iloc[-1], found.influence.dfbetas["x"].iloc[-1]
+    far, off = last["leverage"] > 6 / found.fit.n, abs(last["studentized"]) > 3
+    without, together = (estimate_of(fit, "x") for fit in (found.without, found.fit))
+    old, new = fixed(without.estimate, 2), fixed(together.estimate, 2)
+    moved = f"the slope stays at {old}" if old == new else f"the slope goes from {old} to {new}"
     if abs(dfbeta) >= 1:
-        why = (
-            "It has leverage and lies off the others' line"
-            if far
-            else "It is far from the line and off centre"
-        )
+        why = "It has leverage and lies off the others' line" if far else "It is off the line and off centre"
         return f"An influential point. {why}, so {moved}."
     if off:
-        return f"An outlier with little influence. It widens the interval, but {moved} only."
+        wider = ", though its interval widens" if together.std_error > 1.05 * without.std_error else ""
+        return f"An outlier with little influence: {moved}{wider}."
     if far:
-        return f"High leverage with little influence. It agrees with the others, so {moved} only."
+        return f"High leverage with little influence. It lies near the others' line, so {moved}."
     return f"An ordinary point: {moved}."
 
 
@@ -52,7 +63,7 @@ def _influence(revealed: bool, seed: int, x: float, above: float, rows: int) -> 
         scatter(xs[:-1], y[:-1], fit.rows[:-1]),
         Points(xs[-1:], y[-1:], ORANGE, size=16, rows=fit.rows[-1:]),
     ]
-    charts = [Chart(Axis("x", range=(-1, 26)), Axis("y", range=(-9, 26)), marks, height=HEIGHT)]
+    charts = [Chart(Axis("x", range=(-1, 26)), Axis("y", range=holding(-9, 26, y)), marks, height=HEIGHT)]
     if revealed:
         reach = max(1.2, 1.15 * np.abs(dfbetas).max())
         bars = [
@@ -73,7 +84,7 @@ def _influence(revealed: bool, seed: int, x: float, above: float, rows: int) -> 
                 f"Leverage {last['leverage']:.2f}, studentized {fixed(last['studentized'], 1)}",
             ),
         ),
-        _kind_of_point(last["leverage"] > 6 / fit.n, abs(last["studentized"]) > 3, dfbetas[-1]),
+        _kind_of_point(found),
         fit.data,
         Analysis(model=fit.spec, exposure="x"),
     )
@@ -109,7 +120,7 @@ _VIOLATIONS = {
         "Unequal variance",
         "The variance is not constant: the residuals fan out to the right.",
     ),
-    "normality": ("Skewed errors", "The errors are skewed: they have a floor, and a long tail upwards."),
+    "normality": ("Skewed errors", "The errors are skewed: they have a long tail upwards."),
     "outlier": ("One outlier", "There is one outlier, below the rest."),
 }
 
@@ -158,6 +169,12 @@ def _diagnostic_plots(found: Residuals, revealed: bool) -> Figure:
 def _residuals(revealed: bool, seed: int, game: str, strength: float, rows: int) -> Shown:
     found = remembered(checking.residual_plots, seed, strength, rows)
     (name, answer), line_up = _VIOLATIONS[found.violation], game == "line-up"
+    if found.violation != "none" and not found.visible:
+        answer = (
+            f"Nothing stands out clearly. A violation was simulated ({name.lower()}), too weak to "
+            f"show in these {rows} rows."
+        )
+        name = "Nothing that shows"
     return Shown(
         (_line_up if line_up else _diagnostic_plots)(found, revealed),
         (
@@ -196,11 +213,11 @@ RESIDUALS = Lesson(
 def _collinearity(revealed: bool, seed: int, correlation: float, rows: int) -> Shown:
     found = remembered(checking.collinearity, seed, correlation, rows)
     fit, inflation = found.fit, 1 / (1 - correlation**2)
-    span = (-4, 4)
+    span = holding(-4, 4, fit.frame["waist"], fit.frame["weight"])
     points = [scatter(fit.frame["waist"].to_numpy(), fit.frame["weight"].to_numpy(), fit.rows)]
     charts = [Chart(Axis("Waist (SD)", range=span), Axis("Weight (SD)", range=span), points, height=HEIGHT)]
     if revealed:
-        reach = max(3.0, float(np.abs(found.estimates - 1).max()))
+        reach = max(3.0, 1.03 * float(np.abs(found.estimates - 1).max()))
         marks: list[Mark] = [
             Rule("x", 0, dash="dot"),
             Rule("y", 0, dash="dot"),
@@ -221,9 +238,9 @@ def _collinearity(revealed: bool, seed: int, correlation: float, rows: int) -> S
             versus("Sum of both coefficients", lincom(fit, {"waist": 1, "weight": 1}), 2),
             Versus("Variance inflation factor", f"{found.vif:.1f}", f"1 / (1 − r²) = {inflation:.1f}"),
         ),
-        f"Each estimate is unbiased, but its standard error is {np.sqrt(inflation):.1f} times what it would "
+        f"Each estimate is unbiased, but its standard error is {np.sqrt(inflation):.2f} times what it would "
         f"be without the correlation. One of the two has the wrong sign in {wrong:.0%} of studies. Their "
-        "sum stays precise.",
+        "sum loses no precision.",
         fit.data,
         Analysis(model=fit.spec, exposure="waist", settings={PART.key: "collinearity"}),
     )
@@ -232,7 +249,7 @@ def _collinearity(revealed: bool, seed: int, correlation: float, rows: int) -> S
 COLLINEARITY = Lesson(
     "collinearity",
     "Collinearity",
-    "Glucose rises by 1 with each SD of waist and by 1 with each SD of weight. The two are correlated.",
+    "Glucose rises by 1 with each SD of waist and by 1 with each SD of weight. The two may be correlated.",
     "With both in the model, will their coefficients be biased, imprecise, or neither? And their sum?",
     "Collinearity costs precision, not validity. It matters only for the terms that you need to tell apart.",
     (

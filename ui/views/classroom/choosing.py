@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from engine.analysis import Analysis
 from engine.classroom import choosing
@@ -10,9 +11,10 @@ from engine.classroom.choosing import DECOYS, HIGHEST_DEGREE, REAL, SELECTIONS, 
 from engine.classroom.studies import estimate_of
 from engine.model.spec import ModelSpec, Variable
 from engine.selection.stepwise import By
+from engine.text import count
 from ui.views.blocks import Figure
 from ui.views.chart import BLUE, GREEN, GREY, ORANGE, PINK, Axis, Chart, Line, Mark, Points, Rule
-from ui.views.classroom.lesson import HEIGHT, Choice, Lesson, Shown, Slider, Versus, remembered
+from ui.views.classroom.lesson import HEIGHT, Choice, Lesson, Shown, Slider, Versus, holding, remembered
 from ui.views.effects import forest_row
 from ui.views.numbers import fixed
 from ui.views.plots import categories, forest, histogram, scatter
@@ -45,7 +47,7 @@ def _all_studies(found: Selections, effect: float) -> Figure:
     ]
     shares: dict[float, str] = {at: f"{share:.0%}" for at, share in enumerate(found.chosen.mean(axis=0))}
     sizes: list[Mark] = [histogram(found.survivors), Rule("x", effect, "Truth", GREEN)]
-    x = Axis("Coefficient of a true predictor, if kept", range=(-0.3, 1.0))
+    x = Axis("Coefficient of a true predictor, if kept", range=holding(-0.3, 1.0, found.survivors))
     return Figure(
         f"The predictors kept in {_DRAWN} of {SELECTIONS} studies, and the estimates of the true ones",
         (
@@ -77,7 +79,7 @@ def _stepwise(revealed: bool, seed: int, by: By, effect: float, correlation: flo
             Versus("Mean coefficient, if kept", fixed(found.survivors.mean(), 2), f"True value {effect:.2f}"),
         ),
         f"Exactly the right five are chosen in {found.exactly_right:.0%} of {SELECTIONS} studies, which end "
-        f"at {len(np.unique(found.chosen, axis=0))} different models.",
+        f"at {count(len(np.unique(found.chosen, axis=0)), 'different model')}.",
         found.first.data,
         Analysis(model=found.first.spec, settings=settings),
     )
@@ -86,9 +88,9 @@ def _stepwise(revealed: bool, seed: int, by: By, effect: float, correlation: flo
 STEPWISE = Lesson(
     "stepwise",
     "Stepwise selection goes wrong",
-    "Five predictors truly affect the outcome. Five decoys are only correlated with them.",
+    "Five predictors truly affect the outcome. Five decoys do not, but may be correlated with them.",
     f"We run backward selection in {SELECTIONS} studies. In how many will it find exactly the right five?",
-    "Selection drops real predictors, keeps false ones, and exaggerates the weak ones that it keeps.",
+    "Selection can drop real predictors and keep false ones, and it exaggerates the weak ones that it keeps.",
     (
         Choice("by", "Rule", {"p_value": "P < 0.05", "aic": "AIC", "bic": "BIC"}),
         Slider("effect", "Each true coefficient", 0.25, 0.1, 0.6, 0.05),
@@ -98,6 +100,22 @@ STEPWISE = Lesson(
     _stepwise,
     "selection",
 )
+
+
+def _best_degree(errors: pd.DataFrame, degree: int, top: float) -> str:
+    best, now = int(errors["expected"].idxmin()), errors.loc[degree]
+    text = (
+        f"Degree {best} predicts new data best, and cross-validation picks "
+        f"{errors['cross_validated'].idxmin()} from this one sample."
+    )
+    if degree != best:
+        verdict = "is too stiff" if degree < best else "is chasing the noise"
+        close = now["expected"] < 1.03 * errors["expected"].min()
+        text += f" Degree {degree} {'is about as good' if close else verdict}."
+    if now["cross_validated"] > 2 * now["expected"]:
+        beyond = " (off the chart)" if now["cross_validated"] > top else ""
+        text += f" Cross-validation overstates degree {degree}'s error{beyond}, as it must also extrapolate."
+    return text
 
 
 def _overfitting(revealed: bool, seed: int, degree: int, rows: int, noise: float) -> Shown:
@@ -124,14 +142,15 @@ def _overfitting(revealed: bool, seed: int, degree: int, rows: int, noise: float
         ]
     marks.append(Line(found.grid, curves[0], ORANGE, "Fit", 3.5))
     degrees = Axis("Degree", ticks={each: str(each) for each in errors.index})
-    top = 1.5 * errors["expected"].max()
+    top = 1.5 * max(errors["expected"].max(), errors["apparent"].max())
     charts = (
-        Chart(Axis("x"), Axis("y", range=(-1.6 - 2 * noise, 1.8 + 2 * noise)), marks, height=HEIGHT),
+        Chart(
+            Axis("x"),
+            Axis("y", range=holding(-1.6 - 2 * noise, 1.8 + 2 * noise, fit.response.y)),
+            marks,
+            height=HEIGHT,
+        ),
         Chart(degrees, Axis("Mean squared error", range=(0, top)), lines, height=HEIGHT),
-    )
-    best = int(errors["expected"].idxmin())
-    verdict = (
-        "is the best trade" if degree == best else "is too stiff" if degree < best else "is chasing the noise"
     )
     return Shown(
         Figure(f"A polynomial of degree {degree}, and the error at each degree", charts),
@@ -149,8 +168,7 @@ def _overfitting(revealed: bool, seed: int, degree: int, rows: int, noise: float
                 "Bias² + variance", f"{now['bias']:.3f} + {now['variance']:.3f}", f"Noise adds {noise**2:.3f}"
             ),
         ),
-        f"Degree {best} predicts new data best, and cross-validation picks "
-        f"{errors['cross_validated'].idxmin()} from this one sample. Degree {degree} {verdict}.",
+        _best_degree(errors, degree, top),
         fit.data,
         Analysis(
             model=ModelSpec(Variable("y"), ((Variable("x").then("poly", degree),),)),

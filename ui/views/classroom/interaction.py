@@ -20,9 +20,13 @@ _MEANINGS = {
     "Centring age moves the intercept, but not the gap.",
     "product": "The coefficient is the gap at age {centre} only, where centred age is zero, so it changes "
     "with the centre. The product term is how much the gap grows in a year.",
-    "log": "The coefficient is the gap in log volume at age {centre}, and hardly depends on the centre. "
-    "Treatment multiplies volume, so on the log scale the lines are parallel: no interaction.",
+    "log": "The coefficient is the gap in log volume at age {centre}, and moves with the centre only by "
+    "chance. Treatment multiplies volume, so the true lines are parallel on the log scale: no interaction.",
 }
+_NO_EFFECT = (
+    "The coefficient is the gap at age {centre} only, where centred age is zero. Here treatment does "
+    "nothing, so any gap, and any change in it with the centre, is chance."
+)
 
 
 def _dummies(revealed: bool, seed: int, model: str, ratio: float, centre: int) -> Shown:
@@ -59,7 +63,9 @@ def _dummies(revealed: bool, seed: int, model: str, ratio: float, centre: int) -
             for name, label in labels.items()
             if label != "Slope of age" or model == "parallel"
         ),
-        _MEANINGS[model].format(centre=centre),
+        (_NO_EFFECT if ratio == 1 and model in ("product", "log") else _MEANINGS[model]).format(
+            centre=centre
+        ),
         fit.data,
         Analysis(model=fit.spec, exposure="treated"),
     )
@@ -142,6 +148,12 @@ def _subgroups(revealed: bool, seed: int, variables: int, effect: float, rows: i
     found = remembered(interaction.subgroup_fishing, seed, variables, effect, rows)
     charts = (_forest(found, effect, revealed), *([_false_findings(found)] * revealed))
     fished = {COLUMNS.key: FISHED[:variables]}
+    if not effect:
+        truth = "Treatment does nothing for anyone. Yet"
+    elif found.one_not_other >= 0.1:
+        truth = "Treatment works equally in everyone. Yet"
+    else:
+        truth = "Treatment works equally in everyone, and the trial is large enough to show it:"
     return Shown(
         Figure("One trial" + ", and many like it" * revealed, charts),
         (
@@ -152,9 +164,8 @@ def _subgroups(revealed: bool, seed: int, variables: int, effect: float, rows: i
                 "In truth, none",
             ),
         ),
-        f"Treatment works equally in everyone. Yet {found.one_not_other:.0%} of such trials have a "
-        "subgroup that is significant while its opposite is not. Corrected interaction tests are fooled "
-        f"in {found.corrected:.0%}.",
+        f"{truth} {found.one_not_other:.0%} of such trials have a subgroup that is significant while its "
+        f"opposite is not. Corrected interaction tests are fooled in {found.corrected:.0%}.",
         found.fit.data,
         Analysis(model=found.fit.spec, exposure="treated", design="randomised", settings=fished),
     )

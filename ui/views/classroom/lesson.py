@@ -5,16 +5,25 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from engine.analysis import Analysis
 from engine.data.dataset import Dataset
 from engine.memo import Memo
 from engine.model.contrasts import Estimate
 from ui.views import numbers
 from ui.views.blocks import Figure
+from ui.views.chart import Numbers
 
 HEIGHT = 360  # of a lesson's figure, which must share 720 pixels with its question and its estimates
 # Lessons hold only simulated data, so one cache serves a whole class that follows the same address.
 remembered = Memo(64 << 20)
+
+
+def holding(low: float, high: float, *values: Numbers) -> tuple[float, float]:
+    """An axis's range. It stays still while the sliders move, and widens only to hide none of the values."""
+    every, margin = np.concatenate([np.ravel(each) for each in values]), 0.02 * (high - low)
+    return min(low, float(every.min()) - margin), max(high, float(every.max()) + margin)
 
 
 @dataclass(frozen=True)
