@@ -18,8 +18,6 @@ except CovaryError as refusal:
     st.stop()
 selected = view.selection_of(study)
 show.present(view.headline, measures, focus, steps)
-if study.analysis.exposure:
-    comparison_control(study)
 
 left, middle, right = st.columns([5, 3, 6])
 with left:
@@ -55,7 +53,10 @@ followed = controls.Binding(
     focus.name,
     lambda key: state.choose(view.ESTIMATE, "" if key == next(iter(options)) else key),
 )
-controls.select("Estimate to follow", followed, options, width=420)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    controls.select("Estimate to follow", followed, options, width=420)
+    if study.analysis.exposure:
+        comparison_control(study)
 show.present(refits.stepped, fit, focus, steps)
 
 with (part := controls.fold("Every row's measures and values", "influence.table")):

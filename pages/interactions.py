@@ -19,7 +19,6 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         controls.select("Look at", MODIFIER, modifiers, width=200)
     question = question_of(study)
     if question is not None:
-        comparison_control(study, standardised=study[PART] == "scale" and bool(fit.family.bounds))
         parts = {"effects": ("Effects", interaction.effects)}
         parts["means"] = ("Coefficients", interaction.means)
         if study.cached(centrable, question):
@@ -37,4 +36,5 @@ if question is None:
     )
     navigation.link("subgroups", "Or compare subgroups of several variables")
 else:
+    comparison_control(study, standardised=part == "scale" and bool(fit.family.bounds))
     parts[part][1](study, question)

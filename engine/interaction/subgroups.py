@@ -8,7 +8,7 @@ import pandas as pd
 
 from .. import progress
 from ..errors import CovaryError
-from ..model.contrasts import Estimate, contrast, holm
+from ..model.contrasts import Estimate, JointTest, contrast, holm
 from ..model.exposure import Comparison, check_predictor, column_of, comparison, effect_gradient
 from ..model.fit import Fit
 from ..model.fitting import fit_alike
@@ -22,13 +22,14 @@ MOST_VARIABLES = 20
 @dataclass(frozen=True, eq=False)
 class Subgroups:
     """`effects` is indexed by modifier and group, with `rows` and `events` beside the estimates. `tests` has
-    `df`, `statistic`, `p_value` and `p_holm` by modifier, which cover all of the exposure's terms, and
-    `p_comparison` for the one comparison alone. `overall` is from the model without products."""
+    `df`, `statistic`, `p_value` and `p_holm` by modifier, for all of the exposure's terms;
+    `comparison_tests` has Wald tests of the one comparison. `overall` is from the model without products."""
 
     compared: Comparison
     overall: Estimate
     effects: pd.DataFrame
     tests: pd.DataFrame
+    comparison_tests: pd.DataFrame
     n: int
     lost: Mapping[str, int]
     notes: tuple[str, ...]
@@ -57,7 +58,7 @@ def subgroups(
     )
     base = fit if same else fit_alike(fit, spec, also=modifiers)
     compared = comparison(base, exposure, level, between)
-    effects, tests, alone, notes = {}, {}, [], []
+    effects, tests, alone, notes = {}, {}, {}, []
     for place, modifier in enumerate(modifiers):
         try:
             with progress.part(place, len(modifiers)):
@@ -67,20 +68,24 @@ def subgroups(
             notes.append(f"{modifier} is left out. {refusal}")
             continue
         notes += table.attrs.pop("notes")
-        effects[modifier], tests[modifier] = table, (test.df, test.statistic, test.p_value)
-        alone.append(found.test().p_value)
+        effects[modifier], tests[modifier], alone[modifier] = table, test, found.test()
     if not effects:
         raise CovaryError(" ".join(notes))
-    summary = pd.DataFrame(tests.values(), pd.Index(tests, name="modifier"), ["df", "statistic", "p_value"])
     return Subgroups(
         compared,
         contrast(base, effect_gradient(base, compared)),
         pd.concat(effects, names=["modifier", "group"]),
-        summary.assign(p_holm=holm(summary["p_value"].to_numpy()), p_comparison=alone),
+        _with_holm(tests),
+        _with_holm(alone),
         base.n,
         base.lost,
         tuple(notes),
     )
+
+
+def _with_holm(tests: Mapping[str, JointTest]) -> pd.DataFrame:
+    table = pd.DataFrame(tests.values(), pd.Index(tests, name="modifier"))[["df", "statistic", "p_value"]]
+    return table.assign(p_holm=holm(table["p_value"].to_numpy()))
 
 
 def _check(fit: Fit, exposure: str, modifiers: Sequence[str]) -> None:

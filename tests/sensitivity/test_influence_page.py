@@ -1,9 +1,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from engine.analysis import Analysis
+from engine.data.dataset import as_dataset
 from engine.data.read import read_table
 from engine.examples import EXAMPLES, example
 from engine.model.fitting import fit
@@ -113,3 +115,10 @@ def test_a_thinned_box_keeps_the_density_and_the_furthest_points():
     assert len(drawn) <= 1000 and set(beyond[:40]) | set(beyond[-40:]) <= set(drawn)
     stretches = [(np.abs(each)[:, None] > [2.8, 3.5, 4.2, 5]).mean(axis=0) for each in (drawn, beyond)]
     assert np.abs(np.subtract(*stretches)).max() < 0.1
+
+
+def test_an_estimate_of_nothing_that_changes_sign_is_no_reversal():
+    frame = pd.DataFrame({"x": np.repeat([-1.0, 0, 1], 20), "y": np.tile([-1.0, 1], 30)})
+    frame.loc[59, "y"] = 1.5
+    finding = view.report(Study(as_dataset(frame), Analysis(model=fit(frame, "y ~ x").spec, exposure="x")))[0]
+    assert "crosses zero, though its direction was never clear" in finding.detail and finding.tone == "plain"

@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
-from engine.adjustment.marginal import marginal
+from engine.adjustment.marginal import StandardisedSurvival, marginal
+from engine.adjustment.measure import Measure
 from engine.model.coding import Coder
 from engine.model.exposure import is_curved
 from engine.model.fit import Fit
@@ -169,6 +170,11 @@ def _subgroups(study: Study, cite: Citations) -> Sentences:
     yield f"Subgroups by {by} were compared by tests of interaction."
 
 
+def _basis(measure: Measure, cite: Citations) -> str:
+    source = f" {cite('marginal_hazard')}" if isinstance(measure, StandardisedSurvival) else ""
+    return marginal_basis(measure) + source
+
+
 def _confounding(study: Study, cite: Citations) -> Sentences:
     change = confounding.change_of(study)
     purpose = "Chance imbalance" if change.design == "randomised" else "Confounding"
@@ -179,8 +185,8 @@ def _confounding(study: Study, cite: Citations) -> Sentences:
     )
     if change.judged is not change.conditional:
         yield (
-            f"The changes are in marginal estimates, from {marginal_basis(change.judged)}, since conditional "
-            f"ratios can move without confounding {cite('collapsibility')}."
+            f"The changes are in marginal estimates, from {_basis(change.judged, cite)}, since "
+            f"conditional ratios can move without confounding {cite('collapsibility')}."
         )
     if change.design != "randomised":
         said = f"Sensitivity to unmeasured confounding is given by the E-value {cite('e_value')}"
@@ -208,7 +214,7 @@ def _mediation(study: Study, cite: Citations) -> Sentences:
     )
     standardised = marginal(found.measure, found.design, found.time)[0]
     if standardised and standardised is not found.measure:
-        yield f"It is given from {marginal_basis(standardised)} and from the coefficients."
+        yield f"It is given from {_basis(standardised, cite)} and from the coefficients."
     if found.reps:
         yield (
             f"Its {INTERVALS[interval_of(study)].lower()} interval is from {found.reps:,} bootstrap "

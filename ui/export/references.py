@@ -26,6 +26,9 @@ WORKS = {
     "of disease. J Natl Cancer Inst. 1959;22:719–748.",
     "pte": "Freedman LS, Graubard BI, Schatzkin A. Statistical validation of intermediate endpoints for "
     "chronic diseases. Stat Med. 1992;11:167–178.",
+    "marginal_hazard": "Daniel R, Zhang J, Farewell D. Making apples from oranges: comparing noncollapsible "
+    "effect estimators and their standard errors after adjustment for different covariate sets. Biom J. "
+    "2021;63:528–557.",
     "bootstrap": "Efron B, Tibshirani RJ. An Introduction to the Bootstrap. New York: Chapman & Hall; 1993.",
     "natural": "Imai K, Keele L, Tingley D. A general approach to causal mediation analysis. "
     "Psychol Methods. 2010;15:309–334.",

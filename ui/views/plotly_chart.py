@@ -123,7 +123,7 @@ def _position(axis: c.Axis, value: float) -> float:
 def _axis(chart: c.Chart, which: Literal["x", "y"]) -> dict[str, Any]:
     axis, ticks = chart.x if which == "x" else chart.y, chart.ticks(which)
     result: dict[str, Any] = {
-        "title": {"text": escaped(axis.title), "font": {"size": 14}, "standoff": 8},
+        "title": {"text": escaped(axis.title), "font": {"size": 14}, "standoff": 14},
         "type": "log" if axis.log else "linear",
         "visible": not axis.hidden,
         "tickfont": {"size": 13},

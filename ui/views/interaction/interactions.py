@@ -13,15 +13,14 @@ from engine.interaction.effects import linked_modifiers, without_interaction
 from engine.interaction.johnson_neyman import Region
 from engine.interaction.variants import in_groups, is_cut
 from engine.model.contrasts import Estimate
-from engine.model.exposure import Comparison, groups
-from engine.model.fit import Fit
+from engine.model.exposure import groups
 from engine.model.fitting import fit_alike
 from engine.study import Study
 from engine.text import listing
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
 from ui.views.chart import GREEN, Axis, Band, Chart, Line, Mark, Rule
-from ui.views.comparison import chosen_comparison, comparison_name
+from ui.views.comparison import comparison_name
 from ui.views.effects import capital, effect_cells, effect_name, effect_title, joint_phrase
 from ui.views.interaction import overview
 from ui.views.interaction.lines import Look, contours, lines, panels
@@ -61,11 +60,6 @@ def _cells(question: Question) -> Cells:
 
 def finding(question: Question) -> list[Block]:
     return overview.finding([_cells(question)])
-
-
-def lead(fit: Fit, exposure: str | Comparison) -> list[Block]:
-    compared = chosen_comparison(fit, exposure) if isinstance(exposure, str) else exposure
-    return overview.modified_finding(fit, compared)
 
 
 def _labelled(cells: Cells) -> dict[str, Estimate]:

@@ -13,7 +13,6 @@ from engine.model.exposure import Comparison, groups
 from engine.model.fit import Fit
 from engine.study import Study
 from ui.views.comparison import comparison_of, comparison_title
-from ui.views.wording import value_label as value_label
 
 MODIFIER = Setting("interactions.modifier", "")
 # It holds a column's name and then its values, so that they lapse when the column changes.

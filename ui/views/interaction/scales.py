@@ -81,7 +81,8 @@ def _additive_side(question: Question) -> _Side:
     result, (factor, unit) = differences(question.found, question.at), _mean_unit(fit)
     effects = {label: _scaled(each, factor) for label, each in estimates(result.effects).items()}
     name = f"{fit.scale.mean} difference"
-    title = f"{capital(name)} {unit}, {compared.high_name} vs {compared.low_name}"
+    low = value_label(fit, compared.column, compared.low_name)
+    title = f"{capital(name)} {unit}, {compared.high_name} vs {low}"
     return f"{name}s", title, False, effects, result.test
 
 
@@ -125,8 +126,10 @@ def other_scale(question: Question) -> list[Block]:
         values[[title, f"{title}: low", f"{title}: high"]] = list(effects.values())
     return [
         Finding(text),
-        Figure(f"{question.title} by {question.modifier_label}, on two scales", tuple(charts)),
-        Table(f"{question.title} on both scales", pd.DataFrame(cells), values, caption),
+        Figure(
+            f"{capital(question.exposure_label)} by {question.modifier_label}, on two scales", tuple(charts)
+        ),
+        Table(f"{capital(question.exposure_label)} on both scales", pd.DataFrame(cells), values, caption),
     ]
 
 

@@ -15,7 +15,7 @@ from engine.text import count, listing
 from ui.views import numbers, wording
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
 from ui.views.chart import GREY, ORANGE, Rule
-from ui.views.comparison import comparison_of, comparison_title
+from ui.views.comparison import comparison_name, comparison_of, comparison_title
 from ui.views.effects import capital, effect_phrase, effect_text, effect_title, forest_row, outcome_label
 from ui.views.interaction.overview import covered_by_test, has_more_comparisons
 from ui.views.interaction.question import estimates
@@ -51,9 +51,26 @@ def chosen_columns(study: Study) -> tuple[str, ...]:
     return tuple(name for name in (first if stored is None else stored) if name in usable)
 
 
+def _tests(fit: Fit, result: Subgroups) -> pd.DataFrame:
+    """Those of the estimates that are drawn, where the exposure has other levels or a curve besides."""
+    return result.comparison_tests if has_more_comparisons(fit, result.compared.column) else result.tests
+
+
+def _wider_tests(fit: Fit, result: Subgroups) -> str:
+    firm = [
+        f"{fit.data.label(str(name))} (Holm's {numbers.p_phrase(p_value)})"
+        for name, p_value in result.tests["p_holm"].items()
+        if clear(fit, p_value)
+    ]
+    whole = covered_by_test(fit, result.compared.column)
+    return f" Over {whole}, the association does differ by {listing(firm)}." if firm else ""
+
+
 def _finding(fit: Fit, result: Subgroups) -> Finding:
-    tests, label, exposure = result.tests.dropna(subset="p_value"), fit.data.label, result.compared.column
-    association = f"association of {label(exposure)} with {outcome_label(fit)}"
+    tests, label, exposure = _tests(fit, result).dropna(), fit.data.label, result.compared.column
+    narrowed = has_more_comparisons(fit, exposure)
+    name = comparison_name(fit, result.compared) if narrowed else label(exposure)
+    association = f"association of {name} with {outcome_label(fit)}"
     holm = " after Holm's adjustment" if len(tests) > 1 else ""
     firm = [f"{label(name)} ({numbers.p_phrase(p)})" for name, p in tests["p_holm"].items() if clear(fit, p)]
     weak = [
@@ -76,17 +93,15 @@ def _finding(fit: Fit, result: Subgroups) -> Finding:
     clause = wording.effect_clause(fit, result.overall, wording.sides(fit, result.compared))
     adjusted = wording.adjustment(fit, exposure)
     detail = f"{overall}, {clause}, {adjusted}: {effect_phrase(fit, result.overall)}."
-    if has_more_comparisons(fit, exposure):
-        detail += f" The tests cover {covered_by_test(fit, exposure)}; the table adds this comparison's own."
     if weak:
         detail += f" The test for {listing(weak)} would pass alone, but not as one of {len(tests)}."
-    return Finding(text, detail)
+    return Finding(text, detail + (_wider_tests(fit, result) if narrowed else ""))
 
 
 def _figure(fit: Fit, result: Subgroups) -> Figure:
     rows = [forest_row(fit, "Overall", result.overall, colour=ORANGE, summary=True)]
     headings = []
-    for name, test in result.tests.iterrows():
+    for name, test in _tests(fit, result).iterrows():
         holm = f"\nHolm {numbers.p_value(test['p_holm'])}" if len(result.tests) > 1 else ""
         heading = f"{capital(fit.data.label(name))}:"
         headings.append(len(rows))
@@ -109,9 +124,9 @@ def _figure(fit: Fit, result: Subgroups) -> Figure:
 def _table(fit: Fit, result: Subgroups) -> Table:
     rows: list[tuple[str, ...]] = []
     headings = []
-    for name, test in result.tests.iterrows():
+    for name, test in _tests(fit, result).iterrows():
         headings.append(len(rows))
-        tested = map(numbers.p_value, test[["p_value", "p_holm", "p_comparison"]])
+        tested = map(numbers.p_value, (test["p_value"], test["p_holm"], result.tests["p_value"][name]))
         rows.append((capital(fit.data.label(name)), "", "", "", f"{test['df']:.0f}", *tested))
         for group, row in result.effects.loc[name].to_dict("index").items():
             sizes = (numbers.fixed(row[column], 0) for column in ("rows", "events"))
@@ -119,11 +134,16 @@ def _table(fit: Fit, result: Subgroups) -> Table:
                 (f" {value_label(fit, name, group)}", *sizes, effect_text(fit, Estimate.of(row)), *[""] * 4)
             )
     effect = f"{capital(fit.scale.effect)} ({numbers.level(fit.spec.confidence)} CI)"
-    tests = ["df", "Interaction P", "Holm P", "P, this comparison"]
+    tests = [
+        "df",
+        "Interaction P",
+        "Holm P",
+        "P, all levels" if groups(fit, result.compared.column) else "P, whole curve",
+    ]
     cells = pd.DataFrame(rows, columns=["Subgroup", "Rows", "Events", effect, *tests])
     if not has_more_comparisons(fit, result.compared.column):
         cells = cells.drop(columns=tests[-1])
-    values = result.effects.join(result.tests.add_prefix("interaction_")).reset_index()
+    values = result.effects.join(_tests(fit, result).add_prefix("interaction_")).reset_index()
     lost = listing(f"{number:,} without {name}" for name, number in result.lost.items())
     caption = (
         "Each variable has a model of its own: the main model's adjustment, and that variable's product "
