@@ -12,6 +12,7 @@ from engine import progress
 from engine.analysis import Analysis, NamedModel
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
+from engine.model.fitting import fit
 from engine.prepare import steps
 from engine.study import Study
 from tests.export.studies import AWKWARD_STUDY, VARIED
@@ -148,11 +149,22 @@ def test_the_summary_says_nothing_twice():
 
 
 def test_a_section_that_refuses_gives_its_reason():
-    report = document(
-        study_of("rotterdam", {"adjustment.time": ("days", 1e6)}, ["methods", "confounding", "flow"])
-    )
+    study = study_of("fev", only=["methods", "confounding", "flow"])
+    only_in_product = study.analysis.with_model(fit(study.data, "fev ~ age + age:smoke").spec)
+    report = document(Study(study.source, only_in_product))
     (note,) = parts(report, Note, "Adjustment")
-    assert note.caution and "Choose an earlier time" in note.text and "E-value" not in prose(report)
+    assert note.caution and "Add it as a term of its own" in note.text and "E-value" not in prose(report)
+
+
+def test_the_methods_cite_a_bootstrap_only_if_its_intervals_are_there():
+    only = ["methods", "model"]
+    assert "bootstrap" not in prose(document(study_of("fev", only=only))).lower()
+    study = study_of("fev", {"model.bootstrap": True, "model.bootstrap_reps": 100}, only)
+    assert "100 bootstrap resamples of rows (seed 1)" in prose(document(study))
+    failing = study.analysis.with_model(fit(study.data, "fev ~ smoke * factor(age)").spec)
+    report = document(Study(study.source, failing))
+    assert "bootstrap" not in prose(report).lower() and parts(report, Table, "The model")
+    assert any(note.text.startswith("There are no bootstrap intervals") for note in parts(report, Note))
 
 
 def test_data_without_a_model_are_described_and_a_refused_model_is_not():

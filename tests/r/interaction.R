@@ -86,10 +86,10 @@ reri <- function(r) {
 additive <- sapply(c("logistic", "risk_ratio", "poisson", "negative_binomial"), function(kind) {
   m <- fitted_model(kind, "s * b + x")
   v <- covariance(m, kind, "classical")
-  unit <- transform(rows, pt = 1)
+  unit <- transform(rows, pt = 1, share = if (kind %in% c("poisson", "negative_binomial")) pt else 1)
   grid <- do.call(rbind, lapply(0:3, function(i) transform(unit, s = factor(levels(s)[i %% 2 + 1], levels(s)), b = i %/% 2, cell = i)))
   from <- function(f) {
-    found <- avg_predictions(m, newdata = grid, by = "cell", vcov = v, type = "response", numderiv = "richardson",
+    found <- avg_predictions(m, newdata = grid, by = "cell", wts = "share", vcov = v, type = "response", numderiv = "richardson",
       hypothesis = function(x) data.frame(term = seq_along(f(x$estimate)), estimate = f(x$estimate)))
     cbind(found$estimate, found$std.error)
   }

@@ -93,6 +93,8 @@ def effect_phrase(fit: Fit, estimate: Estimate) -> str:
 
 def joint_phrase(test: JointTest) -> str:
     """`F = 4.12 on 1 and 2,604 df, P = 0.042`."""
+    if np.isnan(test.p_value):
+        return "no test is possible"
     if not test.df:
         return f"{test.method} = {numbers.number(test.statistic)}, {numbers.p_phrase(test.p_value)}"
     df = f"{test.df}" if np.isinf(test.df_residual) else f"{test.df} and {test.df_residual:,.0f}"

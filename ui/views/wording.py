@@ -53,7 +53,8 @@ def _value_of(fit: Fit, column: str, name: str) -> str:
 
 
 def _is_word(name: str) -> bool:
-    return name[:1].isalpha() and not any(letter.isdigit() for letter in name)
+    """As against a number, a range, or a code such as B."""
+    return len(name) > 1 and name[0].isalpha() and not any(letter.isdigit() for letter in name)
 
 
 def _is_answer(name: str) -> bool:
@@ -102,7 +103,7 @@ def where(fit: Fit, column: str, name: str) -> str:
         return f"for {name} {noun}"
     if _is_word(name) and not _is_answer(name):
         return f"for {_quoted(name)}{_aside(fit, column)}"
-    bare = _is_word(name) or value.replace(".", "").lstrip("-").isdigit()
+    bare = _is_word(name) or value.replace(".", "").lstrip("-").isalnum()
     return f"with {label} {'= ' if bare else ''}{value}"
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -15,7 +16,7 @@ from engine.interaction.effects import (
     modification_test,
 )
 from engine.model.contrasts import Estimate, JointTest
-from engine.model.exposure import Comparison, exposure_effect, groups, is_curved
+from engine.model.exposure import Comparison, averaged_rows, exposure_effect, group_rows, groups, is_curved
 from engine.model.fit import Fit
 from engine.model.spec import term_columns
 from engine.text import listing
@@ -149,7 +150,9 @@ def average_label(fit: Fit, compared: Comparison) -> str:
     """Whom a single figure is about."""
     if not groups(fit, compared.column):
         return "all rows"
-    return "the rows " + re.sub("^for ", "with ", wording.where(fit, compared.column, compared.high_name))
+    exposed = re.sub("^for ", "with ", wording.where(fit, compared.column, compared.high_name))
+    every = averaged_rows(fit, compared)[group_rows(fit, compared.column, compared.high)].all()
+    return f"the rows {exposed}{'' if every else ' that have others to compare with'}"
 
 
 def average(fit: Fit, compared: Comparison) -> Estimate | None:
@@ -192,13 +195,11 @@ def finding(sets: Sequence[Cells], may_average: bool = False) -> list[Block]:
 def _wider_test(sets: Sequence[Cells]) -> str:
     fit, compared, first = sets[0].fit, sets[0].compared, sets[0].modifiers[0]
     said = f"The interaction P covers {covered_by_test(fit, compared.column)}"
-    if len(sets) > 1 or sets[0].modifiers[1:] or not groups(fit, first):
-        return f"{said}, not this comparison alone."
-    try:
-        alone = modification(fit, compared, first).test()
-    except CovaryError:
-        return f"{said}."
-    return f"{said}; this comparison alone has {numbers.p_phrase(alone.p_value)}."
+    if len(sets) == len(sets[0].modifiers) == 1 and groups(fit, first):
+        with suppress(CovaryError):
+            if not isnan(alone := modification(fit, compared, first).test().p_value):
+                return f"{said}; this comparison alone has {numbers.p_phrase(alone)}."
+    return f"{said}, not this comparison alone."
 
 
 def _every_set(fit: Fit, compared: Comparison) -> list[Cells]:

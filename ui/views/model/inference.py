@@ -192,4 +192,7 @@ def report(study: Study) -> list[Block]:
     if (factor := study[FACTOR]) in factors(fit):
         blocks += levels(fit, str(factor), study[ADJUST])
     blocks += [*joint(fit, study[JOINT]), *combination(fit, study[COMBINATION])]
-    return blocks + (bootstrap_of(study) if study[BOOTSTRAP] else [])
+    try:
+        return blocks + (bootstrap_of(study) if study[BOOTSTRAP] else [])
+    except CovaryError as refusal:
+        return blocks + cautions([f"There are no bootstrap intervals. {refusal}"])
