@@ -67,9 +67,14 @@ def chromium():
 class Tab:
     """A browser tab with cookies of its own, used as a person would: by the labels on the screen."""
 
-    def __init__(self, browser, address, width=1280, height=720, dark=False):
-        context = browser.new_context(
-            viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light"
+    def __init__(self, browser, address, width=1280, height=720, dark=False, beside=None):
+        """`beside` is a tab whose cookies this one shares."""
+        context = (
+            beside.page.context
+            if beside
+            else browser.new_context(
+                viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light"
+            )
         )
         context.set_default_timeout(60_000)
         self.page, self.requests = context.new_page(), []
@@ -78,17 +83,17 @@ class Tab:
         self.page.locator("h1").first.wait_for()
         self.settle()
 
-    def settle(self):
+    def settle(self, calm=400):
         """Wait until the page has been still for a moment."""
         self.page.wait_for_function(
-            """(since) => {
+            """([since, calm]) => {
                 const busy = !document.querySelector('[data-test-script-state="notRunning"]')
                     || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]');
                 if (busy || window.settling !== since) window.calmFrom = performance.now();
                 window.settling = since;
-                return performance.now() - window.calmFrom > 500;
+                return performance.now() - window.calmFrom > calm;
             }""",
-            arg=time.monotonic(),
+            arg=[time.monotonic(), calm],
             polling=25,
         )
         return self
@@ -124,6 +129,28 @@ class Tab:
         box.fill(text)
         box.press("Enter")
         return self.settle()
+
+    def controls(self):
+        """What each control in view shows, by its label."""
+        return self.page.evaluate(
+            """() => Object.fromEntries([...document.querySelectorAll(
+                '.stSelectbox, .stMultiSelect, .stNumberInput, .stTextInput, .stTextArea, .stSlider, ' +
+                '.stCheckbox, .stButtonGroup'
+            )].filter(each => each.checkVisibility()).map(each => {
+                const box = each.querySelector('input, textarea'), label = each.querySelector('label');
+                const all = selector => [...each.querySelectorAll(selector)].map(one => one.innerText).join('|');
+                const shown = each.matches('.stButtonGroup') ? all('button[aria-checked="true"]')
+                    : each.matches('.stMultiSelect') ? all('[data-tag]')
+                    : each.matches('.stCheckbox') ? String(box.checked) : box.value;
+                return [label.textContent, shown];
+            }))"""
+        )
+
+    def download(self, text):
+        """The path of the file that a button gives."""
+        with self.page.expect_download() as file:
+            self.page.get_by_text(text, exact=True).locator("visible=true").first.click()
+        return file.value.path()
 
     def upload(self, path):
         self.page.locator("input[type=file]").first.set_input_files(path)

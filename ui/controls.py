@@ -110,12 +110,18 @@ class Drawn:
 
 
 def _changed(drawn: Drawn, key: str, label: str, binding: Binding[Any], words: Callable[[Any], str]) -> None:
-    new = st.session_state[key]
+    new, deed = st.session_state[key], ""
     if key == drawn.key:
         drawn.words = words(new)
+    if new is None and not words(new):  # Escape, in the moment before a list learns that it is chosen
+        return
+    if isinstance(new, list):
+        added = [each for each in new if each not in (binding.value or ())]
+        removed = [each for each in binding.value or () if each not in new]
+        new, deed = tuple(new), f"adding {words(added)} to" if added else f"removing {words(removed)} from"
     try:
-        with state.doing(f"{label}: {words(new)}"):
-            binding.write(tuple(new) if isinstance(new, list) else new)
+        with state.doing(f"{deed} {label}" if deed else f"setting {label} to {words(new)}"):
+            binding.write(new)
     except CovaryError as refusal:
         drawn.refusal = str(refusal)
 
@@ -165,13 +171,13 @@ def select(
 ) -> Any:
     """A drop-down list. A value that is not on offer gives way to the first or, if `optional`, to `None`.
 
-    Escape would empty a list that can be empty, so `None` is an entry like any other.
+    Escape empties a list that has no `index`, so a chosen one always has, and `None` is an entry of its own.
     """
     binding, labels = _binding(target), _labels(options)
     value = binding.value if binding.value in labels else None if optional else next(iter(labels), None)
     if optional and value is not None:
         labels = {None: _NONE, **labels}
-    style |= {"options": list(labels), "format_func": labels.get, "required": True}
+    style |= {"options": list(labels), "format_func": labels.get}
     index = list(labels).index(value) if value in labels else None
     _widget(st.selectbox, label, binding, value, lambda each: labels.get(each, ""), index=index, **style)
     return value
@@ -307,7 +313,7 @@ def unique(kind: str) -> str:
 
 def action(label: str, change: Callable[[Analysis], Analysis], key: str, **style: Any) -> bool:
     """A button that changes the analysis, as a step that can be undone."""
-    return st.button(literal(label), key=key, on_click=state.edit, args=(change, label), **style)
+    return st.button(literal(label), key=key, on_click=state.edit, args=(change, f"“{label}”"), **style)
 
 
 def fold(label: str, key: str, **style: Any) -> Any:

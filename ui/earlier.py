@@ -98,7 +98,9 @@ def kept_list() -> None:
     if not kept:
         return
     label = f"Analyses kept for this browser ({len(kept):,})"
-    with (part := st.expander(label, expanded=not held.works, key="kept", on_change="rerun")):
+    with (
+        part := st.expander(label, expanded=not held.works and len(kept) <= 3, key="kept", on_change="rerun")
+    ):
         st.caption(
             f"Each is kept for {autosave.DAYS:g} days after its last change, without the data, on the "
             "computer that runs Covary. It comes back when you open the same data again."

@@ -1,5 +1,6 @@
 """What pages read and change. The analysis is the truth; widgets only edit it."""
 
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -174,7 +175,7 @@ def previous() -> Analysis | None:
 
 def undo() -> None:
     if (work := visitor.work()) and work.past:
-        st.session_state[TRAVELLED] = f"Undone {work.now.made_by}"
+        st.session_state[TRAVELLED] = f"Undid {_deed(work.now)}"
         work.undo()
         _keep(work)
 
@@ -182,12 +183,17 @@ def undo() -> None:
 def redo() -> None:
     if (work := visitor.work()) and work.future:
         work.redo()
-        st.session_state[TRAVELLED] = f"Redone {work.now.made_by}"
+        st.session_state[TRAVELLED] = f"Redid {_deed(work.now)}"
         _keep(work)
 
 
+def _deed(step: Snapshot) -> str:
+    what = textwrap.shorten(step.made_by, 90, placeholder="…")
+    return f"{what}." if step.made_on == navigation.title() else f"{what}, on the page “{step.made_on}”."
+
+
 def _step(work: Work, new: Snapshot, what: str) -> None:
-    work.change(replace(new, made_by=f"on {navigation.title()}: {what}"))
+    work.change(replace(new, made_by=what, made_on=navigation.title()))
     st.session_state.pop(RESTORED, None)
     _keep(work)
 

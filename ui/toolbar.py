@@ -1,7 +1,5 @@
 """Undo, redo and save, beside every page's title."""
 
-import textwrap
-
 import streamlit as st
 
 from ui import earlier, state
@@ -16,9 +14,7 @@ def toolbar() -> None:
         # Always there, so that the buttons keep their place, and with it the keyboard's focus.
         said, menu = st.empty(), st.empty()
         if travelled := st.session_state.pop(state.TRAVELLED, ""):
-            said.caption(
-                literal(textwrap.shorten(travelled, 120, placeholder="…")), width=380, text_alignment="right"
-            )
+            said.caption(literal(travelled), width=380, text_alignment="right")
         if others := earlier.set_aside():
             with menu.popover("Earlier work", key="earlier", size="small"):
                 earlier.work_list(others)

@@ -25,9 +25,12 @@ FRAME = pd.DataFrame(
         "days": 10 + ROW * 37 % 101,
     }
 )
-ARMS = pd.CategoricalDtype(pd.Index(["Drug", "drug", "placebo"], dtype="str"))
+ARMS = pd.Index(["Drug", "drug", "placebo"], dtype="str")
+ARM_CODES = ARMS.get_indexer(FRAME["arm"])
 DATA = Dataset(
-    as_dataset(FRAME).frame.astype({"crp": "str", "born": "str", "arm": ARMS}),
+    as_dataset(FRAME)
+    .frame.astype({"crp": "str", "born": "str"})
+    .assign(arm=pd.Categorical.from_codes(ARM_CODES, ARMS)),
     name="étude.csv",
     labels={"weight": "Body weight"},
     units={"weight": "kg"},

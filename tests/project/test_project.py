@@ -182,7 +182,10 @@ def test_a_version_1_file_opens_whole():
     project = open_project(TESTS / "project" / "version-1.covary")
     assert_same(project.data, sample.DATA)
     assert [note.fixes for note in project.data.notes] == [note.fixes for note in sample.DATA.notes]
-    assert project.analysis == sample.ANALYSIS
+    (rates,) = sample.ANALYSIS.kept  # its event was a default, and is now written out
+    assert project.analysis == replace(
+        sample.ANALYSIS, kept=(replace(rates, model=replace(rates.model, event=("yes",))),)
+    )
     assert {type(step) for step in project.analysis.recipe} == set(get_args(Step)) - {Confirm, ReadNumbers}
     assert Study(project.data, project.analysis).fit.n == Study(sample.DATA, sample.ANALYSIS).fit.n > 30
 

@@ -68,7 +68,7 @@ def write_step(study: Study, key: str, editor: Callable[[Form], Step], place: in
     if isinstance(outcome, CovaryError):
         st.error(literal(str(outcome)))
     if clicked and isinstance(changed := outcome, Analysis):
-        state.edit(lambda _: changed, "a step")
+        state.edit(lambda _: changed, "adding a step")
         _start_afresh()
         st.rerun()
     show.show(blocks)

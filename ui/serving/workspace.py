@@ -30,12 +30,13 @@ class Upload:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """`made_by` says what the user did to reach it."""
+    """`made_by` says what the user did to reach it, and `made_on` on which page."""
 
     source: Dataset
     analysis: Analysis
     upload: Upload | None = None
     made_by: str = ""
+    made_on: str = ""
 
 
 @dataclass(eq=False)
