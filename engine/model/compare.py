@@ -125,8 +125,10 @@ def _span(fit: Fit) -> Floats:
 def nested_test(small: Fit, large: Fit) -> JointTest | None:
     """Test a model against a larger one on the same rows; `None` if it does not lie within that one."""
     coordinates = _within(small, large)
-    if coordinates is None:
-        return None
+    return None if coordinates is None else _test_of_the_rest(small, large, coordinates)
+
+
+def _test_of_the_rest(small: Fit, large: Fit, coordinates: Floats) -> JointTest:
     if not (large.robust or large.family.uses_t):
         return joint_result(
             large, 2 * (large.log_likelihood - small.log_likelihood), large.space.rank - small.space.rank
@@ -151,7 +153,8 @@ def _pair(first: str, second: str, one: Fit, other: Fit) -> PairTest:
         return result(False, None, None, obstacle)
     small, large = sorted((one, other), key=lambda fit: (fit.space.rank, fit.family.extra_parameters))
     added, dispersed = large.space.rank - small.space.rank, small.family is not large.family
-    if small.family.extra_parameters <= large.family.extra_parameters and _within(small, large) is not None:
+    coordinates = _within(small, large)
+    if coordinates is not None and small.family.extra_parameters <= large.family.extra_parameters:
         if not (added or dispersed):
             return result(True, None, None, "They are the same model, written or tested in different ways.")
         if dispersed and (small.spec.cluster or large.spec.cluster):
@@ -167,11 +170,12 @@ def _pair(first: str, second: str, one: Fit, other: Fit) -> PairTest:
             return result(True, _dispersion_test(small, large), large, note)
         if (small.robust or large.robust) and small.spec.exposure_time != large.spec.exposure_time:
             return result(True, None, None, "One holds the other, but robust errors cannot test an offset.")
-        note, tested = "One holds the other, so the test is of what it adds.", large
+        note = "One holds the other, so the test is of what it adds."
         if small.robust and not large.robust:
-            tested = fit_alike(large, replace(large.spec, se=small.spec.se, cluster=small.spec.cluster))
+            alike = fit_alike(large, replace(large.spec, se=small.spec.se, cluster=small.spec.cluster))
             note += f" It uses the smaller one's {small.spec.se} errors."
-        return result(True, nested_test(small, tested), large, note)
+            return result(True, nested_test(small, alike), large, note)
+        return result(True, _test_of_the_rest(small, large, coordinates), large, note)
     if not one.family.has_leverage or one.response.needs_robust:
         return result(
             False, None, None, "Neither holds the other, and Vuong's test does not suit this likelihood."

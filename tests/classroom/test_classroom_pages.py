@@ -8,6 +8,7 @@ import pytest
 from engine.examples import EXAMPLES
 from engine.study import Study
 from tests.driving import Visit
+from ui.markdown import literal
 from ui.panels.lessons import handed_out
 from ui.views.classroom.cases import CASES
 from ui.views.classroom.lesson import Choice, Slider
@@ -54,6 +55,12 @@ def test_the_address_to_hand_out_hides_the_answer_and_is_one_that_students_can_r
     assert handed_out(local, "0.0.0.0", True) == (f"http://{socket.gethostname()}:8501/lessons", "")
     assert handed_out(local, "0.0.0.0", False) == (local, "")
     assert handed_out(named, "127.0.0.1", True) == (named, "")
+
+
+def test_the_command_to_let_a_room_in_can_be_copied(monkeypatch):
+    monkeypatch.setattr("ui.panels.lessons.handed_out", lambda url, *_: (url, "Only this computer."))
+    assert Visit(page="lessons").app.code[1].value == "covary --host 0.0.0.0"
+    assert literal("covary --host a@b.c x >= 1 a -> b :x: http://h").isascii()
 
 
 def test_a_damaged_address_gives_a_lesson():

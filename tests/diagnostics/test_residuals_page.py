@@ -37,6 +37,17 @@ def test_every_part_shows_its_verdict(name):
         assert not visit.errors
 
 
+def test_a_large_departure_within_chance_is_not_called_fine():
+    frame = sample(20).assign(y=lambda f: f["e"] * np.exp(f["x"] / 3))
+    visit = opened(frame, "y ~ x").set(view.PART.key, "constant_variance")
+    assert visit.text.startswith("Too few data to tell  Residual variance changes")
+    summary, *blocks = view.report(visit.study)
+    assert "too few data to tell about" in summary.text
+    assert (
+        blocks[1].cells.set_index("Assumption").loc["Constant variance", "Verdict"] == "Too few data to tell"
+    )
+
+
 def test_the_overview_leads_to_each_of_the_usual_plots():
     visit = Visit("fev", page="residuals")
     for name, title, charts in (

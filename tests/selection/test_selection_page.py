@@ -3,15 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from engine.analysis import Analysis
 from engine.examples import EXAMPLES
+from engine.model.fitting import fit
 from engine.model.formula import parse_formula
 from engine.model.spec import term_name
 from engine.study import Study
 from tests.driving import Visit
-from ui.views.blocks import Finding
+from ui.views.blocks import Finding, Note
 from ui.views.selection import advice as view
 from ui.views.selection import plan
 
@@ -98,6 +100,31 @@ def test_every_part_reports_for_every_family(formula, family, se):
         settings = births("y ~ 1", aim=aim, prediction_part=part, method=method).settings
         finding = view.report(Study(data, Analysis(model=model, settings=settings)))[0]
         assert isinstance(finding, Finding) and " –" not in finding.text and "∞" not in finding.text
+
+
+def test_a_search_says_what_the_models_checks_mean_for_it():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"y": random.negative_binomial(1, 0.1, 90), "x": random.normal(size=90), "id": np.arange(90) // 3}
+    )
+    model = fit(frame, "y ~ x", "poisson")
+    for aim in ("prediction", "importance"):
+        settings = {"selection.aim": aim, "selection.resamples": 20}
+        blocks = view.report(Study(model.data, Analysis(model=model.spec, settings=settings)))
+        notes = " ".join(block.text for block in blocks if isinstance(block, Note))
+        assert "because rows share values of id and the counts vary more" in notes
+        assert ("fall in different folds" in notes) == (aim == "prediction")
+
+
+@pytest.mark.parametrize("part", ["subsets", "error", "tree"])
+def test_a_missing_error_is_explained_and_never_printed_as_a_figure(part):
+    frame = pd.DataFrame({"g": ["rare"] * 20 + ["usual"] * 40, "y": [2] + [0] * 19 + [1, 2, 3, 4] * 10})
+    model = fit(frame, "y ~ g", "poisson")
+    settings = {"selection.aim": "prediction", "selection.prediction_part": part}
+    blocks = view.report(Study(model.data, Analysis(model=model.spec, settings=settings)))
+    said = " ".join(f"{block.text} {block.detail}" for block in blocks if isinstance(block, Finding))
+    assert "no finite" in said and "–" not in said and "nan" not in said
+    assert any(isinstance(block, Note) and "a group of g" in block.text for block in blocks)
 
 
 def test_a_saturated_model_has_an_error_and_a_caution():

@@ -15,7 +15,6 @@ from engine.text import listing
 from ui import controls, show, state
 from ui.markdown import literal
 from ui.panels.comparison import comparison_control
-from ui.serving import visitor
 from ui.views.blocks import Finding, Note
 from ui.views.comparison import chosen_comparison, comparison_if_any, comparison_of
 from ui.views.diagnostics import residuals
@@ -109,25 +108,20 @@ def _column(study: Study, check: Check) -> str | None:
 
 
 def _adopt(remedy: Remedy) -> None:
-    state.edit(remedy.adopted)
+    state.edit(remedy.adopted, f"adopting the remedy {remedy.name}")
     st.session_state[_ADOPTED] = (remedy.name, remedy.model)
-
-
-def _undo() -> None:
-    if work := visitor.workspace().work:
-        work.undo()
 
 
 def _adopted(study: Study) -> None:
     """The way back, for as long as adopting the remedy is the last thing done."""
     name, model = st.session_state.get(_ADOPTED, (None, None))
-    work = visitor.workspace().work
-    if model == study.model and work and work.past and work.past[-1].analysis.model != model:
+    previous = state.previous()
+    if model == study.model and previous and previous.model != model:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown(
                 literal(f"Adopted: {name}. Every page now uses the {model_words(model)}."), width="stretch"
             )
-            st.button("Undo this remedy", key="residuals.undo", icon=":material/undo:", on_click=_undo)
+            st.button("Undo this remedy", key="residuals.undo", icon=":material/undo:", on_click=state.undo)
 
 
 def _compare(study: Study, check: Check, remedy: Remedy, column: str) -> None:

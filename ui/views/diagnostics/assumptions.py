@@ -31,7 +31,7 @@ TITLES: dict[Assumption, str] = {
 
 
 def verdict(check: Check) -> Finding:
-    return Finding(check.finding, tone="plain" if check.verdict in ("unjudged", "unsure") else check.verdict)
+    return Finding(check.finding, tone="plain" if check.verdict == "unjudged" else check.verdict)
 
 
 def verdict_word(check: Check) -> str:
