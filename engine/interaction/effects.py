@@ -126,7 +126,7 @@ class Modification:
     fit: Fit
     compared: Comparison
     modifier: str
-    given: tuple[tuple[str, Value], ...] = ()
+    given: tuple[tuple[str, Any], ...] = ()  # a value, or one for each that `gradients` is asked for
 
     @cached_property
     def groups(self) -> dict[str, Value]:

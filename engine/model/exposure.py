@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,13 @@ from ..errors import CovaryError
 from ..text import count, listing, plain
 from .coding import level_named
 from .contrasts import Estimate, contrast, gradient_of
+from .design import Design
 from .fit import Fit
 from .spec import Term
 
 Value = float | str
+# Finding a number's groups reads every row, and each sentence asks for them several times.
+_GROUPS: WeakKeyDictionary[Design, dict[str, dict[str, Value]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,13 @@ def groups(fit: Fit, column: str) -> dict[str, Value]:
 
     The reference comes first. Empty for other predictors.
     """
+    known = _GROUPS.setdefault(fit.design, {})
+    if column not in known:
+        known[column] = _groups(fit, column)
+    return dict(known[column])
+
+
+def _groups(fit: Fit, column: str) -> dict[str, Value]:
     coder, values = fit.design.layout.coder(column), fit.frame[column]
     if coder.levels:
         order = sorted(coder.levels, key=lambda level: level != coder.reference)

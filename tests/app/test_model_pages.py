@@ -111,8 +111,8 @@ def test_tests_combinations_and_bootstrap():
             1,
             "0.334 litres lower with smoking than without, when age is 14 years",
         ),
-        ("fev ~ smoke * center(age, 14)", {}, 2, "0.243 litres higher per 1 year of age, when smoking is no"),
-        ("fev ~ smoke * center(age, 14)", {}, 3, "changes by −0.163 litres per 1 year of age"),
+        ("fev ~ smoke * center(age, 14)", {}, 2, "0.243 litres higher per year of age, when smoking is no"),
+        ("fev ~ smoke * center(age, 14)", {}, 3, "changes by −0.163 litres per year of age"),
         ("fev ~ smoke * age", {}, 1, "when age is 0 years, which is outside the data"),
         ("fev ~ per(age, 10)", {}, 1, "2.22 litres higher per 10 years of age"),
         (

@@ -30,7 +30,7 @@ def _pick(picked: tuple[int, ...]) -> None:
     if picked:
         now = set(selection_of(state.study()))
         rows = now - {*picked} if now >= {*picked} else now | {*picked}
-        state.edit(lambda analysis: _selecting(analysis, sorted(rows)))
+        state.edit(lambda analysis: _selecting(analysis, sorted(rows)), "selecting rows")
 
 
 def pickable(figure: Figure, name: str) -> None:

@@ -57,8 +57,8 @@ def histogram(values: Floats, colour: str = BLUE, name: str = "", density: bool 
     return Bars((edges[1:] + edges[:-1]) / 2, heights, colour, name, np.diff(edges) * 0.95, opacity=0.6)
 
 
-def beyond_whiskers(values: Floats) -> Mask:
-    first, third = np.quantile(values, [0.25, 0.75])
+def beyond_whiskers(values: Floats, quartiles: Sequence[float] | None = None) -> Mask:
+    first, third = quartiles or np.quantile(values, [0.25, 0.75])
     return (values < first - 1.5 * (third - first)) | (values > third + 1.5 * (third - first))
 
 
@@ -73,7 +73,7 @@ def box(
     """Tukey's box plot. Of over `most` points beyond the whiskers, the furthest are drawn and a random
     sample, so that the dots are dense where the rows are."""
     first, median, third = np.quantile(values, [0.25, 0.5, 0.75])
-    beyond = beyond_whiskers(values)
+    beyond = beyond_whiskers(values, (first, third))
     low, high = values[~beyond].min(), values[~beyond].max()
     outside = np.flatnonzero(beyond)
     outside = outside[thinned(values[outside], most=most)]

@@ -15,7 +15,7 @@ from engine.interaction.effects import (
     modification,
     modification_test,
 )
-from engine.model.contrasts import Estimate, JointTest
+from engine.model.contrasts import Estimate, JointTest, contrasts
 from engine.model.exposure import Comparison, averaged_rows, exposure_effect, group_rows, groups, is_curved
 from engine.model.fit import Fit
 from engine.model.spec import term_columns
@@ -51,14 +51,14 @@ class Cells:
     @cached_property
     def effects(self) -> dict[Cell, Estimate]:
         first, *others = self.modifiers
-        found, effects = modification(self.fit, self.compared, first), {}
-        values = [replace(found, modifier=other).values().items() for other in others]
-        for combination in product(*values):
-            names, held = zip(*combination, strict=True) if others else ((), ())
-            table = replace(found, given=tuple(zip(others, held, strict=True))).effects(self.at)
-            for name, effect in estimates(table).items():
-                effects[tuple(zip(self.modifiers, (name, *names), strict=True))] = effect
-        return effects
+        found = modification(self.fit, self.compared, first)
+        named = [found.values(self.at), *(replace(found, modifier=other).values() for other in others)]
+        cells = [names[::-1] for names in product(*reversed(named))]  # the first modifier varies fastest
+        values = [[each[names[at]] for names in cells] for at, each in enumerate(named)]
+        gradients = replace(found, given=tuple(zip(others, values[1:], strict=True))).gradients(values[0])
+        effects = estimates(contrasts(self.fit, gradients)).values()
+        keys = (tuple(zip(self.modifiers, names, strict=True)) for names in cells)
+        return dict(zip(keys, effects, strict=True))
 
     @property
     def label(self) -> str:

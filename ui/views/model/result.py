@@ -11,24 +11,16 @@ from engine.text import listing
 from ui.views import effects, numbers
 from ui.views.blocks import Block, Figure, Help
 from ui.views.chart import BLUE, GREY, SKY
-from ui.views.comparison import chosen_comparison, comparison_if_any
+from ui.views.comparison import comparison_if_any
 from ui.views.interaction.lines import Look, lines
 from ui.views.interaction.overview import modified_forest
 from ui.views.interaction.question import Question
-from ui.views.model import headline as headlines
 from ui.views.model import inference, predictions
+from ui.views.model.headline import headline
 from ui.views.model.tables import DIGITS, coefficient_table, fit_table
 from ui.views.plots import forest
 
 _MOST_IN_FOREST = 40
-
-
-def headline(fit: Fit, exposure: str | None, case_control: bool) -> list[Block]:
-    return headlines.headline(fit, chosen_comparison(fit, exposure) if exposure else None, case_control)
-
-
-def forest_plot(fit: Fit, exposure: str | None) -> list[Block]:
-    return figures(fit, chosen_comparison(fit, exposure) if exposure else None, False)
 
 
 def predictor_effects(fit: Fit, compared: Comparison | None = None) -> dict[tuple[str, str], Estimate]:
@@ -117,7 +109,7 @@ def report(study: Study) -> list[Block]:
     case_control = analysis.design == "case_control"
     compared = comparison_if_any(study)
     return [
-        *study.cached(headlines.headline, fit, compared, case_control),
+        *study.cached(headline, fit, compared, case_control),
         *study.cached(figures, fit, compared, case_control),
         *coefficient_table(fit, study[DIGITS]),
         *fit_table(fit, len(study.source.frame), study[DIGITS], case_control),

@@ -73,14 +73,15 @@ def dfbeta_boxes(measures: Influence, selected: tuple[int, ...], cutoff: float |
     marks: list[Mark] = [Rule("x", 0, dash="solid")]
     columns = {place: dfbetas[name].dropna() for place, name in enumerate(names)}
     columns = {place: column for place, column in columns.items() if len(column) > 1}
+    every = max(1, len(dfbetas) // 10_000)  # in large data, a sample of the rows is enough to count by
     outside = {
-        place: int(plots.beyond_whiskers(column.to_numpy()).sum()) for place, column in columns.items()
+        at: every * plots.beyond_whiskers(each.to_numpy()[::every]).sum() for at, each in columns.items()
     }
     # Every box is thinned alike, so that they can be compared.
     share = min(1.0, _MOST_IN_BOXES / max(sum(outside.values()), 1))
     boxes = []
     for place, column in columns.items():
-        most = max(int(share * outside[place]), _FEWEST_A_BOX)
+        most = len(column) if share == 1 else max(int(share * outside[place]), _FEWEST_A_BOX)
         boxes.append(plots.box(column.to_numpy(), place, column.index, horizontal=True, most=most))
         marks += _box_labels(column, place, reach.max() / 2)
     marks += plots.joined(boxes)
