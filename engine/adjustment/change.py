@@ -8,16 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import StudyDesign
-from ..arrays import Mask
 from ..errors import CovaryError
 from ..model.contrasts import Estimate
-from ..model.exposure import Comparison, group_rows, groups
+from ..model.exposure import Comparison
 from ..model.fit import Fit
-from ..text import count, listing
 from .covariates import all_but, covariate_name, design_named
-from .hazard import StandardisedSurvival
 from .marginal import marginal
 from .measure import Measure, conditional, percent_change
+from .scope import averaging_notes, follow_up_notes, range_notes
 
 _SE_SHIFT = 0.05  # a standard error counts as smaller or larger from this share
 REAL_SHIFT = 0.1  # standard errors by which an estimate must move for a percentage to mean anything
@@ -127,12 +125,14 @@ def change_in_estimate(
     notes = [
         *averaging_notes(measure, fit.spec.partners(measure.exposure)),
         *follow_up_notes(standard),
+        *range_notes(fit, measure.compared),
         *([f"{reason} No verdicts are given."] if reason else []),
     ]
     if overall.unstable and columns:
+        null = "1" if fit.scale.ratio else "zero"
         notes.append(
-            f"The crude estimate is within one standard error of {fit.scale.null:g}, so its percentage "
-            "change is unstable. Read the absolute change."
+            f"The crude estimate is within one standard error of {null}, so its percentage change "
+            "is unstable. Read the absolute change."
         )
     first, last = ends
     return ChangeInEstimate(
@@ -168,34 +168,3 @@ def _verdict(dropped: Shift, added: Shift, overall: Shift, threshold: float, ran
         else {"confounds": moves, "precision": sharper, "contributes": shares}
     ) | {"variance_inflation": _se_ratio(dropped) >= 1 + _SE_SHIFT}
     return next((verdict for verdict, applies in rules.items() if applies), "little")
-
-
-def averaged_over(fit: Fit, compared: Comparison, rows: Mask) -> str:
-    """`all 654 rows`, or `the 65 rows where smoking is yes`."""
-    used = int(rows.sum())
-    if used == fit.n or not groups(fit, compared.column):
-        return f"all {count(used, 'row')}"
-    every = used == group_rows(fit, compared.column, compared.high).sum()
-    where = f"where {fit.data.label(compared.column)} is {compared.high_name}"
-    return f"the {count(used, 'row')} {where}{'' if every else ' that have a counterpart'}"
-
-
-def averaging_notes(measure: Measure, modifiers: Sequence[str]) -> tuple[str, ...]:
-    """Says over which rows a single figure averages an effect that has modifiers."""
-    fit, label = measure.fit, measure.fit.data.label
-    if not modifiers:
-        return ()
-    return (
-        f"The effect of {label(measure.exposure)} is allowed to differ by {listing(map(label, modifiers))}. "
-        f"A single adjusted figure is its average over {averaged_over(fit, measure.compared, measure.rows)}.",
-    )
-
-
-def follow_up_notes(measure: Measure | None) -> tuple[str, ...]:
-    if not (isinstance(measure, StandardisedSurvival) and measure.ends_early):
-        return ()
-    return (
-        f"The marginal ratios cover follow-up to time {measure.time:,.6g}, from models fitted to all of it. "
-        "The earlier they end, the more they are like conditional ratios, which any predictor of the outcome "
-        "moves.",
-    )

@@ -1,7 +1,7 @@
 """How strong an unmeasured confounder would have to be to explain the adjusted estimate away."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,11 @@ import pandas as pd
 from ..analysis import StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..model.contrasts import Estimate, contrast, critical_value
+from ..model.contrasts import Estimate, critical_value
 from ..model.exposure import Comparison, effect_gradient
 from ..model.fit import Fit
 from .covariates import all_but, covariate_name, design_named
+from .marginal import marginal
 from .measure import conditional
 
 _TO_RISK_RATIO: dict[str, Callable[[Floats], Floats]] = {
@@ -63,9 +64,12 @@ def e_value(
 ) -> EValue:
     """VanderWeele and Ding (2017), for the adjusted estimate. A numeric exposure is compared at two values,
     its quartiles by default, so that the result does not hang on its unit. `common` overrides `is_common`."""
-    measure, usual = conditional(fit, exposure, level, at), is_common(fit, design_named(design))
-    fit, compared = measure.fit, measure.compared
-    found = contrast(fit, effect_gradient(fit, compared, measure.rows) * compared.distance)
+    measure, kind = conditional(fit, exposure, level, at), design_named(design)
+    fit, compared, usual = measure.fit, measure.compared, is_common(fit, kind)
+    between = replace(measure, compared=replace(compared, per=None))
+    # Where a ratio of risks or rates has modifiers, it is that of the averages which a confounder would bias.
+    between = (fit.family.collapsible and marginal(between, kind)[0]) or between
+    found = next(between.effects([between.covariates])).estimate()
     linear = np.array([found.estimate, found.conf_low, found.conf_high])
     with np.errstate(all="ignore"):
         ratios, how = _risk_ratios(fit, linear, usual if common is None or usual is None else common)

@@ -122,7 +122,7 @@ def adjusted_means(
         table["conf_low"], table["conf_high"] = survival_limits(means.values, errors, fit.spec.confidence)
     elif fit.family.bounds:
         table["conf_low"] = table["conf_low"].clip(lower=0)
-        table["conf_high"] = table["conf_high"].clip(upper=1 if len(fit.family.bounds) == 2 else None)
+        table["conf_high"] = table["conf_high"].clip(upper=1 if fit.scale.mean == "risk" else None)
     return on_outcome_scale(fit, table)
 
 

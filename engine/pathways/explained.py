@@ -8,10 +8,10 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from ..adjustment.change import averaging_notes, follow_up_notes
 from ..adjustment.covariates import all_but, design_named
 from ..adjustment.marginal import marginal
 from ..adjustment.measure import Measure, conditional, percent_change, resampled
+from ..adjustment.scope import averaging_notes, follow_up_notes, range_notes
 from ..analysis import StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
@@ -58,15 +58,16 @@ class Split:
     notes: tuple[str, ...]
 
 
-def proportion_notes(percent: float, total: Estimate, null: float = 0) -> tuple[str, ...]:
-    """A proportion is never clipped, so one outside 0 to 100% is explained. `null` is 1 for a ratio."""
+def proportion_notes(percent: float, total: Estimate, ratio: bool = False) -> tuple[str, ...]:
+    """A proportion is never clipped, so one outside 0 to 100% is explained."""
+    null = "1" if ratio else "zero"
     notes = {
-        f"The total effect's interval covers {null:g}, so the proportion explained is unstable: there may be "
+        f"The total effect's interval covers {null}, so the proportion explained is unstable: there may be "
         "little or nothing to take a share of. Read the indirect effect instead.": total.covers_zero,
-        "The proportion is below 0%: the indirect path runs against the total effect, so the direct effect "
-        "is the larger.": percent < 0,
-        "The proportion is above 100%: the indirect path is larger than the total effect, so the direct "
-        "effect points the other way.": percent > 100,
+        "The proportion is below 0%: as estimated, the indirect path runs against the total effect, so the "
+        "direct effect is the larger.": percent < 0,
+        "The proportion is above 100%: as estimated, the indirect path is larger than the total effect, so "
+        "the direct effect points the other way.": percent > 100,
     }
     return tuple(note for note, applies in notes.items() if applies)
 
@@ -85,8 +86,8 @@ def _splits(measures: Sequence[Measure], mediators: Sequence[str], reps: int, se
         percent, percents = percent_change(total.estimate, direct.estimate), percent_change(totals, directs)
         difference = Bootstrapped(total.estimate - direct.estimate, totals - directs, confidence)
         proportion = Bootstrapped(float(percent), percents[np.isfinite(percents)], confidence)
-        null = pair[0].fit.scale.null
-        notes = (*proportion_notes(float(percent), total, null), *failure_notes(reps, len(draws)))
+        ratio = pair[0].fit.scale.ratio
+        notes = (*proportion_notes(float(percent), total, ratio), *failure_notes(reps, len(draws)))
         results.append(Split(total, direct, difference, proportion, notes))
     return results
 
@@ -159,11 +160,16 @@ class Mediation:
         return first_steps(self.measure, self.mediators, self.design)
 
     @property
+    def doubts(self) -> tuple[str, ...]:
+        """About the follow-up covered and the values compared."""
+        return (*follow_up_notes(self.standard[0]), *range_notes(self.measure.fit, self.measure.compared))
+
+    @property
     def notes(self) -> tuple[str, ...]:
         measure, reason = self.standard
         if measure is not None and not self.measure.fit.family.collapsible:
             reason = "The PTE from these coefficients includes non-collapsibility. Prefer the marginal PTE."
-        return (*self.sample, *self.coefficients.notes, *filter(None, [reason]))
+        return (*self.sample, *self.doubts, *self.coefficients.notes, *filter(None, [reason]))
 
 
 def mediation(
@@ -189,5 +195,5 @@ def mediation(
     standard = prepared[0] if prepared else None
     splits = tuple(_splits(list(dict.fromkeys([measure, standard or measure])), mediators, reps, seed))
     modifiers = fit.spec.partners(measure.exposure)
-    sample = (*sample_notes(fit, full), *averaging_notes(measure, modifiers), *follow_up_notes(standard))
+    sample = (*sample_notes(fit, full), *averaging_notes(measure, modifiers))
     return Mediation(measure, mediators, kind, time, reps, seed, interval, splits, sample, prepared)

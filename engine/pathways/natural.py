@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
-from ..adjustment.change import averaging_notes
 from ..adjustment.covariates import design_named
 from ..adjustment.measure import Measure, average, percent_change
+from ..adjustment.scope import averaging_notes, range_notes
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..model.contrasts import Estimate
@@ -158,7 +158,7 @@ def natural_effects(
     notes = (
         *sample_notes(fit, outcome),
         *averaging_notes(measure, fit.spec.partners(column)),
-        *_range_notes(outcome, compared),
+        *range_notes(outcome, compared),
         *proportion_notes(proportion.estimate, total),
         *failure_notes(reps, len(draws)),
     )
@@ -216,13 +216,3 @@ def _check_estimable(formula: _GFormula) -> None:
             "Leave the interaction out.",
             column=formula.anchors.column,
         )
-
-
-def _range_notes(fit: Fit, compared: Comparison) -> tuple[str, ...]:
-    values, ends = fit.frame[compared.column], (compared.low, compared.high)
-    if values.dtype != float or all(values.min() <= end <= values.max() for end in ends):
-        return ()
-    return (
-        f"{compared.column} runs from {values.min():.5g} to {values.max():.5g}, so comparing "
-        f"{compared.label} extrapolates. Choose two values within that range.",
-    )

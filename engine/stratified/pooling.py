@@ -57,7 +57,7 @@ def pool(strata: StratumEstimates, weights: Weighting | Mapping[str, float] = "i
     return Pooled(
         estimate_from(float(shares @ part["estimate"]), float(np.sqrt(variance)), strata.confidence, df),
         weight,
-        _homogeneity(strata),
+        cochran_q(strata),
         tuple(_notes(strata, weight, ~used & (raw != 0))),
     )
 
@@ -103,7 +103,7 @@ def _standard(names: pd.Index, population: Mapping[str, float]) -> pd.Series:
     return given.reindex(names)
 
 
-def _homogeneity(strata: StratumEstimates) -> JointTest:
+def cochran_q(strata: StratumEstimates) -> JointTest:
     """Cochran's Q, as the Wald test that all the estimates are equal."""
     table = strata.table
     used = (np.isfinite(table["estimate"] + table["std_error"]) & (table["std_error"] > 0)).to_numpy()

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from engine.adjustment import change_in_estimate
+from engine.adjustment import change_in_estimate, e_value
 from engine.adjustment.convolution import Gridded
 from engine.errors import CovaryError
 from engine.examples import example
@@ -104,6 +104,14 @@ def test_with_a_modifier_the_average_is_over_the_exposed(key, data, formula, exp
     change = change_in_estimate(fit(data, formula), exposure)
     assert [change.marginal.estimate, change.marginal.std_error] == approx(R[key], rel=2e-5)
     assert f"{(data[exposure] == 'yes').sum()} rows where {exposure} is yes" in change.notes[0]
+
+
+def test_the_e_value_of_a_modified_rate_is_that_of_the_standardised_ratio():
+    data = example("breslow").frame
+    smokers, others = (data[data.smoke == each].set_index("age") for each in ("yes", "no"))
+    expected = (others.deaths / others.person_years * smokers.person_years).sum()
+    found = e_value(fit(data, "deaths ~ smoke * age + offset(log(person_years))"), "smoke")
+    assert found.risk_ratios[0] == approx(smokers.deaths.sum() / expected)
 
 
 def test_standardised_rates_are_weighted_by_time_at_risk():

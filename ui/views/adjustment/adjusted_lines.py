@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from engine.adjustment.change import ChangeInEstimate, averaged_over
+from engine.adjustment.change import ChangeInEstimate
 from engine.adjustment.curves import end_models, mean_curve, relative_curve, survival_curves
 from engine.adjustment.hazard import StandardisedSurvival
 from engine.adjustment.measure import Measure
+from engine.adjustment.scope import averaged_over
 from engine.analysis import Setting
 from engine.arrays import Floats
 from engine.model.adjusted import median_time

@@ -122,6 +122,11 @@ def _headline(change: ChangeInEstimate) -> str:
     if change.judged is change.conditional:
         return f"{text} Adjustment {movement}."
     after = figure_of(fit, overall.after.estimate)
+    if (
+        overall.reaches(0, overall.after.std_error)
+        and Shift(change.crude, change.adjusted).change * overall.change < 0
+    ):
+        movement += ". The conditional ratio goes the other way, for a reason given below"
     return f"{text} Judged by the marginal estimate ({crude} crude, {after} adjusted), adjustment {movement}."
 
 

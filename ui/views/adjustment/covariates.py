@@ -73,7 +73,7 @@ def _slight(change: ChangeInEstimate, row: Any) -> str:
     """Explains a percentage that reaches the threshold and yet does not count."""
     if row.moves or abs(row.percent_change) < change.threshold:
         return ""
-    errors = np.floor(100 * abs(row.change) / change.overall.after.std_error) / 100
+    errors = min(round(abs(row.change) / change.overall.after.std_error, 2), REAL_SHIFT - 0.01)
     return f" (the shift is {f'only {errors:.2f}' if errors else 'under 0.01'} standard errors)"
 
 

@@ -47,7 +47,9 @@ def _finding(change: ChangeInEstimate, found: Overlap) -> Finding:
             "look",
         )
     if not any(found.outside):
-        return Finding(f"Both groups of {pair} cover the same values of {label}.", tone="fine")
+        extent = "range" if found.numeric else "values"
+        return Finding(f"Both groups of {pair} cover the same {extent} of {label}.", tone="fine")
+    share = numbers.percent(100 * found.share_outside) if found.share_outside >= 0.001 else "under 0.1%"
     alone = [
         f"{count(rows, 'row')} with {exposure} = {name}"
         for rows, name in zip(found.outside, (compared.low_name, compared.high_name), strict=True)
@@ -55,7 +57,7 @@ def _finding(change: ChangeInEstimate, found: Overlap) -> Finding:
     ]
     return Finding(
         f"Both groups of {pair} have {label} {shared_text(found)}. Outside that, {listing(alone)} "
-        f"({numbers.percent(100 * found.share_outside)} of the rows compared) "
+        f"({share} of the rows compared) "
         f"{'have' if sum(found.outside) > 1 else 'has'} no counterpart.",
         " ".join(filter(None, [_share_detail(found), _others_detail(change, found)])),
         "look" if found.worst_share >= _WORTH_A_LOOK else "fine",
@@ -73,8 +75,8 @@ def _others_detail(change: ChangeInEstimate, found: Overlap) -> str:
         return ""
     exposure = change.conditional.fit.data.label(change.conditional.exposure)
     return (
-        f"Restricting the analysis to those values removes {count(found.removed, 'row')}, because the other "
-        f"groups of {exposure} have {others:,} outside them too."
+        f"Restricting the analysis to those values removes {count(found.removed, 'row')}, counting "
+        f"{others:,} with other levels of {exposure}."
     )
 
 

@@ -49,8 +49,10 @@ def _e_value(fit: Fit, found: EValue) -> list[Block]:
     value, limit, compared = numbers.number(found.estimate), numbers.number(found.limit), found.compared
     if compared.per is not None:
         compared = comparison(fit, compared.column, at=(compared.low, compared.high))
+    standardised = fit.family.collapsible and not fit.family.uses_t and fit.spec.partners(compared.column)
+    kind = "marginal" if standardised else "adjusted"
     basis = (
-        f"This is for {comparison_name(fit, compared)}, where the adjusted {outcome_effect(fit)} is "
+        f"This is for {comparison_name(fit, compared)}, where the {kind} {outcome_effect(fit)} is "
         f"{effect_text(fit, found.effect)}."
     )
     interval = (
@@ -102,9 +104,9 @@ def _robustness(measure: Measure, found: Robustness) -> list[Block]:
         else f"The {kind} already covers {null}."
     )
     beside = (
-        f"The partial R² of {strong[0]} would be enough."
+        f"A confounder with the two partial R² of {strong[0]} would be enough."
         if strong
-        else "No measured covariate has partial R² that large."
+        else "A confounder with the two partial R² of any measured covariate would not be enough."
     )
     cells = {
         "Covariate": [capital(label) for label in labels],

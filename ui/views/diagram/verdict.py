@@ -127,6 +127,10 @@ def verdict(case: Case) -> list[Block]:
     found, effect = case.audit, f"the total effect of {case.exposure} on {case.outcome}"
     judged = "has the right adjustment for" if found.sufficient else "may give a biased estimate of"
     text = f"If this diagram is right, the model {judged} {effect}."
+    if found.sufficient and found.unknown:
+        text = (
+            f"{text[:-1]}, provided that {listing(found.unknown)}, which the diagram lacks, can do no harm."
+        )
     detail = _needed(case)
     if not case.drawn:
         detail += " So far the diagram only restates the roles that you gave. Add what else you know."

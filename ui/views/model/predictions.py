@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from engine.adjustment.scope import range_notes
 from engine.analysis import Setting
+from engine.arrays import Floats
 from engine.errors import CovaryError
 from engine.model.adjusted import adjusted_contrasts, adjusted_means, checked_time
 from engine.model.contrasts import Estimate
@@ -73,19 +75,40 @@ def _with_unit(text: str, unit: str) -> str:
     return text + unit if unit == "%" else f"{text} {unit}".strip()
 
 
+def _places(values: Floats) -> int:
+    """Decimals for three digits of the largest value, and up to two more to show how the values differ."""
+    known = values[np.isfinite(values)]
+    usual = numbers.decimals(float(np.abs(known).max(initial=0)))
+    return int(np.clip(numbers.decimals(float(np.ptp(known)), 2) if len(known) else 0, usual, usual + 2))
+
+
+def _check_risk(fit: Fit, highest: float) -> None:
+    """Nothing keeps a model of risk ratios below 100%."""
+    if fit.scale.mean == "risk" and highest > 1:
+        raise CovaryError(
+            f"The model predicts {numbers.percent(100 * highest)} here, which no risk can be. A model of "
+            "risk ratios does not suit such high risks. Predict them with a logistic model.",
+            column=fit.spec.outcome.column,
+            ways_out=("suggested_family",),
+        )
+
+
 def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
     fit, variable = asked.fit, asked.column
     table, label = adjusted_means(fit, variable, asked.at, time, asked.rows), fit.data.label(variable)
     name, factor, unit = _measure(fit, time, per)
+    _check_risk(fit, table["estimate"].max())
     named = {value: text for text, value in groups(fit, variable).items()}
     labels = [named.get(value, value if isinstance(value, str) else f"{value:.5g}") for value in table.index]
     limits = (table[["estimate", "conf_low", "conf_high"]] * factor).to_numpy()
     rows = [ForestRow(text, *row) for text, row in zip(labels, limits, strict=True)]
     title = effects.capital(f"adjusted {name}" + (f" ({unit})" if unit else ""))
-    where = "({})" if named else "at {}"
+    where, values = "({})" if named else "at {}", limits[:, 0]
+    places = _places(values)
     said = [
-        f"{_with_unit(numbers.matched(*row)[0], unit)} {where.format(at)}"
-        for at, row in zip(labels, limits, strict=True)
+        f"{_with_unit(numbers.fixed(value, places), unit) if np.isfinite(value) else 'unknown'} "
+        + where.format(wording.value_label(fit, variable, at))
+        for at, value in zip(labels, values, strict=True)
     ]
     finding = Finding(
         f"With {label} set to each value in turn, the {name} is {listing(said, 5)}.",
@@ -98,11 +121,12 @@ def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
     cells = pd.DataFrame(
         [(row.label, numbers.interval(row.estimate, row.low, row.high)) for row in rows], columns=heads
     )
-    values = table.drop(columns=["statistic", "p_value"]) * factor
+    exact = table.drop(columns=["statistic", "p_value"]) * factor
     return [
         finding,
+        *cautions(range_notes(fit, asked.compared)),
         Figure(f"{title}, by {label}", (forest(rows[:40], title, False, null=False),)),
-        Table(title, cells, values.reset_index(allow_duplicates=True)),
+        Table(title, cells, exact.reset_index(allow_duplicates=True)),
         *(_contrasts(asked, time, factor, unit) if fit.family.bounds else []),
     ]
 
@@ -218,9 +242,9 @@ def subject(
 ) -> list[Block]:
     found, level = predict(fit, dict(values), time, stratum), numbers.level(fit.spec.confidence)
     name, factor, unit = _measure(fit, time, per)
-    value, low, high = numbers.matched(
-        found.estimate * factor, found.conf_low * factor, found.conf_high * factor
-    )
+    _check_risk(fit, found.estimate)
+    highest = min(found.conf_high, 1) if fit.scale.mean == "risk" else found.conf_high
+    value, low, high = numbers.matched(found.estimate * factor, found.conf_low * factor, highest * factor)
     detail = ""
     if np.isfinite(found.pred_low):
         detail = (

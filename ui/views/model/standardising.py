@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from engine.adjustment.change import averaged_over
 from engine.adjustment.covariates import covariates_of
+from engine.adjustment.scope import averaged_over
 from engine.arrays import Mask
 from engine.model.exposure import Comparison, averaged_rows, groups, quartiles
 from engine.model.fit import Fit

@@ -11,7 +11,7 @@ from engine.model.resample import Interval
 from engine.pathways.explained import Mediation, mediation
 from engine.study import Study
 from engine.text import count, listing
-from ui.views import numbers
+from ui.views import numbers, wording
 from ui.views.adjustment.adjusting import (
     SEED,
     curve_notes,
@@ -24,7 +24,7 @@ from ui.views.adjustment.adjusting import (
 )
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
 from ui.views.chart import BLUE, ORANGE, Axis, Chart, Mark, Rule
-from ui.views.comparison import comparison_of
+from ui.views.comparison import comparison_name, comparison_of
 from ui.views.effects import capital, effect_text, joint_phrase, null_name, outcome_label
 from ui.views.pathways import natural
 from ui.views.pathways.path_diagram import path_diagram
@@ -83,6 +83,8 @@ def _finding(result: Mediation, interval: Interval) -> Finding:
         f"{subject(result.measure)}: the {kind}{outcome_effect(fit)} is {total} in total, and {direct} "
         f"with the {'mediators' if several else 'mediator'} held fixed."
     )
+    if adjusted := wording.adjusted_for(fit, [result.measure.exposure, *result.mediators]):
+        detail += f" Both are {adjusted}."
     if kind:
         second = percent_phrase(fit, result.coefficients.proportion.estimate(interval))
         why = "" if fit.family.collapsible else ", which includes non-collapsibility"
@@ -90,10 +92,12 @@ def _finding(result: Mediation, interval: Interval) -> Finding:
     if lead.total.covers_zero:
         gap = lead.difference.estimate(interval)
         amount = numbers.interval(gap.estimate, gap.conf_low, gap.conf_high)
+        compared = comparison_name(fit, result.measure.compared)
+        size = "log ratio" if fit.scale.ratio else "difference"
         text = (
-            f"There is no clear {association} to explain: its interval covers {null_name(fit)}. The part "
-            f"that goes with {_mediators(result)} is a {'log ratio' if fit.scale.ratio else 'difference'} of "
-            f"{amount}. As a proportion, that is an unstable {share}."
+            f"There is no clear total effect to explain: for {compared}, its interval covers "
+            f"{null_name(fit)}. The part that goes with {_mediators(result)} is a {size} of {amount}. As a "
+            f"proportion, that is an unstable {share}."
         )
     elif proportion.estimate < 0:
         text = (
@@ -214,7 +218,7 @@ def explained(result: Mediation, interval: Interval) -> list[Block]:
     lead = result.splits[-1]
     blocks = [
         _finding(result, interval),
-        *cautions(filter(None, (*lead.notes, result.standard[1]))),
+        *cautions(filter(None, (*lead.notes, *result.doubts, result.standard[1]))),
         *curve_notes(result.measure.fit, result.measure.compared),
         *_steps(result),
     ]

@@ -94,6 +94,8 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
         if others
         else []
     )
+    share = f"{percent_phrase(fit, found.proportion)}.{reach(found.proportion)}"
+    share = f"an unstable {share}" if found.total.covers_zero else share
     split = f"of which {indirect} goes with {mediator} (indirect) and {direct} does not (direct)"
     if found.indirect.estimate * found.direct.estimate < 0:
         split = f"from parts in opposite directions: {split.removeprefix('of which ')}"
@@ -101,8 +103,8 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
         Finding(
             f"{comparison_title(fit, compared)}: the total difference in {mean_name(fit)} is {total}{unit}, "
             f"{split}.",
-            f"The standardised {mean_name(fit)} goes from {low} to {high}. The proportion mediated is "
-            f"{percent_phrase(fit, found.proportion)}.{reach(found.proportion)}",
+            f"The standardised {mean_name(fit)} goes from {low} to {high}. "
+            f"The proportion mediated is {share}",
         ),
         *cautions([*found.notes, *alone]),
         *curve_notes(fit, compared),

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from engine.adjustment.scope import range_notes
 from engine.model.contrasts import Estimate, JointTest
-from engine.stratified.pooling import Pooled
+from engine.stratified.pooling import Pooled, cochran_q
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import effects, numbers, plots
@@ -48,13 +49,12 @@ def _by(result: Stratified) -> str:
     return listing(map(result.fit.data.label, result.plan.by))
 
 
-def _homogeneity(result: Stratified, pooled: Pooled) -> JointTest:
-    """For odds ratios, Breslow and Day's test, which can use strata with a zero cell."""
-    return (
-        result.tables.breslow_day
-        if result.tables and result.plan.measure == "odds_ratio"
-        else pooled.homogeneity
-    )
+def _homogeneity(result: Stratified) -> JointTest:
+    """For odds ratios, Breslow and Day's test, which can use strata with a zero cell. Neither test depends on
+    the weights."""
+    if result.tables and result.plan.measure == "odds_ratio":
+        return result.tables.breslow_day
+    return cochran_q(result.strata)
 
 
 def _finding(result: Stratified, pooled: Pooled, weighting: str) -> Finding:
@@ -71,7 +71,7 @@ def _finding(result: Stratified, pooled: Pooled, weighting: str) -> Finding:
         f"({interval if np.isfinite(estimate.std_error) else 'no interval'}). "
         f"The crude {effect} is {numbers.number(strata.scale.shown(strata.crude.estimate))}{reverses}."
     )
-    test = _homogeneity(result, pooled)
+    test = _homogeneity(result)
     if np.isnan(test.p_value):
         agreement = "Whether the strata differ cannot be tested."
     elif test.p_value < 1 - strata.confidence:
@@ -90,14 +90,15 @@ def _adjustment(result: Stratified) -> str:
     def names(columns: Iterable[str]) -> str:
         return listing(map(fit.data.label, columns), 4)
 
-    if plan.adjust:
-        return f" The estimate is also adjusted for {names(others)}."
-    grouped = banded(fit.data, plan.by, others)
-    varies = fit.frame.loc[strata.index, grouped].groupby(strata, observed=True).nunique().max() > 1
+    grouped = [] if plan.adjust else banded(fit.data, plan.by, others)
+    rough = [*dict(plan.cuts), *grouped]
+    varies = fit.data.frame.loc[strata.index, rough].groupby(strata, observed=True).nunique().max() > 1
     said = ""
-    if loosely := [name for name in grouped if varies[name]]:
+    if loosely := [name for name in rough if varies[name]]:
         said += f" The strata adjust for {names(loosely)} only in part, since differences remain within them."
-    if left := [name for name in others if name not in grouped and name not in fit.spec.strata]:
+    if plan.adjust:
+        said += f" The estimate is also adjusted for {names(others)}."
+    elif left := [name for name in others if name not in grouped and name not in fit.spec.strata]:
         said += f" Unlike the model, the estimate is not adjusted for {names(left)}."
     return said
 
@@ -160,6 +161,7 @@ def overview(
     return [
         _finding(result, pooled, weighting),
         *cautions(doubts),
+        *cautions(range_notes(result.fit, result.plan.compared) if result.plan.compared.per is None else ()),
         *curve_notes(result.fit, result.plan.compared),
         _forest(result, pooled),
         *_notes(result, pooled),

@@ -9,7 +9,7 @@ import pandas as pd
 
 from engine.errors import CovaryError
 from engine.model.contrasts import Estimate
-from engine.stratified.pooling import Pooled, best_allocation
+from engine.stratified.pooling import Pooled, best_allocation, cochran_q
 from engine.stratified.tables import MEASURES
 from engine.text import listing
 from ui.views import effects, numbers
@@ -133,6 +133,8 @@ def tests_table(result: Stratified) -> list[Block]:
     tests = {"Association (Mantel–Haenszel, no continuity correction)": tables.test}
     if result.plan.measure == "odds_ratio":
         tests["Homogeneity (Breslow–Day)"] = tables.breslow_day
+    else:
+        tests["Homogeneity (Cochran's Q)"] = cochran_q(result.strata)
     tests["Homogeneity (Wald, about the Mantel–Haenszel estimate, as in Stata)"] = tables.pooled(
         result.plan.measure
     ).homogeneity
