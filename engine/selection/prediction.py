@@ -34,16 +34,17 @@ def held_out(
 ) -> Errors:
     """The errors of the subsets that `choose` picks, and estimates, from each fold's other rows.
 
-    Under separation an error either settles or grows for as long as the solver goes on. Then it is NaN.
+    Under separation a Brier score settles, but a deviance may grow for as long as the solver goes on. Then
+    it is NaN.
     """
-    loss = measure_of(pool.fit).loss
+    measure = measure_of(pool.fit)
 
     def predict(learn: Mask) -> Floats:
         scorer, test = Scorer(pool, learn.astype(float)), ~learn if among is None else among & ~learn
         subsets = choose(scorer)
         eta = scorer.predictions(subsets)
-        for place, drift in scorer.drifts(subsets).items():
-            now, further = loss(pool.fit, np.array([eta[place], eta[place] + drift]), learn, test)
+        for place, drift in scorer.drifts(subsets).items() if measure.poisson else ():
+            now, further = measure.loss(pool.fit, np.array([eta[place], eta[place] + drift]), learn, test)
             if not abs(further - now) < _SETTLED:
                 eta[place] = np.nan
         return eta

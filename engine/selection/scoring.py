@@ -52,7 +52,7 @@ class Scorer:
     weights: Floats | None = None
     _starts: dict[bytes, _Start] = field(default_factory=dict)
     _maxima: dict[bytes, tuple[Floats, float]] = field(default_factory=dict)
-    _drifts: dict[bytes, Floats] = field(default_factory=dict)
+    _separated: dict[bytes, tuple[Likelihood, Mask, Floats]] = field(default_factory=dict)
 
     @property
     def fit(self) -> Fit:
@@ -102,9 +102,14 @@ class Scorer:
 
     def drifts(self, subsets: Mask) -> dict[int, Floats]:
         """By place, for the subsets fitted so far that have no finite estimates: what one more step towards
-        their limit would add to the linear predictor."""
-        steps = {place: self._drifts.get(subset.tobytes()) for place, subset in enumerate(subsets)}
-        return {place: self.fit.design.matrix @ step for place, step in steps.items() if step is not None}
+        their limit would add to the linear predictor.
+
+        The climb starts afresh, since the batch's may have gone so far that no slope is left to follow.
+        """
+        climbs = {place: self._separated.get(subset.tobytes()) for place, subset in enumerate(subsets)}
+        matrix = self.fit.design.matrix
+        with np.errstate(all="ignore"):
+            return {place: matrix @ self._limit(*climb)[2] for place, climb in climbs.items() if climb}
 
     def _by_limits(self, subsets: Mask) -> list[tuple[Mask, Ints]]:
         """Subsets that lack the same factors with infinite levels share an offset, and so a likelihood."""
@@ -214,8 +219,8 @@ class Scorer:
             deviance = -2 * likelihood.log_likelihood(working) if measured else np.full(len(keys), np.nan)
             for place in np.flatnonzero(~ok):
                 alone = likelihood.among(np.array([place]))
-                reached = self._limit(alone, held[place], working[place])
-                working[place], deviance[place], self._drifts[keys[place]] = reached
+                working[place], deviance[place], _ = self._limit(alone, held[place], working[place])
+                self._separated[keys[place]] = alone, held[place], guess[place]
         self._maxima.update(zip(keys, zip(working, deviance, strict=True), strict=True))
         if self.weights is None:
             alphas = alphas if likelihood.dispersion is None else likelihood.dispersion[:, 0]

@@ -117,6 +117,21 @@ def test_an_event_that_the_rows_learnt_from_rule_out_leaves_no_deviance(outcome,
     assert np.isfinite(usual["cv_error"]) and not usual.notes
 
 
+@pytest.mark.parametrize("family", ["poisson", "negative_binomial"])
+def test_a_deviance_is_missing_just_where_a_fold_holds_all_of_a_levels_events(family):
+    outcomes = set()
+    for seed in range(45):
+        random = np.random.default_rng(seed)
+        g, x = random.choice(list("abc"), 60), random.normal(size=60)
+        g[: random.integers(2, 9)] = "r"
+        y = random.poisson(np.where(g == "r", 0.3, 1) * np.exp(x / 3))
+        model = fit(pd.DataFrame({"g": g, "x": x, "y": y}), "y ~ g + x", family)
+        folds = random_folds(model)[g == "r"]
+        outcomes.add(ruled_out := len(set(folds[y[g == "r"] > 0])) == 1 < len(set(folds)))
+        assert np.isnan(prediction_error(model)["cv_error"]) == ruled_out, seed
+    assert outcomes == {True, False}
+
+
 def test_a_brier_score_under_separation_is_that_of_the_groups_shares():
     model = fit(rare_group(1), "any ~ g")
     y, g, folds = pd.Series(model.response.y), model.frame["g"].to_numpy(), random_folds(model)
