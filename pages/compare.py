@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from engine.analysis import Analysis, NamedModel
-from engine.model.formula import formula_of
 from ui import controls, needs
 from ui.panels import model as model_controls
+from ui.panels.comparison import comparison_control
 from ui.show import present, show
 from ui.views.model import compare as view
 
@@ -41,7 +41,7 @@ with choices:
         st.caption(f"Up to {view.MOST_KEPT} models can be kept. Remove one to keep another.")
     for place, each in enumerate(kept):
         with st.container(border=True, gap="xsmall"):
-            st.text(f"{each.name}: {formula_of(each.model)}")
+            st.text(f"{each.name}: {view.model_words(each.model)}")
             with st.container(horizontal=True):
                 controls.action(
                     "Use",
@@ -59,9 +59,10 @@ with choices:
 
 with result:
     models, notes = view.lineup(study)
+    followed = comparison_control(study) if study.analysis.exposure else None
     show(notes)
     if len(models) > 1:
-        present(view.side_by_side, models, study.analysis.exposure)
+        present(view.side_by_side, models, followed)
     else:
         st.info("Keep this model, then change it here or on the Model page. The two appear side by side.")
-    present(view.crude_table, fit)
+    present(view.crude_table, fit, followed)
