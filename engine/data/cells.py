@@ -17,11 +17,13 @@ from .layout import Grid, cut_table
 from .notes import Fix, Note, quote, quotes
 from .numbers import matches, total
 from .options import DECIMALS, ReadOptions
-from .table import Table
+from .questions import undecided
+from .table import GUARD, Table
 
 _SAMPLE_ROWS = 2000
 _SAMPLE_COLUMNS = 50
 _BLANK = pa.array(["", "NA"])
+_CLOCK = r"^(?P<sign>-?)(?P<hours>\d+):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d(?:\.\d+)?)$"
 # The mark to assume where every cell fits both, by separator. Otherwise the user is asked.
 _CONVENTION = {(",", ","): ".", (";", ","): ","}
 
@@ -58,8 +60,8 @@ class _Reader:
     forced: bool
     blanked: dict[str, Counter[str]] = field(default_factory=dict)
     grouped: list[str] = field(default_factory=list)
+    codes: list[str] = field(default_factory=list)
     assumed: dict[str, str] = field(default_factory=dict)
-    unsure: dict[str, str] = field(default_factory=dict)
 
     def column(self, name: str, cells: pa.Array) -> pd.Series:
         if (values := self._plain_numbers(cells)) is not None:
@@ -72,12 +74,33 @@ class _Reader:
         present = pc.if_else(missing, None, distinct)
         spelled = self._respelled(name, present)
         if spelled is None:
-            return _text(cells)
+            spelled = self._hours(name, present)
+        if spelled is None:
+            if not total(matches(distinct, GUARD)):
+                return _text(cells)
+            self.table.repaired(f"Removed the apostrophe that kept cells of {name} from being formulas.")
+            return _text(pc.replace_substring_regex(distinct, GUARD, r"\1").take(places))
         self._count_blanked(name, cells, distinct.filter(missing))
-        if spelled.null_count == present.null_count:
+        if spelled.null_count == present.null_count and name not in self.table.undecided:
             return pd.Series(spelled.cast(pa.float64()).take(places).to_numpy(zero_copy_only=False))
         self.table.plain = False
         return _text(pc.coalesce(spelled, present).take(places))
+
+    def _hours(self, name: str, present: pa.Array) -> pa.Array | None:
+        """Durations and times of day such as 25:30:00. With one colon, a cell could be minutes or a ratio."""
+        if not total(matches(present[:10], _CLOCK)):
+            return None
+        parts = pc.extract_regex(present, _CLOCK)
+        if 2 * (parts.null_count - present.null_count) > len(present) - present.null_count:
+            return None
+        sign, *clock = parts.flatten()
+        hours, minutes, seconds = (part.cast(pa.float64()).to_numpy(zero_copy_only=False) for part in clock)
+        signs = np.where(pc.equal(sign, "-").fill_null(False), -1, 1)
+        self.table.units[name] = "hours"
+        self.table.repaired(f"Read the times in {name} as numbers of hours.")
+        return pa.array(signs * (3600 * hours + 60 * minutes + seconds) / 3600, from_pandas=True).cast(
+            pa.string()
+        )
 
     def _plain_numbers(self, cells: pa.Array) -> pd.Series | None:
         """The usual column, `12.5` with gaps, without looking at every cell's spelling."""
@@ -96,19 +119,26 @@ class _Reader:
         return None if is_code else pd.Series(values)
 
     def _respelled(self, name: str, present: pa.Array) -> pa.Array | None:
-        """The distinct cells as plain numbers (null where one is none), or `None` for a column of text."""
+        """The distinct cells as plain numbers (null where one is none), or `None` for a column of text.
+
+        Where only the user can tell the decimal mark, they keep their spelling.
+        """
         cells = numbers.in_ascii(present.drop_null())
         if len(cells) and not total(matches(cells, r"\d")):
             return None
         if total(matches(cells, numbers.CODE)) and not total(matches(cells, r"\d[.,]\d")):
             self.table.plain = False
+            self.codes.append(name)
             return None
         if len(cells) > 4 and 2 * total(matches(cells, r"^[^\pL]*\d")) < len(cells):
             return None
         bare, unit = numbers.without_unit(cells)
         decimal = self._mark(name, bare)
         if decimal is None:
-            return None
+            self.table.undecided.add(name)
+            self.table.units.update({name: unit} if unit else {})
+            self.table.repaired(undecided(name))
+            return pc.replace_with_mask(present, present.is_valid(), bare)
         spelled = numbers.respelled(bare, decimal)
         if spelled.null_count and (unit or 2 * spelled.null_count > len(cells)):
             return None
@@ -148,7 +178,8 @@ class _Reader:
             mark = self.decimal or _CONVENTION.get((separator, "," if "," in cell else "."))
         if mark and (self.decimal or "." in cell):
             return mark
-        (self.assumed if mark else self.unsure)[name] = cell
+        if mark:
+            self.assumed[name] = cell
         return mark
 
     def _count_blanked(self, name: str, cells: pa.Array, spellings: pa.Array) -> None:
@@ -166,26 +197,12 @@ class _Reader:
             table.repaired(f"Took {quotes(cells)} as missing in {listing(self.blanked)} ({number}).")
         if self.grouped:
             table.repaired(f"Removed the thousands separators from {listing(self.grouped)}.")
-        if self.assumed:
-            cell = next(iter(self.assumed.values()))
-            fixes = _meanings(cell)
-            text = f"In {listing(self.assumed)}, {quote(cell)} was read as {_number(cell, decimal)}."
-            table.repaired(Note(text, *(fix for mark, fix in fixes.items() if mark != decimal)))
-        if self.unsure:
-            cell = next(iter(self.unsure.values()))
-            text = (
-                f"In {listing(self.unsure)}, {quote(cell)} could mean {_number(cell, '.')} or "
-                f"{_number(cell, ',')}. Choose the decimal mark; until then the values stay text."
+        if self.codes:
+            table.notes.append(
+                f"Leading zeros or very long numbers keep {listing(self.codes)} from being read as numbers."
             )
-            table.undecided.update(self.unsure)
-            table.repaired(Note(text, *_meanings(cell).values()))
-
-
-def _number(cell: str, decimal: str) -> str:
-    return str(numbers.respelled(pa.array([cell]), decimal)[0])
-
-
-def _meanings(cell: str) -> dict[str, Fix]:
-    return {
-        mark: Fix(f"It means {_number(cell, mark)}", options=ReadOptions(decimal=mark)) for mark in DECIMALS
-    }
+        if self.assumed:
+            cell, other = next(iter(self.assumed.values())), "." if decimal == "," else ","
+            text = f"In {listing(self.assumed)}, {quote(cell)} was read as {numbers.meaning(cell, decimal)}."
+            fix = Fix(f"It means {numbers.meaning(cell, other)}", options=ReadOptions(decimal=other))
+            table.repaired(Note(text, fix))

@@ -15,12 +15,14 @@ from ..errors import CovaryError
 from ..model.spec import quoted
 from ..prepare.steps import ORDER_WORDS, Compute
 from ..text import count, listing, plain
-from . import dates, numbers
+from . import dates, numbers, precision
 from .dataset import Dataset
 from .doubts import is_dated, mostly_numbers
 from .levels import as_factor
 from .notes import Fix, Note, quotes
 from .numbers import matches, total
+from .ordering import ordered
+from .questions import stray_zeros
 from .table import Table
 
 _MOST_LEVELS, _MOST_FIXES = 1000, 12
@@ -35,12 +37,17 @@ def build_dataset(table: Table, name: str) -> Dataset:
     for column, values in table.columns.items():
         progress.report(0.9)
         columns[column] = _stored(column, values, table)
+    if table.once_single:
+        table.repaired(
+            f"Removed the stray digits of single precision from {listing(table.once_single)}, so that a "
+            "number such as 5.6999998 is 5.7 again."
+        )
     codes, value_labels = {}, {}
     for column, labels in table.value_labels.items():
         values = columns[column]
         if not types.is_float_dtype(values):
-            names = _level_names(labels)
-            columns[column] = values.replace(names) if values.dtype == "str" else values
+            if values.dtype == "str" and (names := _level_names(labels)).keys() & set(values.unique()):
+                columns[column] = _labelled_text(values, names)
             continue
         labels = {float(code): text for code, text in labels.items() if _is_number(code)}
         places, present = pd.factorize(values.to_numpy(), sort=True)
@@ -60,6 +67,13 @@ def build_dataset(table: Table, name: str) -> Dataset:
     return Dataset(frame, name, table.labels, table.units, codes, value_labels, tuple(table.notes))
 
 
+def _labelled_text(values: pd.Series, names: dict[Any, str]) -> pd.Series:
+    """Levels in the order of the file's labels, and then the values that have none."""
+    present = set(values.dropna().unique())
+    levels = [*(name for code, name in names.items() if code in present), *ordered(present - set(names))]
+    return values.replace(names).astype(pd.CategoricalDtype(pd.Index(levels, dtype="str").unique()))
+
+
 def _is_number(code: object) -> bool:
     return isinstance(code, int | float) and bool(np.isfinite(code))
 
@@ -76,11 +90,10 @@ def _stored(name: str, values: pd.Series, table: Table) -> pd.Series:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return as_factor(values.cat.remove_unused_categories())
     if values.dtype == np.float64 and not np.isinf(values.to_numpy()).any():
-        return values
+        return _as_typed(name, values, table)
     held = types.infer_dtype(values, skipna=True)
     if held in ("datetime64", "datetime", "date"):
-        stamps = pd.to_datetime(values, errors="coerce")
-        return stamps.dt.tz_localize(None).dt.as_unit("us")
+        return _possible_dates(name, pd.to_datetime(values, errors="coerce"), table)
     if held in ("timedelta64", "timedelta"):
         table.units[name] = "days"
         table.plain = False
@@ -90,7 +103,7 @@ def _stored(name: str, values: pd.Series, table: Table) -> pd.Series:
         sizes = np.abs(floats.to_numpy())
         if infinite := int(np.isinf(sizes).sum()):
             table.repaired(f"Took {count(infinite, 'infinite value')} in {name} as missing.")
-            return floats.mask(np.isinf(sizes))
+            return _as_typed(name, floats.mask(np.isinf(sizes)), table)
         # Longer whole numbers are identifiers, and would lose digits.
         if held != "integer" or not (sizes >= 2**53).any():
             return floats
@@ -100,6 +113,26 @@ def _stored(name: str, values: pd.Series, table: Table) -> pd.Series:
     # Only the readers of text and workbooks, which have a row of names, take an empty text as missing.
     table.plain &= trimmed.equals(text) and (table.options.header_row is not None or not blank.any())
     return trimmed.mask(blank)
+
+
+def _as_typed(name: str, values: pd.Series, table: Table) -> pd.Series:
+    if (typed := precision.once_single(values.to_numpy())) is None:
+        return values
+    table.once_single.append(name)
+    return pd.Series(typed, index=values.index, copy=False)
+
+
+def _possible_dates(name: str, stamps: pd.Series, table: Table) -> pd.Series:
+    """The clock's time, without the cells that no calendar can show."""
+    years = np.asarray(stamps.array.tz_convert(None) if stamps.dt.tz else stamps).astype("datetime64[Y]")
+    wrong = (years < np.datetime64("0001")) | (years > np.datetime64("9999"))
+    if wrong.any():
+        rows = np.flatnonzero(wrong) + 1
+        table.repaired(
+            f"{name} has a date outside the years 1 to 9999 in {'rows' if rows[1:].size else 'row'} "
+            f"{listing(rows, 5)}, which was taken as missing. Correct it in the file."
+        )
+    return stamps.mask(wrong).dt.tz_localize(None).dt.as_unit("us")
 
 
 def _from_texts(texts: dict[str, pd.Series], table: Table) -> dict[str, pd.Series]:
@@ -146,7 +179,7 @@ def _factor_or_text(values: pd.Series) -> pd.Series:
     if not total(matches(pa.array(counts.index), r"\d")):
         return as_factor(values)
     if counts.index.str.match(numbers.CODE).any():
-        return values if distinct == cells else as_factor(values)
+        return values if distinct == cells or stray_zeros(counts) else as_factor(values)
     # Numbers that a file stores as text are often the codes of sites, of which there can be more.
     few = 20 if counts.index.str.fullmatch(r"\d+").all() else 5
     if mostly_numbers(counts) and (distinct > few or 2 * distinct > cells):
@@ -161,7 +194,7 @@ def _dated(texts: dict[str, pd.Series], table: Table) -> dict[str, pd.Series]:
     shown = {next(iter(found)) for found in ways.values() if len(found) == 1} - {"ymd"}
     chosen = table.options.date_order
     usual = chosen or (shown.pop() if len(shown) == 1 else None)
-    columns, ordered, short = {}, dict[dates.Order, list[str]](), []
+    columns, by_order, short = {}, dict[dates.Order, list[str]](), []
     for name, found in ways.items():
         table.plain = False
         order = next(iter(found)) if len(found) == 1 else usual
@@ -172,11 +205,11 @@ def _dated(texts: dict[str, pd.Series], table: Table) -> dict[str, pd.Series]:
             continue
         columns[name] = found[order]
         if order != "ymd":
-            ordered.setdefault(order, []).append(name)
+            by_order.setdefault(order, []).append(name)
             table.options = replace(table.options, date_order=order)
         if any(re.match(dates.SHORT_YEAR, cell) for cell in present[name].dropna()[:100]):
             short.append(f"{name} ({found[order].min().year} to {found[order].max().year})")
-    for order, names in ordered.items():
+    for order, names in by_order.items():
         table.notes.append(f"Read the dates in {listing(names)} as {ORDER_WORDS[order]}.")
     if short:
         table.notes.append(f"Years with two digits were placed in the last hundred years: {listing(short)}.")

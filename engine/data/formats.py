@@ -18,6 +18,7 @@ _SIGNATURES: dict[Format, bytes] = {
     "excel": rb"\xd0\xcf\x11\xe0|PK\x03\x04",
     "stata": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01",
     "spss": rb"\$FL[23]",
+    "portable": rb"(?s).{456,480}S[\r\n]*P[\r\n]*S[\r\n]*S[\r\n]*PORT",
     "sas": rb"\0{12}\xc2\xea\x81\x60",
     "xport": rb"HEADER RECORD\*{7}LIB",
     "rdata": rb"RD[XAB][23]\n",
@@ -32,6 +33,14 @@ _NOT_TABLES = {
     "a formatted text document": rb"\{\\rtf",
     "an SQLite database": rb"SQLite format 3",
     "a Git LFS pointer to a file that was not downloaded": rb"version https://git-lfs",
+}
+_OTHER_WAYS = {
+    rb"\*\*COMPRESSED\*\*|LIB CONTROL": "a SAS file made by PROC CPORT. In SAS, restore it with PROC CIMPORT "
+    "and open the .sas7bdat file",
+    rb"\0{12}\xc2\xea\x81\x63": "a SAS catalogue of formats, which holds no data. Open the .sas7bdat file",
+    rb"(?s).{8}ENCRYPTEDSAV": "an SPSS file locked with a password. In SPSS, save a copy without one",
+    rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "a 7z, RAR or Zstandard archive. Unpack it and open the data",
+    rb"ARROW1\0": "a Feather file. Save the data as Parquet, and open that",
 }
 _STREAMS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -51,6 +60,9 @@ def format_of(content: bytes) -> Format:
             raise CovaryError(
                 f"The file is {what}, whatever its name says. Save the data as CSV or .xlsx, and open that."
             )
+    for signature, what in _OTHER_WAYS.items():
+        if re.match(signature, head):
+            raise CovaryError(f"The file is {what}.")
     return "text"
 
 
@@ -78,8 +90,11 @@ def _opened(content: bytes) -> bytes:
         names = [name for name in archive.namelist() if not re.search(r"^__MACOSX|\.DS_Store$|/$", name)]
         if _WORKBOOK_PARTS & set(names):
             return content
+        if any(member.flag_bits & 1 for member in archive.infolist()):
+            raise CovaryError("The archive is locked with a password. Unpack it and open the data.")
         if len(names) == 1:
-            return archive.read(names[0])
+            with archive.open(names[0]) as member:
+                return member.read(archive.getinfo(names[0]).file_size + 1)
     if "[Content_Types].xml" in names:
         raise CovaryError("The file is an Office document but no workbook. Copy its table and paste that.")
     raise CovaryError(

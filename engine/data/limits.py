@@ -8,13 +8,13 @@ MAX_COLUMNS = 5_000
 # As many as the largest text file can hold; a packed or sparse format could claim far more.
 MAX_CELLS = 250_000_000
 
-_ADVICE = "Save only the rows and columns that you need, and open that."
+ADVICE = "Save only the rows and columns that you need, and open that."
 
 
 def check_size(size: int, unpacked: bool = False) -> None:
     if size > MAX_BYTES:
         subject = "Unpacked, the file" if unpacked else "The file"
-        raise CovaryError(f"{subject} is larger than the limit of {MAX_BYTES // 2**20} MB. {_ADVICE}")
+        raise CovaryError(f"{subject} is larger than the limit of {MAX_BYTES // 2**20} MB. {ADVICE}")
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -24,4 +24,4 @@ def check_shape(rows: int, columns: int) -> None:
         (rows * columns, MAX_CELLS, "cells"),
     ):
         if found > limit:
-            raise CovaryError(f"The table has {found:,} {what}, and the limit is {limit:,}. {_ADVICE}")
+            raise CovaryError(f"The table has {found:,} {what}, and the limit is {limit:,}. {ADVICE}")

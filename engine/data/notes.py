@@ -10,7 +10,10 @@ from .options import ReadOptions
 
 @dataclass(frozen=True)
 class Fix:
-    """One click: `steps` to add to the recipe, or `options` whose set fields change how the file is read."""
+    """One click: `steps` to add to the recipe, or `options` whose set fields change how the file is read.
+
+    Where there are both, either will do.
+    """
 
     label: str
     steps: tuple[Step, ...] = ()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -56,6 +57,12 @@ def respelled(cells: pa.Array, decimal: str) -> pa.Array:
     return pc.if_else(matches(cells, NUMBER), cells, None)
 
 
+def meaning(cell: str, decimal: str) -> str | None:
+    """One cell, `respelled`."""
+    spelled: str | None = respelled(pa.array([cell]), decimal)[0].as_py()
+    return spelled
+
+
 def without_unit(cells: pa.Array) -> tuple[pa.Array, str]:
     """Take off the one sign or word that every cell carries, as in `$12`, `12%` or `12 kg`."""
     if not total(matches(cells[:1], _UNIT)):
@@ -69,6 +76,18 @@ def without_unit(cells: pa.Array) -> tuple[pa.Array, str]:
     if len(units) > 1 or (units[0][:1].isalpha() and len(cells) <= 10):
         return cells, ""
     return pc.binary_join_element_wise(sign, number, ""), units[0]
+
+
+def is_sum_or_mean(cell: str, above: pa.Array) -> bool:
+    """Whether a cell is the sum or the mean of others, to its last digit and under either decimal mark."""
+    for mark in _OTHER:
+        own, parts = meaning(cell, mark), respelled(above, mark).drop_null()
+        if own and len(parts):
+            values = np.asarray(parts.cast(pa.float64()))
+            slack = 0.5 * 10.0 ** -len(own.partition(".")[2]) + 1e-12 * abs(float(own))
+            if min(abs(float(own) - values.sum()), abs(float(own) - values.mean())) <= slack:
+                return True
+    return False
 
 
 def has_hundreds(cells: pa.Array) -> bool:

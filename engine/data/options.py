@@ -6,13 +6,14 @@ from typing import Literal
 from ..errors import CovaryError
 
 DateOrder = Literal["dmy", "mdy"]
-Format = Literal["text", "excel", "stata", "spss", "sas", "xport", "rds", "rdata", "parquet"]
+Format = Literal["text", "excel", "stata", "spss", "portable", "sas", "xport", "rds", "rdata", "parquet"]
 
 FORMATS: dict[Format, str] = {
     "text": "text",
     "excel": "an Excel workbook",
     "stata": "a Stata file",
     "spss": "an SPSS file",
+    "portable": "an SPSS portable file",
     "sas": "a SAS file",
     "xport": "a SAS transport file",
     "rds": "an R file",
@@ -40,18 +41,25 @@ ENCODINGS = {
     "big5": "Traditional Chinese (Big5)",
     "cp949": "Korean (Windows-949)",
 }
+MOST_HEADER_ROWS = 9
+UNSTATED_ENCODING = "The file does not state its encoding. If letters look wrong, choose another."
 
 
 class Misread(CovaryError):
-    """A refusal of a file that another separator, row of names or encoding may get past."""
+    """A refusal that other reading options may get past. `decided` tells which the file has."""
+
+    decided: "Decided | None" = None
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """`None` leaves the decision to the reader.
 
-    `separator` is one character; a space means any run of blanks. `header_row` counts the rows of the file
-    or sheet from 1, and 0 means that no row holds names. `sheet` names an Excel sheet or an R object.
+    `separator` is one character; a space means any run of blanks. `sheet` names a sheet or an R object.
+
+    Rows are those of the file or sheet, counted from 1. The names start in `header_row` (0 if there are none)
+    and take `header_rows`. The data run from `first_row` to `last_row` (0 for the
+    end). `skip_columns` are left out, and `unmerged` columns keep their look-alike levels apart.
     """
 
     separator: str | None = None
@@ -60,11 +68,18 @@ class ReadOptions:
     encoding: str | None = None
     sheet: str | None = None
     date_order: DateOrder | None = None
+    header_rows: int | None = None
+    first_row: int | None = None
+    last_row: int | None = None
+    skip_columns: tuple[str, ...] | None = None
+    unmerged: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
 class Decided:
     """How a file was read. `options` holds `None` for whatever does not apply to it.
+
+    `names` are the columns of a text file or sheet, with any that were left out.
 
     `plain` says that the format's usual reader in R or pandas, given these options and taking empty cells
     and `NA` as missing, returns the same names, rows and values.
@@ -75,6 +90,7 @@ class Decided:
     sheets: tuple[str, ...] = ()
     compressed: bool = False
     plain: bool = True
+    names: tuple[str, ...] = ()
 
     def describe(self) -> str:
         chosen = self.options
@@ -87,6 +103,6 @@ class Decided:
             parts.append(f"with a {DECIMALS[chosen.decimal]}")
         if chosen.encoding:
             parts.append(f"in {ENCODINGS.get(chosen.encoding, chosen.encoding)}")
-        if chosen.header_row:
+        if chosen.header_row and chosen.header_rows == 1:
             parts.append(f"with the names in row {chosen.header_row}")
         return ", ".join(parts) + "."

@@ -13,7 +13,8 @@ from .columns import build_dataset
 from .dataset import Dataset
 from .doubts import doubts
 from .formats import format_of, unpacked
-from .options import DECIMALS, FORMATS, Decided, Format, Misread, ReadOptions
+from .options import DECIMALS, FORMATS, MOST_HEADER_ROWS, Decided, Format, Misread, ReadOptions
+from .spellings import with_one_spelling
 from .table import Table
 
 Source = str | os.PathLike[str] | bytes | BinaryIO
@@ -22,15 +23,16 @@ Source = str | os.PathLike[str] | bytes | BinaryIO
 _READERS: dict[Format, tuple[str, str]] = {
     "text": ("delimited", "read_text"),
     "excel": ("workbook", "read_workbook"),
-    "stata": ("labelled", "read_stata"),
-    "spss": ("labelled", "read_spss"),
-    "sas": ("labelled", "read_sas"),
-    "xport": ("labelled", "read_xport"),
+    "stata": ("labelled", "read_labelled"),
+    "spss": ("labelled", "read_labelled"),
+    "portable": ("labelled", "read_labelled"),
+    "sas": ("labelled", "read_labelled"),
+    "xport": ("labelled", "read_labelled"),
     "rds": ("rfiles", "read_r"),
     "rdata": ("rfiles", "read_r"),
     "parquet": ("parquet", "read_parquet"),
 }
-_USUAL = ReadOptions(separator=",", decimal=".", header_row=1, encoding="utf-8")
+_USUAL = (",", ".", 1, "utf-8")
 
 
 @dataclass(frozen=True)
@@ -53,30 +55,42 @@ def read_file(source: Source, options: ReadOptions | None = None, *, name: str |
     """`read_table`, with a record of how the file was read."""
     options = options or ReadOptions()
     _check(options)
-    packed = _content(source)
-    what = "an archive or Excel workbook"
+    try:
+        table, decided = _table(_content(source), options)
+        data, merged = with_one_spelling(build_dataset(table, name or _name(source)), options.unmerged or ())
+        found = doubts(data)
+    except MemoryError:
+        raise CovaryError(f"There is not enough free memory for this file. {limits.ADVICE}") from None
+    chosen = replace(table.options, unmerged=options.unmerged)
+    decided = replace(decided, options=chosen, plain=table.plain and not merged)
+    usual = (chosen.separator, chosen.decimal, chosen.header_row, chosen.encoding) == _USUAL
+    notes = (*[decided.describe()] * (decided.format == "text" and not usual), *data.notes, *found)
+    return Reading(replace(data, notes=notes), decided)
+
+
+def _table(packed: bytes, options: ReadOptions) -> tuple[Table, Decided]:
+    format: Format | None = None
     try:
         content = unpacked(packed)
         format = format_of(content)
-        what = FORMATS[format]
-        table = _reader(format)(content, options)
+        try:
+            table = _reader(format)(content, options)
+        except UnicodeError as error:
+            raise Misread(
+                "The file's text is not in the encoding that it states. Choose one under the reading options."
+            ) from error
+    except Misread as refusal:
+        refusal.decided = refusal.decided or Decided(format or "text", ReadOptions())
+        raise
     except (CovaryError, ImportError, MemoryError):
         raise
-    except UnicodeError as error:
-        raise Misread(
-            "The file's text is not in the encoding that it states. Choose one under the reading options."
-        ) from error
     except Exception as error:
         # Each library has its own exceptions for a broken file, and their messages may quote its cells.
+        what = FORMATS[format] if format else "an archive or Excel workbook"
         raise CovaryError(
             f"The file starts like {what}, but is damaged or cut short. Download or export it again."
         ) from error
-    data = build_dataset(table, name or _name(source))
-    decided = Decided(format, table.options, table.sheets, content is not packed, table.plain)
-    unusual = format == "text" and replace(table.options, date_order=None) != _USUAL
-    found = doubts(replace(data, frame=data.frame.drop(columns=list(table.undecided))))
-    notes = (*[decided.describe()] * unusual, *data.notes, *found)
-    return Reading(replace(data, notes=notes), decided)
+    return table, Decided(format, table.options, table.sheets, content is not packed, names=table.names)
 
 
 def _reader(format: Format) -> Callable[[bytes, ReadOptions], Table]:
@@ -114,8 +128,12 @@ def _check(options: ReadOptions) -> None:
         raise CovaryError("The decimal mark must be a point or a comma.")
     if options.date_order not in (None, "dmy", "mdy"):
         raise CovaryError("The date order must be dmy or mdy.")
-    if options.header_row is not None and options.header_row < 0:
-        raise CovaryError("The row of names is counted from 1. Give 0 if there is none.")
+    if min(options.header_row or 0, options.first_row or 0, options.last_row or 0) < 0:
+        raise CovaryError("Rows are counted from 1. Give header_row 0 if no row holds names.")
+    if options.header_rows is not None and not 1 <= options.header_rows <= MOST_HEADER_ROWS:
+        raise CovaryError(f"The names can take 1 to {MOST_HEADER_ROWS} rows.")
+    if options.first_row and options.first_row <= (options.header_row or 0):
+        raise Misread("The first row of data must come after the row of names. Choose a later one.")
     try:
         "a".encode(options.encoding or "utf-8")
     except LookupError as error:

@@ -1,5 +1,6 @@
 """What every format's reader hands on: columns as the file holds them, and what was said about them."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,12 +12,16 @@ from ..text import listing
 from .notes import Fix, Note, quote, quotes
 from .options import ReadOptions
 
+# The apostrophe that an export puts before text which a spreadsheet would run as a formula.
+GUARD = r"^'('*\s*[=+\-@])"
+
 
 @dataclass
 class Table:
     """Filled in stage by stage. `plain` turns false once a stage does what a usual reader would not.
 
-    `undecided` columns stay text until the user has answered a question about them.
+    `undecided` columns stay text until the user has answered a question about them. `names` are those
+    of a grid's columns, with any that were left out.
     """
 
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -25,7 +30,9 @@ class Table:
     units: dict[str, str] = field(default_factory=dict)
     value_labels: dict[str, dict[Any, str]] = field(default_factory=dict)
     undecided: set[str] = field(default_factory=set)
+    once_single: list[str] = field(default_factory=list)
     sheets: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
     plain: bool = True
 
@@ -43,10 +50,14 @@ class Table:
             fixes = [Fix(f"Open {quote(name)}", options=ReadOptions(sheet=name)) for name in others[:3]]
             self.notes.append(Note(f"{sentence} {quotes(others)}.", *fixes))
 
-    def name_columns(self, written: Iterable[str | None]) -> list[str]:
-        """Distinct, tidy names: the third column is `V3` if it has none, and a second `age` is `age_2`."""
+    def name_columns(self, written: Iterable[str | None], numbered: bool = False) -> list[str]:
+        """Distinct, tidy names: the third column is `V3` if it has none, and a second `age` is `age_2`.
+
+        The first column of a `numbered` table is expected to have no name.
+        """
         given = list(written)
-        tidy = [" ".join(unicodedata.normalize("NFC", name or "").split()) for name in given]
+        bare = (re.sub(GUARD, r"\1", name or "") for name in given)
+        tidy = [" ".join(unicodedata.normalize("NFC", name).split()) for name in bare]
         reserved, names = set(tidy), dict[str, None]()
         for place, name in enumerate(tidy, 1):
             new = stem = name or f"V{place}"
@@ -58,7 +69,7 @@ class Table:
         pairs = list(zip(tidy, names, strict=True))
         if repeats := [new for old, new in pairs if old and old != new]:
             self.notes.append(f"Columns that repeat an earlier name are now called {listing(repeats)}.")
-        if any(tidy) and (unnamed := [new for old, new in pairs if not old]):
+        if any(tidy) and (unnamed := [new for old, new in pairs[numbered:] if not old]):
             self.notes.append(f"Columns without a name are called {listing(unnamed)}.")
         self.plain &= given == list(names)
         return list(names)

@@ -13,7 +13,7 @@ from engine.prepare.steps import DropRows, SetMissing
 from engine.project import save_project
 from engine.study import Study
 from tests.driving import Visit
-from ui.panels import opening
+from ui import intake
 from ui.views.data.dataset import report
 
 FEV = EXAMPLES["fev"]
@@ -53,15 +53,14 @@ def test_types_labels_and_missing_counts(shared):
 
 def test_each_doubt_is_gone_after_its_fix_and_back_after_undo():
     visit = upload(Visit(), "lead.csv", MESSY)
-    assert len(visit.app.warning) == 3
-    visit.click("as 2.5").click("Treat 999 as missing").click("Merge into")
+    assert len(visit.app.warning) == 2
+    visit.click("as 2.5").click("Treat 999 as missing")
     assert not visit.app.warning
     data = visit.study.data
     assert (data["lead"][2], data["age"].count(), data["sex"].nunique()) == (2.5, 4, 2)
     assert len(visit.click("undo").app.warning) == 1
-    assert not visit.click("Leave as it is").app.warning
-    assert visit.study.data["sex"].nunique() == 3
-    assert len(visit.click("data.recheck").app.warning) == 1
+    assert visit.study.data["age"].count() == 5
+    assert visit.click("Keep them apart").study.data["sex"].nunique() == 3
 
 
 def test_reading_again_says_when_rows_left_out_by_number_have_moved():
@@ -162,13 +161,13 @@ def test_na_can_be_made_a_category_again():
 
 
 def test_a_click_during_a_read_does_not_lose_the_file(monkeypatch):
-    calls, read = [], opening.read_file
+    calls, read = [], intake.read_file
 
     def interrupted(*arguments, **options):
         calls.append(options)
         return read(*arguments, **options) if calls[1:] else st.rerun()
 
-    monkeypatch.setattr(opening, "read_file", interrupted)
+    monkeypatch.setattr(intake, "read_file", interrupted)
     assert "lead.csv: 5 rows" in upload(Visit(), "lead.csv", MESSY).text
     assert len(calls) == 2
 
@@ -181,7 +180,4 @@ def test_a_project_over_the_limit_is_refused_on_the_page(monkeypatch):
 def test_explore_says_which_columns_are_still_in_doubt():
     visit = upload(Visit(), "lead.csv", MESSY)
     assert visit.app.warning[0].value.startswith("lead")
-    assert (
-        "Odd cells keep lead from being used. Some values look wrong in age and sex."
-        in visit.go("explore").text
-    )
+    assert "Odd cells keep lead from being used. Some values look wrong in age." in visit.go("explore").text

@@ -231,11 +231,10 @@ def test_reading_can_be_stopped_at_any_report(write):
     with progress.listening(seen.append):
         read_table(content)
     assert seen[0] < 0.2
-    for last in range(len(seen)):
-        left = iter(range(last, -1, -1))
+    for last in set(seen):
 
-        def listen(_, left=left):
-            if not next(left):
+        def listen(done, last=last):
+            if done == last:
                 raise Stop
 
         with progress.listening(listen), pytest.raises(Stop):

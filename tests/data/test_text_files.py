@@ -53,7 +53,6 @@ SAME = {
     "export details": "Exported,2024-01-31\nRows,4\nUser,Ann\n\n" + CLEAN,
     "comments": "# one, two, three, four\n# five\n" + CLEAN,
     "group names": "Subject,Measured,\n" + CLEAN,
-    "repeated group names": "Subject,Visit,Visit\n" + CLEAN,
     "units": "id,weight,group\n,(kg),\n" + ROWS,
     "descriptions": "id,weight,group\nNumber of the subject,Weight at entry,Arm of the trial\n" + ROWS,
     "empty rows": CLEAN.replace("\n2", "\n\n,,\n  \n2") + ",,\n,,\n",

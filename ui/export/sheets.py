@@ -16,8 +16,10 @@ from engine import progress
 from engine.errors import CovaryError
 
 _EXCEL_ROWS, _EXCEL_CELLS = 1_048_575, 2_000_000
-# The start of a cell that a spreadsheet would run, unless an apostrophe came first.
-FORMULA = r"^(?![-+]?[\d.,]+(?:[eE][-+]?\d+)?%?$)(?:\s*[=+\-@]|[\t\r])"
+_EXCEL_CHARACTERS = 32_767
+# The start of a cell that a spreadsheet would run, unless an apostrophe came first. Numbers and bare signs
+# such as ++ run nothing. The reader takes one apostrophe off, so text that has its own gets another.
+FORMULA = r"^(?![-+]?[\d.,]+(?:[eE][-+]?\d+)?%?$|[-+/]+$)(?:'*\s*[=+\-@]|[\t\r])"
 _CELLS_AT_ONCE = 50_000
 _FIRST_DAY = datetime(1900, 3, 1)  # of those that Excel counts rightly
 
@@ -69,6 +71,11 @@ def excel_problem(rows: int, columns: int) -> str:
 
 def _as_text(sheet: Any, row: int, column: int, value: str | datetime, *style: Any) -> int | None:
     """Left to itself, xlsxwriter makes formulas and links of some text, and garbles early dates."""
+    if isinstance(value, str) and len(value) > _EXCEL_CHARACTERS:
+        raise CovaryError(
+            f"Row {row:,} has a text of {len(value):,} characters, and an Excel cell holds at most "
+            f"{_EXCEL_CHARACTERS:,}. Download CSV."
+        )
     usual = value == "" or (isinstance(value, datetime) and value >= _FIRST_DAY)
     return None if usual else sheet.write_string(row, column, str(value), *style)
 

@@ -1,7 +1,8 @@
-"""What the reader decided and doubts, with the controls that overrule or answer it."""
+"""What the reader decided, with the controls that overrule it."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -10,19 +11,18 @@ import streamlit as st
 
 from engine import progress
 from engine.data.notes import Fix
-from engine.data.options import DECIMALS, ENCODINGS, SEPARATORS, Decided, ReadOptions
+from engine.data.options import DECIMALS, ENCODINGS, MOST_HEADER_ROWS, SEPARATORS, Decided, ReadOptions
 from engine.data.read import read_file
 from engine.errors import CovaryError
 from engine.prepare.steps import DropRows
 from engine.study import Study
-from engine.text import count, listing
-from ui import controls, navigation, patience, state
+from engine.text import count
+from ui import controls, patience, state
 from ui.markdown import literal
 from ui.panels.steps import spliced
-from ui.views.data.dataset import ACCEPTED, decisions, doubted_columns, fingerprint, open_doubts
+from ui.views.data.dataset import decisions
 
 _AUTOMATIC = "automatic"
-_IN_VIEW, _MOST_DOUBTS, _DOUBT_WIDTH = 5, 50, 800
 _QUICK_BYTES = 2**19
 _ASKED, _AT_NOTES, _AT_OPTIONS = "_data.asked", "_data.problem.notes", "_data.problem.options"
 _LABELS = {
@@ -32,6 +32,16 @@ _LABELS = {
     "header_row": "Row of names",
     "encoding": "Encoding",
     "date_order": "Dates",
+    "header_rows": "The names take",
+    "first_row": "First row of data",
+    "last_row": "Last row of data",
+}
+_GRIDS = ("text", "excel")
+# The choices that lose their meaning when another is changed.
+_OUTDATED = {
+    "sheet": ("header_row", "header_rows", "first_row", "last_row", "skip_columns"),
+    "header_row": ("header_rows", "first_row"),
+    "header_rows": ("first_row",),
 }
 
 
@@ -72,7 +82,7 @@ def read_again() -> None:
         else:
             analysis = replace(before.analysis, reading=options)
             state.reread(reading.data, replace(upload, decided=reading.decided), analysis)
-            moved = len(reading.data.frame) != len(before.source.frame)
+            moved = _start(reading.decided) != _start(upload.decided)
             if moved and any(isinstance(step, DropRows) for step in analysis.recipe):
                 st.session_state[place] = (
                     "The rows now have other numbers, and a step leaves rows out by number. "
@@ -81,45 +91,74 @@ def read_again() -> None:
     _forget()
 
 
+def _start(decided: Decided) -> tuple[object, ...]:
+    """What the rows are counted from."""
+    return decided.options.sheet, decided.options.first_row
+
+
 def _problem(place: str) -> None:
     if problem := st.session_state.pop(place, None):
         st.error(literal(problem))
 
 
-def _choices(decided: Decided | None) -> dict[str, Mapping[Any, str]]:
-    """The options that apply to a file; for one that could not be read, those that may let it in."""
-    choices: dict[str, Mapping[Any, str]] = {
-        "sheet": {name: name for name in decided.sheets} if decided else {},
-        "separator": SEPARATORS,
-        "decimal": DECIMALS,
-        "header_row": {0: "none"} | {row: f"row {row}" for row in range(1, 121)},
-        "encoding": ENCODINGS,
-        "date_order": {"dmy": "day first", "mdy": "month first"},
+def _changed(chosen: ReadOptions, **changes: Any) -> ReadOptions:
+    outdated = {other: None for field in changes for other in _OUTDATED.get(field, ())}
+    return replace(chosen, **(outdated | changes))
+
+
+def _lists(decided: Decided) -> dict[str, Mapping[Any, str]]:
+    """The lists of options that apply to a file."""
+    format = decided.format
+    lists: dict[str, tuple[bool, Mapping[Any, str]]] = {
+        "sheet": (len(decided.sheets) > 1, {name: name for name in decided.sheets}),
+        "separator": (format == "text", SEPARATORS),
+        "decimal": (decided.options.decimal is not None, DECIMALS),
+        "header_row": (format in _GRIDS, {0: "none"} | {row: f"row {row}" for row in range(1, 121)}),
+        "encoding": (format not in ("excel", "parquet", "portable"), ENCODINGS),
+        "date_order": (decided.options.date_order is not None, {"dmy": "day first", "mdy": "month first"}),
     }
-    if decided is None:
-        return {field: choices[field] for field in ("separator", "header_row", "encoding")}
-    applies = {field: value is not None for field, value in asdict(decided.options).items()}
-    applies |= {"sheet": len(decided.sheets) > 1, "encoding": decided.format not in ("excel", "parquet")}
-    return {field: offered for field, offered in choices.items() if applies[field]}
+    return {field: offered for field, (applies, offered) in lists.items() if applies}
 
 
 def option_controls(
     key: str, chosen: ReadOptions, decided: Decided | None, change: Callable[[ReadOptions], None]
 ) -> None:
-    """A list per option, whose first entry says what the reader decided by itself."""
-    for field, offered in _choices(decided).items():
+    """A control per option, which says what the reader decided by itself."""
+    decided = decided or Decided("text", ReadOptions())
+
+    def bound(field: str, value: Any, read: Callable[[Any], Any]) -> controls.Binding[Any]:
+        return controls.Binding(
+            f"{key}.{field}", value, lambda new: change(_changed(chosen, **{field: read(new)}))
+        )
+
+    def select(field: str, offered: Mapping[Any, str]) -> None:
         value = getattr(chosen, field)
-        found = getattr(decided.options, field) if decided and value is None else None
+        found = getattr(decided.options, field) if value is None else None
         automatic = _AUTOMATIC if found is None else f"{offered.get(found, found)} ({_AUTOMATIC})"
-
-        def write(new: Any, field: str = field) -> None:
-            # Another sheet has its names in a row of its own.
-            start = replace(chosen, header_row=None) if field == "sheet" else chosen
-            change(replace(start, **{field: None if new == "" else new}))
-
-        binding = controls.Binding(f"{key}.{field}", "" if value is None else value, write)
         own = {} if value is None or value in offered else {value: str(value)}
+        binding = bound(field, "" if value is None else value, lambda new: None if new == "" else new)
         controls.select(_LABELS[field], binding, {"": automatic, **offered, **own})
+
+    for field, offered in _lists(decided).items():
+        select(field, offered)
+    if decided.format not in _GRIDS:
+        return
+    with st.expander("Rows and columns"):
+        select("header_rows", {rows: count(rows, "row") for rows in range(1, MOST_HEADER_ROWS + 1)})
+        for field in ("first_row", "last_row"):
+            value, found = getattr(chosen, field), getattr(decided.options, field)
+            automatic = f"{found} ({_AUTOMATIC})" if found and not value else _AUTOMATIC
+            binding = bound(field, value or (found if value == 0 else None), _row)
+            controls.number(_LABELS[field], binding, 1, placeholder=automatic)
+        if decided.names:
+            binding = bound("skip_columns", decided.options.skip_columns, tuple)
+            controls.several("Columns left out", binding, decided.names)
+
+
+def _row(typed: float | None) -> int | None:
+    if typed is not None and typed % 1:
+        raise CovaryError("Type the number of a row, as the file or sheet counts it.")
+    return None if typed is None else int(typed)
 
 
 def reading_options(study: Study, decided: Decided) -> None:
@@ -128,7 +167,7 @@ def reading_options(study: Study, decided: Decided) -> None:
 
 
 def has_options(decided: Decided) -> bool:
-    return bool(_choices(decided))
+    return bool(_lists(decided))
 
 
 def _apply(fix: Fix) -> None:
@@ -138,7 +177,7 @@ def _apply(fix: Fix) -> None:
             state.edit(lambda analysis: spliced(analysis, len(recipe), len(recipe), *fix.steps))
         return
     changes = {field: value for field, value in asdict(fix.options).items() if value is not None}
-    _ask(_AT_NOTES, replace(state.study().analysis.reading, **changes))
+    _ask(_AT_NOTES, _changed(state.study().analysis.reading, **changes))
 
 
 def _fixes(note: str) -> tuple[Fix, ...]:
@@ -163,50 +202,6 @@ def _is_question(note: str) -> bool:
     return sum(bool(fix.options and fix.options.decimal) for fix in getattr(note, "fixes", ())) > 1
 
 
-def _doubt(note: str, place: int, accepted: tuple[str, ...]) -> None:
-    """Buttons are keyed by `place`, so that the keyboard's focus passes to the doubt that moves up."""
-    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
-        st.warning(literal(note), width=_DOUBT_WIDTH)
-        with st.container(horizontal=True, gap="xsmall", width="content"):
-            _fix_buttons(note, str(place))
-            if not _is_question(note):
-                keep = (ACCEPTED, (*accepted, fingerprint(note)))
-                st.button(
-                    "Leave as it is", key=f"keep-{place}", on_click=state.choose, args=keep, size="small"
-                )
-
-
-def doubt_list(study: Study, columns: Collection[str] | None = None) -> None:
-    """The open doubts with their fixes: all of them, or those about these columns."""
-    found: list[str] = [note for note in decisions(study) if _is_question(note) and columns is None]
-    found += open_doubts(study, columns)
-    with st.container(gap="xsmall") if found else nullcontext():
-        for place, note in enumerate(found[:_IN_VIEW]):
-            _doubt(note, place, study[ACCEPTED])
-    if more := found[_IN_VIEW:]:
-        with (part := controls.fold(f"{count(len(more), 'more thing')} to check", "data.more")):
-            for place, note in enumerate(more[:_MOST_DOUBTS] if part.open else (), _IN_VIEW):
-                _doubt(note, place, study[ACCEPTED])
-    if study[ACCEPTED] and columns is None:
-        label = "Show again what you left as it is"
-        st.button(label, key="data.recheck", on_click=state.choose, args=(ACCEPTED, ()), type="tertiary")
-
-
-def reminder(study: Study, columns: Collection[str] | None = None) -> None:
-    """One line on the open doubts, for a page whose lists or numbers they could spoil."""
-    names = dict.fromkeys(name for doubt in open_doubts(study, columns) for name in doubted_columns(doubt))
-    if names:
-        text = [name for name in names if study.data.kinds[name] == "text"]
-        others = [name for name in names if name not in text]
-        sentences = {
-            "Odd cells keep {} from being used.": text,
-            "Some values look wrong in {}.": others,
-        }
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(literal(" ".join(form.format(listing(of, 4)) for form, of in sentences.items() if of)))
-            navigation.link("data", "Check them")
-
-
 def decision_list(study: Study) -> None:
     """How the file was read, each decision beside its alternatives."""
     _problem(_AT_NOTES)
@@ -214,11 +209,11 @@ def decision_list(study: Study) -> None:
     notes = dict.fromkeys([*([upload.decided.describe()] if upload else []), *decisions(study)])
     with st.container(gap="xxsmall"):
         for note in notes:
-            if not _is_question(note):
-                with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-                    st.caption(literal(note), width="content")
-                    if _fixes(note)[2:]:
-                        with st.popover("Change", key=f"fixes-{fingerprint(note)}", size="small"):
-                            _fix_buttons(note, fingerprint(note), type="tertiary")
-                    else:
-                        _fix_buttons(note, fingerprint(note))
+            key = hashlib.sha256(note.encode()).hexdigest()[:12]
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                st.caption(literal(note), width="content")
+                if _fixes(note)[2:]:
+                    with st.popover("Change", key=f"fixes-{key}", size="small"):
+                        _fix_buttons(note, key, type="tertiary")
+                else:
+                    _fix_buttons(note, key)
