@@ -150,7 +150,7 @@ def wald_test(fit: "Fit", constraints: Floats) -> JointTest:
 
 
 def wald_result(fit: "Fit", chi_square: float, df: int) -> JointTest:
-    test = joint_result(fit, float(chi_square), df)
+    test = joint_result(fit, chi_square, df)
     return test if fit.family.uses_t else replace(test, method="Wald χ²")
 
 

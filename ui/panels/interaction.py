@@ -25,7 +25,8 @@ def _modifier_values(study: Study, column: str) -> None:
         values = controls.typed_numbers(text)
         if len(values) > 8:
             raise CovaryError(f"Type up to eight values of {column}, or none.")
-        state.choose(AT, (column, *values) if values else ())
+        stored: tuple[str | float, ...] = (column, *values) if values else ()
+        state.choose(AT, stored)
 
     binding = controls.Binding(AT.key, " ".join(map(plain, values_for(study, AT, column) or ())), write)
     controls.text(f"Values of {column}", binding, placeholder="The quartiles", width=170)

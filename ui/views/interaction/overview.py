@@ -119,7 +119,7 @@ def effects_sentence(fit: Fit, compared: Comparison, effects: Mapping[Cell, Esti
             f"These are the lowest and highest of {len(known)} estimates. ",
             [known[0], known[-1]],
         )
-    parts = []
+    parts: list[str] = []
     for cell, each in known:
         there = listing(wording.where(fit, column, name) for column, name in cell)
         if parts:

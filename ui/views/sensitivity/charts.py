@@ -101,7 +101,8 @@ def dfbeta_boxes(measures: Influence, selected: tuple[int, ...], cutoff: float |
     )
     drawn = "every point beyond the whiskers is drawn"
     if share < 1:
-        drawn = f"of the points beyond the whiskers, the furthest and a random {100 * share:.2g}% are drawn"
+        part = numbers.percent(100 * share)
+        drawn = f"about {part} of the points beyond the whiskers are drawn: the furthest, and a random sample"
     caption = f"Boxes are computed on all {len(dfbetas):,} rows; {drawn}. Labels are row numbers."
     if len(names) < dfbetas.shape[1]:
         caption += f" Of {dfbetas.shape[1]} coefficients, these {len(names)} have the largest values."
