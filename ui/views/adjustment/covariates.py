@@ -33,7 +33,7 @@ _VERDICTS = {
     "chance_imbalance": "Chance imbalance",
 }
 _DIRECTIONS = {
-    "inflates": "inflates the estimate",
+    "inflates": "overstates the association",
     "masks": "masks the association",
     "reverses": "reverses the direction",
 }

@@ -6,6 +6,7 @@ import pandas as pd
 from engine.adjustment.change import ChangeInEstimate
 from engine.adjustment.overlap import Overlap
 from engine.analysis import Setting
+from engine.arrays import Floats
 from engine.data.levels import as_factor
 from engine.smooth import lowess
 from engine.text import count, listing, plain
@@ -51,7 +52,7 @@ def _finding(change: ChangeInEstimate, found: Overlap) -> Finding:
         return Finding(f"Both groups of {pair} cover the same {extent} of {label}.", tone="fine")
     share = numbers.percent(100 * found.share_outside) if found.share_outside >= 0.001 else "under 0.1%"
     alone = [
-        f"{count(rows, 'row')} with {exposure} = {name}"
+        f"{count(rows, 'row')} with {exposure} {name if name[:1] in '<≤>≥' else f'= {name}'}"
         for rows, name in zip(found.outside, (compared.low_name, compared.high_name), strict=True)
         if rows
     ]
@@ -85,17 +86,30 @@ def restriction_label(change: ChangeInEstimate, found: Overlap) -> str:
     return f"Restrict the analysis to {label} {shared_text(found)} (removes {count(found.removed, 'row')})"
 
 
+def _bins(values: Floats, found: Overlap) -> tuple[Floats, tuple[float, float]]:
+    """A histogram's edges, and the two of them that bound the shared values, so that no bar straddles one."""
+    span = float(np.ptp(values)) or 1.0
+    whole = span <= 60 and (values == np.round(values)).all()
+    margin, width = (0.5, 1.0) if whole else (span * 1e-9, span / 36)
+    first, last = values.min() - margin, values.max() + margin
+    low, high = (
+        (float(found.shared[0]) - margin, float(found.shared[1]) + margin) if found.shared else (last, last)
+    )
+    if found.shared and high - low < width:  # too narrow to see
+        low, high = (low + high - width) / 2, (low + high + width) / 2
+    inner = np.linspace(low, high, max(round((high - low) / width), 1) + 1)
+    below, above = (width * np.arange(1, np.ceil(gap / width) + 1) for gap in (low - first, last - high))
+    return np.unique(np.r_[low - below, inner, high + above]), (low, high)
+
+
 def _chart(change: ChangeInEstimate, found: Overlap) -> Chart:
     """The two groups' distributions, back to back."""
     fit, compared = change.conditional.fit, change.conditional.compared
     values, title, marks = fit.frame[found.column], capital(fit.data.title(found.column)), list[Mark]()
     if found.numeric:
         both = values[found.sides[0] | found.sides[1]].to_numpy()
-        whole = np.ptp(both) <= 60 and (both == np.round(both)).all()
-        edges = np.arange(both.min() - 0.5, both.max() + 1) if whole else np.histogram_bin_edges(both, 36)
-        x, places, margin = Axis(title), values.to_numpy(), 0.5 * whole
-        low, high = (float(end) for end in found.shared or (edges[-1], edges[-1]))
-        bare = [(edges[0], low - margin), (high + margin, edges[-1])]
+        edges, (low, high) = _bins(both, found)
+        x, places, bare = Axis(title), values.to_numpy(), [(edges[0], low), (high, edges[-1])]
     else:
         factor = as_factor(values).cat.remove_unused_categories().cat
         levels, places = list(factor.categories), factor.codes.to_numpy()

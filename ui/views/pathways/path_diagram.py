@@ -21,8 +21,8 @@ def path_diagram(
         Arrow(*((left, peak) if mediates else (peak, left)), GREEN),
         Arrow((0.53, 0.95), right, GREEN),
         Arrow((0.01, 0), (0.99, 0), BLUE),
-        Text(0.22, 0.66, paths[0], "left"),
-        Text(0.78, 0.66, paths[1], "right"),
+        Text(0.22, 0.74, paths[0], "left"),
+        Text(0.78, 0.74, paths[1], "right"),
         Text(0.5, -0.04, paths[2], "below"),
     ]
     x, y = Axis(range=(-0.65, 1.65), hidden=True), Axis(range=(-0.55, 1.5), hidden=True)
