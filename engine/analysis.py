@@ -60,7 +60,7 @@ class NamedModel:
 
 @dataclass(frozen=True)
 class Trial:
-    """What one choice changed, as it went from `old` to `new`, so that it can be taken back."""
+    """A choice that is now `new` and was once `old`, with the model that each value gives."""
 
     choice: str
     old: str | bool | None

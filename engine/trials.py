@@ -21,17 +21,13 @@ def chosen(
     """With `choice` moved from the value `old` to `new`. `change` makes such a move, knowing no history."""
     if analysis.model is None:
         return change(analysis, new)
-    trials = [trial for trial in analysis.trials if trial.choice == choice]
-    if trials and trials[-1].new != old:  # something else has moved it since, such as a formula
-        trials = []
-    changed = analysis
-    if new not in (trial.old for trial in trials):
-        changed = change(analysis, new)
-    while new in (trial.old for trial in trials):
-        changed = _taken_back(changed, trials.pop(), change)
-    # Most columns come and go without displacing anything.
-    if not isinstance(new, bool) or change(changed, old) != analysis:
-        trials.append(Trial(choice, old, new, analysis.named(), changed.named()))
+    # If the choice is not where it was left, something else has moved it, such as a formula.
+    earlier = (trial for trial in analysis.trials if (trial.choice, trial.new) == (choice, old))
+    returns = {trial.old: _taken_back(analysis, trial, change) for trial in earlier} | {old: analysis}
+    changed = returns.pop(new, None) or change(analysis, new)
+    trials = [Trial(choice, value, new, there.named(), changed.named()) for value, there in returns.items()]
+    if isinstance(new, bool) and change(changed, old) == analysis:
+        trials = []  # most columns come and go without displacing anything
     return replace(changed, trials=(*(each for each in analysis.trials if each.choice != choice), *trials))
 
 
@@ -48,7 +44,9 @@ def _taken_back(now: Analysis, trial: Trial, change: Change) -> Analysis:
         before,
         model=model,
         exposure=plain.exposure or (before.exposure if before.exposure != after.exposure else None),
-        precision=tuple(name for name in before.precision if name not in after.precision),
+        precision=tuple(
+            name for name in before.precision if name not in after.precision or name in now.precision
+        ),
         mediators=tuple(name for name in before.mediators if name not in after.mediators),
     )
     return plain.using(displaced)

@@ -138,7 +138,7 @@ class Tab:
                 '.stCheckbox, .stButtonGroup'
             )].filter(each => each.checkVisibility()).map(each => {
                 const box = each.querySelector('input, textarea'), label = each.querySelector('label');
-                const all = selector => [...each.querySelectorAll(selector)].map(one => one.innerText).join('|');
+                const all = kind => [...each.querySelectorAll(kind)].map(one => one.innerText).join('|');
                 const shown = each.matches('.stButtonGroup') ? all('button[aria-checked="true"]')
                     : each.matches('.stMultiSelect') ? all('[data-tag]')
                     : each.matches('.stCheckbox') ? String(box.checked) : box.value;
@@ -164,6 +164,11 @@ class Tab:
             .or_(self.page.get_by_test_id("stAppScrollToBottomContainer"))
             .inner_text()
         )
+
+    def shows(self, *texts):
+        text = " ".join(self.text.split())
+        assert [each for each in texts if each not in text] == [], text
+        return self
 
     def screenshot(self, path, whole=True):
         """The window or, with `whole`, the page to its end."""

@@ -68,6 +68,10 @@ class Visit:
         buttons[0].click()
         return self.run()
 
+    def upload(self, name, content):
+        self.app.file_uploader[0].upload(name, content.encode() if isinstance(content, str) else content)
+        return self.run()
+
     def unfold(self, key):
         """Open the `controls.fold` with this key."""
         self.app.session_state[key] = True

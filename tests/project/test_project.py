@@ -190,6 +190,16 @@ def test_a_version_1_file_opens_whole():
     assert Study(project.data, project.analysis).fit.n == Study(sample.DATA, sample.ANALYSIS).fit.n > 30
 
 
+def test_a_version_1_file_with_empty_choices_opens_and_works():
+    """Its controls could come back empty, and that was saved."""
+    analysis = json.loads(project.analysis_to_json(FEV.analysis))["analysis"]
+    analysis["model"] |= {"event": [None], "reference": [["smoke", None]], "se": None, "ties": None}
+    analysis |= {"design": None, "settings": {"adjustment.seed": None, "stratified.level": "yes"}}
+    opened = open_project(rebuilt(version=1, analysis=analysis))
+    assert opened.analysis.model == FEV.analysis.model and opened.analysis.design == "observational"
+    assert opened.analysis.settings["comparison.level"] == ("smoke", "yes")
+
+
 def test_a_project_is_known_by_its_contents_or_its_name():
     assert project.is_project("renamed.zip", SAVED[:100])
     assert project.is_project("Study.COVARY", b"PK and then damage")
