@@ -27,6 +27,7 @@ from .levels import level_counts
 from .notes import Fix, Note, quote, quotes
 from .numbers import matches, total
 from .ordering import are_bands
+from .questions import Question, about_cells, about_last_rows
 from .spellings import alike, merging
 from .words import NO_ANSWER, unanswered
 
@@ -36,6 +37,7 @@ _LOW_CODE = re.compile(r"-(1|[789]|9+[6-9]|7{2,}|8{2,}|9+\.9+)")
 _DAY_NUMBERS = {pd.Timestamp("1899-12-31") + pd.Timedelta(days=n - (n > 60)): n for n in (9, 99, 999, 9999)}
 _END_YEARS = (1, 1800, 1899, 1900, 2999, 9999)
 _MOST_IN_SCALE = 8
+_NINES = (999.0, 9999.0, 99999.0)
 _DATE_NAME = re.compile(r"(?i)(\b|_)(date|dob|born|visit|admitted|discharged)(\b|_)")
 
 
@@ -58,6 +60,12 @@ def _doubt(text: str, fixes: Iterable[Fix], kept: Confirm, label: str = "", ques
     return doubt
 
 
+def _asked(open: Question) -> Doubt:
+    doubt = _doubt(open.evidence, open.fixes, open.kept, question=open.question)
+    doubt.columns = open.columns
+    return doubt
+
+
 def is_confirmed(step: Step, data: Dataset) -> bool:
     return isinstance(step, Confirm) and all(note in data.notes for note in step.notes)
 
@@ -66,9 +74,12 @@ def doubts(data: Dataset, columns: Iterable[str] | None = None) -> tuple[Doubt, 
     """Cells that keep a column from being numbers or dates, likely missing codes, and twin levels: in these
     columns or in all, and only as far as a `Confirm` step has not settled them."""
     names = data.columns() if columns is None else [name for name in columns if name in data.kinds]
-    found = list(_totals_row(data, names))
+    labelled = [each for each in map(_asked, about_last_rows(data)) if set(each.columns) & set(names)]
+    spelled = list(map(_asked, about_cells(data, names)))
+    found = [*(labelled or _totals_row(data, names)), *spelled]
     for name in progress.each(names):
-        found += _in_column(name, data)
+        if not any(name in doubt.columns for doubt in spelled):
+            found += _in_column(name, data)
     return tuple(doubt for doubt in found if not is_confirmed(doubt.keep.steps[0], data))
 
 
@@ -261,14 +272,25 @@ def _missing_codes(name: str, values: pd.Series, labels: Mapping[float, str]) ->
     codes = [code for code in codes if (rest == code).any()]
     rest = rest[~np.isin(rest, codes)] if codes else rest
     high, rest = _peeled(rest, _HIGH_CODE, 1)
+    nines = [code for code in _NINES if _stands_out(code, rest)]
+    rest = rest[~np.isin(rest, nines)] if nines else rest
     low, rest = _peeled(rest, _LOW_CODE, -1)
-    if codes := sorted([*codes, *high, *low]):
+    if codes := sorted([*codes, *high, *nines, *low]):
         spelled = [plain(code) + (f" ({labels[code]})" if code in labels else "") for code in codes]
         span = f", while its other values lie from {rest.min():g} to {rest.max():g}" if len(rest) else ""
         yield _coded(name, tuple(codes), listing(spelled), int(values.isin(codes).sum()), span)
     elif _DATE_NAME.search(name) and len(rest) and rest.min() > 10_000 and rest.max() < 60_000:
         text = f"{name} seems to hold a spreadsheet's day numbers. Differences between them are in days."
         yield _doubt(text, (), Confirm(name, "cells"))
+
+
+def _stands_out(code: float, values: np.ndarray) -> bool:
+    """Whether such a number is too much of a coincidence even in a long tail: as the highest value by some
+    way, or as a heap among few neighbours."""
+    if not len(values) or (top := values.max()) < code or not (cells := int((values == code).sum())):
+        return False
+    near = int((np.abs(values - code) < code / (10 if top == code else 50)).sum()) - cells
+    return cells < len(values) and ((top == code and not near) or cells > max(2, near))
 
 
 def _peeled(values: np.ndarray, pattern: re.Pattern[str], side: int) -> tuple[list[float], np.ndarray]:

@@ -26,8 +26,11 @@ def alike(counts: pd.Series) -> list[list[str]]:
     meant: dict[str, str] = {}
     for words in _ABBREVIATED:
         in_full = {word[0]: word for word in words}
-        if answers <= {*words, *in_full}:
-            meant |= in_full
+        # Among other answers, both of the pair must be there, and an initial must have one word to stand for.
+        own = answers & {*words, *in_full}
+        if own == answers or {key[0] for key in own} == set(in_full):
+            rivals = {key[:1] for key in answers - own}
+            meant |= {initial: word for initial, word in in_full.items() if initial not in rivals}
     groups: dict[str, list[str]] = {}
     for level in sorted(commonest, key=lambda level: keys[level] in meant):
         groups.setdefault(meant.get(keys[level], keys[level]), []).append(level)

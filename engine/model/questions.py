@@ -42,7 +42,7 @@ _CATEGORY = re.compile(
     r"\b(race\w*|ethnic\w*|eth|site|region|cent(re|er)|hospital|clinic|country|district|group|grp|arm|type|"
     r"cat|category|marital|occupation|religion|code|id)( n| \d+)?$"
 )
-_NO_COUNT = re.compile(r"\b(race|treat\w*|trt|smok\w*|status|diagnosis|stage|grade|class|edu\w*)\b")
+_NO_AMOUNT = re.compile(r"\b(race|treat\w*|trt|smok\w*|status|diagnosis|stage|grade|class|edu\w*)\b")
 _QUANTITY = re.compile(
     rf"\b(n|num|number|no of|count|parity|children|kids|visits|times|age|dose|score|per|{_TIME})\b"
 )
@@ -268,13 +268,21 @@ def _codes(data: Dataset, column: str) -> dict[str, int]:
         return counts
     first, *_, last = map(int, counts)
     are_numbered = first <= 1 and last <= first + len(counts)
-    is_count = first == 0 and _thins_out(sizes) and not _NO_COUNT.search(f"{name} {label}")
-    return counts if are_numbered and not is_count and not _QUANTITY.search(f"{name} {label}") else {}
+    is_amount = _is_bell(sizes) or (first == 0 and _thins_out(sizes))
+    is_amount = is_amount and not _NO_AMOUNT.search(f"{name} {label}")
+    return counts if are_numbered and not is_amount and not _QUANTITY.search(f"{name} {label}") else {}
+
+
+def _is_bell(sizes: list[int]) -> bool:
+    """As a rounded measurement is: five or more values, which rise to one peak from two thin ends."""
+    peak = sizes.index(max(sizes))
+    has_one_peak = sizes == sorted(sizes[:peak]) + sorted(sizes[peak:], reverse=True)
+    return len(sizes) > 4 and has_one_peak and 3 * max(sizes[0], sizes[-1]) < sizes[peak]
 
 
 def _thins_out(sizes: list[int]) -> bool:
     """As counts do: each value is well below the one before, or there is a long and thin tail."""
-    has_tail = len(sizes) > 3 and sizes[-1] <= sizes[-2] and 10 * sizes[-1] < max(sizes)
+    has_tail = len(sizes) > 3 and sizes[-1] <= sizes[-2] and 6 * sizes[-1] < max(sizes)
     return has_tail or all(later < 0.7 * earlier for earlier, later in pairwise(sizes))
 
 

@@ -170,7 +170,7 @@ def has_event(spec: ModelSpec, data: Dataset) -> bool:
     if spec.family != "poisson":
         return spec.family == "logistic" or spec.status is not None
     values = data[spec.outcome.column]
-    return values.dtype != float or (not spec.exposure_time and (bool(spec.event) or values.nunique() == 2))
+    return bool(spec.event) or values.dtype != float or (not spec.exposure_time and values.nunique() == 2)
 
 
 def counts_or_two_values(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:

@@ -1,4 +1,4 @@
-"""Problems are pointed out, nothing is changed unasked, and every fix does what it says."""
+"""Problems are pointed out, only spellings are changed unasked, and every fix does what it says."""
 
 import copy
 
@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.data.dataset import as_dataset
 from engine.data.doubts import doubts
-from engine.data.read import read_table
+from engine.data.options import ReadOptions
+from engine.data.read import read_file, read_table
 from engine.examples import EXAMPLES
 from engine.prepare.recipe import prepare
 
@@ -47,6 +49,14 @@ def test_each_odd_cell_gets_its_own_number():
 
 def test_a_short_scale_with_a_word_stays_a_factor():
     assert column(["0", "1", "2", "3+"] * 5)["x"].cat.categories.tolist() == ["0", "1", "2", "3+"]
+    assert not doubts(column(["0", "1", "2", "3+"] * 5))
+
+
+@pytest.mark.parametrize("code", ["1902-09-25", "1900-01-01"])
+def test_a_day_that_stands_for_a_missing_date(code):
+    (result,) = fixed(column(["2024-01-30", code, "2023-05-01"])).values()
+    assert result["x"].isna().tolist() == [False, True, False]
+    assert not doubts(column(["1904-01-30", code, "1950-05-01"]))
 
 
 @pytest.mark.parametrize(
@@ -58,6 +68,8 @@ def test_a_short_scale_with_a_word_stays_a_factor():
         ([*range(20, 80), -1, -1, -8, 9999], [-8, -1, 9999]),
         ([1, 2] * 10 + [9, 9], [9]),
         ([1, 2, 3, 4] * 10 + [77, 99], [77, 99]),
+        ([*range(50, 300, 5), 610, 999], [999]),
+        ([*range(50, 300, 5), 999, 999, 999, 1400], [999]),
         ([-2.5, 0.1, 3.2, -999], [-999]),
     ],
 )
@@ -70,17 +82,49 @@ def test_likely_missing_codes(values, codes):
 
 @pytest.mark.parametrize(
     "values",
-    [range(18, 100), range(10), [-1, 0, 1] * 5, [-1, 1] * 5, range(-9, 30), range(990, 1000), [99] * 5],
+    [
+        range(18, 100),
+        range(10),
+        [-1, 0, 1] * 5,
+        [-1, 1] * 5,
+        range(-9, 30),
+        range(990, 1000),
+        [99] * 5,
+        range(1200),
+        [999] * 5,
+    ],
 )
 def test_ordinary_values_raise_no_doubt(values):
     assert doubts(column(values)) == ()
 
 
-def test_levels_spelled_twice_merge_into_the_commonest():
-    data = column(["café", "café", "cafe\u0301", "CAFÉ.", "non-smoker", "non-smoker", "Non smoker", "tea"])
-    assert data["x"].nunique() == 6
-    (result,) = fixed(data).values()
-    assert result["x"].value_counts().to_dict() == {"café": 4, "non-smoker": 3, "tea": 1}
+SPELLINGS = ["café", "café", "cafe\u0301", "CAFÉ.", "non-smoker", "non-smoker", "Non smoker", "tea"]
+
+
+def test_levels_spelled_twice_are_read_as_the_commonest_and_can_be_kept_apart():
+    content = "\n".join(["x", *SPELLINGS]).encode()
+    reading = read_file(content, ReadOptions(separator="\t"))
+    assert reading.data["x"].value_counts().to_dict() == {"café": 4, "non-smoker": 3, "tea": 1}
+    assert not reading.decided.plain and not doubts(reading.data)
+    note = reading.data.notes[-1]
+    assert "“Non smoker” as “non-smoker”" in note
+    apart = read_table(content, note.fixes[0].options, separator="\t")
+    assert apart["x"].tolist() == SPELLINGS and not doubts(apart)
+    assert prepare(apart, apart.notes[-1].fixes[0].steps)["x"].tolist() == reading.data["x"].tolist()
+
+
+def test_in_a_data_frame_they_are_a_doubt():
+    data = as_dataset(pd.DataFrame({"x": SPELLINGS}))
+    (doubt,) = doubts(data)
+    assert prepare(data, doubt.fixes[0].steps)["x"].nunique() == 3
+    assert not doubts(prepare(data, doubt.keep.steps))
+
+
+def test_merged_levels_take_their_natural_order():
+    assert column(["HIGH", "high", "high", "L ow", "low", "low"])["x"].cat.categories.tolist() == [
+        "low",
+        "high",
+    ]
 
 
 def test_signs_and_numbers_keep_levels_apart():
@@ -127,10 +171,21 @@ def test_clean_data_raises_no_doubt(shared):
     assert read_table(shared / "hers.csv").notes == ()
 
 
-def test_initials_merge_with_their_words_only_where_nothing_else_is_in_the_column():
-    (result,) = fixed(column(["Yes", "Yes", "y", "yes", "No", "No", "N"])).values()
-    assert result["x"].value_counts().to_dict() == {"Yes": 4, "No": 3}
-    assert doubts(column(["M", "male", "L", "XL"])) == doubts(column(["F", "male"])) == ()
+@pytest.mark.parametrize(
+    ("values", "levels"),
+    [
+        ("Yes Yes y yes No No N", "No Yes"),
+        ("Y Y Y Yes N N no", "no Yes"),
+        ("Yes Y No N Former", "No Former Yes"),
+        ("Yes Y No N Never", "Never No N Yes"),
+        ("M male L XL", "L M male XL"),
+        ("F male", "F male"),
+        ("AA Aa aa Aa", "AA Aa aa"),
+    ],
+)
+def test_initials_merge_with_their_words_where_they_can_mean_nothing_else(values, levels):
+    data = column(values.split())
+    assert data["x"].cat.categories.tolist() == levels.split() and not doubts(data)
 
 
 def test_initials_merge_beside_codes_for_no_answer():

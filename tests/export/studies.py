@@ -11,6 +11,7 @@ from engine.model.spec import ModelSpec, Variable
 from engine.prepare import steps
 from engine.study import Study
 from tests.support import TESTS, fit_kind
+from ui.views.adjustment.adjusting import TIME
 
 FEW_RESAMPLES = {"adjustment.resamples": 5}
 HOSTILE = 'x"); stop("ran") # \\ `y` {0} <<z>> $a$\nimport os'
@@ -85,7 +86,7 @@ AWKWARD_STUDY = Study(
         model=ModelSpec(Variable("Systolic BP (mmHg)"), se="HC3").adding("class", *_COVARIATES),
         exposure="class",
         mediators=("gain %",),
-        settings={**FEW_RESAMPLES, "adjustment.level": HOSTILE},
+        settings={**FEW_RESAMPLES, "comparison.level": ("class", HOSTILE)},
     ),
 )
 
@@ -93,6 +94,11 @@ AWKWARD_STUDY = Study(
 def _models():
     frame = pd.read_csv(TESTS / "r" / "models.csv")
     row = np.arange(len(frame))
+    # A level with one event, which about a third of the resamples lose.
+    thin = [
+        row[(frame["yes"] + frame["dead"] == 2) & (row % 17 > 0)][0],
+        *row[frame["yes"] + frame["dead"] == 0][:9],
+    ]
     return as_dataset(
         frame.assign(
             long=frame["pt"] > frame["pt"].median(),
@@ -104,6 +110,8 @@ def _models():
                 (frame["yes"] == 0) & (frame["dead"] == 0) & (row % 2 == 0), "z", np.where(row % 3, "u", "v")
             ),
             gb=np.cos(row),
+            none=np.where((frame["k"] == 0) & (row % 2 == 0), 5, row % 3 == 0),
+            thin=np.where(np.isin(row, thin), "t", "a"),
         )
     )
 
@@ -141,6 +149,13 @@ VARIED = {
     "logistic": _study("logistic", "x + g + w", "x", ("m",), se="HC3"),
     "logistic_modified": _study("logistic", "b * x + s", "b", ("m",), cluster="site"),
     "infinite_level": _study("logistic", "b + rare + x", "b"),
+    "infinite_crossed": _study("poisson", "b + factor(none) * w", "b"),
+    "separating": _study("logistic", "b + thin", "b", ("m",), {"adjustment.resamples": 12}),
+    "cox_separating": _study("cox", "b + thin", "b", ("m",), {"adjustment.resamples": 6}, se="HC0"),
+    "cox_infinite": _study("cox", "b + rare", "b"),
+    "cox_horizon": _study("cox", "g + x", "g", settings={TIME.key: ("time", float(MODELS["time"].median()))}),
+    "cut_modifier": _study("logistic", "g * cut(x, 50)", "g"),
+    "per_ten": _study("logistic", "x + w", "x", settings={"comparison.per": ("x", 10.0)}),
     "case_control": _study("logistic", "b + x", "b", ("m",), design="case_control", se="HC1"),
     "risk_ratio": _study("risk_ratio", "s + x", "s", ("g",)),
     "poisson": _study("poisson", "s * x + w", "s", ("m",), se="HC2"),

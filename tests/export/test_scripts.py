@@ -1,6 +1,7 @@
 """The exported scripts are run, and their numbers compared with the app's."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -33,9 +34,17 @@ def ending(request):
     return request.param
 
 
+@pytest.fixture(scope="module", autouse=True)
+def few_resamples():
+    """The app's least number would take the scripts minutes."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(RESAMPLES, "low", 2)
+        yield
+
+
 @pytest.fixture(scope="module")
-def run(ending, tmp_path_factory):
-    return runner(tmp_path_factory.mktemp("scripts"), STUDIES, ending)
+def run(ending, few_resamples, tmp_path_factory):
+    return cache(runner(tmp_path_factory.mktemp("scripts"), STUDIES, ending))
 
 
 def close(found, expected, tolerance=2e-5):
@@ -44,12 +53,12 @@ def close(found, expected, tolerance=2e-5):
 
 
 def check_model(made, fit):
-    """The level with an infinite coefficient has no numbers in the app to compare with."""
-    finite = fit.coefficients["estimate"].notna().to_numpy()
-    close(made["coefficient_table"][COLUMNS][finite], fit.coefficients[finite])
-    dfbetas = made["dfbeta_table"]
+    """A coefficient that has no estimate in the app is empty in the script too."""
+    table, dfbetas = made["coefficient_table"][COLUMNS].astype(float), made["dfbeta_table"].astype(float)
+    assert len(table) >= len(fit.coefficients)
+    close(table.dropna(how="all"), fit.coefficients.dropna(how="all"))
     assert dfbetas.index.astype(int).tolist() == fit.rows.tolist()
-    np.testing.assert_allclose(dfbetas.to_numpy(float)[:, finite], influence(fit).dfbetas, atol=2e-6)
+    np.testing.assert_allclose(dfbetas.dropna(axis=1, how="all"), influence(fit).dfbetas, atol=2e-6)
 
 
 def check_change(made, change):
@@ -90,6 +99,17 @@ def test_script_gives_the_apps_numbers(name, run, ending):
         check_change(made, change_of(study))
     if study.analysis.mediators:
         check_mediation(made, mediation_of(study), interval_of(study), ending == "py")
+
+
+@pytest.mark.parametrize("name", ["separating", "cox_separating"])
+def test_a_resample_that_separates_does_not_count(name, run, ending):
+    result = mediation_of(STUDIES[name])
+    assert len(result.coefficients.difference.draws) < result.reps
+    draws = run(name)["draws"]
+    if ending == "py":
+        assert len(draws) == len(result.coefficients.difference.draws)
+    else:
+        assert draws.isna().any(axis=None) and draws.notna().any(axis=None)
 
 
 @pytest.mark.parametrize("setting", [SEED, RESAMPLES])

@@ -16,6 +16,7 @@ from engine.text import listing
 from ui.export.files import report_file
 from ui.export.scripts import script
 from ui.export.scripts.datafile import DataFile, copy_of, own_file
+from ui.views.data.questions import open_questions
 
 
 def _project(source: str) -> Project:
@@ -85,6 +86,7 @@ def write_export(source: str, output: Path, new_data: Path | None) -> Iterator[s
     if data is None:
         raise CovaryError(f"{source} was saved without its data. Name the data file with --data.")
     study, ending = Study(data, analysis), output.suffix.lower()[1:]
+    yield from (question.note for question in open_questions(study))
     files = _script(study, output, own) if ending in ("r", "py") else {output: report_file(study, ending)}
     for path, content in files.items():
         _write(path, content)

@@ -13,10 +13,7 @@ from engine.study import Study
 from engine.text import count, listing
 from ui import controls, navigation, show
 from ui.markdown import literal
-from ui.panels.reading import _fix_buttons as fix_buttons
-from ui.panels.reading import _is_question as is_question
 from ui.views.blocks import Finding
-from ui.views.data.dataset import decisions
 from ui.views.data.questions import answered, open_doubts, open_questions
 
 _IN_VIEW, _MOST_DOUBTS, _DOUBT_WIDTH = 5, 50, 800
@@ -49,27 +46,24 @@ def hold(study: Study) -> None:
     st.stop()
 
 
-def _doubt(study: Study, note: str, place: int) -> None:
+def _doubt(study: Study, doubt: Doubt, place: int) -> None:
     """Buttons are keyed by `place`, so that the keyboard's focus passes to the doubt that moves up."""
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
-        st.warning(literal(note), width=_DOUBT_WIDTH)
+        st.warning(literal(doubt), width=_DOUBT_WIDTH)
         with st.container(horizontal=True, gap="xsmall", width="content"):
-            if isinstance(note, Doubt):
-                _buttons(study, answers_to(note), f"fix-{place}", size="small")
-            else:
-                fix_buttons(note, str(place))
+            _buttons(study, answers_to(doubt), f"fix-{place}", size="small")
 
 
 def doubt_list(study: Study) -> None:
-    """The reader's questions about the file and the open doubts about its values, with their answers."""
-    found = [*filter(is_question, decisions(study)), *open_doubts(study)]
+    """The open doubts about the data's values, with their answers."""
+    found = open_doubts(study)
     with st.container(gap="xsmall") if found else nullcontext():
-        for place, note in enumerate(found[:_IN_VIEW]):
-            _doubt(study, note, place)
+        for place, doubt in enumerate(found[:_IN_VIEW]):
+            _doubt(study, doubt, place)
     if more := found[_IN_VIEW:]:
         with (part := controls.fold(f"{count(len(more), 'more thing')} to check", "data.more")):
-            for place, note in enumerate(more[:_MOST_DOUBTS] if part.open else (), _IN_VIEW):
-                _doubt(study, note, place)
+            for place, doubt in enumerate(more[:_MOST_DOUBTS] if part.open else (), _IN_VIEW):
+                _doubt(study, doubt, place)
 
 
 def reminder(study: Study, columns: Collection[str] | None = None) -> None:

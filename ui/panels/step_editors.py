@@ -13,7 +13,7 @@ from engine.prepare.recode import not_numbers
 from engine.prepare.resolve import iso_date
 from engine.prepare.steps import Step
 from engine.text import count, listing
-from ui.markdown import literal
+from ui import controls
 from ui.panels.step_form import Form, Unfinished
 
 _FEW = 12
@@ -177,9 +177,8 @@ def cut(form: Form) -> Step:
         points = part.numbers("Cut points (each belongs to the group below it)", "points", "10, 15")
         name = form.name(column, "group")
         return steps.Cut(column, name, _given(points, "Type the cut points."))
-    groups = st.number_input(
-        "Number of groups", 2, MAX_GROUPS, part.was("groups", 4), key=f"{part.key}.groups"
-    )
+    draft = controls.to_draft(f"{part.key}.groups", part.was("groups", 4))
+    groups = controls.number("Number of groups", draft, 2, MAX_GROUPS)
     return steps.Cut(column, form.name(column, "group"), groups=groups)
 
 
@@ -208,9 +207,8 @@ def change(form: Form) -> Step:
         before = form.column("numeric", "date", label="Earlier value", field="before")
     with right:
         after = form.column("numeric", "date", label="Later value", field="after")
-    percent = st.toggle(
-        "As a percentage of the earlier value", form.was("percent", False), f"{form.key}.percent"
-    )
+    draft = controls.to_draft(f"{form.key}.percent", form.was("percent", False))
+    percent = controls.toggle("As a percentage of the earlier value", draft)
     before, after = (_given(column, "Choose both columns.") for column in (before, after))
     return steps.Change(before, after, form.name(before, "percent_" * percent + "change"), percent)
 
@@ -218,9 +216,8 @@ def change(form: Form) -> Step:
 def compute(form: Form) -> Step:
     name = form.text("Name of the new column", "name")
     expression = form.expression("Expression", "expression", "weight / height^2")
-    overwrite = name in form.data.kinds and st.toggle(
-        literal(f"Replace the present {name}"), form.was("overwrite", False), f"{form.key}.overwrite"
-    )
+    draft = controls.to_draft(f"{form.key}.overwrite", form.was("overwrite", False))
+    overwrite = name in form.data.kinds and controls.toggle(f"Replace the present {name}", draft)
     return steps.Compute(
         _given(name, "Give it a name."), _given(expression, "Type an expression."), overwrite
     )

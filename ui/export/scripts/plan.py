@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from engine.adjustment.covariates import terms_within
 from engine.adjustment.hazard import StandardisedSurvival
 from engine.adjustment.marginal import marginal
 from engine.adjustment.measure import Measure, conditional
@@ -14,11 +13,12 @@ from engine.errors import CovaryError
 from engine.model.exposure import effect_weights
 from engine.model.fit import Fit
 from engine.model.resample import Interval
-from engine.model.spec import Term, Variable
+from engine.model.spec import Variable
 from engine.prepare.recipe import Trace, trace
 from engine.study import Study
 from ui.views.adjustment.adjusting import follow_up_end
 from ui.views.comparison import comparison_of
+from ui.views.data.questions import open_questions
 from ui.views.pathways import mediation
 from ui.views.pathways.resampling import interval_of, reps_of
 
@@ -62,13 +62,14 @@ class Mediated:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`left_out` says why a part is missing."""
+    """`left_out` says why a part is missing, and `cautions` are the questions that are still open."""
 
     trace: Trace
     fit: Fit | None = None
     change: Contrast | None = None
     mediated: Mediated | None = None
     left_out: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
 
     @property
     def contrasts(self) -> list[Contrast]:
@@ -77,19 +78,6 @@ class Plan:
     @property
     def fits(self) -> list[Fit]:
         return [self.fit, *(each.fit for each in self.contrasts)] if self.fit else []
-
-
-def group_variable(measure: Measure) -> Variable:
-    """How the model tells the exposure's groups apart."""
-    coder = measure.fit.design.layout.coder(measure.exposure)
-    return coder.variable if coder.levels else Variable(measure.exposure)
-
-
-def group_terms(measure: Measure) -> list[Term]:
-    """The exposure's terms that are constant within its groups, and so vanish if those become strata."""
-    layout = measure.fit.design.layout
-    own = terms_within(measure.fit, [measure.exposure])
-    return [(group_variable(measure),)] if layout.coder(measure.exposure).levels else list(own)
 
 
 def _contrast(measure: Measure, standardised: Measure | None) -> Contrast:
@@ -104,11 +92,7 @@ def _change(study: Study) -> Contrast:
 def _mediated(study: Study) -> Mediated:
     found = mediation.mediation_of(study, bootstrap=False)
     contrast = _contrast(found.measure, found.standard[0])
-    reps, seed = reps_of(study), found.seed
-    # Both go into the script unquoted, and a project file's settings can hold any text.
-    if not (isinstance(reps, int) and isinstance(seed, int)):
-        raise CovaryError("The seed and the number of resamples must be whole numbers. Set them again.")
-    return Mediated(contrast, found.mediators, reps, seed, interval_of(study))
+    return Mediated(contrast, found.mediators, reps_of(study), found.seed, interval_of(study))
 
 
 def plan(study: Study) -> Plan:
@@ -126,8 +110,9 @@ def plan(study: Study) -> Plan:
             left_out.append(f"{name}: {refusal}")
             return None
 
+    cautions = tuple(question.note for question in open_questions(study))
     if analysis.exposure is None:
-        return Plan(done, study.fit)
+        return Plan(done, study.fit, cautions=cautions)
     change = attempt(_change, "Change in estimate")
     mediated = attempt(_mediated, "PTE") if analysis.mediators else None
-    return Plan(done, study.fit, change, mediated, tuple(left_out))
+    return Plan(done, study.fit, change, mediated, tuple(left_out), cautions)

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
+from engine.adjustment.covariates import terms_within
+from engine.adjustment.measure import Measure
 from engine.model.fit import Fit
-from ui.export.scripts.language import fill, lines
-from ui.export.scripts.plan import Contrast, Mediated, group_terms
+from ui.export.scripts.language import comment, fill, lines
+from ui.export.scripts.plan import Contrast, Mediated
 from ui.export.scripts.python_fitting import offset
 from ui.export.scripts.python_language import PYTHON
 from ui.export.scripts.python_model import PythonModel
-from ui.export.scripts.remarks import CHANGE_NOTE, MARGINAL_NOTE
+from ui.export.scripts.remarks import CHANGE_NOTE, HAZARD_NOTE, MARGINAL_NOTE, SEPARATION_NOTE
 
 _WITHOUT = """
     # The columns that come and go with each variable.
@@ -50,30 +52,55 @@ _MEANS = '''
         link = model.family.link
         return float(link(average(HIGH)) - link(average(LOW))) / DISTANCE
     '''
-_SURVIVAL = '''
+_SURVIVAL = """
+    <<note>>
     def marginal(design, d, dropped):
-        """log[log S1(t) / log S0(t)] from standardised survival at the horizon, with a
-        baseline hazard for each exposure group."""
-        own = <<own>>
+        x = without(design(d), dropped)
+        if set(STRATA) <= set(dropped) and set(x) <= set(<<own>>):
+            return conditional(design, d, dropped)["estimate"]  # the hazards are proportional already
         <<strata>>
-        groups, x = design(d)[own], without(design(d).drop(columns=own), dropped)
-        beta = np.empty(0)
-        if not x.columns.empty:
-            beta = fit_model(x, d, strata * len(d) + stratum(groups))[0].params
-        (time, event), risk = outcome(d), np.exp((x - x.mean()).to_numpy() @ beta)
+        beta, (time, event) = fit_model(x, d, strata)[0].params, outcome(d)
+        moments = np.unique(time[event & (time <= HORIZON)])
 
-        def survival(value):
-            moved, hazard = design(at(d, value)), np.zeros(len(d))
-            members = (groups == moved[own]).all(axis=1).to_numpy()
-            for each in np.unique(strata):
-                rows = members & (strata == each)
-                sums, _ = risk_set_sums(time[rows], event[rows], risk[rows])
-                hazard[strata == each] = np.sum(1 / sums[time[rows & event] <= HORIZON])
-            alive = np.exp(-hazard * np.exp((moved[x.columns] - x.mean()).to_numpy() @ beta))
-            return alive<<rows>>.mean()
+        def risk(d):
+            return np.exp((design(d)[x.columns] - x.mean()).to_numpy() @ beta)
 
-        return np.log(np.log(survival(HIGH)) / np.log(survival(LOW))) / DISTANCE
-    '''
+        own, hazard = risk(d), np.zeros((len(moments), strata.max() + 1))
+        for each in np.unique(strata[event]):
+            rows = strata == each
+            sums, _ = risk_set_sums(time[rows], event[rows], own[rows])
+            jumps = pd.Series(1 / sums[:, 0]).groupby(time[rows & event]).sum()
+            hazard[:, each] = jumps.reindex(moments, fill_value=0).cumsum()
+
+        def curve(value):
+            moved = risk(at(d, value))
+            return [np.exp(-h[strata] * moved)<<rows>>.mean() for h in hazard]
+
+        alive = np.column_stack([curve(LOW), curve(HIGH)]).clip(1e-12)
+        before = np.vstack([[1, 1], alive[:-1]])
+        groups = d[<<groups>>].to_numpy(bool)
+        share = before * groups.sum(axis=0)
+        share /= share.sum(axis=1, keepdims=True)
+        followed = np.array([np.sum((time >= t) & groups.any(axis=1)) for t in moments])
+        events = followed[:, None] * share * np.log(before / alive)
+
+        def score(b):
+            exposed = share[:, 1] * np.exp(b) / (share[:, 0] + share[:, 1] * np.exp(b))
+            return np.sum(events[:, 1] - events.sum(axis=1) * exposed)
+
+        return optimize.brentq(score, -30, 30)
+    """
+_SEPARATES = """
+    def errors(d):
+        try:
+            model, *_ = fit_model(without(mediated(d), []), d<<strata>>)
+        except np.linalg.LinAlgError:
+            return np.inf
+        return np.asarray(model.bse)
+
+
+    usual = errors(m)
+    """
 _EXPOSURE = """
     COVARIATES = <<covariates>>
     exposure_table = pd.DataFrame(
@@ -123,8 +150,10 @@ _BOOTSTRAP = """
     <<clusters>>
     for _ in range(<<reps>>):
         <<rows>>
-        if np.linalg.matrix_rank(x[rows]) == np.linalg.matrix_rank(x):
-            draws.append(explained(m.iloc[rows].reset_index(drop=True)).stack())
+        resample = m.iloc[rows].reset_index(drop=True)
+        whole = np.linalg.matrix_rank(x[rows]) == np.linalg.matrix_rank(x)
+        if whole<<finite>>:
+            draws.append(explained(resample).stack())
 
     tails = (1 + np.array([-1, 1]) * CONFIDENCE) / 2
     pte_limits = pte_table[["indirect", "pte"]].stack().to_frame("estimate")
@@ -167,19 +196,24 @@ class PythonScript(PythonModel):
             parts.append(fill(_AT, exposure=self.column(measure.exposure)))
         parts.append(fill(_CONDITIONAL, strata=_STRATA * cox, argument=", strata" * cox, weights=weights))
         if standardised:
-            rows = self.overlap_column and f"[{self.column(self.overlap_column)}.to_numpy(bool)]"
-            own = PYTHON.values(layout.names[place] for place in layout.places(group_terms(measure)))
-            template = _SURVIVAL if cox else _MEANS
-            parts.append(
-                lines(
-                    MARGINAL_NOTE,
-                    fill(template, rows=rows, own=own, strata=_STRATA, offset=offset(fit)),
-                )
-            )
+            rows = self.averaged_column and f"[{self.column(self.averaged_column)}.to_numpy(bool)]"
+            template = self._survival(measure, rows) if cox else fill(_MEANS, rows=rows, offset=offset(fit))
+            parts.append(lines(MARGINAL_NOTE, template))
         return parts
 
+    def _survival(self, measure: Measure, rows: str) -> str:
+        layout = measure.fit.design.layout
+        places = layout.places(terms_within(measure.fit, [measure.exposure]))
+        own, groups = (
+            PYTHON.values(layout.names[place] for place in places),
+            PYTHON.values(self.group_columns),
+        )
+        return fill(
+            _SURVIVAL, note="#\n" + comment(HAZARD_NOTE), own=own, strata=_STRATA, rows=rows, groups=groups
+        )
+
     def _setting(self, contrast: Contrast, design: str, frame: str) -> str:
-        rows = self.overlap_column and f"[{self.column(self.overlap_column, frame)}]"
+        rows = self.averaged_column and f"[{self.column(self.averaged_column, frame)}]"
         weights = lines(
             f"differences = {design}(at({frame}, HIGH)) - {design}(at({frame}, LOW))",
             f"CONTRAST = differences{rows}.mean() / DISTANCE",
@@ -220,6 +254,8 @@ class PythonScript(PythonModel):
         clusters += "clusters = list(m.groupby(codes).indices.values())"
         drawn = "drawn = generator.integers(len(clusters), size=len(clusters))\n"
         drawn += "rows = np.concatenate([clusters[each] for each in drawn])"
+        may_separate = bool(contrast.fit.family.bounds and mediated.reps)
+        separates = fill(_SEPARATES, strata=", stratum(d[STRATA])" * bool(contrast.fit.spec.status))
         bootstrap = fill(
             _BOOTSTRAP,
             units="whole clusters" if cluster else "rows",
@@ -227,6 +263,7 @@ class PythonScript(PythonModel):
             reps=mediated.reps,
             clusters=clusters if cluster else "",
             rows=drawn if cluster else "rows = generator.integers(len(m), size=len(m))",
+            finite=" and np.all(errors(resample) <= 100 * usual)" * may_separate,
             limits=_LIMITS[mediated.interval],
             interval=mediated.interval.replace("_", "-"),
         )
@@ -240,5 +277,6 @@ class PythonScript(PythonModel):
             self._extended("mediated", "The model's matrix with the mediators.", contrast.fit),
             self._setting(contrast, "mediated", "m"),
             fill(_SPLIT, marginal=marginal if contrast.marginal else ""),
+            lines(SEPARATION_NOTE, separates) * may_separate,
             bootstrap if mediated.reps else "",
         ]

@@ -55,6 +55,7 @@ _TABLE = """
     model, covariance, df = fit_model(x, d<<argument>>)
     beta = pd.Series(model.params, x.columns)
     coefficient_table = pd.DataFrame(wald(beta<<scaled>>, np.sqrt(np.diag(covariance))<<scaled>>, df))
+    <<infinite>>
     print("\\nCoefficients", coefficient_table.to_string(), sep="\\n")
     """
 
@@ -182,6 +183,12 @@ class PythonModel(Writer):
         note = "# Times that differ only by rounding are tied, as in R's survival package."
         return lines(note, self.assign(time, f"tied({time}, gap=1.5e-8 * {time}.mean())"))
 
+    def _infinite(self, fit: Fit) -> str:
+        if not fit.space.limits:
+            return ""
+        finite = PYTHON.values(fit.names)
+        return lines(f"infinite = x.columns.difference({finite})", "coefficient_table.loc[infinite] = np.nan")
+
     def _scale(self, fit: Fit) -> str:
         sizes = abs(fit.design.layout.encode(fit.frame)).max(axis=0)
         note = "# These columns differ so much in size that statsmodels would lose its digits."
@@ -197,6 +204,7 @@ class PythonModel(Writer):
             design=self.matrix("design(d)"),
             strata="strata = stratum(d[STRATA])" * cox,
             argument=", strata" * cox,
+            infinite=self._infinite(fit),
             scaled=" / SCALE[x.columns]" * self.badly_scaled,
         )
         ratios = ratios.format('coefficient_table[["estimate", "conf_low", "conf_high"]]')
@@ -228,6 +236,7 @@ class PythonModel(Writer):
                 "# How far each row moves each coefficient, in classical standard errors.",
                 fitting(fit)[1],
                 "dfbeta_table = pd.DataFrame(steps / np.sqrt(np.diag(unscaled)), x.index, x.columns)",
+                "dfbeta_table[infinite] = np.nan" * bool(fit.space.limits),
             ),
             fill(
                 """

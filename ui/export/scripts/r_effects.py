@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from ui.export.scripts.language import fill, lines
-from ui.export.scripts.plan import Contrast, Mediated, group_terms, group_variable
+from engine.model.fit import Fit
+from ui.export.scripts.language import comment, fill, lines
+from ui.export.scripts.plan import Contrast, Mediated
 from ui.export.scripts.r_language import R
 from ui.export.scripts.r_model import RModel
-from ui.export.scripts.remarks import CHANGE_NOTE, MARGINAL_NOTE
+from ui.export.scripts.remarks import CHANGE_NOTE, HAZARD_NOTE, MARGINAL_NOTE, SEPARATION_NOTE
 
 _AT = """
     # The same rows with the exposure set to one value.
@@ -48,16 +49,54 @@ _MEANS = """
     }
     """
 _SURVIVAL = """
-    # log[log S1(t) / log S0(t)] from standardised survival at the horizon, with a
-    # baseline hazard for each exposure group.
+    <<note>>
     marginal <- function(formula, data) {
-      model <- fit_model(update(formula, . ~ . - <<own>> + strata(<<group>>)), data)
-      # predict() fails unless absent and repeated coefficients count as zero.
-      model$coefficients <- c(numeric(), replace(coef(model), is.na(coef(model)), 0))
-      <<time>> <- horizon
-      survival <- function(value) mean(exp(-predict(model, at(data, value), type = "expected"))<<rows>>)
-      log(log(survival(high)) / log(survival(low))) / distance
+      if (identical(all.vars(formula[[3]]), <<exposure>>)) {
+        return(conditional(formula, data)$estimate)  # the hazards are proportional already
+      }
+      model <- fit_model(formula, data)
+      beta <- coef(model, complete = FALSE)
+      risk <- function(data) {
+        x <- model.matrix(model, data)[, names(beta), drop = FALSE]
+        exp(drop(sweep(x, 2, model$means[names(beta)]) %*% beta))
+      }
+      time <- model$y[, "time"]
+      event <- model$y[, "status"] == 1
+      moments <- sort(unique(time[event & time <= horizon]))
+      strata <- model$model[startsWith(names(model$model), "strata(")]
+      stratum <- as.integer(interaction(cbind(strata, all = 1), drop = TRUE))
+
+      own <- risk(data)
+      baseline <- function(rows) {
+        rows <- rows[order(time[rows])]
+        failed <- rows[event[rows]]
+        at_risk <- rev(cumsum(rev(own[rows])))[match(time[failed], time[rows])]
+        <<efron>>
+        c(0, cumsum(1 / at_risk))[findInterval(moments, time[failed]) + 1]
+      }
+      hazard <- do.call(cbind, lapply(split(seq_along(time), stratum), baseline))
+      curve <- function(value) {
+        moved <- risk(at(data, value))
+        pmax(apply(hazard, 1, function(h) mean(exp(-h[stratum] * moved)<<rows>>)), 1e-12)
+      }
+      alive <- cbind(curve(low), curve(high))
+
+      before <- rbind(1, head(alive, -1))
+      share <- before %*% diag(c(sum(<<low>>), sum(<<high>>)))
+      followed <- sapply(moments, function(t) sum(time >= t & (<<low>> | <<high>>)))
+      events <- followed * share / rowSums(share) * log(before / alive)
+      score <- function(b) sum(events[, 2] - rowSums(events) * plogis(b + log(share[, 2] / share[, 1])))
+      uniroot(score, c(-30, 30), tol = 1e-12)$root
     }
+    """
+_EFRON = """
+    among_ties <- function(f) ave(own[failed], time[failed], FUN = f)
+    at_risk <- at_risk - (among_ties(seq_along) - 1) * among_ties(mean)  # Efron's method
+    """
+_SEPARATES = """
+    errors <- function(data) sqrt(diag(<<classical>>))
+    usual <- errors(m)
+    separates <- function(data) any(errors(data) > 100 * usual, na.rm = TRUE)
     """
 _CHANGE = """
     effect_without <- function(columns) <<judged>>
@@ -93,10 +132,11 @@ _BOOTSTRAP = """
     set.seed(<<seed>>)
     x <- model.matrix(fit_model(mediated, m))
     <<clusters>>
+    <<separates>>
     draws <- replicate(<<reps>>, {
       rows <- <<rows>>
       whole <- qr(cbind(1, x)[rows, ])$rank == qr(cbind(1, x))$rank
-      if (whole) explained(m[rows, ]) else pte_table * NA
+      if (whole<<finite>>) explained(m[rows, ]) else pte_table * NA
     })
 
     limits <- function(measure, quantity) {
@@ -124,29 +164,36 @@ class RScript(RModel):
     def effects(self, contrasts: Sequence[Contrast]) -> list[str]:
         measure, fit = contrasts[0].conditional, contrasts[0].fit
         standardised = next((each for each in contrasts if each.marginal), None)
-        overlap = self.overlap_column and f"data${self.overlap_column}"
+        averaged = self.averaged_column and self.column(self.averaged_column, "data")
         parts = []
         if standardised or self.lone_coefficient is None:
             parts.append(fill(_AT, exposure=self.column(measure.exposure, "data")))
         if self.lone_coefficient is None:
             terms = "delete.response(terms(model))" if fit.family.has_intercept else "model"
-            parts.append(fill(_CONTRAST, terms=terms, rows=overlap and f"[{overlap}, , drop = FALSE]"))
+            parts.append(fill(_CONTRAST, terms=terms, rows=averaged and f"[{averaged}, , drop = FALSE]"))
         else:
             (level,) = fit.design.layout.columns[self.lone_coefficient].parts
             name = self.r_name(measure.exposure) + (level if isinstance(level, str) else "")
             parts.append(fill(_COEFFICIENT, name=R.literal(name)))
         if standardised:
-            slots = {"rows": overlap and f"[{overlap}]", "time": self.column(fit.spec.outcome.column, "data")}
-            slots["own"] = " - ".join(map(self.term, group_terms(measure)))
-            slots["group"] = self.term((group_variable(measure),))
-            parts.append(
-                lines(
-                    MARGINAL_NOTE,
-                    "#",
-                    fill(_MEANS if standardised.time is None else _SURVIVAL, **slots),
-                )
-            )
+            rows = averaged and f"[{averaged}]"
+            template = fill(_MEANS, rows=rows) if standardised.time is None else self._survival(fit, rows)
+            parts.append(lines(MARGINAL_NOTE, "#", template))
         return parts
+
+    def _survival(self, fit: Fit, rows: str) -> str:
+        low, high = (self.column(name, "data") for name in self.group_columns)
+        exposure = R.literal(self.r_name(self.plan.contrasts[0].conditional.exposure))
+        efron = fill(_EFRON) * (fit.spec.ties == "efron")
+        return fill(
+            _SURVIVAL,
+            note=comment(HAZARD_NOTE),
+            exposure=exposure,
+            efron=efron,
+            rows=rows,
+            low=low,
+            high=high,
+        )
 
     def _setting(self, contrast: Contrast, formula: str, frame: str) -> str:
         weights = f"contrast <- contrast_in({formula}, {frame})" if self.lone_coefficient is None else ""
@@ -196,6 +243,9 @@ class RScript(RModel):
             )
 
         cluster = fit.spec.cluster and self.column(fit.spec.cluster, "m")
+        may_separate, classical = bool(fit.family.bounds), "vcov(fit_model(mediated, data))"
+        if fit.spec.status and fit.robust:
+            classical = "fit_model(mediated, data)$naive.var"
         bootstrap = fill(
             _BOOTSTRAP,
             units="whole clusters" if cluster else "rows",
@@ -203,6 +253,8 @@ class RScript(RModel):
             reps=mediated.reps,
             clusters=f"clusters <- split(seq_len(nrow(m)), {cluster}, drop = TRUE)" if cluster else "",
             rows="unlist(sample(clusters, replace = TRUE))" if cluster else "sample(nrow(m), replace = TRUE)",
+            separates=lines(SEPARATION_NOTE, fill(_SEPARATES, classical=classical)) * may_separate,
+            finite=" && !separates(m[rows, ])" * may_separate,
             limits=_LIMITS[mediated.interval],
             interval=mediated.interval.replace("_", "-"),
         )

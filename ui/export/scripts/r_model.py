@@ -37,6 +37,13 @@ _COX_DFBETAS = """
     dfbeta_table <- as.matrix(residuals(model, "dfbetas"))[, !is.na(coef(model)), drop = FALSE]
     dimnames(dfbeta_table) <- list(rownames(d), names(beta))
     """
+_INFINITE = """
+    # A coefficient has an estimate only if the rows where the outcome varies can give one.
+    x <- model.matrix(model)[<<rows>>, names(beta), drop = FALSE]
+    informative <- qr(<<constant>>)
+    infinite <- setdiff(names(beta), colnames(informative$qr)[seq_len(informative$rank)])
+    coefficient_table[infinite, ] <- NA
+    """
 
 
 class RModel(Writer):
@@ -243,10 +250,18 @@ class RModel(Writer):
                 model <- fit_model(full, d)
                 beta <- coef(model, complete = FALSE)
                 coefficient_table <- wald(beta, sqrt(diag(covariance(model, d))), test_df(model, d))
+                <<infinite>>
                 cat("\\nCoefficients\\n")
                 print(coefficient_table)
                 """,
                 formula=formula,
+                infinite=fill(
+                    _INFINITE,
+                    rows=self.varying(fit),
+                    constant="x" if fit.family.has_intercept else "cbind(1, x)",
+                )
+                if fit.space.limits
+                else "",
             ),
             f'cat("\\nAs ratios\\n")\nprint({ratios})' if ratios else "",
         ]
@@ -257,10 +272,11 @@ class RModel(Writer):
             lines(
                 "# How far each row moves each coefficient, in classical standard errors.",
                 "dfbeta_table <- dfbetas(model)" if fit.family.uses_t else fill(table),
+                "dfbeta_table[, infinite] <- NA" * bool(fit.space.limits),
             ),
             fill(
                 """
-                largest <- apply(abs(dfbeta_table), 1, max)
+                largest <- apply(abs(dfbeta_table), 1, max, na.rm = TRUE)
                 cat("\\nDFBETAs of the most influential rows, by their number in the file\\n")
                 print(dfbeta_table[head(order(-largest), 10), , drop = FALSE])
                 """

@@ -1,5 +1,6 @@
 """The comments that explain the analysis, in either language."""
 
+from engine.adjustment.scope import averaged_over
 from engine.model.fit import Fit
 from engine.text import listing
 from ui.export.scripts.language import comment
@@ -14,6 +15,15 @@ MARGINAL_NOTE = comment(
     "A conditional ratio can move without any confounding or mediation. The marginal one, which compares the "
     "whole sample at both values of the exposure, does not, so Covary leads with it."
 )
+HAZARD_NOTE = (
+    "The log hazard ratio between the two standardised survival curves, over the follow-up until the horizon "
+    "(Daniel, Zhang and Farewell 2021). At each event time the rows at risk are shared out between the "
+    "groups as the curves expect, and Cox's score equation is solved for the events expected."
+)
+SEPARATION_NOTE = comment(
+    "A resample that separates has no finite estimate. The fit then stops at some large value, whose "
+    "standard error is many thousands of times the usual one."
+)
 
 
 def describe_model(fit: Fit) -> str:
@@ -22,9 +32,8 @@ def describe_model(fit: Fit) -> str:
     if fit.dispersion == 0:
         said += " Its dispersion is estimated as zero, which makes it a Poisson model."
     if limits := [f"{limit.variable.column} = {limit.level}" for limit in fit.space.limits]:
-        said += f" The outcome never varies where {listing(limits, word='or')}: "
-        said += "the coefficient there is infinite, "
-        said += "so ignore the large number printed for it. The others are at their limiting values."
+        said += f" The outcome never varies where {listing(limits, word='or')}, so the coefficient there is "
+        said += "infinite and is left empty. The others are at their limiting values."
     return comment(said)
 
 
@@ -33,6 +42,6 @@ def describe_contrast(contrast: Contrast) -> str:
     said = f"The estimate is for {measure.exposure}, {measure.compared.label}, "
     said += f"as a difference in {contrast.fit.scale.linear}."
     if modifiers := contrast.fit.spec.partners(measure.exposure):
-        rows = "all rows" if measure.rows.all() else "the rows where the groups overlap"
+        rows = averaged_over(contrast.fit, measure.compared, measure.rows)
         said += f" It differs by {listing(modifiers)}, so it is averaged over {rows}."
     return comment(said)

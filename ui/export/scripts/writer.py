@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 from typing import ClassVar
 
 import numpy as np
 
-from engine.adjustment.measure import Measure
+from engine.arrays import Mask
+from engine.model.exposure import group_rows
 from engine.model.fit import Fit
 from engine.model.spec import Shape, Variable
 from engine.prepare.steps import RowStep
@@ -80,9 +81,10 @@ class Writer(ABC):
             parts["Proportion of the effect explained (PTE)"] = self.mediation(plan.mediated)
         parts["Left out"] = [comment(reason) for reason in plan.left_out]
         helpers = self.language.with_helpers("\n".join(each for part in parts.values() for each in part))
+        cautions = [comment(note) for note in plan.cautions]
         body = "\n\n\n".join(
             "\n\n".join(filter(None, [heading(title), *part]))
-            for title, part in {"Helpers": helpers, **parts}.items()
+            for title, part in {"Open questions": cautions, "Helpers": helpers, **parts}.items()
             if part
         )
         return self.spaced(f"{self.opening(body)}\n\n\n{body}\n")
@@ -193,26 +195,49 @@ class Writer(ABC):
         dates = [name for name in columns if self.plan.trace.data.kinds[name] == "date"]
         return lines(*(self.assign(self.column(name), recipe.stamp_text(name)) for name in dates))
 
-    def overlap(self, measure: Measure, frame: str) -> str:
-        """The condition that picks the rows where the exposure groups overlap; empty if all do."""
-        fit, tests = measure.fit, list[Node]()
-        for name in fit.spec.partners(measure.exposure) if not measure.rows.all() else ():
-            kept, column = fit.frame[name][measure.rows], Column(name)
+    def picking(self, fit: Fit, rows: Mask, columns: Sequence[str], frame: str) -> str:
+        """The condition that picks these of the fit's rows, by their values in these columns."""
+        tests, passing = list[Node](), fit.frame
+        for name in columns:
+            kept, values, column = fit.frame[name][rows], passing[name], Column(name)
+            if (is_kept := values.isin(kept)).all():
+                continue
             if kept.dtype != float:
                 tests.append(_among(column, sorted(map(plain, kept.unique()))))
-            elif fit.frame[name].between(kept.min(), kept.max()).sum() == fit.frame[name].isin(kept).sum():
+            elif kept.nunique() > 1 and values.between(kept.min(), kept.max()).equals(is_kept):
                 tests += [call(">=", column, Number(kept.min())), call("<=", column, Number(kept.max()))]
             else:
                 tests.append(_among(column, sorted(kept.unique())))
+            passing = passing[is_kept]
         if not tests:
-            return ""
+            return self.language.functions["true"]
         return self.code(reduce(lambda a, b: call("&", a, b), tests), lambda name: self.column(name, frame))
 
     @cached_property
-    def overlap_column(self) -> str:
-        """The name of the column that marks those rows; empty if no average needs one."""
+    def averaged_column(self) -> str:
+        """The name of the column that marks the rows averaged over; empty if all are."""
         partial = any(not each.conditional.rows.all() for each in self.plan.contrasts)
-        return self.name("overlap") if partial else ""
+        return self.name("averaged") if partial else ""
+
+    @cached_property
+    def group_columns(self) -> tuple[str, str]:
+        """The names of the columns that mark the two groups of a marginal hazard ratio."""
+        return self.name("in_low"), self.name("in_high")
+
+    def _marks(self, contrast: Contrast, frame: str) -> Iterator[str]:
+        measure, fit, exposure = contrast.conditional, contrast.fit, contrast.conditional.exposure
+        marked = {self.averaged_column: measure.rows} if self.averaged_column else {}
+        if contrast.time is not None:
+            sides = (group_rows(fit, exposure, x) for x in (measure.compared.low, measure.compared.high))
+            marked |= zip(self.group_columns, sides, strict=True)
+        for name, rows in marked.items():
+            picked = self.picking(fit, rows, (exposure, *fit.spec.partners(exposure)), frame)
+            yield self.assign(self.column(name, frame), picked)
+
+    def varying(self, fit: Fit) -> str:
+        """The condition that picks the rows outside the levels whose coefficient is infinite."""
+        rows = ~np.any([limit.rows for limit in fit.space.limits], axis=0)
+        return self.picking(fit, rows, [limit.variable.column for limit in fit.space.limits], "d")
 
     @cached_property
     def lone_coefficient(self) -> int | None:
@@ -228,10 +253,7 @@ class Writer(ABC):
         if self.lone_coefficient is not None and not contrast.marginal:
             values = []
         said = [self.assign(n, literal(v)) for n, v in zip(names, values, strict=False) if v is not None]
-        if self.overlap_column:
-            rows = self.overlap(contrast.conditional, frame) or self.language.functions["true"]
-            said.append(self.assign(self.column(self.overlap_column, frame), rows))
-        return lines(describe_contrast(contrast), *said)
+        return lines(describe_contrast(contrast), *said, *self._marks(contrast, frame))
 
     @cached_property
     def badly_scaled(self) -> bool:

@@ -1,23 +1,15 @@
 """The open dataset at a glance: its size, its columns and what is still in doubt."""
 
-import hashlib
-from collections.abc import Collection
-
 import pandas as pd
 
-from engine.analysis import Setting
 from engine.data.dataset import Dataset, Kind
 from engine.data.doubts import doubts
-from engine.data.notes import Note as Doubt
 from engine.examples import EXAMPLES
-from engine.prepare.steps import ColumnStep, SetType
 from engine.study import Study
 from engine.text import count, listing
 from ui.views.blocks import Block, Finding, Note, Table, cautions
+from ui.views.data.questions import open_doubts
 from ui.views.numbers import NONE, percent
-
-# Fingerprints rather than sentences: those quote cells, and settings are saved even without the data.
-ACCEPTED = Setting[tuple[str, ...]]("data.accepted", ())
 
 _KINDS: dict[Kind, str] = {"numeric": "Number", "factor": "Category", "date": "Date", "text": "Text"}
 _PREVIEW_ROWS, _PREVIEW_CELLS = 1_000, 50_000
@@ -76,37 +68,6 @@ def _values(values: pd.Series, kind: Kind) -> str:
     spelling = "%Y-%m-%d" if kind == "date" else "z.7g"
     ends = (format(end, spelling) for end in (values.min(), values.max()))
     return " to ".join(dict.fromkeys(ends))
-
-
-def fingerprint(doubt: str) -> str:
-    """Of what is doubted in which column, so that a filter that changes the counts does not bring it back."""
-    return hashlib.sha256(repr(getattr(doubt, "fixes", ()) or doubt).encode()).hexdigest()[:12]
-
-
-def doubted_columns(doubt: Doubt) -> set[str]:
-    return {step.column for fix in doubt.fixes for step in fix.steps if isinstance(step, ColumnStep)}
-
-
-def open_doubts(study: Study, columns: Collection[str] | None = None) -> list[Doubt]:
-    """What looks wrong in the prepared data, and the user has neither fixed nor chosen to keep.
-
-    With `columns`, the doubts that concern only other columns are left out. Those that keep a column from
-    being used come before those about other columns.
-    """
-    typed = {step.column for step in study.analysis.recipe if isinstance(step, SetType)}
-    typed &= set(study.data.columns("factor", "text"))
-    ignored = typed if columns is None else typed | (set(study.data.kinds) - set(columns))
-    # The reader leaves out a doubt where it has a better question of its own.
-    replaced = set(study.cached(doubts, study.source)) - set(study.source.notes)
-    found = [
-        doubt
-        for doubt in study.cached(doubts, study.data)
-        if doubt not in replaced
-        and fingerprint(doubt) not in study[ACCEPTED]
-        and not doubted_columns(doubt) & ignored
-    ]
-    usable = set(study.data.columns("numeric", "factor"))
-    return sorted(found, key=lambda doubt: bool(doubted_columns(doubt) & usable))
 
 
 def decisions(study: Study) -> list[str]:

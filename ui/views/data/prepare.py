@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from engine.analysis import Analysis, StudyDesign
 from engine.data.dataset import Dataset
 from engine.errors import CovaryError
+from engine.model.spec import ModelSpec
 from engine.prepare.lineage import touched_column
 from engine.prepare.recipe import Stage, Trace, trace
 from engine.prepare.steps import Confirm, Rescale, RowStep, SetLabel, Winsorise
@@ -42,8 +44,7 @@ def effect(stage: Stage) -> str:
     """The rows or the column after a step, in a sentence."""
     if column := touched_column(stage.step):
         return "" if isinstance(stage.step, SetLabel) else _contents(stage.data, column)
-    left = len(stage.data.frame)
-    return f"Keeps {left:,} of {count(left + stage.removed, 'row')}."
+    return f"Keeps {stage.remaining:,} of {count(stage.remaining + stage.removed, 'row')}."
 
 
 def effects(done: Trace) -> tuple[str, ...]:
@@ -65,10 +66,17 @@ def model_problem(study: Study, done: Trace) -> tuple[int | None, CovaryError] |
     """If the model cannot be fitted on the prepared data: the place of the step that broke it, and why."""
     if not study.analysis.model or not isinstance(refusal := _model_on(study, done.data), CovaryError):
         return None
-    places = reversed(range(len(done.stages)))
-    return next(
-        (at for at in places if not isinstance(_model_on(study, done.before(at)), CovaryError)), None
-    ), refusal
+    analysis = study.analysis
+    return study.cached(_breaking_step, done, study.model, analysis.design, analysis.exposure), refusal
+
+
+def _breaking_step(done: Trace, model: ModelSpec, design: StudyDesign, exposure: str | None) -> int | None:
+    """The last step before which the model could be fitted. A trace is quickest read forwards."""
+    study = Study(done.source, Analysis(model=model, design=design, exposure=exposure))
+    places = range(len(done.stages))
+    return max(
+        (at for at in places if not isinstance(_model_on(study, done.before(at)), CovaryError)), default=None
+    )
 
 
 def _same(first: pd.Series, second: pd.Series) -> bool:

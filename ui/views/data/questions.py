@@ -30,16 +30,12 @@ def open_doubts(study: Study, columns: Collection[str] | None = None) -> list[Do
 
     Those that keep a column from being used come first.
     """
-    data, source = study.data, study.source
-    texts = set(data.columns("text"))
+    texts = set(study.data.columns("text"))
     wanted = {step.column for step in study.analysis.recipe if isinstance(step, SetType)} & texts
-    # The reader leaves out a doubt about text where it has a better question of its own.
-    replaced = {doubt for doubt in study.cached(doubts, source) if doubt not in source.notes}
     found = [
         doubt
-        for doubt in study.cached(doubts, data)
-        if (columns is None or any(name in columns for name in doubt.columns))
-        and not (doubt.columns[0] in texts and (doubt in replaced or doubt.columns[0] in wanted))
+        for doubt in study.cached(doubts, study.data)
+        if doubt.columns[0] not in wanted and (columns is None or set(doubt.columns) & set(columns))
     ]
     return sorted(found, key=lambda doubt: doubt.columns[0] not in texts)
 
