@@ -188,3 +188,11 @@ def test_subgroups_test_the_comparison_that_they_draw():
     )
     whole = cv.interaction_test(crossed, "race", "smoke").p_value
     assert first_table(blocks).cells["P, all levels"][0] == f"{whole:.2f}" and whole > 0.05
+
+
+def test_a_table_of_rates_gets_the_ratio_of_observed_to_expected_events():
+    study = study_of("breslow", "deaths ~ smoke * age + offset(log(person_years))", "smoke")
+    cells = study.fit.frame.set_index(["smoke", "age"])
+    exposed, others = cells.loc["yes"], cells.loc["no"]
+    expected = (exposed["person_years"] * others["deaths"] / others["person_years"]).sum()
+    assert f"standardised rates is {exposed['deaths'].sum() / expected:.2f} (" in said(study)[1]

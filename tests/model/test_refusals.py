@@ -92,7 +92,7 @@ def test_a_level_without_events_leaves_the_others_at_their_limits(data, formula,
     )
     pd.testing.assert_frame_equal(model.coefficients.dropna(), rest.coefficients, rtol=1e-6)
     assert term_tests(model).loc["b"].tolist() == approx(term_tests(rest).loc["b"].tolist(), rel=1e-5)
-    share = rest.n / model.n
+    share = rest.frame["pt"].sum() / model.frame["pt"].sum() if "offset" in formula else rest.n / model.n
     ours, theirs = (
         adjusted_means(each, "b", time=3 if "Surv" in formula else None)["estimate"] for each in (model, rest)
     )

@@ -15,6 +15,7 @@ from engine.interaction.effects import (
     modification,
     modification_test,
 )
+from engine.model.adjusted import adjusted_contrasts
 from engine.model.contrasts import Estimate, JointTest, contrasts
 from engine.model.exposure import Comparison, averaged_rows, exposure_effect, group_rows, groups, is_curved
 from engine.model.fit import Fit
@@ -183,6 +184,7 @@ def finding(sets: Sequence[Cells], may_average: bool = False) -> list[Block]:
             f"{size[0]} ({size[1]})" if any(detail) else f"{clause} {wording.interval_clause(fit, overall)}"
         )
         detail.append(f"Averaged over {average_label(fit, compared)}, {said}.")
+        detail.append(_by_time_at_risk(fit, compared))
     if has_more_comparisons(fit, compared.column):
         detail.append(_wider_test(sets))
     text = _verdict(fit, _association(fit, compared.column, sets), sets)
@@ -190,6 +192,18 @@ def finding(sets: Sequence[Cells], may_average: bool = False) -> list[Block]:
         opening = wording.headline_sentence(fit, compared, overall, "on average, ")
         text = f"{opening} {_verdict(fit, 'association', sets)}"
     return [Finding(text, " ".join(filter(None, detail))), *cautions(dict.fromkeys(refusals))]
+
+
+def _by_time_at_risk(fit: Fit, compared: Comparison) -> str:
+    """Rows with a time at risk are often cells of a table, whose plain average depends on how it was cut."""
+    if not fit.spec.exposure_time or not groups(fit, compared.column):
+        return ""
+    ends, rows = (compared.low, compared.high), averaged_rows(fit, compared)
+    ratio = Estimate.of(adjusted_contrasts(fit, compared.column, ends, rows=rows).iloc[1])
+    return (
+        "That counts each row once; weighted by time at risk, the ratio of their standardised rates is "
+        f"{numbers.interval(ratio.estimate, ratio.conf_low, ratio.conf_high, True)}."
+    )
 
 
 def _wider_test(sets: Sequence[Cells]) -> str:
