@@ -1,7 +1,9 @@
 """`python -m benchmarks` times Covary against R; the other timings are subcommands."""
 
 import argparse
+import os
 import sys
+import tempfile
 from importlib import import_module
 
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be limited)
@@ -31,7 +33,8 @@ def main() -> int:
         "--host", choices=["127.0.0.1", "0.0.0.0"], default="127.0.0.1", help="where the server listens"
     )
     options = vars(parser.parse_args(sys.argv[1:] or ["against_r"]))
-    with threadpool_limits(1):
+    with threadpool_limits(1), tempfile.TemporaryDirectory() as kept:
+        os.environ["COVARY_KEEP_FOLDER"] = kept  # so that the servers started leave no analyses behind
         return int(import_module(f"benchmarks.{options.pop('command')}").run(**options) is False)
 
 

@@ -83,7 +83,7 @@ class Visitor:
             elif kind == "script_finished" and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
                 return time.perf_counter() - start
             elif (name := element.WhichOneof("type")) and getattr(widget := getattr(element, name), "id", ""):
-                self.widgets[widget.id.split("-", 2)[-1]] = widget
+                self.widgets[widget.id.split("-", 2)[-1].partition("~")[0]] = widget  # less any edition
 
     async def arrive(self, content: bytes) -> None:
         web = requests.Session()
