@@ -239,7 +239,10 @@ _FRAMING = Case(
             "emotion and also hardens attitudes, such as earlier prejudice, would pass for mediation. The "
             "diagram draws it with a two-headed arrow: the total effect is safe from it, but the split is "
             "not.",
-            changes={"diagram": "treat -> emo; emo -> immigr; treat -> immigr; emo <-> immigr"},
+            changes={
+                "diagram": "treat -> emo; emo -> immigr; treat -> immigr; emo <-> immigr; "
+                "age -> immigr; educ -> immigr; gender -> immigr; income -> immigr"
+            },
         ),
     ),
 )  # fmt: skip

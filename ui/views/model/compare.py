@@ -32,7 +32,7 @@ from engine.text import count, listing
 from ui.views import effects, numbers
 from ui.views.blocks import Block, Figure, Finding, Note, Table
 from ui.views.chart import colour
-from ui.views.comparison import chosen_comparison, comparison_if_any, comparison_title
+from ui.views.comparison import comparison_if_any, comparison_title
 from ui.views.model.tables import STATISTICS, statistic_text
 from ui.views.plots import ForestRow, forest
 
@@ -201,11 +201,8 @@ def _lost_rows(models: dict[str, Fit], shared: int) -> list[Block]:
     return [Note(text, caution=shared < 0.9 * max(fit.n for fit in models.values()))] if larger else []
 
 
-def side_by_side(models: tuple[tuple[str, Fit], ...], followed: Comparison | str | None) -> list[Block]:
+def side_by_side(models: tuple[tuple[str, Fit], ...], followed: Comparison | None) -> list[Block]:
     """A test of the last model leads, a nested one if there is one. A table has every pair."""
-    if isinstance(followed, str):
-        holding = [fit for _, fit in models if followed in fit.spec.predictors]
-        followed = chosen_comparison(holding[-1], followed)
     result = compare_models(dict(models))
     fits, first = result.fits, next(iter(result.fits.values()))
     estimates = {
