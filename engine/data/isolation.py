@@ -75,7 +75,7 @@ def _exchange(process: Any, requests: list[object]) -> Any:
         for request in requests:
             marshal.dump(request, process.stdin)
         process.stdin.flush()
-        return marshal.load(process.stdout)  # noqa: S302 - written by worker.py
+        return marshal.load(process.stdout)
     except (OSError, EOFError, ValueError):
         return ENDED, ""
 

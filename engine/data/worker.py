@@ -135,10 +135,10 @@ def _limit(memory: int) -> None:
 def _serve() -> None:
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints is no reply
-    content, memory = marshal.load(requests)  # noqa: S302 - from Covary itself
+    content, memory = marshal.load(requests)
     _limit(memory)
     while True:
-        job, arguments = marshal.load(requests)  # noqa: S302
+        job, arguments = marshal.load(requests)
         try:
             reply = "", globals()[job](content, *arguments)
         except Exception as error:
