@@ -134,7 +134,7 @@ def waterfall(change: ChangeInEstimate) -> list[Block]:
             f"{scale}{sentence}" if scale else sentence[0].upper() + sentence[1:],
             "In a linear model the change splits exactly, whatever the order of the covariates.",
         ),
-        Figure("From crude to adjusted", (chart,), "Adjusting takes each part away, so its sign is reversed."),
+        Figure("From crude to adjusted", (chart,), "Adjusting takes each part away, which turns its sign."),
         Table(
             naming(change.conditional, "The exact decomposition"),
             _parts_cells(change, parts, labels),
