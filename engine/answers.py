@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .data.doubts import Doubt
+from .data.doubt import Doubt
 from .model.spec import ModelSpec
 from .prepare.steps import Step
 

@@ -102,6 +102,8 @@ def _spelled_out(model: ModelSpec, data: Dataset) -> ModelSpec:
     firsts = {step.column: step.levels[0] for name in texts for step in _ordering(name, data)}
     model = replace(model, reference=tuple((firsts | dict(model.reference)).items()))
     column = model.status or model.outcome.column
+    if model.exposure_time and data.kinds[column] == "numeric":
+        return replace(model, event=())  # such an outcome was always a count
     if model.event or not has_event(model, data) or data[column].nunique() != 2:
         return model
     levels = _levels(column, data) if data.kinds[column] == "factor" else _sorted(_levels(column, data))

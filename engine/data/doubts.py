@@ -1,7 +1,7 @@
 """What looks wrong in a dataset's values, each with its fixes. Nothing here changes a value."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import permutations
 
 import numpy as np
@@ -22,52 +22,21 @@ from ..prepare.steps import (
 from ..text import count, listing, plain
 from . import dates, numbers
 from .dataset import Dataset
+from .doubt import Doubt, is_confirmed
 from .header import SUMMARY
 from .levels import level_counts
-from .notes import Fix, Note, quote, quotes
+from .missing_codes import coded_dates, coded_numbers, no_answers
+from .notes import Fix, quote, quotes
 from .numbers import matches, total
 from .ordering import are_bands
 from .questions import Question, about_cells, about_last_rows
 from .spellings import alike, merging
-from .words import NO_ANSWER, unanswered
 
-_HIGH_CODE = re.compile(r"9+[6-9]|9|7{2,}|8{2,}|9{2,}\.9+")
-_LOW_CODE = re.compile(r"-(1|[789]|9+[6-9]|7{2,}|8{2,}|9+\.9+)")
-# A spreadsheet shows the number 999 as a day in 1902. Forms also use the first or last day that they can.
-_DAY_NUMBERS = {pd.Timestamp("1899-12-31") + pd.Timedelta(days=n - (n > 60)): n for n in (9, 99, 999, 9999)}
-_END_YEARS = (1, 1800, 1899, 1900, 2999, 9999)
 _MOST_IN_SCALE = 8
-_NINES = (999.0, 9999.0, 99999.0)
-_DATE_NAME = re.compile(r"(?i)(\b|_)(date|dob|born|visit|admitted|discharged)(\b|_)")
-
-
-class Doubt(Note):
-    """A note that the user can answer, by a fix or by `keep`. It concerns `columns`, and if a model that
-    holds one of them has to wait for the answer, `question` asks for it."""
-
-    keep: Fix
-    columns: tuple[str, ...]
-    question: str
-
-
-def _doubt(text: str, fixes: Iterable[Fix], kept: Confirm, label: str = "", question: str = "") -> Doubt:
-    doubt = Doubt(text, *fixes)
-    doubt.keep, doubt.columns, doubt.question = (
-        Fix(label or "Leave as it is", (kept,)),
-        (kept.column,),
-        question,
-    )
-    return doubt
 
 
 def _asked(open: Question) -> Doubt:
-    doubt = _doubt(open.evidence, open.fixes, open.kept, question=open.question)
-    doubt.columns = open.columns
-    return doubt
-
-
-def is_confirmed(step: Step, data: Dataset) -> bool:
-    return isinstance(step, Confirm) and all(note in data.notes for note in step.notes)
+    return Doubt.of(open.evidence, open.fixes, open.kept, question=open.question, columns=open.columns)
 
 
 def doubts(data: Dataset, columns: Iterable[str] | None = None) -> tuple[Doubt, ...]:
@@ -86,9 +55,9 @@ def doubts(data: Dataset, columns: Iterable[str] | None = None) -> tuple[Doubt, 
 def _in_column(name: str, data: Dataset) -> Iterator[Doubt]:
     values, kind = data[name], data.kinds[name]
     if kind == "numeric":
-        yield from _missing_codes(name, values, data.value_labels.get(name, {}))
+        yield from coded_numbers(name, values, data.value_labels.get(name, {}))
     elif kind == "date":
-        yield from _coded_dates(name, values)
+        yield from coded_dates(name, values)
     elif kind == "text" and is_dated(values):
         yield from _unread_dates(name, values)
     elif kind == "factor" or values.str.match(numbers.NUMBER).any():
@@ -97,7 +66,7 @@ def _in_column(name: str, data: Dataset) -> Iterator[Doubt]:
         if name not in data.codes and not is_scale and mostly_numbers(counts):
             yield from _stray_cells(name, values, counts)
         elif kind == "factor":
-            yield from (*_no_answers(name, counts), *_similar_levels(name, counts))
+            yield from (*no_answers(name, counts), *_similar_levels(name, counts))
 
 
 def _totals_row(data: Dataset, columns: list[str]) -> Iterator[Doubt]:
@@ -112,15 +81,14 @@ def _totals_row(data: Dataset, columns: list[str]) -> Iterator[Doubt]:
     sums = summed(data.columns())
     if len(sums) > 1 or (sums and data.frame.iloc[-1].count() == 1):
         row = int(data.frame.index[-1])
-        doubt = _doubt(
+        yield Doubt.of(
             f"Row {row:,} holds the sum of the other rows in {listing(sums)}, like a row of totals.",
             [Fix("Leave it out", (DropRows((row,), "it holds totals"),))],
             Confirm(sums[0], "total", (str(row),)),
             "Keep the row",
             f"Is row {row:,} a row of totals?",
+            sums,
         )
-        doubt.columns = tuple(sums)
-        yield doubt
 
 
 def _ends_in_sum(values: np.ndarray) -> bool:
@@ -168,7 +136,7 @@ def _stray_cells(name: str, values: pd.Series, counts: pd.Series) -> Iterator[Do
         is_identifier = counts.index.str.fullmatch(r"\d+").all() and 2 * len(counts) > counts.sum()
         if is_text and not is_identifier and not counts.index.str.match(numbers.CODE).any():
             fix = Fix("Read as numbers", (SetType(name, "numeric"),))
-            yield _doubt(f"{name} holds numbers stored as text.", [fix], Confirm(name, "cells"))
+            yield Doubt.of(f"{name} holds numbers stored as text.", [fix], Confirm(name, "cells"))
         return
     shown = {cell: _number_in(cell) for cell in strays}
     halved = {cell: number and number / 2 if cell[0] in "<≤" else number for cell, number in shown.items()}
@@ -197,7 +165,7 @@ def _stray_cells(name: str, values: pd.Series, counts: pd.Series) -> Iterator[Do
         keep = SetType(name, "factor")
         fixes[keep] = Fix("Use as categories", (keep, Confirm(name, "cells")))
     state = "text, which a model cannot use" if is_text else "a set of categories"
-    yield _doubt(
+    yield Doubt.of(
         f"{name} holds numbers, except for {count(int(counts[strays].sum()), 'cell')}: "
         f"{_where(values, strays)}. For now it is {state}.",
         fixes.values(),
@@ -215,7 +183,7 @@ def _unread_dates(name: str, values: pd.Series) -> Iterator[Doubt]:
     if others and not first.isna().equals(others[0].isna()):
         examples = [values[one.notna() & two.isna()].iloc[0] for one, two in permutations(ways.values())]
         text = f"{name} mixes day-first and month-first dates ({quotes(examples)}). Correct them in the file."
-        yield _doubt(text, (), Confirm(name, "cells"))
+        yield Doubt.of(text, (), Confirm(name, "cells"))
         return
     if others:
         row = (first.notna() & (first != others[0])).idxmax()
@@ -234,105 +202,13 @@ def _unread_dates(name: str, values: pd.Series) -> Iterator[Doubt]:
         text, labels = f"{name} holds dates stored as text.", dict.fromkeys(ways, "Read as dates")
     if first.count():
         fixes = (Fix(label, (*clear, ReadDates(name, order))) for order, label in labels.items())
-        yield _doubt(text, fixes, Confirm(name, "cells"))
-
-
-def _coded_dates(name: str, values: pd.Series) -> Iterator[Doubt]:
-    """Days that stand for a missing date, where they lie over 20 years from all the others."""
-    stamps = values.dt.tz_localize(None).dt.as_unit("us").dropna()
-    ends = [end for end in {stamps.min(), stamps.max()} if end in _DAY_NUMBERS or end.year in _END_YEARS]
-    rest = stamps[~stamps.isin(ends)] if ends else stamps
-    codes = sorted(end for end in ends if len(rest) and (rest.dt.year - end.year).abs().min() > 20)
-    if codes:
-        days = tuple(code.isoformat(" ").removesuffix(" 00:00:00") for code in codes)
-        spelled = (
-            day + (f" (the number {_DAY_NUMBERS[code]} shown as a date)" if code in _DAY_NUMBERS else "")
-            for day, code in zip(days, codes, strict=True)
-        )
-        span = f", while its other dates lie from {rest.min():%Y-%m-%d} to {rest.max():%Y-%m-%d}"
-        yield _coded(name, days, listing(spelled), int(stamps.isin(codes).sum()), span)
-
-
-def _coded(name: str, codes: tuple[float | str, ...], spelled: str, cells: int, span: str) -> Doubt:
-    typed = tuple(map(plain, codes))
-    return _doubt(
-        f"{name} has {spelled} in {count(cells, 'cell')}{span}. That may be a code for a missing value.",
-        [Fix(f"Treat {listing(typed)} as missing", (SetMissing(name, codes),))],
-        Confirm(name, "value", typed),
-        "It is a real value" if len(codes) == 1 else "They are real values",
-        f"In {name}, does {listing(typed, word='or')} mean that the value is missing?",
-    )
-
-
-def _missing_codes(name: str, values: pd.Series, labels: Mapping[float, str]) -> Iterator[Doubt]:
-    """Values such as 999 or -9 that stand apart from the rest, or are labelled as no answer."""
-    rest = values.to_numpy()
-    rest = rest[~np.isnan(rest)]
-    codes = [code for code, text in labels.items() if NO_ANSWER.fullmatch(text) or text == "NA"]
-    codes = [code for code in codes if (rest == code).any()]
-    rest = rest[~np.isin(rest, codes)] if codes else rest
-    high, rest = _peeled(rest, _HIGH_CODE, 1)
-    nines = [code for code in _NINES if _stands_out(code, rest)]
-    rest = rest[~np.isin(rest, nines)] if nines else rest
-    low, rest = _peeled(rest, _LOW_CODE, -1)
-    if codes := sorted([*codes, *high, *nines, *low]):
-        spelled = [plain(code) + (f" ({labels[code]})" if code in labels else "") for code in codes]
-        span = f", while its other values lie from {rest.min():g} to {rest.max():g}" if len(rest) else ""
-        yield _coded(name, tuple(codes), listing(spelled), int(values.isin(codes).sum()), span)
-    elif _DATE_NAME.search(name) and len(rest) and rest.min() > 10_000 and rest.max() < 60_000:
-        text = f"{name} seems to hold a spreadsheet's day numbers. Differences between them are in days."
-        yield _doubt(text, (), Confirm(name, "cells"))
-
-
-def _stands_out(code: float, values: np.ndarray) -> bool:
-    """Whether such a number is too much of a coincidence even in a long tail: as the highest value by some
-    way, or as a heap among few neighbours."""
-    if not len(values) or (top := values.max()) < code or not (cells := int((values == code).sum())):
-        return False
-    near = int((np.abs(values - code) < code / (10 if top == code else 50)).sum()) - cells
-    return cells < len(values) and ((top == code and not near) or cells > max(2, near))
-
-
-def _peeled(values: np.ndarray, pattern: re.Pattern[str], side: int) -> tuple[list[float], np.ndarray]:
-    """The code-like values at one end of a column, if a gap parts them from the rest; and that rest."""
-    rest, codes = side * values, list[float]()
-    while len(rest) and pattern.fullmatch(plain(float(side * rest.max()))):
-        codes.append(float(rest.max()))
-        rest = rest[rest < codes[-1]]
-        if not len(rest):
-            break
-        gap, span = codes[-1] - rest.max(), np.ptp(rest)
-        repeated = len(values) - len(rest) > 1
-        if side < 0 and rest.max() <= 0:
-            # Below values that are never negative, unless it is a scale such as -1, 0, 1.
-            apart = codes[-1] > 1 or (repeated and span > 2)
-        else:
-            apart = gap > max(3, span * (0.25 if repeated else 1)) and (repeated or codes[-1] > 9)
-            apart = apart and span > 0 and not pattern.fullmatch(plain(float(side * rest.max())))
-            apart = apart or (span > 0 and codes[-1] > 9 * abs(rest.max()) and codes[-1] > 9)
-        if apart:
-            more, others = _peeled(side * rest, pattern, side)
-            return [side * code for code in codes] + more, others
-    return [], values
-
-
-def _no_answers(name: str, counts: pd.Series) -> Iterator[Doubt]:
-    levels = tuple(unanswered(counts.index.tolist()))
-    if levels and len(levels) < len(counts):
-        yield _doubt(
-            f"{name} has {quotes(levels)} in {count(int(counts[list(levels)].sum()), 'cell')}. "
-            "That counts as a category, but may mean a missing value.",
-            [Fix("Treat as missing", (SetMissing(name, levels),))],
-            Confirm(name, "value", levels),
-            "Keep it as a category" if len(levels) == 1 else "Keep them as categories",
-            f"In {name}, does {listing(map(quote, levels), word='or')} mean that the value is missing?",
-        )
+        yield Doubt.of(text, fixes, Confirm(name, "cells"))
 
 
 def _similar_levels(name: str, counts: pd.Series) -> Iterator[Doubt]:
     if groups := alike(counts):
         more = f"; and {len(groups) - 3} more" if len(groups) > 3 else ""
-        yield _doubt(
+        yield Doubt.of(
             f"{name} has levels that seem to be spellings of one answer: "
             f"{'; '.join(map(quotes, groups[:3]))}{more}.",
             [merging(name, groups)],

@@ -151,7 +151,7 @@ def _by_scale(levels: list[str]) -> list[str] | None:
     texts = [_normal(level) for level in levels]
     placings = ([_rung(text, scale) for text in texts] for scale in _SCALES)
     best = max((each for each in placings if min(each) >= 0), key=lambda each: len(set(each)), default=None)
-    return best and sorted(levels, key=dict(zip(levels, best, strict=True)).__getitem__)
+    return sorted(levels, key=dict(zip(levels, best, strict=True)).__getitem__) if best else None
 
 
 def _rung(text: str, scale: str) -> int:

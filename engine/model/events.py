@@ -11,6 +11,7 @@ from ..prepare.steps import Confirm
 # Under such a name a "yes" most likely marks the rows without the event; under the wider set, it may.
 _MARKS_CENSORED = re.compile(r"\b(cnsr|censor(ed)?|alive|living|surviv(ed|or|es?)|free)\b")
 _MAY_MARK_CENSORED = re.compile(rf"{_MARKS_CENSORED.pattern}|\b(cens|cen|censoring)\b|^surv(ival)?$")
+_TICKS = ("1", "y", "t", "x")
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ def default_event(column: str, levels: Sequence[str], data: Dataset, ends_follow
         if Confirm(column, "event", (level,)).describe() in data.notes:
             return Event(level)
     if len(levels) == 1:
-        levels = [*levels, "no" if leaning(levels[0]) > 0 or levels[0] == "1" else "yes"]
+        is_yes = leaning(levels[0]) > 0 or levels[0].casefold() in _TICKS
+        levels = [*levels, "no" if is_yes else "yes"]
     yes = yes_level(levels)
     if yes is None:
         return Event(levels[-1], "The values do not say which of them is the event.")

@@ -13,7 +13,8 @@ import numpy as np
 from ..answers import Answer, Question, answers_to
 from ..arrays import Mask
 from ..data.dataset import Dataset
-from ..data.doubts import doubts, is_confirmed
+from ..data.doubt import is_confirmed
+from ..data.doubts import doubts
 from ..data.levels import as_factor, level_counts
 from ..data.notes import quote
 from ..prepare.edit import free_name

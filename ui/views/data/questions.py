@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from engine.analysis import Analysis
 from engine.answers import Answer, Question
-from engine.data.doubts import Doubt, doubts
+from engine.data.doubt import Doubt
+from engine.data.doubts import doubts
 from engine.prepare.lineage import origins, with_fix
 from engine.prepare.renaming import with_recipe
 from engine.prepare.steps import SetType
