@@ -141,35 +141,42 @@ def _outcome_groups(data: Dataset, spec: ModelSpec, column: str) -> tuple[Mask, 
 
 def _lost_follow_up(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     """A column that only the events have, or only the censored rows, such as the days to death."""
-    gaps = {
-        name: data[name].isna().to_numpy() for name in spec.columns if spec.status and name != spec.status
-    }
-    gaps = {name: missing for name, missing in gaps.items() if missing.any()}
-    if not (gaps and spec.status and (groups := _outcome_groups(data, spec, spec.status))):
+    if spec.status is None:
         return
-    for column, missing in gaps.items():
-        for rows, others, which in ((*groups[::-1], "censored rows"), (*groups, "rows with the event")):
-            lost, size = int((missing & rows).sum()), int(rows.sum())
-            if lost < 3 or lost < 0.9 * size or 2 * (missing & others).sum() >= others.sum():
-                continue
-            share = f"all {size:,}" if lost == size else f"{lost:,} of the {size:,}"
-            evidence = (
-                f"{column} is missing in {share} {which}, so the model would leave them out. "
-                "A hazard ratio needs both those who had the event and those who did not."
-            )
-            if column == spec.outcome.column:
-                text, answers = (
-                    f"Where is the follow-up time of the {which}?",
-                    _fillings(data, spec, missing & rows),
-                )
-                if not answers:
-                    evidence += " If it can be worked out, make it a new column on the Prepare page."
-            else:
-                text = f"Should {column} stay in the model?"
-                without = replace(spec.removing(column), strata=tuple(s for s in spec.strata if s != column))
-                answers = [Answer(f"Remove {column}", model=without)] * (column != spec.cluster)
-            keep = Answer("Leave those rows out", (Confirm(column, "missing"),))
-            yield Question(text, evidence, "These results are without those rows.", (*answers, keep))
+    gapped = [name for name in spec.columns if name != spec.status and data[name].hasnans]
+    if not gapped or not (groups := _outcome_groups(data, spec, spec.status)):
+        return
+    events, censored = groups
+    for column in gapped:
+        missing = data[column].isna().to_numpy()
+        for rows, others, which in (
+            (censored, events, "censored rows"),
+            (events, censored, "rows with the event"),
+        ):
+            lost = (missing & rows).sum()
+            if lost >= max(3, 0.9 * rows.sum()) and 2 * (missing & others).sum() < others.sum():
+                yield _about_lost_rows(data, spec, column, missing & rows, int(rows.sum()), which)
+
+
+def _about_lost_rows(
+    data: Dataset, spec: ModelSpec, column: str, lost: Mask, among: int, which: str
+) -> Question:
+    share = f"all {among:,}" if lost.sum() == among else f"{lost.sum():,} of the {among:,}"
+    evidence = (
+        f"{column} is missing in {share} {which}, so the model would leave them out. "
+        "A hazard ratio needs both those who had the event and those who did not."
+    )
+    if column == spec.outcome.column:
+        text = f"Where is the follow-up time of the {which}?"
+        answers = _fillings(data, spec, lost)
+        if not answers:
+            evidence += " If it can be worked out, make it a new column on the Prepare page."
+    else:
+        text = f"Should {column} stay in the model?"
+        without = replace(spec.removing(column), strata=tuple(name for name in spec.strata if name != column))
+        answers = [] if column == spec.cluster else [Answer(f"Remove {column}", model=without)]
+    keep = Answer("Leave those rows out", (Confirm(column, "missing"),))
+    return Question(text, evidence, "These results are without those rows.", (*answers, keep))
 
 
 def _fillings(data: Dataset, spec: ModelSpec, lost: Mask) -> list[Answer]:
@@ -186,14 +193,14 @@ def _fillings(data: Dataset, spec: ModelSpec, lost: Mask) -> list[Answer]:
 
     if data.kinds[time] != "numeric":
         return []
-    found = [name for name in data.columns("numeric") if name not in spec.columns and has_times(name)]
+    found = [name for name in data.columns("numeric") if name not in spec.reserved and has_times(name)]
     found = sorted((name for name in found if any(likeliness(name))), key=likeliness, reverse=True)
     name, own = free_name(data, "follow_up"), quoted(time)
     return [
         Answer(
             f"It is in {other}",
             (Compute(name, f"if_else(is_missing({own}), {quoted(other)}, {own})"),),
-            replace(spec, outcome=Variable(name)),
+            replace(spec.removing(other), outcome=Variable(name)),
         )
         for other in found[:_MOST_OFFERED]
     ]
