@@ -76,7 +76,7 @@ class _Reader:
         if spelled is None:
             spelled = self._hours(name, present)
         if spelled is None:
-            if not total(matches(distinct, GUARD)):
+            if not self.table.options.separator or not total(matches(distinct, GUARD)):
                 return _text(cells)
             self.table.repaired(f"Removed the apostrophe that kept cells of {name} from being formulas.")
             return _text(pc.replace_substring_regex(distinct, GUARD, r"\1").take(places))
@@ -132,7 +132,7 @@ class _Reader:
             return None
         if len(cells) > 4 and 2 * total(matches(cells, r"^[^\pL]*\d")) < len(cells):
             return None
-        bare, unit = numbers.without_unit(cells)
+        bare, unit = numbers.without_unit(signed := numbers.with_minus_signs(cells))
         decimal = self._mark(name, bare)
         if decimal is None:
             self.table.undecided.add(name)
@@ -142,6 +142,8 @@ class _Reader:
         spelled = numbers.respelled(bare, decimal)
         if spelled.null_count and (unit or 2 * spelled.null_count > len(cells)):
             return None
+        if signed is not cells:
+            self.table.repaired(f"Read the numbers in brackets or before a minus sign in {name} as negative.")
         if unit:
             self.table.units[name] = unit
             self.table.repaired(f"Read {name} as numbers, with {quote(unit)} as their unit.")

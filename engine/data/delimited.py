@@ -22,7 +22,7 @@ from .options import ENCODINGS, UNSTATED_ENCODING, Misread, ReadOptions
 from .separators import evenly_spaced, outline, separator_of
 from .table import Table
 
-_SAMPLE_LINES, _SAMPLE_BYTES, _SPARE_CELLS = 200, 2**20, 10_000_000
+_SAMPLE_LINES, _SAMPLE_BYTES = 200, 2**20
 # A wider list misreads µ, ° and accents, so other code pages are the user's choice.
 _LIKELY: dict[str, Any] = {
     "include_encodings": ["utf-8", "utf-8-sig", "utf-16", "cp1252"],
@@ -110,18 +110,13 @@ def _aligned(text: bytes) -> Grid | None:
     names = cells.iloc[0].tolist()
     if not all(names[1:]) or cells.apply(lambda column: column.str.contains("  ")).any(axis=None):
         return None
-    above = [[line, *[None] * (len(names) - 1)] for line in lines[:start]]
-    columns = [[*(row[place] for row in above), *cells[place]] for place in cells]
+    columns = [[*([None] * start if place else lines[:start]), *cells[place]] for place in cells]
     return Grid([pa.array(column, pa.string()) for column in columns]) if len(names) > 1 else None
 
 
 def _split(text: bytes, separator: str) -> Grid:
     """Arrow splits the rows of one width at a time. They are put back in order, null where cells lack."""
-    lines, usual = text.count(b"\n"), Counter(line.count(separator) + 1 for line in _sample(text))
-    width = usual.most_common(1)[0][0]
-    # Room is left for titles, and for cells of several lines; the exact count follows once they are known.
-    if lines > (limits.MAX_ROWS + _SAMPLE_LINES) * (4 if b'"' in text else 1):
-        limits.check_shape(lines - 1, 0)
+    lines, widths = text.count(b"\n"), Counter(line.count(separator) + 1 for line in _sample(text))
     uneven = defaultdict[int, dict[int, str]](dict)
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -130,10 +125,7 @@ def _split(text: bytes, separator: str) -> Grid:
 
     def parsed(part: bytes, width: int) -> pa.Table:
         progress.report(0.3)
-        if width > limits.MAX_COLUMNS + 2 or width * lines > limits.MAX_CELLS:
-            limits.check_shape(lines - 1, width)
-        if width * lines > _SPARE_CELLS + 5 * len(text):
-            raise Misread(f"A row has {width:,} cells, but most are far shorter. Check the separator.")
+        limits.check_text(lines, width, text)
         names = [str(place) for place in range(width)]
         return pyarrow.csv.read_csv(
             pa.BufferReader(part if part.endswith(b"\n") else part + b"\n"),
@@ -148,7 +140,7 @@ def _split(text: bytes, separator: str) -> Grid:
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
 
-    table = parsed(text, width)
+    table = parsed(text, widths.most_common(1)[0][0])
     if aside := [place for rows in uneven.values() for place in rows]:
         others = [parsed("\n".join(rows.values()).encode(), width) for width, rows in uneven.items()]
         places = np.append(np.delete(np.arange(len(table) + len(aside)), aside), aside)

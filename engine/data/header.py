@@ -55,7 +55,8 @@ def joined(rows: Sequence[Row]) -> list[str]:
             return name or title
         if spans[title] == 1 and is_unit(name):
             return f"{title} ({name.strip('()[]')})"
-        return title if spans[title] == 1 < endings[name.split()[-1]] else f"{title} {name}"
+        is_whole = spans[title] == 1 and (title.endswith("?") or endings[name.split()[-1]] > 1)
+        return title if is_whole else f"{title} {name}"
 
     return [join(*pair) for pair in pairs]
 
@@ -117,7 +118,7 @@ class Top:
             return not signs[0] if signs else self.lacks_id(place)
         if names[0] >= 1900 and names[-1] <= 2100:
             return not all(re.fullmatch(r"(19|20)\d\d", cell) for cell in self.body[self.numeric[-1]])
-        return names == list(range(len(names))) if not row[0] else names[:3] == [1, 2, 3] and not all(signs)
+        return names[:2] == [0, 1] if not row[0] else names[:3] == [1, 2, 3] and not all(signs)
 
     def find_names(self) -> tuple[int, bool]:
         """The table's first row, and whether it holds names. The fullest such row above the subjects wins."""
@@ -128,40 +129,41 @@ class Top:
             return first, self.recurring(first) < len(self.used)
         merits, subjects = dict[int, tuple[int, ...]](), list[int]()
         for place in wide:
-            row, signs, cover = self.rows[place], self.signs(place), self.cover(place)
+            row, signs, cover, recurs = (
+                self.rows[place],
+                self.signs(place),
+                self.cover(place),
+                self.recurring(place),
+            )
             may_begin = not subjects or not any(self.rows[place - 1]) or cover > max(subjects)
-            if may_begin and self._is_names(place) and not (place - 1 in merits and any(signs)):
-                is_prose = (row[0] or "").startswith("# ")
-                gaps = 0 if self.recurring(place) or any(map(is_unit, row)) else place - filled.index(place)
-                merits[place] = (cover, not is_prose, -len(subjects), gaps, -place)
+            if may_begin and self._is_names(place) and not (place - 1 in merits and (any(signs) or recurs)):
+                gaps = 0 if recurs or any(map(is_unit, row)) else place - filled.index(place)
+                merits[place] = (cover, not (row[0] or "").startswith("# "), -len(subjects), gaps, -place)
             elif 2 * sum(signs) >= len(signs) and len(subjects := [*subjects, cover]) > 3:
                 break
-        return (max(merits, key=merits.__getitem__), True) if merits else (wide[0], False)
+        if merits:
+            return max(merits, key=merits.__getitem__), True
+        return next(place for place in filled if place in wide or any(self.signs(place))), False
 
-    def _variety(self, start: int, stop: int) -> int:
-        return len(set(joined(self.rows[start:stop])) - {""})
+    def rows_of_names(self, start: int) -> tuple[int, int]:
+        """A row above or below belongs to the names if its cells are merged or tell equal names apart."""
+        rows, stop, key = self.rows, start + 1, self.used[0]
 
-    def first_of_names(self, place: int) -> int:
-        """Rows above belong to the names if they are merged cells, or tell equal names apart."""
-        for start in range(place, 0, -1):
-            upper, lower = self.rows[start - 1], self.rows[start]
-            merged = any(a and a == b for a, b in (*pairwise(upper), *zip(upper, lower, strict=True)))
-            helps = merged or self._variety(start - 1, place + 1) > self._variety(start, place + 1)
-            if not helps or not any(upper[self.used[0] + 1 :]) or _MARKED.match(upper[0] or ""):
-                return start
-        return 0
+        def helps(first: int, last: int) -> bool:
+            return len({"", *joined(rows[first:last])}) > len({"", *joined(rows[start:stop])})
 
-    def end_of_names(self, start: int, stop: int) -> int:
-        """So do rows below, if they cannot be a subject's."""
-        while stop + 1 < len(self.rows) and self._variety(start, stop + 1) > self._variety(start, stop):
-            signs, first = self.signs(stop), self.used[0]
-            merged = first in self.numeric and self.rows[stop][first] == self.rows[start][first] != ""
-            if not merged and (
-                any(signs) or not (self.lacks_id(stop) or (signs and not self.recurring(stop)))
-            ):
+        while start and any((upper := rows[start - 1])[key + 1 :]) and not _MARKED.match(upper[0] or ""):
+            pairs = (*pairwise(upper), *zip(upper, rows[start], strict=True))
+            if not any(one and one == other for one, other in pairs) and not helps(start - 1, stop):
+                break
+            start -= 1
+        while stop + 1 < len(rows) and helps(start, stop + 1):
+            signs, own = self.signs(stop), rows[stop][key]
+            no_subject = (not own and self.lacks_id(stop)) or (signs and not self.recurring(stop))
+            if not (own and own == rows[start][key]) and (any(signs) or not no_subject):
                 break
             stop += 1
-        return stop
+        return start, stop
 
     def is_about(self, place: int, names: Row) -> bool:
         """Whether a row beneath the names is certain to hold units, descriptions or a remark."""
@@ -170,32 +172,31 @@ class Top:
         if any(signs) or self.recurring(place) or not cells:
             return False
         unlike = [
-            cell == names[c] or cell[0] == "{" or self._extra_words(cell, c) > 0 for c, cell in cells.items()
+            cell == names[c] or cell[0] == "{" or self._excess(cell, c) > 0 for c, cell in cells.items()
         ]
         described = len(set(cells.values())) > 1 and 2 * sum(unlike) > len(cells)
         return (
             any(is_unit(cells.get(column)) for column in self.numeric)
-            or (self.lacks_id(place) and (bool(signs) or len(cells) > 1))
+            or (self.lacks_id(place) and (len(cells) > 1 or bool(signs)))
             or (described and (unlike[0] or min(cells) in self.numeric))
             or (len(cells) > 1 and not "".join(cells.values()).strip("-=_"))
             or self.is_remark(row)
         )
 
-    def _extra_words(self, cell: str, column: int) -> int:
+    def _excess(self, cell: str, column: int) -> int:
+        """How many more words a cell has than any of its column."""
         usual = [] if column in self.numeric else self.body[column]
-        return cell.count(" ") - max((each.count(" ") for each in usual), default=0)
+        return cell.count(" ") - max((each.count(" ") for each in usual if each != cell), default=0)
 
     def is_remark(self, row: Row, apart: bool = False) -> bool:
         """A line of text unlike the cells of its column. A subject with nothing but a name is data."""
         column, text = next((place, cell) for place, cell in enumerate(row) if cell)
-        among_text, alone = (
-            column in self.used and column not in self.numeric,
-            len(set(row) - {"", None}) == 1,
+        in_text, alone = column in self.used and column not in self.numeric, len({"", None, *row}) == 3
+        marked = _MARKED.match(text) and not any(map(_MARKED.match, set(self.body[column]) - {text}))
+        if len(self.used) < 2 or any(map(is_value, row)):
+            return bool(
+                (marked and self._excess(text, column) > 1) or (alone and apart and not self.body[column])
+            )
+        return bool(marked) or (
+            (alone or not in_text) and self._excess(text, column) + apart * (2 - in_text) > 1
         )
-        if alone and apart and column not in self.used and not self.body[column]:
-            return True
-        if len(self.used) < 2 or is_value(text) or any(map(is_value, row[column + 1 :])):
-            return False
-        if _MARKED.match(text) and not any(map(_MARKED.match, self.body[column])):
-            return True
-        return (alone or not among_text) and self._extra_words(text, column) + apart * (2 - among_text) > 1

@@ -1,6 +1,7 @@
 """The largest file that Covary reads."""
 
 from ..errors import CovaryError
+from .options import Misread
 
 MAX_BYTES = 500 * 2**20
 MAX_ROWS = 5_000_000
@@ -25,3 +26,12 @@ def check_shape(rows: int, columns: int) -> None:
     ):
         if found > limit:
             raise CovaryError(f"The table has {found:,} {what}, and the limit is {limit:,}. {ADVICE}")
+
+
+def check_text(lines: int, width: int, text: bytes) -> None:
+    """Before a text file is split. Room is left for titles, row numbers and cells of several lines."""
+    too_long = lines > MAX_ROWS + 200 and (lines > 4 * MAX_ROWS or b'"' not in text)
+    if too_long or width > MAX_COLUMNS + 2 or width * lines > MAX_CELLS:
+        check_shape(lines - 1, width)
+    if width * lines > 10_000_000 + 5 * len(text):
+        raise Misread(f"A row has {width:,} cells, but most are far shorter. Check the separator.")

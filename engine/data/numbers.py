@@ -14,6 +14,7 @@ CODE = r"^(0\d+|\d{16,})$"
 
 _GAP = "[ '’\u00a0\u2009\u202f]"
 _KEYBOARD = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
+_ACCOUNTED = r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$"
 _OTHER = {".": ",", ",": "."}
 _UNIT = r"^(?P<sign>-?)(?P<before>[$€£¥]?)\s?(?P<number>-?[\d.,][\d.,\s]*?)\s?(?P<after>%|[$€£¥]|\s\D+|)$"
 
@@ -39,6 +40,15 @@ def in_ascii(cells: pa.Array) -> pa.Array:
         return cells
     typed = [cell.translate(_KEYBOARD) for cell in cells.filter(odd).to_pylist()]
     return pc.replace_with_mask(cells, odd, pa.array(typed, cells.type))
+
+
+def with_minus_signs(cells: pa.Array) -> pa.Array:
+    """(5.5) and 5.5- as -5.5, where a third of a column's decimals are written so and none has a sign."""
+    found = matches(cells, _ACCOUNTED)
+    if not len(cells) <= 3 * total(found) < 3 * len(cells) or total(matches(cells, r"^[^\d(]")):
+        return cells
+    signed = pc.replace_substring_regex(cells, _ACCOUNTED, r"-\1\2")
+    return signed if total(matches(cells, r"\d[.,]\d")) else cells
 
 
 def is_grouped(cells: pa.Array, decimal: str) -> pa.Array:
@@ -88,6 +98,14 @@ def is_sum_or_mean(cell: str, above: pa.Array) -> bool:
             if min(abs(float(own) - values.sum()), abs(float(own) - values.mean())) <= slack:
                 return True
     return False
+
+
+def count_up(cells: pa.Array, in_any_steps: bool) -> bool:
+    """Whether the cells count from 0 or 1, as a row's place does; or are any whole numbers that rise."""
+    if not pc.all(matches(cells.fill_null(""), r"^[0-9]{1,15}$")).as_py():
+        return False
+    steps = np.diff(found := np.asarray(cells.cast(pa.int64())))
+    return bool((steps > 0).all() if in_any_steps else found[0] <= 1 and (steps == 1).all())
 
 
 def has_hundreds(cells: pa.Array) -> bool:

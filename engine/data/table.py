@@ -12,7 +12,7 @@ from ..text import listing
 from .notes import Fix, Note, quote, quotes
 from .options import ReadOptions
 
-# The apostrophe that an export puts before text which a spreadsheet would run as a formula.
+# The apostrophe that a CSV export puts before text which a spreadsheet would run as a formula.
 GUARD = r"^'('*\s*[=+\-@])"
 
 
@@ -56,7 +56,7 @@ class Table:
         The first column of a `numbered` table is expected to have no name.
         """
         given = list(written)
-        bare = (re.sub(GUARD, r"\1", name or "") for name in given)
+        bare = (re.sub(GUARD, r"\1", name or "") if self.options.separator else name or "" for name in given)
         tidy = [" ".join(unicodedata.normalize("NFC", name).split()) for name in bare]
         reserved, names = set(tidy), dict[str, None]()
         for place, name in enumerate(tidy, 1):

@@ -44,7 +44,7 @@ def describe_columns(table: Table, names: Sequence[str], rows: Sequence[Mapping[
                 table.value_labels[name] = {float(code): text for code, text in _CODING.findall(bare)}
             elif cell[0] in "{#" or not cell.strip("-=_") or re.fullmatch(f"(?i){_DATE_FORM}", bare):
                 continue
-            elif is_unit(cell) or (units and not describes and cell.count(" ") < 4):
+            elif is_unit(cell) or (not describes and cell.count(" ") < (4 if units else uses[cell] == 1)):
                 table.units[name] = bare
             elif describes and len(row) > 1 and uses[cell] == 1 and not name.endswith("?"):
                 described[name] = bare

@@ -90,6 +90,16 @@ def test_options_read_the_file_again_and_a_bad_one_changes_nothing():
     assert visit.set("reading.header_row", "").study.data.columns() == ["a", "b"]
 
 
+def test_what_was_set_aside_comes_back_with_a_click_or_an_option():
+    visit = upload(Visit(), "x.csv", ",a,b\n1,x,2\n2,y,4\n3,z,6\n,Total,12\n")
+    assert visit.study.data.frame.shape == (3, 2)
+    assert visit.click("Keep as data").study.data.frame.shape == (4, 3)
+    assert visit.set("reading.last_row", "3").study.data.frame.shape == (2, 2)
+    assert visit.set("reading.skip_columns", ["a"]).study.data.columns() == ["V1", "b"]
+    assert visit.set("reading.first_row", "3").study.data["b"].tolist() == [4]
+    assert "must come after" in visit.set("reading.header_row", 1).set("reading.first_row", "1").errors[0]
+
+
 def test_an_option_that_breaks_the_recipe_can_be_taken_back():
     visit = upload(Visit(), "lead.csv", MESSY).click("Treat 999 as missing").set("reading.header_row", 4)
     assert "age" in visit.errors[0]

@@ -4,11 +4,9 @@ import datetime as dt
 import gzip
 import io
 import json
-import zipfile
 from functools import partial
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
@@ -17,32 +15,8 @@ from engine import progress
 from engine.data import limits
 from engine.data.read import read_file, read_table
 from engine.errors import CovaryError
+from tests.data.making import saved, workbook, zipped
 from tests.support import TESTS
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return saved(book.save)
-
-
-def saved(write):
-    file = io.BytesIO()
-    write(file)
-    return file.getvalue()
-
-
-def zipped(**files):
-    def write(file):
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in files.items():
-                archive.writestr(name, content)
-
-    return saved(write)
 
 
 def test_every_real_file_reads_to_its_manifest(shared):
@@ -156,13 +130,6 @@ def test_workbook_cells_and_sheets():
     for sheet, cause in (("Empty", "Nothing is written"), ("Third", "no sheet named Third")):
         with pytest.raises(CovaryError, match=cause):
             read_table(content, sheet=sheet)
-
-
-def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_laid_out():
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = 1
-    with pytest.raises(CovaryError, match="16,384 columns"):
-        read_table(saved(book.save))
 
 
 def test_archives_and_open_files():

@@ -6,22 +6,11 @@ import pytest
 
 from engine.data.read import read_file, read_table
 from engine.errors import CovaryError
+from tests.data.making import cells, read, said
 from tests.support import case
 
 CLEAN = "id,weight,group\n1,70.5,a\n2,1281.25,b c\n3,,a\n4,-5.5,None\n"
 ROWS = CLEAN.removeprefix("id,weight,group\n")
-
-
-def read(text, **options):
-    return read_table(text.encode(), **options)
-
-
-def cells(data):
-    return {name: [None if pd.isna(cell) else cell for cell in values] for name, values in data.frame.items()}
-
-
-def said(data):
-    return " ".join(data.notes)
 
 
 def test_a_clean_file_needs_no_note():

@@ -11,6 +11,7 @@ from engine.prepare import steps
 from engine.prepare.evaluate import days
 from engine.prepare.resolve import FUNCTIONS
 from engine.study import Study
+from tests.data.making import FILES
 from tests.export.running import runner
 from ui.export.scripts.datafile import copy_of, own_file
 
@@ -116,6 +117,38 @@ def test_a_plain_upload_is_read_as_it_is(ending, tmp_path):
     study = Study(reading.data, Analysis(recipe=(steps.Compute("x", "if_else(arm == 'None', dose, größe)"),)))
     assert not file.copy
     check(runner(tmp_path, {"own": study}, ending, file)("own")["d"], study)
+
+
+_UPLOADS = {
+    "quote": (FILES / "bare-quote.csv").read_bytes(),
+    "single": (FILES / "stata-float.dta").read_bytes(),
+    "printed": b"x,y\n5.6999998,1\n6.4000001,2\n5.5,3\n",
+    "spellings": b"x,y\nYes,1\nyes,2\nY,3\nNo,4\n",
+    "closed": b'x,y\n"a"b,1\nc,2\nc,3\n',
+    "padded": b"x,y\na\0,1\nb,2\na,3\n\x1a",
+    "guarded": b"x,y\n'+ve,1\n'-ve,2\n+,3\n",
+    "hours": b"x,y\n1:30:00,1\n0:06:00,2\n",
+    "regular": b'\xef\xbb\xbfx,y\r\n"2"" \\",1\r\n"a\r\nb",2\r\nit\'s #1,3\r\n',
+}
+
+
+@pytest.mark.parametrize("ending", ["R", "py"])
+def test_scripts_see_what_the_reader_made_of_a_file(ending, tmp_path):
+    readings, studies = {name: read_file(content) for name, content in _UPLOADS.items()}, {}
+    for name, reading in readings.items():
+        columns = reading.data.columns("numeric", "factor")
+        recipe = tuple(steps.Compute(f"{column}_seen", column) for column in columns)
+        studies[name] = Study(reading.data, Analysis(recipe=recipe))
+    own = {name: own_file(f"{name}.txt", reading.decided) for name, reading in readings.items()}
+    assert [name for name, file in own.items() if file] == ["regular"]
+    (tmp_path / "regular.txt").write_bytes(_UPLOADS["regular"])
+    regular = studies.pop("regular")
+    check(runner(tmp_path, {"regular": regular}, ending, own["regular"])("regular")["d"], regular)
+    run = runner(tmp_path, studies, ending)
+    for name, study in studies.items():
+        check(run(name)["d"], study)
+    assert len(run("quote")["d"]) == 60
+    assert run("single")["d"]["hba1c_seen"].between(5.7, 6.4).sum() == 136
 
 
 def test_a_file_that_needed_repair_is_not_read_as_it_is():

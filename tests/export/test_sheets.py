@@ -64,6 +64,11 @@ def test_a_table_without_rows_keeps_its_headings():
     assert list(pd.read_excel(io.BytesIO(excel_bytes(FRAME[:0])), engine="openpyxl")) == list(FRAME)
 
 
+def test_a_text_too_long_for_excel_is_refused_rather_than_cut():
+    with pytest.raises(CovaryError, match="Row 2 has a text of 40,000 characters"):
+        excel_bytes(pd.DataFrame({"said": ["a", "b" * 40_000], "n": [1, 2]}))
+
+
 def test_too_many_cells_for_excel_are_refused_at_once():
     with pytest.raises(CovaryError, match=r"2,000,001 cells .* Download CSV"):
         excel_bytes(pd.DataFrame(np.zeros((666_667, 3))))

@@ -197,11 +197,6 @@ def _fix_buttons(note: str, key: str, **style: Any) -> None:
         )
 
 
-def _is_question(note: str) -> bool:
-    """The reader offers both decimal marks where it chose neither."""
-    return sum(bool(fix.options and fix.options.decimal) for fix in getattr(note, "fixes", ())) > 1
-
-
 def decision_list(study: Study) -> None:
     """How the file was read, each decision beside its alternatives."""
     _problem(_AT_NOTES)
