@@ -29,22 +29,18 @@ from .missing_codes import coded_dates, coded_numbers, no_answers
 from .notes import Fix, quote, quotes
 from .numbers import matches, total
 from .ordering import are_bands
-from .questions import Question, about_cells, about_last_rows
+from .questions import about_cells, about_last_rows
 from .spellings import alike, merging
 
 _MOST_IN_SCALE = 8
-
-
-def _asked(open: Question) -> Doubt:
-    return Doubt.of(open.evidence, open.fixes, open.kept, question=open.question, columns=open.columns)
 
 
 def doubts(data: Dataset, columns: Iterable[str] | None = None) -> tuple[Doubt, ...]:
     """Cells that keep a column from being numbers or dates, likely missing codes, and twin levels: in these
     columns or in all, and only as far as a `Confirm` step has not settled them."""
     names = data.columns() if columns is None else [name for name in columns if name in data.kinds]
-    labelled = [each for each in map(_asked, about_last_rows(data)) if set(each.columns) & set(names)]
-    spelled = list(map(_asked, about_cells(data, names)))
+    labelled = [each for each in about_last_rows(data) if set(each.columns) & set(names)]
+    spelled = list(about_cells(data, names))
     found = [*(labelled or _totals_row(data, names)), *spelled]
     for name in progress.each(names):
         if not any(name in doubt.columns for doubt in spelled):

@@ -7,8 +7,9 @@ import lzma
 import re
 import zipfile
 from collections.abc import Callable
-from typing import Any
+from typing import IO, Any
 
+from .. import progress
 from ..errors import CovaryError
 from ..text import count, listing
 from . import limits
@@ -76,13 +77,20 @@ def unpacked(content: bytes) -> bytes:
     raise CovaryError("The file is an archive within archives. Unpack it and open the data.")
 
 
+def _within_limit(stream: IO[bytes]) -> bytes:
+    """In pieces, because one large read claims all of its memory at once."""
+    inner = io.BytesIO()
+    while inner.write(stream.read(2**24)):
+        limits.check_size(inner.tell(), unpacked=True)
+        progress.report(0)
+    return inner.getvalue()
+
+
 def _opened(content: bytes) -> bytes:
     for signature, opener in _STREAMS.items():
         if re.match(signature, content):
             with opener(io.BytesIO(content)) as stream:
-                inner: bytes = stream.read(limits.MAX_BYTES + 1)
-            limits.check_size(len(inner), unpacked=True)
-            return inner
+                return _within_limit(stream)
     if not content.startswith(b"PK\x03\x04"):
         return content
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -94,7 +102,7 @@ def _opened(content: bytes) -> bytes:
             raise CovaryError("The archive is locked with a password. Unpack it and open the data.")
         if len(names) == 1:
             with archive.open(names[0]) as member:
-                return member.read(archive.getinfo(names[0]).file_size + 1)
+                return _within_limit(member)
     if "[Content_Types].xml" in names:
         raise CovaryError("The file is an Office document but no workbook. Copy its table and paste that.")
     raise CovaryError(

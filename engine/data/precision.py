@@ -55,7 +55,7 @@ def _restored(values: Floats) -> Floats | None:
     if not noisy.any() or fits.sum() < 0.9 * np.isfinite(values).sum():
         return None
     exact = single.astype(np.float64)
-    printed = np.isclose(values, exact, rtol=1e-12, atol=0)
+    printed = np.isclose(values, exact, rtol=1e-12, atol=0) & (exact != short)
     for digits in _PRINTED_DIGITS:
         printed |= _to_digits(exact, digits) == values
     return np.where(noisy, short, values) if printed[noisy].all() else None

@@ -5,7 +5,6 @@ Each question is found in the `Dataset` and answered by steps, so a project can 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import starmap
 
@@ -17,6 +16,7 @@ from ..prepare.steps import Confirm, DropRows, ReadNumbers, RenameLevels, SetTyp
 from ..text import count, listing
 from . import numbers
 from .dataset import Dataset
+from .doubt import Doubt
 from .header import SUMMARY
 from .levels import level_counts
 from .notes import Fix, quote, quotes
@@ -28,22 +28,11 @@ _UNSURE = re.compile(r"(?i)n|min|max")
 _MOST_SUMMARIES = 10
 
 
-@dataclass(frozen=True)
-class Question:
-    """`kept` is the answer that changes nothing."""
-
-    question: str
-    evidence: str
-    fixes: tuple[Fix, ...]
-    kept: Confirm
-    columns: tuple[str, ...]
-
-
 def undecided(column: str) -> str:
     return f"The numbers in {column} fit both decimal marks, so they were read as text."
 
 
-def about_cells(data: Dataset, columns: list[str]) -> Iterator[Question]:
+def about_cells(data: Dataset, columns: list[str]) -> Iterator[Doubt]:
     """Numbers that are text only until a question about their spelling is answered."""
     texts = data.columns("text")
     if not set(texts) & set(columns):
@@ -68,7 +57,7 @@ def _twofold(name: str, data: Dataset) -> pa.Array | None:
     return cells if is_open and point.equals(comma) else None
 
 
-def _about_marks(columns: dict[str, pa.Array]) -> Question:
+def _about_marks(columns: dict[str, pa.Array]) -> Doubt:
     def reading(mark: str, name: str, cells: pa.Array) -> Step:
         spelled = numbers.respelled(cells, mark)
         if not spelled.null_count:
@@ -80,8 +69,7 @@ def _about_marks(columns: dict[str, pa.Array]) -> Question:
     first, cells = next(iter(columns.items()))
     cell = cells.filter(matches(cells, _TWOFOLD))[0].as_py()
     meant = {mark: numbers.meaning(cell, mark) for mark in DECIMALS}
-    return Question(
-        f"What does {quote(cell)} in {first} mean?",
+    return Doubt.of(
         f"In {listing(columns)}, {quote(cell)} could mean {meant['.']} or {meant[',']}. Until you choose, "
         "the values stay text.",
         tuple(
@@ -93,7 +81,8 @@ def _about_marks(columns: dict[str, pa.Array]) -> Question:
             for mark, number in meant.items()
         ),
         Confirm(first, "cells"),
-        tuple(columns),
+        question=f"What does {quote(cell)} in {first} mean?",
+        columns=tuple(columns),
     )
 
 
@@ -108,12 +97,11 @@ def stray_zeros(counts: pd.Series) -> list[str]:
     return padded.tolist() if 2 * rows <= counts.sum() and (rows == 1 or not is_code) else []
 
 
-def _about_zeros(name: str, values: pd.Series) -> Iterator[Question]:
+def _about_zeros(name: str, values: pd.Series) -> Iterator[Doubt]:
     if not values.str.match(r"0\d").any() or not (padded := stray_zeros(level_counts(values))):
         return
     rows, kept = values.index[values.isin(padded)], Confirm(name, "cells")
-    yield Question(
-        f"Does {name} hold numbers or codes?",
+    yield Doubt.of(
         f"{name} holds whole numbers, with a leading zero in {count(len(rows), 'cell')}: {quotes(padded)} in "
         f"{'row' if len(rows) == 1 else 'rows'} {listing(rows, 5)}. For now it is text, which a model "
         "cannot use.",
@@ -122,11 +110,12 @@ def _about_zeros(name: str, values: pd.Series) -> Iterator[Question]:
             Fix("Use as categories", (SetType(name, "factor"), kept)),
         ),
         kept,
-        (name,),
+        question=f"Does {name} hold numbers or codes?",
+        columns=(name,),
     )
 
 
-def about_last_rows(data: Dataset) -> Iterator[Question]:
+def about_last_rows(data: Dataset) -> Iterator[Doubt]:
     """Last rows with a label such as Total or SD, which may as well be a subject's."""
     for name in data.columns()[:2] if len(data.frame) > 2 else ():
         if data.kinds[name] not in ("text", "factor"):
@@ -139,12 +128,12 @@ def about_last_rows(data: Dataset) -> Iterator[Question]:
         # Max is a name, and N an answer.
         if len(labels) > 1 or any(not _UNSURE.fullmatch(cell) for cell in labels.values()):
             rows = f"{'rows' if len(labels) > 1 else 'row'} {listing(labels)}"
-            yield Question(
-                f"{'Are' if len(labels) > 1 else 'Is'} {rows} a summary of the other rows?",
+            yield Doubt.of(
                 f"The data end with {quotes(labels.values())} in {name} ({rows}), as a summary would. "
                 "For now that counts as data.",
                 (Fix(f"Leave out {rows}", (DropRows(tuple(labels), "they summarise other rows"),)),),
                 Confirm(name, "total", tuple(map(str, labels))),
-                (name, *data.columns("numeric")),
+                question=f"{'Are' if len(labels) > 1 else 'Is'} {rows} a summary of the other rows?",
+                columns=(name, *data.columns("numeric")),
             )
             return

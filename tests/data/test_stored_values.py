@@ -73,6 +73,7 @@ def test_true_digits_are_left_alone():
         1e6 + np.arange(9) / 100,
         1 + np.arange(9) * 1e-9,
         1e8 + np.arange(9.0),
+        np.array([450, 4.6 * 100]),
         np.array([0.1 + 0.2, 0, np.nan]),
     ):
         assert precision.once_single(values) is None

@@ -23,7 +23,7 @@ from ui.panels.steps import spliced
 from ui.views.data.dataset import decisions
 
 _AUTOMATIC = "automatic"
-_QUICK_BYTES = 2**19
+_QUICK_BYTES, _SHORT_NOTE = 2**19, 70
 _ASKED, _AT_NOTES, _AT_OPTIONS = "_data.asked", "_data.problem.notes", "_data.problem.options"
 _LABELS = {
     "sheet": "Sheet or table",
@@ -206,7 +206,8 @@ def decision_list(study: Study) -> None:
         for note in notes:
             key = hashlib.sha256(note.encode()).hexdigest()[:12]
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-                st.caption(literal(note), width="content")
+                # A long note takes what room its buttons leave.
+                st.caption(literal(note), width="stretch" if len(note) > _SHORT_NOTE else "content")
                 if _fixes(note)[2:]:
                     with st.popover("Change", key=f"fixes-{key}", size="small"):
                         _fix_buttons(note, key, type="tertiary")
