@@ -219,12 +219,15 @@ def _values(stored: pa.ChunkedArray, column: Column) -> Any:
 
 
 def _dataset(parquet: bytes, contents: _Contents) -> Dataset:
-    names = _check_table(parquet).schema.names
+    footer = _check_table(parquet)
+    names = footer.schema.names
     if len(set(names)) < len(names) or names[1:] != [column.name for column in contents.columns]:
         raise _damaged(f"the columns of {_PARQUET} are not those that {_JSON} lists")
     # Read as dictionaries, a text repeated a million times can be measured before it is spelled out.
     table = pq.ParquetFile(io.BytesIO(parquet), read_dictionary=names, page_checksum_verification=True).read()
     table.validate(full=True)
+    if len(table) != footer.num_rows:
+        raise _damaged(f"{_PARQUET} has lost rows")
     stored = list(zip(table.columns[1:], contents.columns, strict=True))
     chunks = (chunk for values, column in stored if column.kind == "text" for chunk in values.chunks)
     spelled = sum(

@@ -73,7 +73,9 @@ class Tab:
             beside.page.context
             if beside
             else browser.new_context(
-                viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light"
+                viewport={"width": width, "height": height},
+                color_scheme="dark" if dark else "light",
+                reduced_motion="reduce",
             )
         )
         context.set_default_timeout(60_000)
@@ -113,7 +115,7 @@ class Tab:
     def choose(self, label, *options):
         """Pick in a drop-down list the options that are, or whose column name is, this text."""
         for option in options:
-            box = self.page.get_by_role("combobox", name=label).first
+            box = self.page.get_by_role("combobox", name=label, exact=True).first
             box.click()
             box.fill(option)
             exact = self.page.get_by_role("option", name=option, exact=True)

@@ -65,6 +65,8 @@ def test_text_stays_text_and_a_project_reopens(app, tmp_path):
     rows = "".join(f"{at * at % 7},{('=1+1', '<b>%{x}</b>')[at % 2]}\n" for at in range(30))
     (file := tmp_path / "odd.csv").write_text(",".join(names) + "\n" + rows)
     tab = Tab(*app).upload(file).click("Build a model").type("Formula", "`{}` ~ `{}`".format(*names))
+    tab.shows(names[0]).page.locator(".st-key-question button", has_text="quantity").click()
+    tab.settle()
     tab.shows(*names, "=1+1", "<b>%{x}</b>")
     assert not [url for url in tab.requests if "seen" in url]
     with tab.click("Save").page.expect_download() as saved:

@@ -65,27 +65,27 @@ def assert_unchanged(tab):
     assert replace(saved, settings=SETTINGS) == ANALYSIS and saved.settings.items() >= SETTINGS.items()
 
 
-def poke(tab, rng):
-    """Open and close all that can be, and press Escape in every list and box. Returns what they said."""
-    page, seen = tab.page, tab.controls()
-    main = page.get_by_test_id("stMainBlockContainer")
+def poke(tab, rng, done):
+    """Open and close all that can be, and press Escape in every list and box, other than those that are `done`.
+    Returns what the controls said."""
+    page, main = tab.page, tab.page.get_by_test_id("stMainBlockContainer")
     for summary in main.locator("details:not([open]) > summary").locator("visible=true").element_handles():
         summary.click()
         tab.settle(100)
-    things = main.locator('[data-testid="stPopoverButton"], input:is([type=text], [type=number])')
-    things = things.locator("visible=true").element_handles()
-    for thing in rng.sample(things, len(things)):
-        if thing.is_enabled():
-            thing.click()
-            if thing.get_attribute("data-testid") == "stPopoverButton":
+    seen = tab.controls()
+    things = main.locator('[data-testid="stPopoverButton"], input:is([type=text], [type=number]):enabled')
+    things = things.locator("visible=true")
+    names = things.evaluate_all("all => all.map(each => each.ariaLabel ?? each.innerText)")
+    for place in rng.sample(range(len(names)), len(names)):
+        if names[place] not in done:
+            done.add(names[place])
+            things.nth(place).click()
+            if things.nth(place).get_attribute("data-testid") == "stPopoverButton":
                 page.get_by_test_id("stPopoverBody").locator("visible=true").last.wait_for()
-                tab.settle(100)
-            now = tab.controls()
-            assert seen.items() <= now.items()
-            seen |= now
+                seen = tab.settle(100).controls() | seen
             page.keyboard.press("Escape")
             page.keyboard.press("Escape")
-    assert "did not expect" not in tab.settle(100).text
+    assert "did not expect" not in tab.settle(100).text and tab.controls().items() <= seen.items()
     return seen
 
 
@@ -100,9 +100,9 @@ def test_looking_changes_nothing(app, tmp_path, name):
             switch.first.get_by_role("radio", name=part, exact=True).click()
         return tab.settle(200)
 
-    first = {}
+    first, done = {}, {"Save\nexpand_more"}
     for part in rng.sample(parts, len(parts)):
-        first[part] = poke(turn_to(part), rng)
+        first[part] = poke(turn_to(part), rng, done)
     tab.go(*PLACES[rng.choice([other for other in ("model", "prepare", "cases") if other != name])])
     tab.go(*PLACES[name])
     for part in rng.sample(parts, len(parts)):
@@ -115,12 +115,12 @@ def test_looking_changes_nothing(app, tmp_path, name):
 @pytest.mark.parametrize("name", ["model", "selection", "confounding", "predictions"])
 def test_after_a_refusal_and_undo_the_controls_are_as_they_were(app, tmp_path, name):
     rng, tab = random.Random(SEED), opened(app, tmp_path).go(*PLACES[name])
-    before = poke(tab, rng)
+    before = poke(tab, rng, set())
     tab.go(*PLACES["model"]).choose("Kind of model", "Logistic: yes or no").go(*PLACES[name])
     assert tab.page.get_by_test_id("stAlertContentError").count()
-    poke(tab, rng)
+    poke(tab, rng, set())
     tab.click("Undo").shows("Undid setting Kind of model")
-    assert poke(tab, rng) == before
+    assert poke(tab, rng, set()) == before
     assert_unchanged(tab)
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from engine.data.options import Misread, ReadOptions
+from engine.data.options import ReadOptions
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from ui import navigation, needs, state
@@ -116,7 +116,7 @@ def take_in() -> None:
         _let_go()
         if not isinstance(error, CovaryError):
             raise
-        st.session_state[_REFUSED] = (file, str(error), isinstance(error, Misread))
+        st.session_state[_REFUSED] = (file, str(error), getattr(error, "decided", None))
     # From the top, so that the address gets the token that restores this work after a refresh.
     st.rerun()
 
@@ -137,14 +137,14 @@ def messages() -> None:
     """What became of the last file, and the analysis that still waits for one."""
     for sentence in st.session_state.pop(_SAID, ()):
         st.info(literal(sentence))
-    file, problem, misread = st.session_state.get(_REFUSED, (None, "", False))
+    file, problem, misread = st.session_state.get(_REFUSED, (None, "", None))
     if file:
         kept = " Your open analysis is unchanged." if state.current() else ""
         st.error(literal(f"Could not open {file.name}. {problem}{kept}"))
         if misread:
             st.markdown("**Reading options for that file**")
             with st.container(horizontal=True):
-                option_controls("retry", file.options or ReadOptions(), None, partial(_retry, file))
+                option_controls("retry", file.options or ReadOptions(), misread, partial(_retry, file))
         with st.container(horizontal=True):
             if state.waiting() and not file.is_project:
                 st.button("Open it without the saved analysis", on_click=_forget_waiting, args=(file,))

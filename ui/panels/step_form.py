@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from engine.data.dataset import Dataset, Kind
-from engine.data.header import split_unit
+from engine.data.units import split_unit
 from engine.prepare.edit import free_name
 from engine.prepare.steps import Step
 from engine.text import plain
