@@ -14,14 +14,15 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from engine.adjustment.marginal import marginal
-from engine.adjustment.measure import conditional
 from engine.arrays import Floats
-from engine.model.contrasts import Estimate
+from engine.confounding.estimand import conditional
+from engine.confounding.marginal import marginal
+from engine.inference.contrasts import Estimate
+from engine.mediation.natural_effects import natural_effects
+from engine.mediation.pte import mediation
 from engine.model.fit import Fit
 from engine.model.fitting import fit
 from engine.model.spec import FamilyName
-from engine.pathways import mediation, natural_effects
 
 START, DIRECT, MEDIATOR, COVARIATE = -0.5, 0.6, 0.7, 0.8
 PATH = 0.6

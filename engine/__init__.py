@@ -3,7 +3,9 @@
 A name's module loads when the name is first used, so that the app's first page waits for none of them.
 """
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 _PUBLIC = {
@@ -22,26 +24,38 @@ _PUBLIC = {
     "model.fit": "Fit",
     "model.fitting": "fit refit_without",
     "model.formula": "parse_formula",
-    "model.contrasts": "Estimate JointTest lincom",
-    "model.exposure": "exposure_effect",
-    "model.term_tests": "anova_table joint_test term_tests",
-    "model.pairwise": "pairwise trend_test",
-    "model.resample": "bootstrap",
-    "model.adjusted": "adjusted_contrasts adjusted_means adjusted_survival",
-    "model.predict": "dose_response predict",
-    "model.survival": "kaplan_meier",
-    "model.compare": "compare_models crude_and_adjusted nonlinearity_test",
+    "inference.contrasts": "Estimate JointTest lincom",
+    "inference.comparison": "exposure_effect",
+    "inference.term_tests": "anova_table joint_test term_tests",
+    "inference.pairwise": "pairwise trend_test",
+    "inference.bootstrap": "bootstrap",
+    "inference.adjusted": "adjusted_contrasts adjusted_means adjusted_survival",
+    "inference.predict": "dose_response predict",
+    "inference.survival": "kaplan_meier",
+    "inference.compare": "compare_models crude_and_adjusted nonlinearity_test",
     "interaction": "gail_simon interaction_test johnson_neyman overall_effect reri simple_effects subgroups",
-    "diagnostics": "added_variable box_cox box_tidwell calibration check_assumptions "
-    "count_frequencies cox_zph "
-    "hazard_ratios_by_period ladder_of_powers linearity_tests partial_residuals remedies residual_table "
-    "roc_curve subgroup_variances try_remedy vif",
-    "sensitivity": "fragility influence stepped_refits",
-    "adjustment": "change_in_estimate change_intervals confounder_signs covariate_overlap "
-    "decomposition e_value "
-    "entry_sequence robustness_value",
+    "diagnostics.residuals": "added_variable partial_residuals residual_table",
+    "diagnostics.powers": "box_cox box_tidwell ladder_of_powers",
+    "diagnostics.binary": "calibration roc_curve",
+    "diagnostics.assumptions": "check_assumptions",
+    "diagnostics.counts": "count_frequencies",
+    "diagnostics.hazards": "cox_zph",
+    "diagnostics.periods": "hazard_ratios_by_period",
+    "diagnostics.linearity": "linearity_tests",
+    "diagnostics.remedies": "remedies try_remedy",
+    "diagnostics.variance": "subgroup_variances",
+    "diagnostics.collinearity": "vif",
+    "influence.fragility": "fragility",
+    "influence.dfbeta": "influence",
+    "influence.refits": "stepped_refits",
+    "confounding.change_in_estimate": "change_in_estimate",
+    "confounding.decomposition": "change_intervals decomposition entry_sequence",
+    "confounding.signs": "confounder_signs",
+    "confounding.overlap": "covariate_overlap",
+    "confounding.unmeasured": "e_value robustness_value",
     "stratified": "best_allocation mantel_haenszel pool stratum_estimates",
-    "pathways": "mediation natural_effects",
+    "mediation.pte": "mediation",
+    "mediation.natural_effects": "natural_effects",
     "diagram": "adjustment_sets variable_roles",
     "selection": "best_subsets instability prediction_error pruned_tree screening stepwise subsets_error",
 }
@@ -57,3 +71,14 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+class _Engine(ModuleType):
+    """`influence` and `mediation` are folders as well as functions. An import would hide the function."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not (name in _MODULES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Engine

@@ -31,9 +31,9 @@ class Setting(Generic[T]):
 
     def validated(self, stored: object) -> T:
         """A project file can hold anything, so an invalid value gives way to the default."""
-        declared = get_args(getattr(self, "__orig_class__", None))
+        (kind,) = get_args(getattr(self, "__orig_class__", None)) or [type(self.default)]
         try:
-            value = _validator(declared[0] if declared else type(self.default), self.low, self.high)(stored)
+            value = _validator(kind, self.low, self.high)(stored)
         except ValueError:
             return self.default
         return value if self.among is None or value in self.among else self.default

@@ -42,7 +42,7 @@ class Study:
     def fit(self) -> "Fit":
         """The main model."""
         # Imported here so that the first page does not wait for SciPy.
-        from .model.exposure import check_exposure
+        from .inference.comparison import check_exposure
         from .model.fitting import fit_model
 
         fit = self.cached(fit_model, self.data, self.model)

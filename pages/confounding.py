@@ -2,16 +2,24 @@
 
 import streamlit as st
 
-from engine.adjustment.change import ChangeInEstimate
-from engine.adjustment.covariates import covariates_of
-from engine.adjustment.overlap import covariate_overlap
-from engine.adjustment.unmeasured import is_common
 from engine.analysis import Setting
+from engine.confounding.change_in_estimate import ChangeInEstimate
+from engine.confounding.covariates import covariates_of
+from engine.confounding.overlap import covariate_overlap
+from engine.confounding.unmeasured import is_common
 from ui import controls, navigation, needs, show
-from ui.panels import adjustment, roles
+from ui.panels import confounding as panel
+from ui.panels import roles
 from ui.panels.comparison import comparison_control
-from ui.views.adjustment import adjusted_lines, confounding, covariates, entry_order, overlap, unmeasured
-from ui.views.adjustment.adjusting import RESAMPLES, SEED
+from ui.views.confounding import (
+    adjusted_lines,
+    change_in_estimate,
+    covariates,
+    decomposition,
+    overlap,
+    unmeasured,
+)
+from ui.views.confounding.choices import RESAMPLES, SEED
 
 study, fit = needs.model("Confounding")
 exposure = needs.exposure(study)
@@ -25,14 +33,16 @@ def summary(change: ChangeInEstimate) -> None:
                 "Draw against", adjusted_lines.AGAINST, options, label_visibility="collapsed", width=320
             )
     against = study[adjusted_lines.AGAINST]
-    adjustment.abreast(study.cached(confounding.summary, change, covariates.causal_roles(study), against))
+    show.side_by_side(
+        study.cached(change_in_estimate.summary, change, covariates.causal_roles(study), against)
+    )
     if study.analysis.modifiers:
         navigation.link("interactions", "See the effect at each value of the modifier")
 
 
 def signs(change: ChangeInEstimate) -> None:
     show.present(covariates.four_signs, change, covariates.causal_roles(study))
-    if controls.toggle("Bootstrap an interval for each change", confounding.BOOTSTRAP):
+    if controls.toggle("Bootstrap an interval for each change", change_in_estimate.BOOTSTRAP):
         show.present(covariates.interval_table, change, study[RESAMPLES], study[SEED])
 
 
@@ -41,10 +51,10 @@ def steps(change: ChangeInEstimate) -> None:
     order = "model"
     if len(change.covariates) > 1:
         with bar:
-            order = controls.switch("Order", entry_order.ORDER, orders, label_visibility="collapsed")
-    adjustment.abreast(study.cached(entry_order.sequence, change, order == "size"))
+            order = controls.switch("Order", decomposition.ORDER, orders, label_visibility="collapsed")
+    show.side_by_side(study.cached(decomposition.sequence, change, order == "size"))
     if fit.family.uses_t:
-        adjustment.abreast(study.cached(entry_order.waterfall, change))
+        show.side_by_side(study.cached(decomposition.waterfall, change))
 
 
 def shared_values(change: ChangeInEstimate) -> None:
@@ -70,7 +80,7 @@ def shared_values(change: ChangeInEstimate) -> None:
 
 def hidden(change: ChangeInEstimate) -> None:
     common = study[unmeasured.COMMON]
-    adjustment.abreast(study.cached(unmeasured.unmeasured, change, common))
+    show.side_by_side(study.cached(unmeasured.unmeasured, change, common))
     if (usual := is_common(fit, change.design)) is not None:
         controls.toggle(
             "The outcome is common in the population (15% or more)",
@@ -95,8 +105,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     roles.precision(study)
     comparison_control(study, standardised=True)
     with st.popover("Options", key="confounding.options"):
-        controls.number("Change that counts as confounding (%)", confounding.THRESHOLD)
-        adjustment.options(study, exposure)
+        controls.number("Change that counts (%)", change_in_estimate.THRESHOLD)
+        panel.options(study, exposure)
 
 if not covariates_of(fit, exposure):
     st.info("Nothing is adjusted for yet. Add a possible confounder to see how the estimate changes.")
@@ -109,4 +119,4 @@ with bar:
         "Show", Setting("confounding.part", "summary", navigation=True), names, label_visibility="collapsed"
     )
 with show.refusals():
-    PARTS[part][1](confounding.change_of(study))
+    PARTS[part][1](change_in_estimate.change_of(study))

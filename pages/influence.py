@@ -6,8 +6,8 @@ from engine.errors import CovaryError
 from ui import controls, needs, show, state
 from ui.panels import influence as panel
 from ui.panels.comparison import comparison_control
-from ui.views.sensitivity import charts, fragility, refits
-from ui.views.sensitivity import influence as view
+from ui.views.influence import dfbeta, fragility, refits
+from ui.views.influence import influence as view
 
 study, fit = needs.model("Influence")
 panel.already_out(study)
@@ -27,11 +27,11 @@ with middle:
 with right:
     panel.row_list(study, selected)
 if plot == "boxes":
-    figure = study.cached(charts.dfbeta_boxes, measures, selected, study[view.CUTOFF])
+    figure = study.cached(dfbeta.dfbeta_boxes, measures, selected, study[view.CUTOFF])
 elif plot == "leverage":
-    figure = study.cached(charts.influence_plot, measures, selected)
+    figure = study.cached(dfbeta.influence_plot, measures, selected)
 else:
-    figure = study.cached(charts.index_plots, measures, selected, focus)
+    figure = study.cached(dfbeta.index_plots, measures, selected, focus)
 panel.pickable(figure, plot)
 show.show([view.HELP])
 

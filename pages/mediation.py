@@ -4,9 +4,9 @@ import streamlit as st
 
 from engine.analysis import Setting
 from ui import controls, needs, show
-from ui.panels import adjustment, roles
+from ui.panels import confounding, roles
 from ui.panels.comparison import comparison_control
-from ui.views.pathways import mediation, natural, resampling
+from ui.views.mediation import natural_effects, pte, resampling
 
 study, fit = needs.model("Mediation")
 exposure = needs.exposure(study)
@@ -17,7 +17,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     comparison_control(study, standardised=True)
     with st.popover("Options", key="mediation.options"):
         controls.select("Bootstrap interval", resampling.INTERVAL, resampling.INTERVALS)
-        adjustment.options(study, exposure)
+        confounding.options(study, exposure)
 
 if not mediators:
     st.info(
@@ -38,7 +38,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     if part == "natural" and fit.family.has_leverage:
         controls.toggle(
             "Exposure × mediator interaction",
-            natural.INTERACTION,
+            natural_effects.INTERACTION,
             help="Lets the mediator's effect on the outcome depend on the exposure.",
         )
     if part != "readings" and not resampling.is_quick(study):
@@ -50,13 +50,11 @@ with show.refusals():
     if part == "natural":
         if len(mediators) > 1:
             options = controls.column_options(study.data, mediators)
-            controls.select("One mediator at a time", natural.MEDIATOR, options, width=320)
-        blocks = natural.blocks_of(study)
+            controls.select("One mediator at a time", natural_effects.MEDIATOR, options, width=320)
+        blocks = natural_effects.blocks_of(study)
     elif part == "readings":
-        blocks = study.cached(mediation.two_readings, mediation.mediation_of(study, bootstrap=False))
+        blocks = study.cached(pte.two_readings, pte.mediation_of(study, bootstrap=False))
     else:
-        blocks = study.cached(
-            mediation.explained, mediation.mediation_of(study), resampling.interval_of(study)
-        )
+        blocks = study.cached(pte.explained, pte.mediation_of(study), resampling.interval_of(study))
     pairs = {"explained": 2, "natural": 1, "readings": 0}[part]
-    adjustment.abreast(resampling.with_diagram_cautions(study, blocks), pairs)
+    show.side_by_side(resampling.with_diagram_cautions(study, blocks), pairs)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from engine.analysis import Setting
-from engine.model.exposure import groups, is_curved
+from engine.inference.comparison import groups, is_curved
 from ui import controls, needs
 from ui.panels.comparison import comparison_control
 from ui.show import present

@@ -20,4 +20,4 @@ else:
         residuals.PLOTS[part](study, check)
         residuals.figures(study, check)
         show.show([HELP[part]])
-        remedies.remedies(study, check)
+        remedies.remedy_panel(study, check)

@@ -8,7 +8,6 @@ from engine.text import count
 from ui import controls, navigation, needs, show
 from ui.panels import roles
 from ui.panels import selection as panel
-from ui.panels.adjustment import abreast
 from ui.views.selection import advice, error, plan, steps, subsets, tree
 
 study, fit = needs.model("Select predictors")
@@ -74,7 +73,7 @@ def pruned_tree() -> None:
     with row:
         panel.options(folds=True)
     search = plan.search_of(study)
-    abreast([*tree.blocks(study, search), *plan.sample_notes(study, search), tree.HELP])
+    show.side_by_side([*tree.blocks(study, search), *plan.sample_notes(study, search), tree.HELP])
 
 
 def importance() -> None:

@@ -53,7 +53,7 @@ def _run_on(project: Project, data: Dataset, upload: Upload | None, options: Rea
         raise CovaryError(
             f"The analysis needs {listing(needed)}, which {data.name} lacks. Use a file that has them."
         )
-    analysis, said = applied(project, data, upload and upload.decided)
+    analysis, said = applied(project, data, upload.decided if upload else None)
     state.open_data(data, replace(analysis, reading=options), upload)
     state.wait_for_data(None)
     return (f"The saved analysis is now open on {data.name}.", *said)

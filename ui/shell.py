@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from engine.errors import CovaryError
-from ui import navigation, patience
+from ui import navigation, progress_bar
 from ui.guide import guide
 from ui.serving import autosave, visitor, warm_up
 from ui.serving.turns import Turn
@@ -41,7 +41,7 @@ def _page(turn: Turn) -> None:
     visitor.arrive()
     if navigation.here() != "data":
         warm_up.statistics()
-    with patience.watching(turn):
+    with progress_bar.watching(turn):
         try:
             guide()
             page.run()

@@ -1,16 +1,17 @@
 """Puts blocks and refusals on the screen."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from html import escape
+from itertools import takewhile
 from typing import Any, ParamSpec
 
 import streamlit as st
 
 from engine.errors import CovaryError
-from ui import controls, download, patience, state
+from ui import controls, download, progress_bar, state
 from ui.controls import unique
 from ui.export.sheets import csv_bytes, excel_bytes, excel_problem
 from ui.markdown import literal
@@ -40,7 +41,7 @@ def present(view: Callable[P, list[Block]], *args: P.args, **kwargs: P.kwargs) -
 def refusals() -> Iterator[None]:
     """Show a refusal in place, and let the rest of the page go on."""
     try:
-        with patience.stoppable():
+        with progress_bar.stoppable():
             yield
     except CovaryError as refusal:
         problem(refusal)
@@ -81,6 +82,23 @@ def show(blocks: Iterable[Block]) -> None:
                 figure(block)
             case Table():
                 table(block)
+
+
+def side_by_side(blocks: Sequence[Block], pairs: int = 1) -> None:
+    """Show blocks, with the first few figures set beside what follows them, up to and including a table."""
+    rest = list(blocks)
+    while rest:
+        block = rest.pop(0)
+        figures = len(list(takewhile(lambda each: isinstance(each, Figure), rest)))
+        if pairs and isinstance(block, Figure) and any(isinstance(b, Table) for b in rest[figures:][:1]):
+            left, right = st.columns(2, gap="medium")
+            with left:
+                show([block])
+            with right:
+                show(rest[: figures + 1])
+            rest, pairs = rest[figures + 1 :], pairs - 1
+        else:
+            show([block])
 
 
 def figure(

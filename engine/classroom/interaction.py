@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..model.contrasts import estimate_table
+from ..inference.contrasts import estimate_table
 from ..model.fit import Fit
 from ..model.fitting import fit
 from ..model.refit import submodels

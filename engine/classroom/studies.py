@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..data.dataset import Dataset, as_dataset
-from ..model.contrasts import Estimate, coefficient_place
+from ..inference.contrasts import Estimate, coefficient_place
 from ..model.fit import Fit
 
 STUDIES = 1000

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..model.exposure import check_predictor
+from ..inference.comparison import check_predictor
 from ..model.fit import Fit
 from .binary import check_calibration, gives_risks
 from .check import Assumption, Check

@@ -11,7 +11,7 @@ from ..model.fit import Fit
 from ..model.spec import Term, term_columns, term_name
 from ..text import listing
 from .check import Check, beside, worst_first
-from .rows import numeric_predictors, term_words
+from .residuals import numeric_predictors, term_words
 
 INFLATION_LIMIT = 5.0
 _MOST_SUSPECTS = 12

@@ -7,7 +7,7 @@ from scipy import special
 from ..errors import CovaryError
 from ..model.fit import Fit
 from .check import CHANCE, Check, against_limit, beside, unjudged, verdict_of
-from .rows import EXACT_FIT, free_rows
+from .residuals import EXACT_FIT, free_rows
 
 DISPERSION_LIMIT = 1.5
 _MOST_BARS, _MOST_MEANS = 20, 5_000

@@ -11,16 +11,16 @@ from scipy import special
 
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..model.contrasts import holm
+from ..inference.comparison import groups
+from ..inference.contrasts import holm
 from ..model.cox import Cox, RiskSets
-from ..model.exposure import groups
 from ..model.fit import Fit
 from ..model.gram import weighted_gram
 from ..model.spec import Term, term_name
 from ..text import listing
 from .check import Check, against_limit, chance_level, fold, unjudged, verdict_of, worst_first
 from .collinearity import term_places
-from .rows import term_words
+from .residuals import term_words
 
 DRIFT_LIMIT = 1.5
 

@@ -6,15 +6,15 @@ import pandas as pd
 from .. import progress
 from ..arrays import Floats
 from ..errors import CovaryError
+from ..inference.contrasts import holm
 from ..model import shapes
 from ..model.coding import learn
-from ..model.contrasts import holm
 from ..model.fit import Fit
 from ..model.spec import Variable
 from ..text import listing
 from .check import Check, against_limit, beside, chance_level, unjudged, verdict_of, worst_first
-from .probe import Probe
-from .rows import EXACT_FIT, fits_exactly, main_terms, numeric_predictors
+from .residuals import EXACT_FIT, fits_exactly, main_terms, numeric_predictors
+from .score_tests import ScoreTests
 
 KNOTS = 4
 
@@ -49,7 +49,7 @@ def linearity_tests(fit: Fit) -> pd.DataFrame:
     whether it is `flagged`. A predictor that leaves a spline nothing to add has a `df` of 0."""
     names = [name for name in numeric_predictors(fit) if main_terms(fit, name)]
     table = pd.DataFrame({"df": 0, "p_value": np.nan, "shift": 0.0}, pd.Index(names, name="predictor"))
-    probe = Probe(fit)
+    probe = ScoreTests(fit)
     for place, name in enumerate([] if fits_exactly(fit) else names):
         progress.report(place / len(names))
         if (bends := _bends(fit, name)) is not None:

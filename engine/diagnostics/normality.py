@@ -9,11 +9,11 @@ import pandas as pd
 from scipy import special
 
 from ..arrays import Floats
-from ..model.exposure import groups
+from ..inference.comparison import groups
 from ..model.fit import Fit
 from ..text import count
 from .check import CHANCE, Check, unjudged, verdict_of
-from .rows import EXACT_FIT, fits_exactly, standardised_residuals
+from .residuals import EXACT_FIT, fits_exactly, standardised_residuals
 from .variance import subgroup_variances
 
 MEAN_SKEWNESS, MEAN_KURTOSIS = 0.05, 0.005

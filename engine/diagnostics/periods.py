@@ -11,11 +11,11 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, Mask
 from ..errors import CovaryError
-from ..model.compare import shared_comparisons
-from ..model.contrasts import JointTest, estimate_table, joint_result
+from ..inference.compare import shared_comparisons
+from ..inference.comparison import Comparison, comparisons, effect_gradient
+from ..inference.contrasts import JointTest, estimate_table, joint_result
 from ..model.covariance import robust_rows
 from ..model.cox import Cox, RiskSets
-from ..model.exposure import Comparison, comparisons, effect_gradient
 from ..model.fit import Fit
 from ..model.response import Response
 from ..model.solver import maximise

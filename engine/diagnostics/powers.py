@@ -13,14 +13,14 @@ from scipy import linalg, special
 from .. import progress
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..model.exposure import check_predictor
+from ..inference.comparison import check_predictor
 from ..model.fit import Fit
 from ..model.solver import maximise
 from ..model.spec import Variable
 from ..model.subspace import subspace
 from .normality import tail_shape
-from .probe import Probe, likelihood_on
-from .rows import EXACT_FIT, fits_exactly, main_terms, numeric_predictors, row_weights
+from .residuals import EXACT_FIT, fits_exactly, main_terms, numeric_predictors, row_weights
+from .score_tests import ScoreTests, likelihood_on
 from .variance import variance_trend
 
 LADDER = (2.0, 1.0, 0.5, 0.0, -0.5, -1.0)
@@ -172,5 +172,5 @@ def box_tidwell(fit: Fit, column: str) -> BoxTidwell:
         raise CovaryError(f"No power of {column} gives a finite estimate. Try a spline.", column=column)
     around = _PREDICTOR_LADDER[max(place - 1, 0) : place + 2]
     best = minimize_scalar(misfit, bounds=(around[0], around[-1]), options={"xatol": 1e-3}).x
-    p_value = np.nan if fits_exactly(fit) else Probe(fit).adding((np.exp(logs) * logs)[None]).p_value
+    p_value = np.nan if fits_exactly(fit) else ScoreTests(fit).adding((np.exp(logs) * logs)[None]).p_value
     return BoxTidwell(base, float(best), float(np.clip(_PREDICTOR_LADDER[place], -3, 3)), p_value)

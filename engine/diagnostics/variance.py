@@ -8,12 +8,12 @@ from .. import progress
 from ..arrays import Floats
 from ..data.levels import as_factor
 from ..errors import CovaryError
-from ..model.contrasts import holm
-from ..model.exposure import check_predictor, groups
+from ..inference.comparison import check_predictor, groups
+from ..inference.contrasts import holm
 from ..model.fit import Fit
 from ..smooth import lowess
 from .check import CHANCE, Check, against_limit, fold, unjudged, verdict_of, worst_first
-from .rows import EXACT_FIT, fits_exactly, numeric_predictors
+from .residuals import EXACT_FIT, fits_exactly, numeric_predictors
 
 TREND_LIMIT, UNEQUAL_LIMIT, EQUAL_LIMIT = 2.0, 2.0, 3.0
 _SMALLEST_GROUP = 5

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ..data.dataset import Dataset
+from ..inference.comparison import groups
 from ..model import shapes
-from ..model.exposure import groups
 from ..model.fit import Fit
 
 

@@ -11,10 +11,10 @@ from .. import progress
 from ..analysis import StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..model.contrasts import Estimate, JointTest, contrast, contrasts
-from ..model.exposure import Comparison, Value
+from ..inference.comparison import Comparison, Value
+from ..inference.contrasts import Estimate, JointTest, contrast, contrasts
+from ..inference.standardise import Scenario, standardised
 from ..model.fit import Fit
-from ..model.standardise import Scenario, standardised
 from .effects import Modification, modification
 from .margins import Margins
 

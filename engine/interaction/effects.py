@@ -11,8 +11,7 @@ import pandas as pd
 
 from ..arrays import Floats, Mask
 from ..errors import CovaryError
-from ..model.contrasts import Estimate, JointTest, contrast, contrasts, wald_result
-from ..model.exposure import (
+from ..inference.comparison import (
     Comparison,
     Value,
     averaged_rows,
@@ -26,11 +25,12 @@ from ..model.exposure import (
     quartiles,
     settled_value,
 )
+from ..inference.contrasts import Estimate, JointTest, contrast, contrasts, wald_result
+from ..inference.term_tests import joint_test
 from ..model.fit import Fit
 from ..model.fitting import fit_alike
 from ..model.refit import submodel
 from ..model.spec import Term, quoted, term_columns
-from ..model.term_tests import joint_test
 from ..text import listing
 from .margins import Margins
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from ..errors import CovaryError
-from ..model.exposure import Comparison
+from ..inference.comparison import Comparison
 from ..model.fit import Fit
 from .effects import modification
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..errors import CovaryError
-from ..model.contrasts import contrasts
-from ..model.exposure import Comparison
+from ..inference.comparison import Comparison
+from ..inference.contrasts import contrasts
 from ..model.fit import Fit
 from .effects import Modification, modification
 

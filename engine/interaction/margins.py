@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Mask
-from ..model.contrasts import gradient_of
+from ..inference.contrasts import gradient_of
 from ..model.fit import Fit
 from ..model.spec import Term
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from .. import progress
 from ..errors import CovaryError
-from ..model.contrasts import Estimate, JointTest, contrast, holm
-from ..model.exposure import Comparison, check_predictor, column_of, comparison, effect_gradient
+from ..inference.comparison import Comparison, check_predictor, column_of, comparison, effect_gradient
+from ..inference.contrasts import Estimate, JointTest, contrast, holm
 from ..model.fit import Fit
 from ..model.fitting import fit_alike
 from ..text import count, listing

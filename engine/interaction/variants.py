@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import CovaryError
+from ..inference.comparison import groups
 from ..model import shapes
-from ..model.exposure import groups
 from ..model.fit import Fit
 from ..model.fitting import fit_alike
 from ..model.spec import ModelSpec, Shape, Variable

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..data.dataset import Dataset
-from .contrasts import contrasts
+from ..inference.contrasts import contrasts
 from .covariance import covariance
 from .design import Design
 from .families import Family

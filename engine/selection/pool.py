@@ -8,11 +8,11 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Mask
 from ..errors import CovaryError
+from ..inference.term_tests import terms_named
 from ..model.basis import independent
 from ..model.fit import Fit
 from ..model.spec import Term, term_name
 from ..model.subspace import subspace
-from ..model.term_tests import terms_named
 
 Forced = Iterable[str | Term]
 

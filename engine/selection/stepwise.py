@@ -12,12 +12,12 @@ from scipy import special
 from .. import progress
 from ..arrays import Floats, Ints, Mask
 from ..errors import CovaryError
+from ..inference.bootstrap import failure_notes, replicate
+from ..inference.term_tests import nested_tests
 from ..model.fit import Fit
 from ..model.fitting import fit_model
 from ..model.refit import submodel, submodels
-from ..model.resample import failure_notes, replicate
 from ..model.spec import term_name
-from ..model.term_tests import nested_tests
 from ..text import listing
 from . import criteria
 from .pool import Forced, Pool

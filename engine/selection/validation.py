@@ -14,9 +14,9 @@ from ..arrays import Floats, Ints, Mask
 from ..data.levels import as_factor
 from ..diagnostics.variance import subgroups
 from ..errors import CovaryError
+from ..inference.comparison import groups
 from ..model.coding import level_named
 from ..model.cox import Cox
-from ..model.exposure import groups
 from ..model.fit import Fit
 from ..model.refit import batch_size
 from ..text import count, listing
@@ -72,7 +72,7 @@ def column_split(fit: Fit, column: str, test: Iterable[object] = ()) -> Ints:
 
 
 @dataclass(frozen=True)
-class Measure:
+class ErrorMeasure:
     """`loss(fit, eta, learn, test)` totals the test rows' error for each linear predictor, (models, rows)."""
 
     name: str
@@ -109,14 +109,14 @@ def _partial_deviance(fit: Fit, eta: Floats, learn: Mask, test: Mask) -> Floats:
     return np.concatenate(added)[np.cumsum(new) - 1]
 
 
-def measure_of(fit: Fit) -> Measure:
+def measure_of(fit: Fit) -> ErrorMeasure:
     if not fit.family.has_leverage:
-        return Measure("partial-likelihood deviance per event", _partial_deviance)
+        return ErrorMeasure("partial-likelihood deviance per event", _partial_deviance)
     if fit.family.uses_t:
-        return Measure("mean squared error", _squared)
+        return ErrorMeasure("mean squared error", _squared)
     if fit.response.event and fit.response.offset is None:
-        return Measure("Brier score", _squared)
-    return Measure("mean Poisson deviance", _poisson_deviance)
+        return ErrorMeasure("Brier score", _squared)
+    return ErrorMeasure("mean Poisson deviance", _poisson_deviance)
 
 
 @dataclass(frozen=True, eq=False)

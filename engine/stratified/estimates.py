@@ -9,11 +9,11 @@ from scipy import sparse
 
 from .. import progress
 from ..arrays import Floats
-from ..diagnostics.rows import fits_exactly
+from ..diagnostics.residuals import fits_exactly
 from ..errors import CovaryError
-from ..model.contrasts import COLUMNS, Estimate, contrast
+from ..inference.comparison import Comparison, comparison
+from ..inference.contrasts import COLUMNS, Estimate, contrast
 from ..model.covariance import robust_rows
-from ..model.exposure import Comparison, comparison
 from ..model.fit import Fit
 from ..model.response import Scale
 from .sample import Sample, sample_of, sizes

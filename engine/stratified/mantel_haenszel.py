@@ -12,10 +12,10 @@ from ..arrays import Floats
 from ..data.dataset import Dataset, as_dataset
 from ..data.levels import as_factor
 from ..errors import CovaryError
+from ..inference.comparison import Comparison
+from ..inference.contrasts import Estimate, JointTest, estimate_from, estimate_table
 from ..model.coding import check_level_count, level_named
-from ..model.contrasts import Estimate, JointTest, estimate_from, estimate_table
 from ..model.design import complete_rows
-from ..model.exposure import Comparison
 from ..model.response import two_values
 from ..model.spec import ModelSpec, StandardErrors, Variable
 from ..text import count, listing, plain

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from ..errors import CovaryError
-from ..model.contrasts import Estimate, JointTest, estimate_from
+from ..inference.contrasts import Estimate, JointTest, estimate_from
 from ..text import listing
 from .estimates import StratumEstimates
 

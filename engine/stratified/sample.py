@@ -9,9 +9,9 @@ import pandas as pd
 from ..arrays import Floats
 from ..data.dataset import Dataset
 from ..errors import CovaryError
-from ..model.contrasts import Estimate, contrast
+from ..inference.comparison import Comparison, effect_gradient, group_rows, groups
+from ..inference.contrasts import Estimate, contrast
 from ..model.design import complete_rows
-from ..model.exposure import Comparison, effect_gradient, group_rows, groups
 from ..model.families import family_named
 from ..model.fit import Fit
 from ..model.fitting import fit_model

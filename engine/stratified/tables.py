@@ -55,7 +55,7 @@ def _sato(a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[Floats, float, fl
 
 
 @dataclass(frozen=True)
-class Measure:
+class AssociationMeasure:
     """`each` gives every stratum's estimate and variance, and `common` the Mantel–Haenszel weights, estimate
     and variance, all as logarithms for a ratio. `family` is the regression that estimates the same."""
 
@@ -66,16 +66,16 @@ class Measure:
     method: str
 
 
-MEASURES: dict[MeasureName, Measure] = {
-    "odds_ratio": Measure(
+MEASURES: dict[MeasureName, AssociationMeasure] = {
+    "odds_ratio": AssociationMeasure(
         Scale("odds ratio", "log odds", "risk", np.e),
         _woolf, _robins_breslow_greenland, "logistic", "Robins, Breslow and Greenland",
     ),
-    "risk_ratio": Measure(
+    "risk_ratio": AssociationMeasure(
         Scale("risk ratio", "log risk", "risk", np.e),
         _katz, _greenland_robins, "poisson", "Greenland and Robins",
     ),
-    "risk_difference": Measure(Scale("risk difference", "risk", "risk"), _wald, _sato, "linear", "Sato"),
+    "risk_difference": AssociationMeasure(Scale("risk difference", "risk", "risk"), _wald, _sato, "linear", "Sato"),
 }  # fmt: skip
 
 

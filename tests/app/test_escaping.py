@@ -12,14 +12,14 @@ from engine.examples import EXAMPLES
 from engine.study import Study
 from ui.export.sheets import csv_bytes, excel_bytes
 from ui.views import chart as c
-from ui.views.adjustment import confounding
 from ui.views.blocks import Figure, Table
+from ui.views.confounding import change_in_estimate
 from ui.views.diagnostics import residuals
 from ui.views.html_table import table_html
+from ui.views.influence import influence
 from ui.views.model import predictions
 from ui.views.model import result as model
 from ui.views.plotly_chart import plotly_figure
-from ui.views.sensitivity import influence
 
 FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", " =1", "{=A1}", "http://example.org"]
 MARKUP = "<a href=x>%{y}</a> $z$"
@@ -61,7 +61,7 @@ def test_real_charts_are_valid_plotly(name):
     study = Study(EXAMPLES[name].data, EXAMPLES[name].analysis)
     blocks = [
         block
-        for view in (model, predictions, residuals, influence, confounding)
+        for view in (model, predictions, residuals, influence, change_in_estimate)
         for block in view.report(study)
     ]
     charts = [chart for block in blocks if isinstance(block, Figure) for chart in block.charts]

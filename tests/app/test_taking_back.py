@@ -143,7 +143,7 @@ def test_a_selected_model_keeps_the_exposure():
 def test_undo_takes_back_the_last_thing_done_and_says_what_it_was():
     visit = Visit("wcgs", page="confounding").set("confounders", ["age"]).set("confounding.threshold", 25.0)
     visit.set("confounding.part", "signs").click("undo")
-    assert "Undid setting Change that counts as confounding (%) to 25." in visit.text
+    assert "Undid setting Change that counts (%) to 25." in visit.text
     assert (visit.study.analysis.confounders, visit.widget("confounding.threshold").value) == (("age",), 10)
     visit.set("confounding.part", "overlap").go("model").click("redo")  # looking does not cost the redo
     assert "to 25, on the page “Confounding”" in visit.text

@@ -34,7 +34,7 @@ SETTINGS = {
 # What the controls must say at some point, so that a fault in their first drawing cannot pass for the truth.
 SHOWN = {
     "model": {"Outcome": "weight", "Precision variables": "hypertension", "Resamples": "200"},
-    "confounding": {"Change that counts as confounding (%)": "15", "Seed": "7"},
+    "confounding": {"Change that counts (%)": "15", "Seed": "7"},
     "mediation": {"Bootstrap resamples": "300", "Mediators": "visits"},
     "selection": {"Bootstrap resamples": "40"},
     "influence": {"DFBETA cutoff": "0.45"},
@@ -66,7 +66,7 @@ def assert_unchanged(tab):
 
 
 def poke(tab, rng, done):
-    """Open and close all that can be, and press Escape in every list and box, other than those that are `done`.
+    """Open and close all that can be, and press Escape in every list and box that is not yet `done`.
     Returns what the controls said."""
     page, main = tab.page, tab.page.get_by_test_id("stMainBlockContainer")
     for summary in main.locator("details:not([open]) > summary").locator("visible=true").element_handles():
@@ -125,7 +125,7 @@ def test_after_a_refusal_and_undo_the_controls_are_as_they_were(app, tmp_path, n
 
 
 def test_a_closed_control_follows_undo_and_quick_clicks_lose_nothing(app, tmp_path):
-    tab, threshold = opened(app, tmp_path).go(*PLACES["confounding"]), "Change that counts as confounding (%)"
+    tab, threshold = opened(app, tmp_path).go(*PLACES["confounding"]), "Change that counts (%)"
     tab.choose("Confounders", "irritability").click("Options").type(threshold, "25").page.keyboard.press(
         "Escape"
     )

@@ -6,8 +6,8 @@ import pytest
 from engine.classroom import adjustment, bootstrap, checking, choosing, interaction
 from engine.classroom.adjustment import TRUE_EFFECT
 from engine.classroom.studies import Repeats, estimate_of, gradient
-from engine.diagnostics import check_assumptions
-from engine.model import resample
+from engine.diagnostics.assumptions import check_assumptions
+from engine.inference import bootstrap as resample
 from engine.model.fitting import fit
 from engine.selection import stepwise
 from ui.views.classroom.lessons import LESSONS

@@ -8,10 +8,10 @@ from scipy import stats
 
 from engine.analysis import Analysis, NamedModel
 from engine.examples import example
-from engine.model.compare import compare_models
-from engine.model.exposure import exposure_effect
+from engine.inference.compare import compare_models
+from engine.inference.comparison import exposure_effect
+from engine.inference.term_tests import joint_test
 from engine.model.fitting import fit
-from engine.model.term_tests import joint_test
 from engine.study import Study
 from ui.views.blocks import Figure, Finding, Table
 from ui.views.comparison import LEVEL

@@ -8,7 +8,7 @@ from scipy import special, stats
 
 from engine import diagnostics as dg
 from engine.diagnostics.normality import normal_quantiles
-from engine.diagnostics.rows import standardised_residuals
+from engine.diagnostics.residuals import standardised_residuals
 from engine.diagnostics.variance import variance_trend
 from engine.examples import example
 from engine.model.fitting import fit

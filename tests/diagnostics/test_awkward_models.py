@@ -8,8 +8,8 @@ import pytest
 
 from engine import diagnostics as dg
 from engine.diagnostics.assumptions import checks_for
-from engine.diagnostics.mending import remedy_columns
-from engine.diagnostics.rows import numeric_predictors
+from engine.diagnostics.remedies import remedy_columns
+from engine.diagnostics.residuals import numeric_predictors
 from engine.errors import CovaryError
 from engine.examples import example
 from engine.model.fitting import fit

@@ -11,11 +11,11 @@ from benchmarks.calibration import World
 from engine import diagnostics as dg
 from engine.analysis import Analysis, NamedModel
 from engine.diagnostics.assumptions import checks_for
-from engine.diagnostics.mending import remedy_columns
+from engine.diagnostics.remedies import remedy_columns
 from engine.diagram.study import diagram_roles
 from engine.errors import CovaryError
 from engine.examples import example
-from engine.model.exposure import exposure_effect
+from engine.inference.comparison import exposure_effect
 from engine.model.fitting import fit
 from engine.study import Study
 from ui.views.comparison import LEVEL, chosen_comparison, comparison_of

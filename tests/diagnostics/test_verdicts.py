@@ -10,7 +10,7 @@ from benchmarks.calibration import CLEAR, CORRECT, SLIGHT, World, flag_rates
 from engine import diagnostics as dg
 from engine.diagnostics.collinearity import check_collinearity
 from engine.diagnostics.normality import normal_quantiles
-from engine.diagnostics.rows import equal_slices
+from engine.diagnostics.residuals import equal_slices
 from engine.errors import CovaryError
 from engine.examples import example
 from engine.model.fitting import fit

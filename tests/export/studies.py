@@ -11,7 +11,7 @@ from engine.model.spec import ModelSpec, Variable
 from engine.prepare import steps
 from engine.study import Study
 from tests.support import TESTS, fit_kind
-from ui.views.adjustment.adjusting import TIME
+from ui.views.confounding.choices import TIME
 
 FEW_RESAMPLES = {"adjustment.resamples": 5}
 HOSTILE = 'x"); stop("ran") # \\ `y` {0} <<z>> $a$\nimport os'

@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 
 from engine.examples import EXAMPLES
-from engine.model.contrasts import COLUMNS
-from engine.sensitivity.influence import influence
+from engine.inference.contrasts import COLUMNS
+from engine.influence.dfbeta import influence
 from engine.study import Study
 from tests.export.running import runner
 from tests.export.studies import AWKWARD_STUDY, VARIED
 from ui.export.scripts import script
 from ui.export.scripts.datafile import DataFile
-from ui.views.adjustment.adjusting import RESAMPLES, SEED
-from ui.views.adjustment.confounding import change_of
-from ui.views.pathways.mediation import mediation_of
-from ui.views.pathways.resampling import BOOTSTRAP, interval_of
+from ui.views.confounding.change_in_estimate import change_of
+from ui.views.confounding.choices import RESAMPLES, SEED
+from ui.views.mediation.pte import mediation_of
+from ui.views.mediation.resampling import BOOTSTRAP, interval_of
 
 STUDIES = {
     **{

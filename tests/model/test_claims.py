@@ -9,17 +9,17 @@ from hypothesis import strategies as st
 
 import engine as cv
 from engine.data.dataset import as_dataset
-from engine.model.contrasts import estimate_from
-from engine.model.exposure import groups
+from engine.inference.comparison import groups
+from engine.inference.contrasts import estimate_from
 from tests.support import KINDS, fit_kind
 from ui.views import wording
 from ui.views.blocks import Figure, Finding, Table
 from ui.views.comparison import chosen_comparison, comparison_of
+from ui.views.influence import influence
 from ui.views.interaction import interactions, subgroups
 from ui.views.interaction.overview import Cells
 from ui.views.model import inference, result, tables
 from ui.views.model.headline import headline
-from ui.views.sensitivity import influence
 
 MODELS = [
     ("s", "s"),

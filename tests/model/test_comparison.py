@@ -11,8 +11,8 @@ from pytest import approx
 
 import engine as cv
 from engine.examples import EXAMPLES
-from engine.model.exposure import readable_step
-from engine.model.resample import bootstrap_estimate
+from engine.inference.bootstrap import bootstrap_estimate
+from engine.inference.comparison import readable_step
 from tests.driving import Visit
 from ui.export.document import Prose
 from ui.export.report import document
@@ -20,10 +20,10 @@ from ui.views import numbers
 from ui.views.blocks import Table
 from ui.views.comparison import comparison_of
 from ui.views.explore import table_one
+from ui.views.influence import influence
 from ui.views.interaction import subgroups
 from ui.views.model import result, tables
 from ui.views.model.headline import headline
-from ui.views.sensitivity import influence
 
 
 def study_of(data, formula, exposure, settings=None, **options):

@@ -6,9 +6,9 @@ import pytest
 from scipy.optimize import linprog
 
 from engine.errors import CovaryError
+from engine.inference.bootstrap import resamples
 from engine.model.fitting import fit
 from engine.model.refit import refit
-from engine.model.resample import resamples
 
 OUTCOMES = {"logistic": "dead", "poisson": "count", "negative_binomial": "count", "cox": "Surv(t, dead)"}
 

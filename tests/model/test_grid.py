@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from engine.inference.term_tests import term_tests
 from engine.model.shapes import harrell_knots
-from engine.model.term_tests import term_tests
 from tests.support import fit_kind, from_r
 
 R = from_r("models")

@@ -8,11 +8,11 @@ import pytest
 from pytest import approx
 
 from engine.examples import EXAMPLES, example
-from engine.model.adjusted import adjusted_means
-from engine.model.compare import compare_models
-from engine.model.contrasts import lincom
+from engine.inference.adjusted import adjusted_means
+from engine.inference.bootstrap import bootstrap
+from engine.inference.compare import compare_models
+from engine.inference.contrasts import lincom
 from engine.model.fitting import fit, refit_without
-from engine.model.resample import bootstrap
 from engine.study import Study
 
 ADJUSTED = "LDL ~ BMI + age + nonwhite + smoking + drinkany"
@@ -201,7 +201,7 @@ def test_faculty(shared):
     ],
 )
 def test_examples(name, expected):
-    from engine.model.exposure import exposure_effect
+    from engine.inference.comparison import exposure_effect
 
     study = Study(EXAMPLES[name].data, EXAMPLES[name].analysis)
     assert study.fit.scale.shown(exposure_effect(study.fit, study.analysis.exposure).estimate) == printed(

@@ -9,14 +9,14 @@ from pytest import approx
 from scipy.special import expit
 
 from engine.errors import CovaryError
-from engine.model.adjusted import adjusted_contrasts, adjusted_means, adjusted_survival
-from engine.model.compare import compare_models, crude_and_adjusted, nonlinearity_test
-from engine.model.contrasts import holm, lincom
-from engine.model.exposure import exposure_effect
+from engine.inference.adjusted import adjusted_contrasts, adjusted_means, adjusted_survival
+from engine.inference.compare import compare_models, crude_and_adjusted, nonlinearity_test
+from engine.inference.comparison import exposure_effect
+from engine.inference.contrasts import holm, lincom
+from engine.inference.pairwise import pairwise, trend_test
+from engine.inference.predict import dose_response, predict
+from engine.inference.survival import kaplan_meier, median_survival
 from engine.model.fitting import fit
-from engine.model.pairwise import pairwise, trend_test
-from engine.model.predict import dose_response, predict
-from engine.model.survival import kaplan_meier, median_survival
 from tests.support import fit_kind, from_r
 
 R = from_r("models")

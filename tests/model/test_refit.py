@@ -9,11 +9,11 @@ from pytest import approx
 
 from engine import progress
 from engine.errors import CovaryError
+from engine.inference.bootstrap import bootstrap, bootstrap_estimate, resamples
 from engine.model import families, fitting
 from engine.model import refit as refitting
 from engine.model.fitting import fit, refit_without
 from engine.model.refit import refit, submodels
-from engine.model.resample import bootstrap, bootstrap_estimate, resamples
 from tests.support import KINDS, fit_kind
 
 kinds = pytest.mark.parametrize("kind", KINDS)

@@ -10,11 +10,11 @@ import pytest
 
 from engine.errors import CovaryError
 from engine.examples import example
+from engine.inference.bootstrap import resamples
+from engine.inference.term_tests import joint_test, term_tests
 from engine.model.fitting import fit
 from engine.model.refit import submodels
-from engine.model.resample import resamples
 from engine.model.spec import term_name
-from engine.model.term_tests import joint_test, term_tests
 from engine.selection import best_subsets, instability, screening, stepwise
 from engine.selection.criteria import aic
 from engine.selection.pool import Pool

@@ -7,30 +7,30 @@ from collections.abc import Callable, Collection, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
-from engine.adjustment.marginal import StandardisedSurvival, marginal
-from engine.adjustment.measure import Measure
+from engine.confounding.estimand import Estimand
+from engine.confounding.marginal import StandardisedSurvival, marginal
+from engine.inference.comparison import is_curved
 from engine.model.coding import Coder
-from engine.model.exposure import is_curved
 from engine.model.fit import Fit
 from engine.model.spec import Variable
 from engine.study import Study
 from engine.text import count, listing
 from ui.export.references import Citations
 from ui.views import numbers
-from ui.views.adjustment import confounding
-from ui.views.adjustment.adjusting import marginal_basis
 from ui.views.blocks import Block, Heading, Table
 from ui.views.comparison import comparison_if_any, comparison_name
+from ui.views.confounding import change_in_estimate
+from ui.views.confounding.choices import marginal_basis
 from ui.views.diagnostics import residuals
 from ui.views.diagnostics.assumptions import TITLES
 from ui.views.effects import capital, effect_name, outcome_label, term_label, variable_label
+from ui.views.influence import influence
 from ui.views.interaction import subgroups
 from ui.views.interaction.overview import average_label
+from ui.views.mediation import pte
+from ui.views.mediation.resampling import INTERVALS, interval_of
 from ui.views.model import inference
-from ui.views.pathways import mediation
-from ui.views.pathways.resampling import INTERVALS, interval_of
 from ui.views.selection.plan import was_selected
-from ui.views.sensitivity import influence
 from ui.views.stratified.plan import by_of, stratified_of, weighting_of
 
 Sentences = Iterator[str]
@@ -170,13 +170,13 @@ def _subgroups(study: Study, cite: Citations) -> Sentences:
     yield f"Subgroups by {by} were compared by tests of interaction."
 
 
-def _basis(measure: Measure, cite: Citations) -> str:
+def _basis(measure: Estimand, cite: Citations) -> str:
     source = f" {cite('marginal_hazard')}" if isinstance(measure, StandardisedSurvival) else ""
     return marginal_basis(measure) + source
 
 
 def _confounding(study: Study, cite: Citations) -> Sentences:
-    change = confounding.change_of(study)
+    change = change_in_estimate.change_of(study)
     purpose = "Chance imbalance" if change.design == "randomised" else "Confounding"
     yield (
         f"{purpose} was assessed by the change in the estimate as each covariate was added or dropped, "
@@ -206,7 +206,7 @@ def _stratified(study: Study, cite: Citations) -> Sentences:
 
 
 def _mediation(study: Study, cite: Citations) -> Sentences:
-    found = mediation.mediation_of(study)
+    found = pte.mediation_of(study)
     yield (
         f"The proportion of the effect explained by {_labels(study, found.mediators)} was estimated "
         f"from models without and with {'them' if found.mediators[1:] else 'it'}, "

@@ -9,18 +9,18 @@ from engine.explore.missing import row_flow
 from engine.prepare.steps import DropRows, RowStep
 from engine.study import Study
 from engine.text import listing
-from ui.views.adjustment import confounding
 from ui.views.blocks import Block, Finding, Table
+from ui.views.confounding import change_in_estimate
 from ui.views.data import dataset, prepare
 from ui.views.diagnostics import residuals
 from ui.views.diagram import verdict
 from ui.views.explore import missing, table_one, variables
+from ui.views.influence import influence
 from ui.views.interaction import interactions, subgroups
+from ui.views.mediation import pte
 from ui.views.model import compare, predictions
 from ui.views.model import result as model
-from ui.views.pathways import mediation
 from ui.views.selection import advice
-from ui.views.sensitivity import influence
 from ui.views.stratified import result as stratified
 
 
@@ -73,9 +73,9 @@ TOPICS = {
     "interactions": Topic("Interactions", interactions.report),
     "subgroups": Topic("Subgroups", subgroups.report, key=True),
     "diagram": Topic("Causal diagram", verdict.report),
-    "confounding": Topic("Adjustment", confounding.report, key=True),
+    "confounding": Topic("Adjustment", change_in_estimate.report, key=True),
     "stratified": Topic("Stratified analysis", stratified.report),
-    "mediation": Topic("Mediation", mediation.report, key=True),
+    "mediation": Topic("Mediation", pte.report, key=True),
     "residuals": Topic("Checks of the model", residuals.report, key=True),
     "influence": Topic("Influential rows", influence.report, key=True),
     "preparation": Topic("Preparation of the data", prepare.report, needs_model=False),

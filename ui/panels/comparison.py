@@ -3,7 +3,7 @@
 import streamlit as st
 
 from engine.errors import CovaryError
-from engine.model.exposure import Comparison, comparison, effect_weights, groups, readable_comparisons
+from engine.inference.comparison import Comparison, comparison, effect_weights, groups, readable_comparisons
 from engine.study import Study
 from engine.text import plain
 from ui import controls, state

@@ -6,15 +6,15 @@ import streamlit as st
 
 from engine.analysis import Analysis
 from engine.errors import CovaryError
+from engine.influence.dfbeta import Influence
+from engine.influence.refits import worst
 from engine.prepare.steps import DropRows
-from engine.sensitivity.influence import Influence
-from engine.sensitivity.refits import worst
 from engine.study import Study
 from engine.text import count, plain
 from ui import controls, navigation, show, state
 from ui.markdown import literal
 from ui.views.blocks import Figure
-from ui.views.sensitivity.influence import CUTOFF, ROWS, identifier_of, measures_of, selection_of
+from ui.views.influence.influence import CUTOFF, ROWS, identifier_of, measures_of, selection_of
 
 _LISTED = 200
 

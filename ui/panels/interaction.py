@@ -11,8 +11,8 @@ from ui import controls, show, state
 from ui.views import numbers
 from ui.views.effects import capital
 from ui.views.interaction import interactions, scales, terms
-from ui.views.interaction.heights import Heights
 from ui.views.interaction.lines import Look
+from ui.views.interaction.prediction_scale import PredictionScale
 from ui.views.interaction.question import AT, Question, values_for
 
 PAIR = Setting("interactions.reri_level", "")
@@ -34,7 +34,7 @@ def _modifier_values(study: Study, column: str) -> None:
 
 def effects(study: Study, question: Question) -> None:
     show.present(interactions.finding, question)
-    kinds, heights = interactions.pictures(question), Heights(question)
+    kinds, heights = interactions.pictures(question), PredictionScale(question)
     figure = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = controls.switch("Figure", interactions.PICTURE, kinds) if len(kinds) > 1 else "lines"

@@ -17,7 +17,7 @@ from engine.errors import CovaryError
 from engine.prepare.steps import DropRows
 from engine.study import Study
 from engine.text import count
-from ui import controls, patience, state
+from ui import controls, progress_bar, state
 from ui.markdown import literal
 from ui.panels.steps import spliced
 from ui.views.data.dataset import decisions
@@ -55,7 +55,7 @@ def watched(name: str, content: bytes, give_up: Callable[[], object]) -> Iterato
         nonlocal furthest
         draw(furthest := max(furthest, done))
 
-    with patience.bar(f"Reading {name}…", "data.stop", give_up, wait) as draw, progress.listening(listen):
+    with progress_bar.bar(f"Reading {name}…", "data.stop", give_up, wait) as draw, progress.listening(listen):
         draw(0.0)
         yield
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import streamlit as st
 
 from engine.analysis import Setting
-from engine.diagnostics import mending, powers
+from engine.diagnostics import powers
 from engine.diagnostics.check import Check
-from engine.diagnostics.mending import Remedy
 from engine.diagnostics.periods import median_event_time
+from engine.diagnostics.remedies import Remedy, remedies, try_remedy
 from engine.errors import CovaryError
 from engine.study import Study
 from engine.text import listing
@@ -39,16 +39,14 @@ def _box_cox(study: Study, _: str) -> Remedy:
     chosen = study[POWER] if study[POWER] in RUNGS else found.suggested
     binding = controls.to_setting(POWER, chosen)
     power = controls.switch("Outcome", binding, {p: capital(name) for p, name in RUNGS.items()})
-    return mending.outcome_power(study.fit, power)
+    return outcome_power(study.fit, power)
 
 
 def _box_tidwell(study: Study, column: str) -> Remedy:
     found = study.cached(powers.box_tidwell, study.fit, column)
     show.present(box_tidwell_view, study.fit, found)
     variable = powers.raised(found.base, found.suggested)
-    return mending.predictor_shape(
-        study.fit, "Box–Tidwell", variable, "One coefficient, on a less familiar scale."
-    )
+    return predictor_shape(study.fit, "Box–Tidwell", variable, "One coefficient, on a less familiar scale.")
 
 
 def _bootstrap(study: Study, _: str) -> None:
@@ -93,7 +91,7 @@ _TOOLS: dict[str, tuple[dict[str, Tool], dict[str, Tool]]] = {
 
 def _column(study: Study, check: Check) -> str | None:
     """The column to mend: empty where remedies act on the whole model, and `None` where there is none."""
-    columns = mending.remedy_columns(study.fit, check.name)
+    columns = remedy_columns(study.fit, check.name)
     if columns is None:
         return ""
     if check.name == "independence":
@@ -128,7 +126,7 @@ def _compare(study: Study, check: Check, remedy: Remedy, column: str) -> None:
     if remedy.model == study.model:
         show.show([Note("This is the present model.")])
         return
-    before, after = study.cached(mending.try_remedy, study.fit, remedy)
+    before, after = study.cached(try_remedy, study.fit, remedy)
     followed = comparison_if_any(study)
     checks = (residuals.check_of(study, check.name, before), residuals.check_of(study, check.name, after))
     left = tuple(dict.fromkeys([checks[1], residuals.check_of(study, "independence", after)]))
@@ -154,7 +152,7 @@ def _choose(study: Study, check: Check) -> None:
         if column is None:
             st.caption("There is nothing here for a remedy to act on.")
             return
-        plain = study.cached(mending.remedies, study.fit, check.name, column, study.analysis.exposure)
+        plain = study.cached(remedies, study.fit, check.name, column, study.analysis.exposure)
         first, last = _TOOLS.get(check.name, ({}, {}))
         if not (names := [*first, *plain, *last]):
             st.caption("No remedy here would change the model.")
@@ -172,7 +170,7 @@ def _choose(study: Study, check: Check) -> None:
         st.error(literal(f"This remedy cannot be used here. {refusal}"))
 
 
-def remedies(study: Study, check: Check) -> None:
+def remedy_panel(study: Study, check: Check) -> None:
     """In view for a flagged check, and folded away for any other."""
     _adopted(study)
     if check.flagged:

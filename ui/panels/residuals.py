@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from engine.analysis import Analysis, Setting
-from engine.diagnostics import rows
+from engine.diagnostics import residuals as rows
 from engine.diagnostics.check import Assumption, Check
 from engine.model.fit import Fit
 from engine.model.spec import term_columns, term_name

@@ -26,7 +26,9 @@ def outcome(study: Study) -> None:
     controls.select(
         "Follow-up time" if model and model.family == "cox" else "Outcome",
         controls.to_choice(
-            "outcome", lambda now: now.model and now.model.outcome.column, partial(roles.with_outcome, data)
+            "outcome",
+            lambda now: now.model.outcome.column if now.model else None,
+            partial(roles.with_outcome, data),
         ),
         controls.column_options(data, columns),
         optional=chosen is None,

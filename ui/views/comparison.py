@@ -5,7 +5,7 @@ from dataclasses import replace
 from engine.analysis import Setting
 from engine.data.words import unanswered
 from engine.errors import CovaryError
-from engine.model.exposure import Comparison, comparison, groups, per_step, readable_comparisons
+from engine.inference.comparison import Comparison, comparison, groups, per_step, readable_comparisons
 from engine.model.fit import Fit
 from engine.study import Study
 from ui.views.effects import capital

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from engine.data.dataset import Dataset
-from engine.model.contrasts import Estimate, JointTest
+from engine.inference.contrasts import Estimate, JointTest
 from engine.model.fit import Fit
 from engine.model.spec import Term, Variable
 from engine.text import listing

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.inference.comparison import amount, groups, readable_comparisons, readable_step
+from engine.inference.contrasts import Estimate
 from engine.model import shapes
-from engine.model.contrasts import Estimate
-from engine.model.exposure import amount, groups, readable_comparisons, readable_step
 from engine.model.fit import Fit
 from engine.model.layout import Column
 from engine.model.spec import Term, Variable

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from engine.model.contrasts import Estimate
-from engine.model.exposure import Comparison, amount, groups
+from engine.inference.comparison import Comparison, amount, groups
+from engine.inference.contrasts import Estimate
 from engine.model.fit import Fit
 from engine.text import listing
 from ui.views import numbers

@@ -6,21 +6,21 @@ from typing import TypeVar
 
 import numpy as np
 
-from engine.adjustment.hazard import StandardisedSurvival
-from engine.adjustment.marginal import marginal
-from engine.adjustment.measure import Measure, conditional
+from engine.confounding.estimand import Estimand, conditional
+from engine.confounding.marginal import marginal
+from engine.confounding.marginal_hazard import StandardisedSurvival
 from engine.errors import CovaryError
-from engine.model.exposure import effect_weights
+from engine.inference.bootstrap import Interval
+from engine.inference.comparison import effect_weights
 from engine.model.fit import Fit
-from engine.model.resample import Interval
 from engine.model.spec import Variable
 from engine.prepare.recipe import Trace, trace
 from engine.study import Study
-from ui.views.adjustment.adjusting import follow_up_end
 from ui.views.comparison import comparison_of
+from ui.views.confounding.choices import follow_up_end
 from ui.views.data.questions import open_questions
-from ui.views.pathways import mediation
-from ui.views.pathways.resampling import interval_of, reps_of
+from ui.views.mediation import pte
+from ui.views.mediation.resampling import interval_of, reps_of
 
 T = TypeVar("T")
 
@@ -29,8 +29,8 @@ T = TypeVar("T")
 class Contrast:
     """`marginal` is there only where it exists and differs from the conditional estimate."""
 
-    conditional: Measure
-    marginal: Measure | None
+    conditional: Estimand
+    marginal: Estimand | None
 
     @property
     def fit(self) -> Fit:
@@ -80,7 +80,7 @@ class Plan:
         return [self.fit, *(each.fit for each in self.contrasts)] if self.fit else []
 
 
-def _contrast(measure: Measure, standardised: Measure | None) -> Contrast:
+def _contrast(measure: Estimand, standardised: Estimand | None) -> Contrast:
     return Contrast(measure, None if standardised is measure else standardised)
 
 
@@ -90,7 +90,7 @@ def _change(study: Study) -> Contrast:
 
 
 def _mediated(study: Study) -> Mediated:
-    found = mediation.mediation_of(study, bootstrap=False)
+    found = pte.mediation_of(study, bootstrap=False)
     contrast = _contrast(found.measure, found.standard[0])
     return Mediated(contrast, found.mediators, reps_of(study), found.seed, interval_of(study))
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from engine.adjustment.covariates import terms_within
-from engine.adjustment.measure import Measure
+from engine.confounding.covariates import terms_within
+from engine.confounding.estimand import Estimand
 from engine.model.fit import Fit
 from ui.export.scripts.language import comment, fill, lines
 from ui.export.scripts.plan import Contrast, Mediated
@@ -201,7 +201,7 @@ class PythonScript(PythonModel):
             parts.append(lines(MARGINAL_NOTE, template))
         return parts
 
-    def _survival(self, measure: Measure, rows: str) -> str:
+    def _survival(self, measure: Estimand, rows: str) -> str:
         layout = measure.fit.design.layout
         places = layout.places(terms_within(measure.fit, [measure.exposure]))
         own, groups = (

@@ -1,6 +1,6 @@
 """The comments that explain the analysis, in either language."""
 
-from engine.adjustment.scope import averaged_over
+from engine.confounding.scope import averaged_over
 from engine.model.fit import Fit
 from engine.text import listing
 from ui.export.scripts.language import comment

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from engine.arrays import Mask
-from engine.model.exposure import group_rows
+from engine.inference.comparison import group_rows
 from engine.model.fit import Fit
 from engine.model.spec import Shape, Variable
 from engine.prepare.steps import RowStep

@@ -5,7 +5,7 @@ import numpy as np
 from engine.analysis import Analysis
 from engine.classroom.bootstrap import TRUE_DIFFERENCE, Bootstraps, bootstraps, coverage
 from engine.classroom.studies import STUDIES, estimate_of
-from engine.model.resample import bootstrap_estimate
+from engine.inference.bootstrap import bootstrap_estimate
 from ui.views.blocks import Figure
 from ui.views.chart import BLUE, GREEN, ORANGE, Axis, Bars, Chart, Line, Mark, Rule
 from ui.views.classroom.lesson import HEIGHT, Lesson, Shown, Slider, Versus, holding, remembered, versus

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from engine.adjustment.change import change_in_estimate
 from engine.analysis import Analysis
+from engine.confounding.change_in_estimate import change_in_estimate
 from engine.examples import EXAMPLES
-from engine.model.exposure import exposure_effect
+from engine.inference.comparison import exposure_effect
+from engine.mediation.natural_effects import natural_effects
+from engine.mediation.pte import mediation
 from engine.model.fitting import fit
 from engine.model.formula import parse_formula
-from engine.pathways import mediation, natural_effects
 from engine.prepare.steps import FilterRows
 from engine.stratified import mantel_haenszel
 from engine.study import Study

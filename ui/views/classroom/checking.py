@@ -7,7 +7,7 @@ from engine.analysis import Analysis
 from engine.classroom import checking
 from engine.classroom.checking import LINE_UP, TRUE_INTERCEPT, TRUE_SLOPE, MovedPoint, Residuals
 from engine.classroom.studies import STUDIES, estimate_of
-from engine.model.contrasts import lincom
+from engine.inference.contrasts import lincom
 from engine.model.fit import Fit
 from engine.smooth import lowess
 from ui.views.blocks import Figure

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from engine.diagnostics import counts, rows, variance
+from engine.diagnostics import counts, variance
+from engine.diagnostics import residuals as rows
 from engine.diagnostics.check import CHANCE, Assumption, Check, chance_level
 from engine.diagnostics.linearity import shift_limit
-from engine.model.exposure import groups
+from engine.inference.comparison import groups
 from engine.model.fit import Fit
 from ui.views import numbers
 from ui.views.blocks import VERDICTS, Block, Finding, Table

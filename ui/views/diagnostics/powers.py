@@ -6,7 +6,7 @@ import pandas as pd
 from engine import progress
 from engine.diagnostics import powers
 from engine.diagnostics.check import CHANCE, fold
-from engine.diagnostics.rows import main_terms
+from engine.diagnostics.residuals import main_terms
 from engine.model.fit import Fit
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Table

@@ -6,10 +6,10 @@ import numpy as np
 
 from engine.diagnostics.check import Check
 from engine.diagnostics.periods import hazard_ratios_by_period
-from engine.model import resample
-from engine.model.compare import estimate_in, leading, shared_comparisons
-from engine.model.contrasts import Estimate, contrast
-from engine.model.exposure import Comparison, check_exposure, effect_gradient
+from engine.inference import bootstrap
+from engine.inference.compare import estimate_in, leading, shared_comparisons
+from engine.inference.comparison import Comparison, check_exposure, effect_gradient
+from engine.inference.contrasts import Estimate, contrast
 from engine.model.fit import Fit
 from engine.model.refit import Refitter
 from engine.text import count
@@ -106,13 +106,13 @@ def bootstrap_view(fit: Fit, followed: Comparison | None, checks: tuple[Check, .
         return [Note("The model has no predictor whose interval could be bootstrapped.")]
     gradients = np.array([effect_gradient(fit, each, strict=False) for each in compared])
     refitter = Refitter(fit)
-    draws = resample.replicate(fit, lambda weights: refitter(weights).working @ gradients.T, RESAMPLES, SEED)
+    draws = bootstrap.replicate(fit, lambda weights: refitter(weights).working @ gradients.T, RESAMPLES, SEED)
     pairs = {}
     for each, gradient, values in zip(compared, gradients, draws.T, strict=True):
         usual = contrast(fit, gradient)
         pairs[each] = (
             usual,
-            resample.bootstrap_estimate(usual.estimate, values, fit.spec.confidence),
+            bootstrap.bootstrap_estimate(usual.estimate, values, fit.spec.confidence),
         )
     usual, resampled = pairs[compared[0]]
     bars = plots.histogram(fit.scale.shown(draws[:, 0]))
@@ -130,7 +130,7 @@ def bootstrap_view(fit: Fit, followed: Comparison | None, checks: tuple[Check, .
         conclusion(fit, fit, pairs, checks),
         Figure("Bootstrap", (chart,), caption),
         *([_pairs_table(fit, fit, pairs)] if len(pairs) > 1 else []),
-        *cautions(resample.failure_notes(RESAMPLES, len(draws))),
+        *cautions(bootstrap.failure_notes(RESAMPLES, len(draws))),
     ]
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from engine.arrays import Floats
-from engine.diagnostics import rows, variance
+from engine.diagnostics import residuals as rows
+from engine.diagnostics import variance
 from engine.diagnostics.collinearity import term_places
-from engine.model.exposure import groups
+from engine.inference.comparison import groups
 from engine.model.fit import Fit
 from engine.smooth import lowess
 from ui.views import plots

@@ -6,7 +6,7 @@ import pandas as pd
 
 from engine import progress
 from engine.analysis import Setting
-from engine.diagnostics import rows
+from engine.diagnostics import residuals as rows
 from engine.diagnostics.assumptions import checks_for
 from engine.diagnostics.binary import gives_risks
 from engine.diagnostics.check import Assumption, Check

@@ -1,6 +1,6 @@
 """A causal diagram drawn in layers, causes above their effects.
 
-Heights are in pixels, so arrows meet the boxes' edges at any width of the page.
+PredictionScale are in pixels, so arrows meet the boxes' edges at any width of the page.
 """
 
 from collections import defaultdict

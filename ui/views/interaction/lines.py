@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from engine.arrays import Mask
+from engine.inference.comparison import Value, group_rows, groups
 from engine.interaction.effects import named_values, without_interaction
 from engine.interaction.margins import Margins
-from engine.model.exposure import Value, group_rows, groups
 from engine.model.fit import Fit
 from ui.views import numbers
 from ui.views.blocks import Figure
@@ -29,7 +29,7 @@ from ui.views.chart import (
     thinning_note,
 )
 from ui.views.effects import capital, outcome_label
-from ui.views.interaction.heights import Heights
+from ui.views.interaction.prediction_scale import PredictionScale
 from ui.views.interaction.question import Question
 from ui.views.plots import categories, scatter, segments, wrapped
 from ui.views.wording import value_label
@@ -61,7 +61,7 @@ def _members(fit: Fit, column: str, values: Mapping[str, Value], grouped: bool) 
 class _Plot:
     """A measurement goes along the x axis, the exposure by preference; the other variable gives lines."""
 
-    heights: Heights
+    heights: PredictionScale
     look: Look
     third: tuple[str, ...] = ()
 
@@ -180,13 +180,13 @@ def _title(question: Question) -> str:
 
 
 def lines(question: Question, look: Look) -> Figure:
-    plot = _Plot(Heights(question, look.linear), look)
+    plot = _Plot(PredictionScale(question, look.linear), look)
     return Figure(_title(question), (plot.chart(np.ones(question.fit.n, bool), {}),), plot.caption())
 
 
 def panels(question: Question, look: Look, third: str) -> Figure:
     """The lines at each group or quartile of a third predictor, on common axes."""
-    fit, plot = question.fit, _Plot(Heights(question, look.linear), look, (third,))
+    fit, plot = question.fit, _Plot(PredictionScale(question, look.linear), look, (third,))
     values = named_values(fit, third)
     members = _members(fit, third, values, bool(groups(fit, third)))
     charts = [
@@ -215,7 +215,7 @@ def contours(question: Question, look: Look) -> Figure:
     """The fitted surface over two measurements."""
     fit, heights, columns = (
         question.fit,
-        Heights(question, look.linear),
+        PredictionScale(question, look.linear),
         (question.exposure, question.modifier),
     )
     x, y = (fit.frame[column].to_numpy() for column in columns)

@@ -9,15 +9,22 @@ from itertools import product
 from math import isnan
 
 from engine.errors import CovaryError
+from engine.inference.adjusted import adjusted_contrasts
+from engine.inference.comparison import (
+    Comparison,
+    averaged_rows,
+    exposure_effect,
+    group_rows,
+    groups,
+    is_curved,
+)
+from engine.inference.contrasts import Estimate, JointTest, contrasts
 from engine.interaction.effects import (
     interaction_test,
     linked_modifiers,
     modification,
     modification_test,
 )
-from engine.model.adjusted import adjusted_contrasts
-from engine.model.contrasts import Estimate, JointTest, contrasts
-from engine.model.exposure import Comparison, averaged_rows, exposure_effect, group_rows, groups, is_curved
 from engine.model.fit import Fit
 from engine.model.spec import term_columns
 from engine.text import listing

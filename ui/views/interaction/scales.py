@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from engine.inference.comparison import amount, is_curved
+from engine.inference.contrasts import Estimate, JointTest
 from engine.interaction import gail_simon, reri
 from engine.interaction.additive import differences, has_risks
 from engine.interaction.variants import in_groups, is_cut, on_other_scale
-from engine.model.contrasts import Estimate, JointTest
-from engine.model.exposure import amount, is_curved
 from engine.model.fit import Fit
 from engine.model.spec import term_columns
 from ui.views import numbers

@@ -6,9 +6,9 @@ from math import isnan
 import pandas as pd
 
 from engine.analysis import Setting
+from engine.inference.comparison import Comparison, groups
+from engine.inference.contrasts import Estimate
 from engine.interaction.subgroups import Subgroups, subgroups
-from engine.model.contrasts import Estimate
-from engine.model.exposure import Comparison, groups
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import count, listing

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis import Setting
+from engine.inference.comparison import groups
+from engine.inference.contrasts import Estimate
 from engine.interaction.margins import Margins
 from engine.interaction.variants import can_centre, centred_at, origin
-from engine.model.contrasts import Estimate
-from engine.model.exposure import groups
 from engine.model.fit import Fit
 from engine.model.fitting import fit_alike
 from engine.model.spec import term_columns
@@ -22,8 +22,8 @@ from ui.views.blocks import Block, Finding, Table
 from ui.views.chart import Rule
 from ui.views.comparison import chosen_comparison
 from ui.views.effects import capital
-from ui.views.interaction.heights import Heights
 from ui.views.interaction.lines import Look, lines
+from ui.views.interaction.prediction_scale import PredictionScale
 from ui.views.interaction.question import Question
 from ui.views.sentences import coefficient_label, coefficient_sentence
 from ui.views.wording import value_label
@@ -45,7 +45,7 @@ class _Coefficient:
 def _own(question: Question) -> list[_Coefficient]:
     """The coefficients of the two variables and their product, and the intercept where it means something."""
     fit, pair = question.fit, {question.exposure, question.modifier}
-    relative, columns = Heights(question).relative, fit.design.layout.columns
+    relative, columns = PredictionScale(question).relative, fit.design.layout.columns
     places = [
         at
         for at in fit.space.kept
@@ -75,7 +75,7 @@ def _sum(weights: Any, own: list[_Coefficient], others: bool) -> str:
 
 def group_means(question: Question) -> list[Block]:
     """A row for each combination of the two variables' values, and then the coefficients themselves."""
-    fit, found, heights, own = question.fit, question.found, Heights(question), _own(question)
+    fit, found, heights, own = question.fit, question.found, PredictionScale(question), _own(question)
     columns, compared = (question.exposure, question.modifier), found.compared
     exposures = groups(fit, question.exposure) or {
         compared.low_name: compared.low,

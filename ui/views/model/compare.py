@@ -10,7 +10,7 @@ import pandas as pd
 
 from engine.analysis import NamedModel
 from engine.errors import CovaryError
-from engine.model.compare import (
+from engine.inference.compare import (
     ModelComparison,
     PairTest,
     compare_models,
@@ -19,14 +19,14 @@ from engine.model.compare import (
     leading,
     shared_comparisons,
 )
-from engine.model.contrasts import Estimate
-from engine.model.exposure import Comparison, is_curved
+from engine.inference.comparison import Comparison, is_curved
+from engine.inference.contrasts import Estimate
+from engine.inference.term_tests import joint_test
 from engine.model.families import family_named
 from engine.model.fit import Fit
 from engine.model.fitting import fit_model
 from engine.model.formula import formula_of
 from engine.model.spec import ModelSpec
-from engine.model.term_tests import joint_test
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import effects, numbers

@@ -5,13 +5,20 @@ from math import isnan, log
 import numpy as np
 
 from engine.errors import CovaryError
-from engine.model.adjusted import adjusted_contrasts
-from engine.model.compare import nonlinearity_test
-from engine.model.contrasts import Estimate, JointTest, wald_test
-from engine.model.exposure import Comparison, comparisons, effect_gradient, exposure_effect, groups, is_curved
+from engine.inference.adjusted import adjusted_contrasts
+from engine.inference.compare import nonlinearity_test
+from engine.inference.comparison import (
+    Comparison,
+    comparisons,
+    effect_gradient,
+    exposure_effect,
+    groups,
+    is_curved,
+)
+from engine.inference.contrasts import Estimate, JointTest, wald_test
+from engine.inference.term_tests import joint_test, overall_test
 from engine.model.fit import Fit
 from engine.model.shapes import AFFINE
-from engine.model.term_tests import joint_test, overall_test
 from engine.text import listing, plain
 from ui.views import numbers, sentences, wording
 from ui.views.blocks import Block, Finding, cautions

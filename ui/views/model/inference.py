@@ -7,21 +7,21 @@ import pandas as pd
 
 from engine.analysis import MOST_SEED, Setting
 from engine.errors import CovaryError
-from engine.model.compare import nonlinearity_test
-from engine.model.contrasts import Estimate, contrasts, lincom
-from engine.model.exposure import Comparison
+from engine.inference.bootstrap import MOST_RESAMPLES, bootstrap_contrasts
+from engine.inference.compare import nonlinearity_test
+from engine.inference.comparison import Comparison
+from engine.inference.contrasts import Estimate, contrasts, lincom
+from engine.inference.pairwise import Adjustment, pairwise, trend_test
+from engine.inference.term_tests import anova_table, joint_test, overall_test, term_tests
+from engine.influence.target import target_gradient
 from engine.model.fit import Fit
-from engine.model.pairwise import Adjustment, pairwise, trend_test
-from engine.model.resample import MOST_RESAMPLES, bootstrap_contrasts
 from engine.model.spec import term_name
-from engine.model.term_tests import anova_table, joint_test, overall_test, term_tests
-from engine.sensitivity.target import target_gradient
 from engine.study import Study
 from engine.text import listing
 from ui.views import effects, numbers, sentences
 from ui.views.blocks import Block, Finding, Note, Table, cautions
 from ui.views.comparison import comparison_if_any
-from ui.views.sensitivity.estimates import foci
+from ui.views.influence.estimates import foci
 
 TYPES = {1: "Type I", 2: "Type II", 3: "Type III"}
 ADJUSTMENTS = {"holm": "Holm", "bonferroni": "Bonferroni", "none": "None"}

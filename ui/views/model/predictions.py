@@ -3,23 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from engine.adjustment.scope import range_notes
 from engine.analysis import Setting
 from engine.arrays import Floats
+from engine.confounding.scope import range_notes
 from engine.errors import CovaryError
-from engine.model.adjusted import adjusted_contrasts, adjusted_means, checked_time
-from engine.model.contrasts import Estimate
-from engine.model.exposure import Value, groups, is_curved
+from engine.inference.adjusted import adjusted_contrasts, adjusted_means, checked_time
+from engine.inference.comparison import Value, groups, is_curved
+from engine.inference.contrasts import Estimate
+from engine.inference.predict import dose_response, predict
+from engine.inference.standardise import typical_values
+from engine.inference.term_tests import joint_test
 from engine.model.fit import Fit
-from engine.model.predict import dose_response, predict
-from engine.model.standardise import typical_values
-from engine.model.term_tests import joint_test
 from engine.study import Study
 from engine.text import listing
 from ui.views import effects, numbers, wording
-from ui.views.adjustment.adjusting import outcome_effect
 from ui.views.blocks import Block, Figure, Finding, Table, cautions
 from ui.views.chart import GREY, Axis, Band, Chart, Line, Mark, Points, Rule, thinned
+from ui.views.confounding.choices import outcome_effect
 from ui.views.model import survival
 from ui.views.model.standardising import Standardising, standardising
 from ui.views.plots import ForestRow, forest

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from engine.errors import CovaryError
-from engine.model.contrasts import Estimate, contrast
-from engine.model.exposure import Comparison, effect_gradient, is_curved, readable_comparisons
+from engine.inference.comparison import Comparison, effect_gradient, is_curved, readable_comparisons
+from engine.inference.contrasts import Estimate, contrast
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from engine.adjustment.covariates import covariates_of
-from engine.adjustment.scope import averaged_over
 from engine.arrays import Mask
-from engine.model.exposure import Comparison, averaged_rows, groups, quartiles
+from engine.confounding.covariates import covariates_of
+from engine.confounding.scope import averaged_over
+from engine.inference.comparison import Comparison, averaged_rows, groups, quartiles
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing

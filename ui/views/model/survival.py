@@ -7,11 +7,11 @@ import pandas as pd
 
 from engine.arrays import Mask
 from engine.errors import CovaryError
-from engine.model.adjusted import adjusted_survival
-from engine.model.exposure import group_rows, groups
+from engine.inference.adjusted import adjusted_survival
+from engine.inference.comparison import group_rows, groups
+from engine.inference.survival import kaplan_meier, median_survival
 from engine.model.fit import Fit
 from engine.model.shapes import interval_names
-from engine.model.survival import kaplan_meier, median_survival
 from engine.text import listing
 from ui.views import effects, numbers
 from ui.views.blocks import Block, Figure, Finding, Table

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis import Setting
-from engine.model.contrasts import Estimate
+from engine.inference.contrasts import Estimate
 from engine.model.fit import Fit
 from engine.model.notes import PER_PARAMETER, information_supply
 from engine.text import count, listing

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.adjustment.scope import range_notes
-from engine.model.contrasts import Estimate, JointTest
+from engine.confounding.scope import range_notes
+from engine.inference.contrasts import Estimate, JointTest
 from engine.stratified.pooling import Pooled, cochran_q
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import effects, numbers, plots
-from ui.views.adjustment.adjusting import curve_notes
 from ui.views.blocks import Block, Figure, Finding, Help, Note, cautions
 from ui.views.chart import BLUE, GREEN, GREY, ORANGE
 from ui.views.comparison import comparison_name, comparison_title
+from ui.views.confounding.choices import curve_notes
 from ui.views.plots import ForestRow
 from ui.views.stratified.plan import (
     Stratified,

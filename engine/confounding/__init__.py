@@ -1,0 +1,1 @@
+"""Confounding: change in estimate, marginal estimates, overlap and unmeasured confounding."""

@@ -1,0 +1,170 @@
+"""Change in estimate: what adjustment does to the exposure's estimate, and which covariates do it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from ..analysis import StudyDesign
+from ..errors import CovaryError
+from ..inference.comparison import Comparison
+from ..inference.contrasts import Estimate
+from ..model.fit import Fit
+from .covariates import all_but, covariate_name, design_named
+from .estimand import Estimand, conditional, percent_change
+from .marginal import marginal
+from .scope import averaging_notes, follow_up_notes, range_notes
+
+_SE_SHIFT = 0.05  # a standard error counts as smaller or larger from this share
+REAL_SHIFT = 0.1  # standard errors by which an estimate must move for a percentage to mean anything
+_NUMBERS = ("without", "std_error", "change", "percent_change", "se_ratio", "alone", "percent_alone")
+
+
+@dataclass(frozen=True)
+class Shift:
+    """An estimate `before` some adjustment and `after` it."""
+
+    before: Estimate
+    after: Estimate
+
+    @property
+    def change(self) -> float:
+        """Before − after. Rounding is taken for zero, since in a balanced design both may be zero too."""
+        change = self.before.estimate - self.after.estimate
+        return change if abs(change) > 1e-10 * self.before.std_error else 0.0
+
+    @property
+    def percent(self) -> float:
+        return float(percent_change(self.before.estimate, self.after.estimate)) if self.change else 0.0
+
+    def reaches(self, threshold: float, std_error: float) -> bool:
+        """Whether it is `threshold` percent or more, and a real shift beside an estimate's standard error."""
+        return abs(self.percent) >= threshold and abs(self.change) >= REAL_SHIFT * std_error
+
+    @property
+    def unstable(self) -> bool:
+        """Whether the percentage divides by something within one standard error of zero."""
+        return abs(self.before.estimate) < self.before.std_error
+
+    @property
+    def direction(self) -> str:
+        """What leaving the adjustment out does to the estimate: `inflates`, `masks` or `reverses`."""
+        before, after = self.before.estimate, self.after.estimate
+        return "reverses" if before * after < 0 else "inflates" if abs(before) > abs(after) else "masks"
+
+
+@dataclass(frozen=True, eq=False)
+class ChangeInEstimate:
+    """`crude` and `adjusted` are conditional estimates on the same rows. `overall` and `covariates` rest on
+    `judged`: the marginal estimate or, where there is none, the conditional one, and then without verdicts.
+
+    `covariates` has a row per term. When it alone is dropped: the estimate `without` it and its `std_error`,
+    the `change` and `percent_change`, whether that is `unstable`, whether it `moves` the estimate by both the
+    threshold and a tenth of its standard error, its `direction`, and `se_ratio` (with it over without it).
+    When it `alone` is added to the crude model: the estimate and `percent_alone`.
+    """
+
+    crude: Estimate
+    adjusted: Estimate
+    marginal: Estimate | None
+    overall: Shift
+    covariates: pd.DataFrame
+    conditional: Estimand
+    judged: Estimand
+    design: StudyDesign
+    threshold: float
+    notes: tuple[str, ...]
+
+    @property
+    def percent_change(self) -> float:
+        return self.overall.percent
+
+    @property
+    def n(self) -> int:
+        return self.conditional.fit.n
+
+
+def change_in_estimate(
+    fit: Fit,
+    exposure: str | Comparison,
+    design: str = "observational",
+    *,
+    level: object = None,
+    at: Sequence[object] | None = None,
+    threshold: float = 10.0,
+    time: float | None = None,
+) -> ChangeInEstimate:
+    """Compare the crude and adjusted estimates, and drop and add each covariate alone.
+
+    `threshold` is in percent. `at` gives a numeric exposure's two values, and `time` ends the follow-up
+    that a marginal hazard ratio covers.
+    """
+    if not threshold > 0:
+        raise CovaryError(f"The threshold is a percentage above zero, such as 10, not {threshold}.")
+    kind, measure = design_named(design), conditional(fit, exposure, level, at)
+    standard, reason = marginal(measure, kind, time)
+    judged, columns = standard or measure, measure.covariates
+    effects = judged.effects([columns, *(all_but(columns, c) for c in columns), (), *((c,) for c in columns)])
+    full, *dropped, crude = (effect.estimate() for effect in islice(effects, len(columns) + 2))
+    overall, rows = Shift(crude, full), []
+    for column, without, effect in zip(columns, dropped, effects, strict=True):
+        shift, alone = Shift(without, full), effect.value()
+        added = Shift(crude, Estimate(alone, *[np.nan] * 5))
+        numbers = (
+            *(without.estimate, without.std_error, shift.change, shift.percent),
+            *(_se_ratio(shift), alone, added.percent),
+        )
+        verdict = _verdict(shift, added, overall, threshold, kind == "randomised") if standard else None
+        moves = shift.reaches(threshold, full.std_error)
+        rows.append((column, *numbers, shift.unstable, moves, shift.direction, verdict))
+    index = pd.Index([covariate_name(fit, column) for column in columns], name="term")
+    table = pd.DataFrame(rows, index, ["column", *_NUMBERS, "unstable", "moves", "direction", "verdict"])
+    ends = (crude, full) if judged is measure else (e.estimate() for e in measure.effects([(), columns]))
+    notes = [
+        *averaging_notes(measure, fit.spec.partners(measure.exposure)),
+        *follow_up_notes(standard),
+        *range_notes(fit, measure.compared),
+        *([f"{reason} No verdicts are given."] if reason else []),
+    ]
+    if overall.unstable and columns:
+        null = "1" if fit.scale.ratio else "zero"
+        notes.append(
+            f"The crude estimate is within one standard error of {null}, so its percentage change "
+            "is unstable. Read the absolute change."
+        )
+    first, last = ends
+    return ChangeInEstimate(
+        first,
+        last,
+        full if standard else None,
+        overall,
+        table,
+        measure,
+        judged,
+        kind,
+        threshold,
+        tuple(notes),
+    )
+
+
+def _se_ratio(shift: Shift) -> float:
+    return shift.after.std_error / shift.before.std_error if shift.before.std_error else np.nan
+
+
+def _verdict(dropped: Shift, added: Shift, overall: Shift, threshold: float, randomised: bool) -> str:
+    """The first rule that applies. Significance plays no part."""
+    error = overall.after.std_error
+    moves = dropped.reaches(threshold, error)
+    shares = overall.reaches(threshold, error) and any(
+        shift.change * overall.change > 0 and shift.reaches(threshold / 2, error)
+        for shift in (dropped, added)
+    )
+    sharper = _se_ratio(dropped) <= 1 - _SE_SHIFT
+    rules = (
+        {"precision": sharper, "chance_imbalance": moves or shares}
+        if randomised
+        else {"confounds": moves, "precision": sharper, "contributes": shares}
+    ) | {"variance_inflation": _se_ratio(dropped) >= 1 + _SE_SHIFT}
+    return next((verdict for verdict, applies in rules.items() if applies), "little")

@@ -1,0 +1,51 @@
+"""What the crude and the adjusted model each predict, for drawing them together."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from .. import progress
+from ..arrays import Floats
+from ..inference.comparison import effect_weights
+from ..inference.contrasts import contrasts, gradient_of
+from ..inference.standardise import Scenario, standardised
+from ..inference.survival import Baseline
+from ..model.fit import Fit
+from .estimand import Estimand
+
+
+def end_models(measure: Estimand) -> list[Fit]:
+    return [effect.fit for effect in measure.effects([(), measure.covariates])]
+
+
+def mean_curve(measure: Estimand, model: Fit, settings: Sequence[Mapping[str, object]]) -> pd.DataFrame:
+    """Standardised means on the scale modelled, with columns set as in each of `settings`.
+    Intervals are made on the link's scale, so that risks stay within 0 and 1."""
+    likelihood, found = model.row_likelihood, []
+    for values in progress.each(settings):
+        with np.errstate(all="ignore"):  # a thin model may overflow far from its data, and leave a gap there
+            found.append(standardised(model, Scenario.of(model, values), measure.rows))
+    means, gradients = (np.array(part) for part in zip(*found, strict=True))
+    with np.errstate(all="ignore"):
+        table = contrasts(model, gradients / likelihood.slope(means)[:, None], values=likelihood.link(means))
+        limits = {end: likelihood.mean(table[end].to_numpy()) for end in ("conf_low", "conf_high")}
+    return pd.DataFrame({"estimate": means, **limits})
+
+
+def relative_curve(measure: Estimand, model: Fit, values: Floats) -> pd.DataFrame:
+    """Each value of a numeric exposure against the lower one compared, on the model's linear scale."""
+    against = (replace(measure.compared, high=float(value), per=None) for value in values)
+    weights = np.array([effect_weights(model, each, rows=measure.rows) for each in against])
+    return contrasts(model, gradient_of(model, weights))
+
+
+def survival_curves(measure: Estimand, times: Floats) -> Floats:
+    """Standardised survival, (crude and adjusted, the two groups, times)."""
+    curves = []
+    for model in end_models(measure):
+        baseline = Baseline(model)
+        arms = (baseline.standardised(each, times, measure.rows) for each in measure.scenarios(model))
+        curves.append([[point.value for point in arm] for arm in arms])
+    return np.array(curves)

@@ -1,0 +1,131 @@
+"""Ways to account for the change in estimate: step by step, exactly, and with the bootstrap."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import CovaryError
+from ..inference.bootstrap import bootstrap_estimate, failure_notes
+from ..inference.comparison import effect_gradient
+from ..inference.contrasts import COLUMNS
+from ..model.refit import submodel
+from ..model.spec import Term, term_columns
+from .change_in_estimate import ChangeInEstimate, Shift
+from .covariates import all_but, terms_within
+from .estimand import percent_change, resampled
+
+_HELD = 20_000_000  # matrix elements of the models that are resampled together
+
+
+def entry_sequence(change: ChangeInEstimate, by_size: bool = False) -> pd.DataFrame:
+    """The estimate after each covariate has entered, with that step's `change` and `percent_change`.
+
+    They enter in the model's order or, `by_size`, by how far each alone moves the crude estimate.
+    """
+    table = change.covariates
+    if by_size:
+        moves = (table["alone"] - change.overall.before.estimate).abs()
+        table = table.iloc[np.argsort(-moves.to_numpy(float), kind="stable")]
+    columns = list(table["column"])
+    between = change.judged.effects([columns[:size] for size in range(1, len(columns))])
+    after = [*(effect.estimate() for effect in between), change.overall.after][: len(columns)]
+    shifts = [Shift(*pair) for pair in zip([change.overall.before, *after], after, strict=False)]
+    return pd.DataFrame(after, table.index, COLUMNS).assign(
+        column=columns,
+        change=[shift.change for shift in shifts],
+        percent_change=[shift.percent for shift in shifts],
+        unstable=[shift.unstable for shift in shifts],
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition:
+    """`columns` has a row per coefficient: `gamma`, `delta` and their product, `contribution`.
+    `terms` sums the contributions of the terms that share a covariate. Those of a product, its parts or a
+    curve's columns mean nothing singly: they change with the covariates' origins, and can be huge and cancel.
+    """
+
+    columns: pd.DataFrame
+    terms: dict[tuple[Term, ...], float]
+
+
+def decomposition(change: ChangeInEstimate) -> Decomposition:
+    """A linear model's crude − adjusted = Σγδ, where γ is a coefficient of the full model and δ is the crude
+    estimate with that coefficient's column as the outcome. For a product with the exposure, δ is net of the
+    part that the adjusted estimate already holds."""
+    measure = change.conditional
+    fit, layout = measure.fit, measure.fit.design.layout
+    if not fit.family.uses_t:
+        raise CovaryError(
+            f"Only a linear model's change decomposes exactly, not a {fit.family.title} model's."
+        )
+    own = terms_within(fit, [measure.exposure])
+    crude, full = (
+        effect_gradient(each, measure.compared, measure.rows) for each in (submodel(fit, own), fit)
+    )
+    table = pd.DataFrame(
+        {
+            "term": [layout.columns[place].term for place in fit.space.kept],
+            "gamma": fit.space.to_coefficients @ fit.working,
+            "delta": (crude - full) @ fit.design.basis.span[:, fit.space.kept],
+        },
+        index=pd.Index(fit.names, name="coefficient"),
+    )[~np.isin(fit.space.kept, layout.places([(), *own]))]
+    table["contribution"] = table["gamma"] * table["delta"]
+    terms = table.pop("term")
+    sums = {
+        together: float(table["contribution"][[term in together for term in terms]].sum())
+        for together in _linked(list(dict.fromkeys(terms)), measure.exposure)
+    }
+    return Decomposition(table, sums)
+
+
+def _linked(terms: list[Term], exposure: str) -> list[tuple[Term, ...]]:
+    """The terms, in sets that share no covariate with one another."""
+    joined: dict[str, set[str]] = {}
+    for term in terms:
+        columns = set().union(*(joined.get(name, {name}) for name in term_columns(term) - {exposure}))
+        joined |= dict.fromkeys(columns, columns)
+    sets: dict[str, list[Term]] = {}
+    for term in terms:
+        sets.setdefault(min(joined[min(term_columns(term) - {exposure})]), []).append(term)
+    return [tuple(each) for each in sets.values()]
+
+
+def change_intervals(change: ChangeInEstimate, reps: int = 1000, seed: int = 1) -> pd.DataFrame:
+    """Percentile intervals for the change, and the percent change, when each covariate is dropped alone; the
+    last row, `(all)`, drops them all. Notes are in `.attrs["notes"]`."""
+    judged, table = change.judged, change.covariates
+    fit, columns = judged.fit, judged.covariates
+    sets = [*(all_but(columns, column) for column in columns), ()]
+    size, draws = max(1, _HELD // max(fit.design.matrix.size, 1)), []
+    for first in range(0, len(sets), size):
+        full, *others = resampled(list(judged.effects([columns, *sets[first : first + size]])), reps, seed).T
+        draws += [(without - full, percent_change(without, full)) for without in others]
+    values = zip(
+        [*table["change"], change.overall.change],
+        [*table["percent_change"], change.percent_change],
+        strict=True,
+    )
+    rows = []
+    for (value, percent), (changes, percents) in zip(values, draws, strict=True):
+        whole = bootstrap_estimate(value, changes, fit.spec.confidence)
+        share = bootstrap_estimate(
+            percent, np.nan_to_num(percents, posinf=1e100, neginf=-1e100), fit.spec.confidence
+        )
+        rows.append(
+            (
+                value,
+                whole.std_error,
+                whole.conf_low,
+                whole.conf_high,
+                percent,
+                share.conf_low,
+                share.conf_high,
+            )
+        )
+    names = ["change", "std_error", "conf_low", "conf_high", "percent_change", "percent_low", "percent_high"]
+    result = pd.DataFrame(rows, pd.Index([*table.index, "(all)"], name="term"), names)
+    result.attrs["notes"] = failure_notes(reps, min(len(changes) for changes, _ in draws))
+    return result

@@ -1,0 +1,79 @@
+"""Marginal estimates: the ratio that compares the same whole sample at two values of the exposure.
+
+An odds or hazard ratio moves away from 1 when a predictor of the outcome is added, even one unrelated to the
+exposure. A marginal ratio does not, so a change in it can be read or mediation.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..analysis import StudyDesign
+from ..arrays import Floats
+from ..errors import CovaryError
+from ..inference.comparison import groups
+from ..inference.contrasts import Estimate, contrast
+from ..inference.standardise import Scenario, standardised
+from ..model.fit import Fit
+from .estimand import Effect, Estimand, average
+from .marginal_hazard import StandardisedSurvival
+
+_NON_COLLAPSIBLE = (
+    "These ratios move when any predictor of the outcome is added, even one unrelated to the exposure."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class MeanContrast(Effect):
+    """link(standardised mean at the high value) − link(at the low value), over their distance."""
+
+    measure: Estimand
+    scenarios: Sequence[Scenario]
+
+    def _linked(self, low: Floats | float, high: Floats | float) -> Floats:
+        link = self.fit.row_likelihood.link
+        return (link(np.asarray(high)) - link(np.asarray(low))) / self.measure.compared.distance
+
+    def refitted(self, working: Floats, weights: Floats | None) -> Floats:
+        mean, share = self.fit.row_likelihood.mean, self.measure.share
+        predictions = (mean(each.linear_predictor(self.fit, working)) for each in self.scenarios)
+        return self._linked(*(average(each, share, weights) for each in predictions))
+
+    def estimate(self) -> Estimate:
+        fit, rows = self.fit, self.measure.rows
+        (low, at_low), (high, at_high) = (standardised(fit, each, rows) for each in self.scenarios)
+        slopes = fit.row_likelihood.slope(np.array([low, high]))
+        gradient = (at_high / slopes[1] - at_low / slopes[0]) / self.measure.compared.distance
+        return contrast(fit, gradient, float(self._linked(low, high)))
+
+
+class StandardisedMeans(Estimand):
+    """For risks, and for counts where the exposure has a modifier."""
+
+    def _largest(self, strata: tuple[str, ...]) -> tuple[Fit, Callable[[Fit], Effect]]:
+        scenarios = self.scenarios(self.fit)
+        return self.fit, lambda model: MeanContrast(model, self, scenarios)
+
+
+def marginal(
+    measure: Estimand, design: StudyDesign, time: float | None = None
+) -> tuple[Estimand | None, str]:
+    """The marginal counterpart of a conditional measure, which may be that measure; or none, and why.
+
+    `time` ends the follow-up that a marginal hazard ratio covers.
+    """
+    fit = measure.fit
+    caution = "" if fit.family.collapsible else f" {_NON_COLLAPSIBLE}"
+    if design == "case_control":
+        return None, f"Case-control sampling fixes the risk, so there is no marginal estimate.{caution}"
+    if fit.response.time is None:
+        same = fit.family.uses_t or (fit.family.collapsible and not fit.spec.partners(measure.exposure))
+        return measure if same else StandardisedMeans(fit, measure.compared, measure.rows), ""
+    if not groups(fit, measure.exposure):
+        return None, f"A Cox model has no marginal estimate for a numeric exposure.{caution}"
+    first = fit.response.time[fit.response.y > 0].min()
+    if time is not None and not time >= first:
+        raise CovaryError(f"The first event is at time {first:g}. End the follow-up later than {time:g}.")
+    end = float(fit.response.time.max() if time is None else time)
+    return StandardisedSurvival(fit, measure.compared, measure.rows, end), ""

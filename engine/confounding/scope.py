@@ -1,0 +1,51 @@
+"""Whom, what values and what stretch of follow-up a single figure is about, in words."""
+
+from collections.abc import Sequence
+
+from ..arrays import Mask
+from ..inference.comparison import Comparison, group_rows, groups
+from ..model.fit import Fit
+from ..text import count, listing
+from .estimand import Estimand
+from .marginal_hazard import StandardisedSurvival
+
+
+def averaged_over(fit: Fit, compared: Comparison, rows: Mask) -> str:
+    """`all 654 rows`, or `the 65 rows where smoking is yes`."""
+    used = int(rows.sum())
+    if used == fit.n or not groups(fit, compared.column):
+        return f"all {count(used, 'row')}"
+    every = used == group_rows(fit, compared.column, compared.high).sum()
+    where = f"where {fit.data.label(compared.column)} is {compared.high_name}"
+    return f"the {count(used, 'row')} {where}{'' if every else ' that have a counterpart'}"
+
+
+def averaging_notes(measure: Estimand, modifiers: Sequence[str]) -> tuple[str, ...]:
+    """Says over which rows a single figure averages an effect that has modifiers."""
+    fit, label = measure.fit, measure.fit.data.label
+    if not modifiers:
+        return ()
+    return (
+        f"The effect of {label(measure.exposure)} is allowed to differ by {listing(map(label, modifiers))}. "
+        f"A single adjusted figure is its average over {averaged_over(fit, measure.compared, measure.rows)}.",
+    )
+
+
+def follow_up_notes(measure: Estimand | None) -> tuple[str, ...]:
+    if not (isinstance(measure, StandardisedSurvival) and measure.ends_early):
+        return ()
+    return (
+        f"The marginal ratios cover follow-up to time {measure.time:,.6g}, from models fitted to all of it. "
+        "The earlier they end, the more they are like conditional ratios, which any predictor of the outcome "
+        "moves.",
+    )
+
+
+def range_notes(fit: Fit, compared: Comparison) -> tuple[str, ...]:
+    values, ends = fit.frame[compared.column], (compared.low, compared.high)
+    if values.dtype != float or all(values.min() <= end <= values.max() for end in ends):
+        return ()
+    return (
+        f"{compared.column} runs from {values.min():.5g} to {values.max():.5g}, so comparing "
+        f"{compared.high_name} with {compared.low_name} extrapolates. Choose two values within that range.",
+    )

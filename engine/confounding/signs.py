@@ -1,0 +1,78 @@
+"""The two associations that a confounder must have: with the outcome, and with the exposure."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from .. import progress
+from ..arrays import Floats, Mask
+from ..data.dataset import as_dataset
+from ..errors import CovaryError
+from ..inference.comparison import group_rows, groups
+from ..inference.term_tests import nested_tests, overall_test
+from ..model.fit import Fit
+from ..model.fitting import fit_model
+from ..model.spec import ModelSpec, Variable
+from .change_in_estimate import ChangeInEstimate
+from .covariates import terms_within
+from .estimand import Estimand
+
+
+def confounder_signs(change: ChangeInEstimate) -> pd.DataFrame:
+    """By term: `outcome_p` tests the covariate in the full model (strata have no test). `correlation` is with
+    the exposure, among the two groups compared, and `exposure_p` tests it. A covariate with several columns
+    has a multiple correlation, without a sign. Where rows have exposure times the correlation is weighted by
+    them, and has no test, since a row may then be a cell of a table."""
+    measure = change.conditional
+    fit = measure.fit
+    pairs = [(fit.spec.removing(column).terms, fit.spec.terms) for column in measure.covariates]
+    tests = nested_tests(fit, pairs) if pairs else []
+    rows, exposure = _exposure_values(measure)
+    association, found = _association if fit.response.offset is None else _timed_association, []
+    for done, (column, test) in enumerate(zip(measure.covariates, tests, strict=True)):
+        progress.report(done / len(tests))
+        found.append((test.p_value, *association(fit, exposure, _columns(fit, column)[rows], rows)))
+    return pd.DataFrame(found, change.covariates.index, ["outcome_p", "correlation", "exposure_p"])
+
+
+def _exposure_values(measure: Estimand) -> tuple[Mask, Floats]:
+    fit, compared = measure.fit, measure.compared
+    if not groups(fit, compared.column):
+        return np.ones(fit.n, bool), fit.frame[compared.column].to_numpy()
+    low, high = (group_rows(fit, compared.column, value) for value in (compared.low, compared.high))
+    return low | high, high[low | high].astype(float)
+
+
+def _columns(fit: Fit, column: str) -> Floats:
+    if own := terms_within(fit, [column]):
+        return fit.design.layout.encode(fit.frame, None, own)
+    values = fit.frame[column]
+    if values.dtype == float and column not in fit.spec.strata:
+        return values.to_numpy()[:, None]
+    return pd.get_dummies(values.astype(object), drop_first=True, dtype=np.int8).to_numpy()
+
+
+def _timed_association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) -> tuple[float, float]:
+    assert fit.response.offset is not None
+    time = np.exp(fit.response.offset[rows])
+    both = np.column_stack([exposure, columns])
+    both = (both - time @ both / time.sum()) * np.sqrt(time)[:, None]
+    both /= np.maximum(np.linalg.norm(both, axis=0), np.finfo(float).tiny)
+    slopes = np.linalg.lstsq(both[:, 1:], both[:, 0])[0]
+    return float(slopes[0] if len(slopes) == 1 else np.linalg.norm(both[:, 1:] @ slopes)), np.nan
+
+
+def _association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) -> tuple[float, float]:
+    """Regress the exposure on one covariate, with the fit's kind of standard errors."""
+    frame, clusters = pd.DataFrame(columns).rename(columns=str), fit.design.clusters
+    spec = ModelSpec(Variable("exposure"), se=fit.spec.se).adding(*frame.columns)
+    if clusters is not None:
+        frame["cluster"], spec = clusters[rows], replace(spec, cluster="cluster")
+    try:
+        model = fit_model(as_dataset(frame.assign(exposure=exposure)), spec)
+    except CovaryError:
+        return np.nan, np.nan
+    slopes = (model.space.to_coefficients @ model.working)[1:]
+    size = float(np.sqrt(max(model.stats["r_squared"], 0)))
+    return size * (np.sign(slopes[0]) if len(slopes) == 1 else 1), overall_test(model).p_value

@@ -1,0 +1,146 @@
+"""How strong an unmeasured confounder would have to be to explain the adjusted estimate away."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..analysis import StudyDesign
+from ..arrays import Floats
+from ..errors import CovaryError
+from ..inference.comparison import Comparison, effect_gradient
+from ..inference.contrasts import Estimate, critical_value
+from ..model.fit import Fit
+from .covariates import all_but, covariate_name, design_named
+from .estimand import conditional
+from .marginal import marginal
+
+_TO_RISK_RATIO: dict[str, Callable[[Floats], Floats]] = {
+    "odds ratio": np.sqrt,
+    "hazard ratio": lambda ratio: (1 - 0.5 ** np.sqrt(ratio)) / (1 - 0.5 ** np.sqrt(1 / ratio)),
+}
+
+
+@dataclass(frozen=True)
+class EValue:
+    """For the estimate, and for the confidence limit nearer the null (1 if the interval covers it).
+
+    `risk_ratios` are the estimate and its limits as risk ratios, and `conversion` says how they were made so.
+    `effect` is the estimate between the two values compared, on the model's linear scale.
+    """
+
+    estimate: float
+    limit: float
+    risk_ratios: tuple[float, ...]
+    conversion: str
+    compared: Comparison
+    effect: Estimate
+
+
+def e_value_of(risk_ratio: float) -> float:
+    """RR + √(RR(RR − 1)), with RR turned to lie above 1."""
+    with np.errstate(all="ignore"):
+        ratio = np.maximum(risk_ratio, np.reciprocal(np.float64(risk_ratio)))
+        return float(ratio + np.sqrt(ratio * (ratio - 1)))
+
+
+def is_common(fit: Fit, design: StudyDesign) -> bool | None:
+    """Whether 15% of rows or more have the event; `None` for an effect whose E-value does not depend on that.
+    Case-control data cannot tell, and such studies are usually of rare outcomes."""
+    if fit.scale.effect not in _TO_RISK_RATIO:
+        return None
+    return design != "case_control" and bool(fit.response.y.mean() >= 0.15)
+
+
+def e_value(
+    fit: Fit,
+    exposure: str | Comparison,
+    design: str = "observational",
+    *,
+    level: object = None,
+    at: Sequence[object] | None = None,
+    common: bool | None = None,
+) -> EValue:
+    """VanderWeele and Ding (2017), for the adjusted estimate. A numeric exposure is compared at two values,
+    its quartiles by default, so that the result does not hang on its unit. `common` overrides `is_common`."""
+    measure, kind = conditional(fit, exposure, level, at), design_named(design)
+    fit, compared, usual = measure.fit, measure.compared, is_common(fit, kind)
+    between = replace(measure, compared=replace(compared, per=None))
+    # Where a ratio of risks or rates has modifiers, it is that of the averages which a confounder would bias.
+    between = (fit.family.collapsible and marginal(between, kind)[0]) or between
+    found = next(between.effects([between.covariates])).estimate()
+    linear = np.array([found.estimate, found.conf_low, found.conf_high])
+    with np.errstate(all="ignore"):
+        ratios, how = _risk_ratios(fit, linear, usual if common is None or usual is None else common)
+    limit = 1.0 if found.covers_zero else e_value_of(ratios[1 + np.abs(linear[1:]).argmin()])
+    return EValue(e_value_of(ratios[0]), limit, tuple(ratios.tolist()), how, compared, found)
+
+
+def _risk_ratios(fit: Fit, linear: Floats, common: bool | None) -> tuple[Floats, str]:
+    name = fit.scale.effect
+    if fit.family.uses_t:
+        how = "A difference of d standard deviations of the outcome counts as a risk ratio of exp(0.91d)."
+        return np.exp(0.91 * linear / fit.response.y.std(ddof=1)), how
+    if common:
+        how = f"The outcome is taken as common, so the {name} is converted to an approximate risk ratio."
+        return _TO_RISK_RATIO[name](np.exp(linear)), how
+    how = f"The outcome is taken as rare, so the {name} stands for a risk ratio."
+    return np.exp(linear), "" if common is None else how
+
+
+@dataclass(frozen=True, eq=False)
+class Robustness:
+    """`value` is the share of the residual variance of both exposure and outcome that a confounder must
+    explain to bring the estimate to zero, and `limit` to bring its interval there. `covariates` has each
+    measured one's partial R² with the `exposure` and with the `outcome`, given all else."""
+
+    value: float
+    limit: float
+    estimate: float
+    std_error: float
+    df: int
+    covariates: pd.DataFrame
+
+    def adjusted(self, with_exposure: Floats, with_outcome: Floats) -> Floats:
+        """The estimate allowing for a confounder with these partial R² that acts in the worst direction."""
+        bias = self.std_error * np.sqrt(self.df * with_outcome * with_exposure / (1 - with_exposure))
+        return self.estimate - np.sign(self.estimate) * bias
+
+
+def robustness_value(
+    fit: Fit, exposure: str | Comparison, *, level: object = None, at: Sequence[object] | None = None
+) -> Robustness:
+    """Cinelli and Hazlett (2020): ½(√(f⁴ + 4f²) − f²), with f = |t|/√df and the classical t."""
+    if not fit.family.uses_t:
+        raise CovaryError(
+            f"A {fit.family.title} model has no robustness value; only linear ones do. Use the E-value."
+        )
+    measure = conditional(fit, exposure, level, at)
+    columns, fit, df = measure.covariates, measure.fit, measure.fit.df_residual
+    if df < 2 or fit.residual_variance <= 1e-20 * fit.response.y.var():
+        raise CovaryError("The model leaves no residual variation for an unmeasured confounder to explain.")
+    # Dropping a covariate scales the estimate's variance per σ² by 1 − its partial R² with the exposure.
+    parts = []
+    for effect in measure.effects([columns, *(all_but(columns, column) for column in columns)]):
+        model, gradient = effect.fit, effect_gradient(effect.fit, measure.compared, measure.rows)
+        parts.append(
+            (effect.value(), gradient @ model.bread @ gradient, model.residual_variance * model.df_residual)
+        )
+    values, variances, squares = np.array(parts).T
+    table = pd.DataFrame(
+        {"exposure": 1 - variances[1:] / variances[0], "outcome": 1 - squares[0] / squares[1:]},
+        index=pd.Index([covariate_name(fit, column) for column in columns], name="term"),
+    ).clip(lower=0)
+    error = float(np.sqrt(variances[0] * fit.residual_variance))
+    f = abs(values[0]) / error / np.sqrt(df)
+    critical = critical_value(fit.spec.confidence, df - 1) / np.sqrt(df - 1)
+    # So large an f is brought to the limit by a confounder of the exposure alone, through the variance.
+    limit = (f**2 - critical**2) / (1 + f**2) if f > max(critical, 1 / critical) else _share(f - critical)
+    return Robustness(
+        _share(f), float(limit), float(values[0]), error, df, table.assign(column=list(columns))
+    )
+
+
+def _share(f: float) -> float:
+    return 2 / (1 + float(np.sqrt(1 + 4 / f**2))) if f > 0 else 0.0

@@ -1,0 +1,142 @@
+"""Residuals by row, in the forms that the plots need."""
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Mask
+from ..inference.comparison import check_predictor, groups
+from ..inference.contrasts import coefficient_place
+from ..model.fit import Fit
+from ..model.spec import Term
+from ..model.statistics import deviance_parts
+
+EXACT_FIT = "The model fits every row exactly, so there are no residuals to judge."
+
+
+def fits_exactly(fit: Fit) -> bool:
+    """Whether the residuals are only rounding, as they are with a coefficient for every row."""
+    y = fit.response.y
+    if fit.df_residual < 1:
+        return True
+    return fit.family.uses_t and fit.residual_variance <= 1e-20 * y.var() + 1e-28 * y.mean() ** 2
+
+
+def row_weights(fit: Fit) -> Floats:
+    """Each row's information about its linear predictor; for Cox, its expected events."""
+    fitted = fit.fitted
+    return fit.row_likelihood.fisher_weights(fitted) if fit.family.has_leverage else np.maximum(fitted, 0)
+
+
+def free_rows(fit: Fit) -> Mask:
+    """The rows outside any level with an infinite coefficient, which is fitted exactly."""
+    return np.ones(fit.n, bool) if fit.space.pinned is None else fit.space.pinned == 0
+
+
+def main_terms(fit: Fit, column: str) -> tuple[Term, ...]:
+    return tuple(term for term in fit.spec.terms_with(column) if len(term) == 1)
+
+
+def term_words(fit: Fit, term: Term) -> str:
+    return " × ".join(fit.data.label(variable.column) for variable in term)
+
+
+def numeric_predictors(fit: Fit) -> tuple[str, ...]:
+    """The predictors that enter as numbers and have more than two values."""
+    varying = (name for name in fit.spec.predictors if not groups(fit, name))
+    return tuple(name for name in varying if np.ptp(fit.frame[name].to_numpy()) > 0)
+
+
+def plotted_residuals(fit: Fit) -> pd.Series:
+    """Pearson residuals, which for a linear model are the plain ones; for Cox, martingale residuals."""
+    values = fit.residuals
+    if fit.family.has_leverage:
+        values = values / np.sqrt(np.maximum(row_weights(fit), np.finfo(float).tiny))
+    return pd.Series(values, fit.rows)[free_rows(fit)]
+
+
+def standardised_residuals(fit: Fit) -> pd.Series:
+    """A linear model's e / (σ√(1 − h)), as R's `rstandard`, without the rows that have a leverage of 1."""
+    room = 1 - fit.leverage
+    kept = room > 1e-9
+    return pd.Series(fit.residuals[kept] / np.sqrt(fit.residual_variance * room[kept]), fit.rows[kept])
+
+
+def deviance_residuals(fit: Fit) -> Floats:
+    y, fitted = fit.response.y, fit.fitted
+    if fit.family.uses_t:
+        return y - fitted
+    if fit.family.has_leverage:
+        squares = deviance_parts(fit)
+    else:
+        squares = np.maximum(-2 * (y - fitted + y * np.log(np.maximum(fitted, np.finfo(float).tiny))), 0)
+    return np.sign(y - fitted) * np.sqrt(squares)
+
+
+def residual_table(fit: Fit) -> pd.DataFrame:
+    """By row: `fitted`, `residual` (observed less fitted), `pearson` and `deviance`.
+
+    For Cox, `fitted` is the expected number of events, so `residual` is the martingale residual.
+    """
+    fitted, weights = fit.fitted, np.maximum(row_weights(fit), np.finfo(float).tiny)
+    columns = {
+        "fitted": fitted,
+        "residual": fit.response.y - fitted,
+        "pearson": fit.residuals / np.sqrt(weights),
+        "deviance": deviance_residuals(fit),
+    }
+    return pd.DataFrame(columns, fit.rows)
+
+
+def _informative(fit: Fit) -> tuple[Mask, Floats, Floats]:
+    """The rows that carry information, with their weights and scores."""
+    weights = row_weights(fit)
+    kept = free_rows(fit) & (weights > 1e-12)
+    return kept, weights[kept], fit.residuals[kept]
+
+
+def partial_residuals(fit: Fit, column: str) -> pd.DataFrame:
+    """By row: the predictor's `value`, its centred `component` of the linear predictor, that plus the working
+    residual (`partial`, as R's `residuals(type = "partial")`), and the row's `weight`.
+
+    Columns that share a product with the predictor are held at their median or commonest value.
+    """
+    check_predictor(fit, column)
+    layout, terms = fit.design.layout, fit.spec.terms_with(column)
+    held = {
+        name: fit.frame[name].mode().iloc[0] if groups(fit, name) else fit.frame[name].median()
+        for name in fit.spec.partners(column)
+    }
+    coefficients = np.zeros(len(layout.columns))
+    coefficients[fit.space.kept] = fit.space.to_coefficients @ fit.working
+    component = layout.encode(fit.frame, held, terms) @ coefficients[layout.places(terms)]
+    kept, weights, scores = _informative(fit)
+    component = (component - component.mean())[kept]
+    columns = {"component": component, "partial": component + scores / weights, "weight": weights}
+    return pd.DataFrame({"value": fit.frame[column][kept], **columns})
+
+
+def added_variable(fit: Fit, coefficient: str) -> pd.DataFrame:
+    """By row: a coefficient's column (`predictor`) and the `outcome`, each less what the other columns
+    explain. Their slope is the coefficient. Outside linear models both are weighted (Wang 1985)."""
+    gradient = fit.space.to_coefficients[coefficient_place(fit, coefficient)]
+    direction = fit.bread @ gradient
+    apart = fit.design.matrix @ direction / (gradient @ direction)
+    kept, weights, scores = _informative(fit)
+    root = np.sqrt(weights)
+    predictor = root * apart[kept]
+    outcome = predictor * (gradient @ fit.working) + scores / root
+    return pd.DataFrame({"predictor": predictor, "outcome": outcome}, fit.rows[kept])
+
+
+def equal_slices(x: Floats, y: Floats, weights: Floats, slices: int) -> tuple[Floats, Floats]:
+    """Weighted means of x and y in slices along x that hold equal weight. Tied rows are never told apart."""
+    values, places = np.unique(x, return_inverse=True)
+    held = np.bincount(places, weights)
+    totals = np.r_[0, np.cumsum(held)]
+    edges = np.linspace(0, totals[-1], slices + 1)
+    across, up = (
+        np.diff(np.interp(edges, totals, np.r_[0, np.cumsum(sums)])) / edges[1]
+        for sums in (held * (values - values[0]), np.bincount(places, weights * y))
+    )
+    # Rounding would otherwise part the slices that lie within one tied value.
+    return values[0] + np.round(across / (np.ptp(values) or 1), 9) * np.ptp(values), up

@@ -1,0 +1,1 @@
+"""What is worked out from any fitted model: contrasts, tests, predictions and the bootstrap."""

@@ -1,0 +1,198 @@
+"""Adjusted means, risks, rates and survival, and their differences and ratios, by standardisation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import progress
+from ..arrays import Floats, Mask
+from ..errors import CovaryError
+from ..model import shapes
+from ..model.fit import Fit
+from .comparison import Value, check_predictor, comparisons, groups, settled_value
+from .contrasts import estimate_from, estimate_table, standard_errors
+from .standardise import Scenario, standardised
+from .survival import Baseline, Survival, survival_limits
+
+_CURVE_TIMES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class _Means:
+    """Standardised predictions at several values, and the standard error of any weighted sum of them."""
+
+    fit: Fit
+    values: Floats
+    gradients: Floats
+    survival: tuple[Baseline, list[Survival]] | None = None
+
+    def std_error(self, weights: Floats) -> float:
+        used = np.flatnonzero(weights)
+        gradient = weights[used] @ self.gradients[used]
+        if self.survival is None:
+            return float(standard_errors(self.fit, gradient))
+        baseline, parts = self.survival
+        by_stratum = weights[used] @ np.array([parts[place].by_stratum for place in used])
+        return baseline.std_error(replace(parts[0], gradient=gradient, by_stratum=by_stratum))
+
+
+def median_time(fit: Fit) -> float:
+    """The median observed time of a Cox model, at which survival is read by default."""
+    assert fit.response.time is not None
+    return float(np.median(fit.response.time))
+
+
+def checked_time(fit: Fit, time: float | None) -> float:
+    assert fit.response.time is not None
+    if time is not None and not 0 <= time <= (last := fit.response.time.max()):
+        raise CovaryError(f"Follow-up runs from 0 to {last:g}, so survival at {time:g} is unknown.")
+    return median_time(fit) if time is None else time
+
+
+def _means(
+    fit: Fit, settings: Sequence[Mapping[str, Value]], time: float | None, rows: Mask | None
+) -> _Means:
+    scenarios = (Scenario.of(fit, values) for values in settings)
+    if fit.family.has_leverage:
+        values, gradients = zip(*(standardised(fit, each, rows) for each in scenarios), strict=True)
+        return _Means(fit, np.array(values), np.array(gradients))
+    baseline, times = Baseline(fit), np.array([checked_time(fit, time)])
+    parts = [baseline.standardised(scenario, times, rows)[0] for scenario in scenarios]
+    return _Means(
+        fit, np.array([p.value for p in parts]), np.array([p.gradient for p in parts]), (baseline, parts)
+    )
+
+
+def display_values(fit: Fit, variable: str, at: Any = None) -> dict[Value, Value]:
+    """The values `at`, or a predictor's groups or quartiles: each by the name that it is listed under."""
+    check_predictor(fit, variable)
+    if at is not None:
+        return {each: settled_value(fit, variable, each) for each in np.atleast_1d(np.asarray(at, object))}
+    if named := groups(fit, variable):
+        by_number = not fit.design.layout.coder(variable).levels
+        return {value if by_number else name: value for name, value in named.items()}
+    return {float(value): float(value) for value in np.quantile(fit.frame[variable], [0.25, 0.5, 0.75])}
+
+
+def on_outcome_scale(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:
+    """Undo a linear model's transform of the outcome. Tests stay those of the modelled scale."""
+    transforms = fit.response.transforms
+    if not transforms:
+        return table
+    table, value, step = table.copy(), table["estimate"].to_numpy(), 1e-4 * table["std_error"].to_numpy()
+    ahead, behind = shapes.untransform(value + step, transforms), shapes.untransform(value - step, transforms)
+    table["estimate"], table["std_error"] = (
+        shapes.untransform(value, transforms),
+        np.abs(ahead - behind) / 2e-4,
+    )
+    for limits in (["conf_low", "conf_high"], ["pred_low", "pred_high"]):
+        if limits[0] in table:
+            table[limits] = np.sort(shapes.untransform(table[limits].to_numpy(), transforms), axis=1)
+    return table
+
+
+def adjusted_means(
+    fit: Fit,
+    variable: str,
+    at: Sequence[object] | Mapping[str, object] | None = None,
+    time: float | None = None,
+    rows: Mask | None = None,
+) -> pd.DataFrame:
+    """Set `variable` to each value in every row, predict and average; intervals by the delta method.
+
+    `at` lists the values, or maps columns to the values at which to hold them. Rates are per unit of
+    exposure time and weighted by it, a logged outcome gives geometric means, and Cox gives survival at
+    `time`. `rows` marks those of the rows analysed to average over, if not all.
+    """
+    held = dict(at) if isinstance(at, Mapping) else {variable: at}
+    wanted = held.pop(variable, None)
+    for column in (variable, *held):
+        check_predictor(fit, column)
+    chosen = display_values(fit, variable, wanted)
+    others = {column: settled_value(fit, column, value) for column, value in held.items()}
+    means = _means(fit, [{**others, variable: value} for value in chosen.values()], time, rows)
+    errors = np.array([means.std_error(unit) for unit in np.eye(len(chosen))])
+    table = estimate_table(
+        means.values, errors, fit.spec.confidence, fit.df, pd.Index(list(chosen), name=variable)
+    )
+    if means.survival:
+        table["conf_low"], table["conf_high"] = survival_limits(means.values, errors, fit.spec.confidence)
+    elif fit.family.bounds:
+        table["conf_low"] = table["conf_low"].clip(lower=0)
+        table["conf_high"] = table["conf_high"].clip(upper=1 if fit.scale.mean == "risk" else None)
+    return on_outcome_scale(fit, table)
+
+
+def adjusted_contrasts(
+    fit: Fit,
+    variable: str,
+    at: Sequence[object] | None = None,
+    time: float | None = None,
+    rows: Mask | None = None,
+) -> pd.DataFrame:
+    """The `difference` and `ratio` of standardised risks or rates, by comparison and measure.
+
+    For Cox, of the risks of the event by `time`. A ratio's `std_error` is that of its logarithm.
+    """
+    if not fit.family.bounds:
+        raise CovaryError("A linear model's coefficients are differences in means already.")
+    compared = comparisons(fit, variable, at)
+    means = _means(
+        fit, [{variable: value} for value in (compared[0].low, *(each.high for each in compared))], time, rows
+    )
+    risks = 1 - means.values if means.survival else means.values
+    found, units = {}, np.eye(len(risks))
+    for place, each in enumerate(compared, 1):
+        label = f"{each.high_name} vs {each.low_name}"
+        with np.errstate(divide="ignore", invalid="ignore"):
+            error = means.std_error(units[place] - units[0])
+            found[label, "difference"] = estimate_from(risks[place] - risks[0], error, fit.spec.confidence)
+            error = means.std_error(units[place] / risks[place] - units[0] / risks[0])
+            log = estimate_from(np.log(risks[place] / risks[0]), error, fit.spec.confidence)
+        with np.errstate(over="ignore"):
+            value, low, high = np.exp([log.estimate, log.conf_low, log.conf_high])
+        found[label, "ratio"] = replace(log, estimate=value, conf_low=low, conf_high=high)
+    index = pd.MultiIndex.from_tuples(list(found), names=["comparison", "measure"])
+    return pd.DataFrame([asdict(row) for row in found.values()], index=index)
+
+
+def curve_times(baseline: Baseline) -> Floats:
+    """Zero, then the event times, thinned evenly where there are many."""
+    times = np.unique(baseline.times)
+    if len(times) > _CURVE_TIMES:
+        shares = np.linspace(0, 1, _CURVE_TIMES // 2)
+        by_time = np.searchsorted(times, shares * times[-1]).clip(max=len(times) - 1)
+        times = times[np.r_[(shares * (len(times) - 1)).astype(int), by_time]]
+    return np.unique(np.r_[0, times])
+
+
+def survival_table(baseline: Baseline, points: Sequence[Survival]) -> pd.DataFrame:
+    value, error = np.array([(point.value, baseline.std_error(point)) for point in points]).T
+    low, high = survival_limits(value, error, baseline.fit.spec.confidence)
+    columns = {"estimate": value, "std_error": error, "conf_low": low, "conf_high": high}
+    return pd.DataFrame(columns, index=pd.Index([point.time for point in points], name="time"))
+
+
+def adjusted_survival(
+    fit: Fit,
+    variable: str,
+    times: Sequence[float] | None = None,
+    rows: Mask | None = None,
+    at: Sequence[float] | None = None,
+) -> pd.DataFrame:
+    """A Cox model's standardised survival curves, by value of `variable` and time. `rows` and `at` are as in
+    `adjusted_means`."""
+    if fit.family.has_leverage:
+        raise CovaryError(f"Survival curves come from a Cox model, not a {fit.family.title} one.")
+    baseline, curves = Baseline(fit), {}
+    grid = curve_times(baseline) if times is None else np.array([checked_time(fit, time) for time in times])
+    chosen = display_values(fit, variable, at)
+    for place, (name, value) in enumerate(chosen.items()):
+        progress.report(place / len(chosen))
+        curves[name] = survival_table(
+            baseline, baseline.standardised(Scenario.of(fit, {variable: value}), grid, rows)
+        )
+    return pd.concat(curves, names=[variable])

@@ -1,0 +1,111 @@
+"""The bootstrap: seeded resamples as frequency weights, and intervals from their results."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from .. import progress
+from ..arrays import Floats, Ints, slabs
+from ..errors import CovaryError
+from ..model.fit import Fit
+from ..model.refit import Refitter, batch_size, weightings_at_once
+from ..text import UpperBound, count
+from .contrasts import COLUMNS, Estimate, critical_value
+
+Interval = Literal["percentile", "normal", "bias_corrected"]
+MOST_RESAMPLES = 100_000
+
+
+def resamples(
+    rows: int, reps: int, seed: int, clusters: Ints | None = None, size: int | None = None
+) -> Iterator[Floats]:
+    """Batches of frequency weights, (batch, rows); whole clusters are drawn if given.
+
+    The draws come from one stream, so they are the same whatever the batch size.
+    """
+    if not 2 <= reps <= MOST_RESAMPLES or seed < 0:
+        raise CovaryError(f"Choose 2 to {MOST_RESAMPLES:,} resamples and a seed of 0 or more.")
+    # Once a large block has been freed, glibc stops handing each batch's temporaries back to the system.
+    # Asking for them again would take as long as the arithmetic.
+    np.empty(30 << 20, np.uint8)
+    generator = np.random.default_rng(seed)
+    units, size = rows if clusters is None else int(clusters.max()) + 1, size or batch_size(rows)
+    for done in range(0, reps, size):
+        progress.report(done / reps)
+        weights = np.empty((min(size, reps - done), units))
+        for rows_drawn in slabs(len(weights), 8 * units):
+            part = weights[rows_drawn]
+            draws = generator.integers(units, size=part.shape)
+            draws += units * np.arange(len(part))[:, None]
+            part[:] = np.bincount(draws.ravel(), minlength=part.size).reshape(part.shape)
+        yield weights if clusters is None else weights[:, clusters]
+
+
+def replicate(fit: Fit, statistic: Callable[[Floats], Floats], reps: int, seed: int) -> Floats:
+    """Apply `statistic` (weights to one row of results each, NaN on failure) to resamples of a fit's rows.
+
+    Returns the rows that succeeded; refuses if those are fewer than half.
+    """
+    batches = resamples(fit.n, reps, seed, fit.design.clusters, weightings_at_once(fit))
+    draws = np.concatenate([statistic(weights) for weights in batches])
+    draws = draws[np.isfinite(draws).reshape(reps, -1).all(axis=1)]
+    if len(draws) < max(reps / 2, 2):
+        raise CovaryError(
+            f"{reps - len(draws):,} of {reps:,} resamples could not be fitted, because they lost a rare "
+            "level or separated. Merge rare levels or use a smaller model."
+        )
+    return draws
+
+
+def failure_notes(reps: int, succeeded: int) -> tuple[str, ...]:
+    if succeeded == reps:
+        return ()
+    failed, verb = count(reps - succeeded, "resample"), "does" if reps - succeeded == 1 else "do"
+    return (f"{failed} of {reps:,} lost a level or had no finite estimate, and {verb} not count.",)
+
+
+def bootstrap_estimate(
+    value: float, draws: Floats, confidence: float, method: Interval = "percentile"
+) -> Estimate:
+    """The P value is the smallest two-sided level at which this kind of interval excludes zero. With every
+    draw on one side of zero it is an `UpperBound`: what one draw on the other side would give."""
+    error, z = float(draws.std(ddof=1)), critical_value(confidence)
+    statistic = value / error if error else np.nan
+    if method == "normal":
+        p_value = 2 * special.ndtr(-abs(statistic))
+        return Estimate(value, error, statistic, float(p_value), value - z * error, value + z * error)
+
+    def score(share: float) -> float:
+        return float(special.ndtri(np.clip(share, 0.5 / len(draws), 1 - 0.5 / len(draws))))
+
+    bias = score(float((draws < value).mean())) if method == "bias_corrected" else 0.0
+    low, high = np.quantile(draws, special.ndtr([2 * bias - z, 2 * bias + z]))
+    below_zero = float((draws < 0).mean() + (draws == 0).mean() / 2)
+    one_sided = below_zero in (0, 1)
+    share = abs(below_zero - 1 / len(draws)) if one_sided else below_zero
+    p_value = (UpperBound if one_sided else float)(2 * special.ndtr(-abs(score(share) - 2 * bias)))
+    return Estimate(value, error, statistic, p_value, float(low), float(high))
+
+
+def bootstrap_contrasts(
+    fit: Fit, gradients: Floats, index: Sequence[str], reps: int, seed: int
+) -> pd.DataFrame:
+    """`contrasts`, with bootstrap standard errors and percentile limits. Notes are in `.attrs["notes"]`."""
+    refitter = Refitter(fit)
+    draws = replicate(fit, lambda weights: refitter(weights).working @ gradients.T, reps, seed)
+    rows = [
+        bootstrap_estimate(value, column, fit.spec.confidence)
+        for value, column in zip(gradients @ fit.working, draws.T, strict=True)
+    ]
+    table = pd.DataFrame(rows, index=index, columns=COLUMNS)
+    table.attrs["notes"] = failure_notes(reps, len(draws))
+    return table
+
+
+def bootstrap(fit: Fit, reps: int = 1000, seed: int = 1) -> pd.DataFrame:
+    """Bootstrap standard errors and percentile limits by coefficient. Notes are in `.attrs["notes"]`."""
+    table = bootstrap_contrasts(fit, fit.space.to_coefficients, fit.names, reps, seed)
+    return table.reindex(fit.coefficients.index)

@@ -1,0 +1,264 @@
+"""Comparing models on their common rows: by a test where one holds the other, otherwise by Vuong's."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import combinations, pairwise
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ..arrays import Floats
+from ..errors import CovaryError
+from ..model.fit import Fit
+from ..model.fitting import fit_alike, fit_model
+from ..model.refit import submodels
+from ..model.spec import Variable
+from .comparison import (
+    Comparison,
+    check_predictor,
+    comparison,
+    comparisons,
+    effect_gradient,
+    groups,
+    readable_comparisons,
+)
+from .contrasts import COLUMNS, Estimate, JointTest, contrast, joint_result, wald_test
+
+
+@dataclass(frozen=True)
+class PairTest:
+    """`test` is `None` where no test applies. `favoured` is the larger of nested models, else the one with
+    the higher likelihood; the test says how firmly. `note` says what the relation between them is."""
+
+    first: str
+    second: str
+    nested: bool
+    test: JointTest | None
+    favoured: str | None
+    note: str
+
+
+@dataclass(frozen=True, eq=False)
+class ModelComparison:
+    """`fits` are on the common rows. In `table`, AIC and BIC are NaN for a model whose likelihood cannot be
+    set against the first one's. `tests` compare each model with the one before it, then every other pair."""
+
+    fits: dict[str, Fit]
+    table: pd.DataFrame
+    tests: tuple[PairTest, ...]
+
+
+def compare_models(models: Mapping[str, Fit]) -> ModelComparison:
+    """Refit named models on the rows that all of them can use, and compare them."""
+    if len({model.data for model in models.values()}) != 1:
+        raise CovaryError("Models can be compared only if there are some, and all come from the same data.")
+    designs = [model.design for model in models.values()]
+    required = tuple(dict.fromkeys(name for design in designs for name in design.columns))
+    excluded = tuple(sorted({row for design in designs for row in design.excluded}))
+    common = designs[0].frame.index
+    for design in designs[1:]:
+        common = common.intersection(design.frame.index)
+    fits = {
+        name: model if model.n == len(common) else fit_model(model.data, model.spec, required, excluded)
+        for name, model in models.items()
+    }
+    first = next(iter(fits.values()))
+    rows = {}
+    for name, fit in fits.items():
+        likelihoods = ("log_likelihood", "aic", "bic") if _obstacle(first, fit) is None else ()
+        wanted = ("n", *likelihoods, "adjusted_r_squared", "c_statistic", "concordance")
+        rows[name] = {"coefficients": fit.space.rank} | {
+            key: fit.stats[key] for key in wanted if key in fit.stats
+        }
+    pairs = dict.fromkeys([*pairwise(fits), *combinations(fits, 2)])
+    tests = tuple(_pair(one, other, fits[one], fits[other]) for one, other in pairs)
+    return ModelComparison(fits, pd.DataFrame.from_dict(rows, orient="index").rename_axis("model"), tests)
+
+
+def _obstacle(one: Fit, other: Fit) -> str | None:
+    """Why two likelihoods cannot be set against each other."""
+    if (one.spec.outcome.column, one.spec.status) != (other.spec.outcome.column, other.spec.status):
+        return "They model different outcomes, so their fit cannot be compared."
+    same = np.array_equal(one.response.y, other.response.y)
+    if not same and one.response.event and other.response.event:
+        return "They count different values as the event, so their fit cannot be compared."
+    if not same and one.family is other.family:
+        return "They model the outcome on different scales, so their fit cannot be compared."
+    if not same or len({(fit.family.bounds, fit.response.needs_robust) for fit in (one, other)}) > 1:
+        return (
+            f"The likelihoods of a {one.family.title} and a {other.family.title} model are of different "
+            "kinds, so they cannot be compared."
+        )
+    if set(one.spec.strata) != set(other.spec.strata):
+        return "They have different strata, so their likelihoods cannot be compared."
+    if one.spec.status and one.spec.ties != other.spec.ties:
+        return "They treat tied times differently, so their likelihoods cannot be compared."
+    return None
+
+
+def _within(small: Fit, large: Fit) -> Floats | None:
+    """The smaller model's directions in the larger one's basis, if it lies within it. Where their offsets
+    differ, the larger one must be able to make up the difference."""
+    inner, outer = small.design.matrix @ _span(small), large.design.matrix @ _span(large)
+    width = inner.shape[1]
+    if small.spec.exposure_time != large.spec.exposure_time:
+        offsets = [0.0 if fit.response.offset is None else fit.response.offset for fit in (small, large)]
+        inner = np.column_stack([inner, offsets[0] - offsets[1]])
+    coordinates = np.linalg.solve(outer.T @ outer, outer.T @ inner)
+    inner -= outer @ coordinates
+    if np.einsum("ij,ij->j", inner, inner).max(initial=0) > 1e-10 * small.n:
+        return None
+    return large.space.basis.T @ _span(large) @ coordinates[:, :width]
+
+
+def _span(fit: Fit) -> Floats:
+    """A basis of all of a model's columns, those with infinite coefficients included."""
+    if not fit.space.limits:
+        return fit.space.basis
+    columns = fit.design.basis.span[:, fit.space.columns]
+    return np.linalg.svd(columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300))[0][
+        :, : fit.space.rank
+    ]
+
+
+def nested_test(small: Fit, large: Fit) -> JointTest | None:
+    """Test a model against a larger one on the same rows; `None` if it does not lie within that one."""
+    coordinates = _within(small, large)
+    return None if coordinates is None else _test_of_the_rest(small, large, coordinates)
+
+
+def _test_of_the_rest(small: Fit, large: Fit, coordinates: Floats) -> JointTest:
+    if not (large.robust or large.family.uses_t):
+        return joint_result(
+            large, 2 * (large.log_likelihood - small.log_likelihood), large.space.rank - small.space.rank
+        )
+    turn, sizes, _ = np.linalg.svd(coordinates)
+    return wald_test(large, turn[:, (sizes > 1e-7).sum() :].T @ large.space.basis.T)
+
+
+def _dispersion_test(small: Fit, large: Fit) -> JointTest:
+    """α = 0 lies on the edge of its range, so half of the time it adds no degree of freedom."""
+    statistic = max(2 * (large.log_likelihood - small.log_likelihood), 0)
+    added = large.space.rank - small.space.rank
+    p_value = (special.chdtrc(added + 1, statistic) + (special.chdtrc(added, statistic) if added else 0)) / 2
+    return JointTest(statistic, added + 1, np.inf, float(p_value), "likelihood ratio χ²")
+
+
+def _pair(first: str, second: str, one: Fit, other: Fit) -> PairTest:
+    def result(nested: bool, test: JointTest | None, favoured: Fit | None, note: str) -> PairTest:
+        return PairTest(first, second, nested, test, {one: first, other: second, None: None}[favoured], note)
+
+    if obstacle := _obstacle(one, other):
+        return result(False, None, None, obstacle)
+    small, large = sorted((one, other), key=lambda fit: (fit.space.rank, fit.family.extra_parameters))
+    added, dispersed = large.space.rank - small.space.rank, small.family is not large.family
+    coordinates = _within(small, large)
+    if coordinates is not None and small.family.extra_parameters <= large.family.extra_parameters:
+        if not (added or dispersed):
+            return result(True, None, None, "They are the same model, written or tested in different ways.")
+        if dispersed and (small.spec.cluster or large.spec.cluster):
+            return result(
+                True, None, None, "One holds the other, but the test of α = 0 needs independent rows."
+            )
+        if dispersed:
+            note = (
+                "One holds the other, so the test is of its added terms and its dispersion together."
+                if added
+                else "They differ only in dispersion, so the test is of α = 0, with its P halved."
+            )
+            return result(True, _dispersion_test(small, large), large, note)
+        if (small.robust or large.robust) and small.spec.exposure_time != large.spec.exposure_time:
+            return result(True, None, None, "One holds the other, but robust errors cannot test an offset.")
+        note = "One holds the other, so the test is of what it adds."
+        if small.robust and not large.robust:
+            alike = fit_alike(large, replace(large.spec, se=small.spec.se, cluster=small.spec.cluster))
+            note += f" It uses the smaller one's {small.spec.se} errors."
+            return result(True, nested_test(small, alike), large, note)
+        return result(True, _test_of_the_rest(small, large, coordinates), large, note)
+    if not one.family.has_leverage or one.response.needs_robust:
+        return result(
+            False, None, None, "Neither holds the other, and Vuong's test does not suit this likelihood."
+        )
+    gaps = np.subtract(*(fit.row_likelihood.density(fit.linear_predictor[None])[0] for fit in (other, one)))
+    clusters = other.design.clusters if one.design.clusters is None else one.design.clusters
+    gaps = gaps if clusters is None else np.bincount(clusters, gaps)
+    z = float(gaps.mean() / max(gaps.std(ddof=1), 1e-300) * np.sqrt(len(gaps)))
+    test = JointTest(z, 0, np.inf, float(2 * special.ndtr(-abs(z))), "Vuong's z")
+    return result(
+        False, test, other if z > 0 else one, "Neither holds the other, so Vuong's test compares their fit."
+    )
+
+
+def nonlinearity_test(fit: Fit, column: str) -> JointTest:
+    """Test a polynomial or spline against a straight line in its place."""
+    check_predictor(fit, column)
+    variable = fit.spec.variable(column)
+    coder = fit.design.layout.coders[variable]
+    if coder.levels or (
+        coder.expansion is None and sum(each.column == column for each in fit.spec.variables) == 1
+    ):
+        raise CovaryError(f"{column} does not enter as a polynomial or a spline.", column=column)
+    line = Variable(column, variable.shapes[:-1]) if coder.expansion else variable
+    test = nested_test(fit_alike(fit, replace(fit.spec.reshaping(line), se="classical", cluster=None)), fit)
+    if test is None:
+        raise CovaryError(
+            f"The curve of {column} does not hold a straight line to test it against.", column=column
+        )
+    return test
+
+
+def shared_comparisons(
+    fits: Sequence[Fit], column: str, followed: Comparison | None = None
+) -> list[Comparison]:
+    """Comparisons of a column that mean the same in all the fits that hold it, whatever its shape in each:
+    groups if any has groups, else two values if any is not straight, else a slope. `followed` is among them
+    if it can be. A column that does not vary has none."""
+    holding = [fit for fit in fits if column in fit.spec.predictors]
+    if not holding or any(fit.frame[column].nunique() < 2 for fit in holding):
+        return []
+    choices = [(bool(groups(fit, column)), readable_comparisons(fit, column)) for fit in holding]
+    grouped, found = max(choices, key=lambda choice: (choice[0], choice[1][0].per is None))
+    if followed is None:
+        return found
+    if followed.per is None:
+        levels = (found for grouped, found in choices if grouped)
+        return next((each for each in levels if leading(each, followed).label == followed.label), [followed])
+    if grouped:
+        return found
+    return [followed if found[0].per else comparison(holding[0], column, at=(followed.low, followed.high))]
+
+
+def leading(compared: Sequence[Comparison], followed: Comparison) -> Comparison:
+    """Of `shared_comparisons`, the one that stands for `followed`."""
+    return next((each for each in compared if each.label == followed.label), compared[-1])
+
+
+def estimate_in(fit: Fit, compared: Comparison) -> Estimate | None:
+    """`None` for a column that the model lacks or that repeats others, or a level with only events."""
+    if compared.column not in fit.spec.predictors:
+        return None
+    try:
+        return contrast(fit, effect_gradient(fit, compared, strict=False))
+    except CovaryError:
+        return None
+
+
+def crude_and_adjusted(fit: Fit, compared: Sequence[Comparison] | None = None) -> pd.DataFrame:
+    """Every predictor's estimates alone and in the model, on the same rows, by predictor, comparison and
+    `crude` or `adjusted`. NaN where there is no estimate. Slopes are per one unit, unless `compared` lists
+    the comparisons to make."""
+    predictors = fit.spec.predictors
+    alone = submodels(
+        fit, [[(v,) for v in fit.spec.variables if v.column == column] for column in predictors]
+    )
+    if compared is None:
+        varying = (column for column in predictors if fit.frame[column].nunique() > 1)
+        compared = [each for column in varying for each in comparisons(fit, column)]
+    crude, rows = dict(zip(predictors, alone, strict=True)), {}
+    for each in compared:
+        for kind, model in (("crude", crude[each.column]), ("adjusted", fit)):
+            found = estimate_in(model, each)
+            rows[each.column, each.label, kind] = asdict(found) if found else {}
+    index = pd.MultiIndex.from_tuples(list(rows), names=["predictor", "comparison", "model"])
+    return pd.DataFrame(list(rows.values()), index=index, columns=COLUMNS, dtype=float)

@@ -1,0 +1,309 @@
+"""The exposure's estimate: which two values are compared, and over which rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Mask
+from ..errors import CovaryError
+from ..model.coding import level_named
+from ..model.design import Design
+from ..model.fit import Fit
+from ..model.spec import Term
+from ..text import count, listing, plain
+from .contrasts import Estimate, contrast, gradient_of
+
+Value = float | str
+# Finding a number's groups reads every row, and each sentence asks for them several times.
+_GROUPS: WeakKeyDictionary[Design, dict[str, dict[str, Value]]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The difference between two values of a column, divided by `distance`.
+
+    A slope compares the quartiles and divides by their distance in units of `per`; otherwise `per` is
+    `None` and the distance 1. `label` reads "yes vs no", "per 10 years" or "64 vs 57".
+    """
+
+    column: str
+    low: Value
+    high: Value
+    label: str
+    low_name: str
+    high_name: str
+    per: float | None = None
+
+    @property
+    def distance(self) -> float:
+        return 1.0 if self.per is None else (float(self.high) - float(self.low)) / self.per
+
+
+def check_predictor(fit: Fit, column: str) -> None:
+    if column not in fit.spec.predictors:
+        raise CovaryError(
+            f"{column} is not a predictor in the model, which has {listing(fit.spec.predictors) or 'none'}.",
+            column=column,
+        )
+
+
+def groups(fit: Fit, column: str) -> dict[str, Value]:
+    """For a predictor with categories or two values, each group's name and a value that stands for it.
+
+    The reference comes first. Empty for other predictors.
+    """
+    known = _GROUPS.setdefault(fit.design, {})
+    if column not in known:
+        known[column] = _groups(fit, column)
+    return dict(known[column])
+
+
+def _groups(fit: Fit, column: str) -> dict[str, Value]:
+    coder, values = fit.design.layout.coder(column), fit.frame[column]
+    if coder.levels:
+        order = sorted(coder.levels, key=lambda level: level != coder.reference)
+        if values.dtype != float:
+            return {level: level for level in order}
+        middle = values.groupby(coder.level_codes(values)).quantile(0.5, interpolation="lower")
+        return {level: float(middle[coder.levels.index(level)]) for level in order}
+    numbers = values.to_numpy()
+    ends = float(numbers.min()), float(numbers.max())
+    if ends[0] == ends[1] or ((numbers != ends[0]) & (numbers != ends[1])).any():
+        return {}
+    return {fit.data.value_labels.get(column, {}).get(end, plain(end)): end for end in ends}
+
+
+def group_rows(fit: Fit, column: str, value: Value) -> Mask:
+    """The rows in the same group as `value`."""
+    coder, values = fit.design.layout.coder(column), fit.frame[column]
+    if coder.levels:
+        return coder.level_codes(values) == coder.level_codes(pd.Series([value]))[0]
+    return values.to_numpy() == value
+
+
+def settled_value(fit: Fit, column: str, value: object) -> Value:
+    """A value as a caller gives it (a number, a level, or a level's code) in the form that coding takes."""
+    if fit.data.kinds[column] != "numeric":
+        return level_named(value, column, fit.data)
+    if isinstance(value, str) and value in (named := groups(fit, column)):
+        return named[value]
+    try:
+        return float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        raise CovaryError(f"{column} takes numbers, not {value}.", column=column) from None
+
+
+def quartiles(values: pd.Series) -> tuple[float, float]:
+    """The quartiles or, where ties make them equal, the nearest wider pair of quantiles that differ."""
+    for share in (0.25, 0.1, 0.05, 0.0):
+        low, high = np.quantile(values, [share, 1 - share])
+        if low < high:
+            break
+    return float(low), float(high)
+
+
+def comparisons(fit: Fit, column: str, at: Sequence[object] | None = None) -> list[Comparison]:
+    """Each level against the reference; for a number, its slope or, if shaped, the quartiles or `at`."""
+    check_predictor(fit, column)
+    named, unit = groups(fit, column), fit.data.units.get(column, "")
+    if named and at is None:
+        (low_name, first), *others = named.items()
+        return [
+            Comparison(column, first, each, f"{name} vs {low_name}", low_name, name) for name, each in others
+        ]
+    low: Value
+    high: Value
+    if at is None:
+        low, high = quartiles(fit.frame[column])
+    else:
+        low, high = (settled_value(fit, column, value) for value in at)
+    if low == high:
+        problem = (
+            f"{column} does not vary in the rows analysed"
+            if at is None
+            else f"The two values of {column} are equal"
+        )
+        raise CovaryError(f"{problem}, so there is nothing to compare.", column=column)
+    names = [value if isinstance(value, str) else f"{value:.5g}" for value in (low, high)]
+    coders = [fit.design.layout.coders[each] for each in fit.spec.variables if each.column == column]
+    if at is None and len(coders) == 1 and coders[0].is_straight:
+        per = coders[0].unit
+        return [Comparison(column, low, high, f"per {amount(per, unit)}", names[0], names[1], per)]
+    return [Comparison(column, low, high, f"{names[1]} vs {names[0]} {unit}".strip(), names[0], names[1])]
+
+
+def readable_step(fit: Fit, column: str) -> float:
+    """One unit or, if that is under a tenth of the standard deviation or over five of them, the nearest
+    power of ten that is not."""
+    spread = float(fit.frame[column].std())
+    if not spread > 0:
+        return 1.0
+    return float(10.0 ** np.clip(0, np.ceil(np.log10(spread / 10)), np.floor(np.log10(5 * spread))))
+
+
+def per_step(fit: Fit, slope: Comparison, step: float) -> Comparison:
+    """The same slope for another step."""
+    return replace(slope, label=f"per {amount(step, fit.data.units.get(slope.column, ''))}", per=step)
+
+
+def readable_comparisons(fit: Fit, column: str) -> list[Comparison]:
+    """`comparisons`, with a slope per a readable unit unless the model gives it one, as in `per(x, 5)`."""
+    found = comparisons(fit, column)
+    if found[0].per is None or any(shape.name == "per" for shape in fit.spec.variable(column).shapes):
+        return found
+    return [per_step(fit, found[0], readable_step(fit, column))]
+
+
+def is_curved(fit: Fit, column: str) -> bool:
+    """Whether a number enters through several terms or columns, so that no coefficient is its effect."""
+    coders = [fit.design.layout.coders[each] for each in fit.spec.variables if each.column == column]
+    return not groups(fit, column) and sum(len(coder.names()) for coder in coders) > 1
+
+
+def amount(number: float, unit: str) -> str:
+    """`10 years`, `1 year`, or `1 unit` where none is known."""
+    unit = unit or "units"
+    if number == 1 and unit.isalpha() and len(unit) > 3 and unit.endswith("s"):
+        unit = unit[:-2] if unit.endswith(("ches", "shes")) else unit[:-1]
+    return f"{number:,.12g} {unit}"
+
+
+def column_of(exposure: str | Comparison) -> str:
+    return exposure.column if isinstance(exposure, Comparison) else exposure
+
+
+def comparison(
+    fit: Fit, column: str | Comparison, level: object = None, at: Sequence[object] | None = None
+) -> Comparison:
+    """The one comparison meant; a factor with more than two levels needs `level`. A `Comparison` in place
+    of the column stands as it is: it suits any fit of the same data."""
+    if isinstance(column, Comparison):
+        check_predictor(fit, column.column)
+        return column
+    found = comparisons(fit, column, at)
+    chosen = [
+        each for each in found if level is None or each.high_name == level_named(level, column, fit.data)
+    ]
+    if len(chosen) != 1:
+        options = listing((each.high_name for each in found), word="or")
+        raise CovaryError(
+            f"Choose the level of {column} to compare with {found[0].low_name}: {options}.", column=column
+        )
+    return chosen[0]
+
+
+def overlap_rows(fit: Fit, compared: Comparison, columns: Sequence[str]) -> Mask:
+    """Rows whose values of `columns` lie within what both exposure groups have; all, for a numeric
+    exposure."""
+    keep = np.ones(fit.n, bool)
+    if not columns or not groups(fit, compared.column):
+        return keep
+    sides = [group_rows(fit, compared.column, value) for value in (compared.low, compared.high)]
+    for column in columns:
+        coder, values = fit.design.layout.coder(column), fit.frame[column]
+        if coder.levels:
+            codes = coder.level_codes(values)
+            keep &= np.isin(codes, np.intersect1d(codes[sides[0]], codes[sides[1]]))
+        else:
+            x = values.to_numpy()
+            keep &= (x >= max(x[side].min() for side in sides)) & (x <= min(x[side].max() for side in sides))
+    return keep
+
+
+def averaged_rows(fit: Fit, compared: Comparison, columns: Sequence[str] | None = None) -> Mask:
+    """The rows over which a single figure averages the modifiers, or those among `columns`: the exposed,
+    less any in a modifier's group that has nobody to compare them with. All rows without a modifier, or for
+    a numeric exposure; none if the exposure's groups do not overlap."""
+    columns = fit.spec.partners(compared.column) if columns is None else columns
+    overlap = overlap_rows(fit, compared, columns)
+    if not columns or not overlap.any() or not groups(fit, compared.column):
+        return overlap
+    grouped = [column for column in columns if groups(fit, column)]
+    return group_rows(fit, compared.column, compared.high) & overlap_rows(fit, compared, grouped)
+
+
+def effect_weights(
+    fit: Fit, compared: Comparison, values: Mapping[str, object] | None = None, rows: Mask | None = None
+) -> Floats:
+    """Weights on the design's raw columns for the effect with other columns at `values`, averaged over
+    `rows`. By default those are the `averaged_rows` of the remaining modifiers."""
+    layout, column = fit.design.layout, compared.column
+    terms: tuple[Term, ...] = fit.spec.terms_with(column)
+    varying = [name for name in fit.spec.partners(column) if name not in (values or {})]
+    frame = fit.frame.iloc[:1]
+    if varying:
+        frame = fit.frame.loc[averaged_rows(fit, compared, varying) if rows is None else rows, varying]
+        if frame.empty:
+            raise CovaryError(
+                f"The groups of {column} share no values of {listing(varying)}, so they cannot be compared.",
+                column=varying[0],
+                ways_out=("drop_products",),
+            )
+    high, low = (
+        layout.encode(frame, {**(values or {}), column: v}, terms).mean(axis=0)
+        for v in (compared.high, compared.low)
+    )
+    weights = np.zeros(len(layout.columns))
+    weights[layout.places(terms)] = (high - low) / compared.distance
+    return weights
+
+
+def effect_gradient(fit: Fit, compared: Comparison, rows: Mask | None = None, strict: bool = True) -> Floats:
+    """The gradient of the exposure's estimate, which is `gradient @ working` for the fit or any refit.
+
+    Without `strict` the column is read as a covariate, whose other levels may lack an estimate.
+    """
+    weights = effect_weights(fit, compared, rows=rows)
+    if strict:
+        check_exposure(fit, compared.column)
+    gradient = gradient_of(fit, weights)
+    if np.isnan(gradient).any() or not gradient.any():
+        raise CovaryError(
+            f"The effect of {compared.column} ({compared.label}) cannot be told apart from the other terms. "
+            "Remove the terms that repeat it, or merge levels that leave a cell empty.",
+            column=compared.column,
+            ways_out=("drop_products",) if fit.spec.partners(compared.column) else (),
+        )
+    return gradient
+
+
+def check_exposure(fit: Fit, column: str) -> None:
+    """Refuse an exposure that separates the outcome, or that other columns repeat."""
+    for limit in fit.space.limits:
+        if limit.variable.column == column:
+            raise CovaryError(
+                f"{column} = {limit.level} has {'only' if limit.sign > 0 else 'no'} events in its "
+                f"{count(int(limit.rows.sum()), 'row')} (separation), so the exposure has no "
+                "finite estimate. "
+                "Merge that level with another, or add data.",
+                column=column,
+                ways_out=("merge_levels",),
+            )
+    layout, space = fit.design.layout, fit.space
+    own = layout.places(term for term in fit.spec.terms_with(column) if len(term) == 1)
+    for place in space.dropped:
+        term = layout.columns[place].term
+        involved = {layout.columns[at].term for at in space.absorbing(fit.design, place)}
+        columns = {variable.column for each in (term, *involved) for variable in each}
+        if (
+            len(term) == 1
+            and column in columns
+            and (columns != {column} or not np.isin(own, space.kept).any())
+        ):
+            others = sorted(columns - {column})
+            cause = f"is an exact combination of {listing(others)}" if others else "does not vary"
+            raise CovaryError(
+                f"The exposure {column} {cause} in the rows analysed, so its effect cannot be estimated.",
+                column=others[-1] if others else column,
+                ways_out=("remove",),
+            )
+
+
+def exposure_effect(
+    fit: Fit, column: str | Comparison, level: object = None, at: Sequence[object] | None = None
+) -> Estimate:
+    """The exposure's estimate on the model's linear scale."""
+    return contrast(fit, effect_gradient(fit, comparison(fit, column, level, at)))

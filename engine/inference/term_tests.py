@@ -1,0 +1,132 @@
+"""Tests of whole terms: F for linear models, likelihood ratio otherwise, Wald under robust errors."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..errors import CovaryError
+from ..model.fit import Fit
+from ..model.fitting import fit_alike
+from ..model.notes import parameter_count
+from ..model.refit import each_submodel
+from ..model.spec import Term, term_name
+from ..model.statistics import total_squares
+from ..model.subspace import subspace
+from ..text import listing
+from .contrasts import JointTest, joint_result, wald_distance
+
+Terms = tuple[Term, ...]
+
+
+def nested_tests(
+    fit: Fit, pairs: Sequence[tuple[Terms, Terms]], hold_dispersion: bool = True
+) -> list[JointTest]:
+    """Test each (smaller, larger) pair of subsets of the fit's terms.
+
+    Each subset has a distance from the full fit, and a test is a difference of two. The Wald distance gives
+    the classical F test of a linear model exactly, and `car::Anova`'s tests under robust errors.
+    """
+    subsets = list(dict.fromkeys(subset for pair in pairs for subset in pair))
+    if fit.robust or fit.family.uses_t:
+        constraints = (_constraints(fit, subset) for subset in subsets)
+        measured = [(wald_distance(fit, rows), len(rows)) for rows in constraints]
+    else:
+        models = each_submodel(fit, subsets, hold_dispersion)
+        measured = [
+            (2 * (fit.log_likelihood - m.log_likelihood), fit.space.rank - m.space.rank) for m in models
+        ]
+    distance = dict(zip(subsets, measured, strict=True))
+    return [
+        joint_result(fit, distance[small][0] - distance[large][0], distance[small][1] - distance[large][1])
+        for small, large in pairs
+    ]
+
+
+def _constraints(fit: Fit, terms: Terms) -> Floats:
+    """Directions of the fit that a model with only `terms` lacks."""
+    space = fit.space
+    if len(space.kept) == len(space.columns):
+        return space.to_coefficients[~np.isin(space.kept, fit.design.layout.places([(), *terms]))]
+    inner = subspace(fit.design, terms)
+    turn, sizes, _ = np.linalg.svd(space.basis.T @ inner.basis)
+    return turn[:, (sizes > 1e-7).sum() :].T @ space.basis.T
+
+
+def terms_named(fit: Fit, names: Iterable[str | Term]) -> Terms:
+    """Terms by name, in any order of their parts. A predictor's bare name stands for its shaped term."""
+    found = []
+    for name in [names] if isinstance(names, str) else names:
+        wanted = sorted((name if isinstance(name, str) else term_name(name)).split(":"))
+        matches = [term for term in fit.spec.terms if sorted(term_name(term).split(":")) == wanted]
+        matches = matches or [term for term in fit.spec.terms if sorted(v.column for v in term) == wanted]
+        if not matches:
+            raise CovaryError(
+                f"The model has no term {name}. It has {listing(map(term_name, fit.spec.terms), 20)}."
+            )
+        found += matches
+    return tuple(found)
+
+
+def joint_test(fit: Fit, terms: Iterable[str | Term]) -> JointTest:
+    """Test that these terms are all zero."""
+    dropped = terms_named(fit, terms)
+    return nested_tests(fit, [(tuple(t for t in fit.spec.terms if t not in dropped), fit.spec.terms)])[0]
+
+
+def term_tests(fit: Fit, type: int = 2) -> pd.DataFrame:
+    """Type 1 adds terms in order; type 2 adjusts each for all that do not contain it; type 3 for all
+    others, with sum-to-zero coding. Linear models with classical errors have a `sum_sq` column too."""
+    if type not in (1, 2, 3):
+        raise CovaryError(f"There are tests of type 1, 2 and 3, not {type}.")
+    terms = fit.spec.terms
+    if type == 3 and any(len(term) > 1 for term in terms):
+        fit = _sum_coded(fit)
+    pairs, parts = [], [frozenset(term) for term in terms]
+    for place in range(len(terms)):
+        others = (at for at, each in enumerate(parts) if at != place)
+        keep = [at for at in others if (at < place, not parts[place] <= parts[at], True)[type - 1]]
+        pairs.append((tuple(terms[at] for at in keep), tuple(terms[at] for at in sorted([*keep, place]))))
+    tests = nested_tests(fit, pairs)
+    index = pd.Index([term_name(term) for term in terms], name="term")
+    table = pd.DataFrame(
+        [(t.df, t.statistic, t.p_value) for t in tests], index, ["df", "statistic", "p_value"]
+    )
+    if fit.family.uses_t and not fit.robust:
+        table["sum_sq"] = table["statistic"] * table["df"] * fit.residual_variance
+    table.attrs["method"] = joint_result(fit, 0, 1).method
+    return table
+
+
+def _sum_coded(fit: Fit) -> Fit:
+    crossed = [
+        v for term in fit.spec.terms if len(term) > 1 for v in term if fit.design.layout.coders[v].levels
+    ]
+    if not crossed:
+        return fit
+    recoded = fit_alike(fit, replace(fit.spec, sum_coded=tuple(dict.fromkeys(v.column for v in crossed))))
+    layout, space = recoded.design.layout, recoded.space
+    for place in space.dropped:
+        if len(term := layout.columns[place].term) > 1:
+            raise CovaryError(
+                f"Type III tests are not defined here: {term_name(term)} has a cell without an estimate. "
+                "Use type II, or merge levels."
+            )
+    return recoded
+
+
+def overall_test(fit: Fit) -> JointTest:
+    """Test all terms at once."""
+    return nested_tests(fit, [((), fit.spec.terms)])[0]
+
+
+def anova_table(fit: Fit) -> pd.DataFrame:
+    """A linear model's sums of squares: `df`, `sum_sq` and `mean_sq` for model, residual and total."""
+    if not fit.family.uses_t:
+        raise CovaryError(f"Sums of squares belong to linear models, not to a {fit.family.title} model.")
+    (total, df), residual = total_squares(fit), fit.residual_variance * fit.df_residual
+    rows = [(parameter_count(fit), total - residual), (fit.df_residual, residual), (df, total)]
+    table = pd.DataFrame(rows, ["Model", "Residual", "Total"], ["df", "sum_sq"])
+    return table.assign(mean_sq=table["sum_sq"] / table["df"].where(table["df"] > 0))

@@ -1,0 +1,86 @@
+"""Exact refits without chosen rows, and whether a conclusion changes."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from .. import progress
+from ..errors import CovaryError
+from ..inference.contrasts import COLUMNS, Estimate
+from ..model.fit import Fit
+from ..model.fitting import refit_without
+from .dfbeta import Influence, influence
+from .target import Target, target_estimate, target_gradient
+
+Change = Literal["sign", "size", "significance"]
+SET_SIZES = (1, 2, 3, 5, 10, 20)
+SIZE_CHANGE = 0.1  # of the estimate
+_NOISE = 0.25  # standard errors; near zero, 10% of an estimate is nothing
+
+
+def most_removed(fit: Fit) -> int:
+    """Searches stop at a tenth of the rows."""
+    return max(1, fit.n // 10)
+
+
+def changes(full: Estimate, reduced: Estimate) -> tuple[Change, ...]:
+    """The size has changed when the estimate moves by 10% and by a quarter of a standard error."""
+    moved = abs(reduced.estimate - full.estimate)
+    found: dict[Change, bool] = {
+        "sign": full.estimate * reduced.estimate < 0,
+        "size": moved >= max(SIZE_CHANGE * abs(full.estimate), _NOISE * full.std_error),
+        "significance": full.covers_zero != reduced.covers_zero,
+    }
+    return tuple(name for name, changed in found.items() if changed)
+
+
+@dataclass(frozen=True)
+class Removal:
+    """The estimate without `rows`, or the `problem` that leaves none."""
+
+    rows: tuple[int, ...]
+    estimate: Estimate
+    changes: tuple[Change, ...] = ()
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    full: Estimate
+    steps: tuple[Removal, ...]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Estimates by the number of rows removed, from 0."""
+        found = {0: self.full} | {len(step.rows): step.estimate for step in self.steps}
+        return pd.DataFrame(map(asdict, found.values()), pd.Index(found, name="removed"))
+
+
+def worst(measure: pd.Series, most: int) -> tuple[int, ...]:
+    """The rows with the largest absolute values, in order."""
+    return tuple(measure.abs().dropna().nlargest(most).index.tolist())
+
+
+def stepped_refits(
+    fit: Fit, coefficient: Target, sizes: Sequence[int] | None = None, measures: Influence | None = None
+) -> Sensitivity:
+    """Refit without the rows of largest |DFBETA| for this estimate, in sets of growing `sizes`."""
+    if sizes is None:
+        sizes = [size for size in SET_SIZES if size <= most_removed(fit)]
+    if not len(sizes) or not all(isinstance(size, int | np.integer) and 0 < size < fit.n for size in sizes):
+        raise CovaryError(f"Each set must hold a whole number of rows from 1 to {fit.n - 1:,}.")
+    full = target_estimate(fit, coefficient)
+    ranked = worst((measures or influence(fit)).dfbeta(target_gradient(fit, coefficient)), max(sizes))
+    steps: list[Removal] = []
+    for rows in dict.fromkeys(ranked[:size] for size in sorted(sizes)):
+        progress.report(len(steps) / len(sizes))
+        try:
+            estimate = target_estimate(fit, coefficient, refit_without(fit, rows))
+        except CovaryError as refusal:
+            steps.append(Removal(rows, Estimate(*[np.nan] * len(COLUMNS)), problem=str(refusal)))
+        else:
+            steps.append(Removal(rows, estimate, changes(full, estimate)))
+    return Sensitivity(full, tuple(steps))

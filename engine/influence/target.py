@@ -1,0 +1,45 @@
+"""One estimate, followed from a fit into its refits on fewer rows."""
+
+from ..arrays import Floats
+from ..errors import CovaryError
+from ..inference.comparison import Comparison, effect_gradient
+from ..inference.contrasts import Estimate, coefficient_place, contrast
+from ..model.fit import Fit
+from ..model.spec import term_columns
+
+Target = str | Comparison  # a coefficient's name, or two values of an exposure
+
+
+def same_coefficients(fit: Fit, refit: Fit) -> list[str]:
+    """The coefficients of `fit` that `refit` has too, with the same meaning.
+
+    A name can outlive its meaning: when a reference level becomes infinite another takes its place, and
+    when a column is lost as a combination of others, they absorb it.
+    """
+    layout, space = refit.design.layout, refit.space
+    coders = fit.design.layout.coders
+    moved = {v.column for v, coder in layout.coders.items() if coder.reference != coders[v].reference}
+    moved |= {v.column for v, c in layout.coders.items() if c.sum_coded and c.levels != coders[v].levels}
+    moved |= {v.column for v, c in layout.coders.items() if c.sum_coded != coders[v].sum_coded}
+    touched = [term_columns(term) for term in fit.spec.terms_with(*moved)]
+    changed = {c.name for c in layout.columns if any(term_columns(c.term) <= each for each in touched)}
+    for place in space.dropped:
+        if layout.names[place] in fit.names:
+            changed |= {layout.names[at] for at in space.absorbing(refit.design, place)}
+    kept = set(refit.names) - changed
+    return [name for name in fit.names if name in kept]
+
+
+def target_gradient(fit: Fit, target: Target, refit: Fit | None = None) -> Floats:
+    """The target's gradient in `fit` or in one of its refits; a refusal if that has no such estimate."""
+    refit = refit or fit
+    if isinstance(target, Comparison):
+        return effect_gradient(refit, target)
+    name = fit.names[coefficient_place(fit, target)]
+    if name not in same_coefficients(fit, refit):
+        raise CovaryError(f"{name} has no estimate without these rows: they are all that it rests on.")
+    return refit.space.to_coefficients[refit.names.index(name)]
+
+
+def target_estimate(fit: Fit, target: Target, refit: Fit | None = None) -> Estimate:
+    return contrast(refit or fit, target_gradient(fit, target, refit))

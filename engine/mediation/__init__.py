@@ -1,0 +1,1 @@
+"""Mediation: the three steps, the proportion explained, and natural direct and indirect effects."""

@@ -1,0 +1,190 @@
+"""The crude and the adjusted model, drawn together."""
+
+import numpy as np
+import pandas as pd
+
+from engine.analysis import Setting
+from engine.arrays import Floats
+from engine.confounding.change_in_estimate import ChangeInEstimate
+from engine.confounding.curves import end_models, mean_curve, relative_curve, survival_curves
+from engine.confounding.estimand import Estimand
+from engine.confounding.marginal_hazard import StandardisedSurvival
+from engine.confounding.scope import averaged_over
+from engine.inference.adjusted import median_time
+from engine.inference.comparison import group_rows, groups
+from engine.model.fit import Fit
+from ui.views import numbers
+from ui.views.blocks import Figure
+from ui.views.chart import (
+    BLUE,
+    MOST_POINTS,
+    ORANGE,
+    Axis,
+    Band,
+    Chart,
+    Dash,
+    Line,
+    Mark,
+    Points,
+    Rule,
+    thinning_note,
+)
+from ui.views.confounding.choices import ADJUSTED, CRUDE, mean_name
+from ui.views.effects import capital, effect_title, outcome_title
+from ui.views.plots import categories, scatter, segments, wrapped
+
+AGAINST = Setting[str | None]("confounding.against", None)
+_STYLES: tuple[tuple[str, str, Dash], ...] = (("Crude", CRUDE, "dash"), ("Adjusted", ADJUSTED, "solid"))
+_TITLE = "Crude (dashed) and adjusted (solid)"
+_HEIGHT = 305
+_MOST_LEVELS = 20
+
+
+def against_options(change: ChangeInEstimate) -> list[str]:
+    """The covariates that the exposure groups' lines can be drawn against, the most influential first."""
+    fit, table = change.conditional.fit, change.covariates
+    if not (_has_means(change) and groups(fit, change.conditional.exposure)):
+        return []
+    columns = table["column"].iloc[np.argsort(-table["change"].abs().to_numpy(float), kind="stable")]
+    return [column for column in columns if len(groups(fit, column)) <= _MOST_LEVELS]
+
+
+def _has_means(change: ChangeInEstimate) -> bool:
+    return change.conditional.fit.family.has_leverage and change.design != "case_control"
+
+
+def lines(change: ChangeInEstimate, against: str | None) -> Figure | None:
+    """None for exposure groups that have no standardised means or survival, or no covariate to go along."""
+    measure = change.conditional
+    if isinstance(change.judged, StandardisedSurvival):
+        return _survival(change.judged)
+    if not groups(measure.fit, measure.exposure):
+        return _along_exposure(measure, _has_means(change))
+    options = against_options(change)
+    return _along_covariate(measure, against if against in options else options[0]) if options else None
+
+
+def _mean_axis(fit: Fit) -> Axis:
+    if fit.family.uses_t:
+        return Axis(wrapped(capital(outcome_title(fit)), 36))
+    return Axis(wrapped(capital(mean_name(fit)), 36), percent=fit.scale.mean == "risk")
+
+
+def _grid(fit: Fit, values: pd.Series) -> Floats:
+    """Fewer points where they lie on a straight line, or where each is costly."""
+    straight = fit.family.uses_t and len(fit.spec.terms) == len(fit.spec.predictors)
+    size = (
+        9 if fit.n > 200_000 or (straight and fit.design.layout.coder(str(values.name)).is_straight) else 21
+    )
+    return np.unique(np.linspace(values.min(), values.max(), size))
+
+
+def _band(x: Floats, curve: pd.DataFrame, colour: str, name: str, dash: Dash = "solid") -> list[Mark]:
+    return [
+        Band(x, curve["conf_low"], curve["conf_high"], colour),
+        Line(x, curve["estimate"], colour, name, dash=dash),
+    ]
+
+
+def _along_exposure(measure: Estimand, means: bool) -> Figure:
+    fit, column = measure.fit, measure.exposure
+    x, label, dots = _grid(fit, fit.frame[column]), fit.data.label(column), means and fit.family.uses_t
+    marks: list[Mark] = [scatter(fit.frame[column].to_numpy(), fit.response.y, fit.rows)] if dots else []
+    # The dashed line goes on top, so that it shows where the two coincide.
+    for model, (name, colour, dash) in reversed(list(zip(end_models(measure), _STYLES, strict=True))):
+        if means:
+            curve = mean_curve(measure, model, [{column: value} for value in x])
+        else:
+            curve = fit.scale.shown(relative_curve(measure, model, x)[["estimate", "conf_low", "conf_high"]])
+        marks += _band(x, curve, colour, name, dash)
+    y = (
+        _mean_axis(fit)
+        if means
+        else Axis(wrapped(f"{effect_title(fit)} against {measure.compared.low_name}", 36), fit.scale.ratio)
+    )
+    marks += [] if means else [Rule("y", fit.scale.null)]
+    caption = (
+        f"The crude line follows {label} together with whatever goes with it. The adjusted line holds the "
+        f"covariates fixed. Bands are {numbers.level(fit.spec.confidence)} intervals. "
+        f"{thinning_note(fit.n) if dots else ''}"
+    )
+    chart = Chart(Axis(capital(fit.data.title(column))), y, marks, height=_HEIGHT)
+    return Figure(_TITLE, (chart,), caption.strip())
+
+
+def _along_covariate(measure: Estimand, column: str) -> Figure:
+    fit, compared, values = measure.fit, measure.compared, measure.fit.frame[column]
+    crude, levels, marks = end_models(measure)[0], groups(fit, column), list[Mark]()
+    sides = (
+        (compared.low, compared.low_name, BLUE, -0.08),
+        (compared.high, compared.high_name, ORANGE, 0.08),
+    )
+    dots, ends = (
+        fit.family.uses_t and not levels,
+        (-0.4, len(levels) - 0.6) if levels else (values.min(), values.max()),
+    )
+    for value, name, colour, nudge in sides:
+        rows, legend = (
+            group_rows(fit, compared.column, value),
+            f"{capital(fit.data.label(compared.column))}: {name}",
+        )
+        grid = list(levels.values()) if levels else list(_grid(fit, values[rows]))
+        curve = mean_curve(measure, fit, [{compared.column: value, column: each} for each in grid])
+        level = mean_curve(measure, crude, [{compared.column: value}])["estimate"].iloc[0]
+        if dots:
+            most = max(200, int(MOST_POINTS * rows.mean()))
+            marks.insert(
+                0, scatter(values[rows].to_numpy(), fit.response.y[rows], fit.rows[rows], colour, most=most)
+            )
+        if levels:
+            x = np.arange(len(levels)) + nudge
+            bars = Line(segments(x, x), segments(curve["conf_low"], curve["conf_high"]), colour, width=1.5)
+            marks += [bars, Points(x, curve["estimate"], colour, legend, 10, symbol="square")]
+        else:
+            marks += _band(np.array(grid), curve, colour, legend)
+        marks.append(Line(ends, [level, level], colour, "", 2, "dash"))
+    title, label = capital(fit.data.title(column)), fit.data.label(column)
+    chart = Chart(
+        categories(list(levels), title) if levels else Axis(title), _mean_axis(fit), marks, height=_HEIGHT
+    )
+    over = averaged_over(fit, compared, measure.rows)
+    others = (
+        f" Other covariates are averaged over {over}, so the lines need not follow the data."
+        if len(measure.covariates) > 1
+        else ""
+    )
+    caption = (
+        "The gap between the dashed lines is the crude comparison. The gap between the "
+        f"{'squares' if levels else 'solid lines'} compares the groups at the same {label}, with "
+        f"{numbers.level(fit.spec.confidence)} intervals.{others} {thinning_note(fit.n) if dots else ''}"
+    )
+    return Figure(_TITLE.replace("solid", "squares") if levels else _TITLE, (chart,), caption.strip())
+
+
+def _survival(measure: StandardisedSurvival) -> Figure:
+    fit, compared, time = measure.fit, measure.compared, measure.fit.response.time
+    assert time is not None
+    last = min(time[group_rows(fit, compared.column, value)].max() for value in (compared.low, compared.high))
+    quoted = min(median_time(fit), last)
+    times = np.union1d(np.linspace(0, last, 60 if fit.n < 50_000 else 12), [quoted])
+    crude, adjusted = survival_curves(measure, times)
+    marks: list[Mark] = [Rule("x", measure.time, "The marginal ratio ends")] if measure.ends_early else []
+    for place, (name, colour) in enumerate(((compared.low_name, BLUE), (compared.high_name, ORANGE))):
+        legend = f"{capital(fit.data.label(compared.column))}: {name}"
+        marks += [
+            Line(times, adjusted[place], colour, legend),
+            Line(times, crude[place], colour, "", 2, "dash"),
+        ]
+    at = int(np.searchsorted(times, quoted))
+    before, after = (
+        " against ".join(numbers.percent(100 * each) for each in curves[::-1, at])
+        for curves in (crude, adjusted)
+    )
+    x = Axis(capital(fit.data.title(fit.spec.outcome.column)))
+    chart = Chart(x, Axis("Survival", percent=True), marks, height=_HEIGHT)
+    caption = (
+        f"At time {quoted:,.6g}, survival by {fit.data.label(compared.column)} ({compared.label}) is "
+        f"{before} crude, and {after} adjusted. All the curves are from the models. The solid ones give "
+        f"both groups the covariates of {averaged_over(fit, compared, measure.rows)}."
+    )
+    return Figure(_TITLE, (chart,), caption)

@@ -1,0 +1,101 @@
+"""The choices and words that the Confounding and Mediation pages share."""
+
+import pandas as pd
+
+from engine.analysis import MOST_SEED, Setting
+from engine.confounding.estimand import Estimand
+from engine.confounding.marginal_hazard import StandardisedSurvival
+from engine.inference.bootstrap import MOST_RESAMPLES
+from engine.inference.comparison import Comparison, is_curved
+from engine.inference.contrasts import Estimate
+from engine.inference.term_tests import joint_test
+from engine.model.fit import Fit
+from engine.study import Study
+from ui.views import effects, numbers
+from ui.views.blocks import Block, Note, Table
+from ui.views.chart import GREEN, GREY, PINK
+from ui.views.comparison import comparison_name, comparison_title
+from ui.views.effects import capital, effect_cells, outcome_label, outcome_title
+
+# Blue and orange are left for the exposure's groups, which are drawn beside these.
+CRUDE, ADJUSTED, CONDITIONAL = GREY, GREEN, PINK
+
+# Stored with the time column that it was chosen for, and lapses when that changes.
+TIME = Setting[tuple[str, float] | None]("adjustment.time", None)
+RESAMPLES = Setting("adjustment.resamples", 1000, 100, MOST_RESAMPLES)
+SEED = Setting("adjustment.seed", 1, 0, MOST_SEED)
+
+
+def follow_up_end(study: Study) -> float | None:
+    """Where the user has ended the follow-up that marginal hazard ratios cover."""
+    stored = study[TIME]
+    return stored[1] if stored and stored[0] == study.model.outcome.column else None
+
+
+def subject(measure: Estimand) -> str:
+    """`Smoking (yes vs no)`."""
+    return comparison_title(measure.fit, measure.compared)
+
+
+def naming(measure: Estimand, title: str) -> str:
+    """A table's or figure's title with the comparison that it follows."""
+    return f"{title}: {comparison_name(measure.fit, measure.compared)}"
+
+
+def curve_notes(fit: Fit, compared: Comparison) -> list[Block]:
+    """Says that a curved exposure's figures are for two points only, and what the whole curve shows."""
+    if not is_curved(fit, compared.column):
+        return []
+    test = joint_test(fit, fit.spec.terms_with(compared.column))
+    text = (
+        f"{capital(fit.data.label(compared.column))} enters as a curve. These figures compare two points on "
+        f"it ({compared.label}), and other points would give others. The test of the whole curve in the "
+        f"model has {numbers.p_phrase(test.p_value)}."
+    )
+    return [Note(text, caution=True)]
+
+
+def outcome_effect(fit: Fit) -> str:
+    """`odds ratio for heart disease`, `difference in mean FEV`."""
+    name = effects.effect_name(fit)
+    return f"{name} for {outcome_label(fit)}" if fit.scale.ratio else name
+
+
+def mean_name(fit: Fit) -> str:
+    """What the model predicts: `mean FEV (litres)`, `risk of heart disease`, `mean count of visits`."""
+    if fit.family.uses_t:
+        return f"mean {outcome_title(fit)}"
+    time = fit.spec.exposure_time
+    per = f" per unit of {fit.data.title(time)}" if time else ""
+    return f"{fit.scale.mean} of {outcome_label(fit)}{per}"
+
+
+def figure_of(fit: Fit, value: float) -> str:
+    """An estimate alone, as a ratio where the model gives ratios."""
+    return numbers.number(float(fit.scale.shown(value)))
+
+
+def marginal_basis(measure: Estimand) -> str:
+    """What a marginal estimate is made from: `standardised risks`."""
+    fit = measure.fit
+    if isinstance(measure, StandardisedSurvival):
+        unit, time = fit.data.units.get(fit.spec.outcome.column), f"{measure.time:,.6g}"
+        until = f"up to {f'{time} {unit}' if unit else f'time {time}'}"
+        return f"standardised survival {until if measure.ends_early else 'over the whole follow-up'}"
+    compared = measure.compared
+    at = "" if compared.per is None else f" at {compared.low_name} and {compared.high_name}"
+    return f"standardised {fit.scale.mean}s{at}"
+
+
+def estimates_table(title: str, fit: Fit, estimates: dict[str, Estimate], caption: str = "") -> Table:
+    """Ratios have their coefficient beside them, since changes are measured on that scale."""
+    cells, values = effect_cells(fit, estimates, "Estimate")
+    if fit.scale.ratio:
+        cells.insert(2, "Log ratio", [numbers.number(each.estimate) for each in estimates.values()])
+        cells = cells.rename(columns={"SE of log ratio": "SE"})
+    return Table(title, cells, values, caption)
+
+
+def by_term(table: pd.DataFrame) -> pd.DataFrame:
+    """An engine table for download."""
+    return table.drop(columns="column", errors="ignore").reset_index()

@@ -1,0 +1,149 @@
+"""The estimate as covariates enter, and a linear model's exact decomposition."""
+
+import numpy as np
+import pandas as pd
+
+from engine.analysis import Setting
+from engine.arrays import Floats
+from engine.confounding.change_in_estimate import ChangeInEstimate
+from engine.confounding.decomposition import Decomposition, decomposition, entry_sequence
+from engine.inference.contrasts import Estimate
+from engine.model.fit import Fit
+from engine.model.spec import Term, term_columns
+from engine.text import listing
+from ui.views import numbers
+from ui.views.blocks import Block, Figure, Finding, Help, Table
+from ui.views.chart import BLUE, Axis, Bars, Chart, Line, Mark, Rule
+from ui.views.confounding.choices import ADJUSTED, CRUDE, by_term, figure_of, naming, subject
+from ui.views.confounding.covariates import change_text, scale_note
+from ui.views.effects import capital, effect_text, effect_title, forest_row, outcome_title, term_label
+from ui.views.plots import categories, forest, segments
+
+ORDER = Setting("confounding.order", "model")
+
+
+def sequence(change: ChangeInEstimate, by_size: bool) -> list[Block]:
+    fit, table = change.conditional.fit, entry_sequence(change, by_size)
+    labels = [fit.data.label(column) for column in table["column"]]
+    estimates = [change.overall.before, *(Estimate.of(row) for _, row in table.iterrows())]
+    steps = ["Crude", *(f"+ {label}" for label in labels)]
+    colours = [CRUDE, *[BLUE] * (len(labels) - 1), ADJUSTED]
+    rows = [
+        forest_row(fit, *each[:2], colour=each[2]) for each in zip(steps, estimates, colours, strict=True)
+    ]
+    most = int(table["change"].abs().argmax())
+    before, after = (figure_of(fit, each.estimate) for each in estimates[most : most + 2])
+    cells = {
+        "Model": steps,
+        f"Estimate ({numbers.level(fit.spec.confidence)} CI)": [effect_text(fit, each) for each in estimates],
+        "Change at this step": [
+            "",
+            *(change_text(r.change, r.percent_change, r.unstable) for r in table.itertuples()),
+        ],
+    }
+    kind = "estimate" if change.judged is change.conditional else "marginal estimate"
+    moves = f"moves most when {labels[most]} enters, from {before} to {after}"
+    return [
+        Finding(
+            f"{subject(change.conditional)}: the {kind} {moves if before != after else f'stays at {after}'}.",
+            "Covariates that carry the same information share a change, and whichever enters first takes it.",
+        ),
+        Figure("The estimate as covariates enter", (forest(rows, effect_title(fit), fit.scale.ratio),)),
+        Table(
+            naming(change.conditional, "Step by step"),
+            pd.DataFrame(cells),
+            by_term(table),
+            scale_note(change),
+        ),
+    ]
+
+
+def _is_plain(fit: Fit, terms: tuple[Term, ...]) -> bool:
+    """Whether these are one straight line or factor, so that each coefficient has a meaning of its own."""
+    (first, *others), *more = terms
+    coder = fit.design.layout.coders[first]
+    return not (others or more) and bool(coder.levels or len(coder.names()) == 1)
+
+
+def _part_label(change: ChangeInEstimate, terms: tuple[Term, ...]) -> str:
+    fit, exposure = change.conditional.fit, change.conditional.exposure
+    if _is_plain(fit, terms):
+        return term_label(fit.data, terms[0])
+    columns = set().union(*map(term_columns, terms))
+    return listing(fit.data.label(name) for name in fit.spec.predictors if name in columns - {exposure})
+
+
+def _split_sentence(labels: list[str], amounts: Floats) -> str:
+    """A part is said to account for a change only if no other part runs against it."""
+    whole, most = float(amounts.sum()), int(np.abs(amounts).argmax())
+    total, part, rest = map(numbers.number, (whole, amounts[most], whole - amounts[most]))
+    if len(amounts) == 1 or (abs(amounts[most]) <= abs(whole) and amounts[most] * whole > 0):
+        verb = "account" if " and " in labels[most] else "accounts"
+        return f"crude − adjusted is {total}, of which {labels[most]} {verb} for {part}."
+    return (
+        f"the covariates pull in opposite directions. The largest part is {part}, from {labels[most]}, and "
+        f"the others come to {rest}, so crude − adjusted is {total}."
+    )
+
+
+def _parts_cells(change: ChangeInEstimate, parts: Decomposition, labels: list[str]) -> pd.DataFrame:
+    fit, rows = change.conditional.fit, []
+    layout = fit.design.layout
+    for label, (terms, amount) in zip(labels, parts.terms.items(), strict=True):
+        if _is_plain(fit, terms):
+            own = parts.columns[[layout.named[name].term in terms for name in parts.columns.index]]
+            rows += own.map(numbers.number).reset_index().to_numpy().tolist()
+        else:
+            rows.append([f"{label}: all terms", "", "", numbers.number(amount)])
+    return pd.DataFrame(rows, columns=["Coefficient", "γ (on the outcome)", "δ (with the exposure)", "γ × δ"])
+
+
+def waterfall(change: ChangeInEstimate) -> list[Block]:
+    fit, parts = change.conditional.fit, decomposition(change)
+    if not (parts.terms and change.overall.change):
+        return []
+    labels = [_part_label(change, terms) for terms in parts.terms]
+    amounts = np.array(list(parts.terms.values()))
+    crude, adjusted = change.crude.estimate, change.adjusted.estimate
+    levels, places = crude - np.r_[0, np.cumsum(amounts)], np.arange(len(amounts) + 2)
+    marks: list[Mark] = [
+        Rule("x", 0),
+        Bars([0], [crude], CRUDE, horizontal=True),
+        Bars(places[1:-1], -amounts, BLUE, base=levels[:-1], horizontal=True),
+        Bars(places[-1:], [adjusted], ADJUSTED, horizontal=True),
+        Line(segments(levels, levels), segments(places[:-1] - 0.35, places[1:] + 0.35), BLUE, width=1),
+    ]
+    texts = [
+        numbers.number(crude),
+        *(numbers.number(-each, sign=True) for each in amounts),
+        numbers.number(adjusted),
+    ]
+    y = categories(["Crude", *map(capital, labels), "Adjusted"], reverse=True)
+    chart = Chart(
+        Axis(f"Difference in {outcome_title(fit)}"),
+        y,
+        marks,
+        height=85 + 36 * len(places),
+        beside=dict(enumerate(texts)),
+    )
+    scale = f"As a difference in {outcome_title(fit)}, " if fit.spec.outcome.shapes else ""
+    sentence = _split_sentence(labels, amounts)
+    plain = all(_is_plain(fit, terms) for terms in parts.terms)
+    return [
+        Finding(
+            f"{scale}{sentence}" if scale else sentence[0].upper() + sentence[1:],
+            "In a linear model the change splits exactly, whatever the order of the covariates.",
+        ),
+        Figure("From crude to adjusted", (chart,), "Adjusting takes each part away, which turns its sign."),
+        Table(
+            naming(change.conditional, "The exact decomposition"),
+            _parts_cells(change, parts, labels),
+            parts.columns.reset_index(),
+            "" if plain else "The terms of a curve or a product mean nothing singly, so they are summed.",
+        ),
+        Help((
+            "A covariate's part is γ × δ. γ is its coefficient in the full model: how it is related to the "
+            "outcome. δ is how much it differs with the exposure: its slope on the exposure. If either is "
+            "zero, it contributes nothing.",
+        )),
+    ]  # fmt: skip

@@ -1,0 +1,69 @@
+"""The estimates that the Influence page can follow, under the names that a reader knows."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.errors import CovaryError
+from engine.inference.comparison import Comparison, effect_gradient, readable_comparisons
+from engine.influence.target import Target
+from engine.model.fit import Fit
+from ui.views import sentences
+from ui.views.comparison import comparison_name
+
+
+@dataclass(frozen=True)
+class Focus:
+    """`name` is the coefficient's, where the estimate is a multiple of just one."""
+
+    name: str
+    target: Target
+    label: str
+
+
+def coefficient_labels(fit: Fit) -> dict[str, str]:
+    """By name. Where two columns share a label, the names serve instead."""
+    labels = [sentences.conditional_label(fit, fit.design.layout.columns[place]) for place in fit.space.kept]
+    return dict(zip(fit.names, labels if len(set(labels)) == len(labels) else fit.names, strict=True))
+
+
+def _focus(fit: Fit, compared: Comparison) -> Focus:
+    gradient = effect_gradient(fit, compared)
+    direction = gradient / np.linalg.norm(gradient)
+    same = (
+        name
+        for name, row in zip(fit.names, fit.space.to_coefficients, strict=True)
+        if np.linalg.norm(row - (row @ direction) * direction) < 1e-9 * np.linalg.norm(row)
+    )
+    averaged = replace(compared, label=f"{compared.label}, on average")
+    label = comparison_name(fit, averaged if fit.spec.partners(compared.column) else compared)
+    return Focus(next(same, f"{compared.column}: {compared.label}"), compared, label)
+
+
+def foci(fit: Fit, compared: Comparison | None) -> dict[str, Focus]:
+    """The study's comparison, then the other coefficients, with the intercept last. A slope is per a
+    readable unit, and a curve's quartiles stand in for its coefficients, which are no effects."""
+    restated = {}
+    for column in fit.spec.predictors:
+        with suppress(CovaryError):
+            if focus := _restated(fit, column, compared):
+                restated[focus.name] = focus
+    columns, labels = fit.design.layout.named, coefficient_labels(fit)
+    found = {
+        n: Focus(n, n, labels[n]) for n in fit.names if not sentences.is_basis(fit, columns[n])
+    } | restated
+    order = sorted(found.values(), key=lambda each: (each.target != compared, each.name == "Intercept"))
+    return {each.name: each for each in order}
+
+
+def _restated(fit: Fit, column: str, compared: Comparison | None) -> Focus | None:
+    """A predictor's estimate, where that is not simply its coefficient."""
+    if compared and column == compared.column:
+        return _focus(fit, compared)
+    coder = fit.design.layout.coder(column)
+    if coder.levels:
+        return None
+    (usual,) = readable_comparisons(fit, column)
+    rescaled = usual.per not in (None, coder.unit) and not fit.spec.partners(column)
+    return _focus(fit, usual) if rescaled or column in sentences.curves(fit) else None

@@ -1,0 +1,98 @@
+"""A small set of rows that changes the conclusion, beside what well-behaved data would need."""
+
+from engine.inference.contrasts import Estimate
+from engine.influence.fragility import Search, fragility
+from engine.model.fit import Fit
+from engine.text import count, listing
+from ui.views import effects, numbers, plots
+from ui.views.blocks import Block, Figure, Finding, Help, Note, Table
+from ui.views.chart import GREY, ORANGE, Axis, Band, Chart, Line, Mark, Points, Rule
+from ui.views.effects import null_name
+from ui.views.influence.estimates import Focus
+
+
+def _against_expected(search: Search, n: int) -> tuple[str, bool]:
+    """How the number found compares with well-behaved data, and whether it is far smaller."""
+    assert search.rows is not None
+    found, expected = len(search.rows), search.expected or n // 2
+    needed = f"well-behaved data would need {'about' if search.expected else 'over'} {expected:,}"
+    if 2 * found < expected - 1:
+        return f"fewer than expected for an effect of this strength ({needed})", True
+    verdict = "more than expected" if found - 1 > 2 * expected else "about as expected"
+    return f"{verdict} for an effect of this strength ({needed})", False
+
+
+def _found(fit: Fit, search: Search, goal: str, does: str, limit: int) -> Finding:
+    if search.rows is None:
+        text = f"The search found no set of up to {count(limit, 'row')} whose removal {does}."
+        reached = (
+            f"It stopped after {count(search.path.index[-1], 'row')}: without more, there is no estimate."
+        )
+        return Finding(text, reached if search.blocked else "It stops at a tenth of the rows.")
+    verdict, fragile = _against_expected(search, fit.n)
+    rows = f"these {len(search.rows):,}" if len(search.rows) > 1 else "1"
+    last = effects.effect_phrase(fit, Estimate.of(search.path.iloc[-1]))
+    return Finding(
+        f"Removing {rows} of {fit.n:,} rows is enough to {goal}, {verdict}.",
+        f"Refitted without {'rows' if len(search.rows) > 1 else 'row'} {listing(search.rows, 12)}: {last}.",
+        "look" if fragile else "plain",
+    )
+
+
+def _path(fit: Fit, search: Search, title: str) -> Chart:
+    removed = search.path.index.to_numpy()
+    estimate, low, high = fit.scale.shown(search.path[["estimate", "conf_low", "conf_high"]].to_numpy().T)
+    hover = [
+        f"Without {count(k, 'row')}\n{numbers.interval(value, lower, upper, fit.scale.ratio)}"
+        for k, value, lower, upper in zip(removed, estimate, low, high, strict=True)
+    ]
+    marks: list[Mark] = [
+        Rule("y", fit.scale.null, colour=GREY),
+        Band(removed, low, high),
+        Line(removed, estimate),
+    ]
+    ends = [Points(removed[-1:], estimate[-1:], ORANGE, size=11, hover=hover[-1:])] if search.rows else []
+    ticks = {float(k): str(k) for k in range(removed[-1] + 1)} if removed[-1] < 8 else None
+    y = Axis(plots.wrapped(effects.effect_title(fit), 30), log=fit.scale.ratio)
+    return Chart(
+        Axis("Rows removed", ticks=ticks),
+        y,
+        [*marks, Points(removed, estimate, hover=hover), *ends],
+        title,
+        300,
+    )
+
+
+def fragility_blocks(fit: Fit, focus: Focus) -> list[Block]:
+    result = fragility(fit, focus.target)
+    crossing = f"the interval {'exclude' if result.estimate.covers_zero else 'include'} {null_name(fit)}"
+    searches = {"significance": result.significance, "sign": result.sign}
+    paths = (_path(fit, result.significance, "Significance"), _path(fit, result.sign, "Direction"))
+    return [
+        _found(fit, result.significance, f"make {crossing}", f"makes {crossing}", result.limit),
+        _found(fit, result.sign, "reverse the direction", "reverses the direction", result.limit),
+        Figure(f"The estimate for {focus.label} as rows go", paths, "Each point is an exact refit."),
+        _sets(fit, focus, searches),
+        Note("These rows were chosen for their effect on the result, so a fit without them is biased."),
+        Help(
+            (
+                "Rows are ranked by their first-order effect on the goal, and ranked again as they go. The "
+                "set is enough, but a smaller one may exist.",
+                "A weak effect is always fragile. The yardstick is a regression with as many rows and the "
+                "same t, a normal predictor and normal errors. Needing fewer than half as many rows "
+                "suggests that the result rests on outlying values, a small group or few events.",
+            )
+        ),
+    ]
+
+
+def _sets(fit: Fit, focus: Focus, searches: dict[str, Search]) -> Table:
+    last = {goal: Estimate.of(search.path.iloc[-1]) for goal, search in searches.items()}
+    cells, values = effects.effect_cells(
+        fit, {effects.capital(goal): each for goal, each in last.items()}, "Goal"
+    )
+    cells.insert(1, "Rows removed", [f"{s.path.index[-1]:,}" for s in searches.values()])
+    cells.insert(2, "Reached", ["yes" if s.rows else "no" for s in searches.values()])
+    values["removed"] = [" ".join(map(str, s.rows or ())) for s in searches.values()]
+    title = f"{effects.capital(focus.label)}: where each search ended"
+    return Table(title, cells, values, "The download lists every row of each set.")

@@ -1,0 +1,124 @@
+"""The Influence page's settings, its opening finding, the table of rows, and its section of the report."""
+
+import numpy as np
+import pandas as pd
+
+from engine.analysis import Setting
+from engine.errors import CovaryError
+from engine.influence.dfbeta import Influence, influence
+from engine.influence.refits import Sensitivity, stepped_refits, worst
+from engine.influence.target import target_gradient
+from engine.model.fit import Fit
+from engine.study import Study
+from ui.views import numbers
+from ui.views.blocks import Block, Figure, Finding, Help, Table, cautions
+from ui.views.comparison import comparison_if_any
+from ui.views.influence.dfbeta import dfbeta_boxes, residual_name
+from ui.views.influence.estimates import Focus, coefficient_labels, foci
+from ui.views.influence.fragility import fragility_blocks
+from ui.views.influence.refits import is_serious, outcome, stepped, without_rows
+
+PLOT = Setting("influence.plot", "boxes", navigation=True)
+ROWS = Setting[tuple[int, ...]]("influence.rows", ())
+CUTOFF = Setting[float | None]("influence.cutoff", None, 0.0)
+ESTIMATE = Setting("influence.estimate", "")
+IDENTIFIER = Setting[str | None]("influence.identifier", None)
+REPORT_FRAGILITY = Setting("influence.report_fragility", False)
+
+HELP = Help(
+    (
+        "A row's DFBETA is the estimate with that row less the estimate without it, in standard errors. Many "
+        "points lie beyond the whiskers by nature; what matters is a few that are set apart from the rest.",
+        "Leverage says how unusual a row's predictors are, and the studentized residual how unusual its "
+        "outcome is, given them. It takes both to move the estimates. Cook's distance sums up that movement.",
+        "Check an influential row for errors, and report the results with and without it. Being influential "
+        "is no reason to delete it: removing the rows that disagree most will move any estimate.",
+    )
+)
+
+
+def measures_of(study: Study) -> Influence:
+    return study.cached(influence, study.fit)
+
+
+def foci_of(study: Study) -> dict[str, Focus]:
+    return study.cached(foci, study.fit, comparison_if_any(study))
+
+
+def focus_of(study: Study) -> Focus:
+    """The estimate that the page follows: by default the study's comparison."""
+    if not (options := foci_of(study)):
+        raise CovaryError("The model has no estimate for a row to influence. Add a predictor.")
+    return options.get(study[ESTIMATE]) or next(iter(options.values()))
+
+
+def steps_of(study: Study) -> Sensitivity:
+    return study.cached(stepped_refits, study.fit, focus_of(study).target, None, measures_of(study))
+
+
+def selection_of(study: Study) -> tuple[int, ...]:
+    """The rows beyond the cutoff if there is one, or else those picked that are still in the model."""
+    if (cutoff := study[CUTOFF]) is not None:
+        return study.cached(Influence.beyond, measures_of(study), cutoff)
+    return tuple(row for row in study[ROWS] if row in study.fit.rows)
+
+
+def identifier_of(study: Study) -> str | None:
+    return study[IDENTIFIER] if study[IDENTIFIER] in study.data.kinds else None
+
+
+def headline(measures: Influence, focus: Focus, steps: Sensitivity) -> list[Block]:
+    pulls = measures.dfbeta(target_gradient(measures.fit, focus.target))
+    if not (top := worst(pulls, 1)):
+        return cautions(measures.notes)
+    fit = measures.fit
+    shift = f"{'' if fit.family.uses_t else 'about '}{numbers.number(abs(pulls[top[0]]), 2)}"
+    text = (
+        f"Row {top[0]} has the most influence on the estimate for {focus.label}, and moves it by "
+        f"{shift} {'classical ' if fit.robust else ''}standard errors."
+    )
+    first = steps.steps[0]
+    detail = f"Without it, the estimate {outcome(fit, steps.full, first)}."
+    finding = Finding(text, detail, "look" if is_serious(steps.full, first) else "plain")
+    return [finding, *cautions(measures.notes)]
+
+
+def _with_values(fit: Fit, rows: pd.Index, identifier: str | None, extra: pd.DataFrame) -> pd.DataFrame:
+    """Row numbers, the identifier, the rows' values in the model's columns, and `extra`."""
+    columns = list(dict.fromkeys([*filter(None, [identifier]), *fit.spec.columns]))
+    values = fit.data.frame.loc[rows, columns].reset_index(drop=True)
+    taken = {"Row", *extra.columns}
+    values.columns = pd.Index([f"{name} (data)" if name in taken else name for name in columns])
+    return pd.concat([pd.DataFrame({"Row": rows}), values, extra.reset_index(drop=True)], axis=1)
+
+
+def row_table(measures: Influence, rows: tuple[int, ...] | None, identifier: str | None) -> list[Block]:
+    """The selected rows or, without `rows`, all: the largest Cook's distance first."""
+    fit = measures.fit
+    places = np.arange(fit.n) if rows is None else fit.rows.get_indexer(rows)
+    places = places[np.argsort(-measures.rows["cooks_d"].to_numpy()[places], kind="stable")]
+    names = {"leverage": "Leverage", "studentized": residual_name(fit), "cooks_d": "Cook's distance"}
+    labels = {name: f"DFBETA: {label}" for name, label in coefficient_labels(fit).items()}
+    parts = [measures.rows.rename(columns=names), measures.dfbetas.rename(columns=labels)]
+    extra = pd.concat([part.iloc[places] for part in parts], axis=1)
+    title = "Every row" if rows is None else "The selected rows"
+    cells = _with_values(fit, fit.rows[places], identifier, extra)
+    return [Table(title, cells, caption="Values and measures, by Cook's distance.", individual=True)]
+
+
+def report(study: Study) -> list[Block]:
+    if not study.fit.spec.terms:
+        return []
+    fit, measures, focus, rows = study.fit, measures_of(study), focus_of(study), selection_of(study)
+    steps = steps_of(study)
+    blocks = [*headline(measures, focus, steps), dfbeta_boxes(measures, rows, study[CUTOFF])]
+    blocks += [block for block in stepped(fit, focus, steps) if not isinstance(block, Figure)]
+    if rows:
+        try:
+            blocks += study.cached(without_rows, fit, focus, tuple(foci_of(study).values()), rows)
+        except CovaryError as refusal:
+            blocks += cautions([f"There is no refit without the selected rows. {refusal}"])
+        blocks += row_table(measures, rows, identifier_of(study))
+    if study[REPORT_FRAGILITY]:
+        blocks += study.cached(fragility_blocks, fit, focus)
+    return blocks

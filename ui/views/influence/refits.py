@@ -1,0 +1,194 @@
+"""Refits without some rows: the user's selection, and the worst in growing sets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from engine.errors import CovaryError
+from engine.inference.comparison import Comparison
+from engine.inference.contrasts import Estimate, estimate_from
+from engine.influence.refits import Change, Removal, Sensitivity, changes
+from engine.influence.target import same_coefficients, target_estimate
+from engine.model.fit import Fit
+from engine.model.fitting import refit_without
+from engine.text import count, listing
+from ui.views import effects, numbers, plots
+from ui.views.blocks import Block, Figure, Finding, Table, cautions
+from ui.views.effects import null_name
+from ui.views.influence.estimates import Focus
+from ui.views.interaction.overview import average_label
+
+_RULE = (
+    "The size has changed when the estimate moves by 10% and by a quarter of a standard error; significance, "
+    "when the interval crosses {}."
+)
+
+
+def _is_unsettled(full: Estimate, reduced: Estimate) -> bool:
+    """Whether neither interval gives a direction, so that there was none to reverse."""
+    return full.covers_zero and reduced.covers_zero
+
+
+def _significance(full: Estimate) -> str:
+    return "lack of significance" if full.covers_zero else "significance"
+
+
+def _happening(fit: Fit, full: Estimate, step: Removal, change: Change) -> str:
+    if change == "significance":
+        return f"the interval {'excludes' if full.covers_zero else 'includes'} {null_name(fit)}"
+    if change == "sign":
+        if _is_unsettled(full, step.estimate):
+            return f"the estimate crosses {null_name(fit)}, though its direction was never clear"
+        return "the direction reverses"
+    if abs(full.estimate) < full.std_error:  # a percentage of next to nothing would mislead
+        return f"the estimate shifts by {_shift(full, step.estimate)} standard errors"
+    growth = 100 * (abs(step.estimate.estimate / full.estimate) - 1)
+    scale = " on the log scale" if fit.scale.ratio else ""
+    return f"the association is {abs(growth):,.0f}% {'stronger' if growth > 0 else 'weaker'}{scale}"
+
+
+def _news(step: Removal) -> list[Change]:
+    """Once the direction has reversed, the size is beside the point."""
+    return [change for change in step.changes if change != "size" or "sign" not in step.changes]
+
+
+def is_serious(full: Estimate, step: Removal) -> bool:
+    """Whether a removal alters the conclusion, or moves the estimate by a standard error."""
+    moved = abs(step.estimate.estimate - full.estimate)
+    altered = {*step.changes} - {"size"} and not _is_unsettled(full, step.estimate)
+    return bool(step.problem or altered or moved >= full.std_error)
+
+
+def outcome(fit: Fit, full: Estimate, step: Removal) -> str:
+    """`goes from 0.359 (…) to 0.343 (…): sign, size and significance hold`."""
+    if step.problem:
+        return "does not exist"
+    verdict = listing(_happening(fit, full, step, change) for change in _news(step))
+    before, after = (effects.effect_text(fit, each) for each in (full, step.estimate))
+    return f"goes from {before} to {after}: {verdict or f'sign, size and {_significance(full)} hold'}"
+
+
+def _shift(full: Estimate, reduced: Estimate) -> str:
+    return numbers.fixed((reduced.estimate - full.estimate) / full.std_error, 2, sign=True)
+
+
+def _stability(fit: Fit, steps: Sensitivity) -> Finding:
+    """Up to which step every conclusion holds, and where each first gives way."""
+    sentences: list[str] = []
+    held, seen = 0, set[str]()
+    for step in steps.steps:
+        news = {change: _happening(fit, steps.full, step, change) for change in _news(step)}
+        found = {"problem": "there is no estimate"} if step.problem else news
+        if new := [text for kind, text in found.items() if kind not in seen]:
+            sentences.append(f"Without {_worst(len(step.rows))}, {listing(new)}.")
+        seen.update(found, step.changes)
+        held = held if seen else len(step.rows)
+    if held:
+        sentences.insert(0, f"Sign, size and {_significance(steps.full)} hold without {_worst(held)}.")
+    if seen == {"size"}:
+        sentences.append(f"Sign and {_significance(steps.full)} hold at every step.")
+    drift = "Even well-behaved data drift as their worst rows go; what matters is a jump among the first few."
+    return Finding(" ".join(sentences), drift if seen else "")
+
+
+def _worst(size: int) -> str:
+    return "the worst row" if size == 1 else f"the worst {size} rows"
+
+
+def stepped(fit: Fit, focus: Focus, steps: Sensitivity) -> list[Block]:
+    estimates = {f"All {fit.n:,} rows": steps.full} | {
+        f"Without {count(len(step.rows), 'row')}": step.estimate for step in steps.steps
+    }
+    cells, values = effects.effect_cells(fit, estimates, "Rows")
+    earlier = [0, *(len(step.rows) for step in steps.steps)]
+    added = [step.rows[start:] for step, start in zip(steps.steps, earlier, strict=False)]
+    cells["What changed"] = ["", *("" if s.problem else listing(s.changes) or "nothing" for s in steps.steps)]
+    cells["Further rows removed"] = [
+        "",
+        *(f"{'row' if len(r) == 1 else 'rows'} {listing(r, 5)}" for r in added),
+    ]
+    values["removed"] = ["", *(" ".join(map(str, step.rows)) for step in steps.steps)]
+    rows = [
+        effects.forest_row(fit, label, each, summary=each is steps.full) for label, each in estimates.items()
+    ]
+    caption = f"Exact refits, with rows ranked by |DFBETA| for {focus.label}. {_RULE.format(null_name(fit))}"
+    if isinstance(focus.target, Comparison) and fit.spec.partners(focus.target.column):
+        caption += f" The average is over {average_label(fit, focus.target)}."
+    problems = [f"Without {_worst(len(s.rows))}: {s.problem}" for s in steps.steps if s.problem]
+    return [
+        _stability(fit, steps),
+        Figure(
+            f"The estimate for {focus.label} as the most influential rows go",
+            (plots.forest(rows, effects.effect_title(fit), fit.scale.ratio),),
+        ),
+        Table(
+            f"{effects.capital(focus.label)}: the refits, step by step", cells, values, caption, strong=(0,)
+        ),
+        *cautions(problems[:1]),
+    ]
+
+
+def _pairs(fit: Fit, refit: Fit, estimates: Sequence[Focus]) -> dict[Focus, tuple[Estimate, Estimate]]:
+    """Each estimate in both fits; NaN where the refit has none with the same meaning."""
+    before = fit.coefficients
+    after = refit.coefficients.loc[same_coefficients(fit, refit)].reindex(fit.names)
+    pairs = {}
+    for each in estimates:
+        if isinstance(each.target, str):
+            pairs[each] = Estimate.of(before.loc[each.name]), Estimate.of(after.loc[each.name])
+            continue
+        try:
+            reduced = target_estimate(fit, each.target, refit)
+        except CovaryError:
+            reduced = estimate_from(np.nan, np.nan, fit.spec.confidence)
+        pairs[each] = target_estimate(fit, each.target), reduced
+    return pairs
+
+
+def without_rows(fit: Fit, focus: Focus, estimates: tuple[Focus, ...], rows: tuple[int, ...]) -> list[Block]:
+    """Every estimate with and without these rows."""
+    if len(rows) == fit.n:
+        raise CovaryError("Every row is selected, so none is left to refit. Raise the cutoff.")
+    refit = refit_without(fit, rows)
+    full, reduced = target_estimate(fit, focus.target), target_estimate(fit, focus.target, refit)
+    step = Removal(rows, reduced, changes(full, reduced))
+    # The exponential of an intercept is no ratio.
+    listed = [
+        each for each in estimates if each == focus or not (fit.scale.ratio and each.name == "Intercept")
+    ]
+    pairs = _pairs(fit, refit, listed)
+    found = {each: changes(*pair) if np.isfinite(pair[1].estimate) else () for each, pair in pairs.items()}
+    others = [
+        f"{each.label} ({listing(changed)})"
+        for each, changed in found.items()
+        if changed
+        and each.name not in ("Intercept", focus.name)
+        and not (changed == ("sign",) and _is_unsettled(*pairs[each]))
+    ]
+    finding = Finding(
+        f"Without {f'row {rows[0]}' if len(rows) == 1 else f'these {len(rows):,} rows'}, the estimate for "
+        f"{focus.label} {outcome(fit, full, step)}.",
+        f"Other estimates that change: {listing(others, 6)}." if others else "",
+        "look" if is_serious(full, step) else "plain",
+    )
+    cells = {"Estimate": [each.label for each in pairs]}
+    values = pd.DataFrame({"coefficient": [each.name for each in pairs]})
+    for side, heading, name in (
+        (0, f"All {fit.n:,} rows", "all"),
+        (1, f"Without them ({refit.n:,})", "without"),
+    ):
+        cells[heading] = [effects.effect_text(fit, pair[side]) for pair in pairs.values()]
+        cells[f"P, {name}"] = [numbers.p_value(pair[side].p_value) for pair in pairs.values()]
+        values = values.join(pd.DataFrame([pair[side] for pair in pairs.values()]).add_suffix(f"_{name}"))
+    cells["Shift (SE)"] = [_shift(*pair) for pair in pairs.values()]
+    cells["What changed"] = [listing(each) for each in found.values()]
+    shown = "Ratios" if fit.scale.ratio else "Estimates"
+    caption = f"{shown} with {numbers.level(fit.spec.confidence)} intervals. {_RULE.format(null_name(fit))}"
+    strong = (listed.index(focus),)
+    table = Table("With and without the selected rows", pd.DataFrame(cells), values, caption, strong=strong)
+    return [
+        finding,
+        table,
+        *cautions(note for note in refit.notes if note not in fit.notes and "per param" not in note),
+    ]

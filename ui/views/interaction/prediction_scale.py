@@ -1,0 +1,103 @@
+"""The scale on which an interaction's predictions are drawn and listed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.inference.comparison import Value, amount
+from engine.inference.contrasts import contrasts
+from engine.interaction.additive import has_risks
+from engine.interaction.margins import Margins
+from engine.model import shapes
+from engine.model.fit import Fit
+from engine.text import listing
+from ui.views.chart import Axis
+from ui.views.effects import capital, outcome_label, outcome_title
+from ui.views.interaction.question import Question
+from ui.views.wording import value_label
+
+
+@dataclass(frozen=True)
+class PredictionScale:
+    """How predictions are shown: on the outcome's scale, on the model's own if `linear`, or as ratios to one
+    point where the model has no level of its own."""
+
+    question: Question
+    linear: bool = False
+
+    @property
+    def fit(self) -> Fit:
+        return self.question.fit
+
+    @property
+    def relative(self) -> bool:
+        return not has_risks(self.fit, self.question.design)
+
+    @property
+    def transformed(self) -> bool:
+        """Whether the outcome's scale differs from the model's."""
+        return not self.relative and self.fit.scale.mean != "mean"
+
+    @cached_property
+    def anchor(self) -> dict[str, tuple[str, Value]]:
+        """The name and value of each variable at the point that ratios refer to."""
+        found = self.question.found
+        first = next(iter(found.values(self.question.at).items()))
+        return {found.compared.column: (found.compared.low_name, found.compared.low), found.modifier: first}
+
+    def __call__(self, eta: Any) -> Floats:
+        fit, eta = self.fit, np.asarray(eta, float)
+        if self.relative:
+            return fit.scale.shown(eta)
+        if self.linear:
+            return eta
+        with np.errstate(over="ignore"):
+            return shapes.untransform(fit.row_likelihood.mean(eta), fit.response.transforms)
+
+    @property
+    def axis(self) -> Axis:
+        fit, scale = self.fit, self.fit.scale
+        if self.relative:
+            return Axis(capital(scale.effect), log=True)
+        if fit.family.uses_t:
+            return Axis(
+                capital(outcome_title(fit) if self.linear else fit.data.title(fit.spec.outcome.column))
+            )
+        title = f"{capital(scale.linear if self.linear else scale.mean)} of {outcome_label(fit)}"
+        if time := fit.spec.exposure_time:
+            title += f" per {amount(1, fit.data.units.get(time) or f'unit of {fit.data.label(time)}')}"
+        return Axis(title, percent=scale.mean == "risk" and not self.linear)
+
+    def caption(self, *shown: str) -> str:
+        """What the heights mean, given the columns that the figure itself varies."""
+        fit, parts = self.fit, []
+        if self.relative:
+            point = (
+                f"{fit.data.label(c)} is {value_label(fit, c, name)}" for c, (name, _) in self.anchor.items()
+            )
+            parts.append(f"Ratios are to the point where {listing(point)}.")
+        elif fit.family.uses_t and self.transformed and not self.linear:
+            parts.append(f"The fitted values are {fit.scale.mean}s.")
+        if set(fit.spec.predictors) - set(shown):
+            parts.append("The other predictors are at their means.")
+        return " ".join(parts)
+
+    def predictions(self, margins: Margins, values: Mapping[str, Any]) -> Floats:
+        """The estimate and its lower and upper limit, as shown, (3, points)."""
+        against = {**values, **{c: value for c, (_, value) in self.anchor.items()}} if self.relative else None
+        table = contrasts(margins.fit, margins.gradients(values, against))
+        estimate, *limits = self(table[["estimate", "conf_low", "conf_high"]].to_numpy().T)
+        return np.array([estimate, np.minimum(*limits), np.maximum(*limits)])
+
+    def observed(self, rows: Mask, bins: Any) -> Floats:
+        """The outcome's own mean in each bin of these rows, per unit of any exposure time."""
+        response = self.fit.response
+        time = None if response.offset is None else np.exp(response.offset[rows])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            eta = self.fit.row_likelihood.link(np.bincount(bins, response.y[rows]) / np.bincount(bins, time))
+            heights = self(eta)
+        return np.where(np.isfinite(heights), heights, np.nan)

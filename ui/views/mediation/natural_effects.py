@@ -1,0 +1,140 @@
+"""Natural direct and indirect effects."""
+
+from dataclasses import asdict, replace
+from math import isnan
+
+import pandas as pd
+
+from engine.analysis import Setting, StudyDesign
+from engine.errors import CovaryError
+from engine.inference.contrasts import Estimate
+from engine.mediation.natural_effects import NaturalEffects, natural_effects
+from engine.study import Study
+from engine.text import count
+from ui.views import numbers
+from ui.views.blocks import Block, Figure, Finding, Heading, Help, Note, Table, cautions
+from ui.views.chart import BLUE, GREEN, GREY
+from ui.views.comparison import comparison_name, comparison_of, comparison_title
+from ui.views.confounding.choices import SEED, curve_notes, mean_name
+from ui.views.mediation.resampling import assumptions, interval_of, percent_phrase, reach, reps_of
+from ui.views.plots import ForestRow, forest
+
+MEDIATOR = Setting[str | None]("mediation.mediator", None)
+INTERACTION = Setting("mediation.interaction", False)
+_HELP = (
+    "The natural direct effect changes the exposure while everyone keeps the mediator that they would have "
+    "had without that change. The natural indirect effect then lets the mediator respond. The two sum to "
+    "the total.",
+    "They come from two models, one for the mediator and one for the outcome, combined by the g-formula. "
+    "Being differences in means, risks or rates, they are free of non-collapsibility. In R's mediation "
+    "package they are ADE (control) and ACME (treated).",
+)
+
+
+def natural_of(study: Study) -> NaturalEffects:
+    """The natural effects under the page's settings."""
+    analysis = study.analysis
+    return study.cached(
+        natural_effects,
+        study.fit,
+        comparison_of(study),
+        _mediator(study),
+        study[INTERACTION],
+        reps_of(study),
+        study[SEED],
+        design=analysis.design,
+        interval=interval_of(study),
+    )
+
+
+def _mediator(study: Study) -> str:
+    return next(
+        (name for name in study.analysis.mediators if name == study[MEDIATOR]), study.analysis.mediators[0]
+    )
+
+
+def _times(factor: float, estimate: Estimate) -> Estimate:
+    scaled = ("estimate", "std_error", "conf_low", "conf_high")
+    return replace(estimate, **{name: factor * getattr(estimate, name) for name in scaled})
+
+
+def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Block]:
+    """`others` says that the analysis names further mediators, which this leaves out."""
+    fit, compared, column = found.outcome_model, found.compared, found.mediator_model.spec.outcome.column
+    mediator, crossed = fit.data.label(column), compared.column in fit.spec.partners(column)
+    size, unit = (100, " percentage points") if fit.scale.mean == "risk" else (1, "")
+    parts = {"Indirect": found.indirect, "Direct": found.direct, "Total": found.total}
+    parts = {name: _times(size, each) for name, each in parts.items()}
+    rows = [
+        ForestRow(name, each.estimate, each.conf_low, each.conf_high, colour, name == "Total")
+        for (name, each), colour in zip(parts.items(), (GREEN, BLUE, GREY), strict=True)
+    ]
+    table = parts | {"Proportion mediated (%)": found.proportion}
+    cells = {
+        "Effect": list(table),
+        f"Estimate ({numbers.level(fit.spec.confidence)} CI)": [
+            numbers.interval(e.estimate, e.conf_low, e.conf_high) for e in table.values()
+        ],
+        "SE": [numbers.number(each.std_error) for each in table.values()],
+        "P": [numbers.p_value(each.p_value) for each in table.values()],
+    }
+    places = numbers.decimals(max(abs(each.estimate) for each in parts.values()))
+    indirect, direct, total = (numbers.fixed(each.estimate, places) for each in parts.values())
+    low, _, high = (numbers.fixed(size * each, places) + "%" * bool(unit) for each in found.means)
+    caption = (
+        f"On {count(found.n, 'row')}, with a {found.mediator_model.family.title} model for {mediator}, "
+        f"{'with' if crossed else 'without'} an exposure × mediator interaction. "
+        f"{'Effects are in percentage points. ' * bool(unit)}"
+    )
+    caption += (
+        "There are no intervals." if isnan(found.total.std_error) else "Intervals are from the bootstrap."
+    )
+    alone = (
+        ["The other mediators are left out. This is sound only if none of them affects this one."]
+        if others
+        else []
+    )
+    share = f"{percent_phrase(fit, found.proportion)}.{reach(found.proportion)}"
+    share = f"an unstable {share}" if found.total.covers_zero else share
+    split = f"of which {indirect} goes with {mediator} (indirect) and {direct} does not (direct)"
+    if found.indirect.estimate * found.direct.estimate < 0:
+        split = f"from parts in opposite directions: {split.removeprefix('of which ')}"
+    return [
+        Finding(
+            f"{comparison_title(fit, compared)}: the total difference in {mean_name(fit)} is {total}{unit}, "
+            f"{split}.",
+            f"The standardised {mean_name(fit)} goes from {low} to {high}. "
+            f"The proportion mediated is {share}",
+        ),
+        *cautions([*found.notes, *alone]),
+        *curve_notes(fit, compared),
+        Figure(
+            "Natural effects",
+            (forest(rows, f"Difference in {mean_name(fit)}" + f" ({unit.strip()})" * bool(unit), False),),
+        ),
+        Table(
+            f"Natural effects: {comparison_name(fit, compared)}",
+            pd.DataFrame(cells),
+            pd.DataFrame([{"effect": k, **asdict(e)} for k, e in table.items()]),
+            caption,
+        ),
+        assumptions(design, crossed),
+        Help(_HELP),
+    ]
+
+
+def blocks_of(study: Study) -> list[Block]:
+    return study.cached(effects, natural_of(study), study.analysis.design, len(study.analysis.mediators) > 1)
+
+
+def report(study: Study) -> list[Block]:
+    """Nothing where natural effects do not exist; and not the assumptions, which the section has stated."""
+    try:
+        blocks = blocks_of(study)
+    except CovaryError:
+        return []
+    stated = assumptions(study.analysis.design, False)
+    return [
+        Heading("Natural effects"),
+        *(block for block in blocks if not (isinstance(block, Note) and block == stated)),
+    ]

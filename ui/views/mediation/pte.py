@@ -1,0 +1,275 @@
+"""The three steps of mediation, the proportion explained, and the same variable read as a confounder."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from engine.inference.bootstrap import Interval
+from engine.inference.contrasts import Estimate
+from engine.mediation.pte import Mediation, mediation
+from engine.model.fit import Fit
+from engine.study import Study
+from engine.text import count, listing
+from ui.views import numbers, wording
+from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
+from ui.views.chart import BLUE, ORANGE, Axis, Chart, Mark, Rule
+from ui.views.comparison import comparison_name, comparison_of
+from ui.views.confounding.choices import (
+    SEED,
+    curve_notes,
+    figure_of,
+    follow_up_end,
+    marginal_basis,
+    naming,
+    outcome_effect,
+    subject,
+)
+from ui.views.effects import capital, effect_text, joint_phrase, null_name, outcome_label
+from ui.views.mediation import natural_effects
+from ui.views.mediation.path_diagram import path_diagram
+from ui.views.mediation.resampling import (
+    INTERVALS,
+    assumptions,
+    interval_of,
+    percent_phrase,
+    reach,
+    reps_of,
+    with_diagram_cautions,
+)
+from ui.views.plots import histogram
+
+_HELP = (
+    "Three steps point to mediation: the exposure predicts the mediator; the mediator predicts the "
+    "outcome, given the exposure; and adding it shrinks the exposure's estimate. A confounder shows the "
+    "same pattern.",
+    "The total effect comes from the model without the mediator, and the direct effect from the model with "
+    "it. The proportion of the effect explained (PTE) is 100 × (total − direct) / total.",
+    "Each bootstrap resample refits both models. The percentile interval is the middle of the results. The "
+    "normal one uses only their spread, and suits a symmetrical histogram. The bias-corrected one shifts "
+    "the percentiles when the histogram is not centred on the estimate.",
+)
+
+
+def mediation_of(study: Study, bootstrap: bool = True) -> Mediation:
+    """The mediation analysis under the page's settings. Its interval is `interval_of(study)`."""
+    analysis = study.analysis
+    return study.cached(
+        mediation,
+        study.fit,
+        comparison_of(study),
+        analysis.mediators,
+        reps_of(study) if bootstrap else 0,
+        study[SEED],
+        design=analysis.design,
+        time=follow_up_end(study),
+        marginal_too=True,
+    )
+
+
+def _mediators(result: Mediation) -> str:
+    return listing(map(result.measure.fit.data.label, result.mediators), 4)
+
+
+def _finding(result: Mediation, interval: Interval) -> Finding:
+    fit, lead, several = result.measure.fit, result.splits[-1], len(result.mediators) > 1
+    proportion = lead.proportion.estimate(interval)
+    share, who = percent_phrase(fit, proportion), capital(_mediators(result))
+    total, direct = (figure_of(fit, each.estimate) for each in (lead.total, lead.direct))
+    verb = "together account" if several else "accounts"
+    association = f"association between {fit.data.label(result.measure.exposure)} and {outcome_label(fit)}"
+    kind = "marginal " if len(result.splits) > 1 else ""
+    detail = (
+        f"{subject(result.measure)}: the {kind}{outcome_effect(fit)} is {total} in total, and {direct} "
+        f"with the {'mediators' if several else 'mediator'} held fixed."
+    )
+    if adjusted := wording.adjusted_for(fit, [result.measure.exposure, *result.mediators]):
+        detail += f" Both are {adjusted}."
+    if kind:
+        second = percent_phrase(fit, result.coefficients.proportion.estimate(interval))
+        why = "" if fit.family.collapsible else ", which includes non-collapsibility"
+        detail += f" From the coefficients the proportion is {second}{why}."
+    if lead.total.covers_zero:
+        gap = lead.difference.estimate(interval)
+        amount = numbers.interval(gap.estimate, gap.conf_low, gap.conf_high)
+        compared = comparison_name(fit, result.measure.compared)
+        size = "log ratio" if fit.scale.ratio else "difference"
+        text = (
+            f"There is no clear total effect to explain: for {compared}, its interval covers "
+            f"{null_name(fit)}. The part that goes with {_mediators(result)} is a {size} of {amount}. As a "
+            f"proportion, that is an unstable {share}."
+        )
+    elif proportion.estimate < 0:
+        text = (
+            f"With {_mediators(result)} held fixed, the {association} is no weaker: the proportion explained "
+            f"is {share}.{reach(proportion)}"
+        )
+    elif proportion.estimate > 100:
+        text = f"{who} {verb} for more than the whole {association}: {share}.{reach(proportion)}"
+    else:
+        text = f"{who} {verb} for {share} of the {association}.{reach(proportion)}"
+    return Finding(text, detail)
+
+
+def _on_arrow(step: int, fit: Fit | None, estimate: Estimate | None) -> str:
+    if fit is None or estimate is None:
+        return f"Step {step}"
+    return f"Step {step}\n{'ratio' if fit.scale.ratio else 'difference'} {figure_of(fit, estimate.estimate)}"
+
+
+def _diagram(result: Mediation, paths: list[str], mediates: bool = True, title: str = "") -> Chart:
+    fit = result.measure.fit
+    names = (fit.data.label(result.measure.exposure), _mediators(result), outcome_label(fit))
+    exposure, third, outcome = map(capital, names)
+    return path_diagram(exposure, third, outcome, paths, mediates, title)
+
+
+def _steps(result: Mediation) -> list[Block]:
+    fit, lead, steps = result.measure.fit, result.splits[-1], result.steps
+    label, kind = fit.data.label, ", marginal" if len(result.splits) > 1 else ""
+    rows: list[tuple[str, Fit | None, Estimate | None]] = []
+    for link in steps.links:
+        name, grouped = label(link.compared.column), link.compared.per is None
+        event = f" = {link.compared.high_name}" if grouped else ""
+        rows.append((f"1. Exposure → {name}{event}", link.model, link.from_exposure))
+    rows += [
+        (f"2. {capital(label(k.compared.column))} ({k.compared.label}) → outcome", fit, k.to_outcome)
+        for k in steps.links
+    ]
+    rows += [(f"3. Total effect{kind}", fit, lead.total), (f"3. Direct effect{kind}", fit, lead.direct)]
+    known = [(name, model, each) for name, model, each in rows if model and each]
+    measures = [model.scale.effect if model.scale.ratio else "difference" for _, model, _ in known]
+    common = measures[0] if len(set(measures)) == 1 else None
+    cells = {
+        "Step": [
+            row[0] if common else f"{row[0]}: {each}" for row, each in zip(known, measures, strict=True)
+        ],
+        f"{capital(common or 'estimate')} ({numbers.level(fit.spec.confidence)} CI)": [
+            effect_text(model, each) for _, model, each in known
+        ],
+        "P": [numbers.p_value(each.p_value) for _, _, each in known],
+    }
+    values = pd.DataFrame([{"step": name, **asdict(each)} for name, _, each in known])
+    arrows = [
+        _on_arrow(at + 1, *rows[at][1:]) if len(steps.links) == 1 else f"Step {at + 1}" for at in range(2)
+    ]
+    if len(steps.links) == 1 and (compared := steps.links[0].compared).per is not None:
+        arrows[1] += f"\n{compared.label}"
+    arrows.append(
+        f"Step 3\ntotal {figure_of(fit, lead.total.estimate)}, direct {figure_of(fit, lead.direct.estimate)}"
+    )
+    others = [label(name) for name in result.measure.covariates if name not in result.mediators]
+    adjusted = f", adjusted for {listing(others, 6)}" if others else ""
+    joint = f" Step 2, jointly: {joint_phrase(steps.test)}." if len(steps.links) > 1 else ""
+    caption = f"On {count(fit.n, 'row')}{adjusted}.{joint}"
+    return [
+        Figure("The path", (_diagram(result, arrows),)),
+        Table(naming(result.measure, "The three steps"), pd.DataFrame(cells), values, caption),
+        *map(Note, steps.notes),
+    ]
+
+
+def _histogram(result: Mediation, interval: Interval) -> Figure:
+    found = result.splits[-1].proportion
+    estimate, draws = found.estimate(interval), found.draws
+    # A total near zero throws a few ratios far out, and they would squeeze the rest into one bar.
+    first, third = np.quantile(draws, [0.25, 0.75])
+    near = np.abs(draws - np.median(draws)) <= 6 * (third - first) + 1e-9
+    low, high = draws[near].min(), draws[near].max()
+    marks: list[Mark] = [histogram(draws[near]), Rule("x", estimate.estimate, "", BLUE, "solid")]
+    marks += [
+        Rule("x", end, colour=ORANGE) for end in (estimate.conf_low, estimate.conf_high) if low <= end <= high
+    ]
+    beyond = "" if near.all() else f" Not drawn: {count(int((~near).sum()), 'resample')} further out."
+    caption = (
+        f"The solid line is the estimate, and dashed ones its {INTERVALS[interval].lower()} interval.{beyond}"
+    )
+    chart = Chart(Axis("Proportion explained (%)"), Axis("Resamples"), marks, height=270)
+    return Figure("The bootstrap's results", (chart,), caption)
+
+
+def _intervals(result: Mediation, interval: Interval) -> Table:
+    fit, standard = result.measure.fit, result.standard[0]
+    kinds = ("coefficient ", "marginal ") if len(result.splits) > 1 else ("",)
+    rows: dict[str, Estimate] = {}
+    for kind, split in reversed(list(zip(kinds, result.splits, strict=True))):
+        for way, words in INTERVALS.items():
+            rows[f"{capital(kind)}PTE (%), {words.lower()}"] = split.proportion.estimate(way)
+        rows[capital(f"{kind}total − direct")] = split.difference.estimate(interval)
+    cells = {
+        "Quantity": list(rows),
+        f"Estimate ({numbers.level(fit.spec.confidence)} CI)": [
+            numbers.interval(e.estimate, e.conf_low, e.conf_high) for e in rows.values()
+        ],
+        "SE": [numbers.number(each.std_error) for each in rows.values()],
+    }
+    values = pd.DataFrame([{"quantity": name, **asdict(each)} for name, each in rows.items()])
+    units = "whole clusters" if fit.spec.cluster else "rows"
+    caption = f"From {result.reps:,} resamples of {units}, seed {result.seed}. Total − direct"
+    caption += f"{' is a log ratio and' * fit.scale.ratio} has the {INTERVALS[interval].lower()} interval."
+    if standard and len(result.splits) > 1:
+        total, direct = (effect_text(fit, each) for each in (result.total, result.direct))
+        caption += f" Marginal estimates are from {marginal_basis(standard)}."
+        caption += f" The conditional ratios are {total} in total and {direct} direct."
+    return Table(naming(result.measure, "The proportion explained"), pd.DataFrame(cells), values, caption)
+
+
+def explained(result: Mediation, interval: Interval) -> list[Block]:
+    lead = result.splits[-1]
+    blocks = [
+        _finding(result, interval),
+        *cautions(filter(None, (*lead.notes, *result.doubts, result.standard[1]))),
+        *curve_notes(result.measure.fit, result.measure.compared),
+        *_steps(result),
+    ]
+    if len(lead.proportion.draws):
+        blocks += [_histogram(result, interval), _intervals(result, interval)]
+    return [*blocks, *map(Note, result.sample), assumptions(result.design, interaction=False), Help(_HELP)]
+
+
+def two_readings(result: Mediation) -> list[Block]:
+    fit, who, lead = result.measure.fit, _mediators(result), result.splits[-1]
+    total, direct = (figure_of(fit, each.estimate) for each in (lead.total, lead.direct))
+    kind = "marginal " if len(result.splits) > 1 else ""
+    charts = (
+        _diagram(
+            result, ["", "", f"Report {direct}, adjusted for it"], False, "As a confounder: it comes first"
+        ),
+        _diagram(
+            result, ["", "", f"Report {total}, the total effect"], True, "As a mediator: it comes between"
+        ),
+    )
+    cells = {
+        "Model": [f"Without {who}", f"With {who}"],
+        f"{capital(f'{kind}estimate')} ({numbers.level(fit.spec.confidence)} CI)": [
+            effect_text(fit, e) for e in (lead.total, lead.direct)
+        ],
+        "As a confounder": ["Confounded: do not report it as the effect", "The effect: report this"],
+        "As a mediator": ["The total effect: report this", "The direct effect: only part of the whole"],
+    }
+    detail = (
+        "The exposure was randomised, so nothing caused it: the confounder's reading is ruled out."
+        if result.design == "randomised"
+        else "The data cannot choose between them. Ask which came first, and what could cause what."
+    )
+    return [
+        Finding(
+            f"{subject(result.measure)}: the {kind}{outcome_effect(fit)} is {total} without {who} and "
+            f"{direct} with. The numbers are the same under either reading.",
+            detail,
+        ),
+        Figure("Two diagrams for the same numbers", charts),
+        Table(
+            naming(result.measure, "Which estimate to report"),
+            pd.DataFrame(cells),
+            caption="Each is causal only if its diagram is right and no other confounder is left out.",
+        ),
+    ]
+
+
+def report(study: Study) -> list[Block]:
+    analysis = study.analysis
+    if analysis.model is None or analysis.exposure is None or not analysis.mediators:
+        return []
+    blocks = study.cached(explained, mediation_of(study), interval_of(study))
+    return [*with_diagram_cautions(study, blocks), *natural_effects.report(study)]

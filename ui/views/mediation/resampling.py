@@ -1,0 +1,80 @@
+"""What the Mediation page's parts share: when to bootstrap, which interval to show, and the assumptions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.analysis import Setting, StudyDesign
+from engine.diagram.cautions import mediator_cautions
+from engine.inference.bootstrap import Interval
+from engine.inference.contrasts import Estimate
+from engine.model.fit import Fit
+from engine.study import Study
+from ui.views import numbers
+from ui.views.blocks import Block, Note, cautions
+from ui.views.confounding.choices import RESAMPLES
+
+INTERVAL = Setting[Interval]("mediation.interval", "percentile")
+BOOTSTRAP = Setting("mediation.bootstrap", False)
+INTERVALS: dict[Interval, str] = {
+    "percentile": "Percentile",
+    "normal": "Normal",
+    "bias_corrected": "Bias-corrected",
+}
+# Rows × resamples × coefficients that take about a second in a GLM.
+_QUICK = 50_000_000
+
+
+def is_quick(study: Study) -> bool:
+    """Whether the bootstrap runs without being asked for."""
+    fit = study.fit
+    work = fit.n * study[RESAMPLES] * (fit.space.rank + len(study.analysis.mediators) + 5)
+    return work <= _QUICK * (6 if fit.family.uses_t else 1 if fit.family.has_leverage else 0.3)
+
+
+def reps_of(study: Study) -> int:
+    return study[RESAMPLES] if study[BOOTSTRAP] or is_quick(study) else 0
+
+
+def interval_of(study: Study) -> Interval:
+    return study[INTERVAL] if study[INTERVAL] in INTERVALS else INTERVAL.default
+
+
+def with_diagram_cautions(study: Study, blocks: Sequence[Block]) -> list[Block]:
+    """What the causal diagram says against the mediators goes straight after the finding."""
+    return [blocks[0], *cautions(mediator_cautions(study.analysis)), *blocks[1:]]
+
+
+def percent_phrase(fit: Fit, estimate: Estimate) -> str:
+    """`56.0% (95% CI 29.1% to 118%)`."""
+    value, low, high = map(numbers.percent, (estimate.estimate, estimate.conf_low, estimate.conf_high))
+    return (
+        value
+        if np.isnan(estimate.conf_low)
+        else f"{value} ({numbers.level(fit.spec.confidence)} CI {low} to {high})"
+    )
+
+
+def reach(proportion: Estimate) -> str:
+    """What an interval that takes in 0% or 100% leaves open; otherwise nothing."""
+    none, whole = (proportion.conf_low <= end <= proportion.conf_high for end in (0, 100))
+    if none and whole:
+        return " That interval runs from none of it to all of it, so these data do not settle how much."
+    if none:
+        return " The interval takes in 0%, so it may be none."
+    return " The interval takes in 100%, so it may be all." if whole else ""
+
+
+def assumptions(design: StudyDesign, interaction: bool) -> Note:
+    exposure = (
+        "Randomisation protects the exposure, but not the mediator."
+        if design == "randomised"
+        else "(5) Nothing unmeasured confounds the exposure with the mediator, or with the outcome."
+    )
+    same = "" if interaction else ", with the same effect of the exposure at every value of the mediator"
+    return Note(
+        "These are causal effects only under assumptions that the data cannot check. (1) The exposure "
+        "comes before the mediator, and the mediator before the outcome. (2) Nothing unmeasured causes "
+        "both the mediator and the outcome. (3) No common cause of those two is itself affected by the "
+        f"exposure. (4) The mediator is measured without error and the models are right{same}. {exposure}"
+    )
