@@ -192,7 +192,7 @@ class _Reader:
     def report(self) -> None:
         table = self.table
         decimal = self.decimal or ("," if self.assumed and table.options.separator == ";" else ".")
-        table.options = replace(table.options, decimal=decimal)
+        table.options = replace(table.options, decimal=self.decimal if table.undecided else decimal)
         if self.blanked:
             cells = sum(self.blanked.values(), Counter[str]())
             number = count(cells.total(), "cell")
@@ -201,7 +201,7 @@ class _Reader:
             table.repaired(f"Removed the thousands separators from {listing(self.grouped)}.")
         if self.codes:
             table.notes.append(
-                f"Leading zeros or very long numbers keep {listing(self.codes)} from being read as numbers."
+                f"Leading zeros or very long numbers kept {listing(self.codes)} from being read as numbers."
             )
         if self.assumed:
             cell, other = next(iter(self.assumed.values())), "." if decimal == "," else ","

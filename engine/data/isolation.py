@@ -70,7 +70,7 @@ class Worker:
         self._thread.shutdown()
 
 
-def _exchange(process: Any, requests: list[object]) -> Any:
+def _exchange(process: Any, requests: list[Any]) -> Any:
     try:
         for request in requests:
             marshal.dump(request, process.stdin)

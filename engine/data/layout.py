@@ -13,7 +13,7 @@ from ..arrays import Ints, Mask
 from ..errors import CovaryError
 from ..text import count, listing
 from . import limits, numbers
-from .header import SUMMARY, Row, Top, is_word, joined
+from .header import SUMMARY, Row, Top, is_value, is_word, joined
 from .notes import Fix, Note, quote, quotes
 from .options import Misread, ReadOptions
 from .table import Table
@@ -48,7 +48,7 @@ def _reading(label: str, **options: Any) -> Fix:
 
 def cut_table(grid: Grid, table: Table) -> dict[str, pa.Array]:
     """The data's cells by column name. What is left out is noted on `table`."""
-    filled = np.zeros(len(grid.columns[0]), dtype=bool)
+    chosen, filled = table.options, np.zeros(len(grid.columns[0]), dtype=bool)
     for place, column in enumerate(grid.columns):
         progress.report(0.5 + 0.1 * place / len(grid.columns))
         if not (trimmed := pc.utf8_trim(column, " \t\n\u00a0\u200b\u3000\ufeff")).equals(column):
@@ -57,7 +57,7 @@ def cut_table(grid: Grid, table: Table) -> dict[str, pa.Array]:
     if not filled.any():
         raise CovaryError("The file has only empty cells. Save or export it again.")
     top, names, about, first = _head(grid, filled, table)
-    rows = np.flatnonzero(filled[first:]) + first
+    rows: Ints = np.flatnonzero(filled[first:]) + first
     for row in (row for row in names if sum(map(bool, row)) > 1):  # as where files were joined end to end
         again = rows
         for column, name in zip(grid.columns, row, strict=True):
@@ -73,8 +73,10 @@ def cut_table(grid: Grid, table: Table) -> dict[str, pa.Array]:
     table.options = replace(table.options, first_row=int(rows[0]) + 1, last_row=int(rows[-1]) + 1)
     unbroken = rows[-1] - rows[0] + 1 == len(rows)
     columns = [column[rows[0] : rows[-1] + 1] if unbroken else column.take(rows) for column in grid.columns]
-    data = Grid(columns, grid.unfinished and rows[-1] == len(filled) - 1, grid.spaced)
-    return _named(data, names, about, rows, table)
+    if (chosen.header_row, chosen.first_row) == (0, 1):  # with its titles, a table has rows of any width
+        columns = [column.fill_null("") for column in columns]
+    may_be_cut = grid.unfinished and chosen.last_row is None and rows[-1] == len(filled) - 1
+    return _named(Grid(columns, may_be_cut, grid.spaced), names, about, rows, table)
 
 
 def _head(grid: Grid, filled: Mask, table: Table) -> tuple[Top, list[Row], list[Row], int]:
@@ -99,7 +101,7 @@ def _head(grid: Grid, filled: Mask, table: Table) -> tuple[Top, list[Row], list[
         text = f"Skipped {count(above, 'row')} above the table, from {_opening(grid, *filled.nonzero())}."
         join = _reading(f"Join row {here - 1} to the names", header_row=here - 1, header_rows=len(names) + 1)
         joins = [join] if names and start and any(top.rows[start - 1][1:]) else []
-        table.repaired(Note(text, *joins, _reading(_KEEP, header_row=0, first_row=1)))
+        table.repaired(Note(text, *joins, _reading("Read every row as data", header_row=0, first_row=1)))
     if not names:
         text = "No row holds the columns' names, so they are called V1, V2 and so on."
         table.repaired(Note(text, _reading(f"Take the names from row {here}", header_row=here)))
@@ -110,7 +112,7 @@ def _head(grid: Grid, filled: Mask, table: Table) -> tuple[Top, list[Row], list[
         if any(top.signs(place)) or not (place < wanted if first_row else top.is_about(place, names[-1])):
             break
         about.append(top.rows[place])
-        first, cells = place + 1, quotes(filter(is_word, about[-1]), 3)
+        first, cells = place + 1, quotes(filter(is_word, filter(None, about[-1])), 3)
         text = f"Row {offset + first} ({cells}) was taken as units, labels or a comment, not as data."
         table.repaired(Note(text, _reading(_KEEP, first_row=offset + first)))
     if first_row and (passed := int(filled[offset + first : offset + wanted].sum())):
@@ -137,7 +139,7 @@ def _without_foot(grid: Grid, rows: Ints, top: Top, table: Table) -> Ints:
             end = place if adds_up or apart or column in top.numeric or not top.body[column] else end
         elif top.is_remark(row, apart):
             end = place
-        elif any(others):
+        elif any(others) or is_value(label):
             break
     if end < len(rows):
         why = f"after row {chosen}, as chosen" if chosen else "of totals or notes"
@@ -183,8 +185,7 @@ def _check_widths(data: Grid, written: list[str], width: int, rows: Ints, table:
             f"The file seems cut short: its last row ({rows[-1] + 1:,}) stops after {widths[-1]} of "
             f"{widths[-2]} cells. Export it again, or set the last row of data in the reading options."
         )
-    # Without names the usual row gives the width, unless a title is being kept as data.
-    width = width or (len(written) if widths[0] == 1 else int(np.bincount(widths).argmax()))
+    width = width or int(np.bincount(widths).argmax())
     named = max((place for place, name in enumerate(written, 1) if name), default=width)
     if (wrong := np.any([(widths < named) & data.spaced, *map(_filled, data.columns[width:])], axis=0)).any():
         advice = "Mark empty cells with NA, and put" if data.spaced else "Check the separator, and put"

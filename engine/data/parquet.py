@@ -11,7 +11,7 @@ from . import limits, precision
 from .options import ReadOptions
 from .table import Table
 
-_SHORT_FLOATS = {pa.float32(): np.float32, pa.float16(): np.float16}
+_SHORT_FLOATS: dict[pa.DataType, type[np.floating]] = {pa.float32(): np.float32, pa.float16(): np.float16}
 _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 _SINGLE_VALUES = (
     *(pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null),

@@ -133,6 +133,7 @@ def about_last_rows(data: Dataset) -> Iterator[Doubt]:
                 "For now that counts as data.",
                 (Fix(f"Leave out {rows}", (DropRows(tuple(labels), "they summarise other rows"),)),),
                 Confirm(name, "total", tuple(map(str, labels))),
+                "Keep as data",
                 question=f"{'Are' if len(labels) > 1 else 'Is'} {rows} a summary of the other rows?",
                 columns=(name, *data.columns("numeric")),
             )

@@ -44,6 +44,11 @@ def test_a_certain_foot_is_set_aside_and_can_be_restored(foot):
     assert len(restored.frame) == 4 + len(foot.strip().split("\n"))
 
 
+def test_a_footnote_without_a_line_end_can_be_restored():
+    data = read(text := f"{STATES}Source: the census")
+    assert len(read_table(text.encode(), fix(data, "Keep as data").options).frame) == 5
+
+
 def test_a_last_row_like_a_summary_is_asked_about():
     data = read(f"{STATES}SD,5,2.5\n")
     (doubt,) = doubts(data)
@@ -164,7 +169,7 @@ def test_names_over_several_rows(names, expected):
 
 def test_a_title_can_be_joined_or_kept():
     data = read(text := "Blood,Urine\nsodium,protein\n1,2\n3,4\n", header_row=2)
-    assert read_table(text.encode(), fix(data, "Keep as data").options).frame.shape == (4, 2)
+    assert read_table(text.encode(), fix(data, "every row").options).frame.shape == (4, 2)
     data = read(text := "Subject,Blood,\nid,Na,K\n1,2,3\n4,5,6\n")
     assert read_table(text.encode(), fix(data, "Join").options).columns() == [
         "Subject id",
@@ -172,7 +177,7 @@ def test_a_title_can_be_joined_or_kept():
         "Blood K",
     ]
     data = read(text := "A title\n# one, two, three, four\nx,y\n1,2\n3,4\n")
-    assert len(read_table(text.encode(), fix(data, "Keep as data").options).frame) == 5
+    assert len(read_table(text.encode(), fix(data, "every row").options).frame) == 5
 
 
 def test_two_rows_of_names_in_a_workbook():
@@ -288,7 +293,7 @@ def test_a_project_can_answer_the_readers_questions_without_the_file(text, label
 def test_codes_with_leading_zeros_raise_no_question():
     data = read("id,site,zip\n" + "".join(f"{n:03},{n % 12 + 1:02},{n * 731:05}\n" for n in range(1, 131)))
     assert doubts(data) == ()
-    assert "Leading zeros or very long numbers keep id, site and zip from" in said(data)
+    assert "Leading zeros or very long numbers kept id, site and zip from" in said(data)
 
 
 def test_decimals_beside_an_odd_cell_are_not_asked_about_again():

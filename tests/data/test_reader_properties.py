@@ -88,13 +88,16 @@ PIECES = [
     "kg",
     "\0",
 ]
+ROWS = st.dictionaries(
+    st.sampled_from(["header_row", "header_rows", "first_row", "last_row"]), st.integers(0, 4)
+)
 
 
 @settings(max_examples=300)
-@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
-def test_any_text_gives_data_or_a_refusal_with_its_cause(text):
+@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), st.just({}) | ROWS)
+def test_any_text_gives_data_or_a_refusal_with_its_cause(text, options):
     try:
-        data = read_table(text.encode())
+        data = read_table(text.encode(), **options)
     except CovaryError as error:
         assert "starts like" not in str(error)
     else:

@@ -112,7 +112,7 @@ def _lists(decided: Decided) -> dict[str, Mapping[Any, str]]:
     lists: dict[str, tuple[bool, Mapping[Any, str]]] = {
         "sheet": (len(decided.sheets) > 1, {name: name for name in decided.sheets}),
         "separator": (format == "text", SEPARATORS),
-        "decimal": (decided.options.decimal is not None, DECIMALS),
+        "decimal": (format in _GRIDS, DECIMALS),
         "header_row": (format in _GRIDS, {0: "none"} | {row: f"row {row}" for row in range(1, 121)}),
         "encoding": (format not in ("excel", "parquet", "portable"), ENCODINGS),
         "date_order": (decided.options.date_order is not None, {"dmy": "day first", "mdy": "month first"}),
