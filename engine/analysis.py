@@ -31,7 +31,7 @@ class Setting(Generic[T]):
 
     def validated(self, stored: object) -> T:
         """A project file can hold anything, so an invalid value gives way to the default."""
-        (kind,) = get_args(getattr(self, "__orig_class__", None)) or [type(self.default)]
+        kind: Any = next(iter(get_args(getattr(self, "__orig_class__", None))), type(self.default))
         try:
             value = _validator(kind, self.low, self.high)(stored)
         except ValueError:

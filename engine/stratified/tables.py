@@ -75,7 +75,9 @@ MEASURES: dict[MeasureName, AssociationMeasure] = {
         Scale("risk ratio", "log risk", "risk", np.e),
         _katz, _greenland_robins, "poisson", "Greenland and Robins",
     ),
-    "risk_difference": AssociationMeasure(Scale("risk difference", "risk", "risk"), _wald, _sato, "linear", "Sato"),
+    "risk_difference": AssociationMeasure(
+        Scale("risk difference", "risk", "risk"), _wald, _sato, "linear", "Sato"
+    ),
 }  # fmt: skip
 
 

@@ -20,7 +20,7 @@ from engine.model.refit import Refitter
 from engine.study import Study
 from tests.support import from_r
 
-R = from_r("adjustment")
+R = from_r("confounding")
 FEV, WCGS, ROTTERDAM = (example(name).frame for name in ("fev", "wcgs", "rotterdam"))
 HEART = "chd ~ behaviour + age + cholesterol + systolic + cigarettes"
 DEATH = "Surv(days, death) ~ hormone + age + log(nodes + 1)"

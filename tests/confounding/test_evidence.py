@@ -15,7 +15,7 @@ from engine.model.fitting import fit
 from engine.prepare.recipe import prepare
 from tests.support import from_r
 
-R = from_r("adjustment")
+R = from_r("confounding")
 FEV = example("fev")
 HEART = fit(example("wcgs"), "chd ~ behaviour + age + cholesterol + systolic + cigarettes")
 

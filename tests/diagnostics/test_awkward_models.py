@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine import diagnostics as dg
+import engine as cv
 from engine.diagnostics.assumptions import checks_for
 from engine.diagnostics.remedies import remedy_columns
 from engine.diagnostics.residuals import numeric_predictors
@@ -70,11 +70,11 @@ def everything(model):
     if model.family.uses_t:
         yield from view.residual_plots(model, "squares", names, 1.0)
         with suppress(CovaryError):
-            yield from powers.box_cox_view(model, dg.box_cox(model))
+            yield from powers.box_cox_view(model, cv.box_cox(model))
             yield from powers.ladder_view(model)
     for column in numeric[:1]:
         with suppress(CovaryError):
-            yield from powers.box_tidwell_view(model, dg.box_tidwell(model, column))
+            yield from powers.box_tidwell_view(model, cv.box_tidwell(model, column))
         with suppress(CovaryError):
             yield from remedies.periods_view(model, chosen_comparison(model, column), None)
     for name, check in checks.items():
@@ -82,9 +82,9 @@ def everything(model):
         yield from assumptions.figures_behind(model, check)
         columns = remedy_columns(model, name)
         for column in [None] if columns is None else ["id"] if name == "independence" else columns[:2]:
-            for remedy in dg.remedies(model, name, column).values():
+            for remedy in cv.remedies(model, name, column).values():
                 with suppress(CovaryError):
-                    before, after = dg.try_remedy(model, remedy)
+                    before, after = cv.try_remedy(model, remedy)
                     assert before.rows.equals(after.rows)
                     judge, arguments = checks_for(after)[name]
                     yield from remedies.plots_view(

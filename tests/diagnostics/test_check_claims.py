@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import engine as cv
 from benchmarks.calibration import World
-from engine import diagnostics as dg
 from engine.analysis import Analysis, NamedModel
 from engine.diagnostics.assumptions import checks_for
 from engine.diagnostics.remedies import remedy_columns
@@ -75,9 +75,9 @@ def test_the_simpler_analysis_stays_only_if_estimate_error_and_conclusion_do():
             if name == "independence" and "id" not in columns:
                 continue
             column = None if columns is None else "id" if name == "independence" else "x"
-            for remedy in dg.remedies(model, name, column, "exposed").values():
+            for remedy in cv.remedies(model, name, column, "exposed").values():
                 try:
-                    before, after = dg.try_remedy(model, remedy)
+                    before, after = cv.try_remedy(model, remedy)
                 except CovaryError:
                     continue
                 text = remedies.estimates_view(before, after, followed)[0].text
@@ -99,7 +99,7 @@ def test_the_simpler_analysis_stays_only_if_estimate_error_and_conclusion_do():
 
 def conclusion(model, check, name, column=None, exposure="x"):
     study = Study(model.data, Analysis(model=model.spec, exposure=exposure))
-    before, after = dg.try_remedy(model, dg.remedies(model, check, column, exposure)[name])
+    before, after = cv.try_remedy(model, cv.remedies(model, check, column, exposure)[name])
     left = tuple(residuals.check_of(study, each, after) for each in {check, "independence"})
     return remedies.estimates_view(before, after, comparison_of(study), left)[0].text
 
@@ -151,20 +151,20 @@ def test_a_group_without_events_does_not_hide_overdispersion():
     y = np.r_[np.random.default_rng(1).negative_binomial(3, 0.45, 200), np.zeros(400)]
     data = pd.DataFrame({"y": y, "g": np.where(np.arange(600) < 200, "a", "b"), "x": np.arange(600) % 2})
     whole, rest = fit(data, "y ~ x + g", "poisson"), fit(data.head(200), "y ~ x", "poisson")
-    found = [dg.check_assumptions(model).loc["dispersion"] for model in (whole, rest)]
+    found = [cv.check_assumptions(model).loc["dispersion"] for model in (whole, rest)]
     assert found[0]["flagged"] and found[0]["finding"] == found[1]["finding"]
 
 
 def test_many_rows_do_not_excuse_skewness_in_a_small_exposure_group(frame):
     data = frame.assign(y=np.random.default_rng(0).exponential(size=2000) ** 0.8, rare=frame.index < 6)
     model = fit(data, "y ~ rare")
-    assert dg.check_assumptions(model).loc["normality", "verdict"] == "fine"
-    assert "long for the 6 rows" in dg.check_assumptions(model, "rare").loc["normality", "finding"]
+    assert cv.check_assumptions(model).loc["normality", "verdict"] == "fine"
+    assert "long for the 6 rows" in cv.check_assumptions(model, "rare").loc["normality", "finding"]
 
 
 def test_an_identifier_that_repeats_is_never_denied(frame):
     for size, formula in ((1000, "y ~ x"), (100, "y ~ x + factor(site)")):
-        found = dg.check_assumptions(fit(frame.assign(site=frame.index // size), formula)).loc["independence"]
+        found = cv.check_assumptions(fit(frame.assign(site=frame.index // size), formula)).loc["independence"]
         assert not found["flagged"] and not found["finding"].startswith("No ")
 
 
@@ -172,8 +172,8 @@ def test_a_power_is_advised_against_the_models_own(frame):
     data = frame.assign(y=np.exp(frame["y"]), a=frame["a"] + 10)
     for outcome, advice in (("y", "try its log"), ("log(y)", "leave the outcome as it is")):
         model = fit(data, f"{outcome} ~ x + a")
-        assert advice in powers.box_cox_view(model, dg.box_cox(model))[0].text
-    assert "try" not in powers.box_tidwell_view(model, dg.box_tidwell(model, "a"))[0].text
+        assert advice in powers.box_cox_view(model, cv.box_cox(model))[0].text
+    assert "try" not in powers.box_tidwell_view(model, cv.box_tidwell(model, "a"))[0].text
 
 
 @pytest.mark.parametrize(
@@ -196,7 +196,7 @@ def test_adopting_a_new_column_keeps_the_diagram_the_roles_and_the_search(
     diagram = "x -> y; a -> x; a -> y; b -> x; b -> y; p -> y; x -> e; e -> y"
     start = Analysis(model=model.spec, exposure="x", precision=("p",), mediators=("e",), diagram=diagram)
     start = replace(start, selected=NamedModel("By a search.", model.spec))
-    adopted = dg.remedies(model, check, column, "x")[name].adopted(start)
+    adopted = cv.remedies(model, check, column, "x")[name].adopted(start)
     audit = case_of(Study(model.data, adopted)).audit
     assert audit.sufficient and not audit.unknown and was_selected(adopted)
     assert (adopted.exposure, adopted.precision, adopted.mediators) == ("x", ("p",), ("e",))

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import special
 
+import engine as cv
 from benchmarks.calibration import CLEAR, CORRECT, SLIGHT, World, flag_rates
-from engine import diagnostics as dg
 from engine.diagnostics.collinearity import check_collinearity
 from engine.diagnostics.normality import normal_quantiles
 from engine.diagnostics.residuals import equal_slices
@@ -24,7 +24,7 @@ def hers(shared):
 
 
 def flags(model, **options):
-    return dg.check_assumptions(model, **options)["flagged"]
+    return cv.check_assumptions(model, **options)["flagged"]
 
 
 def normal(n, *names, seed=1):
@@ -34,7 +34,7 @@ def normal(n, *names, seed=1):
 def test_hdl_bends_with_bmi_and_ldl_does_not(hers):
     straight, curved = (fit(hers, f"HDL ~ {bmi} + {REST}") for bmi in ("BMI", "poly(BMI, 2)"))
     assert_allclose([straight.stats["r_squared"], curved.stats["r_squared"]], [0.074, 0.081], atol=5e-4)
-    assert dg.check_assumptions(straight).loc["linearity", "columns"] == ("BMI",)
+    assert cv.check_assumptions(straight).loc["linearity", "columns"] == ("BMI",)
     assert not flags(curved)["linearity"]
     assert not flags(fit(hers, f"LDL ~ BMI + {REST}")).any()
 
@@ -46,8 +46,8 @@ def test_the_log_steadies_the_variance_of_hdl(hers, outcome, flagged):
 
 def test_glucose_varies_more_with_diabetes(hers):
     model = fit(hers, "glucose ~ exercise + age + drinkany + BMI + diabetes")
-    assert_allclose(dg.subgroup_variances(model, "diabetes")["variance"], [90, 2332], atol=0.5)
-    assert "diabetes" in dg.check_assumptions(model).loc["constant_variance", "columns"]
+    assert_allclose(cv.subgroup_variances(model, "diabetes")["variance"], [90, 2332], atol=0.5)
+    assert "diabetes" in cv.check_assumptions(model).loc["constant_variance", "columns"]
 
 
 def test_triglycerides_rise_by_a_percentage(hers):
@@ -96,7 +96,7 @@ def test_powers_and_products_of_one_variable_are_not_collinearity(terms):
     frame = normal(300, "y", "x", "z") + 20
     model = fit(frame.assign(x2=frame["x"] ** 2, xz=frame["x"] * frame["z"]), f"y ~ {terms}")
     assert not flags(model)["collinearity"]
-    assert terms.startswith("poly") or dg.vif(model)["inflation"].max() > 100
+    assert terms.startswith("poly") or cv.vif(model)["inflation"].max() > 100
 
 
 def test_collinearity_names_the_exposure_first_and_is_seen_through_products():
@@ -110,7 +110,7 @@ def test_collinearity_names_the_exposure_first_and_is_seen_through_products():
 
 def test_vif_keeps_its_digits_with_badly_scaled_columns():
     frame = normal(200, "y", "x", "z")
-    near, far = (dg.vif(fit(f, "y ~ x + z")) for f in (frame, frame.assign(x=frame["x"] * 1e-3 + 1e5)))
+    near, far = (cv.vif(fit(f, "y ~ x + z")) for f in (frame, frame.assign(x=frame["x"] * 1e-3 + 1e5)))
     assert_allclose(far["gvif"], 1 / (1 - frame["x"].corr(frame["z"]) ** 2), rtol=1e-7)
     assert_allclose(near["gvif"], far["gvif"], rtol=1e-7)
 
@@ -127,7 +127,7 @@ def test_identifiers_are_known_by_name(name, flagged):
 
 def test_independence_follows_codes_the_user_and_the_errors():
     frame = normal(120, "y", "x").assign(ward=np.arange(120) // 12, who=[f"P{n // 3:03}" for n in range(120)])
-    assert dg.check_assumptions(fit(frame, "y ~ x")).loc["independence", "columns"] == ("who",)
+    assert cv.check_assumptions(fit(frame, "y ~ x")).loc["independence", "columns"] == ("who",)
     assert not flags(fit(frame.iloc[::3], "y ~ x"))["independence"]
     assert flags(fit(frame.iloc[::3], "y ~ x"), shared_by="ward")["independence"]
     assert not flags(fit(frame, "y ~ x", cluster="ward"), shared_by="who")["independence"]
@@ -136,7 +136,7 @@ def test_independence_follows_codes_the_user_and_the_errors():
 
 def test_calibration_and_roc_agree_with_counting():
     model = fit(example("whickham"), "death ~ smoke + age")
-    table, curve = dg.calibration(model), dg.roc_curve(model)
+    table, curve = cv.calibration(model), cv.roc_curve(model)
     assert_allclose(table["n"] @ table[["fitted", "observed"]], model.response.y.sum())
     area = np.trapezoid(curve["sensitivity"], 1 - curve["specificity"])
     risk, y = model.fitted.round(10), model.response.y > 0
@@ -161,7 +161,7 @@ def test_equal_slices_keep_the_weighted_mean_and_do_not_split_ties():
 
 def test_an_exact_fit_is_not_judged():
     frame = normal(30, "x").assign(y=lambda f: 3 + 2 * f["x"])
-    table = dg.check_assumptions(fit(frame, "y ~ x"))
+    table = cv.check_assumptions(fit(frame, "y ~ x"))
     assert not table["flagged"].any()
     assert "exactly" in table.loc["normality", "finding"]
 
@@ -169,14 +169,14 @@ def test_an_exact_fit_is_not_judged():
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (dg.cox_zph, "Cox models"),
-        (dg.roc_curve, "no risks"),
-        (dg.count_frequencies, "not one of counts"),
-        (lambda model: dg.box_tidwell(model, "smoke"), "two values"),
-        (lambda model: dg.subgroup_variances(model, "age"), "no subgroups"),
-        (lambda model: dg.check_assumptions(model, shared_by="nobody"), "no column named nobody"),
-        (lambda model: dg.remedies(model, "dispersion"), "no check named"),
-        (lambda model: dg.remedies(model, "linearity"), "Name the column"),
+        (cv.cox_zph, "Cox models"),
+        (cv.roc_curve, "no risks"),
+        (cv.count_frequencies, "not one of counts"),
+        (lambda model: cv.box_tidwell(model, "smoke"), "two values"),
+        (lambda model: cv.subgroup_variances(model, "age"), "no subgroups"),
+        (lambda model: cv.check_assumptions(model, shared_by="nobody"), "no column named nobody"),
+        (lambda model: cv.remedies(model, "dispersion"), "no check named"),
+        (lambda model: cv.remedies(model, "linearity"), "Name the column"),
     ],
 )
 def test_refusals_name_the_cause(call, words):
@@ -186,4 +186,4 @@ def test_refusals_name_the_cause(call, words):
 
 def test_a_split_needs_events_on_both_sides():
     with pytest.raises(CovaryError, match="0 after it"):
-        dg.hazard_ratios_by_period(fit(example("rotterdam"), "Surv(days, death) ~ hormone"), "hormone", 9000)
+        cv.hazard_ratios_by_period(fit(example("rotterdam"), "Surv(days, death) ~ hormone"), "hormone", 9000)

@@ -43,4 +43,4 @@ out$robustness <- list(
   height = c(partial(exposed(large), "height"), partial(large, "height")),
   with_height = coef(large)[["smokeyes"]]
 )
-write_json(out, "tests/r/adjustment.json", digits = NA, auto_unbox = TRUE)
+write_json(out, "tests/r/confounding.json", digits = NA, auto_unbox = TRUE)

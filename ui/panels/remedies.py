@@ -8,7 +8,14 @@ from engine.analysis import Setting
 from engine.diagnostics import powers
 from engine.diagnostics.check import Check
 from engine.diagnostics.periods import median_event_time
-from engine.diagnostics.remedies import Remedy, remedies, try_remedy
+from engine.diagnostics.remedies import (
+    Remedy,
+    outcome_power,
+    predictor_shape,
+    remedies,
+    remedy_columns,
+    try_remedy,
+)
 from engine.errors import CovaryError
 from engine.study import Study
 from engine.text import listing
