@@ -42,6 +42,8 @@ def read_text(content: bytes, options: ReadOptions) -> Table:
     table.plain = _quotes_are_regular(tidy, separator) and tidy is text and unchanged and separator != " "
     progress.report(0.15)
     grid = (separator == " " and not evenly_spaced(lines) and _aligned(text)) or _split(tidy, separator)
+    # pandas would keep the carriage return within a cell of several lines.
+    table.plain &= b"\r" not in content or len(grid.columns[0]) == text.count(b"\n") + grid.unfinished
     if encoding == "cp1252" and options.encoding is None:
         table.notes.append(UNSTATED_ENCODING)
     return read_cells(grid, table)

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from .dates import LIKE_A_DATE
 from .numbers import MISSING
-from .units import is_unit, split_unit  # noqa: F401
+from .units import is_unit
 
 Row = Sequence[str | None]
 

@@ -116,7 +116,7 @@ def labelled(content: bytes, reader: str, tail: bytes, settings: dict[str, Any])
         io.BytesIO(content + tail), output_format="dict", disable_datetime_conversion=True, **settings
     )
     return {name: each for name, each in vars(about).items() if not name.endswith("_time")}, [
-        "".join(f"{cell or ''}\0" for cell in values)
+        "\0".join([*(cell or "" for cell in values), ""])
         if about.readstat_variable_types[name] == "string"
         else np.array(values, dtype=np.float64).tobytes()
         for name, values in columns.items()

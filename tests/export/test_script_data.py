@@ -126,9 +126,10 @@ _UPLOADS = {
     "spellings": b"x,y\nYes,1\nyes,2\nY,3\nNo,4\n",
     "closed": b'x,y\n"a"b,1\nc,2\nc,3\n',
     "returns": b"x,y\r\r\na,1\r\r\nb,2\r\r\na,3",
+    "lines": b'x,y\r\n"a\r\nb",1\r\nc,2\r\nc,3\r\n',
     "guarded": b"x,y\n'+ve,1\n'-ve,2\n+,3\n",
     "hours": b"x,y\n1:30:00,1\n0:06:00,2\n",
-    "regular": b'\xef\xbb\xbfx,y\r\n"2"" \\",1\r\n"a\r\nb",2\r\nit\'s #1,3\r\n',
+    "regular": b'\xef\xbb\xbfx,y\r\n"2"" \\",1\r\n"a,b",2\r\nit\'s #1,3\r\n',
 }
 
 

@@ -121,10 +121,9 @@ def _lists(decided: Decided) -> dict[str, Mapping[Any, str]]:
 
 
 def option_controls(
-    key: str, chosen: ReadOptions, decided: Decided | None, change: Callable[[ReadOptions], None]
+    key: str, chosen: ReadOptions, decided: Decided, change: Callable[[ReadOptions], None]
 ) -> None:
     """A control per option, which says what the reader decided by itself."""
-    decided = decided or Decided("text", ReadOptions())
 
     def bound(field: str, value: Any, read: Callable[[Any], Any]) -> controls.Binding[Any]:
         return controls.Binding(
