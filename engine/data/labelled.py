@@ -29,7 +29,7 @@ _READERS = {
     "xport": ("read_xport", times.SAS),
 }
 # The library makes an object of every cell, so it is given a part of the rows at a time.
-_CELLS_AT_ONCE, _BASE_MEMORY, _MEMORY_PER_BYTE = 2_000_000, 2**30, 4
+_CELLS_AT_ONCE, _BASE_MEMORY, _MEMORY_PER_BYTE = 8_000_000, 2**30, 4
 _FIRST_IN_UNICODE, _NEWEST_STATA = 118, 119
 About = dict[str, Any]
 
