@@ -11,19 +11,6 @@ from ui.markdown import literal
 from ui.serving import visitor
 from ui.views.classroom.walk import WALK
 
-# Beside the page where there is room, so that it costs no height and stays in view while the page scrolls.
-_STYLE = """<style>
-@media (min-width: 1100px) {
-  [data-testid="stMainBlockContainer"]:has(.st-key-guide) {
-    max-width: calc(1280px + 15rem); padding-inline: 1.5rem 17.5rem;
-  }
-  div:has(> .st-key-guide) {
-    position: fixed; top: 4.2rem; right: max(1.25rem, 50vw - 46.25rem); width: 15rem; z-index: 1;
-  }
-  .st-key-guide { max-height: calc(100vh - 5.2rem); overflow-y: auto; }
-}
-</style>"""
-
 
 def go_to(example: str, place: int) -> None:
     """Open a step on its page. The user's own work is set aside. The settings that they changed during the
@@ -70,7 +57,6 @@ def guide() -> None:
     if not 0 <= place < len(steps):
         return
     step, last = steps[place], place + 1 == len(steps)
-    st.html(_STYLE)
     box = st.container(border=True, key="guide", gap="xsmall")
     # The buttons come before the words, so that Next stays under the pointer from step to step.
     with box.container(horizontal=True, gap="xsmall", vertical_alignment="center"):

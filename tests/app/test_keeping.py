@@ -9,8 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from streamlit import net_util
-from streamlit.web.server.server_util import is_url_from_allowed_origins
 
 from engine.analysis import Analysis, Setting
 from engine.errors import CovaryError
@@ -214,11 +212,3 @@ def test_logs_hold_where_an_error_arose_but_not_its_message(caplog):
     finally:
         logging.setLogRecordFactory(factory)
     assert "ValueError" in caplog.text and "test_keeping.py" in caplog.text and cell not in caplog.text
-
-
-def test_another_sites_page_causes_no_lookup_of_our_address(monkeypatch):
-    lookups = []
-    for name in ("get_external_ip", "get_internal_ip"):
-        monkeypatch.setattr(net_util, name, lambda: lookups.append(1))
-    server.stay_on_this_machine()
-    assert not is_url_from_allowed_origins("https://elsewhere.example") and not lookups

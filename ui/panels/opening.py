@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from engine.data.options import ReadOptions
 from engine.errors import CovaryError
@@ -13,7 +11,7 @@ from engine.examples import EXAMPLES
 from ui import navigation, needs, state
 from ui.markdown import literal
 from ui.panels.reading import option_controls, watched
-from ui.serving import visitor
+from ui.serving import upstream, visitor
 
 _ARRIVED, _REFUSED, _SAID, _TURN = "_data.arrived", "_data.refused", "_data.said", "_data.turn"
 _CARDS_ACROSS = 4
@@ -41,13 +39,9 @@ def uploader(label: str) -> None:
 
 
 def _uploaded(key: str) -> None:
-    # On a click during the reading, the old box reports its file again, as deleted.
-    if isinstance(file := st.session_state[key], UploadedFile):
-        _arrive(_File(file.name, file.getvalue()))
+    if file := upstream.take_upload(key):
+        _arrive(_File(*file))
         st.session_state[_TURN] = st.session_state.get(_TURN, 0) + 1
-        # Streamlit would hold every file of a visit until the tab closes.
-        if context := get_script_run_ctx():
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
 
 
 def _arrive(file: _File) -> None:

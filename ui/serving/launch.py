@@ -2,7 +2,6 @@
 
 import ipaddress
 import socket
-import sys
 from pathlib import Path
 
 from engine.data.read import read_file
@@ -73,7 +72,6 @@ def serve(
     flags += [f"--server.allowedHosts={name}" for name in dict.fromkeys(names)]
     if not local:
         print(_EXPOSED, f"Others open http://{socket.gethostname()}:{found}", sep="\n", flush=True)
-    from streamlit.web import cli
+    from ui.serving.upstream import run_server
 
-    sys.argv = ["streamlit", "run", str(APP), *flags]
-    cli.main()
+    run_server(APP, flags)

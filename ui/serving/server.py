@@ -19,14 +19,12 @@ from typing import Any
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
-from starlette.formparsers import MultiPartParser
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit import net_util
 
 from engine.errors import CovaryError
 from ui.markdown import literal
-from ui.serving import autosave, warm_up
+from ui.serving import autosave, upstream, warm_up
 from ui.serving.visitor import COOKIE, IDLE_HOURS, STORE
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
@@ -90,14 +88,6 @@ def keep_data_out_of_logs() -> None:
     logging.setLogRecordFactory(without_messages)
 
 
-def stay_on_this_machine() -> None:
-    """Two library defaults that no option turns off."""
-    # A request from another site's page would make Streamlit ask an outside service for its own address.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
-    # Starlette would pass uploads through a temporary file.
-    MultiPartParser.spool_max_size = (st.get_option("server.maxUploadSize") + 1) << 20
-
-
 async def _housekeeping(address: str) -> None:
     await asyncio.sleep(0.2)
     if not st.get_option("server.headless"):
@@ -116,7 +106,7 @@ async def _housekeeping(address: str) -> None:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    stay_on_this_machine()
+    upstream.stay_on_this_machine()
     if _GLIBC:
         _GLIBC.mallopt(_M_ARENA_MAX, 1)  # each run has a new thread, which would get a heap of its own
     if not os.environ.get("COVARY_DEBUG"):
