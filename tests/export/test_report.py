@@ -24,6 +24,7 @@ from ui.export.report import TITLE, document
 from ui.export.sections import TOPICS
 from ui.views import chart as c
 from ui.views.blocks import Figure, Help, Note, Table
+from ui.views.confounding.choices import RESAMPLES
 
 MARKUP = '<script>alert(1)</script> $\\bad{$ & "x" \x07'
 
@@ -77,7 +78,7 @@ def test_every_example_has_a_whole_report(name):
                 "restricted cubic spline [",
                 "polynomial of degree 2",
                 "(HC1)",
-                "00 bootstrap resamples of rows",
+                "100 bootstrap resamples of rows",
             ],
         ),
         ("categories", ["log(y)", "cut at 45 and 55", "90% confidence", "ratios of geometric means"]),
@@ -92,7 +93,8 @@ def test_every_example_has_a_whole_report(name):
     ],
 )
 def test_methods_say_what_was_done(name, phrases):
-    said = prose(document(VARIED[name]))
+    study = VARIED[name]
+    said = prose(document(Study(study.source, study.analysis.with_setting(RESAMPLES, RESAMPLES.low))))
     assert [phrase for phrase in phrases if phrase not in said] == []
 
 
