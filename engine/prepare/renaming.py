@@ -1,11 +1,13 @@
-"""Keeps the levels that models name, their references and events, in step with the recipe's renamings."""
+"""Keeps the levels that models name, and the level compared, in step with the recipe's renamings."""
 
 from dataclasses import replace
 
-from ..analysis import Analysis, NamedModel
+from ..analysis import Analysis, NamedModel, Setting
 from ..model.spec import ModelSpec
 from .recipe import Trace
 from .steps import RenameLevels, Step
+
+COMPARED_LEVEL = Setting[tuple[str, str] | None]("comparison.level", None)  # a column and its level
 
 
 def _renamings(recipe: tuple[Step, ...], column: str) -> list[tuple[int, RenameLevels]]:
@@ -28,7 +30,8 @@ def _origins(level: str, column: str, recipe: tuple[Step, ...], done: Trace) -> 
 def with_recipe(analysis: Analysis, recipe: tuple[Step, ...], done: Trace) -> Analysis:
     """With another recipe, and every model naming the same levels as before. `done` traces the present one.
 
-    If a merged level falls apart, all its parts are events, and the first is the reference.
+    If a merged level falls apart, all its parts are events, and the first is the reference, or the
+    level compared.
     """
 
     def now(column: str, level: str) -> list[str]:
@@ -48,8 +51,9 @@ def with_recipe(analysis: Analysis, recipe: tuple[Step, ...], done: Trace) -> An
     def named(each: NamedModel) -> NamedModel:
         return replace(each, model=follow(each.model))
 
+    compared = analysis[COMPARED_LEVEL]
     return replace(
-        analysis,
+        analysis.with_setting(COMPARED_LEVEL, compared and (compared[0], now(*compared)[0])),
         recipe=recipe,
         model=analysis.model and follow(analysis.model),
         kept=tuple(map(named, analysis.kept)),

@@ -7,11 +7,12 @@ from engine.data.words import unanswered
 from engine.errors import CovaryError
 from engine.inference.comparison import Comparison, comparison, groups, per_step, readable_comparisons
 from engine.model.fit import Fit
+from engine.prepare.renaming import COMPARED_LEVEL
 from engine.study import Study
 from ui.views.effects import capital
 
 # Each holds the column that it was chosen for, and lapses when the exposure is another.
-LEVEL = Setting[tuple[str, str] | None]("comparison.level", None)
+LEVEL = COMPARED_LEVEL
 VALUES = Setting[tuple[str, float, float] | None]("comparison.values", None)
 PER = Setting[tuple[str, float] | None]("comparison.per", None)
 
