@@ -117,17 +117,17 @@ def _headline(change: ChangeInEstimate) -> str:
     fit, overall = change.conditional.fit, change.overall
     crude, adjusted = (figure_of(fit, each.estimate) for each in (change.crude, change.adjusted))
     named = f"{subject(change.conditional)}: the {outcome_effect(fit)}"
-    text = f"{named} is {crude} crude and {adjusted} adjusted."
+    text = f"{named} is {crude} crude and {adjusted} adjusted"
     movement = _movement(fit, overall)
     if change.judged is change.conditional:
-        return f"{text} Adjustment {movement}."
+        return f"{text}. Adjustment {movement}."
     after = figure_of(fit, overall.after.estimate)
     if (
         overall.reaches(0, overall.after.std_error)
         and Shift(change.crude, change.adjusted).change * overall.change < 0
     ):
         movement += ". The conditional ratio goes the other way, for a reason given below"
-    return f"{text} Judged by the marginal estimate ({crude} crude, {after} adjusted), adjustment {movement}."
+    return f"{text} (conditional). Judged by the marginal estimate, {after}, adjustment {movement}."
 
 
 def _accounting(change: ChangeInEstimate, roles: Roles) -> str:

@@ -10,13 +10,12 @@ from engine.influence.refits import Sensitivity, stepped_refits, worst
 from engine.influence.target import target_gradient
 from engine.model.fit import Fit
 from engine.study import Study
-from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Table, cautions
 from ui.views.comparison import comparison_if_any
 from ui.views.influence.dfbeta import dfbeta_boxes, residual_name
 from ui.views.influence.estimates import Focus, coefficient_labels, foci
 from ui.views.influence.fragility import fragility_blocks
-from ui.views.influence.refits import is_serious, outcome, stepped, without_rows
+from ui.views.influence.refits import is_serious, outcome, shift, stepped, without_rows
 
 PLOT = Setting("influence.plot", "boxes", navigation=True)
 ROWS = Setting[tuple[int, ...]]("influence.rows", ())
@@ -71,15 +70,12 @@ def headline(measures: Influence, focus: Focus, steps: Sensitivity) -> list[Bloc
     pulls = measures.dfbeta(target_gradient(measures.fit, focus.target))
     if not (top := worst(pulls, 1)):
         return cautions(measures.notes)
-    fit = measures.fit
-    shift = f"{'' if fit.family.uses_t else 'about '}{numbers.number(abs(pulls[top[0]]), 2)}"
-    text = (
-        f"Row {top[0]} has the most influence on the estimate for {focus.label}, and moves it by "
-        f"{shift} {'classical ' if fit.robust else ''}standard errors."
-    )
-    first = steps.steps[0]
+    fit, first = measures.fit, steps.steps[0]
+    text = f"Row {top[0]} has the most influence on the estimate for {focus.label}"
+    if not first.problem:  # from the refit, since a one-step DFBETA can fall far short of it
+        text += f", and moves it by {abs(shift(steps.full, first.estimate)):.2f} standard errors"
     detail = f"Without it, the estimate {outcome(fit, steps.full, first)}."
-    finding = Finding(text, detail, "look" if is_serious(steps.full, first) else "plain")
+    finding = Finding(f"{text}.", detail, "look" if is_serious(steps.full, first) else "plain")
     return [finding, *cautions(measures.notes)]
 
 

@@ -66,11 +66,23 @@ def outcome(fit: Fit, full: Estimate, step: Removal) -> str:
         return "does not exist"
     verdict = listing(_happening(fit, full, step, change) for change in _news(step))
     before, after = (effects.effect_text(fit, each) for each in (full, step.estimate))
-    return f"goes from {before} to {after}: {verdict or f'sign, size and {_significance(full)} hold'}"
+    return f"goes from {before} to {after}: {verdict or _holding(full)}"
+
+
+def _holding(full: Estimate) -> str:
+    """An estimate within a standard error of nothing can lose most of its size to a slight shift."""
+    if abs(full.estimate) < full.std_error:
+        return f"the shift is slight beside the interval, and sign and {_significance(full)} hold"
+    return f"sign, size and {_significance(full)} hold"
+
+
+def shift(full: Estimate, reduced: Estimate) -> float:
+    """In the standard errors of the whole sample's estimate."""
+    return (reduced.estimate - full.estimate) / full.std_error
 
 
 def _shift(full: Estimate, reduced: Estimate) -> str:
-    return numbers.fixed((reduced.estimate - full.estimate) / full.std_error, 2, sign=True)
+    return numbers.fixed(shift(full, reduced), 2, sign=True)
 
 
 def _stability(fit: Fit, steps: Sensitivity) -> Finding:
@@ -85,7 +97,7 @@ def _stability(fit: Fit, steps: Sensitivity) -> Finding:
         seen.update(found, step.changes)
         held = held if seen else len(step.rows)
     if held:
-        sentences.insert(0, f"Sign, size and {_significance(steps.full)} hold without {_worst(held)}.")
+        sentences.insert(0, f"{effects.capital(_holding(steps.full))} without {_worst(held)}.")
     if seen == {"size"}:
         sentences.append(f"Sign and {_significance(steps.full)} hold at every step.")
     drift = "Even well-behaved data drift as their worst rows go; what matters is a jump among the first few."

@@ -19,6 +19,7 @@ from engine.text import listing
 from ui.views import effects, numbers, wording
 from ui.views.blocks import Block, Figure, Finding, Table, cautions
 from ui.views.chart import GREY, Axis, Band, Chart, Line, Mark, Points, Rule, thinned
+from ui.views.comparison import comparison_of
 from ui.views.confounding.choices import outcome_effect
 from ui.views.model import survival
 from ui.views.model.standardising import Standardising, standardising
@@ -30,6 +31,8 @@ PER = Setting[float | None]("predictions.rate_per", None, 1e-9)
 REFERENCE = Setting[tuple[tuple[str, float], ...]]("predictions.reference", ())
 SUBJECT = Setting[tuple[tuple[str, Value], ...]]("predictions.subject", ())
 STRATUM = Setting[str | None]("predictions.stratum", None)
+
+_MOST_SAID = 6
 
 NO_RISKS = "A case-control study gives no risks or predictions: its sampling fixes the share of cases."
 
@@ -110,8 +113,12 @@ def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
         + where.format(wording.value_label(fit, variable, at))
         for at, value in zip(labels, values, strict=True)
     ]
+    if len(said) > _MOST_SAID:
+        ends = asked.compared.low_name, asked.compared.high_name
+        said = [said[labels.index(end)] for end in ends]
+        said[-1] += f"; the table has all {len(labels)} levels"
     finding = Finding(
-        f"With {label} set to each value in turn, the {name} is {listing(said, 5)}.",
+        f"With {label} set to each value in turn, the {name} is {listing(said)}.",
         asked.method + ("" if named or asked.at else " The values are the quartiles."),
     )
     heads = [
@@ -153,11 +160,8 @@ def _contrasts(asked: Standardising, time: float | None, factor: float, unit: st
         f"{what} ratio ({level} CI)",
     ]
     caption = "" if fit.family.has_leverage else f"Risks of the event by time {time:,g}."
-    return [
-        Table(
-            f"{what} differences and ratios", pd.DataFrame(rows, columns=heads), table.reset_index(), caption
-        )
-    ]
+    title = f"Standardised {what.lower()} differences and ratios"
+    return [Table(title, pd.DataFrame(rows, columns=heads), table.reset_index(), caption)]
 
 
 def has_curve(fit: Fit, variable: str) -> bool:
@@ -165,8 +169,14 @@ def has_curve(fit: Fit, variable: str) -> bool:
 
 
 def reference_in_force(study: Study, fit: Fit, variable: str) -> float | None:
-    stored, values = dict(study[REFERENCE]).get(variable), fit.frame[variable]
-    return stored if stored is not None and values.min() <= stored <= values.max() else None
+    """The value typed, or else the one that the study's comparison starts from; `None` is the median."""
+    values, usual = fit.frame[variable], _compared_from(study, variable)
+    offered = (dict(study[REFERENCE]).get(variable), usual)
+    return next((each for each in offered if each is not None and values.min() <= each <= values.max()), None)
+
+
+def _compared_from(study: Study, variable: str) -> float | None:
+    return float(comparison_of(study).low) if variable == study.analysis.exposure else None
 
 
 def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
@@ -274,9 +284,11 @@ def report(study: Study) -> list[Block]:
         blocks += [] if fit.family.has_leverage else study.cached(survival.curves, asked)
     if has_curve(fit, variable) and not fit.design.layout.coder(variable).is_straight:
         reference = reference_in_force(study, fit, variable)
-        # The model's own section draws a curved exposure against its median.
+        # The model's own section draws a curved exposure already.
         drawn = variable == analysis.exposure and is_curved(fit, variable) and not analysis.modifiers
-        blocks += [] if drawn and reference is None else curve(fit, variable, reference)
+        blocks += (
+            [] if drawn and reference == _compared_from(study, variable) else curve(fit, variable, reference)
+        )
     return blocks
 
 
