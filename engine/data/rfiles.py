@@ -1,48 +1,80 @@
-"""Read a data frame from an R file (.rds) or workspace (.RData), with its labels, levels and dates."""
+"""Read a data frame from an R file (.rds) or workspace (.RData), with its labels, levels and dates.
 
+rdata parses the file. Its conversion to pandas is not used, because it drops the attributes that hold labels
+and dates, and stops at any object in a workspace that it does not know.
+"""
+
+from dataclasses import replace
 from typing import Any
 from zoneinfo import available_timezones
 
 import numpy as np
 import pandas as pd
+from rdata.parser import RObject, RObjectType
 
 from .. import progress
 from ..errors import CovaryError
-from ..text import listing
+from ..text import listing, plain
 from . import limits
 from .notes import quote
 from .options import Decided, Misread, ReadOptions
-from .rstream import INTEGER, LIST, LOGICAL, REAL, STRINGS, RObject, as_floats, unserialize
+from .rparser import parse, symbol
 from .table import Table
 from .times import Calendar
 
-_VECTORS = (LOGICAL, INTEGER, REAL, STRINGS)
+_VECTORS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
 _CALENDARS = {"Date": Calendar("1970-01-01"), "POSIXct": Calendar("1970-01-01", seconds=1)}
 _UNITS = {"secs": "seconds", "mins": "minutes"}
 
 
+def _expanded(vector: RObject) -> RObject:
+    """A vector that R stores as a rule (a sequence, or numbers not yet spelled), in full."""
+    if vector.info.type != RObjectType.ALTREP:
+        return vector
+    about, state, attributes = vector.value
+    rule = symbol(about.value[0][1])
+    if rule in ("compact_intseq", "compact_realseq"):
+        length, first, step = state.value
+        limits.check_shape(int(length), 0)
+        return replace(state, value=first + step * np.arange(length), attributes=attributes)
+    if rule == "deferred_string":
+        spelled = _values(_expanded(state.value[0][1])).map(plain, na_action="ignore").astype("str")
+        return RObject(replace(state.info, type=RObjectType.STR), spelled, attributes)
+    return vector
+
+
 def _values(vector: RObject) -> pd.Series:
-    limits.check_shape(vector.length, 0)
-    stored = vector.load() if vector.load else np.empty(0)
-    return stored if isinstance(stored, pd.Series) else as_floats(stored)
+    if isinstance(vector.value, pd.Series):
+        return vector.value
+    # R's NA is a signalling NaN, which would raise a warning in later arithmetic.
+    with np.errstate(invalid="ignore"):
+        numbers = np.ma.filled(vector.value.astype("float64"), np.nan)
+        return pd.Series(np.where(np.isnan(numbers), np.nan, numbers), copy=False)
+
+
+def _vector_attribute(owner: RObject, name: str) -> RObject | None:
+    found = dict(_entries(owner.attributes)).get(name) if owner.attributes else None
+    return found if found and (found := _expanded(found)).info.type in _VECTORS else None
 
 
 def _attribute(owner: RObject, name: str) -> list[Any]:
-    found = owner.attributes.get(name)
-    return _values(found).tolist() if found and found.kind in _VECTORS else []
+    return _values(found).tolist() if (found := _vector_attribute(owner, name)) else []
 
 
 def _entries(owner: RObject) -> list[tuple[str, RObject]]:
-    names = owner.tags or [name if isinstance(name, str) else "" for name in _attribute(owner, "names")]
-    return list(zip(names or [""] * len(owner.items), owner.items, strict=False))
+    """The named objects of a pairlist or a list."""
+    if owner.info.type != RObjectType.VEC:
+        return owner.value if owner.info.type == RObjectType.LIST else []
+    names = [name if isinstance(name, str) else "" for name in _attribute(owner, "names")]
+    return list(zip(names or [""] * len(owner.value), owner.value, strict=False))
 
 
 def _is_frame(candidate: RObject) -> bool:
-    return candidate.kind == LIST and "data.frame" in _attribute(candidate, "class")
+    return candidate.info.type == RObjectType.VEC and "data.frame" in _attribute(candidate, "class")
 
 
 def read_r(content: bytes, options: ReadOptions) -> Table:
-    root = unserialize(content, options.encoding)
+    root = parse(content, options.encoding)
     frames = (
         {"": root} if _is_frame(root) else {name: each for name, each in _entries(root) if _is_frame(each)}
     )
@@ -66,17 +98,18 @@ def read_r(content: bytes, options: ReadOptions) -> Table:
 def _fill(table: Table, stored: list[tuple[str, RObject]]) -> None:
     limits.check_shape(0, len(stored))
     nested = []
-    for name, (_, column) in zip(table.name_columns(name for name, _ in stored), stored, strict=True):
-        if column.kind not in _VECTORS or np.prod(_attribute(column, "dim")[1:]) > 1:
+    for name, (_, each) in zip(table.name_columns(name for name, _ in stored), stored, strict=True):
+        column = _expanded(each)
+        if column.info.type not in _VECTORS or np.prod(_attribute(column, "dim")[1:]) > 1:
             nested.append(name)
             continue
         progress.report(0.6 + 0.3 * len(table.columns) / len(stored))
-        limits.check_shape(column.length, len(stored))
+        limits.check_shape(len(column.value), len(stored))
         table.columns[name] = _column(column)
         for attribute, target in (("label", table.labels), ("units", table.units)):
             if (text := _attribute(column, attribute)) and isinstance(text[0], str):
                 target[name] = _UNITS.get(text[0], text[0]) if attribute == "units" else text[0]
-        if (labels := column.attributes.get("labels")) and labels.kind in _VECTORS:
+        if labels := _vector_attribute(column, "labels"):
             table.value_labels[name] = dict(zip(_values(labels), _attribute(labels, "names"), strict=False))
     if len(set(map(len, table.columns.values()))) > 1:
         raise ValueError("columns of unequal length")
@@ -85,11 +118,11 @@ def _fill(table: Table, stored: list[tuple[str, RObject]]) -> None:
 
 def _column(column: RObject) -> pd.Series:
     classes = _attribute(column, "class")
-    if "integer64" in classes and column.load:
-        whole = pd.Series(column.load().astype("float64").view("int64"), dtype="Int64")
+    if "integer64" in classes:
+        whole = pd.Series(column.value.astype("float64").view("int64"), dtype="Int64")
         return whole.mask(whole == np.iinfo("int64").min)
     values = _values(column)
-    if column.kind == LOGICAL:
+    if column.info.type == RObjectType.LGL:
         return values.map({0.0: "FALSE", 1.0: "TRUE"})
     if "factor" in classes:
         # By their codes, so that a long level is not spelled out in every row.
@@ -100,7 +133,7 @@ def _column(column: RObject) -> pd.Series:
     if bounds := _attribute(column, "na_range"):
         values = values.mask(values.between(*bounds))
     values = values.mask(values.isin(_attribute(column, "na_values")))
-    for name in _CALENDARS.keys() & set(classes) if column.kind != STRINGS else ():
+    for name in _CALENDARS.keys() & set(classes) if column.info.type != RObjectType.STR else ():
         values = pd.Series(_CALENDARS[name].dates(values.mask(np.isinf(values)).to_numpy()))
         # R stores UTC and shows the clock of this zone, in which a midnight stays on its day.
         if (zone := next(iter(_attribute(column, "tzone")), "")) and zone in available_timezones():

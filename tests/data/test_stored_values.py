@@ -236,6 +236,11 @@ def test_a_data_frame_among_every_kind_of_r_object(name):
     assert data.units == {"wait": "minutes"}
 
 
+def test_a_column_that_r_has_wrapped():
+    data = read_table(TESTS / "r" / "wrapped.rds")
+    assert (data.frame.shape, data["V1"].sum(), data.labels) == ((70, 70), 70 * 71 / 2, {"V1": "Number"})
+
+
 @pytest.mark.parametrize("write", [csv_bytes, excel_bytes])
 def test_text_survives_a_download(write):
     texts = ["-", "+", "++", "+/-", "-ve", "+ve", "=1+1", "@home", "'+a", "'tis"]

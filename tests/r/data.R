@@ -31,3 +31,9 @@ save(objects, frame, file = "tests/r/objects-ascii.RData", ascii = TRUE, compres
 packed <- gzfile("tests/r/objects-native.rds", "wb")
 serialize(list(objects = objects, frame = frame), packed, xdr = FALSE)
 close(packed)
+
+# R wraps a shared vector of 64 or more cells when it gets an attribute.
+wide <- as.data.frame(matrix(1, 70, 70))
+numbers <- 1:70
+wide$V1 <- structure(numbers, label = "Number")
+saveRDS(structure(wide, note = "wrapped"), "tests/r/wrapped.rds")
