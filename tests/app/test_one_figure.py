@@ -40,10 +40,10 @@ def test_the_worst_row_moves_the_estimate_as_far_as_its_refit_does(se):
 
 def test_the_curve_of_a_cut_exposure_gives_the_comparison_of_the_study():
     study = study_of(FEV, "fev ~ quantiles(height, 4) + age", "height")
-    assert (
-        f"{exposure_effect(study.fit, comparison_of(study)).estimate:.2f} ("
-        in findings(predictions.report(study))[-1]
-    )
+    said = findings(predictions.report(study))[-1]
+    assert re.findall(r"([\d.]+) \(\S+ to ", said) == [
+        f"{exposure_effect(study.fit, comparison_of(study)).estimate:.2f}"
+    ]
 
 
 def test_of_many_levels_the_sentence_gives_the_two_compared():

@@ -204,7 +204,7 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
     said = [
         f"{effects.effect_text(fit, Estimate.of(table.loc[end]))} at {end:.4g}"
         for end in ends
-        if end != reference
+        if table.loc[end, "std_error"] > 0  # not at the reference, nor in its category
     ]
     held = [
         f"{fit.data.label(name)} at {at if isinstance(at, str) else f'{at:.4g}'}"
