@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from .data.dataset import Dataset
 from .data.doubt import Doubt
+from .data.doubts import doubts
 from .model.spec import ModelSpec
 from .prepare.steps import Step
 
@@ -36,3 +38,12 @@ class Question:
 
 def answers_to(doubt: Doubt) -> tuple[Answer, ...]:
     return tuple(Answer(fix.label, fix.steps) for fix in (*doubt.fixes, doubt.keep))
+
+
+def about_values(data: Dataset, columns: tuple[str, ...]) -> tuple[Question, ...]:
+    """The open doubts about these columns for which a result has to wait."""
+    return tuple(
+        Question(doubt.question, str(doubt), "These results use the values as they are.", answers_to(doubt))
+        for doubt in doubts(data, dict.fromkeys(columns))
+        if doubt.question
+    )

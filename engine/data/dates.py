@@ -20,7 +20,7 @@ _NAME = (
 _D, _M, _Y = r"(?P<d>\d\d?)", r"(?P<m>\d\d?)", r"(?P<y>\d{4}|\d\d)"
 _TIME = (
     r"(?:(?:t|,? +|:)(?P<hour>\d\d?):(?P<minute>\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|gmt|(?P<zone>[+-]\d\d(?::?\d\d)?))?)?"
+    r" ?(?:z|utc|gmt)?(?P<zone>[+-]\d\d?(?::?\d\d)?)?)?"
 )
 _CERTAIN = (
     rf"(?P<y>\d{{4}})[-/.]{_M}[-/.]{_D}",

@@ -23,7 +23,7 @@ from ..text import count, listing, plain
 from . import dates, numbers
 from .dataset import Dataset
 from .doubt import Doubt, is_confirmed
-from .header import SUMMARY
+from .header import is_word
 from .levels import level_counts
 from .missing_codes import coded_dates, coded_numbers, no_answers
 from .notes import Fix, quote, quotes
@@ -31,8 +31,9 @@ from .numbers import matches, total
 from .ordering import are_bands
 from .questions import about_cells, about_last_rows
 from .spellings import alike, merging
+from .words import SUMMARY
 
-_MOST_IN_SCALE = 8
+_MOST_IN_SCALE, _MOST_SUMMARY_ROWS, _MOST_TO_DROP = 8, 5, 100
 
 
 def doubts(data: Dataset, columns: Iterable[str] | None = None) -> tuple[Doubt, ...]:
@@ -41,7 +42,7 @@ def doubts(data: Dataset, columns: Iterable[str] | None = None) -> tuple[Doubt, 
     names = data.columns() if columns is None else [name for name in columns if name in data.kinds]
     labelled = [each for each in about_last_rows(data) if set(each.columns) & set(names)]
     spelled = list(about_cells(data, names))
-    found = [*(labelled or _totals_row(data, names)), *spelled]
+    found = [*(labelled or [*_totals_row(data, names)] or _means_row(data, names)), *spelled]
     for name in progress.each(names):
         if not any(name in doubt.columns for doubt in spelled):
             found += _in_column(name, data)
@@ -60,7 +61,7 @@ def _in_column(name: str, data: Dataset) -> Iterator[Doubt]:
         counts = level_counts(values)
         is_scale = kind == "factor" and len(counts) <= _MOST_IN_SCALE and are_bands(counts.index.tolist())
         if name not in data.codes and not is_scale and mostly_numbers(counts):
-            yield from _stray_cells(name, values, counts)
+            yield from _stray_cells(name, data, counts)
         elif kind == "factor":
             yield from (*no_answers(name, counts), *_similar_levels(name, counts))
 
@@ -94,6 +95,34 @@ def _ends_in_sum(values: np.ndarray) -> bool:
     return bool(adds_up and (np.abs(parts) > 0).sum() > 3)
 
 
+def _means_row(data: Dataset, columns: list[str]) -> Iterator[Doubt]:
+    """One of the last rows, if each of its numbers is the mean of those above. Rows of SDs often follow."""
+    numeric = {name: data[name].to_numpy() for name in data.columns("numeric")[:100]}
+    for place in range(max(len(data.frame) - _MOST_SUMMARY_ROWS, 8), len(data.frame)):
+        filled = [name for name, values in numeric.items() if not np.isnan(values[place])]
+        is_relevant = len(filled) > 1 and set(filled) & set(columns)
+        if is_relevant and all(_ends_in_mean(numeric[name][: place + 1]) for name in filled):
+            rows = tuple(data.frame.index[place:].tolist())
+            which = f"{'rows' if rows[1:] else 'row'} {listing(rows)}"
+            yield Doubt.of(
+                f"Row {rows[0]:,} holds the mean of the rows above it in {listing(filled)}, as a summary "
+                "would. For now it counts as data.",
+                [Fix(f"Leave out {which}", (DropRows(rows, "they summarise other rows"),))],
+                Confirm(filled[0], "total", (str(rows[0]),)),
+                "Keep as data",
+                f"{'Are' if rows[1:] else 'Is'} {which} a summary of the other rows?",
+                filled,
+            )
+            return
+
+
+def _ends_in_mean(values: np.ndarray) -> bool:
+    """To a two-hundredth of a standard deviation, as one subject in 250 is by chance."""
+    parts = values[:-1][~np.isnan(values[:-1])]
+    with np.errstate(over="ignore", invalid="ignore"):
+        return len(parts) > 3 and bool(abs(values[-1] - parts.mean()) < 0.005 * parts.std())
+
+
 def is_dated(values: pd.Series) -> bool:
     """Whether most of a text column's first cells are spelled like dates."""
     cells = pa.array(values).drop_null()[:500]
@@ -125,7 +154,19 @@ def _number_in(cell: str) -> float | None:
     return -number if re.fullmatch(r"\([\d.,]+\)|[\d.,]+-", cell) else number
 
 
-def _stray_cells(name: str, values: pd.Series, counts: pd.Series) -> Iterator[Doubt]:
+def _are_no_subjects(name: str, data: Dataset, strays: list[str]) -> bool:
+    """Rows labelled as summaries, or with a word in the first column and no value beside it, as headings."""
+    places = np.flatnonzero(data[name].isin(strays))
+    if len(places) > _MOST_TO_DROP:
+        return False
+    first, *others = data.columns()
+    beside = data.frame.iloc[places][[each for each in others if data.kinds[each] != "text"]]
+    is_heading = name == first and len(others) > 1 and all(map(is_word, strays)) and not beside.count().any()
+    return is_heading or all(map(SUMMARY.fullmatch, strays))
+
+
+def _stray_cells(name: str, data: Dataset, counts: pd.Series) -> Iterator[Doubt]:
+    values = data[name]
     strays = counts.index[~counts.index.str.match(numbers.NUMBER)].tolist()
     is_text = values.dtype == "str"
     if not strays:
@@ -137,12 +178,8 @@ def _stray_cells(name: str, values: pd.Series, counts: pd.Series) -> Iterator[Do
     shown = {cell: _number_in(cell) for cell in strays}
     halved = {cell: number and number / 2 if cell[0] in "<≤" else number for cell, number in shown.items()}
     fixes: dict[Step, Fix] = {}
-    if (
-        (summaries := values.isin(list(filter(SUMMARY.fullmatch, strays)))).sum()
-        == counts[strays].sum()
-        <= 100
-    ):
-        drop = DropRows(tuple(values.index[summaries].tolist()), "they summarise other rows")
+    if _are_no_subjects(name, data, strays):
+        drop = DropRows(tuple(values.index[values.isin(strays)].tolist()), "they are not subjects")
         fixes[drop] = Fix(
             "Leave those rows out", (drop, RecodeCells(name, tuple(dict.fromkeys(strays).items())))
         )

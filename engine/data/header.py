@@ -3,8 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 from .dates import LIKE_A_DATE
@@ -17,11 +15,7 @@ _ENOUGH_COLUMNS = 100
 _VALUE = re.compile(r"[<>≤≥=~(]* ?[-+−]?[$€£¥]?[.,]?\d[\d.,:'’\s]*([eE][-+]?\d+)?[%$€£¥)-]?")
 _DATE, _MISSING = re.compile(LIKE_A_DATE), re.compile(MISSING)
 _NO_RESULT = re.compile(r"(?i)n[./]?d\.?|[<>].*|b?l?l(o[dq]|q)|b[dq]l|not \w+|refused|unknown")
-_MARKED = re.compile(r"[`#*†]|\w+: ")
-SUMMARY = re.compile(
-    r"(?i)((grand |sub-?)?totals?|totale|totaal|sum|summe|suma|somme|gesamt|mean|average|avg|median|sd"
-    r"|st\w*\.? ?dev\w*|n|count|min|minimum|max|maximum)( ?\(.*\))?[:.]?"
-)
+_MARKED, _YEAR = re.compile(r"[`#*†]|\w+: |-{3}"), re.compile(r"(19|20)\d\d")
 
 
 def is_value(cell: str | None) -> bool:
@@ -37,14 +31,18 @@ def _form(cell: str | None) -> str:
     return re.sub(r"\d+", "0", cell or "")
 
 
+def _has_merged(row: Row, other: Row = ()) -> bool:
+    return any(one and one == two for one, two in (*pairwise(row), *zip(row, other, strict=False)))
+
+
 def joined(rows: Sequence[Row]) -> list[str]:
     """Names over several rows. Unless cells were merged, a title spans the empty cells to its right."""
     titles = [cell or "" for cell in rows[0]]
     if len(rows) == 1:
         return titles
-    lower, merged = joined(rows[1:]), any(left and left == right for left, right in pairwise(titles))
-    for place in range(1, len(titles)):
-        if not (merged or titles[place]) and lower[place - 1] and lower[place]:
+    lower = joined(rows[1:])
+    for place in () if _has_merged(titles) else range(1, len(titles)):
+        if not titles[place] and lower[place - 1] and lower[place]:
             titles[place] = titles[place - 1]
     pairs, spans = list(zip(titles, lower, strict=True)), Counter(titles)
     # Under titles that are names by themselves, a word such as Response tells nothing apart.
@@ -61,142 +59,128 @@ def joined(rows: Sequence[Row]) -> list[str]:
     return [join(*pair) for pair in pairs]
 
 
-@dataclass(frozen=True)
 class Top:
-    """The first rows of a grid. Its lower part shows what a subject's row is like."""
+    """The first rows of a grid. The `body`, each column's filled cells further down, shows a subject."""
 
-    rows: Sequence[Row]
-
-    @cached_property
-    def body(self) -> list[list[str]]:
-        """The filled cells of each column, in the later rows that are no mere line of text."""
-        wide = [row for row in self.rows if sum(map(bool, row)) > 1] or list(filter(any, self.rows))
+    def __init__(self, rows: Sequence[Row]) -> None:
+        wide = [row for row in rows if sum(map(bool, row)) > 1] or list(filter(any, rows))
         valued = [row for row in wide[1:] if any(map(is_value, row))]
-        rows = valued if valued and 3 * len(valued) >= min(len(wide) - 1, 30) else wide[len(wide) // 2 :]
-        return [list(filter(None, column)) for column in zip(*rows[-40:], strict=True)]
+        has_numbers = valued and 3 * len(valued) >= min(len(wide) - 1, 30)
+        subjects = (valued if has_numbers else wide[len(wide) // 2 :])[-40:]
+        self.rows, self.body = rows, [list(filter(None, column)) for column in zip(*subjects, strict=True)]
+        self.used = [place for place, cells in enumerate(self.body) if cells][:_ENOUGH_COLUMNS]
+        self.numeric = [c for c in self.used if sum(is_value(x) - is_word(x) for x in self.body[c]) > 0]
+        ids = self.body[self.used[0]]
+        are_distinct = len(set(ids)) == len(ids) == max(map(len, self.body)) > 2
+        self._has_ids = are_distinct and all("0" in _form(cell) and "." not in cell for cell in ids)
 
-    @cached_property
-    def used(self) -> list[int]:
-        return [place for place, cells in enumerate(self.body) if cells][:_ENOUGH_COLUMNS]
-
-    @cached_property
-    def numeric(self) -> list[int]:
-        return [p for p in self.used if sum(map(is_value, self.body[p])) > sum(map(is_word, self.body[p]))]
-
-    def cover(self, place: int) -> int:
+    def _width(self, place: int) -> int:
         """The first column is not counted, since it may hold row numbers and no name."""
         return sum(bool(self.rows[place][column]) for column in self.used[1:] or self.used)
 
     def signs(self, place: int) -> list[bool]:
         """True for each cell like a subject's (12, ND, P7 above P8), false for a word among numbers."""
-        found = []
+        found, below = [], self.rows[place + 1 :]
         for column in self.used:
             cell = self.rows[place][column] or ""
             if column in self.numeric and not _MISSING.match(cell):
                 found.append(is_value(cell) or bool(_NO_RESULT.fullmatch(cell)))
-            elif "0" in (form := _form(cell)) and any(
-                _form(r[column]) == form for r in self.rows[place + 1 :]
-            ):
+            elif "0" in (form := _form(cell)) and any(_form(row[column]) == form for row in below):
                 found.append(True)
         return found
 
-    def recurring(self, place: int) -> int:
+    def _recurring(self, place: int) -> int:
         row, below = self.rows[place], self.rows[place + 1 :]
         return sum(is_word(row[c]) and any(later[c] == row[c] for later in below) for c in self.used)
 
-    def lacks_id(self, place: int) -> bool:
-        """Whether the first column identifies the subjects, and this row has no identifier."""
-        ids, own = self.body[self.used[0]], _form(self.rows[place][self.used[0]])
-        is_key = len(set(ids)) == len(ids) == max(map(len, self.body)) > 2
-        return is_key and "0" not in own and all("0" in _form(cell) and "." not in cell for cell in ids)
+    def _may_be_subject(self, place: int) -> bool:
+        return any(self.signs(place)) or self._recurring(place) > 0
 
-    def _is_names(self, place: int) -> bool:
-        """Names may be numbers that count up, such as 2019, 2020, unlike the values beneath them."""
-        signs, row = self.signs(place), self.rows[place]
-        names = [int(cell) for c in self.numeric if re.fullmatch(r"[0-9]{1,4}", cell := row[c] or "")]
-        if signs[:1] != [True] or not 2 <= len(names) == sum(signs) or names != sorted(set(names)):
-            return not signs[0] if signs else self.lacks_id(place)
-        if names[0] >= 1900 and names[-1] <= 2100:
-            return not all(re.fullmatch(r"(19|20)\d\d", cell) for cell in self.body[self.numeric[-1]])
-        return names[:2] == [0, 1] if not row[0] else names[:3] == [1, 2, 3] and not all(signs)
+    def _lacks_id(self, place: int) -> bool:
+        return self._has_ids and "0" not in _form(self.rows[place][self.used[0]])
+
+    def _has_phrases(self, column: int, but: str) -> bool:
+        return column not in self.numeric and any(" " in cell for cell in self.body[column] if cell != but)
+
+    def _is_heading(self, place: int) -> bool:
+        """A word where the subjects have their identifier or first number, or years above other numbers."""
+        row, signs = self.rows[place], self.signs(place)
+        years = [c for c in self.numeric if _YEAR.fullmatch(row[c] or "")]
+        names_years = len(years) > 1 and not all(map(_YEAR.fullmatch, self.body[years[-1]]))
+        return names_years or signs[:1] == [False] or (self._lacks_id(place) and is_word(row[self.used[0]]))
+
+    def _merit(self, place: int) -> tuple[int, ...]:
+        """Of equally wide headings the first wins, unless it is a comment or an empty row ends it."""
+        row, is_apart = self.rows[place], place > 0 and not any(self.rows[place - 1])
+        starts_anew = is_apart and not self._may_be_subject(place) and not any(map(is_unit, row))
+        return self._width(place), not (row[0] or "").startswith("# "), place if starts_anew else -place
 
     def find_names(self) -> tuple[int, bool]:
-        """The table's first row, and whether it holds names. The fullest such row above the subjects wins."""
+        """The table's first row, and whether it holds names: the best heading above the subjects."""
         filled = [place for place, row in enumerate(self.rows) if any(row)]
-        wide = [place for place in filled if 2 * self.cover(place) >= len(self.used) - 1] or filled
+        filled = [place for place in filled if self._width(place) or any(self.signs(place))] or filled
         if not self.numeric:
-            first = max(wide[: len(wide) // 2 + 1][:10], key=self.cover)
-            return first, self.recurring(first) < len(self.used)
-        merits, subjects = dict[int, tuple[int, ...]](), list[int]()
-        for place in wide:
-            row, signs, cover, recurs = (
-                self.rows[place],
-                self.signs(place),
-                self.cover(place),
-                self.recurring(place),
-            )
-            may_begin = not subjects or not any(self.rows[place - 1]) or cover > max(subjects)
-            if may_begin and self._is_names(place) and not (place - 1 in merits and (any(signs) or recurs)):
-                gaps = 0 if recurs or any(map(is_unit, row)) else place - filled.index(place)
-                merits[place] = (cover, not (row[0] or "").startswith("# "), -len(subjects), gaps, -place)
-            elif 2 * sum(signs) >= len(signs) and len(subjects := [*subjects, cover]) > 3:
+            first = max(filled[: len(filled) // 2 + 1][:10], key=self._width)
+            return first, self._recurring(first) < len(self.used)
+        headings = list[int]()
+        for place in filled:
+            signs = self.signs(place)
+            is_more_than_a_detail = 2 * self._width(place) >= len(self.used) or sum(signs) > 2
+            follows_names = place - 1 in headings and sum(map(bool, self.rows[place - 1])) > 1
+            if self._is_heading(place) and not (follows_names and self._may_be_subject(place)):
+                headings.append(place)
+            elif is_more_than_a_detail and 2 * sum(signs) >= len(signs) > 0:
                 break
-        if merits:
-            return max(merits, key=merits.__getitem__), True
-        return next(place for place in filled if place in wide or any(self.signs(place))), False
+        return (max(headings, key=self._merit), True) if headings else (filled[0], False)
 
     def rows_of_names(self, start: int) -> tuple[int, int]:
         """A row above or below belongs to the names if its cells are merged or tell equal names apart."""
         rows, stop, key = self.rows, start + 1, self.used[0]
 
-        def helps(first: int, last: int) -> bool:
+        def tells_apart(first: int, last: int) -> bool:
             return len({"", *joined(rows[first:last])}) > len({"", *joined(rows[start:stop])})
 
-        while start and any((upper := rows[start - 1])[key + 1 :]) and not _MARKED.match(upper[0] or ""):
-            pairs = (*pairwise(upper), *zip(upper, rows[start], strict=True))
-            if not any(one and one == other for one, other in pairs) and not helps(start - 1, stop):
-                break
+        def joins_above(upper: Row) -> bool:
+            is_title = not any(upper[key + 1 :]) or _MARKED.match(upper[0] or "")
+            return not is_title and (_has_merged(upper, rows[start]) or tells_apart(start - 1, stop))
+
+        def joins_below(first_cell: str | None) -> bool:
+            is_merged_down = first_cell and first_cell == rows[start][key]
+            signs, has_no_id = self.signs(stop), not first_cell and self._has_ids
+            is_no_subject = not any(signs) and (has_no_id or (signs and not self._recurring(stop)))
+            return bool(is_merged_down or is_no_subject) and tells_apart(start, stop + 1)
+
+        while start and joins_above(rows[start - 1]):
             start -= 1
-        while stop + 1 < len(rows) and helps(start, stop + 1):
-            signs, own = self.signs(stop), rows[stop][key]
-            no_subject = (not own and self.lacks_id(stop)) or (signs and not self.recurring(stop))
-            if not (own and own == rows[start][key]) and (any(signs) or not no_subject):
-                break
+        while stop + 1 < len(rows) and joins_below(rows[stop][key]):
             stop += 1
         return start, stop
 
     def is_about(self, place: int, names: Row) -> bool:
         """Whether a row beneath the names is certain to hold units, descriptions or a remark."""
-        row, signs = self.rows[place], self.signs(place)
-        cells = {c: cell for c in self.used if is_word(cell := row[c] or "")}
-        if any(signs) or self.recurring(place) or not cells:
+        row = self.rows[place]
+        words = {c: cell for c in self.used if is_word(cell := row[c] or "")}
+        if not words or self._may_be_subject(place):
             return False
-        unlike = [
-            cell == names[c] or cell[0] == "{" or self._excess(cell, c) > 0 for c, cell in cells.items()
-        ]
-        described = len(set(cells.values())) > 1 and 2 * sum(unlike) > len(cells)
-        return (
-            any(is_unit(cells.get(column)) for column in self.numeric)
-            or (self.lacks_id(place) and (len(cells) > 1 or bool(signs)))
-            or (described and (unlike[0] or min(cells) in self.numeric))
-            or (len(cells) > 1 and not "".join(cells.values()).strip("-=_"))
-            or self.is_remark(row)
-        )
+        has_units = any(is_unit(words.get(column)) for column in self.numeric)
+        is_unidentified = self._lacks_id(place) and (len(words) > 1 or not row[self.used[0]])
+        labels = [c for c, cell in words.items() if cell == names[c] or cell[0] == "{" or " " in cell]
+        labels = [c for c in labels if not self._has_phrases(c, but=words[c])]
+        names_nobody = min(words) in (*labels, *self.numeric)
+        describes = names_nobody and len(set(words.values())) > 1 and 2 * len(labels) > len(words)
+        return has_units or is_unidentified or describes or self.is_remark(row)
 
-    def _excess(self, cell: str, column: int) -> int:
-        """How many more words a cell has than any of its column."""
-        usual = [] if column in self.numeric else self.body[column]
-        return cell.count(" ") - max((each.count(" ") for each in usual if each != cell), default=0)
-
-    def is_remark(self, row: Row, apart: bool = False) -> bool:
-        """A line of text unlike the cells of its column. A subject with nothing but a name is data."""
-        column, text = next((place, cell) for place, cell in enumerate(row) if cell)
-        in_text, alone = column in self.used and column not in self.numeric, len({"", None, *row}) == 3
-        marked = _MARKED.match(text) and not any(map(_MARKED.match, set(self.body[column]) - {text}))
+    def is_remark(self, row: Row, is_apart: bool = False) -> bool:
+        """A line of text that cannot be a cell of its column. A subject with nothing but a name is data."""
+        (column, text), *others = ((place, cell) for place, cell in enumerate(row) if cell)
+        if not self.body[column] and is_apart and not others:
+            return True
+        is_marked = _MARKED.match(text) and not any(map(_MARKED.match, set(self.body[column]) - {text}))
+        is_sentence = text.count(" ") > 1
         if len(self.used) < 2 or any(map(is_value, row)):
-            return bool(
-                (marked and self._excess(text, column) > 1) or (alone and apart and not self.body[column])
-            )
-        return bool(marked) or (
-            (alone or not in_text) and self._excess(text, column) + apart * (2 - in_text) > 1
+            return bool(is_marked and is_sentence)
+        is_out_of_place = (is_apart or is_sentence) and column in self.numeric
+        is_lone_sentence = (
+            is_sentence and not others and (is_apart or not self._has_phrases(column, but=text))
         )
+        return bool(is_marked or is_out_of_place or is_lone_sentence)

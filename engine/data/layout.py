@@ -13,11 +13,12 @@ from ..arrays import Ints, Mask
 from ..errors import CovaryError
 from ..text import count, listing
 from . import limits, numbers
-from .header import SUMMARY, Row, Top, is_value, is_word, joined
+from .header import Row, Top, is_value, is_word, joined
 from .notes import Fix, Note, quote, quotes
 from .options import Misread, ReadOptions
 from .table import Table
 from .units import describe_columns
+from .words import SUMMARY
 
 _TOP_ROWS, _FOOT_ROWS, _KEEP = 120, 30, "Keep as data"
 
@@ -66,16 +67,26 @@ def cut_table(grid: Grid, table: Table) -> dict[str, pa.Array]:
         if len(again):
             table.repaired(f"Skipped {count(len(again), 'row')} where the columns' names are repeated.")
             rows = np.setdiff1d(rows, again)
-    rows = _without_foot(grid, rows, top, table)
+    last = chosen.last_row
+    end = _foot(grid, rows, top) if last is None else int(np.searchsorted(rows, last or len(filled)))
+    if not end:
+        raise Misread("The file has column names but no rows of data. Check which rows hold names and data.")
+    if end < len(rows):
+        why = f"after row {last}, as chosen" if last else "of totals or notes"
+        text = f"Skipped {count(len(rows) - end, 'row')} {why}, from {_opening(grid, rows[end:])}."
+        table.repaired(Note(text, _reading(_KEEP, last_row=0)))
+    rows = rows[:end]
     if empty := int(np.count_nonzero(~filled[rows[0] : rows[-1]])):
-        table.repaired(f"Skipped {count(empty, 'empty row')}.")
+        gaps = rows[:-1][np.diff(rows) > 1] + 1  # a single one may part the data from a second table
+        ends = [_reading(f"End the data at row {row}", last_row=int(row)) for row in gaps if len(gaps) == 1]
+        table.repaired(Note(f"Skipped {count(empty, 'empty row')}.", *ends))
     table.plain &= bool(rows[0] == len(names) == 1 and rows[-1] == len(filled) - 1)
     table.options = replace(table.options, first_row=int(rows[0]) + 1, last_row=int(rows[-1]) + 1)
     unbroken = rows[-1] - rows[0] + 1 == len(rows)
     columns = [column[rows[0] : rows[-1] + 1] if unbroken else column.take(rows) for column in grid.columns]
     if (chosen.header_row, chosen.first_row) == (0, 1):  # with its titles, a table has rows of any width
         columns = [column.fill_null("") for column in columns]
-    may_be_cut = grid.unfinished and chosen.last_row is None and rows[-1] == len(filled) - 1
+    may_be_cut = grid.unfinished and last is None and rows[-1] == len(filled) - 1
     return _named(Grid(columns, may_be_cut, grid.spaced), names, about, rows, table)
 
 
@@ -89,63 +100,64 @@ def _head(grid: Grid, filled: Mask, table: Table) -> tuple[Top, list[Row], list[
     # Rows are placed by their position in `top`, which starts at the offset.
     offset = chosen - 1 if chosen else int(filled.argmax())
     top = Top(grid.rows(np.arange(offset, min(offset + _TOP_ROWS, len(filled)))))
-    wanted = max(first_row - 1 - offset, 0) if first_row else len(filled)
-    found, named = top.find_names() if chosen is None else (0, chosen > 0)
-    start = stop = wanted if first_row else found
-    if named and found < wanted:
+    limit = max(first_row - 1 - offset, 0) if first_row else len(filled)
+    found, is_names = top.find_names() if chosen is None else (0, chosen > 0)
+    start = stop = limit if first_row else found
+    if is_names and found < limit:
         start, stop = top.rows_of_names(found)
-    stop = min(start + height if height and stop > start else stop, wanted)
-    names, about, here, first = list(top.rows[start:stop]), list[Row](), offset + start + 1, stop
-    table.options = replace(table.options, header_row=here if names else 0, header_rows=len(names) or None)
-    if above := int(filled[: here - 1].sum()):
-        text = f"Skipped {count(above, 'row')} above the table, from {_opening(grid, *filled.nonzero())}."
-        join = _reading(f"Join row {here - 1} to the names", header_row=here - 1, header_rows=len(names) + 1)
-        joins = [join] if names and start and any(top.rows[start - 1][1:]) else []
-        table.repaired(Note(text, *joins, _reading("Read every row as data", header_row=0, first_row=1)))
-    if not names:
-        text = "No row holds the columns' names, so they are called V1, V2 and so on."
-        table.repaired(Note(text, _reading(f"Take the names from row {here}", header_row=here)))
-    elif len(names) > 1:
-        alone = _reading(f"Take only row {here} as names", header_row=here, header_rows=1, first_row=here + 1)
-        table.repaired(Note(f"Joined the names in rows {here} to {offset + stop}.", alone))
-    for place in [place for place in range(stop, len(top.rows)) if names and any(top.rows[place])][:-1]:
-        if any(top.signs(place)) or not (place < wanted if first_row else top.is_about(place, names[-1])):
+        stop = min(start + height if height else stop, limit)
+    names, about, first = list(top.rows[start:stop]), list[Row](), offset + stop
+    _note_names(grid, filled, offset + start + 1, len(names), table)
+    beneath = [place for place in range(stop, len(top.rows)) if names and any(top.rows[place])]
+    for place in beneath[:-1]:
+        is_passed_over = place < limit and not any(top.signs(place))
+        if not (is_passed_over if first_row else top.is_about(place, names[-1])):
             break
+        first, words = offset + place + 1, quotes(filter(is_word, filter(None, top.rows[place])), 3)
         about.append(top.rows[place])
-        first, cells = place + 1, quotes(filter(is_word, filter(None, about[-1])), 3)
-        text = f"Row {offset + first} ({cells}) was taken as units, labels or a comment, not as data."
-        table.repaired(Note(text, _reading(_KEEP, first_row=offset + first)))
-    if first_row and (passed := int(filled[offset + first : offset + wanted].sum())):
+        text = f"Row {first} ({words}) was taken as units, labels or a comment, not as data."
+        table.repaired(Note(text, _reading(_KEEP, first_row=first)))
+    if first_row and (passed := int(filled[first : first_row - 1].sum())):
         text = f"Skipped {count(passed, 'row')} before row {first_row}, as chosen."
-        table.repaired(Note(text, _reading(_KEEP, first_row=offset + first + 1)))
-    return top, names, about, offset + (wanted if first_row else first)
+        table.repaired(Note(text, _reading(_KEEP, first_row=first + 1)))
+    return top, names, about, first_row - 1 if first_row else first
 
 
-def _without_foot(grid: Grid, rows: Ints, top: Top, table: Table) -> Ints:
-    """Of the last rows that look like totals or notes, drop all from the first that is certain."""
-    chosen = table.options.last_row
-    if not (end := int(np.searchsorted(rows, chosen)) if chosen else len(rows)):
-        raise Misread("The file has column names but no rows of data. Check which rows hold names and data.")
-    last = grid.rows(rows[::-1][: _FOOT_ROWS if chosen is None else 0])
-    for place, row in zip(range(end - 1, 0, -1), last, strict=False):
-        apart = bool(rows[place] > rows[place - 1] + 1) and not (np.diff(rows[:place][-20:]) > 1).any()
-        column = row.index(label := next(filter(None, row)))
+def _note_names(grid: Grid, filled: Mask, row: int, height: int, table: Table) -> None:
+    """The table starts in `row`, counted from 1, with `height` rows of names."""
+    table.options = replace(table.options, header_row=row if height else 0, header_rows=height or None)
+    if above := int(filled[: row - 1].sum()):
+        text = f"Skipped {count(above, 'row')} above the table, from {_opening(grid, *filled.nonzero())}."
+        join = _reading(f"Join row {row - 1} to the names", header_row=row - 1, header_rows=height + 1)
+        joins = [join] if height and any(grid.rows(np.array([row - 2]))[0][1:]) else []
+        table.repaired(Note(text, *joins, _reading("Read every row as data", header_row=0, first_row=1)))
+    if not height:
+        text = "No row holds the columns' names, so they are called V1, V2 and so on."
+        table.repaired(Note(text, _reading(f"Take the names from row {row}", header_row=row)))
+    elif height > 1:
+        alone = _reading(f"Take only row {row} as names", header_row=row, header_rows=1, first_row=row + 1)
+        table.repaired(Note(f"Joined the names in rows {row} to {row + height - 1}.", alone))
+
+
+def _foot(grid: Grid, rows: Ints, top: Top) -> int:
+    """Its start in `rows`: of the last rows that look like totals or notes, the first that is certain."""
+    start = len(rows)
+    for place, row in zip(range(start - 1, 0, -1), grid.rows(rows[::-1][:_FOOT_ROWS]), strict=False):
+        above, column = rows[:place], row.index(label := next(filter(None, row)))
+        is_apart = bool(rows[place] > above[-1] + 1 and (np.diff(above[-20:]) == 1).all())
         others = [cell for cell in row if cell != label]
         is_summary = SUMMARY.fullmatch(label) and not any(map(is_word, others)) and len(top.used) > 1
-        # SD may be a state and Max a person, so the label must be out of place or the arithmetic right.
-        if is_summary and pc.index(grid.columns[column].take(rows[:place]), label).as_py() < 0:
-            cells = [(row[c], grid.columns[c].take(rows[:place])) for c in top.numeric[:10] if row[c]]
+        if is_summary and pc.index(grid.columns[column].take(above), label).as_py() < 0:
+            # SD may be a state and Max a person, so the label must be out of place or the arithmetic right.
+            cells = [(row[c], grid.columns[c].take(above)) for c in top.numeric[:10] if row[c]]
             adds_up = cells and place > 2 and len(label) > 3 and all(starmap(numbers.is_sum_or_mean, cells))
-            end = place if adds_up or apart or column in top.numeric or not top.body[column] else end
-        elif top.is_remark(row, apart):
-            end = place
+            is_out_of_place = is_apart or column in top.numeric or not top.body[column]
+            start = place if adds_up or is_out_of_place else start
+        elif top.is_remark(row, is_apart):
+            start = place
         elif any(others) or is_value(label):
             break
-    if end < len(rows):
-        why = f"after row {chosen}, as chosen" if chosen else "of totals or notes"
-        text = f"Skipped {count(len(rows) - end, 'row')} {why}, from {_opening(grid, rows[end:])}."
-        table.repaired(Note(text, _reading(_KEEP, last_row=0)))
-    return rows[:end]
+    return start
 
 
 def _named(data: Grid, names: list[Row], about: list[Row], rows: Ints, table: Table) -> dict[str, pa.Array]:

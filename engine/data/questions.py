@@ -17,14 +17,15 @@ from ..text import count, listing
 from . import numbers
 from .dataset import Dataset
 from .doubt import Doubt
-from .header import SUMMARY
 from .levels import level_counts
 from .notes import Fix, quote, quotes
 from .numbers import matches, total
 from .options import DECIMALS, ReadOptions
+from .words import SUMMARY
 
 _TWOFOLD = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _UNSURE = re.compile(r"(?i)n|min|max")
+_SUBTOTAL = r"(?i).+ total|sub-?total.*"
 _MOST_SUMMARIES = 10
 
 
@@ -127,9 +128,14 @@ def about_last_rows(data: Dataset) -> Iterator[Doubt]:
             labels = {int(row): cell, **labels}
         # Max is a name, and N an answer.
         if len(labels) > 1 or any(not _UNSURE.fullmatch(cell) for cell in labels.values()):
+            ending = quotes(labels.values())
+            parts = values[values.str.fullmatch(_SUBTOTAL, na=False)].drop(list(labels), errors="ignore")
+            if 0 < 2 * len(parts) < len(values):
+                labels = {**parts.to_dict(), **labels}
+                ending += f" after {quotes(parts.unique(), 3)}"
             rows = f"{'rows' if len(labels) > 1 else 'row'} {listing(labels)}"
             yield Doubt.of(
-                f"The data end with {quotes(labels.values())} in {name} ({rows}), as a summary would. "
+                f"The data end with {ending} in {name} ({rows}), as a summary would. "
                 "For now that counts as data.",
                 (Fix(f"Leave out {rows}", (DropRows(tuple(labels), "they summarise other rows"),)),),
                 Confirm(name, "total", tuple(map(str, labels))),

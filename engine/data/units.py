@@ -35,18 +35,17 @@ def describe_columns(table: Table, names: Sequence[str], rows: Sequence[Mapping[
     """`rows` hold the words beneath the names, by column. Each is a row of units or of descriptions."""
     described = {name: name for name in names}
     for row in reversed(rows):
-        units, uses = sum(map(is_unit, row.values())), Counter(row.values())
         in_words = len(row) == len(names) or any(cell.count(" ") > 1 for cell in row.values())
-        describes = in_words and 3 * units < len(row)
+        describes, uses = in_words and 3 * sum(map(is_unit, row.values())) < len(row), Counter(row.values())
         for name, cell in row.items():
             bare = " ".join(re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell).split())
             if is_unit(cell) and _CODING.match(bare):
                 table.value_labels[name] = {float(code): text for code, text in _CODING.findall(bare)}
-            elif cell[0] in "{#" or not cell.strip("-=_") or re.fullmatch(f"(?i){_DATE_FORM}", bare):
+            elif cell[0] in "{#" or not cell.strip("-=_+") or re.fullmatch(f"(?i){_DATE_FORM}", bare):
                 continue
-            elif is_unit(cell) or (not describes and cell.count(" ") < (4 if units else uses[cell] == 1)):
+            elif is_unit(cell) or not describes:
                 table.units[name] = bare
-            elif describes and len(row) > 1 and uses[cell] == 1 and not name.endswith("?"):
+            elif len(row) > 1 and uses[cell] == 1 and not name.endswith("?"):
                 described[name] = bare
     # `Age (years)` keeps its name, and gains a label and a unit, unless the unit tells two columns apart.
     parts = {name: split_unit(text) for name, text in described.items()}

@@ -1,4 +1,4 @@
-"""What the names of levels say: which are the same, which is the "yes", and which is no answer."""
+"""What the names of levels say: which are the same, which is the "yes", which is no answer or a total."""
 
 import re
 import unicodedata
@@ -9,6 +9,10 @@ NO_ANSWER = re.compile(
 )
 # Among words, these stand for no answer too.
 _NO_WORD = re.compile(r"(?i)-9+|9{2,}|unknown|not (known|recorded|stated|answered)")
+SUMMARY = re.compile(
+    r"(?i)((grand |sub-?)?totals?|totale|totaal|sum|summe|suma|somme|gesamt|mean|average|avg|median|sd"
+    r"|st\w*\.? ?dev\w*|n|count|min|minimum|max|maximum)( ?\(.*\))?[:.]?"
+)
 
 # These answer whatever the column's name asks. The others say by themselves what happened.
 _YES = r"yes|true|checked|ja|oui|s[ií]|sim"

@@ -7,24 +7,45 @@ as one string, with NUL between its cells, and one of numbers as the bytes of it
 import io
 import marshal
 import os
+import re
 import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache, lru_cache
+from html import unescape
 from typing import Any
 
 Corners = tuple[tuple[int, int], tuple[int, int]]
 
 _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_SHEET = re.compile(
+    rb'(?s)(?P<start><table:table [^>]*?table:name="(?P<name>[^"]*)"[^>]*(?<!/)>).*?</table:table>'
+)
 
 
-@cache
+@lru_cache(1)
 def _book(content: bytes) -> Any:
     from python_calamine import CalamineWorkbook
 
     return CalamineWorkbook.from_filelike(io.BytesIO(content))
+
+
+def _with_only(content: bytes, name: str | None) -> bytes:
+    """calamine lays out every sheet of an OpenDocument file at once, so the others are emptied first."""
+    if not (text := _ods_text(content)):
+        return content
+
+    def emptied(sheet: re.Match[bytes]) -> bytes:
+        return sheet[0] if unescape(sheet["name"].decode()) == name else sheet["start"] + b"</table:table>"
+
+    whole, file = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for part in ("mimetype", "META-INF/manifest.xml"):
+            archive.writestr(part, whole.read(part))
+        archive.writestr("content.xml", _ODS_SHEET.sub(emptied, text))
+    return file.getvalue()
 
 
 @cache
@@ -37,14 +58,15 @@ def _ods_text(content: bytes) -> bytes:
 
 @lru_cache(1)
 def _sheet(content: bytes, name: str) -> Any:
-    return _book(content).get_sheet_by_name(name, load_merged_cells=not _ods_text(content))
+    return _book(_with_only(content, name)).get_sheet_by_name(name, load_merged_cells=not _ods_text(content))
 
 
 def sheets(content: bytes) -> dict[str, bool]:
     """Whether each worksheet is hidden, by name."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-    found = (each for each in _book(content).sheets_metadata if each.typ == SheetTypeEnum.WorkSheet)
+    book = _book(_with_only(content, None))
+    found = (each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet)
     return {each.name: each.visible != SheetVisibleEnum.Visible for each in found}
 
 

@@ -9,8 +9,8 @@ from ..data.words import are_plain_answers, leaning, yes_level
 from ..prepare.steps import Confirm
 
 # Under such a name a "yes" most likely marks the rows without the event; under the wider set, it may.
-_MARKS_CENSORED = re.compile(r"\b(cnsr|censor(ed)?|alive|living|surviv(ed|or|es?)|free)\b")
-_MAY_MARK_CENSORED = re.compile(rf"{_MARKS_CENSORED.pattern}|\b(cens|cen|censoring)\b|^surv(ival)?$")
+_MARKS_CENSORED = re.compile(r"cnsr|censor(ed)?\b|\b(alive|living|surviv(ed|or|es?)|free)\b")
+_MAY_MARK_CENSORED = re.compile(rf"{_MARKS_CENSORED.pattern}|cens(oring)?\b|\bcen\b|^surv(ival)?$")
 _TICKS = ("1", "y", "t", "x")
 
 

@@ -10,11 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..answers import Answer, Question, answers_to
+from ..answers import Answer, Question, about_values
 from ..arrays import Mask
 from ..data.dataset import Dataset
 from ..data.doubt import is_confirmed
-from ..data.doubts import doubts
 from ..data.levels import as_factor, level_counts
 from ..data.notes import quote
 from ..prepare.edit import free_name
@@ -56,11 +55,7 @@ def questions(
     from."""
     if not {*spec.columns, *mediators} <= data.kinds.keys():
         return ()
-    found = [
-        Question(doubt.question, str(doubt), "These results use the values as they are.", answers_to(doubt))
-        for doubt in doubts(data, dict.fromkeys((*sources, *spec.columns, *mediators)))
-        if doubt.question
-    ]
+    found = list(about_values(data, (*sources, *spec.columns, *mediators)))
     found += [question for ask in _ASKERS for question in ask(data, spec)]
     found += _coded_categories(data, spec, mediators)
     return tuple(question for question in found if not _is_answered(question, data))
@@ -276,16 +271,8 @@ def _codes(data: Dataset, column: str) -> dict[str, int]:
         return counts
     first, *_, last = map(int, counts)
     are_numbered = first <= 1 and last <= first + len(counts)
-    is_amount = _is_bell(sizes) or (first == 0 and _thins_out(sizes))
-    is_amount = is_amount and not _NO_AMOUNT.search(f"{name} {label}")
-    return counts if are_numbered and not is_amount and not _QUANTITY.search(f"{name} {label}") else {}
-
-
-def _is_bell(sizes: list[int]) -> bool:
-    """As a rounded measurement is: five or more values, which rise to one peak from two thin ends."""
-    peak = sizes.index(max(sizes))
-    has_one_peak = sizes == sorted(sizes[:peak]) + sorted(sizes[peak:], reverse=True)
-    return len(sizes) > 4 and has_one_peak and 3 * max(sizes[0], sizes[-1]) < sizes[peak]
+    is_count = first == 0 and _thins_out(sizes) and not _NO_AMOUNT.search(f"{name} {label}")
+    return counts if are_numbered and not is_count and not _QUANTITY.search(f"{name} {label}") else {}
 
 
 def _thins_out(sizes: list[int]) -> bool:

@@ -59,6 +59,56 @@ def test_a_last_row_like_a_summary_is_asked_about():
     assert read(f"{STATES}Max,5,2.5\n").notes == ()
 
 
+@pytest.mark.parametrize("place", [0, 9])
+def test_a_subject_with_nothing_but_a_long_name_is_kept(place):
+    rows = [f"Ann {name},{age},70.5" for age, name in enumerate("ABCDEFGHI", 40)]
+    rows.insert(place, "Maria de la Cruz,,")
+    assert len(read("\n".join(["name,age,weight", *rows, ""])).frame) == 10
+
+
+@pytest.mark.parametrize(
+    ("top", "names"),
+    [
+        ("Version,3.11\nPlate,1\nDate,3/4/2024\nReader,Two\nWavelength,450\n\nid,a,b,c", ["id", *"abc"]),
+        ("id,a,,", ["id", "a", "V3", "V4"]),
+        ("animal,0,10,50", ["animal", "0", "10", "50"]),
+        ("Source,Bank\n\nUpdated,2024-03-28\n\nland,1960,1961,1962", ["land", "1960", "1961", "1962"]),
+        (",Month,,\nid,0,6,12", ["id", "0", "6", "12"]),
+    ],
+)
+def test_names_beneath_details_and_names_that_are_numbers(top, names):
+    data = read(top + "".join(f"\nR{n},{n + 70.5},{n + 60.5},{n + 80.5}" for n in range(1, 7)) + "\n")
+    assert (data.columns(), len(data.frame)) == (names, 6)
+
+
+def test_a_first_subject_after_an_empty_row_is_not_the_names():
+    data = read("id,x,y\n\npilot,4,5\n1,5,6\n2,6,7\n3,7,9\n")
+    assert (data.columns(), len(data.frame)) == (["id", "x", "y"], 4)
+
+
+@pytest.mark.parametrize(
+    ("middle", "foot"),
+    [
+        ("", ",46.5,73\n"),
+        ("", "\n,46.5,73\n,3.6,7.2\n"),
+        ("A Total,261,402\n", "B Total,297,474\nGrand Total,558,876\n"),
+        ("Controls,,\n", ""),
+    ],
+)
+def test_summaries_and_headings_that_are_kept_can_be_left_out_with_a_click(middle, foot):
+    """In the last case the first column holds numbers."""
+    rows = [f"{'P' * bool(foot)}{n},{40 + n},{60 + 2 * n}\n" for n in range(1, 13)]
+    data = read("".join(["id,age,weight\n", *rows[:6], middle, *rows[6:], foot]))
+    (doubt,) = doubts(data)
+    mended = apply_steps(data, doubt.fixes[0].steps)
+    assert doubt.question and cells(mended) == cells(read("".join(["id,age,weight\n", *rows])))
+
+
+def test_a_second_table_can_be_cut_off():
+    text = f"{STATES}\ngroup,n,mean\nA,2,2\nB,2,4\n"
+    assert cells(read_table(text.encode(), fix(read(text), "End the data").options)) == cells(read(STATES))
+
+
 def test_a_lone_word_at_the_end_of_numbers_is_a_subject():
     assert cells(read("lead,zinc\n1,2\n3,4\nND,\n")) == {"lead": ["1", "3", "ND"], "zinc": [2, 4, None]}
 

@@ -70,6 +70,16 @@ def test_a_sheet_that_exhausts_the_memory_ends_only_its_own_read(monkeypatch):
         read_table(ods(f'<t:table-row t:number-rows-repeated="1000000">{cell}</t:table-row>'))
 
 
+def test_an_oversized_sheet_of_an_opendocument_file_is_passed_over(monkeypatch):
+    monkeypatch.setattr("engine.data.workbook._BASE_MEMORY", 2**27)
+    cell = '<t:table-cell office:value-type="float" office:value="1" t:number-columns-repeated="{}"/>'
+    huge = f'<t:table-row t:number-rows-repeated="1000000">{cell.format(90)}</t:table-row>'
+    small = f'<t:table-row t:number-rows-repeated="3">{cell.format(2)}</t:table-row>'
+    reading = read_file(ods(f'{huge}</t:table><t:table t:name="R &amp; D">{small}'))
+    assert (reading.decided.options.sheet, reading.data.frame.shape) == ("R & D", (3, 2))
+    assert "“S” needs too much memory" in said(reading.data)
+
+
 def test_a_worker_starts_again_after_a_crash():
     with closing(Worker(workbook(Scratch=STRAY, Data=TABLE), 2**29)) as worker:
         with pytest.raises(Failure) as failure:

@@ -206,6 +206,19 @@ def test_the_examples_and_hers_raise_no_question(shared):
         assert questions(replace(data, frame=frame), model) == (), data.name
 
 
+def test_ratings_coded_from_one_to_five_are_asked_about(shared):
+    study = study_of(read_table(shared / "hers.csv"), "glucose ~ physact + globrat + age")
+    assert asked(study) == [
+        f"Is {name} a set of categories or a quantity?" for name in ("physact", "globrat")
+    ]
+
+
+@pytest.mark.parametrize("name", ["PFSCNSR", "oscens", "OSCENSOR"])
+def test_a_censoring_flag_is_known_within_a_longer_name(name):
+    study = study_of(CNSR.frame.rename(columns={"CNSR": name}), f"Surv(AVAL, {name}) ~ arm")
+    assert asked(study) == [f"Which value of {name} is the event?"]
+
+
 def test_simulated_measurements_and_counts_seldom_raise_one():
     random, columns = np.random.default_rng(1), {}
     for place in range(100):

@@ -14,7 +14,7 @@ from engine.text import count, listing
 from ui import controls, navigation, show
 from ui.markdown import literal
 from ui.views.blocks import Finding
-from ui.views.data.questions import answered, open_doubts, open_questions
+from ui.views.data.questions import answered, open_doubts, open_questions, questions_about
 
 _IN_VIEW, _MOST_DOUBTS, _DOUBT_WIDTH = 5, 50, 800
 
@@ -30,9 +30,9 @@ def _buttons(study: Study, answers: Iterable[Answer], key: str, **style: str) ->
         controls.action(answer.label, partial(_give, study, answer), f"{key}-{place}", **style)
 
 
-def hold(study: Study) -> None:
-    """While a question about the model is open, ask it in place of the results and end the page."""
-    if not (waiting := open_questions(study)):
+def hold(study: Study, columns: tuple[str, ...] = ()) -> None:
+    """While a question about the model, or else about these columns, is open, ask it and end the page."""
+    if not (waiting := questions_about(study, columns) if columns else open_questions(study)):
         return
     question, *later = waiting
     with st.container(border=True, key="question"):

@@ -1,16 +1,17 @@
 """The doubts and questions that are open in a study."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from engine.analysis import Analysis
-from engine.answers import Answer, Question
+from engine.answers import Answer, Question, about_values
 from engine.data.doubt import Doubt
 from engine.data.doubts import doubts
 from engine.prepare.lineage import origins, with_fix
 from engine.prepare.renaming import with_recipe
 from engine.prepare.steps import SetType
 from engine.study import Study
+from ui.views.blocks import Note
 from ui.views.data.prepare import traced
 
 
@@ -24,6 +25,16 @@ def open_questions(study: Study) -> tuple[Question, ...]:
         return ()
     sources = origins((*model.columns, *analysis.mediators), analysis.recipe)
     return study.cached(questions, study.data, model, analysis.mediators, sources)
+
+
+def questions_about(study: Study, columns: Iterable[str]) -> tuple[Question, ...]:
+    """The doubts about columns that a page adds to the model's, such as strata, and about their sources."""
+    return study.cached(about_values, study.data, origins(columns, study.analysis.recipe))
+
+
+def doubt_cautions(study: Study, columns: Iterable[str]) -> list[Note]:
+    """The same, for a result that is shown without waiting."""
+    return [Note(each.note, caution=True) for each in questions_about(study, columns)]
 
 
 def open_doubts(study: Study, columns: Collection[str] | None = None) -> list[Doubt]:
