@@ -114,6 +114,10 @@ class Analysis:
             mediators=tuple(name for name in self.mediators if name not in model.columns),
         )
 
+    def starting_from(self, model: ModelSpec) -> "Analysis":
+        """With a model given whole, as by a formula. What earlier choices displaced does not belong in it."""
+        return replace(self.with_model(model), trials=())
+
     def named(self, name: str = "") -> NamedModel:
         assert self.model is not None
         return NamedModel(name, self.model, self.exposure, self.precision, self.mediators)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import permutations
 
 from .analysis import Analysis
 from .data.dataset import Dataset
@@ -44,9 +45,9 @@ def applied(project: Project, data: Dataset, decided: Decided | None) -> tuple[A
     analysis = replace(analysis, recipe=(*first, *analysis.recipe))
     if first:
         names = listing(dict.fromkeys(step.column for step in first))
-        said.append(
-            f"The first steps now give {names} the types and levels that the analysis was saved with."
-        )
+        said.append(f"The recipe now starts with steps that read {names} as the analysis did.")
+    restored = trace(data, first).data
+    said += filter(None, (_other_levels(column, restored) for column in columns))
     said += (
         f"Step {number} leaves out rows by number ({listing(step.rows)}). "
         f"Check that these are the same records in {data.name}."
@@ -54,6 +55,19 @@ def applied(project: Project, data: Dataset, decided: Decided | None) -> tuple[A
         if isinstance(step, DropRows)
     )
     return analysis, tuple(said)
+
+
+def _other_levels(saved: Column, data: Dataset) -> str:
+    if saved.kind != "factor" or data.kinds.get(saved.name) != "factor":
+        return ""
+    levels = list(data[saved.name].cat.categories)
+    new, gone = ([x for x in one if x not in other] for one, other in permutations((levels, saved.levels)))
+    if not (new and gone):
+        return ""
+    return (
+        f"{saved.name} has {listing(new)}, where the analysis had {listing(gone)}. If these are the same "
+        "levels, use Rename levels on the Prepare page, and move that step above any that names them."
+    )
 
 
 def _restoring(saved: Column, data: Dataset) -> Iterator[SetType | RenameLevels | OrderLevels]:

@@ -1,16 +1,25 @@
 """Giving a column a role, or taking it away: what each choice does to the analysis."""
 
 from dataclasses import replace
+from functools import partial, reduce
 
 from .analysis import Analysis
 from .data.dataset import Dataset
 from .model.families import suggested_family, with_family
 from .model.spec import FamilyName, ModelSpec, Variable
+from .trials import chosen
 
 
 def _model(analysis: Analysis) -> ModelSpec:
     assert analysis.model is not None
     return analysis.model
+
+
+def _no_mediator(analysis: Analysis, column: str | None) -> Analysis:
+    """A mediator that is to have another role first gets back the shape that it had in the model."""
+    if column not in analysis.mediators:
+        return analysis
+    return chosen(analysis, f"mediators: {column}", True, False, partial(with_mediator, column))
 
 
 def with_outcome(data: Dataset, analysis: Analysis, column: str) -> Analysis:
@@ -62,6 +71,7 @@ def with_cluster(analysis: Analysis, column: str | None) -> Analysis:
 def with_exposure(analysis: Analysis, column: str | None) -> Analysis:
     """The new exposure leads the terms. If it was a covariate, the old one takes its place; otherwise the
     old one leaves the model and hands on its modifiers. With no exposure, the old one is a predictor."""
+    analysis = _no_mediator(analysis, column)
     model, old = _model(analysis), analysis.exposure
     if column is None:
         return replace(analysis, exposure=None)
@@ -77,7 +87,7 @@ def with_exposure(analysis: Analysis, column: str | None) -> Analysis:
 
 def with_confounder(column: str, analysis: Analysis, given: bool) -> Analysis:
     """A column that has another role moves to this one, as it does in the functions below."""
-    model = _model(analysis)
+    model = _model(_no_mediator(analysis, column))
     others = tuple(name for name in analysis.precision if name != column)
     return replace(analysis, precision=others).with_model(
         model.adding(column) if given else model.removing(column)
@@ -90,12 +100,19 @@ def with_precision(column: str, analysis: Analysis, given: bool) -> Analysis:
 
 
 def with_modifier(column: str, analysis: Analysis, given: bool) -> Analysis:
-    model, exposure = _model(analysis), analysis.exposure
-    if exposure is None:
-        return analysis
-    return analysis.with_model(
-        model.crossing(exposure, column) if given else model.uncrossing(exposure, column)
-    )
+    return with_product((analysis.exposure, column), analysis, given) if analysis.exposure else analysis
+
+
+def with_product(columns: tuple[str, ...], analysis: Analysis, given: bool) -> Analysis:
+    model = _model(reduce(_no_mediator, columns, analysis))
+    return analysis.with_model(model.crossing(*columns) if given else model.uncrossing(*columns))
+
+
+def crossed(columns: tuple[str, ...], given: bool, analysis: Analysis) -> Analysis:
+    """Adds or removes a product, as a choice that can be taken back. With the exposure it is a modifier."""
+    others = sorted(set(columns) - {analysis.exposure})
+    choice = f"modifiers: {others[0]}" if len(others) == 1 else f"product: {' × '.join(sorted(columns))}"
+    return chosen(analysis, choice, not given, given, partial(with_product, columns))
 
 
 def with_mediator(column: str, analysis: Analysis, given: bool) -> Analysis:

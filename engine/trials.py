@@ -64,7 +64,8 @@ def _with_parts(model: ModelSpec, now: ModelSpec, before: ModelSpec, after: Mode
 def _with_columns(model: ModelSpec, now: ModelSpec, before: ModelSpec, after: ModelSpec) -> ModelSpec:
     """Predictors that the trial brought go. Those that it took or reshaped come back in their own shapes."""
     model = model.removing(*(set(after.predictors) - set(before.predictors)))
-    for column in before.predictors:
+    # A model of another outcome is another model, which is owed nothing.
+    for column in before.predictors if now.outcome.column == after.outcome.column else ():
         taken = column not in (*after.predictors, *now.predictors)
         if column in model.reserved:
             continue

@@ -27,6 +27,10 @@ def keep(analysis: Analysis) -> Analysis:
     return replace(analysis, kept=(*analysis.kept, analysis.named(name)))
 
 
+def using(chosen: NamedModel, analysis: Analysis) -> Analysis:
+    return analysis.using(chosen).starting_from(chosen.model)
+
+
 def without(gone: NamedModel, analysis: Analysis) -> Analysis:
     return replace(analysis, kept=tuple(each for each in analysis.kept if each != gone))
 
@@ -45,7 +49,7 @@ with choices:
             with st.container(horizontal=True):
                 controls.action(
                     "Use",
-                    partial(Analysis.using, kept=each),
+                    partial(using, each),
                     f"use-{place}",
                     size="small",
                     disabled=each.model == study.model,

@@ -16,9 +16,10 @@ preview, choices = st.columns([3, 2], gap="large")
 
 # The slow parts come last, so that the choices can be changed while they run.
 with choices:
-    controls.text("Title", report.TITLE, placeholder=report.default_title(study))
-    controls.text("Authors", report.AUTHORS)
-    controls.text("Notes", report.NOTES, lines=True, placeholder="Printed beneath the title", height=80)
+    with st.container(key="report-text"):
+        controls.text("Title", report.TITLE, placeholder=report.default_title(study))
+        controls.text("Authors", report.AUTHORS)
+        controls.text("Notes", report.NOTES, lines=True, placeholder="Printed beneath the title", height=80)
     controls.several(
         "Sections left out",
         report.LEFT_OUT,

@@ -107,6 +107,7 @@ class Drawn:
     words: str
     edition: int = 0
     refusal: str = ""
+    refused: tuple[str, str] | None = None  # text that was refused, and the value that it was to replace
 
 
 def _changed(drawn: Drawn, key: str, label: str, binding: Binding[Any], words: Callable[[Any], str]) -> None:
@@ -119,6 +120,7 @@ def _changed(drawn: Drawn, key: str, label: str, binding: Binding[Any], words: C
         added = [each for each in new if each not in (binding.value or ())]
         removed = [each for each in binding.value or () if each not in new]
         new, deed = tuple(new), f"adding {words(added)} to" if added else f"removing {words(removed)} from"
+    drawn.refusal, drawn.refused = "", None
     try:
         with state.doing(f"{deed} {label}" if deed else f"setting {label} to {words(new)}"):
             binding.write(new)
@@ -135,12 +137,20 @@ def _widget(
     /,
     **style: Any,
 ) -> None:
-    """`words` says how a value reads on the screen. Refused text stays in its box, to be corrected."""
-    drawn = st.session_state.setdefault("_controls", {}).setdefault(
-        binding.key, Drawn(binding.key, words(value))
-    )
-    refusal, drawn.refusal = drawn.refusal, ""
-    if drawn.words != words(value) and not (refusal and draw in (st.text_input, st.text_area)):
+    """`words` says how a value reads on the screen."""
+    controls = st.session_state.setdefault("_controls", {})
+    drawn = controls.setdefault(binding.key, Drawn(binding.key, words(value)))
+    refusal = drawn.refusal
+    if refusal and draw in (st.text_input, st.text_area):
+        # Refused text stays in its box with the reason, until it is corrected or the value changes otherwise.
+        drawn.refused = drawn.refused or (st.session_state.get(drawn.key, value), value)
+        if drawn.refused[1] == value:
+            style["value"] = value = drawn.refused[0]
+        else:
+            refusal, drawn.refusal, drawn.refused = "", "", None
+    else:
+        drawn.refusal = ""
+    if drawn.words != words(value):
         drawn.edition += 1
         drawn.key = f"{binding.key}~{drawn.edition}"
     if style.get("help"):

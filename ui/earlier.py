@@ -1,5 +1,6 @@
 """The ways back to earlier work: what is set aside in memory, and the analyses kept on disk."""
 
+import textwrap
 import time
 
 import streamlit as st
@@ -23,7 +24,11 @@ def _ago(moment: float) -> str:
 
 
 def _summary(analysis: Analysis, changed_at: float | None) -> str:
-    model = formula_of(analysis.model)[:100] if analysis.model else "No model yet"
+    model = (
+        textwrap.shorten(formula_of(analysis.model), 100, placeholder=" …")
+        if analysis.model
+        else "No model yet"
+    )
     return f"{model} · changed {_ago(changed_at)}" if changed_at else model
 
 
@@ -72,7 +77,12 @@ def notice() -> None:
     if work and work.changed_at and st.session_state.get(state.RESTORED) == token:
         with st.container(horizontal=True, vertical_alignment="center"):
             name, when = work.now.source.name, _ago(work.changed_at)
-            st.info(literal(f"Your analysis of {name} is back, as you left it {when}."))
+            saved = (
+                " Start afresh gives the project as it was saved."
+                if work.origin.startswith("project")
+                else ""
+            )
+            st.info(literal(f"Your analysis of {name} is back, as you left it {when}.{saved}"))
             kept = "Sets it aside under Earlier work."
             st.button("Start afresh", key="earlier-afresh", on_click=state.start_afresh, help=kept)
             gone = "Deletes it for good, and starts afresh."
@@ -97,7 +107,7 @@ def kept_list() -> None:
     held, kept = visitor.workspace(), autosave.saved(visitor.secret())
     if not kept:
         return
-    label = f"Analyses kept for this browser ({len(kept):,})"
+    label = "Analyses kept for this browser"
     with (
         part := st.expander(label, expanded=not held.works and len(kept) <= 3, key="kept", on_change="rerun")
     ):

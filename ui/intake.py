@@ -54,7 +54,9 @@ def _run_on(project: Project, data: Dataset, upload: Upload | None, options: Rea
             f"The analysis needs {listing(needed)}, which {data.name} lacks. Use a file that has them."
         )
     analysis, said = applied(project, data, upload.decided if upload else None)
-    state.open_data(data, replace(analysis, reading=options), upload)
+    work = visitor.work()
+    origin = _origin("file", upload.content) if upload else work.origin if work else ""
+    state.open_data(data, replace(analysis, reading=options), upload, origin=origin, resume=False)
     state.wait_for_data(None)
     return (f"The saved analysis is now open on {data.name}.", *said)
 

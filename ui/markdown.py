@@ -2,7 +2,8 @@
 
 import re
 
-_PUNCTUATION = re.compile(r"[!#$&*+\-.:<=>@\[\\\]^_`{|}~]|(?<=\d)\)")
+# A hyphen within a word is harmless, and a screen reader would read its backslash in a label.
+_PUNCTUATION = re.compile(r"[!#$&*+.:<=>@\[\\\]^_`{|}~]|(?<![^\W_])-|-(?![^\W_])|(?<=\d)\)")
 # Backslashes do not stop emoji and icon codes, bare links or typographic arrows. An empty span does, and
 # unlike an invisible character it is not copied along with a command, a formula or a column's name.
 EMPTY_SPAN = ":red[]"

@@ -51,11 +51,12 @@ def open_data(
     file: Upload | None = None,
     disposable: bool = False,
     origin: str = "",
+    resume: bool = True,
 ) -> None:
     """Turn to other data. The present work is set aside, unless it is `disposable` and untouched.
 
     What this browser did with these data before comes back under Earlier work. If it began by opening the
-    same thing, which `origin` names, it is opened in place of `analysis`.
+    same thing, which `origin` names, and `resume` is on, it is opened in place of `analysis`.
     """
     held, leaving = visitor.workspace(), visitor.work()
     twin = next((work.now for work in held.works if work.now.source == source), None)
@@ -64,7 +65,11 @@ def open_data(
     visitor.STORE.make_room((source, file))
     fresh = Work(Snapshot(source, start, file), visitor.new_token(), origin, start, disposable)
     held.works = [*held.works, *_brought_back(fresh)]
-    same = [work for work in held.works if origin and work.origin == origin and work.now.source == source]
+    same = [
+        work
+        for work in held.works
+        if resume and origin and (work.origin, work.now.source) == (origin, source)
+    ]
     work = max(same, key=lambda each: each.changed_at or 0, default=fresh)
     if leaving and leaving.disposable:
         held.close(leaving)

@@ -67,6 +67,13 @@ def test_the_same_data_bring_the_analysis_back(name, content):
     assert Visit().upload(name, content).study.analysis == Analysis()
 
 
+def test_a_project_run_on_a_new_file_comes_back_with_that_file():
+    project = save_project(None, worked_on().study.analysis)
+    first = Visit().upload("p.covary", project).upload("a.csv", FILE).go("report").set("report.title", "Mine")
+    before = first.study.analysis
+    assert after_a_restart(first).upload("a.csv", FILE).study.analysis == before
+
+
 def test_the_reading_options_come_back_too():
     first = Visit().upload("a.csv", FILE).set("reading.header_row", 0)
     before = first.study.source

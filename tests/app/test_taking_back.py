@@ -107,6 +107,38 @@ def test_a_mediator_returns_to_the_model_in_its_shape():
     assert visit.set("mediators", []).study.analysis == before
 
 
+@pytest.mark.parametrize("role", ["confounders", "precision", "modifiers", "exposure"])
+def test_a_mediator_keeps_its_shape_in_any_other_role(role):
+    visit = Visit("rotterdam", page="model").set("mediators", ["nodes"])
+    held = getattr(visit.study.analysis, role)
+    visit.set(role, "nodes" if role == "exposure" else [*held, "nodes"])
+    assert visit.study.model.variable("nodes").name == "log(nodes + 1)" and not visit.study.analysis.mediators
+
+
+def test_a_product_that_was_only_tried_takes_its_columns_along():
+    visit = Visit("rotterdam", page="model")
+    before = visit.study.analysis
+    new = next(name for name in visit.study.data.columns("numeric") if name not in before.model.columns)
+    visit.unfold("products").set("crossed", [new, "age"]).unfold("products").click("cross")
+    assert visit.study.model.partners(new) == ("age",)
+    assert visit.unfold("products").click("Remove").study.analysis == before
+
+
+def test_nothing_returns_into_a_model_that_was_typed_since():
+    visit = Visit(DATA, STARTS[1], "model").set("confounders", []).set("formula", "yes ~ e + z + w")
+    assert formula_of(visit.set("confounders", ["w", "x"]).study.model) == "yes ~ e + z + w + x"
+
+
+def test_refused_text_stays_until_the_model_changes_and_a_stale_tab_overwrites_nothing():
+    first = Visit("fev", page="model").set("formula", "fev ~ smoke + agge").set("model.part", "In words")
+    assert first.widget("formula").value == "fev ~ smoke + agge" and "Did you mean" in first.errors[0]
+    Visit(page="model", secret=first.secret).set("confounders", ["age", "sex"])
+    assert "Another tab has changed" in first.set("formula", "fev ~ smoke + height").errors[0]
+    assert first.study.analysis.confounders == ("age", "sex")
+    assert not first.set("confounders", ["age"]).errors
+    assert first.widget("formula").value == "fev ~ smoke + age"
+
+
 def test_a_modifier_that_was_only_tried_leaves_the_model(shared):
     analysis = Analysis(model=parse_formula("LDL1 ~ HT"), exposure="HT")
     visit = Visit(read_table(shared / "hers.dta"), analysis, "interactions")

@@ -142,3 +142,18 @@ def test_a_subject_is_still_there_after_a_look_at_the_curve(app, tmp_path):
     before, text = tab.controls(), tab.text
     tab.click("Dose-response curve").click("One subject")
     assert (tab.controls(), tab.text) == (before, text) and before["age"] == "22"
+
+
+def test_typing_keeps_its_focus_and_survives_a_reload_and_a_double_click_is_one(app):
+    tab = Tab(*app).click("Open fev").type("Formula", "fev~smoke+sex")
+    assert tab.page.evaluate("document.activeElement.value") == "fev ~ smoke + sex"
+    tab.go(*PLACES["report"]).page.get_by_label("Notes", exact=True).press_sequentially("Half a thought")
+    tab.page.wait_for_timeout(1300)
+    tab.settle().page.reload()
+    tab.page.get_by_label("Notes", exact=True).wait_for()
+    assert tab.settle().controls()["Notes"] == "Half a thought"
+    tab.go(*PLACES["compare"]).click("Keep this model").type("Formula", "fev ~ smoke").click(
+        "Keep this model"
+    )
+    tab.page.locator(".st-key-remove-0 button").dblclick(delay=200)
+    assert tab.settle().page.get_by_role("button", name="Remove").count() == 1

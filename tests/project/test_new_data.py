@@ -54,6 +54,13 @@ def test_codes_in_place_of_labels_keep_the_levels_the_references_and_the_event(s
     assert visit.study.fit.response.event == ("yes",) and not visit.errors
 
 
+def test_codes_that_the_project_cannot_know_are_named_and_not_guessed():
+    table = TABLE.assign(smoke=TABLE["smoke"].map({"no": 1, "yes": 2}))
+    visit = opened(FEV.data, FEV.analysis, "new.csv", table.to_csv(index=False))
+    assert "smoke has 1 and 2, where the analysis had no and yes" in visit.text
+    assert "reference level no" in visit.go("model").errors[0]
+
+
 def test_an_order_of_levels_that_a_text_file_cannot_hold_is_kept():
     births = EXAMPLES["birthwt"]
     race = births.data["race"].cat.reorder_categories(["other", "white", "black"])

@@ -16,7 +16,7 @@ from engine.model.families import FAMILIES, suggested_family
 from engine.model.formula import formula_of, parse_formula
 from engine.model.questions import event_is_open
 from engine.model.response import has_event
-from engine.roles import in_family, with_cluster, with_exposure_time, with_status, with_stratum
+from engine.roles import crossed, in_family, with_cluster, with_exposure_time, with_status, with_stratum
 from engine.study import Study
 from ui import controls
 from ui.panels import roles
@@ -122,7 +122,7 @@ def products(study: Study) -> None:
         columns = tuple(variable.column for variable in term)
         controls.action(
             f"Remove {' × '.join(variable.name for variable in term)}",
-            lambda now, columns=columns: now.with_model(now.model.uncrossing(*columns)),  # type: ignore[misc]
+            partial(crossed, columns, False),
             f"uncross-{term}",
         )
     draft: controls.Binding[tuple[str, ...]] = controls.to_draft("crossed", ())
@@ -136,7 +136,7 @@ def products(study: Study) -> None:
 
     def cross(now: Analysis) -> Analysis:
         draft.write(())
-        return now.with_model(now.model.crossing(*chosen)) if now.model else now
+        return crossed(chosen, True, now)
 
     controls.action("Add the interaction", cross, "cross", disabled=len(chosen) < 2)
 
@@ -196,16 +196,23 @@ def _with_formula(analysis: Analysis, text: str, data: Dataset) -> Analysis:
         or model.outcome.shapes != old.outcome.shapes
     ):
         model = replace(model, family=suggested_family(data, model))
-    return analysis.with_model(model)
+    return analysis.starting_from(model)
 
 
 def formula(study: Study) -> None:
     model, data = study.analysis.model, study.data
+
+    def change(now: Analysis, typed: str) -> Analysis:
+        if now.model is not None and (model is None or formula_of(now.model) != formula_of(model)):
+            raise CovaryError(
+                f"Another tab has changed the model to {formula_of(now.model)}. "
+                "To replace that, edit the formula again."
+            )
+        return _with_formula(now, typed, data)
+
     controls.text(
         "Formula",
-        controls.to_analysis(
-            "formula", formula_of(model) if model else "", lambda now, new: _with_formula(now, new, data)
-        ),
+        controls.to_analysis("formula", formula_of(model) if model else "", change),
         placeholder="Or type one, such as y ~ x + age",
         help="R's notation; it follows the controls, and they follow it. Use + : "
         "* and log(x), center(x), poly(x, 2), rcs(x, 4), "

@@ -179,5 +179,5 @@ def adopted(analysis: Analysis, searched: ModelSpec, names: tuple[str, ...], acc
         own = (term for term in analysis.model.terms_with(exposure) if len(term) == 1)
         model = model.with_terms([*own, *model.terms]).adding(exposure)
         account += f" The exposure, {exposure}, was not chosen and was then added."
-    changed = replace(analysis.with_model(model), selected=NamedModel(account, model))
+    changed = replace(analysis.starting_from(model), selected=NamedModel(account, model))
     return changed.with_setting(SEARCHED, formula_of(searched))
