@@ -179,7 +179,7 @@ def _stray_cells(name: str, data: Dataset, counts: pd.Series) -> Iterator[Doubt]
     halved = {cell: number and number / 2 if cell[0] in "<≤" else number for cell, number in shown.items()}
     fixes: dict[Step, Fix] = {}
     if _are_no_subjects(name, data, strays):
-        drop = DropRows(tuple(values.index[values.isin(strays)].tolist()), "they are not subjects")
+        drop = DropRows(tuple(values.index[values.isin(strays)].tolist()), "a heading or a summary")
         fixes[drop] = Fix(
             "Leave those rows out", (drop, RecodeCells(name, tuple(dict.fromkeys(strays).items())))
         )

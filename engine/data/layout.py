@@ -78,7 +78,7 @@ def cut_table(grid: Grid, table: Table) -> dict[str, pa.Array]:
     rows = rows[:end]
     if empty := int(np.count_nonzero(~filled[rows[0] : rows[-1]])):
         gaps = rows[:-1][np.diff(rows) > 1] + 1  # a single one may part the data from a second table
-        ends = [_reading(f"End the data at row {row}", last_row=int(row)) for row in gaps if len(gaps) == 1]
+        ends = [_reading("End the data there", last_row=int(row)) for row in gaps if len(gaps) == 1]
         table.repaired(Note(f"Skipped {count(empty, 'empty row')}.", *ends))
     table.plain &= bool(rows[0] == len(names) == 1 and rows[-1] == len(filled) - 1)
     table.options = replace(table.options, first_row=int(rows[0]) + 1, last_row=int(rows[-1]) + 1)
@@ -130,7 +130,8 @@ def _note_names(grid: Grid, filled: Mask, row: int, height: int, table: Table) -
         text = f"Skipped {count(above, 'row')} above the table, from {_opening(grid, *filled.nonzero())}."
         join = _reading(f"Join row {row - 1} to the names", header_row=row - 1, header_rows=height + 1)
         joins = [join] if height and any(grid.rows(np.array([row - 2]))[0][1:]) else []
-        table.repaired(Note(text, *joins, _reading("Read every row as data", header_row=0, first_row=1)))
+        every = _reading("Read every row as data", header_row=0, first_row=1, last_row=0)
+        table.repaired(Note(text, *joins, every))
     if not height:
         text = "No row holds the columns' names, so they are called V1, V2 and so on."
         table.repaired(Note(text, _reading(f"Take the names from row {row}", header_row=row)))

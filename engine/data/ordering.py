@@ -10,7 +10,7 @@ from .words import unanswered, yes_level
 
 _MOST_BANDS, _MOST_WORDS = 60, 15
 _BASELINE = re.compile(
-    r"(?i)(placebo|controls?|none|never|nil|no|absent|baseline|sham|vehicle|untreated|unexposed|usual care)"
+    r"(?i)(placebo|controls?|none|never|nil|no|absent|negative|neg|baseline|sham|vehicle|untreated|unexposed|usual care)"
     r"( (arm|group|dose|drug|treatment))?"
 )
 
@@ -44,6 +44,8 @@ _SCALES = (
     "underweight, normal|healthy, overweight, obese|obesity, (?:morbidly|severely) obese",
     "none|no \\w+, primary|elementary, less than high school|some high school, secondary|high school, "
     "some college, tertiary|college|university|bachelor\\w*, master\\w*|postgraduate, doctorate|phd",
+    r"trace, 1(?=\+), 2(?=\+), 3(?=\+), 4(?=\+)",
+    "well, moderate|moderately, poor|poorly, undifferentiated",
     "young|younger, middle, old|older|elderly",
     "pre|before, during|peri, post|after",
     "early, mid|middle, late",

@@ -18,8 +18,8 @@ SUMMARY = re.compile(
 _YES = r"yes|true|checked|ja|oui|s[ií]|sim"
 _NO = r"no|false|unchecked|nein|nee|non|não"
 _HAPPENED = re.compile(
-    rf"({_YES}|cases?|dead|died|deaths?|deceased|present|positive|pos|events?|exposed|treated|diseased"
-    r"|relapsed?|recurrence|recurred)\b"
+    rf"({_YES}|dead|died|deaths?|deceased|events?|diseased|relapsed?|recurrence|recurred)\b"
+    r"|(cases?|present|positive|pos|exposed|treated)$"  # only alone: a positive outcome is the good one
 )
 _DID_NOT = re.compile(
     rf"({_NO}|controls?|alive|living|surviv\w+|absent|negative|neg|none|censor\w*|unexposed|untreated"

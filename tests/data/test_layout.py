@@ -226,8 +226,8 @@ def test_a_title_can_be_joined_or_kept():
         "Blood Na",
         "Blood K",
     ]
-    data = read(text := "A title\n# one, two, three, four\nx,y\n1,2\n3,4\n")
-    assert len(read_table(text.encode(), fix(data, "every row").options).frame) == 5
+    data = read(text := "A title\n# one, two, three, four\nx,y\n1,2\n3,4\n\nTotal,6\n")
+    assert len(read_table(text.encode(), fix(data, "every row").options).frame) == 6
 
 
 def test_two_rows_of_names_in_a_workbook():

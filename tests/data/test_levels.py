@@ -31,6 +31,8 @@ ORDERS = [
     "Stage I|Stage II|Stage IV|Stage IX",
     "IA|IB|IIA|III",
     "Jan|Feb|Mar|Apr",
+    "Negative|Trace|1+|2+|3+",
+    "Well differentiated|Moderately differentiated|Poorly differentiated",
     "pre|post",
     "<25|25-29.9|>=30",
     "<18,5|18,5–24,9|25–29,9|≥30",
@@ -69,6 +71,12 @@ def test_levels_take_their_natural_order_from_any_start(levels):
     levels, shuffler = levels.split("|"), random.Random(1)
     for _ in range(3):
         assert ordered(shuffler.sample(levels, len(levels))) == levels
+
+
+def test_a_first_word_does_not_make_a_good_outcome_the_event():
+    assert yes_level(["Positive outcome", "Poor outcome"]) is None
+    assert yes_level(["Treated successfully", "Failed"]) is None
+    assert yes_level(["Positive for HIV", "Negative for HIV"]) == "Positive for HIV"
 
 
 def test_any_text_can_be_ordered_and_the_start_never_matters():
