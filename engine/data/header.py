@@ -99,7 +99,7 @@ class Top:
     def _lacks_id(self, place: int) -> bool:
         return self._has_ids and "0" not in _form(self.rows[place][self.used[0]])
 
-    def _has_phrases(self, column: int, but: str) -> bool:
+    def _has_phrases(self, column: int, but: str = "") -> bool:
         return column not in self.numeric and any(" " in cell for cell in self.body[column] if cell != but)
 
     def _is_heading(self, place: int) -> bool:
@@ -112,7 +112,8 @@ class Top:
     def _merit(self, place: int) -> tuple[int, ...]:
         """Of equally wide headings the first wins, unless it is a comment or an empty row ends it."""
         row, is_apart = self.rows[place], place > 0 and not any(self.rows[place - 1])
-        starts_anew = is_apart and not self._may_be_subject(place) and not any(map(is_unit, row))
+        may_be_units = not is_word(row[self.used[0]]) or is_unit(row[self.used[0]])
+        starts_anew = is_apart and not may_be_units and not self._may_be_subject(place)
         return self._width(place), not (row[0] or "").startswith("# "), place if starts_anew else -place
 
     def find_names(self) -> tuple[int, bool]:
@@ -125,11 +126,12 @@ class Top:
         headings = list[int]()
         for place in filled:
             signs = self.signs(place)
-            is_more_than_a_detail = 2 * self._width(place) >= len(self.used) or sum(signs) > 2
+            # Details of an export hold values too, but are narrow, or few and followed by an empty row.
+            is_detail = 2 * self._width(place) < len(self.used) or not all(map(any, self.rows[place:5]))
             follows_names = place - 1 in headings and sum(map(bool, self.rows[place - 1])) > 1
             if self._is_heading(place) and not (follows_names and self._may_be_subject(place)):
                 headings.append(place)
-            elif is_more_than_a_detail and 2 * sum(signs) >= len(signs) > 0:
+            elif sum(signs) > 2 or (not is_detail and 2 * sum(signs) >= len(signs) > 0):
                 break
         return (max(headings, key=self._merit), True) if headings else (filled[0], False)
 
@@ -176,11 +178,9 @@ class Top:
         if not self.body[column] and is_apart and not others:
             return True
         is_marked = _MARKED.match(text) and not any(map(_MARKED.match, set(self.body[column]) - {text}))
-        is_sentence = text.count(" ") > 1
+        words = len(text.split())
         if len(self.used) < 2 or any(map(is_value, row)):
-            return bool(is_marked and is_sentence)
-        is_out_of_place = (is_apart or is_sentence) and column in self.numeric
-        is_lone_sentence = (
-            is_sentence and not others and (is_apart or not self._has_phrases(column, but=text))
-        )
-        return bool(is_marked or is_out_of_place or is_lone_sentence)
+            return bool(is_marked and words > 2)
+        is_among_numbers = column in self.numeric and (is_apart or words > 2)
+        is_lone_sentence = not others and words > 3 and (is_apart or not self._has_phrases(column))
+        return bool(is_marked or is_among_numbers or is_lone_sentence)

@@ -10,8 +10,8 @@ from .words import unanswered, yes_level
 
 _MOST_BANDS, _MOST_WORDS = 60, 15
 _BASELINE = re.compile(
-    r"(?i)(placebo|controls?|none|never|nil|no|absent|negative|neg|baseline|sham|vehicle|untreated|unexposed|usual care)"
-    r"( (arm|group|dose|drug|treatment))?"
+    r"(?i)(placebo|controls?|none|never|nil|no|absent|negative|neg|baseline|sham|vehicle|untreated"
+    r"|unexposed|usual care)( (arm|group|dose|drug|treatment))?"
 )
 
 _FOR = "(?:agree|satisfied|likely|important|happy|favou?r|approve|better|improved|good)"

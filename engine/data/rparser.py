@@ -54,8 +54,8 @@ class _Guarded(Parser):
     def _read_int(self) -> int:
         return super().parse_int()
 
-    def _skip_bytes(self, length: int) -> None:
-        self.parse_string(length)
+    def _bytes(self, length: int) -> bytes:
+        return self.parse_string(length)
 
     def parse_R_object(
         self, reference_list: Any = None, bytecode_rep_list: Any = None, info_int: int | None = None
@@ -70,7 +70,7 @@ class _Guarded(Parser):
             return RObject(parse_r_object_info(flags), self._pairs(flags, known), None)
         if kind in (_STR, _RAW):
             info, length = parse_r_object_info(flags), self.parse_int()
-            value = self._strings(length) if kind == _STR else self._skip_bytes(length)
+            value = self._strings(length) if kind == _STR else self._bytes(length)
             return RObject(info, value, self.parse_R_object(known) if info.attributes else None)
         self._next = _STORED_LIKE.get(kind, flags)
         return _unwrapped(super().parse_R_object(known))
@@ -123,9 +123,8 @@ class _Binary(_Guarded, ParserBinary):
 
 
 class _Text(_Guarded, ParserASCII):
-    def _skip_bytes(self, length: int) -> None:
-        for _ in range(length):
-            int(self._readline(), 16)
+    def _bytes(self, length: int) -> bytes:
+        return bytes(int(self._readline(), 16) for _ in range(length))
 
 
 def _unwrapped(found: RObject) -> RObject:

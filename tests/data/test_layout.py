@@ -81,6 +81,11 @@ def test_names_beneath_details_and_names_that_are_numbers(top, names):
     assert (data.columns(), len(data.frame)) == (names, 6)
 
 
+def test_details_above_two_columns_and_a_town_of_three_words():
+    data = read("Exported,2024-01-01\nBy,Ann\n\ntown,year\nRome,4\nOslo,7\nBern,5\nRio de Janeiro,\n")
+    assert (data.columns(), len(data.frame)) == (["town", "year"], 4)
+
+
 def test_a_first_subject_after_an_empty_row_is_not_the_names():
     data = read("id,x,y\n\npilot,4,5\n1,5,6\n2,6,7\n3,7,9\n")
     assert (data.columns(), len(data.frame)) == (["id", "x", "y"], 4)
