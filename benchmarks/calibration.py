@@ -13,7 +13,7 @@ from scipy import special
 
 from engine.diagnostics.assumptions import checks_for
 from engine.errors import CovaryError
-from engine.model.fitting import fit
+from engine.fitting import fit
 
 DATASETS = {50: 500, 100: 250, 300: 300, 1_000: 100, 10_000: 50, 100_000: 20}
 Noise = Callable[[np.random.Generator, int], np.ndarray]

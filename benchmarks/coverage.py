@@ -17,12 +17,11 @@ from scipy.special import expit, logit
 from engine.arrays import Floats
 from engine.confounding.estimand import conditional
 from engine.confounding.marginal import marginal
+from engine.fitting import fit
 from engine.inference.contrasts import Estimate
 from engine.mediation.natural_effects import natural_effects
 from engine.mediation.pte import mediation
 from engine.model.fit import Fit
-from engine.model.fitting import fit
-from engine.model.spec import FamilyName
 
 START, DIRECT, MEDIATOR, COVARIATE = -0.5, 0.6, 0.7, 0.8
 PATH = 0.6
@@ -51,7 +50,7 @@ def _hazard_ratio(alive: Floats) -> float:
     return brentq(lambda beta: events[1].sum() - events.sum(axis=0) @ expit(odds + beta), -5, 5)
 
 
-WORLDS: dict[FamilyName, World] = {
+WORLDS: dict[str, World] = {
     "linear": World(lambda r, eta: r.normal(eta), np.positive, _on_scale(np.positive)),
     "logistic": World(lambda r, eta: r.binomial(1, expit(eta)) * 1.0, expit, _on_scale(logit)),
     "poisson": World(lambda r, eta: r.poisson(np.exp(eta)) * 1.0, np.exp, _on_scale(np.log)),
@@ -66,7 +65,7 @@ WORLDS: dict[FamilyName, World] = {
 }
 
 
-def studies(family: FamilyName, path: float, count: int, rows: int, terms: str = "x + z") -> Iterator[Fit]:
+def studies(family: str, path: float, count: int, rows: int, terms: str = "x + z") -> Iterator[Fit]:
     generator = np.random.default_rng(2024)
     for _ in range(count):
         x, (z, noise) = generator.integers(2, size=rows), generator.normal(size=(2, rows))
@@ -77,7 +76,7 @@ def studies(family: FamilyName, path: float, count: int, rows: int, terms: str =
         yield fit(data, f"{'Surv(time, died)' if family == 'cox' else 'y'} ~ {terms}", family)
 
 
-def truth(family: FamilyName) -> dict[str, float]:
+def truth(family: str) -> dict[str, float]:
     """The linear predictor is normal given x and the x behind m, so one integral gives each mean."""
     world, (nodes, weights) = WORLDS[family], hermegauss(80)
     centres = START + DIRECT * np.arange(2)[:, None] + MEDIATOR * PATH * np.arange(2)
@@ -91,7 +90,7 @@ def truth(family: FamilyName) -> dict[str, float]:
     }
 
 
-def randomised(family: FamilyName, count: int, rows: int) -> pd.DataFrame:
+def randomised(family: str, count: int, rows: int) -> pd.DataFrame:
     """By study: how far adjustment moves each kind of estimate, though nothing confounds."""
     found = []
     for model in studies(family, 0, count, rows, "x + z + m"):
@@ -102,7 +101,7 @@ def randomised(family: FamilyName, count: int, rows: int) -> pd.DataFrame:
     return pd.DataFrame(found, columns=["marginal", "conditional"])
 
 
-def non_mediator(family: FamilyName, count: int, rows: int) -> pd.DataFrame:
+def non_mediator(family: str, count: int, rows: int) -> pd.DataFrame:
     """By study: the PTE of a strong predictor that the exposure does not affect."""
     results = (mediation(each, "x", "m", reps=0) for each in studies(family, 0, count, rows))
     return pd.DataFrame(
@@ -111,7 +110,7 @@ def non_mediator(family: FamilyName, count: int, rows: int) -> pd.DataFrame:
     )
 
 
-def coverage(family: FamilyName, count: int, rows: int, reps: int) -> pd.DataFrame:
+def coverage(family: str, count: int, rows: int, reps: int) -> pd.DataFrame:
     """By study: whether each 95% interval holds the truth."""
     true, found = truth(family), []
 

@@ -22,7 +22,7 @@ _PUBLIC = {
     "study": "Study",
     "project": "open_project save_project",
     "model.fit": "Fit",
-    "model.fitting": "fit refit_without",
+    "fitting": "fit refit_without",
     "model.formula": "parse_formula",
     "inference.contrasts": "Estimate JointTest lincom",
     "inference.comparison": "exposure_effect",

@@ -9,8 +9,8 @@ from .analysis import Analysis
 from .data.dataset import Dataset
 from .data.doubts import doubts
 from .data.levels import as_factor
+from .families import has_event
 from .model.coding import MOST_LEVELS
-from .model.response import has_event
 from .model.spec import ModelSpec
 from .prepare.lineage import touched_column
 from .prepare.recipe import Trace, trace

@@ -28,10 +28,10 @@ def source_columns(analysis: Analysis) -> tuple[str, ...]:
 
 def with_defaults_named(analysis: Analysis, source: Dataset) -> Analysis:
     """With each model naming the event and the reference levels that it has on these data."""
+    from .families import family_named
     from .model.coding import learn
-    from .model.design import complete_rows
-    from .model.families import family_named
     from .model.questions import event_is_open
+    from .model.sample import complete_rows
 
     data = trace(source, analysis.recipe).data
 

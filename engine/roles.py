@@ -5,8 +5,8 @@ from functools import partial, reduce
 
 from .analysis import Analysis
 from .data.dataset import Dataset
-from .model.families import suggested_family, with_family
-from .model.spec import FamilyName, ModelSpec, Variable
+from .families import suggested_family, with_family
+from .model.spec import ModelSpec, Variable
 from .trials import chosen
 
 
@@ -37,7 +37,7 @@ def with_outcome(data: Dataset, analysis: Analysis, column: str) -> Analysis:
     return analysis.with_model(model if stays else replace(model, family=suggested_family(data, model)))
 
 
-def in_family(data: Dataset, analysis: Analysis, name: FamilyName) -> Analysis:
+def in_family(data: Dataset, analysis: Analysis, name: str) -> Analysis:
     """A yes/no outcome becomes a Cox model's event, and the other way round."""
     old = _model(analysis)
     model, outcome = with_family(old, name), old.outcome.column

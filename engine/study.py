@@ -42,8 +42,8 @@ class Study:
     def fit(self) -> "Fit":
         """The main model."""
         # Imported here so that the first page does not wait for SciPy.
+        from .fitting import fit_model
         from .inference.comparison import check_exposure
-        from .model.fitting import fit_model
 
         fit = self.cached(fit_model, self.data, self.model)
         if self.analysis.design == "case_control" and fit.response.needs_robust:

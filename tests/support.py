@@ -34,7 +34,7 @@ KINDS = {
 
 
 def fit_kind(data, kind, terms, **options):
-    from engine.model.fitting import fit
+    from engine.fitting import fit
 
     formula, arguments = KINDS[kind]
     return fit(data, formula.format(terms), **arguments, **options)

@@ -62,7 +62,7 @@ def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str
         case "classical_errors":
             return "Use classical standard errors", replace(model, se="classical", cluster=None)
         case "suggested_family" if model.outcome.column in data.kinds:
-            from engine.model.families import FAMILIES, suggested_family, with_family
+            from engine.families import FAMILIES, suggested_family, with_family
 
             simple = (
                 model

@@ -9,10 +9,9 @@ from scipy import special
 
 from ..arrays import Floats
 from ..data.dataset import Dataset
+from ..fitting import fit
 from ..model.fit import Fit
-from ..model.fitting import fit
-from ..model.refit import Refitter, submodel
-from ..model.spec import FamilyName
+from ..model.refit import Refits
 from .studies import STUDIES, drawn_from, estimate_of, gradient, normals, sample, yes_no
 
 
@@ -28,7 +27,7 @@ class Adjustment:
 
 def _pair(data: Dataset, formula: str, true_crude: float, true_adjusted: float) -> Adjustment:
     adjusted = fit(data, formula)
-    return Adjustment(submodel(adjusted, adjusted.spec.terms[:1]), adjusted, true_crude, true_adjusted)
+    return Adjustment(Refits(adjusted).model(adjusted.spec.terms[:1]), adjusted, true_crude, true_adjusted)
 
 
 def confounding(seed: int, effect: float, gap: float, slope: float, rows: int = 300) -> Adjustment:
@@ -104,14 +103,14 @@ class RepeatedStudies:
     typical: Fit
 
 
-def _population(family: FamilyName, exposed: Floats, covariate: Floats, strength: float) -> dict[str, Any]:
+def _population(family: str, exposed: Floats, covariate: Floats, strength: float) -> dict[str, Any]:
     _, draw, unit = _OUTCOMES[family]
     chance = ((233 * np.arange(len(exposed)) + 116) % _PAIRS + 0.5) / _PAIRS
     eta = TRUE_EFFECT * (exposed - 0.5) + unit * strength * covariate
     return {**draw(eta, chance), "exposure": yes_no(exposed), "covariate": covariate}
 
 
-def covariate_effect(seed: int, family: FamilyName, shift: float, strength: float) -> RepeatedStudies:
+def covariate_effect(seed: int, family: str, shift: float, strength: float) -> RepeatedStudies:
     """Studies of 200 people, with a covariate `shift` SD higher in the exposed and of effect `strength`.
 
     They are drawn from a population laid out on a lattice, not at random, so that its own coefficients are
@@ -124,8 +123,8 @@ def covariate_effect(seed: int, family: FamilyName, shift: float, strength: floa
     weights = drawn_from(adjusted.n, _STUDY_ROWS, STUDIES, seed)
     estimates = np.array(
         [
-            Refitter(model)(weights).working @ gradient(model, "exposure[yes]")
-            for model in (submodel(adjusted, adjusted.spec.terms[:1]), adjusted)
+            Refits(model, weights).parameters() @ gradient(model, "exposure[yes]")
+            for model in (Refits(adjusted).model(adjusted.spec.terms[:1]), adjusted)
         ]
     )
     fitted = np.isfinite(estimates).all(axis=0)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from ..inference import bootstrap
+from ..fitting import fit
 from ..inference.contrasts import estimate_table
 from ..model.fit import Fit
-from ..model.fitting import fit
 from .studies import STUDIES, Repeats, gradient, sample, yes_no
 
 TRUE_DIFFERENCE = 1.0
@@ -42,7 +41,7 @@ def bootstraps(seed: int, resamples: int, rows: int, spread: float) -> Bootstrap
         sample("bootstrap", {"outcome": outcomes[0], "exposed": yes_no(exposed)}), "outcome ~ exposed"
     )
     effect, repeats = gradient(first, "exposed[yes]"), Repeats(first, outcomes)
-    weights = np.concatenate(list(bootstrap.resamples(rows, max(resamples, _POOL), seed)))
+    weights = np.concatenate(list(first.sample.resamples(max(resamples, _POOL), seed)))
     weights = weights[weights[:, exposed].any(axis=1) & weights[:, ~exposed].any(axis=1)]
     # A refit is a difference of two weighted means, so one product gives every resample of every study.
     sizes = [weights[:, group].sum(axis=1, keepdims=True) for group in (exposed, ~exposed)]

@@ -8,9 +8,9 @@ from scipy import special
 
 from ..arrays import Floats
 from ..diagnostics.collinearity import vif
+from ..fitting import fit
 from ..influence.dfbeta import Influence, influence
 from ..model.fit import Fit
-from ..model.fitting import fit
 from .studies import STUDIES, Repeats, gradient, normals, sample, standardised
 
 TRUE_INTERCEPT, TRUE_SLOPE = 2.0, 0.5

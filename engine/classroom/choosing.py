@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Mask
+from ..fitting import fit
 from ..model.fit import Fit
-from ..model.fitting import fit
-from ..model.refit import submodels
+from ..model.refit import Refits
 from ..selection.pool import Pool
 from ..selection.prediction import apparent, held_out
 from ..selection.scoring import Scorer
@@ -61,7 +61,7 @@ def stepwise_studies(seed: int, by: By, effect: float, correlation: float, rows:
     first = np.repeat(np.arange(_POPULATION), weights[0].astype(int))
     return Selections(
         np.array(chosen),
-        np.array(working) @ pool.fit.space.to_coefficients[1:].T,
+        np.array(working) @ pool.fit.coefficient_gradients[1:].T,
         fit(sample("stepwise", {name: values[first] for name, values in columns.items()}), "outcome ~ ."),
     )
 
@@ -90,7 +90,7 @@ def overfitting(seed: int, rows: int, noise: float) -> Overfitting:
     powers = " + ".join(["x", *(f"I(x^{power})" for power in range(2, HIGHEST_DEGREE + 1))])
     whole = fit(sample("overfitting", {"y": outcomes[0], "x": x}), f"y ~ {powers}")
     pool, degrees, folds = Pool.of(whole), np.tri(HIGHEST_DEGREE, dtype=bool), random_folds(whole, seed=seed)
-    repeats = [Repeats(model, outcomes) for model in submodels(whole, map(pool.chosen, degrees))]
+    repeats = [Repeats(model, outcomes) for model in Refits(whole).models(map(pool.chosen, degrees))]
     errors = pd.DataFrame(
         {
             "apparent": apparent(Scorer(pool), folds, degrees),
@@ -100,7 +100,7 @@ def overfitting(seed: int, rows: int, noise: float) -> Overfitting:
         },
         pd.RangeIndex(1, HIGHEST_DEGREE + 1, name="degree"),
     )
-    at_grid = whole.design.layout.encode(pd.DataFrame({"x": grid})) @ whole.space.to_coefficients
+    at_grid = whole.layout.encode(pd.DataFrame({"x": grid})) @ whole.coefficient_gradients
     curves = np.array([each.working[:25] @ at_grid.T for each in repeats])
     return Overfitting(
         whole, errors.assign(expected=errors["bias"] + errors["variance"] + noise**2), grid, curves

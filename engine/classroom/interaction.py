@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..fitting import fit
 from ..inference.contrasts import estimate_table
 from ..model.fit import Fit
-from ..model.fitting import fit
-from ..model.refit import submodels
+from ..model.refit import Refits
 from .studies import STUDIES, Repeats, gradient, normals, sample, yes_no
 
 MODELS = {
@@ -84,7 +84,7 @@ def subgroup_fishing(seed: int, variables: int, effect: float, rows: int) -> Fis
     whole = fit(data, f"outcome ~ treated * ({' + '.join(names)})")
     subsets = [[t for t in whole.spec.terms if {v.column for v in t} <= {"treated", name}] for name in names]
     tables = {}
-    for name, model in zip(names, submodels(whole, subsets), strict=True):
+    for name, model in zip(names, Refits(whole).models(subsets), strict=True):
         repeats = Repeats(model, outcomes)
         without, product = gradient(model, "treated[yes]"), gradient(model, f"treated[yes]:{name}[yes]")
         for part, weights in (("no", without), ("yes", without + product), ("interaction", product)):

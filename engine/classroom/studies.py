@@ -43,7 +43,7 @@ def estimate_of(fit: Fit, coefficient: str) -> Estimate:
 
 
 def gradient(fit: Fit, coefficient: str) -> Floats:
-    return fit.space.to_coefficients[coefficient_place(fit, coefficient)]
+    return fit.coefficient_gradients[coefficient_place(fit, coefficient)]
 
 
 def drawn_from(population: int, rows: int, studies: int, seed: int) -> Floats:
@@ -62,11 +62,11 @@ class Repeats:
 
     @cached_property
     def working(self) -> Floats:
-        return self.outcomes @ self.fit.design.matrix @ self.fit.bread
+        return self.outcomes @ self.fit.jacobian @ self.fit.bread
 
     @cached_property
     def fitted(self) -> Floats:
-        return self.working @ self.fit.design.matrix.T
+        return self.working @ self.fit.jacobian.T
 
     def estimates(self, gradient: Floats) -> Floats:
         return self.working @ gradient

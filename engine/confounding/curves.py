@@ -9,10 +9,10 @@ import pandas as pd
 from .. import progress
 from ..arrays import Floats
 from ..inference.comparison import effect_weights
-from ..inference.contrasts import contrasts, gradient_of
-from ..inference.standardise import Scenario, standardised
-from ..inference.survival import Baseline
+from ..inference.contrasts import contrasts
+from ..model.baseline import Baseline
 from ..model.fit import Fit
+from ..model.scenario import Scenario
 from .estimand import Estimand
 
 
@@ -23,14 +23,14 @@ def end_models(measure: Estimand) -> list[Fit]:
 def mean_curve(measure: Estimand, model: Fit, settings: Sequence[Mapping[str, object]]) -> pd.DataFrame:
     """Standardised means on the scale modelled, with columns set as in each of `settings`.
     Intervals are made on the link's scale, so that risks stay within 0 and 1."""
-    likelihood, found = model.row_likelihood, []
+    link, found = model.link, []
     for values in progress.each(settings):
         with np.errstate(all="ignore"):  # a thin model may overflow far from its data, and leave a gap there
-            found.append(standardised(model, Scenario.of(model, values), measure.rows))
+            found.append(Scenario.of(model, values).mean(model, measure.rows))
     means, gradients = (np.array(part) for part in zip(*found, strict=True))
     with np.errstate(all="ignore"):
-        table = contrasts(model, gradients / likelihood.slope(means)[:, None], values=likelihood.link(means))
-        limits = {end: likelihood.mean(table[end].to_numpy()) for end in ("conf_low", "conf_high")}
+        table = contrasts(model, gradients / link.slope(means)[:, None], values=link.linear(means))
+        limits = {end: link.mean(table[end].to_numpy()) for end in ("conf_low", "conf_high")}
     return pd.DataFrame({"estimate": means, **limits})
 
 
@@ -38,7 +38,7 @@ def relative_curve(measure: Estimand, model: Fit, values: Floats) -> pd.DataFram
     """Each value of a numeric exposure against the lower one compared, on the model's linear scale."""
     against = (replace(measure.compared, high=float(value), per=None) for value in values)
     weights = np.array([effect_weights(model, each, rows=measure.rows) for each in against])
-    return contrasts(model, gradient_of(model, weights))
+    return contrasts(model, model.gradient_of(weights))
 
 
 def survival_curves(measure: Estimand, times: Floats) -> Floats:

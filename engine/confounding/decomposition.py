@@ -9,7 +9,7 @@ from ..errors import CovaryError
 from ..inference.bootstrap import bootstrap_estimate, failure_notes
 from ..inference.comparison import effect_gradient
 from ..inference.contrasts import COLUMNS
-from ..model.refit import submodel
+from ..model.refit import Refits
 from ..model.spec import Term, term_columns
 from .change_in_estimate import ChangeInEstimate, Shift
 from .covariates import all_but, terms_within
@@ -55,20 +55,20 @@ def decomposition(change: ChangeInEstimate) -> Decomposition:
     estimate with that coefficient's column as the outcome. For a product with the exposure, δ is net of the
     part that the adjusted estimate already holds."""
     measure = change.conditional
-    fit, layout = measure.fit, measure.fit.design.layout
+    fit, layout = measure.fit, measure.fit.layout
     if not fit.family.uses_t:
         raise CovaryError(
             f"Only a linear model's change decomposes exactly, not a {fit.family.title} model's."
         )
     own = terms_within(fit, [measure.exposure])
     crude, full = (
-        effect_gradient(each, measure.compared, measure.rows) for each in (submodel(fit, own), fit)
+        effect_gradient(each, measure.compared, measure.rows) for each in (Refits(fit).model(own), fit)
     )
     table = pd.DataFrame(
         {
             "term": [layout.columns[place].term for place in fit.space.kept],
-            "gamma": fit.space.to_coefficients @ fit.working,
-            "delta": (crude - full) @ fit.design.basis.span[:, fit.space.kept],
+            "gamma": fit.coefficient_gradients @ fit.parameters,
+            "delta": (crude - full) @ fit.column_directions,
         },
         index=pd.Index(fit.names, name="coefficient"),
     )[~np.isin(fit.space.kept, layout.places([(), *own]))]
@@ -99,7 +99,7 @@ def change_intervals(change: ChangeInEstimate, reps: int = 1000, seed: int = 1) 
     judged, table = change.judged, change.covariates
     fit, columns = judged.fit, judged.covariates
     sets = [*(all_but(columns, column) for column in columns), ()]
-    size, draws = max(1, _HELD // max(fit.design.matrix.size, 1)), []
+    size, draws = max(1, _HELD // max(fit.jacobian.size, 1)), []
     for first in range(0, len(sets), size):
         full, *others = resampled(list(judged.effects([columns, *sets[first : first + size]])), reps, seed).T
         draws += [(without - full, percent_change(without, full)) for without in others]

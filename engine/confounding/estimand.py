@@ -11,13 +11,13 @@ import numpy as np
 from .. import progress
 from ..arrays import Floats, Mask
 from ..errors import CovaryError
+from ..fitting import fit_alike
 from ..inference.bootstrap import replicate
 from ..inference.comparison import Comparison, averaged_rows, comparison, effect_gradient
 from ..inference.contrasts import Estimate, contrast
-from ..inference.standardise import Scenario, row_shares
 from ..model.fit import Fit
-from ..model.fitting import fit_alike
-from ..model.refit import each_submodel, refitter_of
+from ..model.refit import Refits
+from ..model.scenario import Scenario
 from .covariates import covariates_of, terms_within
 
 
@@ -37,7 +37,7 @@ class Effect(ABC):
 
     def value(self) -> float:
         """The estimate alone, which costs far less than its standard error."""
-        return float(self.refitted(self.fit.working[None], None)[0])
+        return float(self.refitted(self.fit.parameters[None], None)[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Estimand:
 
     @cached_property
     def share(self) -> Floats:
-        return row_shares(self.fit, self.rows)
+        return self.fit.sample.shares(self.rows)
 
     def scenarios(self, model: Fit) -> list[Scenario]:
         """Every row at the lower value compared, and at the higher."""
@@ -84,7 +84,7 @@ class Estimand:
         for strata, sets in groupby(adjustments, self._strata_among):
             largest, effect_in = self._largest(strata)
             subsets = [terms_within(self.fit, {self.exposure, *each}) for each in sets]
-            for model in each_submodel(largest, subsets):
+            for model in Refits(largest).models(subsets):
                 progress.report(done / len(adjustments))
                 done += 1
                 yield effect_in(model)
@@ -105,7 +105,7 @@ def conditional(
     """A slope stays a slope whatever `at` is: its two values only say where to standardise."""
     compared = comparison(fit, exposure, level if at is None else None, at)
     exposure = compared.column
-    coder = fit.design.layout.coder(exposure)
+    coder = fit.layout.coder(exposure)
     if at is not None and not coder.levels and (per := (usual := comparison(fit, exposure)).per) is not None:
         compared = replace(compared, label=usual.label, per=per)
     if not terms_within(fit, [exposure]):
@@ -117,7 +117,7 @@ def conditional(
     if not fit.spec.intercept and fit.family.has_intercept:
         # A factor may stand in for the intercept, and must not take it along when it is dropped.
         same = fit_alike(fit, replace(fit.spec, intercept=True))
-        fit = same if same.space.rank == fit.space.rank else fit
+        fit = same if same.rank == fit.rank else fit
     rows = averaged_rows(fit, compared)
     effect_gradient(fit, compared, rows)  # refuses an exposure without an estimate
     return Estimand(fit, compared, rows)
@@ -125,12 +125,11 @@ def conditional(
 
 def resampled(effects: Sequence[Effect], reps: int, seed: int) -> Floats:
     """The effects, (resamples, effects), in the resamples where all of them exist."""
-    refit = refitter_of([effect.fit for effect in effects])
 
     def statistic(weights: Floats) -> Floats:
-        refits = zip(effects, refit(weights), strict=True)
+        refits = Refits(effects[0].fit, weights)
         with np.errstate(all="ignore"):
-            return np.column_stack([effect.refitted(working, weights) for effect, working in refits])
+            return np.column_stack([each.refitted(refits.parameters(each.fit), weights) for each in effects])
 
     return replicate(effects[0].fit, statistic, reps, seed)
 

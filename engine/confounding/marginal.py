@@ -14,8 +14,8 @@ from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import groups
 from ..inference.contrasts import Estimate, contrast
-from ..inference.standardise import Scenario, standardised
 from ..model.fit import Fit
+from ..model.scenario import Scenario
 from .estimand import Effect, Estimand, average
 from .marginal_hazard import StandardisedSurvival
 
@@ -32,18 +32,18 @@ class MeanContrast(Effect):
     scenarios: Sequence[Scenario]
 
     def _linked(self, low: Floats | float, high: Floats | float) -> Floats:
-        link = self.fit.row_likelihood.link
+        link = self.fit.link.linear
         return (link(np.asarray(high)) - link(np.asarray(low))) / self.measure.compared.distance
 
     def refitted(self, working: Floats, weights: Floats | None) -> Floats:
-        mean, share = self.fit.row_likelihood.mean, self.measure.share
+        mean, share = self.fit.link.mean, self.measure.share
         predictions = (mean(each.linear_predictor(self.fit, working)) for each in self.scenarios)
         return self._linked(*(average(each, share, weights) for each in predictions))
 
     def estimate(self) -> Estimate:
         fit, rows = self.fit, self.measure.rows
-        (low, at_low), (high, at_high) = (standardised(fit, each, rows) for each in self.scenarios)
-        slopes = fit.row_likelihood.slope(np.array([low, high]))
+        (low, at_low), (high, at_high) = (each.mean(fit, rows) for each in self.scenarios)
+        slopes = fit.link.slope(np.array([low, high]))
         gradient = (at_high / slopes[1] - at_low / slopes[0]) / self.measure.compared.distance
         return contrast(fit, gradient, float(self._linked(low, high)))
 

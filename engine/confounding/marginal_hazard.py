@@ -15,10 +15,10 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..inference.comparison import group_rows
 from ..inference.contrasts import Estimate, estimate_from
-from ..inference.standardise import Scenario
-from ..inference.survival import Baseline
-from ..model.cox import Cox
+from ..model.baseline import Baseline
 from ..model.fit import Fit
+from ..model.partial_likelihood import Cox
+from ..model.scenario import Scenario
 from .convolution import Gridded
 from .estimand import Effect, Estimand
 
@@ -171,8 +171,8 @@ class MarginalHazardRatio(Effect):
 
     def estimate(self) -> Estimate:
         fit, line, baseline = self.fit, self.timeline, Baseline(self.fit)
-        found = self._standardised(fit.working[None], None)
-        gradient, by_jump = np.zeros(len(fit.working)), np.zeros(len(line.stratum))
+        found = self._standardised(fit.parameters[None], None)
+        gradient, by_jump = np.zeros(len(fit.parameters)), np.zeros(len(line.stratum))
         for scenario, risks, slopes in zip(self.scenarios, found.risks, found.score.slopes(), strict=True):
             by_level = line.unpooled(slopes)
             by_row = found.share * found.times.sums(_incidence_slope, by_level, risks)

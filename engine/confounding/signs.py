@@ -9,10 +9,10 @@ from .. import progress
 from ..arrays import Floats, Mask
 from ..data.dataset import as_dataset
 from ..errors import CovaryError
+from ..fitting import fit_model
 from ..inference.comparison import group_rows, groups
 from ..inference.term_tests import nested_tests, overall_test
 from ..model.fit import Fit
-from ..model.fitting import fit_model
 from ..model.spec import ModelSpec, Variable
 from .change_in_estimate import ChangeInEstimate
 from .covariates import terms_within
@@ -46,7 +46,7 @@ def _exposure_values(measure: Estimand) -> tuple[Mask, Floats]:
 
 def _columns(fit: Fit, column: str) -> Floats:
     if own := terms_within(fit, [column]):
-        return fit.design.layout.encode(fit.frame, None, own)
+        return fit.layout.encode(fit.frame, None, own)
     values = fit.frame[column]
     if values.dtype == float and column not in fit.spec.strata:
         return values.to_numpy()[:, None]
@@ -65,7 +65,7 @@ def _timed_association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) 
 
 def _association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) -> tuple[float, float]:
     """Regress the exposure on one covariate, with the fit's kind of standard errors."""
-    frame, clusters = pd.DataFrame(columns).rename(columns=str), fit.design.clusters
+    frame, clusters = pd.DataFrame(columns).rename(columns=str), fit.sample.clusters
     spec = ModelSpec(Variable("exposure"), se=fit.spec.se).adding(*frame.columns)
     if clusters is not None:
         frame["cluster"], spec = clusters[rows], replace(spec, cluster="cluster")
@@ -73,6 +73,6 @@ def _association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) -> tup
         model = fit_model(as_dataset(frame.assign(exposure=exposure)), spec)
     except CovaryError:
         return np.nan, np.nan
-    slopes = (model.space.to_coefficients @ model.working)[1:]
+    slopes = (model.coefficient_gradients @ model.parameters)[1:]
     size = float(np.sqrt(max(model.stats["r_squared"], 0)))
     return size * (np.sign(slopes[0]) if len(slopes) == 1 else 1), overall_test(model).p_value

@@ -9,18 +9,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from ..model.family import Assumption
 from ..model.fit import Fit
 
-Assumption = Literal[
-    "linearity",
-    "normality",
-    "constant_variance",
-    "calibration",
-    "dispersion",
-    "proportional_hazards",
-    "collinearity",
-    "independence",
-]
 Verdict = Literal["fine", "look", "unsure", "unjudged"]
 CHANCE = 0.05
 _MOST_FOLD = 50

@@ -21,14 +21,14 @@ def term_places(fit: Fit) -> dict[Term, Ints]:
     """Each term's places in `fit.names`, for the terms that have an estimate."""
     found: dict[Term, list[int]] = {}
     for place, column in enumerate(fit.space.kept):
-        found.setdefault(fit.design.layout.columns[column].term, []).append(place)
+        found.setdefault(fit.layout.columns[column].term, []).append(place)
     return {term: np.array(places) for term, places in found.items() if term}
 
 
 def _root(fit: Fit) -> tuple[Floats, dict[Term, Ints]]:
     """A triangular root of the information about the coefficients, given the intercept, with unit columns.
     Working from it, and not from a covariance, keeps the digits of nearly dependent columns."""
-    basis, places = fit.space.basis, term_places(fit)
+    basis, places = fit.directions(), term_places(fit)
     if not places:
         return np.empty((0, 0)), {}
     skip = min(each[0] for each in places.values())

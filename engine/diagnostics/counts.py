@@ -7,7 +7,7 @@ from scipy import special
 from ..errors import CovaryError
 from ..model.fit import Fit
 from .check import CHANCE, Check, against_limit, beside, unjudged, verdict_of
-from .residuals import EXACT_FIT, free_rows
+from .residuals import EXACT_FIT
 
 DISPERSION_LIMIT = 1.5
 _MOST_BARS, _MOST_MEANS = 20, 5_000
@@ -47,7 +47,7 @@ def count_frequencies(fit: Fit) -> pd.DataFrame:
 def _chance(fit: Fit, dispersion: float, df: int) -> float:
     """P for Pearson's χ², from the gamma distribution with its mean and variance. Small expected counts
     make that variance far more than the usual 2 df."""
-    variances = np.maximum(fit.row_likelihood.variance(fit.fitted)[free_rows(fit)], 1e-12)
+    variances = np.maximum((fit.fitted * (1 + (fit.dispersion or 0) * fit.fitted))[fit.free_rows], 1e-12)
     excess = (1 / variances).sum() - len(variances) ** 2 / variances.sum()
     shape = df**2 / (df * (2 + 6 * (fit.dispersion or 0)) + excess)
     return float(special.gammaincc(shape, shape * dispersion))
@@ -55,7 +55,7 @@ def _chance(fit: Fit, dispersion: float, df: int) -> float:
 
 def check_dispersion(fit: Fit) -> Check:
     # A level without events is fitted exactly, so its rows would only dilute the spread of the rest.
-    df = int(free_rows(fit).sum()) - len(fit.space.kept)
+    df = int(fit.free_rows.sum()) - len(fit.space.kept)
     if df < 1:
         return unjudged("dispersion", EXACT_FIT)
     dispersion = fit.stats["pearson_dispersion"] * fit.df_residual / df

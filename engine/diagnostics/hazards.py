@@ -13,9 +13,9 @@ from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import groups
 from ..inference.contrasts import holm
-from ..model.cox import Cox, RiskSets
 from ..model.fit import Fit
 from ..model.gram import weighted_gram
+from ..model.partial_likelihood import Cox, RiskSets
 from ..model.spec import Term, term_name
 from ..text import listing
 from .check import Check, against_limit, chance_level, fold, unjudged, verdict_of, worst_first
@@ -59,7 +59,7 @@ def _transformed_times(fit: Fit, sets: RiskSets) -> Floats:
 def _drift_derivatives(fit: Fit, g: Floats) -> tuple[Floats, Floats]:
     """Schoenfeld residuals, (columns, events), and the information about γ given β."""
     cox = cox_likelihood(fit)
-    risk = cox.risk_scores(fit.working[None])
+    risk = cox.risk_scores(fit.parameters[None])
     phi = cox.denominators(risk)
     at_risk, failing = cox.column_sums(risk)
     (hazard, withheld), (plain, mixed, squared) = phi.moments(1, 1), phi.moments(2, 2)
@@ -88,7 +88,7 @@ def _contrast_width(fit: Fit, term: Term, effect: Floats) -> float:
 
 def _scaled_residuals(fit: Fit, schoenfeld: Floats) -> Floats:
     """(events, terms). A term with several columns counts as one: its part of the linear predictor."""
-    span, coefficients = fit.design.basis.span[:, fit.space.kept], fit.space.to_coefficients @ fit.working
+    span, coefficients = fit.column_directions, fit.coefficient_gradients @ fit.parameters
     places = term_places(fit).values()
     columns = np.array([span[:, at[0]] if len(at) == 1 else span[:, at] @ coefficients[at] for at in places])
     lengths = np.maximum(np.linalg.norm(columns, axis=1, keepdims=True), np.finfo(float).tiny ** 0.25)
@@ -106,7 +106,7 @@ def cox_zph(fit: Fit) -> Proportionality:
     by_time = _transformed_times(fit, sets)
     g = by_time[sets.event_time]
     schoenfeld, information = _drift_derivatives(fit, by_time - g.mean())
-    score, span = schoenfeld @ (g - g.mean()), fit.design.basis.span[:, fit.space.kept]
+    score, span = schoenfeld @ (g - g.mean()), fit.column_directions
 
     def tested(columns: Floats) -> tuple[tuple[float, int, float], Floats]:
         directions = np.linalg.qr(columns)[0]
@@ -119,8 +119,8 @@ def cox_zph(fit: Fit) -> Proportionality:
     rows, stretch = [], np.ptp(np.quantile(g, [0.1, 0.9]))
     for term, at in places.items():
         test, slope = tested(span[:, at])
-        effect = fit.design.layout.encode(fit.frame, terms=[term])
-        effect = effect[:, np.isin(fit.design.layout.places([term]), fit.space.kept)]
+        effect = fit.layout.encode(fit.frame, terms=[term])
+        effect = effect[:, np.isin(fit.layout.places([term]), fit.space.kept)]
         width = _contrast_width(fit, term, effect @ np.linalg.lstsq(span[:, at], slope)[0])
         rows.append((*test, np.exp(np.minimum(width * stretch, 100))))
     names, parts = pd.Index(map(term_name, places), name="term"), ["statistic", "df", "p_value"]

@@ -5,8 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..model.covariance import FEWEST_CLUSTERS
-from ..model.fit import Fit
+from ..model.fit import FEWEST_CLUSTERS, Fit
 from ..text import count, listing
 from .check import Check
 
@@ -50,7 +49,7 @@ def repeats(fit: Fit, column: str) -> tuple[int, int, int]:
 
 def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
     """`shared_by` is a column that, as the user knows, names the person or site that rows share."""
-    cluster, coders = fit.spec.cluster, fit.design.layout.coders
+    cluster, coders = fit.spec.cluster, fit.layout.coders
     outcomes = {fit.spec.outcome.column, fit.spec.status}
     modelled = {*fit.spec.strata, *(v.column for v in fit.spec.variables if coders[v].levels)}
     identifiers = [name for name in fit.data.columns() if name not in outcomes and _identifies(fit, name)]

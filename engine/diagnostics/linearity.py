@@ -13,7 +13,7 @@ from ..model.fit import Fit
 from ..model.spec import Variable
 from ..text import listing
 from .check import Check, against_limit, beside, chance_level, unjudged, verdict_of, worst_first
-from .residuals import EXACT_FIT, fits_exactly, main_terms, numeric_predictors
+from .residuals import EXACT_FIT, main_terms, numeric_predictors
 from .score_tests import ScoreTests
 
 KNOTS = 4
@@ -32,7 +32,7 @@ def inner_variable(fit: Fit, column: str) -> Variable:
 
 def _bends(fit: Fit, column: str) -> Floats | None:
     """A spline's curved columns or, with too few values for knots, powers; `None` for a spline."""
-    coders = [fit.design.layout.coders[term[0]] for term in main_terms(fit, column)]
+    coders = [fit.layout.coders[term[0]] for term in main_terms(fit, column)]
     if any(c.expansion and c.expansion.name == "rcs" and len(c.knots) >= KNOTS for c in coders):
         return None
     variable, values = inner_variable(fit, column), fit.frame[column]
@@ -50,7 +50,7 @@ def linearity_tests(fit: Fit) -> pd.DataFrame:
     names = [name for name in numeric_predictors(fit) if main_terms(fit, name)]
     table = pd.DataFrame({"df": 0, "p_value": np.nan, "shift": 0.0}, pd.Index(names, name="predictor"))
     probe = ScoreTests(fit)
-    for place, name in enumerate([] if fits_exactly(fit) else names):
+    for place, name in enumerate([] if fit.fits_exactly else names):
         progress.report(place / len(names))
         if (bends := _bends(fit, name)) is not None:
             added = probe.adding(bends)
@@ -62,7 +62,7 @@ def linearity_tests(fit: Fit) -> pd.DataFrame:
 
 
 def check_linearity(fit: Fit) -> Check:
-    if fits_exactly(fit):
+    if fit.fits_exactly:
         return unjudged("linearity", EXACT_FIT)
     table = worst_first(linearity_tests(fit), "shift")
     if table.empty:

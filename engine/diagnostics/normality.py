@@ -13,7 +13,7 @@ from ..inference.comparison import groups
 from ..model.fit import Fit
 from ..text import count
 from .check import CHANCE, Check, unjudged, verdict_of
-from .residuals import EXACT_FIT, fits_exactly, standardised_residuals
+from .residuals import EXACT_FIT, standardised_residuals
 from .variance import subgroup_variances
 
 MEAN_SKEWNESS, MEAN_KURTOSIS = 0.05, 0.005
@@ -31,7 +31,7 @@ def tail_shape(values: Floats) -> tuple[float, float]:
 def check_normality(fit: Fit, exposure: str | None = None) -> Check:
     from scipy import stats
 
-    if fits_exactly(fit):
+    if fit.fits_exactly:
         return unjudged("normality", EXACT_FIT)
     values = standardised_residuals(fit).to_numpy()
     n = len(values)

@@ -14,9 +14,8 @@ from ..errors import CovaryError
 from ..inference.compare import shared_comparisons
 from ..inference.comparison import Comparison, comparisons, effect_gradient
 from ..inference.contrasts import JointTest, estimate_table, joint_result
-from ..model.covariance import robust_rows
-from ..model.cox import Cox, RiskSets
 from ..model.fit import Fit
+from ..model.partial_likelihood import Cox, RiskSets
 from ..model.response import Response
 from ..model.solver import maximise
 from ..model.spec import term_columns
@@ -45,7 +44,7 @@ def median_event_time(fit: Fit) -> float:
 def _split(fit: Fit, time: float, directions: Floats) -> tuple[Cox, Ints]:
     """The likelihood in the fit's own coordinates followed by `directions`, which act only after `time`,
     and the fit's row behind each of its own."""
-    cox, response, basis = cox_likelihood(fit), fit.response, fit.space.basis
+    cox, response, basis = cox_likelihood(fit), fit.response, fit.directions()
     times = response.time
     assert times is not None
     rows = np.r_[np.arange(fit.n), np.flatnonzero(times > time)]
@@ -61,11 +60,11 @@ def _split(fit: Fit, time: float, directions: Floats) -> tuple[Cox, Ints]:
     rows, late = rows[sets.order], late[sets.order]
     columns = np.empty((basis.shape[1] + directions.shape[1], len(rows)))
     for column, direction in zip(columns, np.c_[basis, directions].T, strict=True):
-        column[:] = (fit.design.matrix @ direction)[rows]
+        column[:] = (fit.jacobian @ direction)[rows]
     columns[basis.shape[1] :] *= late
     offset, layout = cox.offset, (replace(sets, order=np.arange(len(rows))), columns)
     offset = None if offset is None else offset[rows]
-    return Cox(columns.T, stacked(rows, late), offset, efron=cox.efron, layout=layout), rows
+    return Cox(columns.T, stacked(rows, late), offset, layout=layout), rows
 
 
 def hazard_ratios_by_period(fit: Fit, exposure: str | Comparison, time: float | None = None) -> Periods:
@@ -89,7 +88,7 @@ def hazard_ratios_by_period(fit: Fit, exposure: str | Comparison, time: float | 
     own = np.concatenate([at for term, at in term_places(fit).items() if term_columns(term) <= involved])
     directions = np.linalg.qr(fit.design.basis.span[:, fit.space.kept[own]])[0]
     (likelihood, sources), extra = _split(fit, time, directions), directions.shape[1]
-    solution = maximise(likelihood, np.r_[fit.working @ fit.space.basis, np.zeros(extra)][None])
+    solution = maximise(likelihood, np.r_[fit.parameters @ fit.directions(), np.zeros(extra)][None])
     if not solution.ok[0]:
         raise CovaryError(
             f"With {where}, one period has no finite hazard ratio for {exposure}: a group has no events "
@@ -100,13 +99,13 @@ def hazard_ratios_by_period(fit: Fit, exposure: str | Comparison, time: float | 
     covariance = np.linalg.inv(likelihood.information(working))
     if fit.robust:
         pooled = [np.bincount(sources, column) for column in likelihood.scores(working).T]
-        parts = robust_rows(fit, np.transpose(pooled))
+        parts = fit.robust_rows(np.transpose(pooled))
         covariance = covariance @ (parts.T @ parts) @ covariance
         chi_square = working[-extra:] @ np.linalg.pinv(covariance[-extra:, -extra:]) @ working[-extra:]
     else:
         chi_square = max(2 * (likelihood.log_likelihood(working[None])[0] - fit.log_likelihood), 0)
     rows = np.array(
-        [np.r_[g @ fit.space.basis, later * g @ directions] for g in gradients for later in (0, 1)]
+        [np.r_[g @ fit.directions(), later * g @ directions] for g in gradients for later in (0, 1)]
     )
     index = pd.MultiIndex.from_product(
         [[each.label for each in compared], ["before", "after"]], names=["comparison", "period"]

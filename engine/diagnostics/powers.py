@@ -8,19 +8,18 @@ from itertools import count
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, special
+from scipy import special
 
 from .. import progress
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import check_predictor
 from ..model.fit import Fit
-from ..model.solver import maximise
+from ..model.refit import Refits
 from ..model.spec import Variable
-from ..model.subspace import subspace
 from .normality import tail_shape
-from .residuals import EXACT_FIT, fits_exactly, main_terms, numeric_predictors, row_weights
-from .score_tests import ScoreTests, likelihood_on
+from .residuals import EXACT_FIT, main_terms, numeric_predictors
+from .score_tests import ScoreTests
 from .variance import variance_trend
 
 LADDER = (2.0, 1.0, 0.5, 0.0, -0.5, -1.0)
@@ -78,7 +77,7 @@ def _outcome_logs(fit: Fit) -> tuple[Variable, Floats]:
         raise CovaryError(
             f"Only a linear model's outcome has powers, not that of a {fit.family.title} model."
         )
-    if fits_exactly(fit):
+    if fit.fits_exactly:
         raise CovaryError(f"{EXACT_FIT} Keep the outcome as it is.")
     base = positive(fit, fit.spec.outcome.column)
     return base, _centred_logs(fit, base)
@@ -87,7 +86,7 @@ def _outcome_logs(fit: Fit) -> tuple[Variable, Floats]:
 def power_residuals(fit: Fit, power: float) -> pd.Series:
     """The residuals, by row, if the outcome were raised to this power; scaled so that powers compare."""
     bent = _bent(_outcome_logs(fit)[1], power)
-    return pd.Series(_apart(bent, fit.design.matrix, fit.space.basis), fit.rows)
+    return pd.Series(_apart(bent, fit.jacobian, fit.directions()), fit.rows)
 
 
 def box_cox(fit: Fit) -> BoxCox:
@@ -97,7 +96,7 @@ def box_cox(fit: Fit) -> BoxCox:
     (base, logs), grid, heights = _outcome_logs(fit), np.arange(-20, 21) / 10, []
     for place, power in enumerate(grid):
         progress.report(place / len(grid))
-        left = _apart(_bent(logs, power), fit.design.matrix, fit.space.basis)
+        left = _apart(_bent(logs, power), fit.jacobian, fit.directions())
         heights.append(-fit.n / 2 * np.log(np.maximum(left @ left, np.finfo(float).tiny)))
     curve = CubicSpline(grid, heights, extrapolate=False)
     turns = np.r_[grid[0], grid[-1], curve.derivative().roots()]
@@ -120,7 +119,7 @@ def ladder_of_powers(fit: Fit) -> pd.DataFrame:
         progress.report(place / len(LADDER))
         bent = _bent(logs, power)
         bent = bent / bent.std()
-        left = _apart(bent, fit.design.matrix, fit.space.basis)
+        left = _apart(bent, fit.jacobian, fit.directions())
         rows.append((*tail_shape(left), variance_trend(np.round(bent - left, 9), left * left + 1e-300)[0]))
     return pd.DataFrame(rows, pd.Index(LADDER, name="power"), ["skewness", "kurtosis", "variance_ratio"])
 
@@ -146,25 +145,15 @@ def box_tidwell(fit: Fit, column: str) -> BoxTidwell:
             f"{column} has categories or two values, so no power suits it better.", column=column
         )
     base = positive(fit, column)
-    logs, whole = _centred_logs(fit, base), fit.design.matrix
-    basis = subspace(fit.design, set(fit.spec.terms) - set(main_terms(fit, column))).basis
-    matrix = np.empty((fit.n, basis.shape[1] + 1), order="F")
-    np.matmul(basis.T, whole.T, out=matrix.T[:-1])
-    present, tried = whole @ fit.working, count()
-    # The other columns never change, so the fit's own curvature spares BFGS most of Newton's work.
-    information = basis.T @ fit.information @ basis
-    inverse = linalg.block_diag(np.linalg.inv(information), 1 / row_weights(fit).sum())[None]
+    logs, others = _centred_logs(fit, base), set(fit.spec.terms) - set(main_terms(fit, column))
+    basis, without, tried = fit.directions(others), Refits(fit).with_columns(others), count()
 
     def misfit(power: float) -> float:
         progress.report(min(next(tried) / 22, 0.95))
         bent = _bent(logs, power)
-        bent = _apart(bent if fit.family.has_intercept else bent - bent.mean(), whole, basis)
-        matrix[:, -1] = bent / (np.sqrt(bent @ bent / fit.n) or 1)
-        start = np.r_[fit.working @ basis, present @ matrix[:, -1] / fit.n]
-        likelihood = likelihood_on(fit, matrix, fit.likelihood.offset)
-        solution = maximise(likelihood, start[None], inverse)
-        solution = solution if solution.ok[0] else maximise(likelihood, start[None])
-        return -solution.likelihood.log_likelihood(solution.working)[0] if solution.ok[0] else 1e100
+        bent = _apart(bent if fit.family.has_intercept else bent - bent.mean(), fit.jacobian, basis)
+        best = without.log_likelihood(bent[None] / (np.sqrt(bent @ bent / fit.n) or 1))
+        return 1e100 if np.isnan(best) else -best
 
     misfits = [misfit(power) for power in _PREDICTOR_LADDER]
     place = int(np.argmin(misfits))
@@ -172,5 +161,5 @@ def box_tidwell(fit: Fit, column: str) -> BoxTidwell:
         raise CovaryError(f"No power of {column} gives a finite estimate. Try a spline.", column=column)
     around = _PREDICTOR_LADDER[max(place - 1, 0) : place + 2]
     best = minimize_scalar(misfit, bounds=(around[0], around[-1]), options={"xatol": 1e-3}).x
-    p_value = np.nan if fits_exactly(fit) else ScoreTests(fit).adding((np.exp(logs) * logs)[None]).p_value
+    p_value = np.nan if fit.fits_exactly else ScoreTests(fit).adding((np.exp(logs) * logs)[None]).p_value
     return BoxTidwell(base, float(best), float(np.clip(_PREDICTOR_LADDER[place], -3, 3)), p_value)

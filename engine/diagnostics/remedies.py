@@ -11,10 +11,10 @@ from ..diagram.diagram import Edge
 from ..diagram.notation import parse_diagram
 from ..diagram.study import with_diagram
 from ..errors import CovaryError
+from ..families import with_family
+from ..fitting import fit_alike, fit_model
 from ..inference.comparison import groups
-from ..model.families import with_family
 from ..model.fit import Fit
-from ..model.fitting import fit_alike, fit_model
 from ..model.spec import ModelSpec, Shape, StandardErrors, Variable, quoted
 from ..prepare.edit import free_name
 from ..prepare.recipe import prepare
@@ -165,7 +165,7 @@ def _strata(fit: Fit, column: str, exposure: str | None) -> Iterator[Remedy]:
     if column == exposure or column in fit.spec.strata:
         return
     model, label = fit.spec, fit.data.label(column)
-    if groups(fit, column) and not fit.design.layout.coder(column).knots:
+    if groups(fit, column) and not fit.layout.coder(column).knots:
         model = model if model.partners(column) else model.removing(column)
         reference = tuple(pair for pair in model.reference if pair[0] in model.predictors)
         cost = f"Each group of {label} gets its own baseline hazard, and no hazard ratio."

@@ -8,28 +8,8 @@ from ..inference.comparison import check_predictor, groups
 from ..inference.contrasts import coefficient_place
 from ..model.fit import Fit
 from ..model.spec import Term
-from ..model.statistics import deviance_parts
 
 EXACT_FIT = "The model fits every row exactly, so there are no residuals to judge."
-
-
-def fits_exactly(fit: Fit) -> bool:
-    """Whether the residuals are only rounding, as they are with a coefficient for every row."""
-    y = fit.response.y
-    if fit.df_residual < 1:
-        return True
-    return fit.family.uses_t and fit.residual_variance <= 1e-20 * y.var() + 1e-28 * y.mean() ** 2
-
-
-def row_weights(fit: Fit) -> Floats:
-    """Each row's information about its linear predictor; for Cox, its expected events."""
-    fitted = fit.fitted
-    return fit.row_likelihood.fisher_weights(fitted) if fit.family.has_leverage else np.maximum(fitted, 0)
-
-
-def free_rows(fit: Fit) -> Mask:
-    """The rows outside any level with an infinite coefficient, which is fitted exactly."""
-    return np.ones(fit.n, bool) if fit.space.pinned is None else fit.space.pinned == 0
 
 
 def main_terms(fit: Fit, column: str) -> tuple[Term, ...]:
@@ -48,10 +28,7 @@ def numeric_predictors(fit: Fit) -> tuple[str, ...]:
 
 def plotted_residuals(fit: Fit) -> pd.Series:
     """Pearson residuals, which for a linear model are the plain ones; for Cox, martingale residuals."""
-    values = fit.residuals
-    if fit.family.has_leverage:
-        values = values / np.sqrt(np.maximum(row_weights(fit), np.finfo(float).tiny))
-    return pd.Series(values, fit.rows)[free_rows(fit)]
+    return pd.Series(fit.plotted_residuals, fit.rows)[fit.free_rows]
 
 
 def standardised_residuals(fit: Fit) -> pd.Series:
@@ -61,36 +38,25 @@ def standardised_residuals(fit: Fit) -> pd.Series:
     return pd.Series(fit.residuals[kept] / np.sqrt(fit.residual_variance * room[kept]), fit.rows[kept])
 
 
-def deviance_residuals(fit: Fit) -> Floats:
-    y, fitted = fit.response.y, fit.fitted
-    if fit.family.uses_t:
-        return y - fitted
-    if fit.family.has_leverage:
-        squares = deviance_parts(fit)
-    else:
-        squares = np.maximum(-2 * (y - fitted + y * np.log(np.maximum(fitted, np.finfo(float).tiny))), 0)
-    return np.sign(y - fitted) * np.sqrt(squares)
-
-
 def residual_table(fit: Fit) -> pd.DataFrame:
     """By row: `fitted`, `residual` (observed less fitted), `pearson` and `deviance`.
 
     For Cox, `fitted` is the expected number of events, so `residual` is the martingale residual.
     """
-    fitted, weights = fit.fitted, np.maximum(row_weights(fit), np.finfo(float).tiny)
+    fitted = fit.fitted
     columns = {
         "fitted": fitted,
         "residual": fit.response.y - fitted,
-        "pearson": fit.residuals / np.sqrt(weights),
-        "deviance": deviance_residuals(fit),
+        "pearson": fit.pearson_residuals,
+        "deviance": fit.deviance_residuals,
     }
     return pd.DataFrame(columns, fit.rows)
 
 
 def _informative(fit: Fit) -> tuple[Mask, Floats, Floats]:
     """The rows that carry information, with their weights and scores."""
-    weights = row_weights(fit)
-    kept = free_rows(fit) & (weights > 1e-12)
+    weights = fit.row_weights
+    kept = fit.free_rows & (weights > 1e-12)
     return kept, weights[kept], fit.residuals[kept]
 
 
@@ -101,13 +67,13 @@ def partial_residuals(fit: Fit, column: str) -> pd.DataFrame:
     Columns that share a product with the predictor are held at their median or commonest value.
     """
     check_predictor(fit, column)
-    layout, terms = fit.design.layout, fit.spec.terms_with(column)
+    layout, terms = fit.layout, fit.spec.terms_with(column)
     held = {
         name: fit.frame[name].mode().iloc[0] if groups(fit, name) else fit.frame[name].median()
         for name in fit.spec.partners(column)
     }
     coefficients = np.zeros(len(layout.columns))
-    coefficients[fit.space.kept] = fit.space.to_coefficients @ fit.working
+    coefficients[fit.space.kept] = fit.coefficient_gradients @ fit.parameters
     component = layout.encode(fit.frame, held, terms) @ coefficients[layout.places(terms)]
     kept, weights, scores = _informative(fit)
     component = (component - component.mean())[kept]
@@ -118,13 +84,13 @@ def partial_residuals(fit: Fit, column: str) -> pd.DataFrame:
 def added_variable(fit: Fit, coefficient: str) -> pd.DataFrame:
     """By row: a coefficient's column (`predictor`) and the `outcome`, each less what the other columns
     explain. Their slope is the coefficient. Outside linear models both are weighted (Wang 1985)."""
-    gradient = fit.space.to_coefficients[coefficient_place(fit, coefficient)]
+    gradient = fit.coefficient_gradients[coefficient_place(fit, coefficient)]
     direction = fit.bread @ gradient
-    apart = fit.design.matrix @ direction / (gradient @ direction)
+    apart = fit.jacobian @ direction / (gradient @ direction)
     kept, weights, scores = _informative(fit)
     root = np.sqrt(weights)
     predictor = root * apart[kept]
-    outcome = predictor * (gradient @ fit.working) + scores / root
+    outcome = predictor * (gradient @ fit.parameters) + scores / root
     return pd.DataFrame({"predictor": predictor, "outcome": outcome}, fit.rows[kept])
 
 

@@ -5,31 +5,19 @@ P value is replaced by that of the likelihood ratio.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
 from ..arrays import Floats
-from ..model.covariance import robust_rows
-from ..model.cox import Cox
 from ..model.fit import Fit
-from ..model.likelihood import Likelihood
-from ..model.solver import maximise
+from ..model.refit import Refits
 from .check import CHANCE
 from .counts import DISPERSION_LIMIT
-from .residuals import row_weights
 
 _AMPLE_INFORMATION = 1000  # about as many events
-
-
-def likelihood_on(fit: Fit, matrix: Floats, offset: Floats | None) -> Likelihood:
-    """The fit's likelihood with another matrix for the same rows."""
-    own = fit.likelihood
-    if isinstance(own, Cox):
-        return replace(own, matrix=matrix, offset=offset, layout=(own.sets, matrix.T.take(own.sets.order, 1)))
-    return replace(own, matrix=matrix, offset=offset)
 
 
 @dataclass(frozen=True)
@@ -50,7 +38,7 @@ class ScoreTests:
 
     @cached_property
     def _weights(self) -> Floats:
-        return row_weights(self.fit)
+        return self.fit.row_weights
 
     @cached_property
     def _residuals(self) -> Floats:
@@ -59,31 +47,14 @@ class ScoreTests:
     @cached_property
     def _score(self) -> Floats:
         """Nearly zero, but a column that the model almost holds already would magnify it."""
-        return self._residuals @ self.fit.design.matrix
-
-    @cached_property
-    def _risk_sets(self) -> tuple[Floats, list[Floats]]:
-        cox = self.fit.likelihood
-        assert isinstance(cox, Cox)
-        risk = cox.risk_scores(self.fit.working[None])
-        return risk, cox.denominators(risk).moments(2, 2)
-
-    def _informed(self, columns: Floats) -> Floats:
-        """Each of (columns, rows) times the information about the rows' linear predictors."""
-        result, cox = columns * self._weights, self.fit.likelihood
-        if isinstance(cox, Cox):
-            risk, (plain, mixed, squared) = self._risk_sets
-            weighted = columns.take(cox.sets.order, axis=1) * risk
-            s1, d1 = cox.sets.sums(weighted)
-            result -= cox.unsorted(risk * cox.sets.spread(plain * s1 - mixed * d1, mixed * s1 - squared * d1))
-        return result
+        return self._residuals @ self.fit.jacobian
 
     def adding(self, columns: Floats) -> Addition:
         """Test (columns, rows). For least squares with classical errors this is the exact F test."""
-        fit, matrix = self.fit, self.fit.design.matrix
+        fit, matrix = self.fit, self.fit.jacobian
         if fit.spec.intercept or not fit.family.has_intercept:
             columns = columns - columns.mean(axis=1, keepdims=True)
-        informed = self._informed(columns)
+        informed = fit.information_times(columns)
         gram, shared = columns @ informed.T, informed @ matrix
         sizes, slopes = np.sqrt(np.maximum(np.diag(gram), np.finfo(float).tiny)), shared @ fit.bread
         values, vectors = np.linalg.eigh((gram - slopes @ shared.T) / np.outer(sizes, sizes))
@@ -104,7 +75,7 @@ class ScoreTests:
         # Overdispersion has a check of its own, and must not pass for a bend.
         dispersion = max((fit.stats.get("pearson_dispersion", 0.0) * fit.df_residual - gain) / spare, 1.0)
         if fit.robust or dispersion > DISPERSION_LIMIT:
-            parts = robust_rows(fit, likelihood_on(fit, apart().T, fit.linear_predictor).scores(np.zeros(df)))
+            parts = fit.robust_rows(fit.scores(apart().T))
             return special.chdtrc(df, score @ np.linalg.pinv(parts.T @ parts, hermitian=True) @ score)
         if fit.family.uses_t:
             left = max(fit.residual_variance * fit.df_residual - gain, 1e-15 * gain)
@@ -115,11 +86,9 @@ class ScoreTests:
 
     def _likelihood_ratio(self, apart: Floats, otherwise: float) -> float:
         """`otherwise` stands in where the added columns separate the outcome."""
-        fit, basis = self.fit, self.fit.space.basis
-        matrix = np.r_[basis.T @ fit.design.matrix.T, apart / apart.std(axis=1, keepdims=True)].T
-        likelihood = likelihood_on(fit, matrix, fit.likelihood.offset)
-        start = np.r_[fit.working @ basis, np.zeros(len(apart))]
-        solution = maximise(likelihood, start[None], retune=False)
-        if not solution.ok[0]:
-            return otherwise
-        return max(2 * (likelihood.log_likelihood(solution.working)[0] - fit.log_likelihood), 0)
+        fit = self.fit
+        apart = (
+            apart - (apart @ fit.jacobian / fit.n) @ fit.directions() @ fit.directions().T @ fit.jacobian.T
+        )
+        best = Refits(fit).with_columns().log_likelihood(apart / apart.std(axis=1, keepdims=True), True)
+        return otherwise if np.isnan(best) else max(2 * (best - fit.log_likelihood), 0)

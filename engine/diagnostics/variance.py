@@ -13,7 +13,7 @@ from ..inference.contrasts import holm
 from ..model.fit import Fit
 from ..smooth import lowess
 from .check import CHANCE, Check, against_limit, fold, unjudged, verdict_of, worst_first
-from .residuals import EXACT_FIT, fits_exactly, numeric_predictors
+from .residuals import EXACT_FIT, numeric_predictors
 
 TREND_LIMIT, UNEQUAL_LIMIT, EQUAL_LIMIT = 2.0, 2.0, 3.0
 _SMALLEST_GROUP = 5
@@ -42,7 +42,7 @@ def variance_trend(x: Floats, squares: Floats) -> tuple[float, float]:
 def subgroups(fit: Fit, column: str) -> pd.Series:
     """Each row's group of a predictor with categories or two values."""
     check_predictor(fit, column)
-    coder, values, named = fit.design.layout.coder(column), fit.frame[column], groups(fit, column)
+    coder, values, named = fit.layout.coder(column), fit.frame[column], groups(fit, column)
     if not named:
         message = f"{column} is a number with many values, so it has no subgroups. Cut it into categories."
         raise CovaryError(message, column=column)
@@ -110,7 +110,7 @@ def tied_fitted(fit: Fit) -> Floats:
 
 
 def check_variance(fit: Fit) -> Check:
-    if fits_exactly(fit):
+    if fit.fits_exactly:
         return unjudged("constant_variance", EXACT_FIT)
     table = _variance_table(fit)
     if table.empty:

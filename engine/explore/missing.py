@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.dataset import Dataset, as_dataset
-from ..model.design import complete_rows
+from ..model.sample import complete_rows
 from ..prepare.recipe import Trace, trace
 from ..prepare.steps import RowStep, Step
 

@@ -15,7 +15,7 @@ def with_model_groups(data: Dataset, fit: Fit, column: str) -> Dataset:
     """With a predictor that has `groups` turned into a factor of them, in rows beyond the model's too."""
     if data.kinds[column] != "numeric":
         return data
-    coder, values = fit.design.layout.coder(column), data[column]
+    coder, values = fit.layout.coder(column), data[column]
     if coder.levels:
         usable = np.isfinite(shapes.transform(values.to_numpy(), coder.transforms))
         codes = np.full(len(values), -1)

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..data.dataset import Dataset
+from ..fitting import fit_model
 from ..model.fit import Fit
-from ..model.fitting import fit_model
 from ..model.spec import ModelSpec
 from .groups import as_groups, finite, is_categorical
 

@@ -11,11 +11,12 @@ from .. import progress
 from ..arrays import Floats, Mask
 from ..errors import CovaryError
 from ..model import shapes
+from ..model.baseline import Baseline, Survival
 from ..model.fit import Fit
+from ..model.scenario import Scenario
 from .comparison import Value, check_predictor, comparisons, groups, settled_value
-from .contrasts import estimate_from, estimate_table, standard_errors
-from .standardise import Scenario, standardised
-from .survival import Baseline, Survival, survival_limits
+from .contrasts import estimate_from, estimate_table
+from .survival import survival_limits
 
 _CURVE_TIMES = 100
 
@@ -33,7 +34,7 @@ class _Means:
         used = np.flatnonzero(weights)
         gradient = weights[used] @ self.gradients[used]
         if self.survival is None:
-            return float(standard_errors(self.fit, gradient))
+            return float(self.fit.standard_errors(gradient))
         baseline, parts = self.survival
         by_stratum = weights[used] @ np.array([parts[place].by_stratum for place in used])
         return baseline.std_error(replace(parts[0], gradient=gradient, by_stratum=by_stratum))
@@ -55,9 +56,10 @@ def checked_time(fit: Fit, time: float | None) -> float:
 def _means(
     fit: Fit, settings: Sequence[Mapping[str, Value]], time: float | None, rows: Mask | None
 ) -> _Means:
+    fit.require("predictions")
     scenarios = (Scenario.of(fit, values) for values in settings)
-    if fit.family.has_leverage:
-        values, gradients = zip(*(standardised(fit, each, rows) for each in scenarios), strict=True)
+    if not fit.supports("survival"):
+        values, gradients = zip(*(each.mean(fit, rows) for each in scenarios), strict=True)
         return _Means(fit, np.array(values), np.array(gradients))
     baseline, times = Baseline(fit), np.array([checked_time(fit, time)])
     parts = [baseline.standardised(scenario, times, rows)[0] for scenario in scenarios]
@@ -72,7 +74,7 @@ def display_values(fit: Fit, variable: str, at: Any = None) -> dict[Value, Value
     if at is not None:
         return {each: settled_value(fit, variable, each) for each in np.atleast_1d(np.asarray(at, object))}
     if named := groups(fit, variable):
-        by_number = not fit.design.layout.coder(variable).levels
+        by_number = not fit.layout.coder(variable).levels
         return {value if by_number else name: value for name, value in named.items()}
     return {float(value): float(value) for value in np.quantile(fit.frame[variable], [0.25, 0.5, 0.75])}
 
@@ -137,8 +139,7 @@ def adjusted_contrasts(
 
     For Cox, of the risks of the event by `time`. A ratio's `std_error` is that of its logarithm.
     """
-    if not fit.family.bounds:
-        raise CovaryError("A linear model's coefficients are differences in means already.")
+    fit.require("risk_contrasts")
     compared = comparisons(fit, variable, at)
     means = _means(
         fit, [{variable: value} for value in (compared[0].low, *(each.high for each in compared))], time, rows
@@ -185,8 +186,6 @@ def adjusted_survival(
 ) -> pd.DataFrame:
     """A Cox model's standardised survival curves, by value of `variable` and time. `rows` and `at` are as in
     `adjusted_means`."""
-    if fit.family.has_leverage:
-        raise CovaryError(f"Survival curves come from a Cox model, not a {fit.family.title} one.")
     baseline, curves = Baseline(fit), {}
     grid = curve_times(baseline) if times is None else np.array([checked_time(fit, time) for time in times])
     chosen = display_values(fit, variable, at)

@@ -1,47 +1,20 @@
 """The bootstrap: seeded resamples as frequency weights, and intervals from their results."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from .. import progress
-from ..arrays import Floats, Ints, slabs
+from ..arrays import Floats
 from ..errors import CovaryError
 from ..model.fit import Fit
-from ..model.refit import Refitter, batch_size, weightings_at_once
+from ..model.refit import Refits, weightings_at_once
 from ..text import UpperBound, count
 from .contrasts import COLUMNS, Estimate, critical_value
 
 Interval = Literal["percentile", "normal", "bias_corrected"]
-MOST_RESAMPLES = 100_000
-
-
-def resamples(
-    rows: int, reps: int, seed: int, clusters: Ints | None = None, size: int | None = None
-) -> Iterator[Floats]:
-    """Batches of frequency weights, (batch, rows); whole clusters are drawn if given.
-
-    The draws come from one stream, so they are the same whatever the batch size.
-    """
-    if not 2 <= reps <= MOST_RESAMPLES or seed < 0:
-        raise CovaryError(f"Choose 2 to {MOST_RESAMPLES:,} resamples and a seed of 0 or more.")
-    # Once a large block has been freed, glibc stops handing each batch's temporaries back to the system.
-    # Asking for them again would take as long as the arithmetic.
-    np.empty(30 << 20, np.uint8)
-    generator = np.random.default_rng(seed)
-    units, size = rows if clusters is None else int(clusters.max()) + 1, size or batch_size(rows)
-    for done in range(0, reps, size):
-        progress.report(done / reps)
-        weights = np.empty((min(size, reps - done), units))
-        for rows_drawn in slabs(len(weights), 8 * units):
-            part = weights[rows_drawn]
-            draws = generator.integers(units, size=part.shape)
-            draws += units * np.arange(len(part))[:, None]
-            part[:] = np.bincount(draws.ravel(), minlength=part.size).reshape(part.shape)
-        yield weights if clusters is None else weights[:, clusters]
 
 
 def replicate(fit: Fit, statistic: Callable[[Floats], Floats], reps: int, seed: int) -> Floats:
@@ -49,7 +22,7 @@ def replicate(fit: Fit, statistic: Callable[[Floats], Floats], reps: int, seed: 
 
     Returns the rows that succeeded; refuses if those are fewer than half.
     """
-    batches = resamples(fit.n, reps, seed, fit.design.clusters, weightings_at_once(fit))
+    batches = fit.sample.resamples(reps, seed, weightings_at_once(fit))
     draws = np.concatenate([statistic(weights) for weights in batches])
     draws = draws[np.isfinite(draws).reshape(reps, -1).all(axis=1)]
     if len(draws) < max(reps / 2, 2):
@@ -94,11 +67,10 @@ def bootstrap_contrasts(
     fit: Fit, gradients: Floats, index: Sequence[str], reps: int, seed: int
 ) -> pd.DataFrame:
     """`contrasts`, with bootstrap standard errors and percentile limits. Notes are in `.attrs["notes"]`."""
-    refitter = Refitter(fit)
-    draws = replicate(fit, lambda weights: refitter(weights).working @ gradients.T, reps, seed)
+    draws = replicate(fit, lambda weights: Refits(fit, weights).parameters() @ gradients.T, reps, seed)
     rows = [
         bootstrap_estimate(value, column, fit.spec.confidence)
-        for value, column in zip(gradients @ fit.working, draws.T, strict=True)
+        for value, column in zip(gradients @ fit.parameters, draws.T, strict=True)
     ]
     table = pd.DataFrame(rows, index=index, columns=COLUMNS)
     table.attrs["notes"] = failure_notes(reps, len(draws))
@@ -107,5 +79,5 @@ def bootstrap_contrasts(
 
 def bootstrap(fit: Fit, reps: int = 1000, seed: int = 1) -> pd.DataFrame:
     """Bootstrap standard errors and percentile limits by coefficient. Notes are in `.attrs["notes"]`."""
-    table = bootstrap_contrasts(fit, fit.space.to_coefficients, fit.names, reps, seed)
+    table = bootstrap_contrasts(fit, fit.coefficient_gradients, fit.names, reps, seed)
     return table.reindex(fit.coefficients.index)

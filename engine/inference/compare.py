@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import reduce
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -10,9 +11,9 @@ from scipy import special
 
 from ..arrays import Floats
 from ..errors import CovaryError
+from ..fitting import fit_alike, fit_model
 from ..model.fit import Fit
-from ..model.fitting import fit_alike, fit_model
-from ..model.refit import submodels
+from ..model.refit import Refits
 from ..model.spec import Variable
 from .comparison import (
     Comparison,
@@ -53,12 +54,10 @@ def compare_models(models: Mapping[str, Fit]) -> ModelComparison:
     """Refit named models on the rows that all of them can use, and compare them."""
     if len({model.data for model in models.values()}) != 1:
         raise CovaryError("Models can be compared only if there are some, and all come from the same data.")
-    designs = [model.design for model in models.values()]
-    required = tuple(dict.fromkeys(name for design in designs for name in design.columns))
-    excluded = tuple(sorted({row for design in designs for row in design.excluded}))
-    common = designs[0].frame.index
-    for design in designs[1:]:
-        common = common.intersection(design.frame.index)
+    samples = [model.sample for model in models.values()]
+    required = tuple(dict.fromkeys(name for sample in samples for name in sample.columns))
+    excluded = tuple(sorted({row for sample in samples for row in sample.excluded}))
+    common = reduce(pd.Index.intersection, (model.rows for model in models.values()))
     fits = {
         name: model if model.n == len(common) else fit_model(model.data, model.spec, required, excluded)
         for name, model in models.items()
@@ -68,9 +67,7 @@ def compare_models(models: Mapping[str, Fit]) -> ModelComparison:
     for name, fit in fits.items():
         likelihoods = ("log_likelihood", "aic", "bic") if _obstacle(first, fit) is None else ()
         wanted = ("n", *likelihoods, "adjusted_r_squared", "c_statistic", "concordance")
-        rows[name] = {"coefficients": fit.space.rank} | {
-            key: fit.stats[key] for key in wanted if key in fit.stats
-        }
+        rows[name] = {"coefficients": fit.rank} | {key: fit.stats[key] for key in wanted if key in fit.stats}
     pairs = dict.fromkeys([*pairwise(fits), *combinations(fits, 2)])
     tests = tuple(_pair(one, other, fits[one], fits[other]) for one, other in pairs)
     return ModelComparison(fits, pd.DataFrame.from_dict(rows, orient="index").rename_axis("model"), tests)
@@ -85,9 +82,9 @@ def _obstacle(one: Fit, other: Fit) -> str | None:
         return "They count different values as the event, so their fit cannot be compared."
     if not same and one.family is other.family:
         return "They model the outcome on different scales, so their fit cannot be compared."
-    if not same or len({(fit.family.bounds, fit.response.needs_robust) for fit in (one, other)}) > 1:
+    if not same or len({(fit.family.outcome, fit.response.needs_robust) for fit in (one, other)}) > 1:
         return (
-            f"The likelihoods of a {one.family.title} and a {other.family.title} model are of different "
+            f"The likelihoods of {one.family.a_model} and {other.family.a_model} are of different "
             "kinds, so they cannot be compared."
         )
     if set(one.spec.strata) != set(other.spec.strata):
@@ -100,7 +97,7 @@ def _obstacle(one: Fit, other: Fit) -> str | None:
 def _within(small: Fit, large: Fit) -> Floats | None:
     """The smaller model's directions in the larger one's basis, if it lies within it. Where their offsets
     differ, the larger one must be able to make up the difference."""
-    inner, outer = small.design.matrix @ _span(small), large.design.matrix @ _span(large)
+    inner, outer = small.jacobian @ small.whole_span(), large.jacobian @ large.whole_span()
     width = inner.shape[1]
     if small.spec.exposure_time != large.spec.exposure_time:
         offsets = [0.0 if fit.response.offset is None else fit.response.offset for fit in (small, large)]
@@ -109,17 +106,7 @@ def _within(small: Fit, large: Fit) -> Floats | None:
     inner -= outer @ coordinates
     if np.einsum("ij,ij->j", inner, inner).max(initial=0) > 1e-10 * small.n:
         return None
-    return large.space.basis.T @ _span(large) @ coordinates[:, :width]
-
-
-def _span(fit: Fit) -> Floats:
-    """A basis of all of a model's columns, those with infinite coefficients included."""
-    if not fit.space.limits:
-        return fit.space.basis
-    columns = fit.design.basis.span[:, fit.space.columns]
-    return np.linalg.svd(columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300))[0][
-        :, : fit.space.rank
-    ]
+    return large.directions().T @ large.whole_span() @ coordinates[:, :width]
 
 
 def nested_test(small: Fit, large: Fit) -> JointTest | None:
@@ -129,18 +116,16 @@ def nested_test(small: Fit, large: Fit) -> JointTest | None:
 
 
 def _test_of_the_rest(small: Fit, large: Fit, coordinates: Floats) -> JointTest:
-    if not (large.robust or large.family.uses_t):
-        return joint_result(
-            large, 2 * (large.log_likelihood - small.log_likelihood), large.space.rank - small.space.rank
-        )
+    if large.tests_by_likelihood:
+        return joint_result(large, 2 * (large.log_likelihood - small.log_likelihood), large.rank - small.rank)
     turn, sizes, _ = np.linalg.svd(coordinates)
-    return wald_test(large, turn[:, (sizes > 1e-7).sum() :].T @ large.space.basis.T)
+    return wald_test(large, turn[:, (sizes > 1e-7).sum() :].T @ large.directions().T)
 
 
 def _dispersion_test(small: Fit, large: Fit) -> JointTest:
     """α = 0 lies on the edge of its range, so half of the time it adds no degree of freedom."""
     statistic = max(2 * (large.log_likelihood - small.log_likelihood), 0)
-    added = large.space.rank - small.space.rank
+    added = large.rank - small.rank
     p_value = (special.chdtrc(added + 1, statistic) + (special.chdtrc(added, statistic) if added else 0)) / 2
     return JointTest(statistic, added + 1, np.inf, float(p_value), "likelihood ratio χ²")
 
@@ -151,10 +136,10 @@ def _pair(first: str, second: str, one: Fit, other: Fit) -> PairTest:
 
     if obstacle := _obstacle(one, other):
         return result(False, None, None, obstacle)
-    small, large = sorted((one, other), key=lambda fit: (fit.space.rank, fit.family.extra_parameters))
-    added, dispersed = large.space.rank - small.space.rank, small.family is not large.family
+    small, large = sorted((one, other), key=lambda fit: (fit.rank, fit.extra_parameters))
+    added, dispersed = large.rank - small.rank, small.family is not large.family
     coordinates = _within(small, large)
-    if coordinates is not None and small.family.extra_parameters <= large.family.extra_parameters:
+    if coordinates is not None and small.extra_parameters <= large.extra_parameters:
         if not (added or dispersed):
             return result(True, None, None, "They are the same model, written or tested in different ways.")
         if dispersed and (small.spec.cluster or large.spec.cluster):
@@ -176,13 +161,12 @@ def _pair(first: str, second: str, one: Fit, other: Fit) -> PairTest:
             note += f" It uses the smaller one's {small.spec.se} errors."
             return result(True, nested_test(small, alike), large, note)
         return result(True, _test_of_the_rest(small, large, coordinates), large, note)
-    if not one.family.has_leverage or one.response.needs_robust:
+    theirs, own = other.row_log_likelihoods, one.row_log_likelihoods
+    if theirs is None or own is None:
         return result(
             False, None, None, "Neither holds the other, and Vuong's test does not suit this likelihood."
         )
-    gaps = np.subtract(*(fit.row_likelihood.density(fit.linear_predictor[None])[0] for fit in (other, one)))
-    clusters = other.design.clusters if one.design.clusters is None else one.design.clusters
-    gaps = gaps if clusters is None else np.bincount(clusters, gaps)
+    gaps = (one if one.spec.cluster else other).sample.by_unit(theirs - own)
     z = float(gaps.mean() / max(gaps.std(ddof=1), 1e-300) * np.sqrt(len(gaps)))
     test = JointTest(z, 0, np.inf, float(2 * special.ndtr(-abs(z))), "Vuong's z")
     return result(
@@ -194,7 +178,7 @@ def nonlinearity_test(fit: Fit, column: str) -> JointTest:
     """Test a polynomial or spline against a straight line in its place."""
     check_predictor(fit, column)
     variable = fit.spec.variable(column)
-    coder = fit.design.layout.coders[variable]
+    coder = fit.layout.coders[variable]
     if coder.levels or (
         coder.expansion is None and sum(each.column == column for each in fit.spec.variables) == 1
     ):
@@ -249,9 +233,7 @@ def crude_and_adjusted(fit: Fit, compared: Sequence[Comparison] | None = None) -
     `crude` or `adjusted`. NaN where there is no estimate. Slopes are per one unit, unless `compared` lists
     the comparisons to make."""
     predictors = fit.spec.predictors
-    alone = submodels(
-        fit, [[(v,) for v in fit.spec.variables if v.column == column] for column in predictors]
-    )
+    alone = Refits(fit).models([(v,) for v in fit.spec.variables if v.column == name] for name in predictors)
     if compared is None:
         varying = (column for column in predictors if fit.frame[column].nunique() > 1)
         compared = [each for column in varying for each in comparisons(fit, column)]

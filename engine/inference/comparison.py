@@ -1,8 +1,7 @@
 """The exposure's estimate: which two values are compared, and over which rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -10,15 +9,12 @@ import pandas as pd
 from ..arrays import Floats, Mask
 from ..errors import CovaryError
 from ..model.coding import level_named
-from ..model.design import Design
 from ..model.fit import Fit
 from ..model.spec import Term
-from ..text import count, listing, plain
-from .contrasts import Estimate, contrast, gradient_of
+from ..text import count, listing
+from .contrasts import Estimate, contrast
 
 Value = float | str
-# Finding a number's groups reads every row, and each sentence asks for them several times.
-_GROUPS: WeakKeyDictionary[Design, dict[str, dict[str, Value]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -55,30 +51,12 @@ def groups(fit: Fit, column: str) -> dict[str, Value]:
 
     The reference comes first. Empty for other predictors.
     """
-    known = _GROUPS.setdefault(fit.design, {})
-    if column not in known:
-        known[column] = _groups(fit, column)
-    return dict(known[column])
-
-
-def _groups(fit: Fit, column: str) -> dict[str, Value]:
-    coder, values = fit.design.layout.coder(column), fit.frame[column]
-    if coder.levels:
-        order = sorted(coder.levels, key=lambda level: level != coder.reference)
-        if values.dtype != float:
-            return {level: level for level in order}
-        middle = values.groupby(coder.level_codes(values)).quantile(0.5, interpolation="lower")
-        return {level: float(middle[coder.levels.index(level)]) for level in order}
-    numbers = values.to_numpy()
-    ends = float(numbers.min()), float(numbers.max())
-    if ends[0] == ends[1] or ((numbers != ends[0]) & (numbers != ends[1])).any():
-        return {}
-    return {fit.data.value_labels.get(column, {}).get(end, plain(end)): end for end in ends}
+    return fit.groups(column)
 
 
 def group_rows(fit: Fit, column: str, value: Value) -> Mask:
     """The rows in the same group as `value`."""
-    coder, values = fit.design.layout.coder(column), fit.frame[column]
+    coder, values = fit.layout.coder(column), fit.frame[column]
     if coder.levels:
         return coder.level_codes(values) == coder.level_codes(pd.Series([value]))[0]
     return values.to_numpy() == value
@@ -94,6 +72,16 @@ def settled_value(fit: Fit, column: str, value: object) -> Value:
         return float(value)  # type: ignore[arg-type]
     except (TypeError, ValueError):
         raise CovaryError(f"{column} takes numbers, not {value}.", column=column) from None
+
+
+def typical_values(fit: Fit, columns: Iterable[str] | None = None) -> dict[str, float | str]:
+    """Each predictor's mean, or its most common value if it has categories or two values."""
+    typical: dict[str, float | str] = {}
+    for column in fit.spec.predictors if columns is None else columns:
+        values = fit.frame[column]
+        grouped = fit.layout.coder(column).levels or values.nunique() <= 2
+        typical[column] = values.mode().iloc[0] if grouped else float(values.mean())
+    return typical
 
 
 def quartiles(values: pd.Series) -> tuple[float, float]:
@@ -128,7 +116,7 @@ def comparisons(fit: Fit, column: str, at: Sequence[object] | None = None) -> li
         )
         raise CovaryError(f"{problem}, so there is nothing to compare.", column=column)
     names = [value if isinstance(value, str) else f"{value:.5g}" for value in (low, high)]
-    coders = [fit.design.layout.coders[each] for each in fit.spec.variables if each.column == column]
+    coders = [fit.layout.coders[each] for each in fit.spec.variables if each.column == column]
     if at is None and len(coders) == 1 and coders[0].is_straight:
         per = coders[0].unit
         return [Comparison(column, low, high, f"per {amount(per, unit)}", names[0], names[1], per)]
@@ -159,7 +147,7 @@ def readable_comparisons(fit: Fit, column: str) -> list[Comparison]:
 
 def is_curved(fit: Fit, column: str) -> bool:
     """Whether a number enters through several terms or columns, so that no coefficient is its effect."""
-    coders = [fit.design.layout.coders[each] for each in fit.spec.variables if each.column == column]
+    coders = [fit.layout.coders[each] for each in fit.spec.variables if each.column == column]
     return not groups(fit, column) and sum(len(coder.names()) for coder in coders) > 1
 
 
@@ -203,7 +191,7 @@ def overlap_rows(fit: Fit, compared: Comparison, columns: Sequence[str]) -> Mask
         return keep
     sides = [group_rows(fit, compared.column, value) for value in (compared.low, compared.high)]
     for column in columns:
-        coder, values = fit.design.layout.coder(column), fit.frame[column]
+        coder, values = fit.layout.coder(column), fit.frame[column]
         if coder.levels:
             codes = coder.level_codes(values)
             keep &= np.isin(codes, np.intersect1d(codes[sides[0]], codes[sides[1]]))
@@ -230,7 +218,7 @@ def effect_weights(
 ) -> Floats:
     """Weights on the design's raw columns for the effect with other columns at `values`, averaged over
     `rows`. By default those are the `averaged_rows` of the remaining modifiers."""
-    layout, column = fit.design.layout, compared.column
+    layout, column = fit.layout, compared.column
     terms: tuple[Term, ...] = fit.spec.terms_with(column)
     varying = [name for name in fit.spec.partners(column) if name not in (values or {})]
     frame = fit.frame.iloc[:1]
@@ -259,7 +247,7 @@ def effect_gradient(fit: Fit, compared: Comparison, rows: Mask | None = None, st
     weights = effect_weights(fit, compared, rows=rows)
     if strict:
         check_exposure(fit, compared.column)
-    gradient = gradient_of(fit, weights)
+    gradient = fit.gradient_of(weights)
     if np.isnan(gradient).any() or not gradient.any():
         raise CovaryError(
             f"The effect of {compared.column} ({compared.label}) cannot be told apart from the other terms. "
@@ -272,27 +260,20 @@ def effect_gradient(fit: Fit, compared: Comparison, rows: Mask | None = None, st
 
 def check_exposure(fit: Fit, column: str) -> None:
     """Refuse an exposure that separates the outcome, or that other columns repeat."""
-    for limit in fit.space.limits:
+    for limit in fit.infinite_levels:
         if limit.variable.column == column:
             raise CovaryError(
                 f"{column} = {limit.level} has {'only' if limit.sign > 0 else 'no'} events in its "
-                f"{count(int(limit.rows.sum()), 'row')} (separation), so the exposure has no "
+                f"{count(fit.sample.count(limit.rows), 'row')} (separation), so the exposure has no "
                 "finite estimate. "
                 "Merge that level with another, or add data.",
                 column=column,
                 ways_out=("merge_levels",),
             )
-    layout, space = fit.design.layout, fit.space
-    own = layout.places(term for term in fit.spec.terms_with(column) if len(term) == 1)
-    for place in space.dropped:
-        term = layout.columns[place].term
-        involved = {layout.columns[at].term for at in space.absorbing(fit.design, place)}
-        columns = {variable.column for each in (term, *involved) for variable in each}
-        if (
-            len(term) == 1
-            and column in columns
-            and (columns != {column} or not np.isin(own, space.kept).any())
-        ):
+    estimated = any(len(each.term) == 1 and each.term[0].column == column for each in fit.columns)
+    for dropped, absorbing in fit.dropped.items():
+        columns = {variable.column for each in (dropped, *absorbing) for variable in each.term}
+        if len(dropped.term) == 1 and column in columns and (columns != {column} or not estimated):
             others = sorted(columns - {column})
             cause = f"is an exact combination of {listing(others)}" if others else "does not vary"
             raise CovaryError(

@@ -10,7 +10,7 @@ import pandas as pd
 from ..errors import CovaryError
 from ..model.fit import Fit
 from .comparison import Comparison, Value, check_predictor, effect_weights, groups
-from .contrasts import Estimate, JointTest, contrast, contrasts, gradient_of, holm, wald_test
+from .contrasts import Estimate, JointTest, contrast, contrasts, holm, wald_test
 
 Adjustment = Literal["holm", "bonferroni", "none"]
 MOST_PAIRED = 20
@@ -24,7 +24,7 @@ def _levels(fit: Fit, factor: str) -> dict[str, Value]:
         raise CovaryError(
             f"{factor} enters the model as a number, so it has no levels to compare.", column=factor
         )
-    return {level: named[level] for level in fit.design.layout.coder(factor).levels or named}
+    return {level: named[level] for level in fit.layout.coder(factor).levels or named}
 
 
 def pairwise(fit: Fit, factor: str, adjust: Adjustment = "holm") -> pd.DataFrame:
@@ -37,7 +37,7 @@ def pairwise(fit: Fit, factor: str, adjust: Adjustment = "holm") -> pd.DataFrame
     pairs = [
         Comparison(factor, levels[a], levels[b], f"{b} vs {a}", a, b) for a, b in combinations(levels, 2)
     ]
-    gradients = gradient_of(fit, np.array([effect_weights(fit, pair) for pair in pairs]))
+    gradients = fit.gradient_of(np.array([effect_weights(fit, pair) for pair in pairs]))
     table = contrasts(fit, gradients, pd.Index([pair.label for pair in pairs], name="comparison"))
     p_values = table["p_value"].to_numpy()
     bonferroni = np.minimum(p_values * np.isfinite(p_values).sum(), 1)
@@ -64,7 +64,7 @@ def trend_test(fit: Fit, factor: str) -> Trend:
         )
     first, everyone = next(iter(levels.values())), np.ones(fit.n, bool)
     against_first = [Comparison(factor, first, value, "", "", "") for value in levels.values()]
-    effects = gradient_of(fit, np.array([effect_weights(fit, each, rows=everyone) for each in against_first]))
+    effects = fit.gradient_of(np.array([effect_weights(fit, each, rows=everyone) for each in against_first]))
     if np.isnan(effects).any():
         raise CovaryError(
             f"A level of {factor} has no estimate, so there is no trend to test.", column=factor

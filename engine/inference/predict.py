@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ..errors import CovaryError
+from ..model.baseline import Baseline
 from ..model.fit import Fit
+from ..model.scenario import bound_offset, rows_gradient
 from ..text import listing
 from .adjusted import checked_time, curve_times, on_outcome_scale, survival_table
-from .comparison import Value, check_predictor, settled_value
-from .contrasts import contrasts, critical_value, gradient_of
-from .standardise import pinned_offset, rows_gradient, typical_values
-from .survival import Baseline
+from .comparison import Value, check_predictor, settled_value, typical_values
+from .contrasts import contrasts, critical_value
 
 _GRID = 80
 
@@ -41,13 +41,14 @@ def predict(
 ) -> Prediction:
     """`values` gives every predictor. `time` is the exposure time of a rate (by default 1), or the time at
     which a Cox model's survival is read (by default the median observed)."""
+    fit.require("predictions")
     for column in values:
         check_predictor(fit, column)
     if absent := [column for column in fit.spec.predictors if column not in values]:
         raise CovaryError(f"A prediction needs a value of every predictor. Give {listing(absent)}.")
     settled = {column: settled_value(fit, column, value) for column, value in values.items()}
     one = fit.frame.iloc[:1]
-    raw = fit.design.layout.encode(one, {**one.iloc[0].to_dict(), **settled})
+    raw = fit.layout.encode(one, {**one.iloc[0].to_dict(), **settled})
     place, notes = _stratum(fit, stratum), tuple(_outside(fit, settled))
     gradient = rows_gradient(fit, raw, place)
     if np.isnan(gradient).any():
@@ -55,8 +56,8 @@ def predict(
             "The model has no estimate for this subject: no row has this combination of levels, or one of "
             "the levels has only events or none."
         )
-    if not fit.family.has_leverage:
-        baseline, offset = Baseline(fit), float(pinned_offset(fit, one, settled)[0])
+    if fit.supports("survival"):
+        baseline, offset = Baseline(fit), float(bound_offset(fit, one, settled)[0])
         point, curve = (
             survival_table(baseline, baseline.of_subject(gradient[0], times, place, offset))
             for times in (np.array([checked_time(fit, time)]), curve_times(baseline))
@@ -64,11 +65,11 @@ def predict(
         value, low, high = point[["estimate", "conf_low", "conf_high"]].iloc[0]
         return Prediction(value, low, high, curve=curve, notes=notes)
     table = contrasts(fit, gradient)
-    if not fit.family.uses_t:
+    if fit.family.outcome != "measurement":
         if time is not None and (fit.spec.exposure_time is None or time <= 0):
             raise CovaryError("An exposure time must be above zero, and needs a model with an offset.")
         linear = table[["estimate", "conf_low", "conf_high"]].to_numpy()[0] + np.log(time or 1)
-        value, low, high = fit.row_likelihood.mean(linear)
+        value, low, high = fit.link.mean(linear)
         return Prediction(value, low, high, notes=notes)
     margin = critical_value(fit.spec.confidence, fit.df) * np.sqrt(
         table["std_error"] ** 2 + fit.residual_variance
@@ -107,7 +108,7 @@ def dose_response(fit: Fit, variable: str, reference: float | None = None) -> pd
     check_predictor(fit, variable)
     if fit.data.kinds[variable] != "numeric":
         raise CovaryError(f"{variable} has categories, so it has no curve.", column=variable)
-    x, layout = fit.frame[variable].to_numpy(), fit.design.layout
+    x, layout = fit.frame[variable].to_numpy(), fit.layout
     coder = layout.coder(variable)
     if reference is None:
         reference = float(np.quantile(x, 0.5, method="lower"))
@@ -123,6 +124,6 @@ def dose_response(fit: Fit, variable: str, reference: float | None = None) -> pd
     raw = layout.encode(frame, typical_values(fit, fit.spec.partners(variable)), terms)
     weights = np.zeros((len(grid), len(layout.columns)))
     weights[:, layout.places(terms)] = raw[1:] - raw[0]
-    table = contrasts(fit, gradient_of(fit, weights), pd.Index(grid, name=variable))
+    table = contrasts(fit, fit.gradient_of(weights), pd.Index(grid, name=variable))
     table.attrs["reference"] = reference
     return table

@@ -3,18 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
 from ..errors import CovaryError
+from ..fitting import fit_alike
 from ..model.fit import Fit
-from ..model.fitting import fit_alike
-from ..model.notes import parameter_count
-from ..model.refit import each_submodel
+from ..model.refit import Refits
 from ..model.spec import Term, term_name
-from ..model.statistics import total_squares
-from ..model.subspace import subspace
 from ..text import listing
 from .contrasts import JointTest, joint_result, wald_distance
 
@@ -30,29 +25,16 @@ def nested_tests(
     the classical F test of a linear model exactly, and `car::Anova`'s tests under robust errors.
     """
     subsets = list(dict.fromkeys(subset for pair in pairs for subset in pair))
-    if fit.robust or fit.family.uses_t:
-        constraints = (_constraints(fit, subset) for subset in subsets)
-        measured = [(wald_distance(fit, rows), len(rows)) for rows in constraints]
+    if fit.tests_by_likelihood:
+        models = Refits(fit).models(subsets, hold_dispersion)
+        measured = [(2 * (fit.log_likelihood - m.log_likelihood), fit.rank - m.rank) for m in models]
     else:
-        models = each_submodel(fit, subsets, hold_dispersion)
-        measured = [
-            (2 * (fit.log_likelihood - m.log_likelihood), fit.space.rank - m.space.rank) for m in models
-        ]
+        measured = [(wald_distance(fit, rows), len(rows)) for rows in map(fit.constraints, subsets)]
     distance = dict(zip(subsets, measured, strict=True))
     return [
         joint_result(fit, distance[small][0] - distance[large][0], distance[small][1] - distance[large][1])
         for small, large in pairs
     ]
-
-
-def _constraints(fit: Fit, terms: Terms) -> Floats:
-    """Directions of the fit that a model with only `terms` lacks."""
-    space = fit.space
-    if len(space.kept) == len(space.columns):
-        return space.to_coefficients[~np.isin(space.kept, fit.design.layout.places([(), *terms]))]
-    inner = subspace(fit.design, terms)
-    turn, sizes, _ = np.linalg.svd(space.basis.T @ inner.basis)
-    return turn[:, (sizes > 1e-7).sum() :].T @ space.basis.T
 
 
 def terms_named(fit: Fit, names: Iterable[str | Term]) -> Terms:
@@ -94,22 +76,19 @@ def term_tests(fit: Fit, type: int = 2) -> pd.DataFrame:
     table = pd.DataFrame(
         [(t.df, t.statistic, t.p_value) for t in tests], index, ["df", "statistic", "p_value"]
     )
-    if fit.family.uses_t and not fit.robust:
+    if fit.supports("sums_of_squares") and not fit.robust:
         table["sum_sq"] = table["statistic"] * table["df"] * fit.residual_variance
     table.attrs["method"] = joint_result(fit, 0, 1).method
     return table
 
 
 def _sum_coded(fit: Fit) -> Fit:
-    crossed = [
-        v for term in fit.spec.terms if len(term) > 1 for v in term if fit.design.layout.coders[v].levels
-    ]
+    crossed = [v for term in fit.spec.terms if len(term) > 1 for v in term if fit.layout.coders[v].levels]
     if not crossed:
         return fit
     recoded = fit_alike(fit, replace(fit.spec, sum_coded=tuple(dict.fromkeys(v.column for v in crossed))))
-    layout, space = recoded.design.layout, recoded.space
-    for place in space.dropped:
-        if len(term := layout.columns[place].term) > 1:
+    for column in recoded.dropped:
+        if len(term := column.term) > 1:
             raise CovaryError(
                 f"Type III tests are not defined here: {term_name(term)} has a cell without an estimate. "
                 "Use type II, or merge levels."
@@ -124,9 +103,12 @@ def overall_test(fit: Fit) -> JointTest:
 
 def anova_table(fit: Fit) -> pd.DataFrame:
     """A linear model's sums of squares: `df`, `sum_sq` and `mean_sq` for model, residual and total."""
-    if not fit.family.uses_t:
-        raise CovaryError(f"Sums of squares belong to linear models, not to a {fit.family.title} model.")
-    (total, df), residual = total_squares(fit), fit.residual_variance * fit.df_residual
-    rows = [(parameter_count(fit), total - residual), (fit.df_residual, residual), (df, total)]
+    fit.require("sums_of_squares")
+    total, residual = fit.response.total_squares(fit.spec.intercept), fit.residual_variance * fit.df_residual
+    rows = [
+        (fit.df_model, total - residual),
+        (fit.df_residual, residual),
+        (fit.n - fit.spec.intercept, total),
+    ]
     table = pd.DataFrame(rows, ["Model", "Residual", "Total"], ["df", "sum_sq"])
     return table.assign(mean_sq=table["sum_sq"] / table["df"].where(table["df"] > 0))

@@ -4,17 +4,16 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from math import ceil
 
-import numpy as np
 import pandas as pd
 
 from .. import progress
 from ..arrays import Floats
 from ..errors import CovaryError
+from ..fitting import refit_without
 from ..inference.contrasts import Estimate, contrast, critical_value
 from ..model.fit import Fit
-from ..model.fitting import refit_without
 from .benchmark import expected_rows
-from .dfbeta import influence, information_shares
+from .dfbeta import influence
 from .refits import most_removed
 from .target import Target, target_estimate, target_gradient
 
@@ -58,7 +57,7 @@ def fragility(fit: Fit, coefficient: Target) -> Fragility:
     Every set is confirmed by an exact refit with the chosen standard errors, and holds at most a tenth
     of the rows.
     """
-    if fit.family.uses_t or not fit.df_residual:
+    if fit.df_residual < 2 or fit.fits_exactly:
         influence(fit)  # refuses a model that fits exactly
     return Fragility(
         target_estimate(fit, coefficient),
@@ -101,7 +100,7 @@ def _search(fit: Fit, target: Target, interval: bool, report: Callable[[float], 
     longest = limit
     while (room := (len(best.removed) - 1 if best else limit) - len(now.removed)) > 0:
         report(max(1 - now.gap / whole if whole else 0, len(now.removed) / limit))
-        fall, widening = _first_order(now.fit, now.gradient)
+        fall, widening = now.fit.first_order_deletions(now.gradient)
         gains = way * (side * fall + critical(now.fit) * now.estimate.std_error * widening)
         ranked = pd.Series(gains, now.fit.rows).drop(barred).nlargest(room)
         if ranked.empty or failures >= _MOST_FAILURES:
@@ -131,33 +130,3 @@ def _search(fit: Fit, target: Target, interval: bool, report: Callable[[float], 
         expected_rows(fit.n, full.statistic, critical(fit)),
         best is None and len(now.removed) < limit,
     )
-
-
-def _first_order(fit: Fit, gradient: Floats) -> tuple[Floats, Floats]:
-    """Without each row: the fall in the estimate, and the relative rise in its standard error."""
-    likelihood, direction = fit.likelihood, fit.bread @ gradient
-    variance = float(gradient @ direction)
-    # The information moves with the estimates. Its derivative is a second difference of the score.
-    drift = np.zeros_like(direction)
-    if not likelihood.quadratic:
-        nudge = 0.01 * direction / np.sqrt(variance)
-        scores = [likelihood.derivatives((fit.working + k * nudge)[None], False)[0][0] for k in (-1, 0, 1)]
-        drift = fit.bread @ (scores[0] - 2 * scores[1] + scores[2]) / 0.01**2
-    if fit.family.has_leverage:
-        room, residuals = np.maximum(1 - fit.leverage, 1e-9), fit.residuals
-        along, drifting = np.array([direction, drift]) @ fit.design.matrix.T
-        pull, drifting = along * residuals, drifting * residuals
-        own = fit.row_likelihood.fisher_weights(fit.fitted) * along**2
-    else:
-        pull, drifting = np.array([direction, drift]) @ likelihood.scores(fit.working).T
-        room = np.maximum(1 - information_shares(fit, fit.bread), 0.1)
-        own = information_shares(fit, np.outer(direction, direction))
-    rise = (own / variance - drifting) / room
-    if fit.robust:
-        clusters = fit.design.clusters
-        totals = pull if clusters is None else np.bincount(clusters, pull)
-        shared = totals if clusters is None else totals[clusters]
-        rise = 2 * rise + pull * (pull - 2 * shared) / (totals @ totals)
-    elif fit.family.uses_t:
-        rise += (1 - residuals**2 / room / fit.residual_variance) / fit.df_residual
-    return pull / room, np.sqrt(np.maximum(1 + rise, 0)) - 1

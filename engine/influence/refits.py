@@ -9,9 +9,9 @@ import pandas as pd
 
 from .. import progress
 from ..errors import CovaryError
+from ..fitting import refit_without
 from ..inference.contrasts import COLUMNS, Estimate
 from ..model.fit import Fit
-from ..model.fitting import refit_without
 from .dfbeta import Influence, influence
 from .target import Target, target_estimate, target_gradient
 

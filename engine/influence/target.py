@@ -16,8 +16,8 @@ def same_coefficients(fit: Fit, refit: Fit) -> list[str]:
     A name can outlive its meaning: when a reference level becomes infinite another takes its place, and
     when a column is lost as a combination of others, they absorb it.
     """
-    layout, space = refit.design.layout, refit.space
-    coders = fit.design.layout.coders
+    layout, space = refit.layout, refit.space
+    coders = fit.layout.coders
     moved = {v.column for v, coder in layout.coders.items() if coder.reference != coders[v].reference}
     moved |= {v.column for v, c in layout.coders.items() if c.sum_coded and c.levels != coders[v].levels}
     moved |= {v.column for v, c in layout.coders.items() if c.sum_coded != coders[v].sum_coded}
@@ -38,7 +38,7 @@ def target_gradient(fit: Fit, target: Target, refit: Fit | None = None) -> Float
     name = fit.names[coefficient_place(fit, target)]
     if name not in same_coefficients(fit, refit):
         raise CovaryError(f"{name} has no estimate without these rows: they are all that it rests on.")
-    return refit.space.to_coefficients[refit.names.index(name)]
+    return refit.coefficient_gradients[refit.names.index(name)]
 
 
 def target_estimate(fit: Fit, target: Target, refit: Fit | None = None) -> Estimate:

@@ -13,8 +13,8 @@ from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import Comparison, Value
 from ..inference.contrasts import Estimate, JointTest, contrast, contrasts
-from ..inference.standardise import Scenario, standardised
 from ..model.fit import Fit
+from ..model.scenario import Scenario
 from .effects import Modification, modification
 from .margins import Margins
 
@@ -59,7 +59,7 @@ def _means(found: Modification, cells: Sequence[tuple[Value, Value]]) -> tuple[F
     fit, columns, results = found.fit, (found.compared.column, found.modifier), []
     for place, cell in enumerate(cells):
         progress.report(place / len(cells))
-        results.append(standardised(fit, Scenario.of(fit, dict(zip(columns, cell, strict=True)))))
+        results.append(Scenario.of(fit, dict(zip(columns, cell, strict=True))).mean(fit))
     means, gradients = zip(*results, strict=True)
     return np.array(means), np.array(gradients)
 
@@ -135,4 +135,4 @@ def _log_ratios(found: Modification, cells: Sequence[tuple[Value, Value]]) -> tu
     columns = (found.compared.column, found.modifier)
     values = dict(zip(columns, zip(*cells, strict=True), strict=True))
     gradients = Margins.of(found.fit, *columns).gradients(values, dict(zip(columns, cells[0], strict=True)))
-    return gradients @ found.fit.working, gradients
+    return gradients @ found.fit.parameters, gradients

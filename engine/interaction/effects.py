@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..arrays import Floats, Mask
 from ..errors import CovaryError
+from ..fitting import fit_alike
 from ..inference.comparison import (
     Comparison,
     Value,
@@ -28,8 +29,7 @@ from ..inference.comparison import (
 from ..inference.contrasts import Estimate, JointTest, contrast, contrasts, wald_result
 from ..inference.term_tests import joint_test
 from ..model.fit import Fit
-from ..model.fitting import fit_alike
-from ..model.refit import submodel
+from ..model.refit import Refits
 from ..model.spec import Term, quoted, term_columns
 from ..text import listing
 from .margins import Margins
@@ -59,7 +59,7 @@ def _separable(fit: Fit, columns: Sequence[str]) -> Fit:
     if len(spec.terms) == len(fit.spec.terms):
         return fit
     whole = fit_alike(fit, spec)
-    return whole if whole.space.rank == fit.space.rank else fit
+    return whole if whole.rank == fit.rank else fit
 
 
 def interaction_test(fit: Fit, *columns: str) -> JointTest:
@@ -92,7 +92,7 @@ def without_interaction(fit: Fit, *columns: str) -> Fit:
     """The model that `interaction_test` compares the fit with."""
     fit = _separable(fit, columns)
     dropped = products(fit, *columns)
-    return submodel(fit, [term for term in fit.spec.terms if term not in dropped])
+    return Refits(fit).model([term for term in fit.spec.terms if term not in dropped])
 
 
 def named_values(
@@ -167,7 +167,7 @@ class Modification:
         columns = (exposure, self.modifier, *dict(self.given))
         self._overlap(self.averaged)  # refuses groups that share no values
         rows = averaged_rows(self.fit, self.compared, self.averaged)
-        for limit in self.fit.space.limits:
+        for limit in self.fit.infinite_levels:
             if limit.variable.column in self.averaged:  # a level with only events, or none, has no effect
                 rows &= ~limit.rows
         return Margins(self.fit, columns, self.fit.spec.terms_with(exposure), rows)
@@ -204,7 +204,7 @@ class Modification:
         """The Wald test that this one comparison is the same in every group of the modifier or, for a
         measurement, at its first and last values."""
         gradients = self.gradients(list(self.values(at).values()))
-        return self.equality(gradients @ self.fit.working, gradients)
+        return self.equality(gradients @ self.fit.parameters, gradients)
 
     def equality(self, effects: Floats, gradients: Floats) -> JointTest:
         """`test`, for effects on any scale. Along a measurement they are nearly tied to one another, which is
@@ -265,7 +265,7 @@ def simple_effects(
     found = modification(fit, exposure, modifier, level, between, given)
     at = [at] if isinstance(at, str | int | float | np.number) else None if at is None else list(at)
     table = found.effects(at)
-    if not fit.design.layout.coder(modifier).levels:
+    if not fit.layout.coder(modifier).levels:
         table.index = pd.Index(found.values(at).values())
     return table.rename_axis(modifier)
 

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Mask
-from ..inference.contrasts import gradient_of
 from ..model.fit import Fit
 from ..model.spec import Term
 
@@ -32,11 +31,11 @@ class Margins:
     def of(cls, fit: Fit, *columns: str) -> "Margins":
         """For whole predictions. Rows at an infinite coefficient have no part in the mean."""
         pinned = fit.space.pinned
-        return cls(fit, columns, fit.design.layout.terms, None if pinned is None else pinned == 0)
+        return cls(fit, columns, fit.layout.terms, None if pinned is None else pinned == 0)
 
     def _products(self, frame: pd.DataFrame) -> Iterator[tuple[int, Any]]:
         """Each raw column's place, and the product of those of its parts that `frame` has."""
-        layout = self.fit.design.layout
+        layout = self.fit.layout
         for term in self.terms:
             blocks: list[Any] = []
             for variable in reversed(term):  # the first variable varies fastest
@@ -52,7 +51,7 @@ class Margins:
     def _rest(self) -> Floats:
         used = {variable.column for term in self.terms for variable in term} - set(self.columns)
         frame = self.fit.frame[list(used)]
-        means = np.zeros(len(self.fit.design.layout.columns))
+        means = np.zeros(len(self.fit.layout.columns))
         for place, values in self._products(frame if self.rows is None or not used else frame[self.rows]):
             means[place] = np.mean(values)
         return means
@@ -68,4 +67,4 @@ class Margins:
 
     def gradients(self, values: Mapping[str, Any], against: Mapping[str, Any] | None = None) -> Floats:
         """Of the linear predictor at `values`, less that at `against`; NaN where the data cannot tell."""
-        return gradient_of(self.fit, self.weights(values) - (self.weights(against) if against else 0))
+        return self.fit.gradient_of(self.weights(values) - (self.weights(against) if against else 0))

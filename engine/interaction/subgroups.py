@@ -8,10 +8,10 @@ import pandas as pd
 
 from .. import progress
 from ..errors import CovaryError
+from ..fitting import fit_alike
 from ..inference.comparison import Comparison, check_predictor, column_of, comparison, effect_gradient
 from ..inference.contrasts import Estimate, JointTest, contrast, holm
 from ..model.fit import Fit
-from ..model.fitting import fit_alike
 from ..text import count, listing
 from .effects import Modification, interaction_test
 from .variants import in_groups
@@ -105,7 +105,7 @@ def _check(fit: Fit, exposure: str, modifiers: Sequence[str]) -> None:
 
 def _effects(found: Modification) -> pd.DataFrame:
     model, modifier = found.fit, found.modifier
-    coder, values = model.design.layout.coder(modifier), model.frame[modifier]
+    coder, values = model.layout.coder(modifier), model.frame[modifier]
     if coder.levels:
         names, codes = list(coder.levels), coder.level_codes(values)
     else:

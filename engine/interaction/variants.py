@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import CovaryError
+from ..fitting import fit_alike
 from ..inference.comparison import groups
 from ..model import shapes
 from ..model.fit import Fit
-from ..model.fitting import fit_alike
 from ..model.spec import ModelSpec, Shape, Variable
 from ..text import count
 
@@ -18,20 +18,20 @@ _FEW_VALUES = 5
 def can_centre(fit: Fit, column: str) -> bool:
     """Whether the column is a measurement whose terms all vanish at one value: not a spline or categories."""
     variables = [variable for variable in fit.spec.variables if variable.column == column]
-    expansion = fit.design.layout.coder(column).expansion
+    expansion = fit.layout.coder(column).expansion
     return len(variables) == 1 and not groups(fit, column) and (not expansion or expansion.name == "poly")
 
 
 def _uncentred(fit: Fit, column: str) -> list[Shape]:
     """The column's transforms, less any centring among the last steps that only shift or rescale it."""
-    transforms = fit.design.layout.coder(column).transforms
+    transforms = fit.layout.coder(column).transforms
     bent = max((at + 1 for at, shape in enumerate(transforms) if shape.name not in shapes.AFFINE), default=0)
     return [*transforms[:bent], *(shape for shape in transforms[bent:] if shape.name == "per")]
 
 
 def centred_at(fit: Fit, column: str, value: float) -> ModelSpec:
     """The specification with the column's terms zero at `value`, given in its own units."""
-    transforms, expansion = _uncentred(fit, column), fit.design.layout.coder(column).expansion
+    transforms, expansion = _uncentred(fit, column), fit.layout.coder(column).expansion
     centre = shapes.checked_transform(np.array([value], float), transforms, fit.spec.variable(column))[0]
     steps = (*transforms, Shape("center", (float(f"{centre:.12g}"),)), *([expansion] if expansion else []))
     return fit.spec.reshaping(Variable(column, steps))
@@ -39,7 +39,7 @@ def centred_at(fit: Fit, column: str, value: float) -> ModelSpec:
 
 def origin(fit: Fit, column: str) -> float:
     """The value of the column at which its terms are zero now: 0 if it is plain, 1 if it is logged."""
-    return float(shapes.untransform(np.zeros(1), fit.design.layout.coder(column).transforms)[0])
+    return float(shapes.untransform(np.zeros(1), fit.layout.coder(column).transforms)[0])
 
 
 def _is_measured(fit: Fit, column: str) -> bool:

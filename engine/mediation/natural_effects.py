@@ -19,9 +19,9 @@ from ..errors import CovaryError
 from ..inference.bootstrap import Interval, failure_notes, replicate
 from ..inference.comparison import Comparison, averaged_rows, check_exposure, column_of, comparison, groups
 from ..inference.contrasts import Estimate
-from ..inference.standardise import Scenario, standardised
 from ..model.fit import Fit
-from ..model.refit import Refitter
+from ..model.refit import Refits
+from ..model.scenario import Scenario
 from ..text import count
 from .pathway import mediator_model, sample_notes, with_mediators
 from .pte import Bootstrapped, proportion_notes
@@ -88,7 +88,7 @@ class _GFormula:
     def means(self, outcome: Floats, mediator: Floats, weights: Floats | None) -> Floats:
         """(batch, 3), from the two models' estimates in a batch of refits."""
         ends = [[each.linear_predictor(self.measure.fit, outcome) for each in pair] for pair in self.corners]
-        predicted = self.mediator.row_likelihood.mean
+        predicted = self.mediator.link.mean
         centres = [predicted(arm.linear_predictor(self.mediator, mediator)) for arm in self._arms]
         spread, share = self._spread(mediator, weights), self.measure.share
         rows = (self._expected(ends[x], centres[m], spread) for x, m in ((0, 0), (1, 0), (1, 1)))
@@ -105,7 +105,7 @@ class _GFormula:
 
     def _expected(self, ends: Sequence[Floats], centre: Floats, spread: Floats | None) -> Floats:
         """Each row's mean outcome over the mediator's distribution: two-valued, or normal."""
-        mean, (low, high) = self.measure.fit.row_likelihood.mean, ends
+        mean, (low, high) = self.measure.fit.link.mean, ends
         if spread is None:
             return mean(low) * (1 - centre) + mean(high) * centre
         slope = (high - low) / (float(self.anchors.high) - float(self.anchors.low))
@@ -149,7 +149,7 @@ def natural_effects(
     measure = Estimand(outcome, compared, averaged_rows(outcome, compared, fit.spec.partners(column)))
     formula = _GFormula(measure, _mediator_model(outcome, anchors), anchors)
     _check_estimable(formula)
-    means = formula.means(outcome.working[None], formula.mediator.working[None], None)
+    means = formula.means(outcome.parameters[None], formula.mediator.parameters[None], None)
     draws = _resampled(formula, reps, seed) if reps else np.empty((0, 3))
     total, direct, indirect, proportion = (
         Bootstrapped(float(each[0]), each[1:][np.isfinite(each[1:])], fit.spec.confidence).estimate(interval)
@@ -174,11 +174,11 @@ def _effects(means: Floats) -> tuple[Floats, Floats, Floats, Floats]:
 
 
 def _resampled(formula: _GFormula, reps: int, seed: int) -> Floats:
-    outcome, mediator = Refitter(formula.measure.fit), Refitter(formula.mediator)
 
     def statistic(weights: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return formula.means(outcome(weights).working, mediator(weights).working, weights)
+            refits = Refits(formula.measure.fit, weights)
+        return formula.means(refits.parameters(), refits.parameters(formula.mediator), weights)
 
     return replicate(formula.measure.fit, statistic, reps, seed)
 
@@ -207,9 +207,7 @@ def _mediator_model(outcome: Fit, anchors: Comparison) -> Fit:
 
 def _check_estimable(formula: _GFormula) -> None:
     measure, corners = formula.measure, [corner for pair in formula.corners for corner in pair]
-    if not measure.rows.any() or any(
-        np.isnan(standardised(measure.fit, c, measure.rows)[0]) for c in corners
-    ):
+    if not measure.rows.any() or any(np.isnan(c.mean(measure.fit, measure.rows)[0]) for c in corners):
         raise CovaryError(
             f"Some combination of {measure.exposure} with {formula.anchors.column} or a modifier has no rows "
             f"among the {count(measure.fit.n, 'row')} analysed, so its outcome cannot be predicted. "

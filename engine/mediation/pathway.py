@@ -9,11 +9,11 @@ from ..analysis import StudyDesign
 from ..arrays import Mask
 from ..confounding.estimand import Estimand
 from ..errors import CovaryError
+from ..fitting import fit_alike, fit_model
 from ..inference.comparison import Comparison, check_predictor, effect_gradient, groups, readable_comparisons
 from ..inference.contrasts import Estimate, JointTest, contrast
 from ..inference.term_tests import joint_test
 from ..model.fit import Fit
-from ..model.fitting import fit_alike, fit_model
 from ..model.spec import ModelSpec, Variable
 from ..text import count, plain
 
@@ -34,8 +34,8 @@ def with_mediators(fit: Fit, exposure: str, mediators: Sequence[str], interactio
         spec = spec.crossing(exposure, name) if interaction else spec
     full = fit_alike(fit, spec)
     for name in mediators:
-        own = full.design.layout.places([(Variable(name),)])
-        pinned = any(limit.variable.column == name for limit in full.space.limits)
+        own = full.layout.places([(Variable(name),)])
+        pinned = any(limit.variable.column == name for limit in full.infinite_levels)
         if not (pinned or np.isin(own, full.space.kept).any()):
             raise CovaryError(
                 f"The mediator {name} is constant, or an exact combination of the other predictors, in the "

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .cox import RiskSets
+from .partial_likelihood import RiskSets
 from .response import Response
 
 

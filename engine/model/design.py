@@ -9,17 +9,18 @@ import numpy as np
 import pandas as pd
 
 from .. import progress
-from ..arrays import Floats, Ints, Mask
+from ..arrays import Floats, Mask
 from ..data.dataset import Dataset
 from ..errors import CovaryError
-from ..text import count, listing
+from ..text import count, listing, plain
 from .basis import Basis, orthogonalise
 from .coding import Coder, learn
-from .families import Family, family_named
+from .family import Family
 from .gram import column_products
 from .layout import Layout
 from .likelihood import Likelihood
 from .response import Response
+from .sample import Sample
 from .spec import ModelSpec, StandardErrors, Ties, Variable
 
 
@@ -35,18 +36,11 @@ class Limit:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """`frame` holds the rows analysed. `lost` counts the others, each under the first column it lacks.
+    """Fits of one design share its matrix."""
 
-    `required` names columns outside the model that rows must have; `excluded` are rows left out by number.
-    """
-
-    data: Dataset
+    sample: Sample
     spec: ModelSpec
     family: Family
-    required: tuple[str, ...]
-    excluded: tuple[int, ...]
-    frame: pd.DataFrame
-    lost: Mapping[str, int]
     response: Response
     layout: Layout
     basis: Basis
@@ -59,54 +53,43 @@ class Design:
     @cached_property
     def likelihood(self) -> Likelihood:
         """Shared by the design's fits, since Cox's holds a sorted copy of the matrix."""
-        return self.family.likelihood(
-            self.matrix, self.response, self.response.offset, efron=self.spec.ties == "efron"
-        )
+        return self.family.likelihood(self.matrix, self.response, self.response.offset)
 
     @cached_property
     def products(self) -> Floats | None:
         """Shared by the refits of the design's fits."""
         return column_products(self.matrix)
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """The columns that every row analysed has."""
-        return tuple(self.frame.columns)
-
     @cached_property
-    def clusters(self) -> Ints | None:
-        """Each row's cluster, numbered from 0."""
-        return None if self.spec.cluster is None else pd.factorize(self.frame[self.spec.cluster])[0]
+    def known_groups(self) -> dict[str, dict[str, float | str]]:
+        """Finding a number's groups reads every row, and each sentence asks for them several times."""
+        return {}
 
+    def find_groups(self, column: str) -> dict[str, float | str]:
+        coder, values = self.layout.coder(column), self.sample.frame[column]
+        if coder.levels:
+            order = sorted(coder.levels, key=lambda level: level != coder.reference)
+            if values.dtype != float:
+                return {level: level for level in order}
+            middle = values.groupby(coder.level_codes(values)).quantile(0.5, interpolation="lower")
+            return {level: float(middle[coder.levels.index(level)]) for level in order}
+        numbers = values.to_numpy()
+        ends = float(numbers.min()), float(numbers.max())
+        if ends[0] == ends[1] or ((numbers != ends[0]) & (numbers != ends[1])).any():
+            return {}
+        return {self.sample.data.value_labels.get(column, {}).get(end, plain(end)): end for end in ends}
 
-def complete_rows(data: Dataset, columns: Iterable[str]) -> tuple[Mask, dict[str, int]]:
-    """The rows with a value in every column, and how many each column loses in turn."""
-    keep, lost = np.ones(len(data.frame), bool), {}
-    for column in columns:
-        values = data[column]
-        missing = np.isnan(values.to_numpy()) if values.dtype == float else values.isna().to_numpy()
-        if missing.any() and (newly := int((missing & keep).sum())):
-            lost[column] = newly
-            keep &= ~missing
-    return keep, lost
+    # GOING
+    def __getattr__(self, name: str):  # type: ignore[no-untyped-def]
+        return getattr(self.sample, name)
 
 
 def build_design(
-    data: Dataset, spec: ModelSpec, required: tuple[str, ...] = (), excluded: tuple[int, ...] = ()
+    data: Dataset, spec: ModelSpec, family: Family, required: tuple[str, ...], excluded: tuple[int, ...]
 ) -> Design:
-    family = family_named(spec.family)
     _check(spec, family)
-    columns = list(dict.fromkeys([*spec.columns, *required]))
-    keep, lost = complete_rows(data, columns)
-    if excluded:
-        keep &= ~data.frame.index.isin(excluded)
-    if not keep.any():
-        if not lost:
-            raise CovaryError("There are no rows to analyse. Remove or widen a filter.")
-        worst = max(lost, key=lost.__getitem__)
-        message = f"No row has a value in every column: {worst} is missing in {count(lost[worst], 'row')}."
-        raise CovaryError(f"{message} Remove it from the model.", column=worst, ways_out=("remove",))
-    frame = data.frame[columns] if keep.all() else data.frame[columns].take(np.flatnonzero(keep))
+    sample = Sample.of(data, spec, required, excluded)
+    frame, lost = sample.frame, sample.lost
     progress.pulse()
     response = family.respond(spec, data, frame)
     coders = {each: learn(each, data, frame[each.column], spec) for each in spec.variables}
@@ -117,7 +100,7 @@ def build_design(
     layout = Layout.of(spec.terms, coders, intercept, absorbed=not family.has_intercept, rows=len(frame))
     if family.has_intercept and not layout.columns:
         raise CovaryError("The model has neither an intercept nor a predictor. Add one.")
-    if len(frame) < len(layout.columns) + (not family.has_intercept or family.uses_t):
+    if len(frame) < len(layout.columns) + (not family.has_intercept or family.reference == "t"):
         raise CovaryError(
             f"The model has {count(len(layout.columns), 'coefficient')} but only {count(len(frame), 'row')} "
             "with every value, and needs more rows than coefficients. Remove terms or bring back rows.",
@@ -133,11 +116,9 @@ def build_design(
     )
     basis = orthogonalise(layout.encode(frame), powers, intercept, not family.has_intercept, response.strata)
     progress.pulse()
-    if (response.needs_robust and spec.se == "classical") or (
-        not family.has_leverage and spec.se in ("HC1", "HC2", "HC3")
-    ):
+    if (response.needs_robust and spec.se == "classical") or spec.se not in family.errors:
         spec = replace(spec, se="HC0")
-    return Design(data, spec, family, required, excluded, frame, lost, response, layout, basis, limits)
+    return Design(sample, spec, family, response, layout, basis, limits)
 
 
 def _check(spec: ModelSpec, family: Family) -> None:
@@ -154,7 +135,8 @@ def _check(spec: ModelSpec, family: Family) -> None:
     for part, words in (("status", "Surv()"), ("strata", "strata()"), ("exposure_time", "an offset")):
         if getattr(spec, part) and part not in family.takes:
             raise CovaryError(
-                f"A {family.title} model does not take {words}. Remove it or choose another family.",
+                f"{family.a_model[0].upper()}{family.a_model[1:]} does not take {words}. "
+                "Remove it or choose another family.",
                 column=spec.outcome.column,
                 ways_out=("suggested_family",),
             )

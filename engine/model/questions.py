@@ -16,13 +16,12 @@ from ..data.dataset import Dataset
 from ..data.doubt import is_confirmed
 from ..data.levels import as_factor, level_counts
 from ..data.notes import quote
+from ..families import has_event, with_family
 from ..prepare.edit import free_name
 from ..prepare.steps import Compute, Confirm, SetType
 from ..text import count, listing
 from .coding import level_named
 from .events import default_event, words_of
-from .families import with_family
-from .response import has_event
 from .spec import ModelSpec, Variable, quoted
 
 _MOST_OFFERED = 3

@@ -1,4 +1,4 @@
-"""Each family's reading of the outcome, and the scale on which its effects are shown."""
+"""The outcome as modelled, the scale on which effects are shown, and the readings that families share."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -45,7 +45,8 @@ class Scale:
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    """`y` is the outcome as modelled: 0/1 where there is an `event`, so also Cox's status."""
+    """`y` is the outcome as modelled: 0/1 where there is an `event`, so also Cox's status. `efron` says how
+    tied times are treated. With ordered `categories`, `y` numbers them from 1."""
 
     y: Floats
     scale: Scale
@@ -55,7 +56,14 @@ class Response:
     time: Floats | None = None
     strata: Ints | None = None
     stratum_names: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    efron: bool = True
     needs_robust: bool = False
+
+    def total_squares(self, intercept: bool) -> float:
+        """The sum of squares of `y`: about zero if there is no intercept."""
+        y = self.y - self.y.mean() if intercept else self.y
+        return float(y @ y)
 
     @cached_property
     def distinct(self) -> tuple[Floats, Ints]:
@@ -65,22 +73,22 @@ class Response:
         return values, places
 
 
-def _refusal(message: str, column: str) -> CovaryError:
+def unsuited(message: str, column: str) -> CovaryError:
     return CovaryError(message, column=column, ways_out=("suggested_family",))
 
 
-def _numbers(column: str, data: Dataset, frame: pd.DataFrame, role: str) -> Floats:
+def numbers(column: str, data: Dataset, frame: pd.DataFrame, role: str) -> Floats:
     if data.kinds[column] != "numeric":
         held = listing(frame[column].drop_duplicates().head(4), most=3)
-        raise _refusal(f"{role} must be numeric, but {column} holds {held}. Change its type.", column)
+        raise unsuited(f"{role} must be numeric, but {column} holds {held}. Change its type.", column)
     return frame[column].to_numpy()
 
 
-def _plain_numbers(column: str, data: Dataset, frame: pd.DataFrame, role: str, zero_allowed: bool) -> Floats:
-    values = _numbers(column, data, frame, role)
+def plain_numbers(column: str, data: Dataset, frame: pd.DataFrame, role: str, zero_allowed: bool) -> Floats:
+    values = numbers(column, data, frame, role)
     bad = ~np.isfinite(values) | (values < 0 if zero_allowed else values <= 0)
     if bad.any():
-        raise _refusal(
+        raise unsuited(
             f"{role} must be finite and {'zero or more' if zero_allowed else 'above zero'}, but {column} is "
             f"not in {count(int(bad.sum()), 'row')} ({listing(frame.index[bad], 5)}). Filter those rows out.",
             column,
@@ -88,9 +96,9 @@ def _plain_numbers(column: str, data: Dataset, frame: pd.DataFrame, role: str, z
     return values
 
 
-def _events(column: str, spec: ModelSpec, data: Dataset, frame: pd.DataFrame, scale: Scale) -> Response:
+def events(column: str, spec: ModelSpec, data: Dataset, frame: pd.DataFrame, scale: Scale) -> Response:
     if (distinct := frame[column].nunique()) > MOST_LEVELS:
-        raise _refusal(
+        raise unsuited(
             f"{column} has {distinct:,} values, where an event and a non-event are needed.", column
         )
     # Levels come from all prepared rows, so that the event is the same in every sample.
@@ -99,7 +107,7 @@ def _events(column: str, spec: ModelSpec, data: Dataset, frame: pd.DataFrame, sc
     levels = present if len(present) > 1 else list(as_factor(data[column]).cat.categories)
     event = tuple(level_named(value, column, data) for value in spec.event)
     if not event and len(levels) > 2:
-        raise _refusal(
+        raise unsuited(
             f"{column} has {len(levels)} values ({listing(levels)}). Choose which of them is the event.",
             column,
         )
@@ -115,37 +123,15 @@ def _events(column: str, spec: ModelSpec, data: Dataset, frame: pd.DataFrame, sc
     return Response(y, scale, event)
 
 
-def _unshaped(spec: ModelSpec) -> str:
+def unshaped(spec: ModelSpec) -> str:
     if spec.outcome.shapes not in ((), (Shape("factor"),)):
         raise shapes.refusal(spec.outcome, f"Only a linear model takes {spec.outcome.name} as its outcome.")
     return spec.outcome.column
 
 
-def measurement(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
-    column = spec.outcome.column
-    values = _numbers(column, data, frame, "A linear model's outcome")
-    transforms, expansion = shapes.split(spec.outcome)
-    if expansion:
-        raise shapes.refusal(spec.outcome, f"{spec.outcome.name} cannot be a linear model's outcome.")
-    transforms = shapes.settle(transforms, data[column].to_numpy())
-    y = shapes.checked_transform(values, transforms, spec.outcome)
-    if y.min() == y.max():
-        message = f"{column} is {values[0]:g} in all {count(len(y), 'row')} analysed: nothing to explain."
-        raise CovaryError(message, column=column)
-    names = [shape.name for shape in transforms]
-    if len(names) == 1 and names[0] in shapes.LOG_BASES:
-        scale = Scale(
-            "ratio of geometric means", spec.outcome.name, "geometric mean", shapes.LOG_BASES[names[0]]
-        )
-    else:
-        mean = "mean" if set(names) <= set(shapes.AFFINE) else "back-transformed mean"
-        scale = Scale("difference in means", spec.outcome.name, mean)
-    return Response(y, scale, transforms=transforms)
-
-
 def two_values(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
-    column = _unshaped(spec)
-    response = _events(column, spec, data, frame, Scale("odds ratio", "log odds", "risk", np.e))
+    column = unshaped(spec)
+    response = events(column, spec, data, frame, Scale("odds ratio", "log odds", "risk", np.e))
     if response.y.all():
         message = (
             f"All {count(len(frame), 'row')} analysed are events ({column} = {listing(response.event)})."
@@ -155,57 +141,18 @@ def two_values(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
 
 
 def counts(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
-    column = _unshaped(spec)
-    y = _plain_numbers(column, data, frame, "A count", zero_allowed=True)
+    column = unshaped(spec)
+    y = plain_numbers(column, data, frame, "A count", zero_allowed=True)
     if (broken := y != np.round(y)).any():
         rows = count(int(broken.sum()), "row")
-        raise _refusal(f"A count must be a whole number, but {column} is not in {rows}.", column)
+        raise unsuited(f"A count must be a whole number, but {column} is not in {rows}.", column)
     if not y.any():
         raise CovaryError(f"{column} is 0 in all {count(len(y), 'row')} analysed.", column=column)
-    return _per_time(Response(y, Scale("rate ratio", "log rate", "mean count", np.e)), spec, data, frame)
+    return per_time(Response(y, Scale("rate ratio", "log rate", "mean count", np.e)), spec, data, frame)
 
 
-def has_event(spec: ModelSpec, data: Dataset) -> bool:
-    """Whether the model reads its outcome, or its status, as an event or none."""
-    if spec.family != "poisson":
-        return spec.family == "logistic" or spec.status is not None
-    values = data[spec.outcome.column]
-    return bool(spec.event) or values.dtype != float or (not spec.exposure_time and values.nunique() == 2)
-
-
-def counts_or_two_values(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
-    """A two-valued outcome gives risk ratios, whose Poisson variance is wrong without robust errors."""
-    if not has_event(spec, data):
-        return counts(spec, data, frame)
-    timed = spec.exposure_time is not None
-    response = replace(two_values(spec, data, frame), scale=Scale("risk ratio", "log risk", "risk", np.e))
-    return _per_time(replace(response, needs_robust=not timed), spec, data, frame)
-
-
-def _per_time(response: Response, spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
+def per_time(response: Response, spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
     if spec.exposure_time is None:
         return response
-    time = _plain_numbers(spec.exposure_time, data, frame, "Exposure time", zero_allowed=False)
+    time = plain_numbers(spec.exposure_time, data, frame, "Exposure time", zero_allowed=False)
     return replace(response, offset=np.log(time), scale=Scale("rate ratio", "log rate", "rate", np.e))
-
-
-def time_to_event(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
-    column = _unshaped(spec)
-    if spec.status is None:
-        message = f"A Cox model needs the column that says whether {column} ended in the event"
-        raise _refusal(f"{message}: Surv(time, status).", column)
-    time = _plain_numbers(column, data, frame, "Follow-up time", zero_allowed=True)
-    response = _events(spec.status, spec, data, frame, Scale("hazard ratio", "log hazard", "survival", np.e))
-    if not spec.strata:
-        return replace(response, time=time)
-    groups = frame.groupby(list(spec.strata), observed=True)
-    if groups.ngroups > MOST_LEVELS:
-        raise CovaryError(
-            f"{listing(spec.strata)} would make {groups.ngroups:,} strata; the limit is {MOST_LEVELS}. "
-            "Group the values first. Matched sets are not supported.",
-            column=spec.strata[-1],
-            ways_out=("remove",),
-        )
-    keys = groups.size().index.to_frame(index=False).apply(as_factor).astype(str)
-    names = tuple(", ".join(key) for key in keys.to_numpy())
-    return replace(response, time=time, strata=groups.ngroup().to_numpy(), stratum_names=names)

@@ -6,12 +6,20 @@ from ..arrays import Floats
 from ..errors import CovaryError, WayOut
 from ..text import count, listing
 from .design import Design
-from .solver import maximise
+from .solver import Solution, maximise
 from .spec import Term, term_name
 from .subspace import Subspace, likelihood_of, subspace
 
 
-def no_estimate(design: Design, space: Subspace, working: Floats) -> CovaryError:
+def estimates(design: Design, space: Subspace, solution: Solution) -> tuple[Floats, float | None]:
+    """The parameters and dispersion of a solution in the coordinates of `space.basis`, if it is a maximum."""
+    reached = space.basis @ solution.working[0]
+    if not solution.ok[0] or space.unpins(design, reached):
+        raise _no_estimate(design, space, reached)
+    return reached, solution.dispersions[0]
+
+
+def _no_estimate(design: Design, space: Subspace, working: Floats) -> CovaryError:
     """Name the terms whose coefficients ran away; one that separates by itself is named alone."""
     sizes: dict[Term, float] = {}
     scaled = np.abs(np.nan_to_num(space.to_coefficients @ working)) * design.basis.spread[space.kept]
@@ -27,8 +35,10 @@ def no_estimate(design: Design, space: Subspace, working: Floats) -> CovaryError
     names = listing(map(term_name, culprits), 5)
     ways: tuple[WayOut, ...] = ("drop_products", "remove") if len(worst) > 1 else ("remove",)
     advice = "Remove the interaction, or merge levels" if len(worst) > 1 else "Remove it, or group its values"
-    if len(worst) == 1 and design.frame[worst[0].column].nunique() <= 10 and not worst[0].shapes:
-        ways += ("as_factor",) if design.data.kinds[worst[0].column] == "numeric" else ("merge_levels",)
+    if len(worst) == 1 and design.sample.frame[worst[0].column].nunique() <= 10 and not worst[0].shapes:
+        ways += (
+            ("as_factor",) if design.sample.data.kinds[worst[0].column] == "numeric" else ("merge_levels",)
+        )
     if np.ptp(design.matrix @ working) < 10:
         problem = f"The model did not converge: the data say too little about {names} to estimate it."
     else:

@@ -8,7 +8,6 @@ from typing import Literal
 
 from ..text import plain
 
-FamilyName = Literal["linear", "logistic", "poisson", "negative_binomial", "cox"]
 StandardErrors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster"]
 Ties = Literal["efron", "breslow"]
 Transform = Literal["shift", "center", "per", "log", "log2", "log10", "sqrt", "power"]
@@ -91,7 +90,7 @@ class ModelSpec:
 
     outcome: Variable
     terms: tuple[Term, ...] = ()
-    family: FamilyName = "linear"
+    family: str = "linear"
     intercept: bool = True
     status: str | None = None
     event: tuple[str, ...] = ()

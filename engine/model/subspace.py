@@ -51,6 +51,19 @@ class Subspace:
         been stopped by them, and has not found its maximum."""
         return self.pinned is not None and np.abs(working @ design.matrix.T).max(axis=-1) > PINNED / 2
 
+    def gradient_of(self, design: Design, weights: Floats) -> Floats:
+        """See `Fit.gradient_of`."""
+        result = weights[..., self.kept] @ self.to_coefficients
+        infinite = {limit.variable for limit in self.limits}
+        for place in self.dropped:
+            term = design.layout.columns[place].term
+            if len(term) > 1 or term[0] in infinite:
+                gap = weights[..., place] - weights[..., self.kept] @ self.combination(place)
+                spread = np.maximum(design.basis.spread, 1e-3)
+                size = np.abs(weights[..., self.columns] / spread[self.columns]).max(axis=-1)
+                result = np.where((np.abs(gap) > 1e-7 * size * spread[place])[..., None], np.nan, result)
+        return result
+
     def combination(self, column: int) -> Floats:
         """The weights of the kept columns that add up to one that was dropped."""
         turn, factor = np.linalg.qr(self.span[:, self.kept])
@@ -75,7 +88,7 @@ def subspace(design: Design, terms: Iterable[Term] | None = None) -> Subspace:
     rank, pinned, free_span = len(kept), None, span
     limits = tuple(limit for limit in design.limits if (limit.variable,) in chosen)
     if limits:
-        pinned = np.zeros(len(design.frame))
+        pinned = np.zeros(design.sample.n)
         for limit in reversed(limits):
             pinned[limit.rows] = limit.sign * PINNED
         free = design.matrix[pinned == 0]

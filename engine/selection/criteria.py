@@ -9,11 +9,11 @@ Criterion = Callable[[Scorer, Floats, Ints], Floats]
 
 
 def aic(scorer: Scorer, deviance: Floats, rank: Ints) -> Floats:
-    return deviance + 2 * (rank + scorer.fit.family.extra_parameters)
+    return deviance + 2 * (rank + scorer.fit.extra_parameters)
 
 
 def bic(scorer: Scorer, deviance: Floats, rank: Ints) -> Floats:
-    return deviance + scorer.bic_penalty * (rank + scorer.fit.family.extra_parameters)
+    return deviance + scorer.bic_penalty * (rank + scorer.fit.extra_parameters)
 
 
 def mean_square(scorer: Scorer, deviance: Floats, rank: Ints) -> Floats:

@@ -91,7 +91,7 @@ class Pool:
 
         Raw powers and spline pieces are nearly collinear, but a term's columns come and go together.
         """
-        basis, layout = self.fit.design.basis, self.fit.design.layout
+        basis, layout = self.fit.design.basis, self.fit.layout
         constant = np.linalg.qr(basis.span[:, layout.places([()])])[0]
         blocks = [constant]
         for term in self.terms:
@@ -121,7 +121,7 @@ class Pool:
 
     def ranks(self, subsets: Mask) -> Ints:
         """Each subset's coefficients, not counting those that repeat others."""
-        if len(self.owners) == self.fit.space.rank:
+        if len(self.owners) == self.fit.rank:
             return subsets @ self.widths + self._blocks[0].shape[1]
         for subset in subsets:
             if subset.tobytes() not in self._ranks:

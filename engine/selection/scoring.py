@@ -16,7 +16,7 @@ from ..arrays import Floats, Ints, Mask
 from ..errors import CovaryError
 from ..model.fit import Fit
 from ..model.likelihood import Likelihood
-from ..model.refit import batch_size, submodel
+from ..model.refit import Refits, batch_size
 from ..model.solver import maximise
 from .pool import Pool
 
@@ -94,7 +94,7 @@ class Scorer:
 
     def predictions(self, subsets: Mask) -> Floats:
         """Each subset's linear predictor in every row, weighted or not, (subsets, rows)."""
-        eta = self._fitted(subsets, measured=False)[0] @ self.fit.design.matrix.T
+        eta = self._fitted(subsets, measured=False)[0] @ self.fit.jacobian.T
         for absent, places in self._by_limits(subsets):
             if (offset := self._parent(absent).likelihood.offset) is not None:
                 eta[places] += offset
@@ -107,27 +107,27 @@ class Scorer:
         The climb starts afresh, since the batch's may have gone so far that no slope is left to follow.
         """
         climbs = {place: self._separated.get(subset.tobytes()) for place, subset in enumerate(subsets)}
-        matrix = self.fit.design.matrix
+        matrix = self.fit.jacobian
         with np.errstate(all="ignore"):
             return {place: matrix @ self._limit(*climb)[2] for place, climb in climbs.items() if climb}
 
     def _by_limits(self, subsets: Mask) -> list[tuple[Mask, Ints]]:
         """Subsets that lack the same factors with infinite levels share an offset, and so a likelihood."""
-        if not self.fit.space.limits:
+        if not self.fit.infinite_levels:
             return [(~self.pool.everything, np.arange(len(subsets)))]
-        pinning = self.pool.mask((limit.variable,) for limit in self.fit.space.limits)
+        pinning = self.pool.mask((limit.variable,) for limit in self.fit.infinite_levels)
         kinds, kind = np.unique(pinning & ~subsets, axis=0, return_inverse=True)
         return [(absent, np.flatnonzero(kind == place)) for place, absent in enumerate(kinds)]
 
     def _parent(self, absent: Mask) -> Fit:
-        return submodel(self.fit, self.pool.chosen(~absent)) if absent.any() else self.fit
+        return Refits(self.fit).model(self.pool.chosen(~absent)) if absent.any() else self.fit
 
     def _start(self, absent: Mask) -> _Start:
         if (key := absent.tobytes()) not in self._starts:
             parent, directions = self._parent(absent), self.pool.directions
             likelihood = _weighted(parent, self.weights)
             information = (
-                parent.information if self.weights is None else likelihood.information(parent.working)
+                parent.information if self.weights is None else likelihood.information(parent.parameters)
             )
             sizes = np.linalg.eigvalsh(information)
             largest = max(sizes.max(initial=0), 1)
@@ -135,8 +135,8 @@ class Scorer:
             flat = 1e-8 if likelihood.quadratic else 1e-5
             ridge = largest * (flat if sizes.min(initial=largest) < 1e-9 * largest else 1e-14)
             gram = directions.T @ information @ directions + np.diag(ridge * (self.pool.owners >= 0))
-            score = likelihood.derivatives(parent.working[None], False)[0][0]
-            self._starts[key] = _Start(parent.working, likelihood, score, information, gram)
+            score = likelihood.derivatives(parent.parameters[None], False)[0][0]
+            self._starts[key] = _Start(parent.parameters, likelihood, score, information, gram)
         return self._starts[key]
 
     def _solved(self, start: _Start, held: Mask, right: Floats) -> Floats:
@@ -149,13 +149,13 @@ class Scorer:
     def _squares(self) -> float:
         """The weighted sum of squared residuals at the fit's own estimates."""
         likelihood = self._start(~self.pool.everything).likelihood
-        squares = likelihood.residuals(self.fit.working) ** 2
+        squares = likelihood.residuals(self.fit.parameters) ** 2
         return float(squares.sum() if likelihood.weights is None else squares @ likelihood.weights[0])
 
     @cached_property
     def _variance(self) -> float:
         """About the fit's own mean, since the intercept's coordinate comes first."""
-        slopes = self.fit.working[int(self.fit.spec.intercept) :]
+        slopes = self.fit.parameters[int(self.fit.spec.intercept) :]
         return float(slopes @ slopes) + self.fit.residual_variance
 
     def _least_squares(self, subsets: Mask) -> tuple[Floats, Floats]:
@@ -292,5 +292,4 @@ def _weighted(fit: Fit, weights: Floats | None) -> Likelihood:
         part(whole.offset),
         None if (weights[rows] == 1).all() else weights[None, rows].astype(float),
         whole.dispersion,
-        whole.efron,
     )

@@ -12,11 +12,11 @@ from scipy import special
 from .. import progress
 from ..arrays import Floats, Ints, Mask
 from ..errors import CovaryError
+from ..fitting import fit_model
 from ..inference.bootstrap import failure_notes, replicate
 from ..inference.term_tests import nested_tests
 from ..model.fit import Fit
-from ..model.fitting import fit_model
-from ..model.refit import submodel, submodels
+from ..model.refit import Refits
 from ..model.spec import term_name
 from ..text import listing
 from . import criteria
@@ -72,7 +72,7 @@ class Selection:
 
     @cached_property
     def fit(self) -> Fit:
-        return submodel(self.pool.fit, self.pool.chosen(self.subset))
+        return Refits(self.pool.fit).model(self.pool.chosen(self.subset))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -91,7 +91,7 @@ def _p_values(scorer: Scorer, smaller: Mask, larger: Mask) -> tuple[Floats, Ints
     pool = scorer.pool
     if scorer.fit.robust:
         terms = [pool.chosen(subset) for subset in subsets[distinct]]
-        fits = dict(zip(set(large), submodels(scorer.fit, [terms[at] for at in set(large)]), strict=True))
+        fits = dict(zip(set(large), Refits(scorer.fit).models([terms[at] for at in set(large)]), strict=True))
         tests = [nested_tests(fits[b], [(terms[a], terms[b])])[0] for a, b in zip(small, large, strict=True)]
         return np.nan_to_num([test.p_value for test in tests], nan=1), np.array([test.df for test in tests])
     scores = scorer(subsets[distinct])
@@ -241,7 +241,7 @@ def instability(selection: Selection, reps: int = 200, seed: int = 1) -> Instabi
         ),
         float((draws == selection.subset).all(axis=1).mean()),
         len(draws),
-        (*failure_notes(reps, len(draws)), *[_TOO_FEW] * (pool.fit.df_residual < pool.fit.space.rank)),
+        (*failure_notes(reps, len(draws)), *[_TOO_FEW] * (pool.fit.df_residual < pool.fit.rank)),
     )
 
 
@@ -251,8 +251,8 @@ def _copied(pool: Pool, weights: Floats) -> Scorer:
     rows = np.repeat(np.arange(fit.n), copies)
     frame = fit.frame.take(rows).set_axis(pd.RangeIndex(1, len(rows) + 1, name="row"))
     spec = fit.spec
-    if fit.design.clusters is not None:
+    if fit.sample.clusters is not None:
         copy = np.arange(len(rows)) - np.repeat(np.cumsum(copies) - copies, copies)
         spec = replace(spec, cluster="_" + max(frame.columns, key=len))
-        frame[spec.cluster] = (fit.design.clusters[rows] * copies.max() + copy).astype(float)
+        frame[spec.cluster] = (fit.sample.clusters[rows] * copies.max() + copy).astype(float)
     return Scorer(Pool(fit_model(replace(fit.data, frame=frame), spec), pool.forced))

@@ -124,7 +124,7 @@ class _Grower:
         fit, response = self.fit, self.fit.response
         if fit.family.has_leverage:
             return np.where(learn, 1.0 if response.offset is None else np.exp(response.offset), 0.0)
-        null = fit.design.likelihood.weighted(learn[None] * 1.0).residuals(0 * fit.working)
+        null = fit.design.likelihood.weighted(learn[None] * 1.0).residuals(0 * fit.parameters)
         return np.where(learn, np.maximum(response.y - null, 0), 0.0)
 
     @cached_property
@@ -175,7 +175,7 @@ class _Grower:
     def predict(self, learn: Mask, penalties: Floats) -> Floats:
         """On the regression's linear scale, so that the same measure of error serves both."""
         fit, grown = self.fit, self.grow(learn)
-        link = fit.row_likelihood.link if fit.family.has_leverage else np.log
+        link = fit.link.linear if fit.family.has_leverage else np.log
         with np.errstate(divide="ignore"):
             eta = link(grown.values(penalties)).take(grown.end_of_row, axis=1)
         return eta if fit.response.offset is None else eta + fit.response.offset

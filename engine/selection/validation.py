@@ -16,8 +16,8 @@ from ..diagnostics.variance import subgroups
 from ..errors import CovaryError
 from ..inference.comparison import groups
 from ..model.coding import level_named
-from ..model.cox import Cox
 from ..model.fit import Fit
+from ..model.partial_likelihood import Cox
 from ..model.refit import batch_size
 from ..text import count, listing
 
@@ -29,7 +29,7 @@ def random_folds(fit: Fit, folds: int = FOLDS, seed: int = 1) -> Ints:
     """Clusters stay whole; otherwise events are dealt evenly. With fewer units than folds, each is one."""
     if folds < 2 or seed < 0:
         raise CovaryError("Choose 2 or more folds and a seed of 0 or more.")
-    clusters, y = fit.design.clusters, fit.response.y
+    clusters, y = fit.sample.clusters, fit.response.y
     order = np.random.default_rng(seed).permutation(fit.n if clusters is None else int(clusters.max()) + 1)
     if fit.response.event:
         if (
@@ -63,10 +63,10 @@ def column_split(fit: Fit, column: str, test: Iterable[object] = ()) -> Ints:
             f"No row analysed has {column} = {listing(strays, word='or')}. It has {listing(levels)}."
         )
     tested = values.isin(chosen or levels[-1:]).to_numpy()
-    if (left := int((~tested).sum())) <= fit.space.rank:
+    if (left := int((~tested).sum())) <= fit.rank:
         raise CovaryError(
             f"Testing on those values of {column} leaves {count(left, 'row')} to learn "
-            f"{count(fit.space.rank, 'coefficient')} from. Test on fewer values, or divide by another column."
+            f"{count(fit.rank, 'coefficient')} from. Test on fewer values, or divide by another column."
         )
     return np.where(tested, 0, -1)
 
@@ -85,12 +85,12 @@ class ErrorMeasure:
 
 
 def _squared(fit: Fit, eta: Floats, _: Mask, test: Mask) -> Floats:
-    return ((fit.response.y[test] - fit.row_likelihood.mean(eta.compress(test, axis=1))) ** 2).sum(axis=1)
+    return ((fit.response.y[test] - fit.link.mean(eta.compress(test, axis=1))) ** 2).sum(axis=1)
 
 
 def _poisson_deviance(fit: Fit, eta: Floats, _: Mask, test: Mask) -> Floats:
     y, eta = fit.response.y[test], eta.compress(test, axis=1)
-    return 2 * (special.xlogy(y, y) - y * eta - y + fit.row_likelihood.mean(eta)).sum(axis=1)
+    return 2 * (special.xlogy(y, y) - y * eta - y + fit.link.mean(eta)).sum(axis=1)
 
 
 def _partial_deviance(fit: Fit, eta: Floats, learn: Mask, test: Mask) -> Floats:
@@ -171,9 +171,9 @@ def division_notes(fit: Fit, division: Ints, errors: Floats) -> tuple[str, ...]:
             f"Some held-out errors cannot be given. The rows learnt from rule out an event in {where}, yet a "
             "row tested there has one, so the deviance is infinite. Merge rare levels, or use fewer terms."
         )
-    if (fewest := fit.n - int(np.bincount(division[division >= 0]).max())) <= fit.space.rank:
+    if (fewest := fit.n - int(np.bincount(division[division >= 0]).max())) <= fit.rank:
         notes.append(
-            f"As few as {count(fewest, 'row')} are left to learn {count(fit.space.rank, 'coefficient')} "
+            f"As few as {count(fewest, 'row')} are left to learn {count(fit.rank, 'coefficient')} "
             "from, so the held-out errors of the larger models mean little."
         )
     elif unseen:

@@ -9,11 +9,9 @@ from scipy import sparse
 
 from .. import progress
 from ..arrays import Floats
-from ..diagnostics.residuals import fits_exactly
 from ..errors import CovaryError
 from ..inference.comparison import Comparison, comparison
 from ..inference.contrasts import COLUMNS, Estimate, contrast
-from ..model.covariance import robust_rows
 from ..model.fit import Fit
 from ..model.response import Scale
 from .sample import Sample, sample_of, sizes
@@ -81,13 +79,13 @@ def _within(sample: Sample, rows: np.ndarray) -> tuple[dict[str, float], pd.Seri
         absent = sample.compared.low_name if sides[0] else sample.compared.high_name
         raise CovaryError(f"No row has {column} = {absent}.")
     model, gradient = sample.fit(frame)
-    if model.family.extra_parameters and fits_exactly(model):  # a variance must come from the residuals
+    if model.extra_parameters and model.fits_exactly:  # a variance must come from the residuals
         raise CovaryError("The model fits every row exactly, which leaves no standard error.")
     estimate = asdict(contrast(model, gradient))
     if model.spec.cluster is None:
         return estimate | {"df": model.df}, None
-    parts = model.likelihood.scores(model.working) @ (model.bread @ gradient)
-    pulls = pd.Series(robust_rows(model, parts[:, None])[:, 0], frame[model.spec.cluster].unique())
+    parts = model.likelihood.scores(model.parameters) @ (model.bread @ gradient)
+    pulls = pd.Series(model.robust_rows(parts[:, None])[:, 0], frame[model.spec.cluster].unique())
     return estimate | {"df": model.df}, pulls
 
 

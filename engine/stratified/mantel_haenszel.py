@@ -15,8 +15,8 @@ from ..errors import CovaryError
 from ..inference.comparison import Comparison
 from ..inference.contrasts import Estimate, JointTest, estimate_from, estimate_table
 from ..model.coding import check_level_count, level_named
-from ..model.design import complete_rows
 from ..model.response import two_values
+from ..model.sample import complete_rows
 from ..model.spec import ModelSpec, StandardErrors, Variable
 from ..text import count, listing, plain
 from .estimates import StratumEstimates

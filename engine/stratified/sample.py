@@ -9,12 +9,12 @@ import pandas as pd
 from ..arrays import Floats
 from ..data.dataset import Dataset
 from ..errors import CovaryError
+from ..families import family_named
+from ..fitting import fit_model
 from ..inference.comparison import Comparison, effect_gradient, group_rows, groups
 from ..inference.contrasts import Estimate, contrast
-from ..model.design import complete_rows
-from ..model.families import family_named
 from ..model.fit import Fit
-from ..model.fitting import fit_model
+from ..model.sample import complete_rows
 from ..model.spec import ModelSpec, Shape, Variable
 from ..prepare.edit import free_name
 from .strata import Cuts, strata_of, stratifiers
@@ -82,7 +82,7 @@ def sample_of(
 
 def _fixed(fit: Fit, variable: Variable) -> Variable:
     """With its centres and knots written out, so that every stratum is coded alike."""
-    coder = fit.design.layout.coders[variable]
+    coder = fit.layout.coders[variable]
     last = coder.expansion
     if last is not None and coder.knots:
         last = Shape("cut" if coder.levels else last.name, coder.knots)

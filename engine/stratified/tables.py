@@ -12,7 +12,6 @@ from scipy import optimize, special
 
 from ..arrays import Floats
 from ..model.response import Scale
-from ..model.spec import FamilyName
 
 MeasureName = Literal["odds_ratio", "risk_ratio", "risk_difference"]
 CELLS = ["exposed_events", "exposed_non_events", "unexposed_events", "unexposed_non_events"]
@@ -62,7 +61,7 @@ class AssociationMeasure:
     scale: Scale
     each: Callable[..., tuple[Floats, Floats]]
     common: Callable[..., tuple[Floats, float, float]]
-    family: FamilyName
+    family: str
     method: str
 
 

@@ -48,8 +48,8 @@ MODELS = {
 }
 # The only analyses that may refuse these well-behaved models, with the reason they must give.
 REFUSALS = {
-    "anova_table": "linear models",
-    "adjusted_contrasts": "linear model",
+    "anova_table": "a linear model",
+    "adjusted_contrasts": "events or counts",
     "adjusted_survival": "Cox",
     "pairwise": "as a number",
     "simple_effects": "interaction|product",

@@ -18,8 +18,8 @@ from engine.data.read import read_table
 from engine.diagram.notation import parse_diagram
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
+from engine.fitting import fit
 from engine.memo import Memo
-from engine.model.fitting import fit
 from engine.model.formula import formula_of, parse_formula
 from engine.prepare import Compute, DropRows, FilterExpression, apply_steps, recipe
 from engine.project import open_project, save_project

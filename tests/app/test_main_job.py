@@ -6,7 +6,7 @@ import docx
 import pytest
 
 from engine.data.read import read_table
-from engine.model.fitting import fit
+from engine.fitting import fit
 from engine.project import open_project
 from tests.browsing import Tab, free_port, serving
 from tests.support import TESTS

@@ -8,7 +8,7 @@ import pytest
 from engine.analysis import Analysis
 from engine.data.dataset import as_dataset
 from engine.examples import example
-from engine.model.fitting import fit
+from engine.fitting import fit
 from tests.driving import Visit
 from ui.views import numbers
 from ui.views.model.tables import in_words

@@ -10,7 +10,7 @@ from engine import roles
 from engine.analysis import Analysis
 from engine.data.read import read_table
 from engine.examples import EXAMPLES
-from engine.model.families import FAMILIES
+from engine.families import FAMILIES
 from engine.model.formula import formula_of, parse_formula
 from engine.project import open_project, save_project
 from engine.trials import chosen

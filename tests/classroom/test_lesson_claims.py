@@ -7,8 +7,8 @@ from engine.classroom import adjustment, bootstrap, checking, choosing, interact
 from engine.classroom.adjustment import TRUE_EFFECT
 from engine.classroom.studies import Repeats, estimate_of, gradient
 from engine.diagnostics.assumptions import check_assumptions
+from engine.fitting import fit
 from engine.inference import bootstrap as resample
-from engine.model.fitting import fit
 from engine.selection import stepwise
 from ui.views.classroom.lessons import LESSONS
 

@@ -8,10 +8,10 @@ from scipy import stats
 
 from engine.analysis import Analysis, NamedModel
 from engine.examples import example
+from engine.fitting import fit
 from engine.inference.compare import compare_models
 from engine.inference.comparison import exposure_effect
 from engine.inference.term_tests import joint_test
-from engine.model.fitting import fit
 from engine.study import Study
 from ui.views.blocks import Figure, Finding, Table
 from ui.views.comparison import LEVEL
@@ -41,7 +41,9 @@ def test_models_that_differ_in_family_event_or_outcome_are_told_apart():
     assert not tables["Models side by side"].loc[["Kind of model", "Outcome"]].T.duplicated().any()
     assert len({block.title for block in blocks if isinstance(block, Figure)}) == 4
     relations = " ".join(tables["Every pair of models"]["Relation"])
-    assert all(why in relations for why in ("as the event", "different outcomes", "a logistic and a Poisson"))
+    assert all(
+        why in relations for why in ("as the event", "different outcomes", "a logistic model and a Poisson")
+    )
     assert tables["Every pair of models"].index.str.startswith("There is no test").all()
 
 

@@ -13,10 +13,10 @@ from engine.confounding.marginal import marginal
 from engine.data.read import read_table
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES, example
-from engine.inference.bootstrap import resamples
+from engine.fitting import fit
 from engine.inference.contrasts import estimate_from
-from engine.model.fitting import fit
-from engine.model.refit import Refitter
+from engine.model.refit import Refits
+from engine.model.sample import resamples
 from engine.study import Study
 from tests.support import from_r
 
@@ -105,8 +105,9 @@ def test_the_cox_marginal_error_agrees_with_the_bootstrap(se):
     model = fit(ROTTERDAM.iloc[::3], f"{DEATH} + strata(size)", se=se)
     measure = marginal(conditional(model, "hormone"), "observational")[0]
     (effect,) = measure.effects([measure.covariates])
-    refitter = Refitter(effect.fit)
-    draws = np.concatenate([effect.refitted(refitter(w).working, w) for w in resamples(model.n, 400, 1)])
+    draws = np.concatenate(
+        [effect.refitted(Refits(effect.fit, w).parameters(), w) for w in resamples(model.n, 400, 1)]
+    )
     assert effect.estimate().std_error == approx(draws.std(), rel=0.12)
 
 
@@ -128,7 +129,7 @@ def test_weighted_marginal_estimates_equal_those_of_copied_rows(formula, family)
 
     effect = effect_in(data)
     copied = [effect_in(data.loc[data.index.repeat(row.astype(int))]).estimate().estimate for row in weights]
-    assert effect.refitted(Refitter(effect.fit)(weights).working, weights) == approx(copied, abs=2e-5)
+    assert effect.refitted(Refits(effect.fit, weights).parameters(), weights) == approx(copied, abs=2e-5)
 
 
 @pytest.mark.parametrize("family", WORLDS)
@@ -174,7 +175,7 @@ def test_without_a_marginal_estimate_there_are_no_verdicts():
 
 def test_a_level_with_only_events_keeps_its_risk_in_the_average():
     model = fit(example("whickham"), "death ~ smoke + age_band")
-    oldest, rest = model.frame.age_band == model.space.limits[0].level, model.linear_predictor
+    oldest, rest = model.frame.age_band == model.infinite_levels[0].level, model.linear_predictor
     smoke, smokes = model.coefficients.loc["smoke[yes]", "estimate"], model.frame.smoke == "yes"
     risks = [np.where(oldest, 1, 1 / (1 + np.exp(-rest - smoke * (x - smokes)))).mean() for x in (0, 1)]
     odds = [risk / (1 - risk) for risk in risks]

@@ -11,7 +11,7 @@ from engine.confounding.signs import confounder_signs
 from engine.confounding.unmeasured import e_value, e_value_of, robustness_value
 from engine.errors import CovaryError
 from engine.examples import example
-from engine.model.fitting import fit
+from engine.fitting import fit
 from engine.prepare.recipe import prepare
 from tests.support import from_r
 

@@ -12,9 +12,9 @@ from engine.confounding.convolution import Gridded
 from engine.confounding.unmeasured import e_value
 from engine.errors import CovaryError
 from engine.examples import example
+from engine.fitting import fit
 from engine.inference.adjusted import adjusted_contrasts, adjusted_means
-from engine.model.fitting import fit
-from engine.model.notes import room_note
+from engine.selection.room import room_note
 from tests.support import from_r
 
 R = from_r("marginal")

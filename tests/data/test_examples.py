@@ -7,7 +7,7 @@ import pytest
 
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES, example
-from engine.model.fitting import fit, fit_model
+from engine.fitting import fit, fit_model
 
 # Rows, the exposure's coefficient, its crude and adjusted estimates, and their decimals.
 FIGURES = {

@@ -11,7 +11,7 @@ from engine.analysis import Analysis
 from engine.data.doubts import doubts
 from engine.data.read import read_file, read_table
 from engine.errors import CovaryError
-from engine.model.fitting import fit
+from engine.fitting import fit
 from engine.prepare import apply_steps
 from engine.project import open_project, save_project
 from tests.data.making import FILES, cells, fix, ods, read, said, workbook

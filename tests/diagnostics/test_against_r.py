@@ -11,7 +11,7 @@ from engine.diagnostics.normality import normal_quantiles
 from engine.diagnostics.residuals import standardised_residuals
 from engine.diagnostics.variance import variance_trend
 from engine.examples import example
-from engine.model.fitting import fit
+from engine.fitting import fit
 from engine.smooth import lowess
 from tests.support import case, from_r
 
@@ -168,7 +168,7 @@ def test_lowess_on_heavily_tied_values():
 
 
 def test_the_robust_spline_test_is_a_score_test_written_out(plain):
-    x = plain.design.layout.encode(plain.frame)
+    x = plain.layout.encode(plain.frame)
     spline = fit(FEV, "fev ~ rcs(height, 4)").design.layout.encode(plain.frame)[:, 2:]
     parts = (spline - x @ np.linalg.lstsq(x, spline)[0]) * plain.residuals[:, None]
     statistic = parts.sum(axis=0) @ np.linalg.solve(parts.T @ parts, parts.sum(axis=0))

@@ -12,7 +12,7 @@ from engine.diagnostics.remedies import remedy_columns
 from engine.diagnostics.residuals import numeric_predictors
 from engine.errors import CovaryError
 from engine.examples import example
-from engine.model.fitting import fit
+from engine.fitting import fit
 from ui.views.blocks import Figure
 from ui.views.chart import Points
 from ui.views.comparison import chosen_comparison

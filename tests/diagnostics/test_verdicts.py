@@ -13,7 +13,7 @@ from engine.diagnostics.normality import normal_quantiles
 from engine.diagnostics.residuals import equal_slices
 from engine.errors import CovaryError
 from engine.examples import example
-from engine.model.fitting import fit
+from engine.fitting import fit
 
 REST = "age + nonwhite + smoking + drinkany"
 

@@ -7,7 +7,7 @@ from engine.analysis import Analysis
 from engine.data.dataset import as_dataset
 from engine.examples import EXAMPLES
 from engine.explore.relations import plotted_outcome, relation
-from engine.model.fitting import fit
+from engine.fitting import fit
 from engine.model.spec import ModelSpec, Variable
 from engine.study import Study
 from tests.driving import Visit

@@ -12,7 +12,7 @@ from engine import progress
 from engine.analysis import Analysis, NamedModel
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
-from engine.model.fitting import fit
+from engine.fitting import fit
 from engine.prepare import steps
 from engine.study import Study
 from tests.export.studies import AWKWARD_STUDY, VARIED

@@ -6,12 +6,12 @@ from numpy.testing import assert_allclose
 from engine.data.read import read_table
 from engine.errors import CovaryError
 from engine.examples import example
+from engine.fitting import fit, refit_without
 from engine.inference.comparison import comparison, effect_gradient, exposure_effect
 from engine.influence.dfbeta import influence
 from engine.influence.refits import stepped_refits
 from engine.influence.target import same_coefficients
-from engine.model.fitting import fit, refit_without
-from engine.model.refit import submodel
+from engine.model.refit import Refits
 from tests.support import from_r
 
 R = from_r("influence")
@@ -70,7 +70,7 @@ def test_dropped_columns_and_submodels_change_nothing():
     plain = influence(fit(DATA, "y ~ x"))
     repeated = fit(DATA.assign(twice=2 * DATA["x"]), "y ~ x + twice")
     larger = fit(DATA, "y ~ x + g")
-    for model in (repeated, submodel(larger, larger.spec.terms[:1])):
+    for model in (repeated, Refits(larger).model(larger.spec.terms[:1])):
         assert_allclose(influence(model).rows, plain.rows)
         assert_allclose(influence(model).dfbetas, plain.dfbetas)
 

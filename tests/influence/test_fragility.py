@@ -7,10 +7,10 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from engine.data.read import read_table
+from engine.fitting import fit, refit_without
 from engine.inference.contrasts import Estimate
 from engine.influence.benchmark import expected_rows
-from engine.influence.fragility import _first_order, fragility
-from engine.model.fitting import fit, refit_without
+from engine.influence.fragility import fragility
 
 MODELS = [
     ("y ~ x + g", {}),
@@ -58,7 +58,7 @@ def test_every_reported_set_is_confirmed_by_a_plain_fit(formula, options):
 @pytest.mark.parametrize(("formula", "options"), MODELS)
 def test_first_order_effects_track_exact_refits(formula, options):
     model = fit(simulated(2, 300, 0.6), formula, **options)
-    fall, widening = _first_order(model, model.space.to_coefficients[model.names.index("x")])
+    fall, widening = model.first_order_deletions(model.coefficient_gradients[model.names.index("x")])
     full, places = model.coefficients.loc["x"], np.argsort(-np.abs(fall))[:40:4]
     exact = pd.DataFrame([refit_without(model, [row]).coefficients.loc["x"] for row in model.rows[places]])
     predicted = full["conf_low"] - fall[places] - (full["estimate"] - full["conf_low"]) * widening[places]

@@ -8,8 +8,8 @@ from engine.analysis import Analysis
 from engine.data.dataset import as_dataset
 from engine.data.read import read_table
 from engine.examples import EXAMPLES, example
+from engine.fitting import fit
 from engine.influence.dfbeta import influence
-from engine.model.fitting import fit
 from engine.prepare import DropRows
 from engine.study import Study
 from tests.driving import Visit

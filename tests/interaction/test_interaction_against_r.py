@@ -6,12 +6,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 import engine as cv
+from engine.fitting import fit_alike
 from engine.inference.contrasts import contrasts
 from engine.interaction.additive import differences
 from engine.interaction.effects import modification
 from engine.interaction.gail_simon import gail_simon_tail
 from engine.interaction.margins import Margins
-from engine.model.fitting import fit_alike
 from tests.support import KINDS, fit_kind
 
 PAIR = ["estimate", "std_error"]

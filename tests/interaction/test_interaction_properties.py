@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import engine as cv
+from engine.fitting import fit_alike
 from engine.interaction.effects import modification, without_interaction
 from engine.interaction.variants import can_centre, centred_at, in_groups, on_other_scale, origin
-from engine.model.fitting import fit_alike
 from tests.support import fit_kind
 
 PAIR = ["estimate", "std_error"]

@@ -9,10 +9,10 @@ from benchmarks.coverage import WORLDS, coverage, non_mediator
 from engine.data.read import read_table
 from engine.errors import CovaryError
 from engine.examples import example
-from engine.inference.bootstrap import resamples
+from engine.fitting import fit
 from engine.mediation.natural_effects import natural_effects
 from engine.mediation.pte import mediation
-from engine.model.fitting import fit
+from engine.model.sample import resamples
 from tests.support import case, from_r
 
 R = from_r("mediation")

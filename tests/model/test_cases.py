@@ -6,10 +6,10 @@ from pytest import approx
 
 from engine.data.read import read_table
 from engine.errors import CovaryError
+from engine.fitting import fit
 from engine.inference.adjusted import adjusted_means
 from engine.inference.comparison import exposure_effect
 from engine.inference.term_tests import term_tests
-from engine.model.fitting import fit
 from tests.support import case
 
 # R stops iterating at a relative change of 1e-8 in the deviance and takes its standard errors from the step

@@ -71,13 +71,13 @@ def by_hand(fit, compared, **held):
     """The effect from the coefficients, by setting both values in each exposed row."""
     column, frame = compared.column, fit.frame.assign(**held)
     if named := groups(fit, column):
-        coder = fit.design.layout.coder(column)
+        coder = fit.layout.coder(column)
         own = frame[column]
         names = np.array(coder.levels)[coder.level_codes(own)] if coder.levels else None
         frame = frame[own == named[compared.high_name] if names is None else names == compared.high_name]
     low = compared.low
     high = compared.high if compared.per is None else low + compared.per
-    first, second = (fit.design.layout.encode(frame.assign(**{column: at})) for at in (low, high))
+    first, second = (fit.layout.encode(frame.assign(**{column: at})) for at in (low, high))
     return (second - first).mean(axis=0) @ fit.coefficients["estimate"].to_numpy()
 
 

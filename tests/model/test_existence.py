@@ -6,9 +6,9 @@ import pytest
 from scipy.optimize import linprog
 
 from engine.errors import CovaryError
-from engine.inference.bootstrap import resamples
-from engine.model.fitting import fit
-from engine.model.refit import refit
+from engine.fitting import fit
+from engine.model.refit import Refits
+from engine.model.sample import resamples
 
 OUTCOMES = {"logistic": "dead", "poisson": "count", "negative_binomial": "count", "cox": "Surv(t, dead)"}
 
@@ -49,10 +49,9 @@ def test_resamples_fail_exactly_where_no_maximum_exists(family):
             model.response.y,
             model.frame.get("t", model.rows),
         )
-        found += refit(model, weights).ok.tolist()
+        found += np.isfinite(Refits(model, weights).parameters()[:, 0]).tolist()
         truth += [
-            has_maximum(family, model.design.matrix[w > 0], y[w > 0], np.asarray(time)[w > 0])
-            for w in weights
+            has_maximum(family, model.jacobian[w > 0], y[w > 0], np.asarray(time)[w > 0]) for w in weights
         ]
     assert found == truth and 0 < sum(truth) < len(truth)
 

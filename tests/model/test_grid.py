@@ -77,7 +77,7 @@ def test_linear_cluster_errors_use_t_on_clusters_less_one(data):
 def test_cox_agrees_with_statsmodels(data, ties):
     from statsmodels.duration.hazard_regression import PHReg
 
-    from engine.model.fitting import fit
+    from engine.fitting import fit
 
     ours = fit(data, "Surv(time, dead) ~ b + x", ties=ties)
     theirs = PHReg(ours.frame["time"], ours.frame[["b", "x"]], ours.frame["dead"], ties=ties).fit()

@@ -8,11 +8,11 @@ import pytest
 from pytest import approx
 
 from engine.examples import EXAMPLES, example
+from engine.fitting import fit, refit_without
 from engine.inference.adjusted import adjusted_means
 from engine.inference.bootstrap import bootstrap
 from engine.inference.compare import compare_models
 from engine.inference.contrasts import lincom
-from engine.model.fitting import fit, refit_without
 from engine.study import Study
 
 ADJUSTED = "LDL ~ BMI + age + nonwhite + smoking + drinkany"

@@ -9,6 +9,7 @@ from pytest import approx
 from scipy.special import expit
 
 from engine.errors import CovaryError
+from engine.fitting import fit
 from engine.inference.adjusted import adjusted_contrasts, adjusted_means, adjusted_survival
 from engine.inference.compare import compare_models, crude_and_adjusted, nonlinearity_test
 from engine.inference.comparison import exposure_effect
@@ -16,7 +17,6 @@ from engine.inference.contrasts import holm, lincom
 from engine.inference.pairwise import pairwise, trend_test
 from engine.inference.predict import dose_response, predict
 from engine.inference.survival import kaplan_meier, median_survival
-from engine.model.fitting import fit
 from tests.support import fit_kind, from_r
 
 R = from_r("models")
@@ -101,8 +101,11 @@ def test_robust_survival_error_is_the_sum_of_each_rows_effect(data):
 @pytest.mark.parametrize("se", ["classical", "HC3"])
 def test_adjusted_risks_follow_the_delta_method(data, se):
     model = fit_kind(data, "logistic", "b * x", se=se)
-    to_coefficients, x = model.space.to_coefficients, model.frame["x"].to_numpy()
-    beta, covariance = to_coefficients @ model.working, to_coefficients @ model.covariance @ to_coefficients.T
+    to_coefficients, x = model.coefficient_gradients, model.frame["x"].to_numpy()
+    beta, covariance = (
+        to_coefficients @ model.parameters,
+        to_coefficients @ model.covariance @ to_coefficients.T,
+    )
     risks, slopes = [], []
     for b in (0, 1):
         rows = np.column_stack([np.ones_like(x), b + 0 * x, x, b * x])

@@ -9,12 +9,29 @@ from pytest import approx
 
 from engine import progress
 from engine.errors import CovaryError
-from engine.inference.bootstrap import bootstrap, bootstrap_estimate, resamples
-from engine.model import families, fitting
+from engine.fitting import fit, refit_without
+from engine.inference.bootstrap import bootstrap, bootstrap_estimate
 from engine.model import refit as refitting
-from engine.model.fitting import fit, refit_without
-from engine.model.refit import refit, submodels
+from engine.model.refit import Refits
+from engine.model.sample import resamples
 from tests.support import KINDS, fit_kind
+
+
+def refitted(model, weights):
+    """Coefficients by weighting."""
+    return Refits(model, weights).parameters() @ model.coefficient_gradients.T
+
+
+def succeeded(model, weights):
+    return np.isfinite(refitted(model, np.array(weights, float))).all(axis=1).tolist()
+
+
+@pytest.fixture
+def large(monkeypatch):
+    """Call it to send small fits by the route of large ones."""
+    modules = ("model.fit", "fitting", "model.refit", "families.linear")
+    return lambda: [monkeypatch.setattr(f"engine.{module}.LARGE", 0) for module in modules]
+
 
 kinds = pytest.mark.parametrize("kind", KINDS)
 
@@ -32,7 +49,7 @@ def size(request, monkeypatch):
 def test_a_weight_is_that_many_copies(data, kind, size):
     model = fit_kind(data, kind, "b * x + g")
     weights = np.concatenate(list(resamples(model.n, 5, seed=4)))
-    for row, found in zip(weights, refit(model, weights).coefficients, strict=True):
+    for row, found in zip(weights, refitted(model, weights), strict=True):
         copies = data.frame.loc[model.rows.repeat(row.astype(int))].reset_index(drop=True)
         assert found == approx(
             fit_kind(copies, kind, "b * x + g").coefficients["estimate"].to_numpy(), rel=1e-6, abs=1e-7
@@ -45,7 +62,7 @@ def test_a_subset_of_terms_is_that_model(data, kind, options):
     model = fit_kind(data, kind, "b + x + g", **options)
     b, x, g = model.spec.terms
     same_rows = replace(data, frame=data.frame.loc[model.rows])
-    for terms, found in zip(["b", "x + g", "1"], submodels(model, [[b], [x, g], []]), strict=True):
+    for terms, found in zip(["b", "x + g", "1"], Refits(model).models([[b], [x, g], []]), strict=True):
         plain = fit_kind(same_rows, kind, terms, **options)
         pd.testing.assert_frame_equal(found.coefficients, plain.coefficients, rtol=1e-5, atol=1e-7)
         assert found.stats["aic"] == approx(plain.stats["aic"])
@@ -54,18 +71,15 @@ def test_a_subset_of_terms_is_that_model(data, kind, options):
 @kinds
 def test_a_resample_that_loses_a_level_has_failed(data, kind, size):
     model = fit_kind(data, kind, "b + g")
-    result = refit(
-        model, np.array([np.ones(model.n), model.frame["g"] != "c", model.frame["g"] != "a"], float)
-    )
-    assert result.ok.tolist() == [True, False, False]
-    assert np.isnan(result.coefficients[1:]).all()
+    weights = [np.ones(model.n), model.frame["g"] != "c", model.frame["g"] != "a"]
+    assert succeeded(model, weights) == [True, False, False]
 
 
 @pytest.mark.parametrize("kind", ["logistic", "poisson", "negative_binomial", "cox"])
 def test_a_resample_that_separates_has_failed(data, kind, size):
     model = fit_kind(data, kind, "b + x")
     separated = ~((model.frame["b"] == 1) & (model.response.y > 0))
-    assert refit(model, np.array([separated, np.ones(model.n)], float)).ok.tolist() == [False, True]
+    assert succeeded(model, [separated, np.ones(model.n)]) == [False, True]
 
 
 @kinds
@@ -107,18 +121,17 @@ def test_refit_without_keeps_centres_and_row_numbers(data):
 
 
 @kinds
-def test_a_large_fit_takes_another_route_to_the_same_answer(data, kind, monkeypatch):
+def test_a_large_fit_takes_another_route_to_the_same_answer(data, kind, large):
     small = fit_kind(data, kind, "b * x + g")
-    for module in (families, fitting):
-        monkeypatch.setattr(module, "LARGE", 0)
+    large()
     pd.testing.assert_frame_equal(
         fit_kind(data, kind, "b * x + g").coefficients, small.coefficients, rtol=1e-6
     )
 
 
 @kinds
-def test_a_large_refit_that_starts_from_its_parent_ends_where_a_fresh_fit_does(data, kind, monkeypatch):
-    monkeypatch.setattr("engine.model.fitting.LARGE", 0)
+def test_a_large_refit_that_starts_from_its_parent_ends_where_a_fresh_fit_does(data, kind, large):
+    large()
     model = fit_kind(data, kind, "b * x + g")
     gone = model.rows[:40]
     plain = fit_kind(replace(data, frame=data.frame.drop(gone)), kind, "b * x + g")
@@ -129,10 +142,11 @@ def test_a_large_refit_that_starts_from_its_parent_ends_where_a_fresh_fit_does(d
 def test_models_refitted_together_equal_those_refitted_apart(data, kind):
     model = fit_kind(data, kind, "b + x + g")
     b, x, g = model.spec.terms
-    fits = submodels(model, [[b], [b, g], [b, x, g]])
     weights = np.r_[next(resamples(model.n, 4, seed=5)), [model.frame["g"] != "c"]]
-    for each, found in zip(fits, refitting.refitter_of(fits)(weights), strict=True):
-        assert found == approx(refit(each, weights).working, abs=1e-7, nan_ok=True)
+    together = Refits(model, weights)
+    for each in Refits(model).models([[b], [b, g], [b, x, g]]):
+        found = together.parameters(each)
+        assert found == approx(Refits(each, weights).parameters(), abs=1e-7, nan_ok=True)
         assert np.isnan(found[-1]).all() == (g in each.spec.terms)
 
 

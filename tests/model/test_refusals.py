@@ -6,9 +6,9 @@ import pytest
 from pytest import approx
 
 from engine.errors import CovaryError
+from engine.fitting import fit, refit_without
 from engine.inference.adjusted import adjusted_means
 from engine.inference.term_tests import term_tests
-from engine.model.fitting import fit, refit_without
 
 
 @pytest.fixture(scope="module")

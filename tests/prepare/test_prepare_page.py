@@ -7,7 +7,7 @@ import pytest
 from engine.analysis import Analysis, NamedModel
 from engine.data.read import read_table
 from engine.examples import EXAMPLES
-from engine.model.fitting import fit
+from engine.fitting import fit
 from engine.model.spec import ModelSpec, Variable
 from engine.prepare import Compute, FilterRows, RenameLevels, Rescale
 from engine.prepare.recipe import trace

@@ -11,9 +11,9 @@ from engine.data.dataset import as_dataset
 from engine.data.read import read_table
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
+from engine.families import suggested_family
+from engine.fitting import fit
 from engine.inference.pairwise import trend_test
-from engine.model.families import suggested_family
-from engine.model.fitting import fit
 from engine.model.formula import parse_formula
 from engine.model.questions import questions
 from engine.model.spec import ModelSpec, Variable

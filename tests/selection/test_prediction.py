@@ -7,8 +7,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from engine.errors import CovaryError
 from engine.examples import example
-from engine.model.cox import Cox
-from engine.model.fitting import fit, refit_without
+from engine.fitting import fit, refit_without
+from engine.model.partial_likelihood import Cox
 from engine.selection import best_subsets, prediction_error, pruned_tree, subsets_error
 from engine.selection import tree as trees
 from engine.selection.validation import random_folds, random_split
@@ -19,7 +19,7 @@ BIRTHS = example("birthwt")
 
 
 def linear_predictor(learnt, model):
-    eta = model.design.layout.encode(model.frame) @ learnt.coefficients["estimate"].to_numpy()
+    eta = model.layout.encode(model.frame) @ learnt.coefficients["estimate"].to_numpy()
     return eta if model.response.offset is None else eta + model.response.offset
 
 
@@ -69,7 +69,7 @@ def test_folds_share_out_events_and_keep_clusters_whole():
     assert (random_split(model) < 0).sum() == 126
     assert (random_folds(model, seed=2) != random_folds(model)).any()
     clustered = fit(BIRTHS, "birth_weight ~ smoke", cluster="age")
-    assert (pd.Series(random_folds(clustered)).groupby(clustered.design.clusters).nunique() == 1).all()
+    assert (pd.Series(random_folds(clustered)).groupby(clustered.sample.clusters).nunique() == 1).all()
 
 
 def test_a_level_in_one_row_is_predicted_without_its_own_outcome():
@@ -151,7 +151,7 @@ def test_the_search_is_repeated_inside_each_fold(outcome, criterion):
         table = best_subsets(refit_without(model, model.rows[folds == fold]), criterion)
         chosen = fit(BIRTHS, f"{outcome} ~ " + " + ".join(["1", *table["terms"][table["best"]].item()]))
         learnt = refit_without(chosen, model.rows[folds == fold])
-        errors = chosen.response.y - chosen.row_likelihood.mean(linear_predictor(learnt, chosen))
+        errors = chosen.response.y - chosen.link.mean(linear_predictor(learnt, chosen))
         total += (errors[folds == fold] ** 2).sum()
     assert subsets_error(model, criterion, folds=3)["cv_error"] == pytest.approx(total / model.n)
 

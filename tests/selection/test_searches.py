@@ -10,10 +10,10 @@ import pytest
 
 from engine.errors import CovaryError
 from engine.examples import example
-from engine.inference.bootstrap import resamples
+from engine.fitting import fit
 from engine.inference.term_tests import joint_test, term_tests
-from engine.model.fitting import fit
-from engine.model.refit import submodels
+from engine.model.refit import Refits
+from engine.model.sample import resamples
 from engine.model.spec import term_name
 from engine.selection import best_subsets, instability, screening, stepwise
 from engine.selection.criteria import aic
@@ -81,7 +81,7 @@ def test_search_is_exact_with_repeated_terms_and_an_infinite_level(family, seed)
     table = best_subsets(model, "aic", forced=["c"] * (seed == 2))
     for size in table.index:
         subsets = [s for s in combinations(model.spec.terms, size) if seed != 2 or model.spec.terms[2] in s]
-        lowest = min(each.stats["aic"] for each in submodels(model, subsets))
+        lowest = min(each.stats["aic"] for each in Refits(model).models(subsets))
         assert table.loc[size, "aic"] == pytest.approx(lowest, abs=1e-5)
     scorer = Scorer(Pool.of(model, ["c"] * (seed == 2)))
     found = scorer(by_bounding(scorer, aic, each_size=False))
@@ -93,7 +93,7 @@ def test_weights_are_copies_of_rows(family):
     model = full(family)
     weights, pool = next(resamples(model.n, 2, 3))[0], Pool.of(model)
     subsets = np.tri(len(pool.terms) + 1, len(pool.terms), -1, dtype=bool)
-    plain = submodels(written_out(model, weights), map(pool.chosen, subsets))
+    plain = list(Refits(written_out(model, weights)).models(map(pool.chosen, subsets)))
     deviance = Scorer(pool, weights)(subsets).deviance
     assert deviance == pytest.approx([-2 * each.log_likelihood for each in plain], abs=1e-5)
 
@@ -102,7 +102,7 @@ def test_a_weighting_that_separates_gives_the_limiting_deviance():
     model = full("logistic")
     weights = 1.0 - ((model.frame["hypertension"] == "yes") & (model.frame["low_weight"] == "no")).to_numpy()
     limit = written_out(model, weights)
-    assert limit.space.limits
+    assert limit.infinite_levels
     assert Scorer(Pool.of(model), weights).full.deviance[0] == pytest.approx(
         -2 * limit.log_likelihood, abs=1e-4
     )
@@ -155,7 +155,7 @@ def test_backward_by_p_value_uses_the_models_own_tests(family, se):
     for step in found.steps.itertuples():
         assert step.p_value == pytest.approx(joint_test(model, step.term).p_value, rel=1e-5)
         assert step.p_value >= 0.005
-        model = submodels(model, [[term for term in model.spec.terms if term_name(term) != step.term]])[0]
+        model = Refits(model).model([term for term in model.spec.terms if term_name(term) != step.term])
     inside = {part for term in found.terms if ":" in term for part in term.split(":")}
     assert (term_tests(found.fit)["p_value"].drop(list(inside)) < 0.005).all()
 

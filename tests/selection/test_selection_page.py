@@ -8,7 +8,7 @@ import pytest
 
 from engine.analysis import Analysis
 from engine.examples import EXAMPLES
-from engine.model.fitting import fit
+from engine.fitting import fit
 from engine.model.formula import parse_formula
 from engine.model.spec import term_name
 from engine.study import Study

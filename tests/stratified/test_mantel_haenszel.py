@@ -9,8 +9,8 @@ from scipy import stats
 from engine.data.read import read_table
 from engine.errors import CovaryError
 from engine.examples import example
+from engine.fitting import fit
 from engine.inference.term_tests import joint_test
-from engine.model.fitting import fit
 from engine.stratified import mantel_haenszel, pool
 from engine.stratified.tables import MEASURES, exact_interval
 from tests.support import case, from_r

@@ -6,8 +6,8 @@ from scipy import stats
 
 from engine.errors import CovaryError
 from engine.examples import example
+from engine.fitting import fit, refit_without
 from engine.inference.comparison import comparison, exposure_effect
-from engine.model.fitting import fit, refit_without
 from engine.stratified import best_allocation, pool, stratum_estimates
 from tests.support import from_r
 

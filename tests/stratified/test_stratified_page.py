@@ -5,7 +5,7 @@ import pytest
 from engine.analysis import Analysis
 from engine.data.read import read_table
 from engine.examples import EXAMPLES
-from engine.model.fitting import fit
+from engine.fitting import fit
 from tests.driving import Visit
 from ui.views.stratified import result as view
 

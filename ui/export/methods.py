@@ -73,7 +73,7 @@ def _model(study: Study, cite: Citations) -> Sentences:
         yield f"The baseline hazard was stratified by {_labels(study, spec.strata)}."
     if spec.status:
         yield f"Tied times were handled by {spec.ties.title()}'s method {cite(spec.ties)}."
-    yield from filter(None, (_shape(fit, coder, cite) for coder in fit.design.layout.coders.values()))
+    yield from filter(None, (_shape(fit, coder, cite) for coder in fit.layout.coders.values()))
     if analysis.selected and was_selected(analysis):
         yield analysis.selected.name
     elif analysis.selected:

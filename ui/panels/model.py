@@ -11,11 +11,10 @@ from engine.analysis import Analysis
 from engine.data.dataset import Dataset, Kind
 from engine.data.levels import as_factor
 from engine.errors import CovaryError
+from engine.families import FAMILIES, has_event, suggested_family
 from engine.model.coding import MOST_LEVELS
-from engine.model.families import FAMILIES, suggested_family
 from engine.model.formula import formula_of, parse_formula
 from engine.model.questions import event_is_open
-from engine.model.response import has_event
 from engine.roles import crossed, in_family, with_cluster, with_exposure_time, with_status, with_stratum
 from engine.study import Study
 from ui import controls

@@ -58,7 +58,7 @@ def _box_tidwell(study: Study, column: str) -> Remedy:
 
 def _bootstrap(study: Study, _: str) -> None:
     fit = study.fit
-    quick = fit.n * fit.space.rank <= _QUICK_BOOTSTRAP
+    quick = fit.n * fit.rank <= _QUICK_BOOTSTRAP
     wanted = controls.toggle(
         "Use in the report" if quick else "Run, and use in the report", residuals.REPORT_BOOTSTRAP
     )

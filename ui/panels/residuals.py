@@ -54,7 +54,7 @@ def overview(study: Study) -> None:
                 type="primary" if check.flagged else "secondary",
                 width="stretch",
             )
-    if not rows.fits_exactly(study.fit):
+    if not study.fit.fits_exactly:
         _shortcuts(study)
     show.show(residuals.sampling_note(study))
     show.present(residuals.key_plots, study.fit, checks, study[residuals.SPAN])

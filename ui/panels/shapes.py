@@ -122,7 +122,7 @@ def _coding(study: Study, column: str, levels: tuple[str, ...]) -> None:
         )
 
     try:
-        reference = study.fit.design.layout.coder(column).reference
+        reference = study.fit.layout.coder(column).reference
     except CovaryError:
         reference = dict(study.model.reference).get(column, levels[0])
     controls.select(

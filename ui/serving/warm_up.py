@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from engine.data.read import read_table
 
 _STATISTICS = (
-    "engine.model.fitting",
+    "engine.fitting",
     "statsmodels.discrete.discrete_model",
     "statsmodels.genmod.generalized_linear_model",
 )

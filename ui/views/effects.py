@@ -29,7 +29,7 @@ def variable_label(data: Dataset, variable: Variable) -> str:
 
 def inner_label(fit: Fit, column: str) -> str:
     """A predictor as it is before any spline, polynomial or cut: `log(height)` for `rcs(log(height))`."""
-    coder = fit.design.layout.coder(column)
+    coder = fit.layout.coder(column)
     return variable_label(fit.data, Variable(column, coder.variable.shapes[: len(coder.transforms)]))
 
 

@@ -40,7 +40,7 @@ def scaled(estimate: Estimate, factor: float) -> Estimate:
 
 
 def _is_curve(fit: Fit, variable: Variable) -> bool:
-    coder = fit.design.layout.coders[variable]
+    coder = fit.layout.coders[variable]
     several = sum(each.column == variable.column for each in fit.spec.variables) > 1
     return several or (
         len(coder.names()) > 1 and coder.expansion is not None and coder.expansion.name in ("poly", "rcs")
@@ -60,7 +60,7 @@ def curves(fit: Fit) -> list[str]:
 
 def _step(fit: Fit, variable: Variable, part: str | int) -> tuple[Sides, float]:
     """The change that one of a variable's columns stands for, and what to multiply its coefficient by."""
-    coder, column = fit.design.layout.coders[variable], variable.column
+    coder, column = fit.layout.coders[variable], variable.column
     label = fit.data.label(column)
     if coder.sum_coded:
         return (where(fit, column, str(part)), "at the average of its levels"), 1.0
@@ -83,7 +83,7 @@ def _step(fit: Fit, variable: Variable, part: str | int) -> tuple[Sides, float]:
 def _baseline(fit: Fit, variable: Variable) -> tuple[str, bool]:
     """Where all of a variable's columns are zero, and whether the data reach there."""
     column = variable.column
-    coder, label = fit.design.layout.coders[variable], fit.data.label(column)
+    coder, label = fit.layout.coders[variable], fit.data.label(column)
     if coder.levels:
         return f"{label} is {'averaged over its levels' if coder.sum_coded else coder.reference}", True
     zero = float(shapes.untransform(np.zeros(1), coder.transforms)[0])
@@ -124,7 +124,7 @@ def _intercept_sentence(fit: Fit, estimate: Estimate, levels: list[str], case_co
 
 def coefficient_sentence(fit: Fit, column: Column, estimate: Estimate, case_control: bool = False) -> str:
     """What one coefficient means, with the other predictors held fixed."""
-    layout, term = fit.design.layout, column.term
+    layout, term = fit.layout, column.term
     if np.isnan(estimate.estimate):
         return "This level has only events, or none, so it has no finite estimate."
     if curved := [variable for variable in term if _is_curve(fit, variable)]:
@@ -148,7 +148,7 @@ def coefficient_sentence(fit: Fit, column: Column, estimate: Estimate, case_cont
 
 def coefficient_label(fit: Fit, column: Column) -> str:
     """`smoking: yes vs no`, `age (per 1 year)`, `smoking (yes) × age`."""
-    layout, labels = fit.design.layout, []
+    layout, labels = fit.layout, []
     for variable, part in zip(column.term, column.parts, strict=True):
         coder, label = layout.coders[variable], fit.data.label(variable.column)
         alone = len(column.term) == 1
@@ -188,7 +188,7 @@ def equation(fit: Fit, digits: int = 4) -> str:
     for name, value in estimates.items():
         pieces.append(
             f"{'−' if value < 0 else '+'} {numbers.number(abs(value), digits)}"
-            + (f" × {name}" if fit.design.layout.named[name].term else "")
+            + (f" × {name}" if fit.layout.named[name].term else "")
         )
     lines = [f"{left} = {pieces[0].removeprefix('+ ')}", *(f"    {piece}" for piece in pieces[1:])]
     return "\n".join(lines)

@@ -31,7 +31,7 @@ def value_label(fit: Fit, column: str, name: str) -> str:
 
 def _part(fit: Fit, column: str, name: str) -> str:
     """`top quarter`, if the level is a quantile group and ties have cost no group."""
-    coder = fit.design.layout.coder(column)
+    coder = fit.layout.coder(column)
     if coder.expansion is None or coder.expansion.name != "quantiles" or name not in coder.levels:
         return ""
     size = len(coder.levels)
@@ -44,11 +44,11 @@ def _part(fit: Fit, column: str, name: str) -> str:
 
 def _subject_of(fit: Fit, column: str) -> str:
     """What a level's name is a value of: the column or, if it was transformed and then cut, that."""
-    return inner_label(fit, column) if fit.design.layout.coder(column).levels else fit.data.label(column)
+    return inner_label(fit, column) if fit.layout.coder(column).levels else fit.data.label(column)
 
 
 def _value_of(fit: Fit, column: str, name: str) -> str:
-    coder = fit.design.layout.coder(column)
+    coder = fit.layout.coder(column)
     return name if coder.levels and coder.transforms else value_label(fit, column, name)
 
 

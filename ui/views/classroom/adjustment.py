@@ -6,7 +6,6 @@ from engine.analysis import Analysis
 from engine.classroom import adjustment
 from engine.classroom.adjustment import TRUE_EFFECT, Adjustment, RepeatedStudies
 from engine.classroom.studies import STUDIES, estimate_of
-from engine.model.spec import FamilyName
 from ui.views.blocks import Figure
 from ui.views.chart import BLUE, GREEN, GREY, ORANGE, Arrow, Axis, Bars, Chart, Line, Mark, Points, Rule, Text
 from ui.views.classroom.lesson import (
@@ -159,7 +158,7 @@ def _roles(found: RepeatedStudies, shift: float, strength: float) -> Analysis:
     )
 
 
-def _covariate(revealed: bool, seed: int, family: FamilyName, shift: float, strength: float) -> Shown:
+def _covariate(revealed: bool, seed: int, family: str, shift: float, strength: float) -> Shown:
     found = remembered(adjustment.covariate_effect, seed, family, shift, strength)
     both = {"Without the covariate": (found.crude, ORANGE), "With the covariate": (found.adjusted, BLUE)}
     edges = np.linspace(*holding(TRUE_EFFECT - 1, TRUE_EFFECT + 1, found.crude, found.adjusted), 90)

@@ -35,7 +35,7 @@ def _dummies(revealed: bool, seed: int, model: str, ratio: float, centre: int) -
     ages = np.array([0, 18, centre], float)
     for level, colour, name in (("no", BLUE, "Untreated (0)"), ("yes", ORANGE, "Treated (1)")):
         rows = (fit.frame["treated"] == level).to_numpy()
-        matrix = fit.design.layout.encode(pd.DataFrame({"age": ages}), {"treated": level})
+        matrix = fit.layout.encode(pd.DataFrame({"age": ages}), {"treated": level})
         line = matrix @ fit.coefficients["estimate"].to_numpy()
         age = fit.data["age"].to_numpy()
         marks += [

@@ -73,9 +73,7 @@ def _mean_axis(fit: Fit) -> Axis:
 def _grid(fit: Fit, values: pd.Series) -> Floats:
     """Fewer points where they lie on a straight line, or where each is costly."""
     straight = fit.family.uses_t and len(fit.spec.terms) == len(fit.spec.predictors)
-    size = (
-        9 if fit.n > 200_000 or (straight and fit.design.layout.coder(str(values.name)).is_straight) else 21
-    )
+    size = 9 if fit.n > 200_000 or (straight and fit.layout.coder(str(values.name)).is_straight) else 21
     return np.unique(np.linspace(values.min(), values.max(), size))
 
 

@@ -61,7 +61,7 @@ def sequence(change: ChangeInEstimate, by_size: bool) -> list[Block]:
 def _is_plain(fit: Fit, terms: tuple[Term, ...]) -> bool:
     """Whether these are one straight line or factor, so that each coefficient has a meaning of its own."""
     (first, *others), *more = terms
-    coder = fit.design.layout.coders[first]
+    coder = fit.layout.coders[first]
     return not (others or more) and bool(coder.levels or len(coder.names()) == 1)
 
 
@@ -88,7 +88,7 @@ def _split_sentence(labels: list[str], amounts: Floats) -> str:
 
 def _parts_cells(change: ChangeInEstimate, parts: Decomposition, labels: list[str]) -> pd.DataFrame:
     fit, rows = change.conditional.fit, []
-    layout = fit.design.layout
+    layout = fit.layout
     for label, (terms, amount) in zip(labels, parts.terms.items(), strict=True):
         if _is_plain(fit, terms):
             own = parts.columns[[layout.named[name].term in terms for name in parts.columns.index]]

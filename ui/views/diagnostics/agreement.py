@@ -82,7 +82,7 @@ def _without_a_change(before: Fit, after: Fit, pairs: Pairs, checks: tuple[Check
     if left := [TITLES[check.name].lower() for check in checks if check.verdict in ("look", "unsure")]:
         verb = "is" if len(left) == 1 else "are"
         return f"This remedy changes little, but {listing(left)} {verb} still in doubt after it."
-    kept = "present" if after.space.rank < before.space.rank else "simpler"
+    kept = "present" if after.rank < before.rank else "simpler"
     return f"The conclusions agree, so the {kept} analysis can stay."
 
 

@@ -139,7 +139,7 @@ def schoenfeld_plot(fit: Fit, found: Proportionality, term: str, span: float, ev
     ticks = {
         float(np.interp(time, times, np.sort(x))): f"{time:,g}" for time in (float(f"{t:.2g}") for t in shown)
     }
-    several = sum(term_name(fit.design.layout.columns[at].term) == term for at in fit.space.kept) > 1
+    several = sum(term_name(fit.layout.columns[at].term) == term for at in fit.space.kept) > 1
     up = axis("multiple of the fitted effect" if several else "log hazard ratio")
     marks: list[Mark] = [Rule("y", float(y.mean())), points, smooth(x, y, span)]
     across = Axis(capital(fit.data.title(fit.spec.outcome.column)), ticks=ticks)

@@ -41,7 +41,7 @@ def verdict_word(check: Check) -> str:
 
 def lacks_residuals(fit: Fit, check: Check) -> bool:
     """Whether the check's plots would show only rounding."""
-    return check.name not in ("collinearity", "independence") and rows.fits_exactly(fit)
+    return check.name not in ("collinearity", "independence") and fit.fits_exactly
 
 
 def key_chart(fit: Fit, check: Check, span: float, column: str | None = None) -> Chart | None:

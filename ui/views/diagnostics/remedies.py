@@ -11,7 +11,7 @@ from engine.inference.compare import estimate_in, leading, shared_comparisons
 from engine.inference.comparison import Comparison, check_exposure, effect_gradient
 from engine.inference.contrasts import Estimate, contrast
 from engine.model.fit import Fit
-from engine.model.refit import Refitter
+from engine.model.refit import Refits
 from engine.text import count
 from ui.views import plots
 from ui.views.blocks import Block, Figure, Finding, Note, Table, cautions
@@ -105,8 +105,9 @@ def bootstrap_view(fit: Fit, followed: Comparison | None, checks: tuple[Check, .
     if not compared:
         return [Note("The model has no predictor whose interval could be bootstrapped.")]
     gradients = np.array([effect_gradient(fit, each, strict=False) for each in compared])
-    refitter = Refitter(fit)
-    draws = bootstrap.replicate(fit, lambda weights: refitter(weights).working @ gradients.T, RESAMPLES, SEED)
+    draws = bootstrap.replicate(
+        fit, lambda weights: Refits(fit, weights).parameters() @ gradients.T, RESAMPLES, SEED
+    )
     pairs = {}
     for each, gradient, values in zip(compared, gradients, draws.T, strict=True):
         usual = contrast(fit, gradient)

@@ -46,7 +46,7 @@ def residual_title(fit: Fit) -> str:
 
 def _across(fit: Fit, column: str | None) -> tuple[Floats, Axis]:
     """A predictor's values or, for `None`, the fitted ones on the model's linear scale."""
-    kept = rows.free_rows(fit)
+    kept = fit.free_rows
     if column is not None:
         return fit.frame[column].to_numpy()[kept], axis(fit.data.title(column))
     if fit.family.uses_t:
@@ -57,7 +57,7 @@ def _across(fit: Fit, column: str | None) -> tuple[Floats, Axis]:
 
 def _by_group(fit: Fit, column: str, values: pd.Series) -> list[tuple[str, pd.Series]]:
     """The largest groups, in their own order."""
-    parts = list(values.groupby(variance.subgroups(fit, column)[rows.free_rows(fit)], observed=True))
+    parts = list(values.groupby(variance.subgroups(fit, column)[fit.free_rows], observed=True))
     largest = sorted(range(len(parts)), key=lambda place: -len(parts[place][1]))[:_MOST_BOXES]
     return [parts[place] for place in sorted(largest)]
 
@@ -123,7 +123,7 @@ def added_variables(fit: Fit, column: str, span: float) -> list[Chart]:
         x, y = table["predictor"].to_numpy(), table["outcome"].to_numpy()
         ends = np.array([x.min(), x.max()])
         slope = Line(ends, ends * fit.coefficients.loc[name, "estimate"], GREY, dash="dash")
-        label = coefficient_label(fit, fit.design.layout.columns[fit.space.kept[place]])
+        label = coefficient_label(fit, fit.layout.columns[fit.space.kept[place]])
         marks: list[Mark] = [scatter(x, y, table.index), slope, smooth(x, y, span)]
         charts.append(
             Chart(axis(f"{label}, given the rest"), axis("outcome, given the rest"), marks, "", HEIGHT)

@@ -78,7 +78,7 @@ def key_plots(fit: Fit, checks: tuple[Check, ...], span: float) -> list[Block]:
         for check in progress.each(checks)
         for chart in titled(key_chart(fit, check, span), TITLES[check.name])
     ]
-    if len(charts) < 3 and not fit.family.uses_t and not rows.fits_exactly(fit):
+    if len(charts) < 3 and not fit.family.uses_t and not fit.fits_exactly:
         charts += titled(residual_charts.residuals_against(fit, None, span), "Residuals")
     return _figure("The plot behind each verdict", fit, charts)
 

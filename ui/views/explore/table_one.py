@@ -14,8 +14,8 @@ from engine.explore.groups import MOST_GROUPS, says_little, summarisable
 from engine.explore.model_groups import with_model_groups
 from engine.explore.table_one import IMBALANCE, Characteristic, TableOne, table_one
 from engine.inference.comparison import Comparison, groups
-from engine.model.design import complete_rows
 from engine.model.fit import Fit
+from engine.model.sample import complete_rows
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import numbers, plots

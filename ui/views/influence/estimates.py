@@ -24,7 +24,7 @@ class Focus:
 
 def coefficient_labels(fit: Fit) -> dict[str, str]:
     """By name. Where two columns share a label, the names serve instead."""
-    labels = [sentences.conditional_label(fit, fit.design.layout.columns[place]) for place in fit.space.kept]
+    labels = [sentences.conditional_label(fit, fit.layout.columns[place]) for place in fit.space.kept]
     return dict(zip(fit.names, labels if len(set(labels)) == len(labels) else fit.names, strict=True))
 
 
@@ -33,7 +33,7 @@ def _focus(fit: Fit, compared: Comparison) -> Focus:
     direction = gradient / np.linalg.norm(gradient)
     same = (
         name
-        for name, row in zip(fit.names, fit.space.to_coefficients, strict=True)
+        for name, row in zip(fit.names, fit.coefficient_gradients, strict=True)
         if np.linalg.norm(row - (row @ direction) * direction) < 1e-9 * np.linalg.norm(row)
     )
     averaged = replace(compared, label=f"{compared.label}, on average")
@@ -49,7 +49,7 @@ def foci(fit: Fit, compared: Comparison | None) -> dict[str, Focus]:
         with suppress(CovaryError):
             if focus := _restated(fit, column, compared):
                 restated[focus.name] = focus
-    columns, labels = fit.design.layout.named, coefficient_labels(fit)
+    columns, labels = fit.layout.named, coefficient_labels(fit)
     found = {
         n: Focus(n, n, labels[n]) for n in fit.names if not sentences.is_basis(fit, columns[n])
     } | restated
@@ -61,7 +61,7 @@ def _restated(fit: Fit, column: str, compared: Comparison | None) -> Focus | Non
     """A predictor's estimate, where that is not simply its coefficient."""
     if compared and column == compared.column:
         return _focus(fit, compared)
-    coder = fit.design.layout.coder(column)
+    coder = fit.layout.coder(column)
     if coder.levels:
         return None
     (usual,) = readable_comparisons(fit, column)

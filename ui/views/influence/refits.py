@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import CovaryError
+from engine.fitting import refit_without
 from engine.inference.comparison import Comparison
 from engine.inference.contrasts import Estimate, estimate_from
 from engine.influence.refits import Change, Removal, Sensitivity, changes
 from engine.influence.target import same_coefficients, target_estimate
 from engine.model.fit import Fit
-from engine.model.fitting import refit_without
 from engine.text import count, listing
 from ui.views import effects, numbers, plots
 from ui.views.blocks import Block, Figure, Finding, Table, cautions

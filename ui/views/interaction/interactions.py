@@ -8,13 +8,13 @@ import pandas as pd
 
 from engine.analysis import Setting
 from engine.errors import CovaryError
+from engine.fitting import fit_alike
 from engine.inference.comparison import groups
 from engine.inference.contrasts import Estimate
 from engine.interaction import interaction_test, johnson_neyman
 from engine.interaction.effects import linked_modifiers, without_interaction
 from engine.interaction.johnson_neyman import Region
 from engine.interaction.variants import in_groups, is_cut
-from engine.model.fitting import fit_alike
 from engine.study import Study
 from engine.text import listing
 from ui.views import numbers

@@ -144,7 +144,7 @@ class _Plot:
         yield Points(x, mean, tint, size=10, hover=hover)
         yield from (Line(x, each[0], tint, width=1.8, dash="dash") for each in plain)
         if self.draws_data and rows.any():
-            coder, column = fit.design.layout.coder(along), fit.frame[along][rows]
+            coder, column = fit.layout.coder(along), fit.frame[along][rows]
             if coder.levels:
                 bins = pd.Index(levels).get_indexer(coder.levels)[coder.level_codes(column)]
             else:

@@ -56,7 +56,7 @@ class PredictionScale:
         if self.linear:
             return eta
         with np.errstate(over="ignore"):
-            return shapes.untransform(fit.row_likelihood.mean(eta), fit.response.transforms)
+            return shapes.untransform(fit.link.mean(eta), fit.response.transforms)
 
     @property
     def axis(self) -> Axis:
@@ -98,6 +98,6 @@ class PredictionScale:
         response = self.fit.response
         time = None if response.offset is None else np.exp(response.offset[rows])
         with np.errstate(divide="ignore", invalid="ignore"):
-            eta = self.fit.row_likelihood.link(np.bincount(bins, response.y[rows]) / np.bincount(bins, time))
+            eta = self.fit.link.linear(np.bincount(bins, response.y[rows]) / np.bincount(bins, time))
             heights = self(eta)
         return np.where(np.isfinite(heights), heights, np.nan)

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis import Setting
+from engine.fitting import fit_alike
 from engine.inference.comparison import groups
 from engine.inference.contrasts import Estimate
 from engine.interaction.margins import Margins
 from engine.interaction.variants import can_centre, centred_at, origin
 from engine.model.fit import Fit
-from engine.model.fitting import fit_alike
 from engine.model.spec import term_columns
 from ui.views import numbers
 from ui.views.blocks import Block, Finding, Table
@@ -45,7 +45,7 @@ class _Coefficient:
 def _own(question: Question) -> list[_Coefficient]:
     """The coefficients of the two variables and their product, and the intercept where it means something."""
     fit, pair = question.fit, {question.exposure, question.modifier}
-    relative, columns = PredictionScale(question).relative, fit.design.layout.columns
+    relative, columns = PredictionScale(question).relative, fit.layout.columns
     places = [
         at
         for at in fit.space.kept
@@ -89,7 +89,9 @@ def group_means(question: Question) -> list[Block]:
         weights -= margins.weights({column: value for column, (_, value) in heights.anchor.items()})
     rest = np.setdiff1d(fit.space.kept, [each.place for each in own])
     sums = np.where(
-        np.isnan(predicted[0]), np.nan, weights[:, fit.space.kept] @ fit.space.to_coefficients @ fit.working
+        np.isnan(predicted[0]),
+        np.nan,
+        weights[:, fit.space.kept] @ fit.coefficient_gradients @ fit.parameters,
     )
     table = {
         f"{capital(fit.data.label(column))}{' ' * at}": [
@@ -132,7 +134,7 @@ def group_means(question: Question) -> list[Block]:
 
 
 def _coefficients(question: Question, own: list[_Coefficient]) -> Table:
-    fit, columns = question.fit, question.fit.design.layout.columns
+    fit, columns = question.fit, question.fit.layout.columns
     cells = {
         "Coefficient": [f"{each.symbol} {each.label}" for each in own],
         "Estimate": [numbers.number(each.estimate.estimate, _DIGITS) for each in own],
@@ -176,7 +178,7 @@ def centring(question: Question, column: str, centre: float) -> list[Block]:
         [(*row[:3], "same" if row[3] else "changes") for row in rows],
         columns=["Coefficient (SE)", f"Now: zero at {present}", f"Centred at {chosen}", "With centring"],
     )
-    columns = moved.fit.design.layout.columns
+    columns = moved.fit.layout.columns
     main = [each for each in after if term_columns(columns[each.place].term) == {other}]
     text = (
         f"With this centre, the coefficient of {fit.data.label(other)} describes the point where {label} is "

@@ -28,7 +28,7 @@ _QUICK = 50_000_000
 def is_quick(study: Study) -> bool:
     """Whether the bootstrap runs without being asked for."""
     fit = study.fit
-    work = fit.n * study[RESAMPLES] * (fit.space.rank + len(study.analysis.mediators) + 5)
+    work = fit.n * study[RESAMPLES] * (fit.rank + len(study.analysis.mediators) + 5)
     return work <= _QUICK * (6 if fit.family.uses_t else 1 if fit.family.has_leverage else 0.3)
 
 

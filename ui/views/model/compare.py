@@ -10,6 +10,8 @@ import pandas as pd
 
 from engine.analysis import NamedModel
 from engine.errors import CovaryError
+from engine.families import family_named
+from engine.fitting import fit_model
 from engine.inference.compare import (
     ModelComparison,
     PairTest,
@@ -22,9 +24,7 @@ from engine.inference.compare import (
 from engine.inference.comparison import Comparison, is_curved
 from engine.inference.contrasts import Estimate
 from engine.inference.term_tests import joint_test
-from engine.model.families import family_named
 from engine.model.fit import Fit
-from engine.model.fitting import fit_model
 from engine.model.formula import formula_of
 from engine.model.spec import ModelSpec
 from engine.study import Study

@@ -144,7 +144,7 @@ def _bend(fit: Fit, column: str) -> JointTest | None:
 
 def _line_scale(fit: Fit, column: str) -> str:
     """A curve of log(x) is tested against a line in log(x)."""
-    bent = any(shape.name not in AFFINE for shape in fit.design.layout.coder(column).transforms)
+    bent = any(shape.name not in AFFINE for shape in fit.layout.coder(column).transforms)
     return f" in {inner_label(fit, column)}" if bent else ""
 
 

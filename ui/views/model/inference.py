@@ -7,7 +7,7 @@ import pandas as pd
 
 from engine.analysis import MOST_SEED, Setting
 from engine.errors import CovaryError
-from engine.inference.bootstrap import MOST_RESAMPLES, bootstrap_contrasts
+from engine.inference.bootstrap import bootstrap_contrasts
 from engine.inference.compare import nonlinearity_test
 from engine.inference.comparison import Comparison
 from engine.inference.contrasts import Estimate, contrasts, lincom
@@ -15,6 +15,7 @@ from engine.inference.pairwise import Adjustment, pairwise, trend_test
 from engine.inference.term_tests import anova_table, joint_test, overall_test, term_tests
 from engine.influence.target import target_gradient
 from engine.model.fit import Fit
+from engine.model.sample import MOST_RESAMPLES
 from engine.model.spec import term_name
 from engine.study import Study
 from engine.text import listing
@@ -97,7 +98,7 @@ def joint(fit: Fit, names: tuple[str, ...]) -> list[Block]:
 
 def factors(fit: Fit) -> list[str]:
     """The predictors with three or more levels."""
-    return [column for column in fit.spec.predictors if len(fit.design.layout.coder(column).levels) > 2]
+    return [column for column in fit.spec.predictors if len(fit.layout.coder(column).levels) > 2]
 
 
 def levels(fit: Fit, factor: str, adjust: Adjustment) -> list[Block]:
@@ -115,7 +116,7 @@ def levels(fit: Fit, factor: str, adjust: Adjustment) -> list[Block]:
         trend = trend_test(fit, factor)
     except CovaryError as refusal:
         return [*blocks, Note(str(refusal))]
-    order = listing(fit.design.layout.coder(factor).levels, word="then")
+    order = listing(fit.layout.coder(factor).levels, word="then")
     return [
         *blocks,
         Finding(
@@ -139,7 +140,7 @@ def combination(fit: Fit, weights: tuple[tuple[str, float], ...]) -> list[Block]
         f"{numbers.level(fit.spec.confidence)} CI "
         f"{low} to {high}; {numbers.p_phrase(estimate.p_value)})."
     )
-    if len(known) == 1 and sentences.is_basis(fit, fit.design.layout.named[next(iter(known))]):
+    if len(known) == 1 and sentences.is_basis(fit, fit.layout.named[next(iter(known))]):
         return [Finding(text, "This is one piece of a curve, and no effect by itself.")]
     return [Finding(text, f"Exponentiated: {effects.effect_text(fit, estimate)}." if fit.scale.ratio else "")]
 
@@ -187,7 +188,7 @@ def bootstrap_of(study: Study) -> list[Block]:
 def report(study: Study) -> list[Block]:
     """The tests that say more than the coefficient table, and those that the user asked for."""
     fit, blocks = study.fit, []
-    if len(fit.names) > len(fit.design.layout.terms) or study[TEST_TYPE] != TEST_TYPE.default:
+    if len(fit.names) > len(fit.layout.terms) or study[TEST_TYPE] != TEST_TYPE.default:
         blocks += study.cached(terms, fit, study[TEST_TYPE])
     if (factor := study[FACTOR]) in factors(fit):
         blocks += levels(fit, str(factor), study[ADJUST])

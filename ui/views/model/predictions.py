@@ -8,10 +8,9 @@ from engine.arrays import Floats
 from engine.confounding.scope import range_notes
 from engine.errors import CovaryError
 from engine.inference.adjusted import adjusted_contrasts, adjusted_means, checked_time
-from engine.inference.comparison import Value, groups, is_curved
+from engine.inference.comparison import Value, groups, is_curved, typical_values
 from engine.inference.contrasts import Estimate
 from engine.inference.predict import dose_response, predict
-from engine.inference.standardise import typical_values
 from engine.inference.term_tests import joint_test
 from engine.model.fit import Fit
 from engine.study import Study
@@ -185,7 +184,7 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
     value, low, high = (
         fit.scale.shown(table[name].to_numpy()) for name in ("estimate", "conf_low", "conf_high")
     )
-    step, observed = bool(fit.design.layout.coder(variable).levels), fit.frame[variable].to_numpy()
+    step, observed = bool(fit.layout.coder(variable).levels), fit.frame[variable].to_numpy()
     rug = observed[thinned(observed, most=400)]
     floor = np.nanmin(np.r_[low, fit.scale.null])
     marks: list[Mark] = [
@@ -244,7 +243,7 @@ def subject_in_force(study: Study, fit: Fit) -> dict[str, Value]:
 
 def choices(fit: Fit, column: str) -> dict[str, Value]:
     """The values that a subject can have, where they are few; a number cut into categories is still typed."""
-    return {} if fit.design.layout.coder(column).knots else groups(fit, column)
+    return {} if fit.layout.coder(column).knots else groups(fit, column)
 
 
 def subject(
@@ -282,7 +281,7 @@ def report(study: Study) -> list[Block]:
         asked = standardising(study, variable)
         blocks += study.cached(means, asked, time_in_force(fit, study[TIME]), study[PER] or default_per(fit))
         blocks += [] if fit.family.has_leverage else study.cached(survival.curves, asked)
-    if has_curve(fit, variable) and not fit.design.layout.coder(variable).is_straight:
+    if has_curve(fit, variable) and not fit.layout.coder(variable).is_straight:
         reference = reference_in_force(study, fit, variable)
         # The model's own section draws a curved exposure already.
         drawn = variable == analysis.exposure and is_curved(fit, variable) and not analysis.modifiers

@@ -7,8 +7,7 @@ import pandas as pd
 
 from engine.analysis import Setting
 from engine.inference.contrasts import Estimate
-from engine.model.fit import Fit
-from engine.model.notes import PER_PARAMETER, information_supply
+from engine.model.fit import PER_PARAMETER, Fit
 from engine.text import count, listing
 from ui.views import effects, numbers, sentences, wording
 from ui.views.blocks import Block, Code, Note, Table
@@ -59,7 +58,7 @@ def coding(fit: Fit) -> str:
             f"Tied times by {spec.ties.title()}'s method"
             + (f"; stratified by {listing(spec.strata)}." if spec.strata else ".")
         )
-    for variable, coder in fit.design.layout.coders.items():
+    for variable, coder in fit.layout.coders.items():
         if coder.knots and not coder.levels:
             said.append(f"Knots of {variable.column} at {listing(f'{knot:.5g}' for knot in coder.knots)}.")
         centres = [shape.args[0] for shape in coder.transforms if shape.name == "center"]
@@ -77,7 +76,7 @@ def coding(fit: Fit) -> str:
 
 def coefficient_table(fit: Fit, digits: int) -> list[Block]:
     table, level = fit.coefficients, numbers.level(fit.spec.confidence)
-    columns = fit.design.layout.named
+    columns = fit.layout.named
     rows = []
     for name, row in table.iterrows():
         estimate, column = Estimate.of(row), columns[name]
@@ -130,7 +129,7 @@ def fit_table(fit: Fit, uploaded: int, digits: int, case_control: bool) -> list[
         (STATISTICS[name], statistic_text(name, fit.stats[name], digits), fit.stats[name]) for name in names
     ]
     supply = fit.stats["per_parameter"]
-    label = f"{information_supply(fit)[1].capitalize()} per parameter ({PER_PARAMETER} or more advised)"
+    label = f"{fit.supply[1].capitalize()} per parameter ({PER_PARAMETER} or more advised)"
     rows = [("Rows used", f"{fit.n:,}", fit.n), *rows, (label, numbers.number(supply), supply)]
     table = pd.DataFrame(rows, columns=["Statistic", "Value", "value"])
     return [
@@ -139,7 +138,7 @@ def fit_table(fit: Fit, uploaded: int, digits: int, case_control: bool) -> list[
 
 
 def in_words(fit: Fit, case_control: bool) -> list[Block]:
-    columns, rows = fit.design.layout.named, []
+    columns, rows = fit.layout.named, []
     for name, row in fit.coefficients.iterrows():
         column, estimate = columns[name], Estimate.of(row)
         sentence = sentences.coefficient_sentence(fit, column, estimate, case_control)

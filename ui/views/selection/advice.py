@@ -3,7 +3,7 @@
 import pandas as pd
 
 from engine.model.fit import Fit
-from engine.model.notes import room_note
+from engine.selection.room import room_note
 from engine.study import Study
 from ui.views.blocks import Block, Finding, Note, Table
 from ui.views.selection import error, plan, steps, subsets, tree

@@ -5,8 +5,9 @@ import pandas as pd
 
 from engine.data.levels import as_factor
 from engine.errors import CovaryError
-from engine.model.fitting import fit_alike
-from engine.model.refit import submodel
+from engine.fitting import fit_alike
+from engine.model.fit import Fit
+from engine.model.refit import Refits
 from engine.selection import prediction_error, subsets_error
 from engine.selection.prediction import PredictionError
 from engine.study import Study
@@ -32,6 +33,10 @@ HELP = Help(
 _CURRENT, _NONE = "Current model", "No predictors"
 
 
+def _without_predictors(fit: Fit) -> Fit:
+    return Refits(fit).model(())
+
+
 def split_column(study: Study) -> str | None:
     return plan.one_of(study, plan.SPLIT_BY, plan.split_columns(study)) if study[plan.SPLIT_BY] else None
 
@@ -54,7 +59,7 @@ def tested_levels(study: Study, search: Search, column: str) -> tuple[str, ...]:
 def blocks(study: Study, search: Search) -> list[Block]:
     column, fit = split_column(study), search.fit
     division = (search.folds, search.seed, column, tested_levels(study, search, column) if column else ())
-    models = {_NONE: study.cached(submodel, fit, ()), _CURRENT: fit}
+    models = {_NONE: study.cached(_without_predictors, fit), _CURRENT: fit}
     if set(fit.spec.terms) != set(study.model.terms):
         models[_CURRENT] = study.cached(fit_alike, fit, study.model)
         models |= {"All candidates": fit} if fit.spec.terms else {}

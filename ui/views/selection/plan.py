@@ -6,8 +6,8 @@ from typing import Any
 from engine.analysis import MOST_SEED, Analysis, NamedModel, Setting
 from engine.data.dataset import Dataset
 from engine.errors import CovaryError
+from engine.fitting import fit_model
 from engine.model.fit import Fit
-from engine.model.fitting import fit_model
 from engine.model.formula import formula_of, parse_formula
 from engine.model.spec import ModelSpec, Term, term_name
 from engine.selection.subsets import criteria_of

@@ -156,6 +156,9 @@ class Cox(Likelihood):
     def within(self, basis: Floats) -> Self:
         return replace(super().within(basis), layout=(self.sets, basis.T @ self.columns))
 
+    def on(self, matrix: Floats, offset: Floats | None) -> Self:
+        return replace(super().on(matrix, offset), layout=(self.sets, matrix.T.take(self.sets.order, 1)))
+
     @cached_property
     def _counts(self) -> Floats:
         if self.weights is None:
@@ -172,7 +175,7 @@ class Cox(Likelihood):
         deaths = self.deaths.ravel().astype(np.intp)
         slot = np.repeat(np.arange(len(deaths)), deaths)
         place = np.arange(len(slot)) - (np.cumsum(deaths) - deaths)[slot]
-        return slot, place / deaths[slot] * self.efron
+        return slot, place / deaths[slot] * self.response.efron
 
     @cached_property
     def _event_sums(self) -> Floats:

@@ -1,0 +1,114 @@
+"""From data and a specification to a `Fit`, or to a refusal that names the cause."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from .data.dataset import Dataset, as_dataset
+from .errors import CovaryError
+from .families import FITS, family_named, suggested_family
+from .model.design import build_design
+from .model.fit import LARGE, Fit
+from .model.formula import parse_formula
+from .model.questions import questions
+from .model.separation import estimates
+from .model.spec import ModelSpec, StandardErrors, Ties
+from .model.subspace import likelihood_of, subspace
+from .text import listing, plain
+
+
+def fit(
+    data: Dataset | pd.DataFrame,
+    formula: str,
+    family: str | None = None,
+    *,
+    se: StandardErrors | None = None,
+    cluster: str | None = None,
+    event: object = None,
+    reference: Mapping[str, object] | None = None,
+    ties: Ties = "efron",
+    sum_coded: Iterable[str] = (),
+    confidence: float = 0.95,
+) -> Fit:
+    """Fit an R formula. Left out, `family` is suggested from the outcome; `cluster` implies its errors."""
+    data = as_dataset(data)
+    spec = parse_formula(formula, data.columns())
+    events = event if isinstance(event, list | tuple | set) else [] if event is None else [event]
+    spec = replace(
+        spec,
+        family=family or suggested_family(data, spec),
+        se="cluster" if cluster is not None and se in (None, "classical", "HC0") else se or "classical",
+        cluster=cluster,
+        event=tuple(map(plain, events)) or spec.event,
+        reference=tuple((column, plain(level)) for column, level in (reference or {}).items()),
+        ties=ties,
+        sum_coded=(sum_coded,) if isinstance(sum_coded, str) else tuple(sum_coded),
+        confidence=confidence,
+    )
+    result = fit_model(data, spec)
+    factors = {variable.column for variable, coder in result.layout.coders.items() if coder.levels}
+    if strays := {*dict(spec.reference), *spec.sum_coded} - factors:
+        raise CovaryError(
+            f"{listing(sorted(strays))} is not a factor in the model, so it has no levels to code."
+        )
+    return result
+
+
+def fit_model(
+    data: Dataset,
+    spec: ModelSpec,
+    required: tuple[str, ...] = (),
+    excluded: tuple[int, ...] = (),
+    near: Fit | None = None,
+) -> Fit:
+    """Fit on the rows that also have the `required` columns and are not `excluded` by number.
+
+    `near` is a similar fit on these rows and perhaps others, from which a large fit starts.
+    """
+    design = build_design(data, spec, family_named(spec.family), required, excluded)
+    kind, space = FITS[spec.family], subspace(design)
+    if near and not (near.family is design.family and near.spec.outcome == design.spec.outcome):
+        near = None
+    likelihood = likelihood_of(design, space, near.dispersion if near else None, reduced=True)
+    start = None
+    if near and near.space.pinned is None and likelihood.matrix.size > LARGE and not likelihood.quadratic:
+        eta = (near.jacobian @ near.parameters)[near.rows.get_indexer(design.sample.frame.index)]
+        start = eta @ likelihood.matrix / len(eta)
+    result = kind(design, space, *estimates(design, space, kind.maximum(likelihood, start)), _question_notes)
+    _ = result.covariance  # a refusal of the standard errors belongs here, not in whatever reads them first
+    return result
+
+
+def _question_notes(data: Dataset, spec: ModelSpec) -> list[str]:
+    return [question.note for question in questions(data, spec)]
+
+
+def fit_alike(model: Fit, spec: ModelSpec | None = None, also: Iterable[str] = ()) -> Fit:
+    """Fit another specification on the rows of `model` that have its columns, and those in `also`.
+
+    Reference levels and the event stay those of `model`.
+    """
+    sample, spec = model.sample, spec or model.spec
+    required = tuple(dict.fromkeys([*sample.columns, *also]))
+    return fit_model(sample.data, _frozen(model, spec), required, sample.excluded, model)
+
+
+def refit_without(model: Fit, rows: Iterable[int]) -> Fit:
+    """The same model without these row numbers. Centres, knots and reference levels stay as they were."""
+    rows = list(rows)
+    if strays := [row for row in rows if row not in model.data.frame.index]:
+        raise CovaryError(f"The data have no row {listing(strays, word='or')}. Rows are numbered from 1.")
+    sample = model.sample
+    excluded = tuple(sorted({*sample.excluded, *map(int, rows)}))
+    return fit_model(sample.data, _frozen(model, model.spec), sample.columns, excluded, model)
+
+
+def _frozen(model: Fit, spec: ModelSpec) -> ModelSpec:
+    coders = model.layout.coders
+    kept = {v.column: coders[v].reference for v in spec.variables if v in coders and coders[v].levels}
+    same_event = (spec.outcome.column, spec.status, spec.family) == (
+        model.spec.outcome.column, model.spec.status, model.spec.family,
+    )  # fmt: skip
+    event = spec.event or (model.response.event if same_event else ())
+    return replace(spec, reference=tuple({**dict(spec.reference), **kept}.items()), event=event)

@@ -1,0 +1,126 @@
+"""A Cox model's baseline hazard, and the survival that it predicts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask
+from .fit import Fit
+from .partial_likelihood import Cox
+from .scenario import Scenario
+
+
+@dataclass(frozen=True, eq=False)
+class Survival:
+    """A survival probability with its gradients: in the coefficients (counting their effect on the
+    baseline), and in each stratum's cumulative baseline hazard at `time`. Differences and smooth functions
+    of several at one time are linear in both, so `Baseline.std_error` serves those too."""
+
+    time: float
+    value: float
+    gradient: Floats
+    by_stratum: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """A Cox model's baseline hazard, as `survival::survfit`, for a linear predictor of zero."""
+
+    fit: Fit
+
+    def __post_init__(self) -> None:
+        self.fit.require("survival")
+
+    @property
+    def cox(self) -> Cox:
+        assert isinstance(self.fit.likelihood, Cox)
+        return self.fit.likelihood
+
+    @cached_property
+    def strata(self) -> Ints:
+        strata = self.fit.response.strata
+        return np.zeros(self.fit.n, int) if strata is None else strata
+
+    @cached_property
+    def times(self) -> Floats:
+        """The event times, by stratum and latest first."""
+        assert self.fit.response.time is not None
+        return self.fit.response.time[self.cox.sets.order[self.cox.sets.last]]
+
+    @cached_property
+    def _jumps(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+        """Risk scores; then by time the hazard's jump, Σ1/φ², Σf/φ², and minus the jump's gradient."""
+        cox = self.cox
+        risk = cox.risk_scores(self.fit.parameters[None])
+        phi, (at_risk, failing) = cox.denominators(risk), cox.column_sums(risk)
+        plain, mixed = phi.moments(2, 1)
+        return risk, phi.moments(1, 0)[0], plain, mixed, plain * at_risk - mixed * failing
+
+    def _until(self, jumps: Floats, time: float) -> Floats:
+        """Sum (..., times) up to `time` in each stratum."""
+        edges = self.cox.sets.time_strata
+        runs = pairwise(edges)
+        firsts = [
+            (stop - np.searchsorted(self.times[start:stop][::-1], time, "right"), stop)
+            for start, stop in runs
+        ]
+        return np.stack([jumps[..., first:stop].sum(axis=-1) for first, stop in firsts], axis=-1)
+
+    def cumulative_hazard(self, time: float) -> Floats:
+        """By stratum."""
+        return self._until(self._jumps[1][0], time)
+
+    def standardised(self, scenario: Scenario, times: Floats, rows: Mask | None = None) -> list[Survival]:
+        """Mean survival over all or some rows at each time, each row in its own stratum."""
+        fit, strata, results = self.fit, self.strata, []
+        risk, share = np.exp(scenario.linear_predictor(fit)[0]), fit.sample.shares(rows)
+        for time in times:
+            hazard = self.cumulative_hazard(time)[strata]
+            alive = share * np.exp(-hazard * risk)
+            by_stratum = -np.bincount(strata, alive * risk).astype(float)
+            baseline = -self._until(self._jumps[4], time) @ by_stratum
+            gradient = scenario.gradient(fit, -alive * risk * hazard, baseline)
+            value = np.nan if np.isnan(gradient).any() else float(alive.sum())
+            results.append(Survival(float(time), value, gradient, by_stratum))
+        return results
+
+    def of_subject(
+        self, gradient: Floats, times: Floats, stratum: int = 0, offset: float = 0.0
+    ) -> list[Survival]:
+        """Survival for one row of predictors, given by the gradient of its linear predictor."""
+        risk, results = np.exp(gradient @ self.fit.parameters + offset), []
+        for time in times:
+            hazard = self.cumulative_hazard(time)
+            value = float(np.exp(-hazard[stratum] * risk))
+            by_stratum = -value * risk * (np.arange(len(hazard)) == stratum)
+            slope = (
+                by_stratum[stratum] * hazard[stratum] * gradient
+                - self._until(self._jumps[4], time) @ by_stratum
+            )
+            results.append(Survival(float(time), value, slope, by_stratum))
+        return results
+
+    @cached_property
+    def _effects(self) -> Floats:
+        return self.cox.scores(self.fit.parameters) @ self.fit.bread
+
+    def through_jumps(self, by_jump: Floats) -> Floats:
+        """How the coefficients move a weighted sum of the hazard's jumps, in the order of `times`."""
+        return -self._jumps[4] @ by_jump
+
+    def std_error(self, survival: Survival) -> float:
+        by_jump = np.repeat(survival.by_stratum, np.diff(self.cox.sets.time_strata))
+        return self.error_of(survival.gradient, by_jump * (self.times <= survival.time))
+
+    def error_of(self, gradient: Floats, by_jump: Floats) -> float:
+        """The standard error of an estimate with these gradients in the coefficients and the hazard's jumps.
+        Model-based as `survfit`; under robust errors, from each row's effect on both."""
+        cox, (risk, hazard, plain, mixed, _) = self.cox, self._jumps
+        if not self.fit.robust:
+            return float(np.sqrt(plain[0] @ by_jump**2 + gradient @ self.fit.covariance @ gradient))
+        parts = -risk * cox.sets.spread(by_jump * plain, by_jump * mixed)
+        parts[:, cox.sets.events] += (by_jump * hazard / cox.deaths)[:, cox.sets.event_time]
+        parts = cox.unsorted(parts)[0] + self._effects @ gradient
+        return float(np.linalg.norm(self.fit.robust_rows(parts[:, None])))

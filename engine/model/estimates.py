@@ -1,0 +1,54 @@
+"""An estimate with its Wald test and interval, alone or in a table."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ..arrays import Floats
+
+
+@dataclass(frozen=True)
+class Estimate:
+    estimate: float
+    std_error: float
+    statistic: float
+    p_value: float
+    conf_low: float
+    conf_high: float
+
+    @classmethod
+    def of(cls, row: Any) -> "Estimate":
+        """From a row of a table of estimates."""
+        return cls(*(float(row[name]) for name in COLUMNS))
+
+    @property
+    def covers_zero(self) -> bool:
+        return self.conf_low <= 0 <= self.conf_high
+
+
+COLUMNS = [field.name for field in fields(Estimate)]
+
+
+def critical_value(confidence: float, df: float = np.inf) -> float:
+    tail = (1 + confidence) / 2
+    return float(special.ndtri(tail) if np.isinf(df) else special.stdtrit(df, tail))
+
+
+def _inference(values: Any, errors: Any, confidence: float, df: float) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = np.divide(values, errors)
+    tail = special.ndtr(-np.abs(statistic)) if np.isinf(df) else special.stdtr(df, -np.abs(statistic))
+    margin = critical_value(confidence, df) * errors
+    return np.column_stack([values, errors, statistic, 2 * tail, values - margin, values + margin])
+
+
+def estimate_table(values: Any, errors: Any, confidence: float, df: float, index: Any = None) -> pd.DataFrame:
+    """Wald tests and intervals from estimates and their standard errors."""
+    return pd.DataFrame(_inference(values, errors, confidence, df), index=index, columns=COLUMNS)
+
+
+def estimate_from(value: float, error: float, confidence: float, df: float = np.inf) -> Estimate:
+    return Estimate(*_inference(value, error, confidence, df)[0].tolist())

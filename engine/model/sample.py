@@ -1,0 +1,135 @@
+"""The rows that a model is fitted to. Counts, averages and resamples of them go through `Sample`."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from .. import progress
+from ..arrays import CACHED, Floats, Ints, Mask, slabs
+from ..data.dataset import Dataset
+from ..errors import CovaryError
+from ..text import count
+from .spec import ModelSpec
+
+MOST_RESAMPLES = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`frame` holds the rows analysed. `lost` counts the others, each under the first column it lacks.
+
+    `required` names columns outside the model that rows must have; `excluded` are rows left out by number.
+    A unit is what is drawn independently: a row, or a cluster of rows.
+    """
+
+    data: Dataset
+    frame: pd.DataFrame
+    lost: Mapping[str, int]
+    required: tuple[str, ...]
+    excluded: tuple[int, ...]
+    cluster: str | None
+    exposure_time: str | None
+
+    @classmethod
+    def of(
+        cls, data: Dataset, spec: ModelSpec, required: tuple[str, ...] = (), excluded: tuple[int, ...] = ()
+    ) -> "Sample":
+        columns = list(dict.fromkeys([*spec.columns, *required]))
+        keep, lost = complete_rows(data, columns)
+        if excluded:
+            keep &= ~data.frame.index.isin(excluded)
+        if not keep.any():
+            if not lost:
+                raise CovaryError("There are no rows to analyse. Remove or widen a filter.")
+            worst = max(lost, key=lost.__getitem__)
+            raise CovaryError(
+                f"No row has a value in every column: {worst} is missing in {count(lost[worst], 'row')}. "
+                "Remove it from the model.",
+                column=worst,
+                ways_out=("remove",),
+            )
+        frame = data.frame[columns] if keep.all() else data.frame[columns].take(np.flatnonzero(keep))
+        return cls(data, frame, lost, required, excluded, spec.cluster, spec.exposure_time)
+
+    @property
+    def n(self) -> int:
+        return len(self.frame)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that every row analysed has."""
+        return tuple(self.frame.columns)
+
+    @cached_property
+    def clusters(self) -> Ints | None:
+        """Each row's cluster, numbered from 0."""
+        return None if self.cluster is None else pd.factorize(self.frame[self.cluster])[0]
+
+    @property
+    def units(self) -> int:
+        return self.n if self.clusters is None else int(self.clusters.max()) + 1
+
+    def by_unit(self, values: Floats) -> Floats:
+        """Sum (rows,) or (rows, columns) within each unit."""
+        if self.clusters is None:
+            return values
+        sums = [np.bincount(self.clusters, column) for column in np.atleast_2d(values.T)]
+        return np.array(sums, float).T.reshape(self.units, *values.shape[1:])
+
+    def count(self, rows: Mask) -> int:
+        return int(np.count_nonzero(rows))
+
+    def mean(self, values: Floats, rows: Mask | None = None) -> Floats:
+        """Of (rows,) or (rows, columns), over all or some rows."""
+        return (values if rows is None else values[rows]).mean(axis=0)
+
+    def shares(self, rows: Mask | None = None) -> Floats:
+        """Each row's share of an average prediction over all or some rows. Rates are weighted by time at
+        risk, as a crude rate is, so that it does not matter how the time is split into rows."""
+        weights = np.ones(self.n) if self.exposure_time is None else self.frame[self.exposure_time].to_numpy()
+        weights = weights if rows is None else weights * rows
+        return weights / weights.sum()
+
+    def resamples(self, reps: int, seed: int, size: int | None = None) -> Iterator[Floats]:
+        """Batches of frequency weights, (batch, rows), in which units are drawn whole."""
+        return resamples(self.n, reps, seed, self.clusters, size)
+
+
+def complete_rows(data: Dataset, columns: Iterable[str]) -> tuple[Mask, dict[str, int]]:
+    """The rows with a value in every column, and how many each column loses in turn."""
+    keep, lost = np.ones(len(data.frame), bool), {}
+    for column in columns:
+        values = data[column]
+        missing = np.isnan(values.to_numpy()) if values.dtype == float else values.isna().to_numpy()
+        if missing.any() and (newly := int((missing & keep).sum())):
+            lost[column] = newly
+            keep &= ~missing
+    return keep, lost
+
+
+def resamples(
+    rows: int, reps: int, seed: int, clusters: Ints | None = None, size: int | None = None
+) -> Iterator[Floats]:
+    """Batches of frequency weights, (batch, rows); whole clusters are drawn if given.
+
+    The draws come from one stream, so they are the same whatever the batch size.
+    """
+    if not 2 <= reps <= MOST_RESAMPLES or seed < 0:
+        raise CovaryError(f"Choose 2 to {MOST_RESAMPLES:,} resamples and a seed of 0 or more.")
+    # Once a large block has been freed, glibc stops handing each batch's temporaries back to the system.
+    # Asking for them again would take as long as the arithmetic.
+    np.empty(30 << 20, np.uint8)
+    generator = np.random.default_rng(seed)
+    units, size = rows if clusters is None else int(clusters.max()) + 1, size or max(1, CACHED // rows)
+    for done in range(0, reps, size):
+        progress.report(done / reps)
+        weights = np.empty((min(size, reps - done), units))
+        for rows_drawn in slabs(len(weights), 8 * units):
+            part = weights[rows_drawn]
+            draws = generator.integers(units, size=part.shape)
+            draws += units * np.arange(len(part))[:, None]
+            part[:] = np.bincount(draws.ravel(), minlength=part.size).reshape(part.shape)
+        yield weights if clusters is None else weights[:, clusters]
