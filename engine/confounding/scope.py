@@ -25,9 +25,11 @@ def averaging_notes(measure: Estimand, modifiers: Sequence[str]) -> tuple[str, .
     fit, label = measure.fit, measure.fit.data.label
     if not modifiers:
         return ()
+    over = averaged_over(fit, measure.compared, measure.rows)
+    over += ", weighted by time at risk" if fit.spec.exposure_time else ""
     return (
         f"The effect of {label(measure.exposure)} is allowed to differ by {listing(map(label, modifiers))}. "
-        f"A single adjusted figure is its average over {averaged_over(fit, measure.compared, measure.rows)}.",
+        f"A single adjusted figure is its average over {over}.",
     )
 
 

@@ -217,21 +217,23 @@ def effect_weights(
     fit: Fit, compared: Comparison, values: Mapping[str, object] | None = None, rows: Mask | None = None
 ) -> Floats:
     """Weights on the design's raw columns for the effect with other columns at `values`, averaged over
-    `rows`. By default those are the `averaged_rows` of the remaining modifiers."""
+    `rows` by their shares. By default those are the `averaged_rows` of the remaining modifiers."""
     layout, column = fit.layout, compared.column
     terms: tuple[Term, ...] = fit.spec.terms_with(column)
     varying = [name for name in fit.spec.partners(column) if name not in (values or {})]
-    frame = fit.frame.iloc[:1]
+    frame, shares = fit.frame.iloc[:1], np.ones(1)
     if varying:
-        frame = fit.frame.loc[averaged_rows(fit, compared, varying) if rows is None else rows, varying]
+        rows = averaged_rows(fit, compared, varying) if rows is None else rows
+        frame = fit.frame.loc[rows, varying]
         if frame.empty:
             raise CovaryError(
                 f"The groups of {column} share no values of {listing(varying)}, so they cannot be compared.",
                 column=varying[0],
                 ways_out=("drop_products",),
             )
+        shares = fit.sample.shares(rows)[rows]
     high, low = (
-        layout.encode(frame, {**(values or {}), column: v}, terms).mean(axis=0)
+        shares @ layout.encode(frame, {**(values or {}), column: v}, terms)
         for v in (compared.high, compared.low)
     )
     weights = np.zeros(len(layout.columns))

@@ -52,8 +52,10 @@ class Margins:
         used = {variable.column for term in self.terms for variable in term} - set(self.columns)
         frame = self.fit.frame[list(used)]
         means = np.zeros(len(self.fit.layout.columns))
-        for place, values in self._products(frame if self.rows is None or not used else frame[self.rows]):
-            means[place] = np.mean(values)
+        rows = slice(None) if self.rows is None or not used else self.rows
+        shares = self.fit.sample.shares()[rows]
+        for place, values in self._products(frame[rows]):
+            means[place] = np.average(values, weights=shares) if np.ndim(values) else values
         return means
 
     def weights(self, values: Mapping[str, Any]) -> Floats:

@@ -54,9 +54,13 @@ def _cells(design: Design, space: Subspace) -> Iterator[str]:
                 parts.append((values == values.max()).to_numpy(int))
         if len(parts) > 1:
             shape = [int(part.max()) + 1 for part in parts]
-            sizes = np.bincount(np.ravel_multi_index(parts, shape), minlength=int(np.prod(shape)))
-            empty, thin = int((sizes == 0).sum()), int(((sizes > 0) & (sizes < _THIN_CELL)).sum())
+            cells = np.ravel_multi_index(parts, shape)
+            sizes = np.bincount(cells, minlength=int(np.prod(shape)))
+            held, what = sizes, "rows"
+            if design.spec.exposure_time:  # one row can hold any amount of time
+                held, what = np.bincount(cells, design.response.y, len(sizes)), "events"
+            empty, thin = int((sizes == 0).sum()), int(((sizes > 0) & (held < _THIN_CELL)).sum())
             found = [count(empty, "empty cell")] * bool(empty)
-            found += [f"{count(thin, 'cell')} with fewer than {_THIN_CELL} rows"] * bool(thin)
+            found += [f"{count(thin, 'cell')} with fewer than {_THIN_CELL} {what}"] * bool(thin)
             if found:
                 yield f"The interaction {term_name(term)} has {listing(found)}, of {len(sizes)}."

@@ -2,10 +2,13 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import engine as cv
 from engine.analysis import Analysis
+from engine.data.dataset import as_dataset
 from engine.examples import EXAMPLES
 from engine.inference.comparison import exposure_effect
 from engine.prepare.recipe import trace
@@ -15,7 +18,7 @@ from engine.study import Study
 from ui.views.blocks import Finding
 from ui.views.comparison import LEVEL, comparison_of
 from ui.views.influence import influence
-from ui.views.model import predictions
+from ui.views.model import predictions, result
 
 FEV, DOCTORS = (EXAMPLES[name].data for name in ("fev", "breslow"))
 
@@ -60,3 +63,26 @@ def test_the_level_compared_follows_a_renaming_and_its_removal():
     renamed = with_recipe(start, recipe, trace(DOCTORS, ()))
     assert comparison_of(Study(DOCTORS, renamed)).high_name == "about 60"
     assert with_recipe(renamed, (), trace(DOCTORS, recipe)) == start
+
+
+@pytest.mark.parametrize("terms", ["smoke * age", "smoke * old + smoke * odd"])
+def test_no_figure_depends_on_how_time_at_risk_is_split_into_rows(terms):
+    table = DOCTORS.frame.assign(old=[0, 0, 0, 1, 1] * 2, odd=[0, 1, 0, 1, 0] * 2)
+    halves = table.iloc[[6, 6]].assign(
+        deaths=table["deaths"].iloc[6] / 2, person_years=table["person_years"].iloc[6] / 2
+    )
+    split = pd.concat([table.drop(table.index[6]), halves], ignore_index=True)
+    formula = f"deaths ~ {terms} + offset(log(person_years))"
+    whole, cut = (result.report(study_of(each, formula, "smoke")) for each in map(as_dataset, (table, split)))
+    assert findings(whole) == findings(cut)
+    fits = [cv.fit(each, formula) for each in (table, split)]
+    one, other = (cv.simple_effects(fit, "smoke", fit.spec.partners("smoke")[0]) for fit in fits)
+    assert one["estimate"].to_numpy() == pytest.approx(other["estimate"].to_numpy())
+
+
+def test_rates_are_averaged_by_time_and_thin_cells_are_counted_in_events():
+    fit = cv.fit(DOCTORS, "deaths ~ smoke * age + offset(log(person_years))")
+    deaths, years = (DOCTORS.frame[name].to_numpy().reshape(2, 5) for name in ("deaths", "person_years"))
+    ratios = np.log(deaths[1] / years[1] * years[0] / deaths[0])
+    assert exposure_effect(fit, "smoke").estimate == pytest.approx(np.average(ratios, weights=years[1]))
+    assert fit.notes == ("The interaction smoke:age has 1 cell with fewer than 5 events, of 10.",)

@@ -78,7 +78,8 @@ def by_hand(fit, compared, **held):
     low = compared.low
     high = compared.high if compared.per is None else low + compared.per
     first, second = (fit.layout.encode(frame.assign(**{column: at})) for at in (low, high))
-    return (second - first).mean(axis=0) @ fit.coefficients["estimate"].to_numpy()
+    times = frame[fit.spec.exposure_time] if fit.spec.exposure_time else None
+    return np.average(second - first, axis=0, weights=times) @ fit.coefficients["estimate"].to_numpy()
 
 
 def studies(data, kind):

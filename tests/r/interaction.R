@@ -61,7 +61,8 @@ for (kind in names(outcomes)) for (se in c("classical", "cluster")) {
     curved = one("poly(x, 2) * s", "poly(x, 2):s", function(m, v) simple(m, v, ~ x | s, at = list(x = c(45, 60)))),
     averaged = one("s * g * x", NA, function(m, v) simple(m, v, ~ s | g, at = list(x = 55))),
     others = one("s * g + s * x", NA, function(m, v) {
-      exposed <- as.vector(table(rows$g[rows$s == "m"]))  # repeated over the strata, if there are any
+      share <- (rows$s == "m") * if (kind %in% c("poisson", "negative_binomial")) rows$pt else 1
+      exposed <- as.vector(tapply(share, rows$g, sum))  # repeated over the strata, if there are any
       weights <- rep(exposed, if (kind == "breslow") 2 else 1)
       simple(m, v, ~ s | x, at = list(x = c(40, 60)), weights = weights)
     })

@@ -214,9 +214,12 @@ class PythonScript(PythonModel):
 
     def _setting(self, contrast: Contrast, design: str, frame: str) -> str:
         rows = self.averaged_column and f"[{self.column(self.averaged_column, frame)}]"
+        average = f"differences{rows}.mean()"
+        if timed := contrast.fit.spec.exposure_time:
+            average = f"differences{rows}.apply(np.average, weights={self.column(timed, frame)}{rows})"
         weights = lines(
             f"differences = {design}(at({frame}, HIGH)) - {design}(at({frame}, LOW))",
-            f"CONTRAST = differences{rows}.mean() / DISTANCE",
+            f"CONTRAST = {average} / DISTANCE",
         )
         return lines(
             self.comparison(contrast, frame, _NAMES), weights if self.lone_coefficient is None else ""

@@ -28,7 +28,7 @@ _CONTRAST = """
     contrast_in <- function(formula, data) {
       model <- fit_model(formula, data)
       x <- function(value) model.matrix(<<terms>>, at(data, value))
-      colMeans((x(high) - x(low))<<rows>>) / distance
+      <<average>> / distance
     }
 
     conditional <- function(formula, data) {
@@ -170,7 +170,12 @@ class RScript(RModel):
             parts.append(fill(_AT, exposure=self.column(measure.exposure, "data")))
         if self.lone_coefficient is None:
             terms = "delete.response(terms(model))" if fit.family.has_intercept else "model"
-            parts.append(fill(_CONTRAST, terms=terms, rows=averaged and f"[{averaged}, , drop = FALSE]"))
+            differences = "(x(high) - x(low))" + (averaged and f"[{averaged}, , drop = FALSE]")
+            average = f"colMeans({differences})"
+            if fit.spec.exposure_time:
+                times = self.column(fit.spec.exposure_time, "data") + (averaged and f"[{averaged}]")
+                average = f"apply({differences}, 2, weighted.mean, {times})"
+            parts.append(fill(_CONTRAST, terms=terms, average=average))
         else:
             (level,) = fit.design.layout.columns[self.lone_coefficient].parts
             name = self.r_name(measure.exposure) + (level if isinstance(level, str) else "")

@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import product
 from math import isnan
 
+import numpy as np
+
 from engine.errors import CovaryError
 from engine.inference.adjusted import adjusted_contrasts
 from engine.inference.comparison import (
@@ -32,7 +34,7 @@ from ui.views import numbers, wording
 from ui.views.blocks import Block, Figure, Finding, cautions
 from ui.views.chart import GREY, colour
 from ui.views.comparison import comparison_title
-from ui.views.effects import capital, effect_title, forest_row, outcome_label
+from ui.views.effects import capital, effect_text, effect_title, forest_row, outcome_label
 from ui.views.interaction.question import estimates
 from ui.views.plots import forest
 from ui.views.wording import clear, value_label
@@ -163,6 +165,12 @@ def average_label(fit: Fit, compared: Comparison) -> str:
     return f"the rows {exposed}{'' if every else ' that have others to compare with'}"
 
 
+def _averaging(fit: Fit, compared: Comparison) -> str:
+    """Whom the average is about and, where it is easily taken for a standardised ratio, what kind it is."""
+    kind = " (a geometric mean of the ratios, weighted by time at risk)" if fit.spec.exposure_time else ""
+    return average_label(fit, compared) + kind
+
+
 def average(fit: Fit, compared: Comparison) -> Estimate | None:
     """None where an empty cell leaves it without an estimate."""
     try:
@@ -190,8 +198,12 @@ def finding(sets: Sequence[Cells], may_average: bool = False) -> list[Block]:
         said = (
             f"{size[0]} ({size[1]})" if any(detail) else f"{clause} {wording.interval_clause(fit, overall)}"
         )
-        detail.append(f"Averaged over {average_label(fit, compared)}, {said}.")
-        detail.append(_by_time_at_risk(fit, compared))
+        if ratio := _standardised_ratio(fit, compared):
+            detail.append(
+                f"For {average_label(fit, compared)}, the ratio of standardised rates is "
+                f"{effect_text(fit, ratio)}."
+            )
+        detail.append(f"Averaged over {_averaging(fit, compared)}, {said}.")
     if has_more_comparisons(fit, compared.column):
         detail.append(_wider_test(sets))
     text = _verdict(fit, _association(fit, compared.column, sets), sets)
@@ -201,16 +213,14 @@ def finding(sets: Sequence[Cells], may_average: bool = False) -> list[Block]:
     return [Finding(text, " ".join(filter(None, detail))), *cautions(dict.fromkeys(refusals))]
 
 
-def _by_time_at_risk(fit: Fit, compared: Comparison) -> str:
-    """Rows with a time at risk are often cells of a table, whose plain average depends on how it was cut."""
+def _standardised_ratio(fit: Fit, compared: Comparison) -> Estimate | None:
+    """For rates by group, the log of the ratio that Predictions and Confounding give."""
     if not fit.spec.exposure_time or not groups(fit, compared.column):
-        return ""
+        return None
     ends, rows = (compared.low, compared.high), averaged_rows(fit, compared)
     ratio = Estimate.of(adjusted_contrasts(fit, compared.column, ends, rows=rows).iloc[1])
-    return (
-        "That counts each row once; weighted by time at risk, the ratio of their standardised rates is "
-        f"{numbers.interval(ratio.estimate, ratio.conf_low, ratio.conf_high, True)}."
-    )
+    logs = {name: float(np.log(getattr(ratio, name))) for name in ("estimate", "conf_low", "conf_high")}
+    return replace(ratio, **logs)
 
 
 def _wider_test(sets: Sequence[Cells]) -> str:
@@ -250,8 +260,10 @@ def modified_forest(fit: Fit, compared: Comparison) -> list[Block]:
         caption += f" The first {_MOST_FOREST_ROWS} of {len(rows)} rows are drawn."
     rows = rows[:_MOST_FOREST_ROWS]
     if overall := average(fit, compared):
+        if ratio := _standardised_ratio(fit, compared):
+            rows.append(forest_row(fit, "Ratio of standardised rates", ratio, colour=GREY, summary=True))
         rows.append(forest_row(fit, "Average", overall, colour=GREY, summary=True))
-        caption += f" The average is over {average_label(fit, compared)}."
+        caption += f" The average is over {_averaging(fit, compared)}."
     by = listing(map(fit.data.label, fit.spec.partners(compared.column)))
     chart = forest(rows, effect_title(fit), fit.scale.ratio)
     return [Figure(f"{comparison_title(fit, compared)} by {by}", (chart,), caption)]
