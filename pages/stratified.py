@@ -4,7 +4,7 @@ import streamlit as st
 
 from engine.errors import CovaryError
 from ui import controls, needs, show
-from ui.panels import stratified
+from ui.panels import questions, stratified
 from ui.views.stratified import plan
 from ui.views.stratified.result import HELP, overview
 from ui.views.stratified.tables import allocation, tests_table
@@ -19,6 +19,7 @@ if not by:
         "Choose a variable to stratify by, such as a confounder. The exposure is compared within its groups."
     )
     st.stop()
+questions.hold(study, by)
 try:
     result = plan.stratified_of(study)
 except CovaryError as refusal:

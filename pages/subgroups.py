@@ -4,7 +4,7 @@ import streamlit as st
 
 from engine.interaction.variants import is_cut
 from ui import controls, navigation, needs, show
-from ui.panels import roles
+from ui.panels import questions, roles
 from ui.panels.comparison import comparison_control
 from ui.views.interaction import subgroups
 
@@ -24,6 +24,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 if not columns:
     st.info("Choose the variables that define the subgroups, such as sex or age.")
     st.stop()
+questions.hold(study, columns)
 with show.refusals():
     show.show(subgroups.blocks(study))
 if study[subgroups.COLUMNS] is None:

@@ -23,7 +23,9 @@ from engine.study import Study
 from tests.driving import Visit
 from tests.support import TESTS
 from ui.export.command import write_export
+from ui.export.sections import TOPICS
 from ui.views.data.questions import answered, open_questions
+from ui.views.explore import table_one
 
 LOG_HAZARD_RATIO = -0.624882
 WORDS, CNSR, NO_TIME = (
@@ -248,6 +250,23 @@ def test_every_page_waits_for_the_answer_and_undo_asks_again():
     assert "hazard ratio" in visit.click("0 is the event").text.lower() and asked(study)[0] not in visit.text
     assert "“0” is the event" in visit.go("prepare").text
     assert asked(study)[0] in visit.go("model").click("undo").text
+
+
+@pytest.mark.parametrize(
+    ("page", "key"), [("stratified", "stratified.by"), ("subgroups", "subgroups.columns")]
+)
+def test_a_page_asks_about_the_columns_that_it_adds(page, key):
+    study = study_of(LIPIDS, "ID ~ Smoker", exposure="Smoker")
+    study = replace(study, analysis=replace(study.analysis, settings={key: ("Age",)}))
+    question, visit = "In Age, does 999 mean", Visit(LIPIDS, study.analysis)
+    assert question not in visit.go("model").text and question in visit.go(page).text
+    assert question in TOPICS[page].view(study)[0].text
+    assert question not in visit.click("Treat 999 as missing").text
+
+
+def test_table_one_states_a_doubt_about_its_columns():
+    study = Study(LIPIDS, Analysis(settings={"explore.table.columns": ("ID", "TG")}))
+    assert table_one.report(study)[0].text.startswith("In TG, does 999 mean")
 
 
 def test_leaving_a_doubt_on_the_data_page_answers_it_for_the_model():

@@ -22,6 +22,7 @@ from ui.views import numbers, plots
 from ui.views.blocks import Block, Figure, Finding, Help, Table
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Mark, Points, Rule
 from ui.views.comparison import comparison_of
+from ui.views.data.questions import doubt_cautions
 from ui.views.effects import capital
 
 # `None` follows the analysis; an empty name for `BY` asks for no groups.
@@ -254,4 +255,5 @@ def report(study: Study) -> list[Block]:
     weight = model.exposure_time if model and study[WEIGHTED] else None
     by = table_groups(study)
     options = (by, study[SUMMARY], required, weight, _grouped_exposure(study, by))
-    return study.cached(table_one_view, study.data, columns, *options)
+    cautions = doubt_cautions(study, (*columns, by) if by else columns)
+    return [*cautions, *study.cached(table_one_view, study.data, columns, *options)]

@@ -16,6 +16,7 @@ from ui.views import numbers, wording
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
 from ui.views.chart import GREY, ORANGE, Rule
 from ui.views.comparison import comparison_name, comparison_of, comparison_title
+from ui.views.data.questions import doubt_cautions
 from ui.views.effects import capital, effect_phrase, effect_text, effect_title, forest_row, outcome_label
 from ui.views.interaction.overview import covered_by_test, has_more_comparisons
 from ui.views.interaction.question import estimates
@@ -188,4 +189,5 @@ def blocks(study: Study) -> list[Block]:
 def report(study: Study) -> list[Block]:
     """Only for variables that the user chose: subgroups that nobody asked for do not belong in a report."""
     exposure = study.analysis.exposure
-    return blocks(study) if exposure and study[COLUMNS] and chosen_columns(study) else []
+    columns = chosen_columns(study) if exposure and study[COLUMNS] else ()
+    return [*doubt_cautions(study, columns), *blocks(study)] if columns else []

@@ -14,6 +14,7 @@ from ui.views.blocks import Block, Figure, Finding, Help, Note, cautions
 from ui.views.chart import BLUE, GREEN, GREY, ORANGE
 from ui.views.comparison import comparison_name, comparison_title
 from ui.views.confounding.choices import curve_notes
+from ui.views.data.questions import doubt_cautions
 from ui.views.plots import ForestRow
 from ui.views.stratified.plan import (
     Stratified,
@@ -175,4 +176,5 @@ def report(study: Study) -> list[Block]:
         return []
     result = stratified_of(study)
     weights = weighting_of(study, result), standard_of(study, result)
-    return study.cached(overview, result, *weights, diagram_cautions(study))
+    blocks = study.cached(overview, result, *weights, diagram_cautions(study))
+    return [*doubt_cautions(study, result.plan.by), *blocks]
