@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 from .analysis import Analysis
 from .data.dataset import Dataset
-from .families import suggested_family, with_family
+from .families import family_named, suggested_family, takes, with_family
 from .model.spec import ModelSpec, Variable
 from .trials import chosen
 
@@ -33,21 +33,21 @@ def with_outcome(data: Dataset, analysis: Analysis, column: str) -> Analysis:
     measured = data.kinds[column] == "numeric" and data[column].nunique() != 2 and column != model.status
     if not measured:
         model = replace(model, status=None, strata=(), event=())
-    stays = model.exposure_time or (measured and old.family == "cox")
+    stays = model.exposure_time or (measured and takes(old, "status"))
     return analysis.with_model(model if stays else replace(model, family=suggested_family(data, model)))
 
 
 def in_family(data: Dataset, analysis: Analysis, name: str) -> Analysis:
     """A yes/no outcome becomes a Cox model's event, and the other way round."""
     old = _model(analysis)
-    model, outcome = with_family(old, name), old.outcome.column
+    model, outcome, kind = with_family(old, name), old.outcome.column, family_named(name).outcome
     if (
-        name == "cox"
+        kind == "time_to_event"
         and outcome in data.kinds
         and suggested_family(data, replace(model, status=None)) == "logistic"
     ):
         model = replace(model, status=outcome, event=old.event)
-    if name != "cox" and old.status is not None and (name == "logistic" or old.status == outcome):
+    if kind != "time_to_event" and old.status is not None and (kind == "binary" or old.status == outcome):
         model = with_family(replace(old, outcome=Variable(old.status), status=None), name)
     return analysis.with_model(model)
 

@@ -51,7 +51,7 @@ with result:
             "Start with the outcome: the thing that you want to explain. Covary suggests a model to suit it."
         )
         st.stop()
-    if analysis.model.family == "cox" and analysis.model.status in (None, analysis.model.outcome.column):
+    if model_controls.lacks_status(analysis.model):
         st.info("A Cox model needs two columns: the follow-up time, and whether it ended in the event.")
         st.stop()
     fit, case_control = needs.fitted(study), analysis.design == "case_control"

@@ -12,10 +12,11 @@ from ui.views.model import survival
 from ui.views.model.standardising import standardising
 
 study, fit = needs.model("Predictions")
-predictors, timed = fit.spec.predictors, not fit.family.has_leverage
+predictors, timed = fit.spec.predictors, fit.supports("survival")
 curved = [column for column in predictors if study.cached(view.has_curve, fit, column)]
 parts = {"survival": "Survival curves"} if predictors and timed else {}
-parts |= {"means": f"Adjusted {'survival' if timed else fit.scale.mean + 's'}"} if predictors else {}
+means = "survival" if timed else f"{fit.scale.mean}s" if fit.supports("means") else "estimates"
+parts |= {"means": f"Adjusted {means}"} if predictors else {}
 parts |= {"curve": "Dose-response curve"} if curved else {}
 parts |= {"subject": "One subject"}
 exposure = study.analysis.exposure
@@ -54,7 +55,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 if part == "curve":
     present(view.curve, fit, variable, reference)
     st.stop()
-view.refuse_case_control(study)
+view.require_predictions(study)
 if part == "survival":
     present(survival.curves, standardising(study, variable))
 elif part == "means":

@@ -70,5 +70,5 @@ def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str
                 else with_family(model, "linear")
             )
             family = suggested_family(data, simple)
-            return f"Use a {FAMILIES[family].title} model", with_family(model, family)
+            return f"Use {FAMILIES[family].a_model}", with_family(model, family)
     return None

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..data.dataset import Dataset
 from ..errors import CovaryError
-from ..model.family import Family
+from ..model.family import Family, Part
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Variable
 from ..text import listing
@@ -41,6 +41,11 @@ def suggested_family(data: Dataset, spec: ModelSpec) -> str:
     return "logistic" if values.dtype != float or values.nunique() == 2 else "linear"
 
 
+def takes(spec: ModelSpec, part: Part) -> bool:
+    """Whether this optional part of a specification applies in its family."""
+    return part in family_named(spec.family).takes
+
+
 def has_event(spec: ModelSpec, data: Dataset) -> bool:
     """Whether the model reads its outcome, or its status, as an event or none."""
     return spec.status is not None or family_named(spec.family).reads_event(spec, data)
@@ -48,14 +53,14 @@ def has_event(spec: ModelSpec, data: Dataset) -> bool:
 
 def with_family(spec: ModelSpec, name: str) -> ModelSpec:
     """The specification in another family, without the parts that this one does not take."""
-    takes = family_named(name).takes
-    same_event = "event" in takes and ("status" in takes) == (spec.status is not None)
+    parts = family_named(name).takes
+    same_event = "event" in parts and ("status" in parts) == (spec.status is not None)
     return replace(
         spec,
         family=name,
-        outcome=spec.outcome if "outcome_shapes" in takes else Variable(spec.outcome.column),
-        status=spec.status if "status" in takes else None,
-        strata=spec.strata if "strata" in takes else (),
-        exposure_time=spec.exposure_time if "exposure_time" in takes else None,
+        outcome=spec.outcome if "outcome_shapes" in parts else Variable(spec.outcome.column),
+        status=spec.status if "status" in parts else None,
+        strata=spec.strata if "strata" in parts else (),
+        exposure_time=spec.exposure_time if "exposure_time" in parts else None,
         event=spec.event if same_event else (),
     )

@@ -66,7 +66,7 @@ class CoxFit(Fit):
         collapsible=False,
         takes=("status", "event", "strata"),
         errors=("classical", "HC0", "cluster"),
-        baseline="log baseline hazard",
+        baseline="+ log baseline hazard(time)",
         bounds=(0,),
     )
 

@@ -93,7 +93,8 @@ class _Point:
     def by_threshold(self, above: Floats, below: Floats) -> Floats:
         """Add each row's two values to the thresholds above and below its category."""
         size = len(self.tally)
-        return np.bincount(self.codes, above, size)[:-1] + np.bincount(self.codes, below, size)[1:]
+        sums = np.bincount(self.codes, above, size)[:-1] + np.bincount(self.codes, below, size)[1:]
+        return np.asarray(sums, float)
 
     @cached_property
     def threshold_score(self) -> Floats:
@@ -127,8 +128,8 @@ def _profiled(eta: Floats, y: Floats, weights: Floats | None) -> _Point:
     """The best thresholds by Newton's method; NaN if there are none. A category without weight has no
     threshold of its own."""
     codes = y.astype(np.intp)
-    tally = np.bincount(codes, weights)
-    codes, tally = np.maximum(np.cumsum(tally > 0) - 1, 0)[codes], tally[tally > 0].astype(float)
+    tally = np.asarray(np.bincount(codes, weights), float)
+    codes, tally = np.maximum(np.cumsum(tally > 0) - 1, 0)[codes], tally[tally > 0]
     # A spread of η flattens the marginal odds by about this factor (Zeger, Liang and Albert 1988).
     thresholds = special.logit(np.cumsum(tally)[:-1] / tally.sum()) * np.sqrt(1 + 0.35 * eta.var())
     thresholds, length = thresholds + eta.mean(), np.inf
@@ -200,7 +201,7 @@ class OrdinalFit(Fit):
         outlier_residual="deviance residual",
         collapsible=False,
         errors=("classical", "HC0", "cluster"),
-        baseline="a constant for each cut",
+        baseline="− threshold(cut)",
     )
 
     @cached_property
@@ -245,7 +246,8 @@ class OrdinalFit(Fit):
     @cached_property
     def row_weights(self) -> Floats:
         """The expected information, (1 − Σp³)/3, which does not depend on the row's own category."""
-        below, cubes = np.zeros(self.n), np.zeros(self.n)
+        below: Floats = np.zeros(self.n)
+        cubes = np.zeros(self.n)
         for cut in (*self._point.thresholds, np.inf):
             before, below = below, expit(cut - self._point.eta)
             cubes += (below - before) ** 3

@@ -99,7 +99,7 @@ class Family:
     takes: tuple[Part, ...] = ()
     reference: Literal["t", "z"] = "z"
     errors: tuple[StandardErrors, ...] = get_args(StandardErrors)
-    baseline: str = ""  # what stands in for an intercept, if the model has none
+    baseline: str = ""  # the term of the equation that stands in for an intercept, if there is none
     bounds: tuple[float, ...] = ()  # outcomes at which a level, if stuck there, has an infinite coefficient
     reads_event: Callable[[ModelSpec, Dataset], bool] = lambda spec, data: False
 

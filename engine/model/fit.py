@@ -265,6 +265,11 @@ class Fit:
             )
         return table.rename_axis("coefficient")
 
+    @property
+    def thresholds(self) -> pd.DataFrame | None:
+        """The estimates that stand in for an intercept, where the outcome has `categories`."""
+        return None
+
     # Their covariance.
 
     @property

@@ -16,7 +16,7 @@ from ..data.dataset import Dataset
 from ..data.doubt import is_confirmed
 from ..data.levels import as_factor, level_counts
 from ..data.notes import quote
-from ..families import has_event, with_family
+from ..families import has_event, takes, with_family
 from ..prepare.edit import free_name
 from ..prepare.steps import Compute, Confirm, SetType
 from ..text import count, listing
@@ -203,7 +203,7 @@ def _fillings(data: Dataset, spec: ModelSpec, lost: Mask) -> list[Answer]:
 def _plain_follow_up(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     """An outcome that is named like a follow-up time, in data with a column that could be its status."""
     column = spec.outcome.column
-    if spec.status or spec.family == "cox" or data.kinds[column] != "numeric":
+    if spec.status or takes(spec, "status") or data.kinds[column] != "numeric":
         return
     name, label = words_of(column), words_of(data.label(column))
     is_plain = any(map(_FOLLOW_UP.search, (name, label)))
@@ -236,7 +236,7 @@ def _is_yes_or_no(data: Dataset, column: str) -> bool:
 
 def _coded_categories(data: Dataset, spec: ModelSpec, mediators: tuple[str, ...]) -> Iterator[Question]:
     """Small whole numbers that enter as a straight line, with nothing to say that they measure or count."""
-    variables = [*[spec.outcome] * (spec.family == "linear"), *spec.variables, *map(Variable, mediators)]
+    variables = [*[spec.outcome] * takes(spec, "outcome_shapes"), *spec.variables, *map(Variable, mediators)]
     shaped = {variable.column for variable in variables if variable.shapes}
     for column in (variable.column for variable in variables):
         if column in shaped or not (counts := _codes(data, column)):

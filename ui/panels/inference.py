@@ -15,7 +15,7 @@ _QUICK_BOOTSTRAP = 4e7  # rows times coefficients times resamples that take abou
 
 def tests(study: Study, fit: Fit) -> None:
     present(view.terms, fit, controls.switch("Type of test", view.TEST_TYPE, view.TYPES))
-    if fit.family.uses_t:
+    if fit.supports("sums_of_squares"):
         present(view.anova, fit)
     options = {term_name(term): term_label(fit.data, term) for term in fit.spec.terms}
     present(view.joint, fit, controls.several("Test these terms together", view.JOINT, options))

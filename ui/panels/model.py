@@ -11,24 +11,20 @@ from engine.analysis import Analysis
 from engine.data.dataset import Dataset, Kind
 from engine.data.levels import as_factor
 from engine.errors import CovaryError
-from engine.families import FAMILIES, has_event, suggested_family
+from engine.families import FAMILIES, has_event, suggested_family, takes
 from engine.model.coding import MOST_LEVELS
 from engine.model.formula import formula_of, parse_formula
 from engine.model.questions import event_is_open
+from engine.model.spec import ModelSpec
 from engine.roles import crossed, in_family, with_cluster, with_exposure_time, with_status, with_stratum
 from engine.study import Study
 from ui import controls
 from ui.panels import roles
+from ui.views.effects import capital
 from ui.views.model.tables import ERRORS
 
 _DESIGNS = {"observational": "Observational", "randomised": "Randomised", "case_control": "Case-control"}
-_FAMILIES = {
-    "linear": "Linear: a measurement",
-    "logistic": "Logistic: yes or no",
-    "poisson": "Poisson: counts, rates, risk ratios",
-    "negative_binomial": "Negative binomial: spread-out counts",
-    "cox": "Cox: time to an event",
-}
+_FAMILIES = {name: f"{capital(each.title)}: {each.suits}" for name, each in FAMILIES.items()}
 
 
 def design(study: Study) -> None:
@@ -48,8 +44,7 @@ def family(study: Study) -> None:
     controls.select(
         "Kind of model", binding, _FAMILIES, help="Suggested from the outcome; change it if need be."
     )
-    takes = FAMILIES[model.family].takes
-    if "status" in takes:
+    if takes(model, "status"):
         controls.select(
             "Event column",
             controls.to_choice("status", _part("status"), with_status),
@@ -57,7 +52,7 @@ def family(study: Study) -> None:
             optional=True,
             placeholder="Did follow-up end in the event?",
         )
-    if "exposure_time" in takes:
+    if takes(model, "exposure_time"):
         controls.select(
             "Exposure time",
             controls.to_choice("exposure_time", _part("exposure_time"), with_exposure_time),
@@ -67,6 +62,10 @@ def family(study: Study) -> None:
             help="Person-time at risk. It turns counts into rates.",
         )
     _event(study)
+
+
+def lacks_status(model: ModelSpec) -> bool:
+    return takes(model, "status") and model.status in (None, model.outcome.column)
 
 
 def _others(study: Study, chosen: str | None, *kinds: Kind) -> dict[str, str]:
@@ -82,7 +81,7 @@ def _values(data: Dataset, column: str) -> list[str]:
 
 def _event(study: Study) -> None:
     model = study.model
-    column = model.status if model.family == "cox" else model.outcome.column
+    column = model.status if takes(model, "status") else model.outcome.column
     if (
         column is None
         or not set(model.columns) <= study.data.kinds.keys()
@@ -143,7 +142,8 @@ def products(study: Study) -> None:
 def inference(study: Study) -> None:
     model, data = study.model, study.data
     if model.cluster is None:
-        kinds = ERRORS if model.family != "cox" else {"classical": "Classical", "HC0": "Robust"}
+        kinds = {name: words for name, words in ERRORS.items() if name in FAMILIES[model.family].errors}
+        kinds |= {} if "HC1" in kinds else {"HC0": "Robust"}
         value = model.se if model.se in kinds else "HC0"
         controls.select(
             "Standard errors", controls.to_model("se", value, lambda now, new: replace(now, se=new)), kinds
@@ -162,7 +162,7 @@ def inference(study: Study) -> None:
         lambda now, new: replace(now, confidence=round(new / 100, 8)),
     )
     controls.number("Confidence level (%)", binding, 50.0, 99.99)
-    if "strata" in FAMILIES[model.family].takes:
+    if takes(model, "strata"):
         ties = controls.to_model("ties", model.ties, lambda now, new: replace(now, ties=new))
         controls.switch("Tied times", ties, {"efron": "Efron (as R)", "breslow": "Breslow (as Stata)"})
         free = (
@@ -184,9 +184,8 @@ def _with_formula(analysis: Analysis, text: str, data: Dataset) -> Analysis:
     model = parse_formula(text, data.columns("numeric", "factor"), old)
     for column in model.columns:
         _ = data[column]  # a misspelt name is refused here, and the model stays as it was
-    takes = FAMILIES[model.family].takes
-    suits = ("status" in takes) == bool(model.status) and (
-        "exposure_time" in takes or not model.exposure_time
+    suits = (takes(model, "status")) == bool(model.status) and (
+        takes(model, "exposure_time") or not model.exposure_time
     )
     if (
         old is None

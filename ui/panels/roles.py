@@ -3,6 +3,7 @@
 from functools import partial
 
 from engine import roles
+from engine.families import takes
 from engine.study import Study
 from ui import controls
 
@@ -24,7 +25,7 @@ def outcome(study: Study) -> None:
     chosen = model.outcome.column if model else None
     columns = dict.fromkeys([*data.columns("numeric", "factor"), *([chosen] if chosen else [])])
     controls.select(
-        "Follow-up time" if model and model.family == "cox" else "Outcome",
+        "Follow-up time" if model and takes(model, "status") else "Outcome",
         controls.to_choice(
             "outcome",
             lambda now: now.model.outcome.column if now.model else None,

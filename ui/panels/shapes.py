@@ -8,6 +8,7 @@ import streamlit as st
 from engine.analysis import Analysis
 from engine.data.dataset import Dataset
 from engine.errors import CovaryError
+from engine.families import takes
 from engine.model.coding import learn
 from engine.model.shapes import LOG_BASES
 from engine.model.spec import ModelSpec, Shape, Transform, Variable
@@ -138,7 +139,7 @@ def _coding(study: Study, column: str, levels: tuple[str, ...]) -> None:
 
 def shapes(study: Study) -> None:
     model, data = study.model, study.data
-    if model.family == "linear" and data.kinds.get(model.outcome.column) == "numeric":
+    if takes(model, "outcome_shapes") and data.kinds.get(model.outcome.column) == "numeric":
         _shape(study, model.outcome, f"{model.outcome.column} (the outcome)", _OUTCOME)
     for column in (column for column in model.predictors if column in data.kinds):
         variable = model.variable(column)

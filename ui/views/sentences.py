@@ -181,10 +181,11 @@ def equation(fit: Fit, digits: int = 4) -> str:
     spec, estimates = fit.spec, fit.coefficients["estimate"].dropna()
     outcome = spec.status or spec.outcome.name
     event = f" = {listing(fit.response.event, word='or')}" if fit.response.event else ""
-    left = f"mean {outcome}" if fit.family.uses_t else f"{fit.scale.linear}({outcome}{event})"
-    pieces = (
-        [] if fit.family.has_intercept else [f"+ log baseline hazard(time{', stratum' * bool(spec.strata)})"]
-    )
+    event = " above the cut" if fit.response.categories else event
+    measured = fit.family.outcome == "measurement"
+    left = f"mean {outcome}" if measured else f"{fit.scale.linear}({outcome}{event})"
+    baseline = fit.family.baseline.replace(")", ", stratum)") if spec.strata else fit.family.baseline
+    pieces = [baseline] if baseline else []
     for name, value in estimates.items():
         pieces.append(
             f"{'−' if value < 0 else '+'} {numbers.number(abs(value), digits)}"

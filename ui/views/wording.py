@@ -156,6 +156,10 @@ def subject(fit: Fit) -> str:
         return f"mean {variable_label(fit.data, fit.spec.outcome)} is"
     if fit.scale.mean == "geometric mean":
         return f"geometric mean {outcome_label(fit)} is"
+    if fit.response.categories:
+        top = fit.response.categories[-1]
+        towards = f" (towards {_quoted(top)})" if _is_word(top) else ""
+        return f"the odds of a higher category of {outcome_label(fit)}{towards} are"
     measure = "mean count" if fit.scale.mean == "mean count" else fit.scale.effect.removesuffix(" ratio")
     return f"the {measure} of {outcome_label(fit)} {'are' if measure == 'odds' else 'is'}"
 

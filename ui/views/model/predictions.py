@@ -61,16 +61,13 @@ def _measure(fit: Fit, time: float | None, per: float) -> tuple[str, float, str]
             per,
             f"per {per:,.12g} {fit.data.units.get(timed) or fit.data.label(timed)}",
         )
-    if not fit.family.has_leverage:
+    if fit.supports("survival"):
         unit = fit.data.units.get(fit.spec.outcome.column)
         return f"survival at {f'{time:,g} {unit}' if unit else f'time {time:,g}'}", 100, "%"
     if name == "risk":
         return f"risk of {outcome}", 100, "%"
-    return (
-        f"{name} {'of ' * (not fit.family.uses_t)}{outcome}",
-        1,
-        fit.data.units.get(fit.spec.outcome.column, ""),
-    )
+    what = f"{name} {outcome}" if fit.family.outcome == "measurement" else f"{name} of {outcome}"
+    return what, 1, fit.data.units.get(fit.spec.outcome.column, "")
 
 
 def _with_unit(text: str, unit: str) -> str:
@@ -133,7 +130,7 @@ def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
         *cautions(range_notes(fit, asked.compared)),
         Figure(f"{title}, by {label}", (forest(rows[:40], title, False, null=False),)),
         Table(title, cells, exact.reset_index(allow_duplicates=True)),
-        *(_contrasts(asked, time, factor, unit) if fit.family.bounds else []),
+        *(_contrasts(asked, time, factor, unit) if fit.supports("risk_contrasts") else []),
     ]
 
 
@@ -158,7 +155,7 @@ def _contrasts(asked: Standardising, time: float | None, factor: float, unit: st
         f"{what} difference{in_units} ({level} CI)",
         f"{what} ratio ({level} CI)",
     ]
-    caption = "" if fit.family.has_leverage else f"Risks of the event by time {time:,g}."
+    caption = f"Risks of the event by time {time:,g}." if fit.supports("survival") else ""
     title = f"Standardised {what.lower()} differences and ratios"
     return [Table(title, pd.DataFrame(rows, columns=heads), table.reset_index(), caption)]
 
@@ -277,10 +274,10 @@ def report(study: Study) -> list[Block]:
     if variable is None:
         return []
     blocks: list[Block] = []
-    if analysis.design != "case_control":
+    if analysis.design != "case_control" and fit.supports("predictions"):
         asked = standardising(study, variable)
         blocks += study.cached(means, asked, time_in_force(fit, study[TIME]), study[PER] or default_per(fit))
-        blocks += [] if fit.family.has_leverage else study.cached(survival.curves, asked)
+        blocks += study.cached(survival.curves, asked) if fit.supports("survival") else []
     if has_curve(fit, variable) and not fit.layout.coder(variable).is_straight:
         reference = reference_in_force(study, fit, variable)
         # The model's own section draws a curved exposure already.
@@ -291,6 +288,7 @@ def report(study: Study) -> list[Block]:
     return blocks
 
 
-def refuse_case_control(study: Study) -> None:
+def require_predictions(study: Study) -> None:
+    study.fit.require("predictions")
     if study.analysis.design == "case_control":
         raise CovaryError(NO_RISKS)

@@ -1,6 +1,7 @@
 """A model's tables: its coefficients, in figures and in words, and its fit."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,7 @@ def coding(fit: Fit) -> str:
         )
     if spec.exposure_time:
         said.append(f"Rates are per unit of {fit.data.title(spec.exposure_time)}.")
-    if not fit.family.has_leverage:
+    if fit.response.time is not None:
         said.append(
             f"Tied times by {spec.ties.title()}'s method"
             + (f"; stratified by {listing(spec.strata)}." if spec.strata else ".")
@@ -69,9 +70,8 @@ def coding(fit: Fit) -> str:
         if spec.cluster
         else f"{ERRORS[spec.se]} standard errors"
     )
-    return " ".join(
-        [*said, f"{errors}; {f't tests on {fit.df:,.0f} df' if fit.family.uses_t else 'Wald tests'}."]
-    )
+    tests = f"t tests on {fit.df:,.0f} df" if fit.family.reference == "t" else "Wald tests"
+    return " ".join([*said, f"{errors}; {tests}."])
 
 
 def coefficient_table(fit: Fit, digits: int) -> list[Block]:
@@ -89,17 +89,30 @@ def coefficient_table(fit: Fit, digits: int) -> list[Block]:
             "SE": numbers.number(estimate.std_error, digits),
         }
         if fit.scale.ratio:
-            name = "Ratio" if fit.family.uses_t else effects.capital(fit.scale.effect)
+            name = "Ratio" if fit.scale.mean == "geometric mean" else effects.capital(fit.scale.effect)
             is_effect = column.term and not sentences.is_basis(fit, column)
             cells[f"{name} ({level} CI)"] = (
                 numbers.interval(*effects.shown(fit, estimate), True, digits) if is_effect else ""
             )
         else:
             cells[f"{level} CI"] = "no estimate" if np.isnan(estimate.estimate) else f"{low} to {high}"
-        cells["t" if fit.family.uses_t else "z"] = numbers.fixed(estimate.statistic, digits - 1)
+        cells[fit.family.reference] = numbers.fixed(estimate.statistic, digits - 1)
         rows.append(cells | {"P": numbers.p_value(estimate.p_value)})
     caption = " ".join([*_how_to_read(fit), coding(fit)])
-    return [Table("Coefficients", pd.DataFrame(rows), table.reset_index(), caption)] if rows else []
+    blocks: list[Block] = [Table("Coefficients", pd.DataFrame(rows), table.reset_index(), caption)]
+    return (blocks if rows else []) + _thresholds(fit, digits)
+
+
+def _thresholds(fit: Fit, digits: int) -> list[Block]:
+    if (table := fit.thresholds) is None:
+        return []
+    cells = {
+        "Cut": [f"{low} | {high}" for low, high in pairwise(fit.response.categories)],
+        "Threshold": [numbers.number(value, digits) for value in table["estimate"]],
+        "SE": [numbers.number(value, digits) for value in table["std_error"]],
+    }
+    caption = "The log odds of lying below each cut, where every term is zero."
+    return [Table("Thresholds", pd.DataFrame(cells), table[["estimate", "std_error"]].reset_index(), caption)]
 
 
 def _how_to_read(fit: Fit) -> Iterator[str]:
