@@ -1,9 +1,11 @@
-"""What `version-1.covary` holds. That file is never rewritten: it stands for those that users have saved."""
+"""What the `version-N.covary` files hold. They are never rewritten: they stand for users' own."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from engine.analysis import Analysis, NamedModel
+from engine.analysis import Analysis, NamedModel, Trial
 from engine.data.dataset import Dataset, as_dataset
 from engine.data.notes import Fix, Note
 from engine.data.options import ReadOptions
@@ -102,4 +104,17 @@ ANALYSIS = Analysis(
     ),
     selected=NamedModel("Backward selection", ModelSpec(Variable("days").then("log"), ((ARM,),))),
     settings={"explore.part": "matrix", "explore.matrix": ("age", "weight"), "explore.table.analysed": False},
+)
+
+# Version 2 adds reading options, two kinds of step, a kept model's roles, trials and the ordinal family.
+WITH_GAIN = replace(ANALYSIS.named(), model=ANALYSIS.model.adding("gain"), mediators=())
+ANALYSIS_2 = replace(
+    ANALYSIS,
+    reading=replace(
+        ANALYSIS.reading, header_rows=2, first_row=4, last_row=63, skip_columns=("note",), unmerged=("arm",)
+    ),
+    recipe=(*RECIPE, steps.ReadNumbers("crp", ","), steps.Confirm("died", "event", ("yes",))),
+    kept=(NamedModel("Bands", ModelSpec(Variable("age_band"), ((ARM,),), "ordinal"), "arm", (), ("gain",)),),
+    settings={**ANALYSIS.settings, "comparison.level": ("arm", "placebo")},
+    trials=(Trial("mediators: gain", False, True, WITH_GAIN, ANALYSIS.named()),),
 )

@@ -190,6 +190,18 @@ def test_a_version_1_file_opens_whole():
     assert Study(project.data, project.analysis).fit.n == Study(sample.DATA, sample.ANALYSIS).fit.n > 30
 
 
+def test_version_2_files_open_whole():
+    project = open_project(TESTS / "project" / "version-2.covary")
+    assert_same(project.data, sample.DATA)
+    assert (project.analysis, project.analysis.trials) == (sample.ANALYSIS_2, sample.ANALYSIS_2.trials)
+    assert {type(step) for step in project.analysis.recipe} == set(get_args(Step))
+    fit = Study(project.data, project.analysis).fit
+    alone = open_project(TESTS / "project" / "version-2-without-data.covary")
+    again = Study(sample.DATA, applied(alone, sample.DATA, None)[0]).fit
+    pd.testing.assert_frame_equal(again.coefficients, fit.coefficients)
+    assert dict(next(each.codes for each in alone.columns if each.name == "died")) == {"no": 0, "yes": 1}
+
+
 def test_a_version_1_file_with_empty_choices_opens_and_works():
     """Its controls could come back empty, and that was saved."""
     analysis = json.loads(project.analysis_to_json(FEV.analysis))["analysis"]
