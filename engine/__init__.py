@@ -40,6 +40,7 @@ _PUBLIC = {
     "diagnostics.assumptions": "check_assumptions",
     "diagnostics.counts": "count_frequencies",
     "diagnostics.hazards": "cox_zph",
+    "diagnostics.proportional_odds": "brant_test",
     "diagnostics.periods": "hazard_ratios_by_period",
     "diagnostics.linearity": "linearity_tests",
     "diagnostics.remedies": "remedies try_remedy",

@@ -30,7 +30,8 @@ def best_subsets() -> None:
         panel.forced(study)
         offered = {name: plan.CRITERIA[name] for name in criteria_of(fit)}
         criterion = controls.select("Criterion", plan.CRITERION, offered, width=190)
-        panel.options(folds=True)
+        if "cv_error" in offered:
+            panel.options(folds=True)
     search = plan.search_of(study)
     table = subsets.subsets_of(study, search)
     size = subsets.size_of(study, table)
@@ -45,13 +46,15 @@ def best_subsets() -> None:
         account = subsets.account(search, table, criterion, size)
         panel.adopt(study, search, table.loc[size, "terms"], account)
     show.show([*plan.sample_notes(study, search), *subsets.details(search, table, criterion, size)])
-    panel.repeat(search, "Repeat the search inside each fold, for an honest error")
+    if "cv_error" in offered:
+        panel.repeat(search, "Repeat the search inside each fold, for an honest error")
     if plan.repeats(study, search):
         show.show(subsets.honest_error(study, search))
     show.show([subsets.HELP])
 
 
 def prediction_error() -> None:
+    fit.require("prediction_error")
     with row:
         columns = controls.column_options(study.data, plan.split_columns(study))
         column = controls.select(
@@ -70,6 +73,7 @@ def prediction_error() -> None:
 
 
 def pruned_tree() -> None:
+    fit.require("prediction_error")
     with row:
         panel.options(folds=True)
     search = plan.search_of(study)

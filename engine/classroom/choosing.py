@@ -11,7 +11,6 @@ from ..model.fit import Fit
 from ..model.refit import Refits
 from ..selection.pool import Pool
 from ..selection.prediction import apparent, held_out
-from ..selection.scoring import Scorer
 from ..selection.stepwise import By, Rule, choose
 from ..selection.validation import random_folds
 from .studies import STUDIES, Repeats, drawn_from, normals, sample, standardised
@@ -55,9 +54,9 @@ def stepwise_studies(seed: int, by: By, effect: float, correlation: float, rows:
     weights, rule = drawn_from(_POPULATION, rows, SELECTIONS, seed), Rule("backward", by, 0.05)
     chosen, working = [], []
     for study in weights:
-        scorer = Scorer(pool, study)
-        chosen.append(choose(scorer, rule)[0])
-        working.append(scorer(chosen[-1][None]).working[0])
+        refits = pool.refits.reweighted(study)
+        chosen.append(choose(pool, refits, rule)[0])
+        working.append(refits.subsets(chosen[-1][None]).parameters[0])
     first = np.repeat(np.arange(_POPULATION), weights[0].astype(int))
     return Selections(
         np.array(chosen),
@@ -93,8 +92,8 @@ def overfitting(seed: int, rows: int, noise: float) -> Overfitting:
     repeats = [Repeats(model, outcomes) for model in Refits(whole).models(map(pool.chosen, degrees))]
     errors = pd.DataFrame(
         {
-            "apparent": apparent(Scorer(pool), folds, degrees),
-            "cross_validated": held_out(pool, folds, lambda _: degrees).error,
+            "apparent": apparent(pool.refits, folds, degrees),
+            "cross_validated": held_out(pool.refits, folds, lambda _: degrees).error,
             "bias": [((each.fitted.mean(axis=0) - true_curve(x)) ** 2).mean() for each in repeats],
             "variance": [each.fitted.var(axis=0).mean() for each in repeats],
         },

@@ -7,14 +7,15 @@ import pandas as pd
 
 from ..inference.comparison import check_predictor
 from ..model.fit import Fit
-from .binary import check_calibration, gives_risks
+from .binary import check_calibration
 from .check import Assumption, Check
 from .collinearity import check_collinearity
-from .counts import check_dispersion, models_counts
+from .counts import check_dispersion
 from .hazards import check_hazards
 from .independence import check_independence
 from .linearity import check_linearity
 from .normality import check_normality
+from .proportional_odds import check_proportional_odds
 from .variance import check_variance
 
 # A check's function, then its arguments. Kept apart so that a cache can key on only what each check reads.
@@ -23,17 +24,18 @@ Call = tuple[Callable[..., Check], tuple[Any, ...]]
 
 def checks_for(fit: Fit, exposure: str | None = None, shared_by: str | None = None) -> dict[Assumption, Call]:
     """The checks that apply, in the order in which to mend them."""
-    calls: dict[Assumption, tuple[bool, Call]] = {
-        "linearity": (True, (check_linearity, (fit,))),
-        "normality": (fit.family.uses_t, (check_normality, (fit, exposure))),
-        "constant_variance": (fit.family.uses_t, (check_variance, (fit,))),
-        "calibration": (gives_risks(fit), (check_calibration, (fit,))),
-        "dispersion": (models_counts(fit), (check_dispersion, (fit,))),
-        "proportional_hazards": (not fit.family.has_leverage, (check_hazards, (fit,))),
-        "collinearity": (True, (check_collinearity, (fit, exposure))),
-        "independence": (True, (check_independence, (fit, shared_by))),
+    calls: dict[Assumption, Call] = {
+        "linearity": (check_linearity, (fit,)),
+        "normality": (check_normality, (fit, exposure)),
+        "constant_variance": (check_variance, (fit,)),
+        "calibration": (check_calibration, (fit,)),
+        "dispersion": (check_dispersion, (fit,)),
+        "proportional_hazards": (check_hazards, (fit,)),
+        "proportional_odds": (check_proportional_odds, (fit,)),
+        "collinearity": (check_collinearity, (fit, exposure)),
+        "independence": (check_independence, (fit, shared_by)),
     }
-    return {name: call for name, (applies, call) in calls.items() if applies}
+    return {name: calls[name] for name in fit.checks}
 
 
 def check_assumptions(fit: Fit, exposure: str | None = None, shared_by: str | None = None) -> pd.DataFrame:

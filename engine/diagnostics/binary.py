@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..errors import CovaryError
 from ..model.concordance import c_statistic
 from ..model.fit import Fit
 from ..text import count
@@ -12,19 +11,12 @@ from .check import Check
 from .variance import tied_fitted
 
 
-def gives_risks(fit: Fit) -> bool:
-    return fit.scale.mean == "risk"
-
-
-def _require_risks(fit: Fit) -> None:
-    if not gives_risks(fit):
-        raise CovaryError(f"This {fit.family.title} model gives no risks. Fit a logistic model.")
-
-
 def calibration(fit: Fit, bins: int = 10) -> pd.DataFrame:
     """By group of fitted risk: `n`, the mean `fitted` and `observed` risks, Wilson's 95% limits for the
     observed one (`conf_low`, `conf_high`), and the `margin` by which chance would part the two."""
-    _require_risks(fit)
+    from statsmodels.stats.proportion import proportion_confint
+
+    fit.require("risks")
     risk = tied_fitted(fit)
     values, groups = np.unique(risk, return_inverse=True)
     if len(values) > bins:
@@ -35,18 +27,15 @@ def calibration(fit: Fit, bins: int = 10) -> pd.DataFrame:
         np.bincount(groups, part)[sizes > 0] / n
         for part in (fit.fitted, fit.response.y, np.maximum(risk * (1 - risk), 0))
     )
-    z = special.ndtri(0.975)
-    centre, scale = observed + z * z / (2 * n), 1 + z * z / n
-    half = z * np.sqrt(observed * (1 - observed) / n + (z / (2 * n)) ** 2)
-    columns = {"n": n, "fitted": fitted, "observed": observed}
-    limits = {"conf_low": (centre - half) / scale, "conf_high": (centre + half) / scale}
-    index = pd.RangeIndex(1, len(n) + 1, name="group")
-    return pd.DataFrame({**columns, **limits, "margin": z * np.sqrt(variance / n)}, index)
+    low, high = proportion_confint(observed * n, n, method="wilson")
+    columns = {"n": n, "fitted": fitted, "observed": observed, "conf_low": low, "conf_high": high}
+    margin = special.ndtri(0.975) * np.sqrt(variance / n)
+    return pd.DataFrame({**columns, "margin": margin}, pd.RangeIndex(1, len(n) + 1, name="group"))
 
 
 def roc_curve(fit: Fit) -> pd.DataFrame:
     """The `sensitivity` and `specificity` of calling an event from each fitted risk (`threshold`) upwards."""
-    _require_risks(fit)
+    fit.require("risks")
     values, places = np.unique(tied_fitted(fit), return_inverse=True)
     y = fit.response.y
     found, mistaken = (np.r_[0, np.cumsum(np.bincount(places, part)[::-1])] for part in (y, 1 - y))

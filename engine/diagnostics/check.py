@@ -52,7 +52,7 @@ def verdict_of(large: bool, flagged: bool) -> Verdict:
 def chance_level(fit: Fit) -> float:
     """The P below which chance is ruled out. With fewer than 20 events per parameter, tests that rest on
     large samples reject up to twice as often as they should, so the level is halved."""
-    return CHANCE / 2 if not fit.family.uses_t and fit.stats["per_parameter"] < 20 else CHANCE
+    return CHANCE / 2 if fit.family.reference == "z" and fit.stats["per_parameter"] < 20 else CHANCE
 
 
 def worst_first(table: pd.DataFrame, size: str) -> pd.DataFrame:

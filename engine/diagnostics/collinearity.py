@@ -20,8 +20,8 @@ _MOST_SUSPECTS = 12
 def term_places(fit: Fit) -> dict[Term, Ints]:
     """Each term's places in `fit.names`, for the terms that have an estimate."""
     found: dict[Term, list[int]] = {}
-    for place, column in enumerate(fit.space.kept):
-        found.setdefault(fit.layout.columns[column].term, []).append(place)
+    for place, column in enumerate(fit.columns):
+        found.setdefault(column.term, []).append(place)
     return {term: np.array(places) for term, places in found.items() if term}
 
 
@@ -32,8 +32,8 @@ def _root(fit: Fit) -> tuple[Floats, dict[Term, Ints]]:
     if not places:
         return np.empty((0, 0)), {}
     skip = min(each[0] for each in places.values())
-    whole = linalg.cholesky(basis.T @ fit.information @ basis) @ basis.T @ fit.design.basis.span
-    root = np.linalg.qr(whole[:, fit.space.kept])[1][skip:, skip:]
+    whole = linalg.cholesky(basis.T @ fit.information @ basis) @ basis.T @ fit.column_directions
+    root = np.linalg.qr(whole)[1][skip:, skip:]
     return root / np.linalg.norm(root, axis=0), {term: each - skip for term, each in places.items()}
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..errors import CovaryError
 from ..model.fit import Fit
 from .check import CHANCE, Check, against_limit, beside, unjudged, verdict_of
 from .residuals import EXACT_FIT
@@ -13,14 +12,9 @@ DISPERSION_LIMIT = 1.5
 _MOST_BARS, _MOST_MEANS = 20, 5_000
 
 
-def models_counts(fit: Fit) -> bool:
-    return "pearson_dispersion" in fit.stats and not fit.response.needs_robust
-
-
 def count_frequencies(fit: Fit) -> pd.DataFrame:
     """The rows `observed` and `expected` with a count from `low` to `high`; the last range is open."""
-    if not models_counts(fit):
-        raise CovaryError(f"This {fit.family.title} model is not one of counts. Fit a Poisson model.")
+    fit.require("counts")
     y = fit.response.y
     first, top = np.floor(np.quantile(y, [0.005, 0.995]))
     first = 0 if top < _MOST_BARS else first
@@ -55,7 +49,7 @@ def _chance(fit: Fit, dispersion: float, df: int) -> float:
 
 def check_dispersion(fit: Fit) -> Check:
     # A level without events is fitted exactly, so its rows would only dilute the spread of the rest.
-    df = int(fit.free_rows.sum()) - len(fit.space.kept)
+    df = int(fit.free_rows.sum()) - len(fit.columns)
     if df < 1:
         return unjudged("dispersion", EXACT_FIT)
     dispersion = fit.stats["pearson_dispersion"] * fit.df_residual / df

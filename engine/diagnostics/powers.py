@@ -73,10 +73,7 @@ class BoxCox:
 
 
 def _outcome_logs(fit: Fit) -> tuple[Variable, Floats]:
-    if not fit.family.uses_t:
-        raise CovaryError(
-            f"Only a linear model's outcome has powers, not that of a {fit.family.title} model."
-        )
+    fit.require("outcome_powers")
     if fit.fits_exactly:
         raise CovaryError(f"{EXACT_FIT} Keep the outcome as it is.")
     base = positive(fit, fit.spec.outcome.column)

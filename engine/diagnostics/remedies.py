@@ -25,6 +25,7 @@ from .check import Assumption
 from .collinearity import closest_partner
 from .linearity import KNOTS, inner_variable
 from .powers import positive, raised
+from .proportional_odds import models_at_cuts
 from .residuals import main_terms, numeric_predictors
 
 
@@ -72,10 +73,9 @@ class Remedy:
 
 def try_remedy(fit: Fit, remedy: Remedy) -> tuple[Fit, Fit]:
     """The model before and after, on the same rows."""
-    data, design = prepare(fit.data, (remedy.step,)) if remedy.step else fit.data, fit.design
-    needed = design.columns
+    data, needed = prepare(fit.data, (remedy.step,)) if remedy.step else fit.data, fit.sample.columns
     unchanged = set(needed) <= set(remedy.model.columns)
-    after = fit_model(data, remedy.model, () if unchanged else needed, design.excluded)
+    after = fit_model(data, remedy.model, () if unchanged else needed, fit.sample.excluded)
     return (fit if after.n == fit.n else fit_alike(fit, also=remedy.model.columns)), after
 
 
@@ -178,6 +178,17 @@ def _strata(fit: Fit, column: str, exposure: str | None) -> Iterator[Remedy]:
         )
 
 
+def _one_cut(fit: Fit, *_: object) -> Iterator[Remedy]:
+    """The most even cut first."""
+    names = fit.response.categories
+    for name, model in sorted(
+        models_at_cuts(fit).items(),
+        key=lambda cut: abs(fit.sample.mean(fit.response.y > names.index(cut[0]) + 1) - 0.5),
+    ):
+        cost = "Its odds ratios are for this cut alone, which should be chosen for its meaning and not its P."
+        yield Remedy(f"Above {name}", model, cost)
+
+
 def _overlap(fit: Fit, column: str, exposure: str | None) -> Iterator[Remedy]:
     numeric, partner = numeric_predictors(fit), closest_partner(fit, column)
     if partner is not None:
@@ -226,6 +237,7 @@ _REMEDIES: dict[Assumption, tuple[Callable[..., Iterator[Remedy]], bool]] = {
     "calibration": (_shapes_and_products, True),
     "dispersion": (_dispersion, False),
     "proportional_hazards": (_strata, True),
+    "proportional_odds": (_one_cut, False),
     "collinearity": (_overlap, True),
     "independence": (_clusters, True),
 }

@@ -72,9 +72,9 @@ def partial_residuals(fit: Fit, column: str) -> pd.DataFrame:
         name: fit.frame[name].mode().iloc[0] if groups(fit, name) else fit.frame[name].median()
         for name in fit.spec.partners(column)
     }
-    coefficients = np.zeros(len(layout.columns))
-    coefficients[fit.space.kept] = fit.coefficient_gradients @ fit.parameters
-    component = layout.encode(fit.frame, held, terms) @ coefficients[layout.places(terms)]
+    estimates = dict(zip(fit.columns, fit.estimates, strict=True))
+    coefficients = [estimates.get(layout.columns[at], 0.0) for at in layout.places(terms)]
+    component = layout.encode(fit.frame, held, terms) @ coefficients
     kept, weights, scores = _informative(fit)
     component = (component - component.mean())[kept]
     columns = {"component": component, "partial": component + scores / weights, "weight": weights}

@@ -77,7 +77,7 @@ class ScoreTests:
         if fit.robust or dispersion > DISPERSION_LIMIT:
             parts = fit.robust_rows(fit.scores(apart().T))
             return special.chdtrc(df, score @ np.linalg.pinv(parts.T @ parts, hermitian=True) @ score)
-        if fit.family.uses_t:
+        if fit.supports("sums_of_squares"):
             left = max(fit.residual_variance * fit.df_residual - gain, 1e-15 * gain)
             return special.fdtrc(df, spare, gain / df / (left / spare))
         if self._weights.sum() < _AMPLE_INFORMATION and special.chdtrc(df, gain / dispersion) < CHANCE:

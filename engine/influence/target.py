@@ -16,16 +16,15 @@ def same_coefficients(fit: Fit, refit: Fit) -> list[str]:
     A name can outlive its meaning: when a reference level becomes infinite another takes its place, and
     when a column is lost as a combination of others, they absorb it.
     """
-    layout, space = refit.layout, refit.space
-    coders = fit.layout.coders
+    layout, coders = refit.layout, fit.layout.coders
     moved = {v.column for v, coder in layout.coders.items() if coder.reference != coders[v].reference}
     moved |= {v.column for v, c in layout.coders.items() if c.sum_coded and c.levels != coders[v].levels}
     moved |= {v.column for v, c in layout.coders.items() if c.sum_coded != coders[v].sum_coded}
     touched = [term_columns(term) for term in fit.spec.terms_with(*moved)]
     changed = {c.name for c in layout.columns if any(term_columns(c.term) <= each for each in touched)}
-    for place in space.dropped:
-        if layout.names[place] in fit.names:
-            changed |= {layout.names[at] for at in space.absorbing(refit.design, place)}
+    for column, absorbing in refit.dropped.items():
+        if column.name in fit.names:
+            changed |= {each.name for each in absorbing}
     kept = set(refit.names) - changed
     return [name for name in fit.names if name in kept]
 

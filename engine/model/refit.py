@@ -1,7 +1,8 @@
 """The one way to refit a model many times: on its own matrix, so that knots, centres and levels stay."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
@@ -15,6 +16,7 @@ from .likelihood import Likelihood
 from .separation import estimates
 from .solver import inverted, maximise
 from .spec import Term
+from .subsets import Blocks, Climber, LeastSquares, Subsets
 from .subspace import Subspace, likelihood_of, subspace
 
 _WIDE, _LONG = 12, 10_000  # coefficients and rows from which an information matrix is worth avoiding
@@ -32,15 +34,14 @@ def weightings_at_once(fit: Fit) -> int:
     return batch_size(fit.n, None if fit.likelihood.couples_rows else fit)
 
 
-@dataclass(frozen=True, eq=False)
 class Refits:
     """Refits of `fit`, or of models with some of its terms: to its own rows or to each of a batch of
     `weights`, (batch, rows). A weight of k stands for k copies of the row."""
 
-    fit: Fit
-    weights: Floats | None = None
-    _sums: dict[Design, tuple[Floats, Floats]] = field(default_factory=dict)
-    _found: dict[tuple[Design, tuple[Term, ...]], Floats] = field(default_factory=dict)
+    def __init__(self, fit: Fit, weights: Floats | None = None) -> None:
+        self.fit, self.weights = fit, weights
+        self._sums: dict[Design, tuple[Floats, Floats]] = {}
+        self._found: dict[tuple[Design, tuple[Term, ...]], Floats] = {}
 
     def parameters(self, model: Fit | None = None) -> Floats:
         """The parameters of the fit, or of another `model` of the same rows, under each weighting. NaN where
@@ -49,11 +50,11 @@ class Refits:
         if self.weights is None:
             return model.parameters[None]
         if (key := (model.design, model.space.terms)) not in self._found:
-            solve = self._least_squares if model.likelihood.quadratic else _reweighted
+            solve = self._by_sums if model.likelihood.quadratic else _reweighted
             self._found[key] = solve(model, np.asarray(self.weights, float))
         return self._found[key]
 
-    def _least_squares(self, model: Fit, weights: Floats) -> Floats:
+    def _by_sums(self, model: Fit, weights: Floats) -> Floats:
         """Models of one design share its sums of squares and products."""
         if model.design not in self._sums:
             likelihood = replace(model.likelihood, weights=weights, products=model.design.products)
@@ -88,6 +89,55 @@ class Refits:
     def with_columns(self, terms: Iterable[Term] | None = None) -> "Extension":
         """For refits with all terms, or some, and columns that the design lacks."""
         return Extension(self.fit, self.fit.directions(terms))
+
+    # For searches, which try many subsets of the terms under one weighting at a time.
+
+    def reweighted(self, weights: Floats) -> "Refits":
+        """Under one weighting, (rows,). Its subsets start from what these refits have found of them."""
+        refits = Refits(self.fit, weights[None])
+        refits._blocks = self._blocks
+        return refits
+
+    def subsets(self, masks: Mask) -> Subsets:
+        """The models with the terms in each row of `masks`. Unlike `models`, they follow the weights and are
+        never refused: a lost level counts as an average one, and separation is taken to its limit."""
+        return Subsets(self._solver, masks)
+
+    @cached_property
+    def full(self) -> Subsets:
+        return self.subsets(np.ones((1, len(self.fit.spec.terms)), bool))
+
+    @property
+    def widths(self) -> Ints:
+        """The most coefficients that each term can add."""
+        return self._blocks.widths
+
+    @cached_property
+    def n(self) -> float:
+        return self.fit.n if self.weights is None else self.weights.sum()
+
+    @cached_property
+    def observations(self) -> float:
+        """The sample size in BIC."""
+        return (self.fit.observations if self.weights is None else self.weights @ self.fit.observations).sum()
+
+    @property
+    def least_squares(self) -> LeastSquares:
+        """A linear model's PRESS and sums of products."""
+        if not isinstance(self._solver, LeastSquares):
+            raise self.fit.family.refusal("sums_of_squares")
+        return self._solver
+
+    @cached_property
+    def _blocks(self) -> Blocks:
+        return Blocks(self.fit, Refits(self.fit).model)
+
+    @cached_property
+    def _solver(self) -> LeastSquares | Climber:
+        (weights,) = [None] if self.weights is None else self.weights
+        if self.fit.likelihood.quadratic:
+            return LeastSquares(self._blocks, weights)
+        return Climber(self._blocks, weights, batch_size(self.fit.n, self.fit))
 
 
 def _from_parent(fit: Fit, spaces: Sequence[Subspace], hold: bool) -> dict[tuple[Term, ...], Fit]:

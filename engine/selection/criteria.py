@@ -2,26 +2,32 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from ..arrays import Floats, Ints
-from .scoring import Scorer
+from ..model.refit import Refits
 
-Criterion = Callable[[Scorer, Floats, Ints], Floats]
-
-
-def aic(scorer: Scorer, deviance: Floats, rank: Ints) -> Floats:
-    return deviance + 2 * (rank + scorer.fit.extra_parameters)
+Criterion = Callable[[Refits, Floats, Ints], Floats]
 
 
-def bic(scorer: Scorer, deviance: Floats, rank: Ints) -> Floats:
-    return deviance + scorer.bic_penalty * (rank + scorer.fit.extra_parameters)
+def aic(refits: Refits, deviance: Floats, rank: Ints) -> Floats:
+    return deviance + 2 * (rank + refits.fit.extra_parameters)
 
 
-def mean_square(scorer: Scorer, deviance: Floats, rank: Ints) -> Floats:
+def bic(refits: Refits, deviance: Floats, rank: Ints) -> Floats:
+    return deviance + np.log(refits.observations) * (rank + refits.fit.extra_parameters)
+
+
+def residual_squares(refits: Refits, deviance: Floats) -> Floats:
+    return refits.n * np.exp(deviance / refits.n - 1) / (2 * np.pi)
+
+
+def mean_square(refits: Refits, deviance: Floats, rank: Ints) -> Floats:
     """The residual variance, which falls as adjusted R² rises."""
-    return scorer.squares_of(deviance) / (scorer.n - rank).clip(1e-9)
+    return residual_squares(refits, deviance) / (refits.n - rank).clip(1e-9)
 
 
-def mallows_cp(scorer: Scorer, deviance: Floats, rank: Ints) -> Floats:
+def mallows_cp(refits: Refits, deviance: Floats, rank: Ints) -> Floats:
     """RSS/s² − n + 2k, with s² from the model with every candidate."""
-    variance = mean_square(scorer, scorer.full.deviance, scorer.full.rank)
-    return scorer.squares_of(deviance) / variance - scorer.n + 2 * rank
+    variance = mean_square(refits, refits.full.deviance, refits.full.rank)
+    return residual_squares(refits, deviance) / variance - refits.n + 2 * rank

@@ -6,8 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Mask
 from ..model.fit import Fit
-from .pool import Pool
-from .scoring import Scorer
+from ..model.refit import Refits
 from .validation import (
     FOLDS,
     Errors,
@@ -30,43 +29,44 @@ class PredictionError(dict[str, float]):
 
 
 def held_out(
-    pool: Pool, division: Ints, choose: Callable[[Scorer], Mask], among: Mask | None = None
+    refits: Refits, division: Ints, choose: Callable[[Refits], Mask], among: Mask | None = None
 ) -> Errors:
     """The errors of the subsets that `choose` picks, and estimates, from each fold's other rows.
 
     Under separation a Brier score settles, but a deviance may grow for as long as the solver goes on. Then
     it is NaN.
     """
-    measure = measure_of(pool.fit)
+    fit, measure = refits.fit, measure_of(refits.fit)
 
     def predict(learn: Mask) -> Floats:
-        scorer, test = Scorer(pool, learn.astype(float)), ~learn if among is None else among & ~learn
-        subsets = choose(scorer)
-        eta = scorer.predictions(subsets)
-        for place, drift in scorer.drifts(subsets).items() if measure.poisson else ():
-            now, further = measure.loss(pool.fit, np.array([eta[place], eta[place] + drift]), learn, test)
+        fold, test = refits.reweighted(learn.astype(float)), ~learn if among is None else among & ~learn
+        models = fold.subsets(choose(fold))
+        eta = models.linear_predictors()
+        for place, drift in models.drifts() if measure.poisson else ():
+            now, further = measure.loss(fit, np.array([eta[place], eta[place] + drift]), learn, test)
             if not abs(further - now) < _SETTLED:
                 eta[place] = np.nan
         return eta
 
-    return validate(pool.fit, division, predict, among)
+    return validate(fit, division, predict, among)
 
 
-def apparent(scorer: Scorer, division: Ints, subsets: Mask) -> Floats:
+def apparent(refits: Refits, division: Ints, subsets: Mask) -> Floats:
     """The errors in the rows that were learnt from, measured fold by fold as held-out errors are."""
-    eta = scorer.predictions(subsets)
-    return validate(scorer.fit, division, lambda _: eta).error
+    eta = refits.subsets(subsets).linear_predictors()
+    return validate(refits.fit, division, lambda _: eta).error
 
 
 def split_of(fit: Fit, seed: int, column: str | None, test: Iterable[object]) -> Ints:
     return random_split(fit, seed) if column is None else column_split(fit, column, test)
 
 
-def errors_of(pool: Pool, choose: Callable[[Scorer], Mask], division: Ints, split: Ints) -> PredictionError:
+def errors_of(
+    refits: Refits, choose: Callable[[Refits], Mask], division: Ints, split: Ints
+) -> PredictionError:
     """The apparent, cross-validated and test errors of a way of choosing one subset."""
-    scorer, fit = Scorer(pool), pool.fit
-    seen = apparent(scorer, division, choose(scorer))
-    crossed, tested = held_out(pool, division, choose), held_out(pool, split, choose)
+    fit, seen = refits.fit, apparent(refits, division, choose(refits))
+    crossed, tested = held_out(refits, division, choose), held_out(refits, split, choose)
     result = PredictionError(
         apparent_error=float(seen[0]),
         cv_error=float(crossed.error[0]),
@@ -90,15 +90,13 @@ def prediction_error(
     The test set is a random third of the rows, or those whose `split_by` column is among `test`.
     These figures take the model's terms as given. If the data chose them, see `subsets_error`.
     """
-    pool = Pool.whole(fit)
-    model = pool.everything[None]
+    refits, model = Refits(fit), np.ones((1, len(fit.spec.terms)), bool)
     division, split = random_folds(fit, folds, seed), split_of(fit, seed, split_by, test)
-    result = errors_of(pool, lambda _: model, division, split)
+    result = errors_of(refits, lambda _: model, division, split)
     result.update(aic=fit.stats["aic"], bic=fit.stats["bic"])
-    if fit.family.uses_t:
-        result.update(
-            press=float(Scorer(pool).press(model)[0]), adjusted_r_squared=fit.stats["adjusted_r_squared"]
-        )
+    if fit.supports("sums_of_squares"):
+        result["press"] = float(refits.least_squares.press(model)[0])
+        result["adjusted_r_squared"] = fit.stats["adjusted_r_squared"]
         if np.isnan(result["press"]):
             result.notes += (
                 "There is no PRESS: a row has a leverage of 1, so the others cannot predict it.",

@@ -4,8 +4,9 @@ import numpy as np
 
 from .. import progress
 from ..arrays import Floats, Ints, Mask
+from ..model.refit import Refits
 from .criteria import Criterion
-from .scoring import Scorer
+from .pool import Pool
 
 _SWEPT_TOGETHER = 1 << 17  # numbers in a batch of matrices, so that memory stays bounded
 
@@ -29,22 +30,19 @@ class _Leaders:
         return self.subsets[np.isfinite(self.values)]
 
 
-def by_sweeping(scorer: Scorer, criterion: Criterion) -> Mask:
+def by_sweeping(pool: Pool, refits: Refits, criterion: Criterion) -> Mask:
     """Visit every subset of a linear model, at about a dozen multiplications each.
 
     Term by term, each matrix of partial cross-products gives two smaller ones: without the term, and with
     it partialled out. What is left at the end is a residual sum of squares. A subset's bits name its terms.
     """
-    pool, leaders = scorer.pool, _Leaders(len(scorer.pool.terms))
+    leaders, widths = _Leaders(len(pool.terms)), refits.widths
     # Wide terms go first, while the matrices are few. A product follows the terms that it contains.
-    free = sorted(pool.free, key=lambda place: (len(pool.terms[place]), -pool.widths[place]))
-    order = np.concatenate(
-        [np.flatnonzero(pool.held(pool.forced[None])[0])] + [np.flatnonzero(pool.owners == t) for t in free]
-    )
+    free = sorted(pool.free, key=lambda place: (len(pool.terms[place]), -widths[place]))
     bits = 1 << np.arange(len(free))
     needs = pool.contains[np.ix_(free, free)] @ bits
-    products = scorer.cross_products()[np.ix_([*order, -1], [*order, -1])][:, :, None]
-    products, rank = _partialled(products, len(order) - pool.widths[free].sum(), scorer.n)
+    products = refits.least_squares.cross_products([*np.flatnonzero(pool.forced), *free])[:, :, None]
+    products, rank = _partialled(products, 1 + widths[pool.forced].sum(), refits.n)
     waiting = [(0, products, np.zeros(1, np.int64), rank)]
     while waiting:
         done, products, codes, rank = waiting.pop()
@@ -53,14 +51,15 @@ def by_sweeping(scorer: Scorer, criterion: Criterion) -> Mask:
                 waiting.append((done, products[:, :, half:], codes[half:], rank[half:]))
                 products, codes, rank = products[:, :, :half], codes[:half], rank[:half]
                 continue
-            width = pool.widths[free[done]]
+            width = widths[free[done]]
             may = (codes & needs[done]) == needs[done] if needs[done] else slice(None)
-            entered, gained = _partialled(products[:, :, may], width, scorer.n)
+            entered, gained = _partialled(products[:, :, may], width, refits.n)
             products = np.concatenate([products[width:, width:], entered], axis=2)
             codes, rank = np.r_[codes, codes[may] | bits[done]], np.r_[rank, rank[may] + gained]
             done += 1
         sizes = np.bitwise_count(codes).astype(np.intp) + pool.forced.sum()
-        for place in leaders.improved(sizes, criterion(scorer, scorer.deviance_of(products[0, 0]), rank)):
+        deviance = refits.least_squares.deviance_of(products[0, 0])
+        for place in leaders.improved(sizes, criterion(refits, deviance, rank)):
             leaders.subsets[sizes[place]] = pool.forced
             leaders.subsets[sizes[place], free] = codes[place] & bits
         progress.report(1 / (1 + len(waiting)))
@@ -78,22 +77,23 @@ def _partialled(products: Floats, width: int, rows: float) -> tuple[Floats, Ints
     return products, gained
 
 
-def by_bounding(scorer: Scorer, criterion: Criterion, each_size: bool = True) -> Mask:
+def by_bounding(pool: Pool, refits: Refits, criterion: Criterion, each_size: bool = True) -> Mask:
     """Branch and bound (Furnival and Wilson 1974), on each subset's own maximum likelihood.
 
     Dropping terms cannot lower the deviance, so a branch is left once its top could not lead at any size
     that the branch reaches. The terms that matter most head the largest branches, which then end soonest.
     Without `each_size` far fewer are fitted, and only the best of all is sure to be among those returned.
     """
-    pool, leaders = scorer.pool, _Leaders(len(scorer.pool.terms))
+    leaders, widths = _Leaders(len(pool.terms)), refits.widths
 
     def tried(subsets: Mask, dropped: int = 0) -> tuple[Floats, Ints]:
         with progress.part(dropped, len(pool.free) + 1):
-            scores, sizes = scorer(subsets), subsets.sum(axis=1)
-        values = np.where(pool.allowed(subsets), criterion(scorer, scores.deviance, scores.rank), np.inf)
+            models = refits.subsets(subsets)
+            deviance, rank, sizes = models.deviance, models.rank, subsets.sum(axis=1)
+        values = np.where(pool.allowed(subsets), criterion(refits, deviance, rank), np.inf)
         places = leaders.improved(sizes, values)
         leaders.subsets[sizes[places]] = subsets[places]
-        return scores.deviance, scores.rank
+        return deviance, rank
 
     def to_beat(sizes: Ints) -> Floats:
         return leaders.values[sizes] if each_size else leaders.values.min()
@@ -106,22 +106,20 @@ def by_bounding(scorer: Scorer, criterion: Criterion, each_size: bool = True) ->
     order, without = pool.free[ranked], without[ranked]
     # The terms that matter most, up to each size, are usually its best subset, and a high bar for the rest.
     likely = pool.closed(pool.forced | (np.tri(len(order), k=-1, dtype=bool) @ alone[order]))
-    floor = np.where(likely[:, order], scorer.full.deviance, without).max(axis=1)
-    likely = likely[criterion(scorer, floor, pool.ranks(likely)) < to_beat(likely.sum(axis=1))]
+    floor = np.where(likely[:, order], refits.full.deviance, without).max(axis=1)
+    likely = likely[criterion(refits, floor, refits.subsets(likely).rank) < to_beat(likely.sum(axis=1))]
     if len(likely):
         tried(likely)
     # After order[k], only later terms may be dropped: `shed[k, j]` is the most coefficients in j of them.
     shed = np.full((len(order), len(order)), np.nan)
     for place in range(len(order)):
-        shed[place, : len(order) - place] = np.r_[
-            0, np.cumsum(np.sort(pool.widths[order[place + 1 :]])[::-1])
-        ]
+        shed[place, : len(order) - place] = np.r_[0, np.cumsum(np.sort(widths[order[place + 1 :]])[::-1])]
     subsets, last = pool.everything[None], np.array([-1])
-    deviance, rank = scorer.full.deviance, scorer.full.rank
+    deviance, rank = refits.full.deviance, refits.full.rank
     for size in range(len(pool.terms) - 1, int(pool.forced.sum()) - 1, -1):
         parent, last = np.nonzero(np.arange(len(order)) > last[:, None])
-        fewest = (rank[parent] - pool.widths[order[last]])[:, None] - shed[last]
-        hope = criterion(scorer, np.maximum(deviance[parent], without[last])[:, None], fewest)
+        fewest = (rank[parent] - widths[order[last]])[:, None] - shed[last]
+        hope = criterion(refits, np.maximum(deviance[parent], without[last])[:, None], fewest)
         worth = (hope < to_beat(np.maximum(size - np.arange(len(order)), 0))).any(axis=1)
         subsets, last = subsets[parent[worth]] & ~alone[order[last[worth]]], last[worth]
         if not len(subsets):

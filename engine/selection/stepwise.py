@@ -21,7 +21,6 @@ from ..model.spec import term_name
 from ..text import listing
 from . import criteria
 from .pool import Forced, Pool
-from .scoring import Scorer
 
 Method = Literal["backward", "forward", "stepwise", "screening"]
 By = Literal["aic", "bic", "p_value"]
@@ -72,15 +71,15 @@ class Selection:
 
     @cached_property
     def fit(self) -> Fit:
-        return Refits(self.pool.fit).model(self.pool.chosen(self.subset))
+        return self.pool.refits.model(self.pool.chosen(self.subset))
 
     @property
     def notes(self) -> tuple[str, ...]:
         chose = (self.subset & ~self.pool.forced).any()
-        return (*[_TOO_SMALL] * bool(chose), *(() if self.rule.tests else self.pool.notes))
+        return (*([_TOO_SMALL] if chose else []), *(() if self.rule.tests else self.pool.notes))
 
 
-def _p_values(scorer: Scorer, smaller: Mask, larger: Mask) -> tuple[Floats, Ints]:
+def _p_values(pool: Pool, refits: Refits, smaller: Mask, larger: Mask) -> tuple[Floats, Ints]:
     """Test each pair of nested subsets: F or likelihood ratio, and Wald under robust errors."""
     subsets = np.vstack([smaller, larger])
     # One side is usually the same subset throughout, and is fitted once.
@@ -88,36 +87,37 @@ def _p_values(scorer: Scorer, smaller: Mask, larger: Mask) -> tuple[Floats, Ints
     firsts = np.array([known.setdefault(subset.tobytes(), at) for at, subset in enumerate(subsets)])
     distinct, places = np.unique(firsts, return_inverse=True)
     small, large = places.reshape(2, -1)
-    pool = scorer.pool
-    if scorer.fit.robust:
+    if refits.fit.robust:
         terms = [pool.chosen(subset) for subset in subsets[distinct]]
-        fits = dict(zip(set(large), Refits(scorer.fit).models([terms[at] for at in set(large)]), strict=True))
+        fits = dict(zip(set(large), refits.models([terms[at] for at in set(large)]), strict=True))
         tests = [nested_tests(fits[b], [(terms[a], terms[b])])[0] for a, b in zip(small, large, strict=True)]
         return np.nan_to_num([test.p_value for test in tests], nan=1), np.array([test.df for test in tests])
-    scores = scorer(subsets[distinct])
-    gain = np.maximum(scores.deviance[small] - scores.deviance[large], 0)
-    df, left = scores.rank[large] - scores.rank[small], scorer.n - scores.rank[large]
-    if scorer.fit.family.uses_t:
-        p_values = special.fdtrc(df, left, np.expm1(gain / scorer.n) * left / np.maximum(df, 1))
+    models = refits.subsets(subsets[distinct])
+    gain = np.maximum(models.deviance[small] - models.deviance[large], 0)
+    df, left = models.rank[large] - models.rank[small], refits.n - models.rank[large]
+    if pool.fit.family.reference == "t":
+        p_values = special.fdtrc(df, left, np.expm1(gain / refits.n) * left / np.maximum(df, 1))
     else:
         p_values = special.chdtrc(df, gain)
     return np.where(df > 0, p_values, 1), df
 
 
-def _judged(scorer: Scorer, rule: Rule, now: Mask, moves: Mask) -> tuple[int | None, Floats, Ints]:
+def _judged(
+    pool: Pool, refits: Refits, rule: Rule, now: Mask, moves: Mask
+) -> tuple[int | None, Floats, Ints]:
     """The move to make, if any, with each move's measure and degrees of freedom.
 
     As in R's `step`, a term that only repeats others is dropped first, and never added.
     """
     drops = moves.sum(axis=1) < now.sum()
     if rule.tests:
-        values, df = _p_values(scorer, moves & now, moves | now)
+        values, df = _p_values(pool, refits, moves & now, moves | now)
         leaving = drops & (values >= rule.threshold)
         ranked = np.where(leaving, -values, np.where(~drops & (values < rule.threshold), values, np.inf))
     else:
-        scores = scorer(np.vstack([now, moves]))
-        measured = {"aic": criteria.aic, "bic": criteria.bic}[rule.by](scorer, scores.deviance, scores.rank)
-        values, df = measured[1:], np.abs(scores.rank[1:] - scores.rank[0])
+        models = refits.subsets(np.vstack([now, moves]))
+        measured = {"aic": criteria.aic, "bic": criteria.bic}[rule.by](refits, models.deviance, models.rank)
+        values, df = measured[1:], np.abs(models.rank[1:] - models.rank[0])
         ranked = np.where((values < measured[0] - 1e-7) & (df > 0), values, np.inf)
     if len(repeats := np.flatnonzero(drops & (df == 0))):
         return int(repeats[-1]), values, df
@@ -127,7 +127,7 @@ def _judged(scorer: Scorer, rule: Rule, now: Mask, moves: Mask) -> tuple[int | N
 Step = tuple[int, bool, int, float]  # the term, whether it is now in, its df, and the measure
 
 
-def _walk(scorer: Scorer, rule: Rule, now: Mask) -> Iterator[Step]:
+def _walk(pool: Pool, refits: Refits, rule: Rule, now: Mask) -> Iterator[Step]:
     """Changes `now` in place. No subset is visited twice, so tests that disagree cannot cycle."""
     seen = {now.tobytes()}
     # Dropping one term cannot improve the fit without another, so going backward each step bounds the next
@@ -135,42 +135,41 @@ def _walk(scorer: Scorer, rule: Rule, now: Mask) -> Iterator[Step]:
     floors, needed = np.full(len(now), -np.inf), np.zeros(len(now), bool)
     while True:
         progress.report(min(len(seen) / (len(now) + 1), 1))
-        moves = scorer.pool.neighbours(now)
+        moves = pool.neighbours(now)
         if rule.method != "stepwise":
             moves = moves[(moves.sum(axis=1) > now.sum()) == (rule.method == "forward")]
         moves = moves[~((moves != now) @ needed)]
         if not len(moves):
             return
-        best, values, df = _judged(scorer, rule, now, moves)
+        best, values, df = _judged(pool, refits, rule, now, moves)
         if best is None or moves[best].tobytes() in seen:
             return
         changed = (moves != now).argmax(axis=1)
         term = int(changed[best])
         if rule.method == "backward" and not rule.tests:
             floors[changed] = values
-            floors -= (2 if rule.by == "aic" else scorer.bic_penalty) * scorer.pool.widths[term]
+            floors -= (2 if rule.by == "aic" else np.log(refits.observations)) * refits.widths[term]
             needed = floors > values[best] + 1e-4
         now[:] = moves[best]
         seen.add(now.tobytes())
         yield term, bool(now[term]), int(df[best]), float(values[best])
 
 
-def _screen(scorer: Scorer, rule: Rule, now: Mask) -> Iterator[Step]:
-    pool = scorer.pool
+def _screen(pool: Pool, refits: Refits, rule: Rule, now: Mask) -> Iterator[Step]:
     if not len(pool.free):
         return
     alone = np.eye(len(now), dtype=bool)[pool.free]
     larger = pool.closed(alone | pool.forced)
-    p_values, df = _p_values(scorer, larger & ~alone, larger)
+    p_values, df = _p_values(pool, refits, larger & ~alone, larger)
     now |= larger[p_values < rule.threshold].any(axis=0)
     for place in np.argsort(p_values, kind="stable"):
         yield int(pool.free[place]), bool(now[pool.free[place]]), int(df[place]), float(p_values[place])
 
 
-def choose(scorer: Scorer, rule: Rule) -> tuple[Mask, list[Step]]:
-    """The subset that the rule ends at under the scorer's weights, and its steps."""
-    now = scorer.pool.everything if rule.method == "backward" else scorer.pool.forced.copy()
-    return now, list((_screen if rule.method == "screening" else _walk)(scorer, rule, now))
+def choose(pool: Pool, refits: Refits, rule: Rule) -> tuple[Mask, list[Step]]:
+    """The subset that the rule ends at under the weights of `refits`, and its steps."""
+    now = pool.everything if rule.method == "backward" else pool.forced.copy()
+    return now, list((_screen if rule.method == "screening" else _walk)(pool, refits, rule, now))
 
 
 def _select(fit: Fit, rule: Rule, forced: Forced) -> Selection:
@@ -179,7 +178,7 @@ def _select(fit: Fit, rule: Rule, forced: Forced) -> Selection:
         raise CovaryError(
             f"There are {len(pool.free)} terms to choose among; the limit is {MOST_TERMS}. Leave some out."
         )
-    subset, steps = choose(Scorer(pool), rule)
+    subset, steps = choose(pool, pool.refits, rule)
     words = ("left out", "kept") if rule.method == "screening" else ("dropped", "added")
     rows = [(term_name(pool.terms[term]), words[held], df, value) for term, held, df, value in steps]
     columns = ["term", "action", "df", "p_value" if rule.tests else rule.by]
@@ -216,15 +215,15 @@ class Instability:
 
 def instability(selection: Selection, reps: int = 200, seed: int = 1) -> Instability:
     """Repeat the whole selection in bootstrap resamples; whole clusters are drawn under cluster errors."""
-    pool, rule = selection.pool, selection.rule
-
-    done = iter(range(reps))
+    pool, rule, done = selection.pool, selection.rule, iter(range(reps))
 
     def chosen(weights: Floats) -> Floats:
         try:
             with progress.part(next(done), reps):
-                scorer = _copied(pool, weights) if rule.tests and pool.fit.robust else Scorer(pool, weights)
-                return choose(scorer, rule)[0].astype(float)
+                if rule.tests and pool.fit.robust:
+                    copied = Pool(_copied(pool.fit, weights), pool.forced)
+                    return choose(copied, copied.refits, rule)[0].astype(float)
+                return choose(pool, pool.refits.reweighted(weights), rule)[0].astype(float)
         except CovaryError:
             return np.full(len(pool.terms), np.nan)
 
@@ -241,13 +240,13 @@ def instability(selection: Selection, reps: int = 200, seed: int = 1) -> Instabi
         ),
         float((draws == selection.subset).all(axis=1).mean()),
         len(draws),
-        (*failure_notes(reps, len(draws)), *[_TOO_FEW] * (pool.fit.df_residual < pool.fit.rank)),
+        (*failure_notes(reps, len(draws)), *([_TOO_FEW] if pool.fit.df_residual < pool.fit.rank else [])),
     )
 
 
-def _copied(pool: Pool, weights: Floats) -> Scorer:
+def _copied(fit: Fit, weights: Floats) -> Fit:
     """The resample written out row by row, which a sandwich needs. Each copy of a cluster is a cluster."""
-    fit, copies = pool.fit, weights.astype(int)
+    copies = weights.astype(int)
     rows = np.repeat(np.arange(fit.n), copies)
     frame = fit.frame.take(rows).set_axis(pd.RangeIndex(1, len(rows) + 1, name="row"))
     spec = fit.spec
@@ -255,4 +254,4 @@ def _copied(pool: Pool, weights: Floats) -> Scorer:
         copy = np.arange(len(rows)) - np.repeat(np.cumsum(copies) - copies, copies)
         spec = replace(spec, cluster="_" + max(frame.columns, key=len))
         frame[spec.cluster] = (fit.sample.clusters[rows] * copies.max() + copy).astype(float)
-    return Scorer(Pool(fit_model(replace(fit.data, frame=frame), spec), pool.forced))
+    return fit_model(replace(fit.data, frame=frame), spec)

@@ -19,8 +19,9 @@ from .. import progress
 from ..arrays import Floats, Ints, Mask
 from ..errors import CovaryError
 from ..model.fit import Fit
+from ..model.follow_up import cumulative_hazards
+from ..model.refit import Refits
 from ..text import count, plain
-from .pool import Pool
 from .prediction import held_out
 from .splits import DEEPEST, NODES, SMALLEST_SPLIT, Splits, best_splits, merits
 from .validation import FOLDS, Errors, division_notes, measure_of, random_folds, validate
@@ -121,11 +122,10 @@ class _Grower:
         }
 
     def _exposure(self, learn: Mask) -> Floats:
-        fit, response = self.fit, self.fit.response
-        if fit.family.has_leverage:
-            return np.where(learn, 1.0 if response.offset is None else np.exp(response.offset), 0.0)
-        null = fit.design.likelihood.weighted(learn[None] * 1.0).residuals(0 * fit.parameters)
-        return np.where(learn, np.maximum(response.y - null, 0), 0.0)
+        fit, offset = self.fit, self.fit.response.offset
+        if fit.supports("survival"):
+            return np.where(learn, cumulative_hazards(fit, learn), 0.0)
+        return np.where(learn, 1.0 if offset is None else np.exp(offset), 0.0)
 
     @cached_property
     def _all_exposure(self) -> Floats:
@@ -175,7 +175,7 @@ class _Grower:
     def predict(self, learn: Mask, penalties: Floats) -> Floats:
         """On the regression's linear scale, so that the same measure of error serves both."""
         fit, grown = self.fit, self.grow(learn)
-        link = fit.link.linear if fit.family.has_leverage else np.log
+        link = fit.link.linear if fit.supports("means") else np.log
         with np.errstate(divide="ignore"):
             eta = link(grown.values(penalties)).take(grown.end_of_row, axis=1)
         return eta if fit.response.offset is None else eta + fit.response.offset
@@ -214,6 +214,7 @@ def pruned_tree(fit: Fit, folds: int = FOLDS, seed: int = 1) -> Tree:
 
     Its error is measured with the pruning repeated inside each fold, up to 20,000 rows.
     """
+    fit.require("prediction_error")
     if not fit.spec.terms:
         raise CovaryError("A tree needs predictors to split on. Add some candidates.")
     if fit.n < 2 * SMALLEST_SPLIT or folds < 3:
@@ -222,8 +223,8 @@ def pruned_tree(fit: Fit, folds: int = FOLDS, seed: int = 1) -> Tree:
             f"{count(folds, 'fold')}. Use the regression."
         )
     division, everything = random_folds(fit, folds, seed), np.ones(fit.n, bool)
-    pool = Pool.whole(fit)
-    regression = held_out(pool, division, lambda _: np.array([pool.everything, ~pool.everything]))
+    all_and_none = np.repeat([[True], [False]], len(fit.spec.terms), axis=1)
+    regression = held_out(Refits(fit), division, lambda _: all_and_none)
     grower, notes = _Grower(fit, division), division_notes(fit, division, regression.error)
     if fit.n > _MOST_ROWS_NESTED:
         grower.grow_ahead()

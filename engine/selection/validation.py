@@ -17,8 +17,7 @@ from ..errors import CovaryError
 from ..inference.comparison import groups
 from ..model.coding import level_named
 from ..model.fit import Fit
-from ..model.partial_likelihood import Cox
-from ..model.refit import batch_size
+from ..model.follow_up import added_deviance
 from ..text import count, listing
 
 FOLDS = 10
@@ -27,14 +26,14 @@ _FEWEST_EVENTS = 3
 
 def random_folds(fit: Fit, folds: int = FOLDS, seed: int = 1) -> Ints:
     """Clusters stay whole; otherwise events are dealt evenly. With fewer units than folds, each is one."""
+    fit.require("prediction_error")
     if folds < 2 or seed < 0:
         raise CovaryError("Choose 2 or more folds and a seed of 0 or more.")
     clusters, y = fit.sample.clusters, fit.response.y
-    order = np.random.default_rng(seed).permutation(fit.n if clusters is None else int(clusters.max()) + 1)
+    order = np.random.default_rng(seed).permutation(fit.sample.units)
     if fit.response.event:
-        if (
-            rarer := int(min(y.sum(), fit.n - y.sum() if fit.family.has_leverage else fit.n))
-        ) < _FEWEST_EVENTS:
+        rarer = int(y.sum() if fit.supports("survival") else min(y.sum(), fit.n - y.sum()))
+        if rarer < _FEWEST_EVENTS:
             raise CovaryError(
                 f"The rarer outcome is in only {count(rarer, 'row')}, too few to learn from some and test on "
                 "others. Add data."
@@ -93,26 +92,11 @@ def _poisson_deviance(fit: Fit, eta: Floats, _: Mask, test: Mask) -> Floats:
     return 2 * (special.xlogy(y, y) - y * eta - y + fit.link.mean(eta)).sum(axis=1)
 
 
-def _partial_deviance(fit: Fit, eta: Floats, learn: Mask, test: Mask) -> Floats:
-    """What the test rows add to −2 log partial likelihood (Verweij and van Houwelingen 1993)."""
-    assert isinstance(fit.likelihood, Cox)
-    new = np.r_[True, (eta[1:] != eta[:-1]).any(axis=1)]  # neighbouring penalties often prune a tree alike
-    eta, order, size, added = eta[new], fit.likelihood.sets.order, batch_size(fit.n), []
-    sides = [(fit.likelihood.weighted(rows[None] * 1.0), rows[order]) for rows in (learn, learn | test)]
-    events = np.flatnonzero(fit.response.y * test)
-    for first in range(0, len(eta), size):
-        part = eta[first : first + size].clip(-300, 300)
-        risk = np.exp(part.take(order, axis=1))
-        phis = (cox.denominators(risk * rows) for cox, rows in sides)
-        before, after = (np.log(phi.inverse).reshape(len(part), -1).sum(axis=1) for phi in phis)
-        added.append(2 * (before - after - part[:, events].sum(axis=1)))
-    return np.concatenate(added)[np.cumsum(new) - 1]
-
-
 def measure_of(fit: Fit) -> ErrorMeasure:
-    if not fit.family.has_leverage:
-        return ErrorMeasure("partial-likelihood deviance per event", _partial_deviance)
-    if fit.family.uses_t:
+    fit.require("prediction_error")
+    if fit.supports("survival"):
+        return ErrorMeasure("partial-likelihood deviance per event", added_deviance)
+    if fit.family.outcome == "measurement":
         return ErrorMeasure("mean squared error", _squared)
     if fit.response.event and fit.response.offset is None:
         return ErrorMeasure("Brier score", _squared)
@@ -147,7 +131,7 @@ def validate(
     Rows outside `among` play no part, so that one validation can run inside a fold of another.
     """
     among = np.ones(fit.n, bool) if among is None else among
-    counted = np.ones(fit.n) if fit.family.has_leverage else fit.response.y
+    counted = fit.observations
     if not counted[among & (division >= 0)].any():
         raise CovaryError("The rows to test on have no events. Divide the rows in another way.")
     loss, losses, units = measure_of(fit).loss, [], []

@@ -169,9 +169,10 @@ def test_an_exact_fit_is_not_judged():
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (cv.cox_zph, "Cox models"),
-        (cv.roc_curve, "no risks"),
-        (cv.count_frequencies, "not one of counts"),
+        (cv.cox_zph, "need a Cox model"),
+        (cv.brant_test, "for an ordinal model"),
+        (cv.roc_curve, "need fitted risks"),
+        (cv.count_frequencies, "need a model of counts"),
         (lambda model: cv.box_tidwell(model, "smoke"), "two values"),
         (lambda model: cv.subgroup_variances(model, "age"), "no subgroups"),
         (lambda model: cv.check_assumptions(model, shared_by="nobody"), "no column named nobody"),

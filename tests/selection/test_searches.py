@@ -18,7 +18,6 @@ from engine.model.spec import term_name
 from engine.selection import best_subsets, instability, screening, stepwise
 from engine.selection.criteria import aic
 from engine.selection.pool import Pool
-from engine.selection.scoring import Scorer
 from engine.selection.search import by_bounding
 from tests.support import from_r
 
@@ -83,9 +82,9 @@ def test_search_is_exact_with_repeated_terms_and_an_infinite_level(family, seed)
         subsets = [s for s in combinations(model.spec.terms, size) if seed != 2 or model.spec.terms[2] in s]
         lowest = min(each.stats["aic"] for each in Refits(model).models(subsets))
         assert table.loc[size, "aic"] == pytest.approx(lowest, abs=1e-5)
-    scorer = Scorer(Pool.of(model, ["c"] * (seed == 2)))
-    found = scorer(by_bounding(scorer, aic, each_size=False))
-    assert aic(scorer, found.deviance, found.rank).min() == pytest.approx(table["aic"].min(), abs=1e-5)
+    pool = Pool.of(model, ["c"] * (seed == 2))
+    found = pool.refits.subsets(by_bounding(pool, pool.refits, aic, each_size=False))
+    assert aic(pool.refits, found.deviance, found.rank).min() == pytest.approx(table["aic"].min(), abs=1e-5)
 
 
 @pytest.mark.parametrize("family", FORMULAS)
@@ -94,7 +93,7 @@ def test_weights_are_copies_of_rows(family):
     weights, pool = next(resamples(model.n, 2, 3))[0], Pool.of(model)
     subsets = np.tri(len(pool.terms) + 1, len(pool.terms), -1, dtype=bool)
     plain = list(Refits(written_out(model, weights)).models(map(pool.chosen, subsets)))
-    deviance = Scorer(pool, weights)(subsets).deviance
+    deviance = Refits(model, weights[None]).subsets(subsets).deviance
     assert deviance == pytest.approx([-2 * each.log_likelihood for each in plain], abs=1e-5)
 
 
@@ -103,9 +102,7 @@ def test_a_weighting_that_separates_gives_the_limiting_deviance():
     weights = 1.0 - ((model.frame["hypertension"] == "yes") & (model.frame["low_weight"] == "no")).to_numpy()
     limit = written_out(model, weights)
     assert limit.infinite_levels
-    assert Scorer(Pool.of(model), weights).full.deviance[0] == pytest.approx(
-        -2 * limit.log_likelihood, abs=1e-4
-    )
+    assert Refits(model, weights[None]).full.deviance[0] == pytest.approx(-2 * limit.log_likelihood, abs=1e-4)
 
 
 @pytest.mark.parametrize("method", ["backward", "forward", "stepwise"])

@@ -12,6 +12,7 @@ from engine.model.fit import Fit
 from engine.model.spec import term_columns, term_name
 from engine.study import Study
 from ui import controls, show, state
+from ui.views.comparison import comparison_if_any
 from ui.views.diagnostics import assumptions, residuals
 
 
@@ -115,12 +116,19 @@ def _hazards(study: Study, check: Check) -> None:
     kinds = {"trend": "Schoenfeld, grouped", "events": "Schoenfeld, each event"} if check.judged else {}
     kind, span = _plot_choice(residuals.HAZARDS_PLOT, {**kinds, "martingale": "Martingale residuals"})
     holding = {term_name(term): term_columns(term) for term in fit.spec.terms}
-    worst = [column for term in check.table.index for column in sorted(holding[term])]
+    worst = assumptions.worst_columns(fit, check)
     columns = _panels(study, fit.spec.predictors, worst, residuals.PANELS - (kind == "martingale"))
     if kind == "martingale":
         show.present(residuals.residual_plots, fit, "residuals", columns, span)
     elif terms := tuple(term for term in check.table.index if holding[term] & set(columns)):
         show.present(residuals.hazard_plots, fit, check.basis, kind, terms[: residuals.MOST_PANELS], span)
+
+
+def _odds(study: Study, check: Check) -> None:
+    if check.judged:
+        fit = study.fit
+        columns = _panels(study, fit.spec.predictors, assumptions.worst_columns(fit, check), residuals.PANELS)
+        show.present(residuals.cut_plots, fit, check.basis, columns, comparison_if_any(study))
 
 
 def _independence(study: Study, _: Check) -> None:
@@ -142,6 +150,7 @@ PLOTS: dict[Assumption, Callable[[Study, Check], None]] = {
     "calibration": _calibration,
     "dispersion": lambda study, _: show.present(residuals.count_plots, study.fit),
     "proportional_hazards": _hazards,
+    "proportional_odds": _odds,
     "collinearity": lambda study, check: show.present(residuals.inflation_plots, study.fit, check),
     "independence": _independence,
 }
@@ -149,7 +158,7 @@ PLOTS: dict[Assumption, Callable[[Study, Check], None]] = {
 
 def figures(study: Study, check: Check) -> None:
     """The table is in view where it is the main evidence, and folded away where the plots are."""
-    if check.name in ("proportional_hazards", "collinearity", "independence"):
+    if check.name in ("proportional_hazards", "proportional_odds", "collinearity", "independence"):
         show.present(assumptions.figures_behind, study.fit, check)
     elif len(check.table):
         with (part := controls.fold("The figures behind the verdict", "residuals.figures", type="compact")):

@@ -7,12 +7,16 @@ from engine.diagnostics import binary, counts
 from engine.diagnostics.collinearity import INFLATION_LIMIT
 from engine.diagnostics.hazards import Proportionality
 from engine.diagnostics.normality import normal_quantiles
+from engine.diagnostics.proportional_odds import Brant
+from engine.inference.compare import estimate_in
+from engine.inference.comparison import Comparison
 from engine.model.fit import Fit
 from engine.model.spec import term_name
 from ui.views import numbers, plots
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Band, Bars, Chart, Line, Mark, Points, Rule
+from ui.views.comparison import comparison_title
 from ui.views.diagnostics.residual_charts import HEIGHT, PANEL_POINTS, axis, group_means, scatter, smooth
-from ui.views.effects import capital, term_label
+from ui.views.effects import capital, effect_title, forest_row, term_label
 
 _MOST_BARS = 12
 _STANDARDISED = axis("standardised residual")
@@ -139,11 +143,22 @@ def schoenfeld_plot(fit: Fit, found: Proportionality, term: str, span: float, ev
     ticks = {
         float(np.interp(time, times, np.sort(x))): f"{time:,g}" for time in (float(f"{t:.2g}") for t in shown)
     }
-    several = sum(term_name(fit.layout.columns[at].term) == term for at in fit.space.kept) > 1
+    several = sum(term_name(column.term) == term for column in fit.columns) > 1
     up = axis("multiple of the fitted effect" if several else "log hazard ratio")
     marks: list[Mark] = [Rule("y", float(y.mean())), points, smooth(x, y, span)]
     across = Axis(capital(fit.data.title(fit.spec.outcome.column)), ticks=ticks)
     return Chart(across, up, marks, term_labels(fit)[term], HEIGHT)
+
+
+def cuts_plot(fit: Fit, found: Brant, compared: Comparison) -> Chart | None:
+    """One comparison's odds ratio in the model, then at each cut where it has one."""
+    models = {"All cuts": fit} | {f"Above {name}": cut for name, cut in found.cuts.items()}
+    rows = [
+        forest_row(fit, label, estimate, colour=GREY if model is fit else BLUE, summary=model is fit)
+        for label, model in models.items()
+        if (estimate := estimate_in(model, compared))
+    ]
+    return plots.forest(rows, effect_title(fit), True, comparison_title(fit, compared)) if rows else None
 
 
 def inflation_plot(fit: Fit, table: pd.DataFrame) -> Chart:

@@ -67,6 +67,16 @@ HELP = {
             "martingale residual is a row's observed less expected events.",
         )
     ),
+    "proportional_odds": Help(
+        (
+            "An ordinal model takes each odds ratio to be the same wherever the scale is cut into lower and "
+            "higher categories. Here each cut gets a logistic model of its own, and Brant's test compares "
+            "them. Their odds ratios should lie near the one for all cuts.",
+            "Where they do not, the model's one odds ratio is a kind of average over the cuts. It still "
+            "gives the direction if they all lie on one side of 1. Cuts near the ends rest on few rows, and "
+            "those with too few are left out.",
+        )
+    ),
     "collinearity": Help(
         (
             "A variance inflation factor says how many times larger a coefficient's variance is because "

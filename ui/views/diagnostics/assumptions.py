@@ -10,8 +10,10 @@ from engine.diagnostics import counts, variance
 from engine.diagnostics import residuals as rows
 from engine.diagnostics.check import CHANCE, Assumption, Check, chance_level
 from engine.diagnostics.linearity import shift_limit
-from engine.inference.comparison import groups
+from engine.inference.compare import estimate_in
+from engine.inference.comparison import Comparison, groups, readable_comparisons
 from engine.model.fit import Fit
+from engine.model.spec import term_columns, term_name
 from ui.views import numbers
 from ui.views.blocks import VERDICTS, Block, Finding, Table
 from ui.views.chart import Chart
@@ -26,6 +28,7 @@ TITLES: dict[Assumption, str] = {
     "calibration": "Calibration",
     "dispersion": "Dispersion",
     "proportional_hazards": "Proportional hazards",
+    "proportional_odds": "Proportional odds",
     "collinearity": "Collinearity",
     "independence": "Independence",
 }
@@ -42,6 +45,20 @@ def verdict_word(check: Check) -> str:
 def lacks_residuals(fit: Fit, check: Check) -> bool:
     """Whether the check's plots would show only rounding."""
     return check.name not in ("collinearity", "independence") and fit.fits_exactly
+
+
+def worst_columns(fit: Fit, check: Check) -> list[str]:
+    """The columns of the terms in a check's table, in its order."""
+    terms = {term_name(term): term for term in fit.spec.terms}
+    return [column for name in check.table.index for column in sorted(term_columns(terms[name]))]
+
+
+def _least_proportional(check: Check, compared: list[Comparison]) -> Comparison:
+    def spread(each: Comparison) -> float:
+        found = filter(None, (estimate_in(cut, each) for cut in check.basis.cuts.values()))
+        return float(np.ptp([estimate.estimate for estimate in found] or [0]))
+
+    return max(compared, key=spread)
 
 
 def key_chart(fit: Fit, check: Check, span: float, column: str | None = None) -> Chart | None:
@@ -63,6 +80,9 @@ def key_chart(fit: Fit, check: Check, span: float, column: str | None = None) ->
         case "proportional_hazards" if check.judged:
             own = [name for name in table.index if column and name == fit.spec.variable(column).name]
             return assumption_charts.schoenfeld_plot(fit, check.basis, (*own, *table.index)[0], span, False)
+        case "proportional_odds" if check.judged:
+            worst = readable_comparisons(fit, worst_columns(fit, check)[0])
+            return assumption_charts.cuts_plot(fit, check.basis, _least_proportional(check, worst))
         case "collinearity" if "apart" in table:
             return assumption_charts.inflation_plot(fit, table)
     return None
@@ -159,22 +179,28 @@ def _dispersion(fit: Fit, _: Check) -> list[Block]:
     return _table("How often each count occurs", table, cells, "")
 
 
-def _hazards(fit: Fit, check: Check) -> list[Block]:
+def _drift(fit: Fit, check: Check) -> list[Block]:
     table, overall = check.table, check.basis.overall
     cells: _Cells = {
         "Term": map(assumption_charts.term_labels(fit).__getitem__, table.index),
-        "Fold change in hazard ratio": [numbers.fixed(d, 2) if d <= 50 else "> 50" for d in table["drift"]],
+        f"Fold change in {fit.scale.effect}": [
+            numbers.fixed(drift, 2) if drift <= 50 else "> 50" for drift in table["drift"]
+        ],
         "χ²": map(numbers.number, table["statistic"]),
         "df": map(str, table["df"]),
         "P": map(numbers.p_value, table["p_value"]),
         "P, Holm-adjusted": map(numbers.p_value, table["p_holm"]),
     }
+    reach = {
+        "proportional_hazards": "from the 10th to the 90th percentile of the event times",
+        "proportional_odds": "between the two cuts, and the two groups, that differ most",
+    }
     caption = (
         f"All terms together: χ² = {numbers.number(overall['statistic'])} on {overall['df']:.0f} df, "
-        f"{numbers.p_phrase(overall['p_value'])}. The change is from the 10th to the 90th percentile of the "
-        "event times; for a number, in the ratio between its own 10th and 90th percentiles."
+        f"{numbers.p_phrase(overall['p_value'])}. The change is {reach[check.name]}; for a number, in the "
+        "ratio between its own 10th and 90th percentiles."
     )
-    return _table("Tests of proportional hazards", table, cells, caption)
+    return _table(f"Tests of {TITLES[check.name].lower()}", table, cells, caption)
 
 
 def _collinearity(fit: Fit, check: Check) -> list[Block]:
@@ -205,7 +231,8 @@ _TABLES = {
     "constant_variance": _variance,
     "calibration": _calibration,
     "dispersion": _dispersion,
-    "proportional_hazards": _hazards,
+    "proportional_hazards": _drift,
+    "proportional_odds": _drift,
     "collinearity": _collinearity,
     "independence": _independence,
 }

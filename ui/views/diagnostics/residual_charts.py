@@ -38,10 +38,9 @@ def group_means(x: Floats, y: Floats, weights: Floats, slices: int) -> Points:
 
 
 def residual_title(fit: Fit) -> str:
-    if fit.family.uses_t:
-        unit = "" if fit.spec.outcome.shapes else fit.data.units.get(fit.spec.outcome.column)
-        return f"residual ({unit})" if unit else "residual"
-    return "Pearson residual" if fit.family.has_leverage else "martingale residual"
+    outcome = fit.spec.outcome
+    unit = fit.family.outcome == "measurement" and not outcome.shapes and fit.data.units.get(outcome.column)
+    return f"{fit.family.residual} ({unit})" if unit else fit.family.residual
 
 
 def _across(fit: Fit, column: str | None) -> tuple[Floats, Axis]:
@@ -49,7 +48,7 @@ def _across(fit: Fit, column: str | None) -> tuple[Floats, Axis]:
     kept = fit.free_rows
     if column is not None:
         return fit.frame[column].to_numpy()[kept], axis(fit.data.title(column))
-    if fit.family.uses_t:
+    if fit.family.outcome == "measurement":
         return variance.tied_fitted(fit), axis(f"fitted {outcome_title(fit)}")
     scale = fit.scale.linear if fit.response.offset is None else "log count"
     return fit.linear_predictor[kept].round(9), axis(f"fitted {scale}")
@@ -103,7 +102,7 @@ def component_plus_residual(fit: Fit, column: str, span: float) -> Chart:
     order = np.argsort(x)
     wide = np.searchsorted(x[order], np.linspace(x.min(), x.max(), 150)).clip(max=len(x) - 1)
     drawn = order[np.union1d(spaced, wide)]
-    if fit.family.uses_t:
+    if fit.family.outcome == "measurement":
         points, curve = scatter(x, partial, table.index), smooth(x, partial, span, "LOWESS")
     else:
         points = group_means(x, partial, weights, int(np.clip(np.sqrt(weights.sum()) * 1.5, 6, 40)))
@@ -123,7 +122,7 @@ def added_variables(fit: Fit, column: str, span: float) -> list[Chart]:
         x, y = table["predictor"].to_numpy(), table["outcome"].to_numpy()
         ends = np.array([x.min(), x.max()])
         slope = Line(ends, ends * fit.coefficients.loc[name, "estimate"], GREY, dash="dash")
-        label = coefficient_label(fit, fit.layout.columns[fit.space.kept[place]])
+        label = coefficient_label(fit, fit.columns[place])
         marks: list[Mark] = [scatter(x, y, table.index), slope, smooth(x, y, span)]
         charts.append(
             Chart(axis(f"{label}, given the rest"), axis("outcome, given the rest"), marks, "", HEIGHT)

@@ -8,10 +8,12 @@ from engine import progress
 from engine.analysis import Setting
 from engine.diagnostics import residuals as rows
 from engine.diagnostics.assumptions import checks_for
-from engine.diagnostics.binary import gives_risks
-from engine.diagnostics.check import Assumption, Check
+from engine.diagnostics.check import Assumption, Check, unjudged
 from engine.diagnostics.hazards import Proportionality
+from engine.diagnostics.proportional_odds import Brant
 from engine.errors import CovaryError
+from engine.inference.compare import shared_comparisons
+from engine.inference.comparison import Comparison
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing
@@ -21,6 +23,7 @@ from ui.views.comparison import comparison_if_any, comparison_of
 from ui.views.diagnostics import assumption_charts, residual_charts
 from ui.views.diagnostics.assumptions import TITLES, key_chart, titled, verdict_word
 from ui.views.diagnostics.remedies import bootstrap_view, periods_view
+from ui.views.effects import capital
 
 PART = Setting("residuals.part", "overview", navigation=True)
 SPAN = Setting("residuals.span", 0.67, 0.1, 1.0)
@@ -41,12 +44,14 @@ def _calls(study: Study, fit: Fit) -> dict:
 
 
 def check_names(study: Study) -> list[Assumption]:
-    return list(_calls(study, study.fit))
+    return list(study.fit.checks)
 
 
 def check_of(study: Study, name: Assumption, fit: Fit | None = None) -> Check:
     """One check of the main model, or of another. A model of counts has its dispersion for a variance."""
     calls = _calls(study, fit or study.fit)
+    if name == "proportional_odds" and name not in calls:
+        return unjudged(name, "A model of one cut assumes nothing about the others.")
     judge, arguments = calls.get(name) or calls.get("dispersion") or calls["linearity"]
     return study.cached(judge, *arguments)
 
@@ -78,7 +83,7 @@ def key_plots(fit: Fit, checks: tuple[Check, ...], span: float) -> list[Block]:
         for check in progress.each(checks)
         for chart in titled(key_chart(fit, check, span), TITLES[check.name])
     ]
-    if len(charts) < 3 and not fit.family.uses_t and not fit.fits_exactly:
+    if len(charts) < 3 and "constant_variance" not in fit.checks and not fit.fits_exactly:
         charts += titled(residual_charts.residuals_against(fit, None, span), "Residuals")
     return _figure("The plot behind each verdict", fit, charts)
 
@@ -96,9 +101,9 @@ def linearity_plots(fit: Fit, kind: str, columns: tuple[str, ...], span: float) 
         caption += f" Only the first {MOST_PANELS} coefficients are drawn." if charts[MOST_PANELS:] else ""
         return _figure("Added-variable plots", fit, charts[:MOST_PANELS], caption)
     charts = [residual_charts.component_plus_residual(fit, name, span) for name in progress.each(columns)]
-    captions = (
-        [] if fit.family.uses_t else [f"In {fit.scale.linear}. Points are means of groups of equal weight."]
-    )
+    captions = []
+    if fit.family.outcome != "measurement":
+        captions.append(f"In {fit.scale.linear}. Points are means of groups of equal weight.")
     if partners := {fit.data.label(other) for name in columns for other in fit.spec.partners(name)}:
         captions.append(f"Products are drawn at the median or commonest {listing(sorted(partners))}.")
     return _figure("Component-plus-residual plots", fit, charts, " ".join(captions))
@@ -110,8 +115,8 @@ def residual_plots(fit: Fit, kind: str, columns: tuple[str, ...], span: float) -
     if kind == "squares":
         caption = "Points are means of groups of rows. The LOWESS runs from the 5th to the 95th percentile."
         return _figure("Squared residuals", fit, charts, caption)
-    title = f"{residual_charts.residual_title(fit).split(' (')[0]}s against fitted values and predictors"
-    return _figure(title[0].upper() + title[1:], fit, charts, "Orange curves are LOWESS smooths.")
+    title = f"{capital(fit.family.residual)}s against fitted values and predictors"
+    return _figure(title, fit, charts, "Orange curves are LOWESS smooths.")
 
 
 def normality_plots(fit: Fit) -> list[Block]:
@@ -155,6 +160,23 @@ def hazard_plots(
     return _grid("Scaled Schoenfeld residuals", charts, caption)
 
 
+def cut_plots(fit: Fit, found: Brant, columns: tuple[str, ...], followed: Comparison | None) -> list[Block]:
+    compared = [
+        each
+        for name in columns
+        for each in shared_comparisons(
+            [fit], name, followed if followed and followed.column == name else None
+        )
+    ]
+    charts = [assumption_charts.cuts_plot(fit, found, each) for each in compared[:MOST_PANELS]]
+    outcome = fit.data.label(fit.spec.outcome.column)
+    caption = f"Each cut has a logistic model of {outcome} being above that category, with the same terms."
+    caption += f" Only the first {MOST_PANELS} comparisons are drawn." if compared[MOST_PANELS:] else ""
+    return (
+        [Figure("The odds ratio at each cut", tuple(filter(None, charts)), caption, 2)] if any(charts) else []
+    )
+
+
 def inflation_plots(fit: Fit, check: Check) -> list[Block]:
     chart = key_chart(fit, check, SPAN.default)
     caption = "GVIF^(1/df). Above the limit, what a variable's own powers and products add is left out."
@@ -162,7 +184,7 @@ def inflation_plots(fit: Fit, check: Check) -> list[Block]:
 
 
 def sampling_note(study: Study) -> list[Block]:
-    if study.analysis.design != "case_control" or not gives_risks(study.fit):
+    if study.analysis.design != "case_control" or not study.fit.supports("risks"):
         return []
     return [
         Note(
@@ -200,9 +222,9 @@ def report(study: Study) -> list[Block]:
         *sampling_note(study),
     ]
     try:
-        if study[REPORT_BOOTSTRAP] and fit.family.uses_t:
+        if study[REPORT_BOOTSTRAP] and "normality" in fit.checks:
             blocks += bootstrap_blocks(study)
-        if study[REPORT_PERIODS] and exposure and not fit.family.has_leverage:
+        if study[REPORT_PERIODS] and exposure and "proportional_hazards" in fit.checks:
             blocks += study.cached(periods_view, fit, comparison_of(study), study[SPLIT_TIME])
     except CovaryError as refusal:
         blocks.append(Note(str(refusal), caution=True))

@@ -15,6 +15,7 @@ from engine.model.fit import Fit
 from ui.views import numbers, plots
 from ui.views.blocks import Figure
 from ui.views.chart import BLUE, ORANGE, SKY, Axis, Chart, Mark, Points, Rule, Text, thinned, thinning_note
+from ui.views.effects import capital
 from ui.views.influence.estimates import Focus, coefficient_labels
 
 _MOST_BOXES, _MOST_IN_BOXES = 24, 8000
@@ -25,7 +26,7 @@ _SIDES: tuple[Literal["above", "below"], ...] = ("above", "below")
 
 
 def residual_name(fit: Fit) -> str:
-    return "Studentized residual" if fit.family.has_leverage else "Deviance residual"
+    return capital(fit.family.outlier_residual)
 
 
 def _marked(measures: Influence, selected: tuple[int, ...]) -> tuple[pd.Index, str]:

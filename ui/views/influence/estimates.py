@@ -24,7 +24,7 @@ class Focus:
 
 def coefficient_labels(fit: Fit) -> dict[str, str]:
     """By name. Where two columns share a label, the names serve instead."""
-    labels = [sentences.conditional_label(fit, fit.layout.columns[place]) for place in fit.space.kept]
+    labels = [sentences.conditional_label(fit, column) for column in fit.columns]
     return dict(zip(fit.names, labels if len(set(labels)) == len(labels) else fit.names, strict=True))
 
 

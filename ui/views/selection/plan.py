@@ -126,7 +126,9 @@ class Search:
     def account(self, method: str) -> str:
         """How a model was chosen, for the report's methods."""
         names = tuple(map(term_name, self.fit.spec.terms))
-        forced = f", with {self.listed(tuple(map(term_name, self.forced)), 60)} forced in" * bool(self.forced)
+        forced = (
+            f", with {self.listed(tuple(map(term_name, self.forced)), 60)} forced in" if self.forced else ""
+        )
         return (
             f"The terms were chosen by {method}, from {count(len(names), 'candidate')} "
             f"({self.listed(names, 60)}) on {count(self.fit.n, 'row')}{forced}. P values and intervals take "
@@ -163,7 +165,7 @@ def sample_notes(study: Study, search: Search) -> list[Block]:
 def is_quick(search: Search) -> bool:
     """Whether repeating a search many times takes no more than a second or two."""
     fit, terms = search.fit, len(search.fit.spec.terms)
-    most = 400_000 if fit.family.uses_t and not fit.robust else 35_000
+    most = 400_000 if fit.supports("sums_of_squares") and not fit.robust else 35_000
     return fit.n * terms <= most and terms - len(search.forced) <= 20  # each more doubles the subsets
 
 

@@ -71,11 +71,11 @@ def steps(search: Search, selection: Selection) -> list[Block]:
         ],
     }
     fit = search.fit
-    test = "Wald" if fit.robust else "F" if fit.family.uses_t else "Likelihood ratio"
+    test = "Likelihood ratio" if fit.tests_by_likelihood else "Wald" if fit.robust else "F"
     if rule.method == "screening":
-        given = " given the forced terms" * bool(search.forced)
+        given = " given the forced terms" if search.forced else ""
         return [Table("Each candidate by itself", pd.DataFrame(cells), table, f"{test} tests{given}.")]
-    return [Table("The steps, in order", pd.DataFrame(cells), table, f"{test} tests." * rule.tests)]
+    return [Table("The steps, in order", pd.DataFrame(cells), table, f"{test} tests." if rule.tests else "")]
 
 
 def stability(study: Study, search: Search) -> list[Block]:

@@ -101,6 +101,13 @@ def details(search: Search, table: pd.DataFrame, criterion: str, size: int) -> l
         places = 1 if name in ("aic", "bic", "cp") else numbers.decimals(table[name].abs().max(), 4)
         cells[CRITERIA[name]] = [numbers.fixed(value, places) for value in table[name]]
     values = table.assign(terms=table["terms"].map(" + ".join)).reset_index()
+    if "cv_error" in table:
+        caption = (
+            f"The cross-validated error is the {measure_of(search.fit).name} in {search.folds} folds. It "
+            "takes each subset as given, though the same rows chose it, and so tends to be optimistic."
+        )
+    else:
+        caption = str(search.fit.family.refusal("prediction_error"))
     return [
         Figure(
             "Each criterion against size",
@@ -113,8 +120,7 @@ def details(search: Search, table: pd.DataFrame, criterion: str, size: int) -> l
             "The best model of each size",
             pd.DataFrame(cells),
             values,
-            f"The cross-validated error is the {measure_of(search.fit).name} in {search.folds} folds. It "
-            "takes each subset as given, though the same rows chose it, and so tends to be optimistic.",
+            caption,
             strong=(table.index.get_loc(size),),
         ),
         *cautions(table.attrs["notes"]),
@@ -123,6 +129,8 @@ def details(search: Search, table: pd.DataFrame, criterion: str, size: int) -> l
 
 
 def honest_error(study: Study, search: Search) -> list[Block]:
+    if not search.fit.supports("prediction_error"):
+        return cautions(choice_caveats(study))
     criterion, table = plan.criterion_of(study, search.fit), subsets_of(study, search)
     division = (search.folds, search.seed, None, ())  # as under Prediction error, so that both share a result
     found = study.cached(subsets_error, search.fit, criterion, search.forced, *division)

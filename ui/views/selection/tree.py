@@ -43,7 +43,7 @@ def _condition(fit: Fit, node: Node, most: int = 4) -> str:
 
 def _quantity(fit: Fit, case_control: bool) -> tuple[str, bool]:
     """What a leaf predicts, and whether that is a percentage."""
-    if not fit.family.has_leverage:
+    if fit.supports("survival"):
         return "Hazard relative to all rows", False
     if fit.spec.exposure_time is not None:
         return f"Rate per unit of {fit.data.title(fit.spec.exposure_time)}", False
