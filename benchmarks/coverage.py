@@ -95,8 +95,8 @@ def randomised(family: str, count: int, rows: int) -> pd.DataFrame:
     found = []
     for model in studies(family, 0, count, rows, "x + z + m"):
         plain = conditional(model, "x")
-        measures = (marginal(plain, "randomised")[0], plain)
-        pairs = ([e.value() for e in each.effects([(), plain.covariates])] for each in measures if each)
+        estimands = (marginal(plain, "randomised")[0], plain)
+        pairs = ([e.value() for e in each.effects([(), plain.covariates])] for each in estimands if each)
         found.append([adjusted - crude for crude, adjusted in pairs])
     return pd.DataFrame(found, columns=["marginal", "conditional"])
 

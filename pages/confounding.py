@@ -53,7 +53,7 @@ def steps(change: ChangeInEstimate) -> None:
         with bar:
             order = controls.switch("Order", decomposition.ORDER, orders, label_visibility="collapsed")
     show.side_by_side(study.cached(decomposition.sequence, change, order == "size"))
-    if fit.family.uses_t:
+    if fit.supports("decomposition"):
         show.side_by_side(study.cached(decomposition.waterfall, change))
 
 
@@ -93,7 +93,7 @@ def hidden(change: ChangeInEstimate) -> None:
 
 
 PARTS = {
-    "summary": ("Crude and adjusted", summary),
+    "summary": ("Change in estimate", summary),
     "signs": ("Four signs", signs),
     "steps": ("Step by step", steps),
     "overlap": ("Overlap", shared_values),

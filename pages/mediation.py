@@ -27,7 +27,7 @@ if not mediators:
     st.stop()
 
 parts = {
-    "explained": "Proportion explained",
+    "explained": "Proportion explained (PTE)",
     "natural": "Natural effects",
     "readings": "Confounder or mediator?",
 }
@@ -35,7 +35,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     part = controls.switch(
         "Show", Setting("mediation.part", "explained", navigation=True), parts, label_visibility="collapsed"
     )
-    if part == "natural" and fit.family.has_leverage:
+    if part == "natural" and fit.supports("natural_effects"):
         controls.toggle(
             "Exposure × mediator interaction",
             natural_effects.INTERACTION,
@@ -55,6 +55,6 @@ with show.refusals():
     elif part == "readings":
         blocks = study.cached(pte.two_readings, pte.mediation_of(study, bootstrap=False))
     else:
-        blocks = study.cached(pte.explained, pte.mediation_of(study), resampling.interval_of(study))
+        blocks = study.cached(pte.summary, pte.mediation_of(study), resampling.interval_of(study))
     pairs = {"explained": 2, "natural": 1, "readings": 0}[part]
     show.side_by_side(resampling.with_diagram_cautions(study, blocks), pairs)

@@ -6,9 +6,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..fitting import fit
-from ..inference.contrasts import estimate_table
 from ..model.fit import Fit
-from .studies import STUDIES, Repeats, gradient, sample, yes_no
+from .studies import STUDIES, gradient, repeated_estimates, sample, yes_no
 
 TRUE_DIFFERENCE = 1.0
 _POOL = 500  # resamples that the studies take turns with, so that a lucky few do not serve them all
@@ -40,7 +39,6 @@ def bootstraps(seed: int, resamples: int, rows: int, spread: float) -> Bootstrap
     first = fit(
         sample("bootstrap", {"outcome": outcomes[0], "exposed": yes_no(exposed)}), "outcome ~ exposed"
     )
-    effect, repeats = gradient(first, "exposed[yes]"), Repeats(first, outcomes)
     weights = np.concatenate(list(first.sample.resamples(max(resamples, _POOL), seed)))
     weights = weights[weights[:, exposed].any(axis=1) & weights[:, ~exposed].any(axis=1)]
     # A refit is a difference of two weighted means, so one product gives every resample of every study.
@@ -48,7 +46,7 @@ def bootstraps(seed: int, resamples: int, rows: int, spread: float) -> Bootstrap
     draws = outcomes @ (weights / np.where(exposed, sizes[0], -sizes[1])).T
     turns = np.arange(STUDIES * min(resamples, len(weights))).reshape(STUDIES, -1) % len(weights)
     draws = np.take_along_axis(draws, turns, axis=1)
-    classical = estimate_table(repeats.estimates(effect), repeats.std_errors(effect), 0.95, first.df)
+    (classical,) = repeated_estimates(first, outcomes, gradient(first, "exposed[yes]"))
     return Bootstraps(
         first,
         draws[0].copy(),

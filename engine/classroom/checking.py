@@ -11,7 +11,8 @@ from ..diagnostics.collinearity import vif
 from ..fitting import fit
 from ..influence.dfbeta import Influence, influence
 from ..model.fit import Fit
-from .studies import STUDIES, Repeats, gradient, normals, sample, standardised
+from ..model.refit import Refits
+from .studies import STUDIES, normals, sample, standardised
 
 TRUE_INTERCEPT, TRUE_SLOPE = 2.0, 0.5
 
@@ -84,7 +85,8 @@ def residual_plots(seed: int, strength: float, rows: int) -> Residuals:
     model, real = fit(sample("residual plots", {"y": y, "x": x}), "y ~ x"), int(random.integers(LINE_UP))
     outcomes = model.fitted + np.sqrt(model.residual_variance) * random.normal(size=(_INNOCENTS, rows))
     outcomes[real] = y
-    panels, violation = outcomes - Repeats(model, outcomes).fitted, violation if strength else "none"
+    panels = outcomes - Refits(model).for_outcomes(outcomes) @ model.jacobian.T
+    violation = violation if strength else "none"
     scaled = panels / panels.std(axis=1, keepdims=True)
     visible = violation in _SIGNS and _SIGNS[violation](x, scaled).argmax() == real
     return Residuals(model, violation, panels[:LINE_UP], real, bool(visible))
@@ -105,6 +107,5 @@ def collinearity(seed: int, correlation: float, rows: int) -> Collinearity:
     outcomes = waist + weight + 2 * np.random.default_rng([seed, 1]).normal(size=(STUDIES, rows))
     columns = {"glucose": outcomes[0], "waist": waist, "weight": weight}
     model = fit(sample("collinearity", columns, {"waist": "SD", "weight": "SD"}), "glucose ~ waist + weight")
-    repeats = Repeats(model, outcomes)
-    estimates = np.array([repeats.estimates(gradient(model, name)) for name in ("waist", "weight")])
+    estimates = model.coefficient_gradients[1:] @ Refits(model).for_outcomes(outcomes).T
     return Collinearity(model, estimates, float(vif(model).loc["waist", "gvif"]))

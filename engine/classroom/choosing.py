@@ -13,7 +13,7 @@ from ..selection.pool import Pool
 from ..selection.prediction import apparent, held_out
 from ..selection.stepwise import By, Rule, choose
 from ..selection.validation import random_folds
-from .studies import STUDIES, Repeats, drawn_from, normals, sample, standardised
+from .studies import STUDIES, drawn_from, normals, sample, standardised
 
 REAL = [f"true_{number}" for number in range(1, 6)]
 DECOYS = [f"decoy_{number}" for number in range(1, 6)]
@@ -89,18 +89,20 @@ def overfitting(seed: int, rows: int, noise: float) -> Overfitting:
     powers = " + ".join(["x", *(f"I(x^{power})" for power in range(2, HIGHEST_DEGREE + 1))])
     whole = fit(sample("overfitting", {"y": outcomes[0], "x": x}), f"y ~ {powers}")
     pool, degrees, folds = Pool.of(whole), np.tri(HIGHEST_DEGREE, dtype=bool), random_folds(whole, seed=seed)
-    repeats = [Repeats(model, outcomes) for model in Refits(whole).models(map(pool.chosen, degrees))]
+    models = Refits(whole).models(map(pool.chosen, degrees))
+    parameters = [Refits(model).for_outcomes(outcomes) for model in models]
+    fitted = [each @ whole.jacobian.T for each in parameters]
     errors = pd.DataFrame(
         {
             "apparent": apparent(pool.refits, folds, degrees),
             "cross_validated": held_out(pool.refits, folds, lambda _: degrees).error,
-            "bias": [((each.fitted.mean(axis=0) - true_curve(x)) ** 2).mean() for each in repeats],
-            "variance": [each.fitted.var(axis=0).mean() for each in repeats],
+            "bias": [((each.mean(axis=0) - true_curve(x)) ** 2).mean() for each in fitted],
+            "variance": [each.var(axis=0).mean() for each in fitted],
         },
         pd.RangeIndex(1, HIGHEST_DEGREE + 1, name="degree"),
     )
     at_grid = whole.layout.encode(pd.DataFrame({"x": grid})) @ whole.coefficient_gradients
-    curves = np.array([each.working[:25] @ at_grid.T for each in repeats])
+    curves = np.array([each[:25] @ at_grid.T for each in parameters])
     return Overfitting(
         whole, errors.assign(expected=errors["bias"] + errors["variance"] + noise**2), grid, curves
     )

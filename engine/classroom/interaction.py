@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..fitting import fit
-from ..inference.contrasts import estimate_table
 from ..model.fit import Fit
 from ..model.refit import Refits
-from .studies import STUDIES, Repeats, gradient, normals, sample, yes_no
+from .studies import STUDIES, gradient, normals, repeated_estimates, sample, yes_no
 
 MODELS = {
     "means": "volume ~ treated",
@@ -85,12 +84,10 @@ def subgroup_fishing(seed: int, variables: int, effect: float, rows: int) -> Fis
     subsets = [[t for t in whole.spec.terms if {v.column for v in t} <= {"treated", name}] for name in names]
     tables = {}
     for name, model in zip(names, Refits(whole).models(subsets), strict=True):
-        repeats = Repeats(model, outcomes)
         without, product = gradient(model, "treated[yes]"), gradient(model, f"treated[yes]:{name}[yes]")
-        for part, weights in (("no", without), ("yes", without + product), ("interaction", product)):
-            tables[name, part] = estimate_table(
-                repeats.estimates(weights), repeats.std_errors(weights), 0.95, model.df
-            )
+        found = repeated_estimates(model, outcomes, without, without + product, product)
+        for part, table in zip(("no", "yes", "interaction"), found, strict=True):
+            tables[name, part] = table
     no, yes, interaction = (
         np.array([table["p_value"] for table in tables.values()]).reshape(variables, 3, -1).swapaxes(0, 1)
     )

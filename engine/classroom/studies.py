@@ -1,8 +1,7 @@
-"""What the lessons share: a sample as a dataset, and two quick ways of repeating a study many times."""
+"""What the lessons share: a sample as a dataset, and quick ways of repeating a study many times."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,9 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..data.dataset import Dataset, as_dataset
-from ..inference.contrasts import Estimate, coefficient_place
+from ..inference.contrasts import Estimate, coefficient_place, estimate_table
 from ..model.fit import Fit
+from ..model.refit import Refits
 
 STUDIES = 1000
 
@@ -53,30 +53,12 @@ def drawn_from(population: int, rows: int, studies: int, seed: int) -> Floats:
     return np.bincount(draws.ravel(), minlength=studies * population).reshape(studies, -1).astype(float)
 
 
-@dataclass(frozen=True, eq=False)
-class Repeats:
-    """A linear model refitted to many outcomes, (studies, rows), with its predictors as they are."""
-
-    fit: Fit
-    outcomes: Floats
-
-    @cached_property
-    def working(self) -> Floats:
-        return self.outcomes @ self.fit.jacobian @ self.fit.bread
-
-    @cached_property
-    def fitted(self) -> Floats:
-        return self.working @ self.fit.jacobian.T
-
-    def estimates(self, gradient: Floats) -> Floats:
-        return self.working @ gradient
-
-    @cached_property
-    def _variances(self) -> Floats:
-        squares = np.einsum("ij,ij->i", self.outcomes, self.outcomes)
-        return (
-            squares - ((self.working @ self.fit.information) * self.working).sum(axis=1)
-        ) / self.fit.df_residual
-
-    def std_errors(self, gradient: Floats) -> Floats:
-        return np.sqrt(self._variances * (gradient @ self.fit.bread @ gradient))
+def repeated_estimates(fit: Fit, outcomes: Floats, *gradients: Floats) -> list[pd.DataFrame]:
+    """For each gradient, a linear model's estimate from each of many outcomes, (studies, rows)."""
+    parameters = Refits(fit).for_outcomes(outcomes)
+    explained = ((parameters @ fit.information) * parameters).sum(axis=1)
+    variances = (np.einsum("ij,ij->i", outcomes, outcomes) - explained) / fit.df_residual
+    return [
+        estimate_table(parameters @ each, np.sqrt(variances * (each @ fit.bread @ each)), 0.95, fit.df)
+        for each in gradients
+    ]

@@ -103,9 +103,9 @@ def change_in_estimate(
     """
     if not threshold > 0:
         raise CovaryError(f"The threshold is a percentage above zero, such as 10, not {threshold}.")
-    kind, measure = design_named(design), conditional(fit, exposure, level, at)
-    standard, reason = marginal(measure, kind, time)
-    judged, columns = standard or measure, measure.covariates
+    kind, estimand = design_named(design), conditional(fit, exposure, level, at)
+    standard, reason = marginal(estimand, kind, time)
+    judged, columns = standard or estimand, estimand.covariates
     effects = judged.effects([columns, *(all_but(columns, c) for c in columns), (), *((c,) for c in columns)])
     full, *dropped, crude = (effect.estimate() for effect in islice(effects, len(columns) + 2))
     overall, rows = Shift(crude, full), []
@@ -121,11 +121,11 @@ def change_in_estimate(
         rows.append((column, *numbers, shift.unstable, moves, shift.direction, verdict))
     index = pd.Index([covariate_name(fit, column) for column in columns], name="term")
     table = pd.DataFrame(rows, index, ["column", *_NUMBERS, "unstable", "moves", "direction", "verdict"])
-    ends = (crude, full) if judged is measure else (e.estimate() for e in measure.effects([(), columns]))
+    ends = [crude, full] if judged is estimand else [e.estimate() for e in estimand.effects([(), columns])]
     notes = [
-        *averaging_notes(measure, fit.spec.partners(measure.exposure)),
+        *averaging_notes(estimand, fit.spec.partners(estimand.exposure)),
         *follow_up_notes(standard),
-        *range_notes(fit, measure.compared),
+        *range_notes(fit, estimand.compared),
         *([f"{reason} No verdicts are given."] if reason else []),
     ]
     if overall.unstable and columns:
@@ -134,14 +134,13 @@ def change_in_estimate(
             f"The crude estimate is within one standard error of {null}, so its percentage change "
             "is unstable. Read the absolute change."
         )
-    first, last = ends
     return ChangeInEstimate(
-        first,
-        last,
+        ends[0],
+        ends[1],
         full if standard else None,
         overall,
         table,
-        measure,
+        estimand,
         judged,
         kind,
         threshold,

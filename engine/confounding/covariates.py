@@ -1,6 +1,6 @@
 """What a model adjusts for. A covariate is a column: its powers and products come and go with it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import cast, get_args
 
 from ..analysis import StudyDesign
@@ -24,6 +24,16 @@ def covariate_name(fit: Fit, column: str) -> str:
     """The name of the covariate's term, such as `log(height)`; the column's own if it has several or none."""
     own = terms_within(fit, [column])
     return term_name(own[0]) if len(own) == 1 else column
+
+
+def linked_columns(terms: Iterable[Term], exposure: str) -> list[set[str]]:
+    """The columns of these terms, other than the exposure, in sets that products join."""
+    sets: list[set[str]] = []
+    for term in terms:
+        if columns := term_columns(term) - {exposure}:
+            joined = columns.union(*(each for each in sets if each & columns))
+            sets = [*(each for each in sets if not each & columns), joined]
+    return sets
 
 
 def all_but(columns: Collection[str], *dropped: str) -> tuple[str, ...]:

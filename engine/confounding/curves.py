@@ -16,17 +16,17 @@ from ..model.scenario import Scenario
 from .estimand import Estimand
 
 
-def end_models(measure: Estimand) -> list[Fit]:
-    return [effect.fit for effect in measure.effects([(), measure.covariates])]
+def end_models(estimand: Estimand) -> list[Fit]:
+    return [effect.fit for effect in estimand.effects([(), estimand.covariates])]
 
 
-def mean_curve(measure: Estimand, model: Fit, settings: Sequence[Mapping[str, object]]) -> pd.DataFrame:
+def mean_curve(estimand: Estimand, model: Fit, settings: Sequence[Mapping[str, object]]) -> pd.DataFrame:
     """Standardised means on the scale modelled, with columns set as in each of `settings`.
     Intervals are made on the link's scale, so that risks stay within 0 and 1."""
     link, found = model.link, []
     for values in progress.each(settings):
         with np.errstate(all="ignore"):  # a thin model may overflow far from its data, and leave a gap there
-            found.append(Scenario.of(model, values).mean(model, measure.rows))
+            found.append(Scenario.of(model, values).mean(model, estimand.rows))
     means, gradients = (np.array(part) for part in zip(*found, strict=True))
     with np.errstate(all="ignore"):
         table = contrasts(model, gradients / link.slope(means)[:, None], values=link.linear(means))
@@ -34,18 +34,18 @@ def mean_curve(measure: Estimand, model: Fit, settings: Sequence[Mapping[str, ob
     return pd.DataFrame({"estimate": means, **limits})
 
 
-def relative_curve(measure: Estimand, model: Fit, values: Floats) -> pd.DataFrame:
+def relative_curve(estimand: Estimand, model: Fit, values: Floats) -> pd.DataFrame:
     """Each value of a numeric exposure against the lower one compared, on the model's linear scale."""
-    against = (replace(measure.compared, high=float(value), per=None) for value in values)
-    weights = np.array([effect_weights(model, each, rows=measure.rows) for each in against])
+    against = (replace(estimand.compared, high=float(value), per=None) for value in values)
+    weights = np.array([effect_weights(model, each, rows=estimand.rows) for each in against])
     return contrasts(model, model.gradient_of(weights))
 
 
-def survival_curves(measure: Estimand, times: Floats) -> Floats:
+def survival_curves(estimand: Estimand, times: Floats) -> Floats:
     """Standardised survival, (crude and adjusted, the two groups, times)."""
     curves = []
-    for model in end_models(measure):
+    for model in end_models(estimand):
         baseline = Baseline(model)
-        arms = (baseline.standardised(each, times, measure.rows) for each in measure.scenarios(model))
+        arms = (baseline.standardised(each, times, estimand.rows) for each in estimand.scenarios(model))
         curves.append([[point.value for point in arm] for arm in arms])
     return np.array(curves)

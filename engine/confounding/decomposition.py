@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..errors import CovaryError
 from ..inference.bootstrap import bootstrap_estimate, failure_notes
 from ..inference.comparison import effect_gradient
 from ..inference.contrasts import COLUMNS
 from ..model.refit import Refits
 from ..model.spec import Term, term_columns
 from .change_in_estimate import ChangeInEstimate, Shift
-from .covariates import all_but, terms_within
+from .covariates import all_but, linked_columns, terms_within
 from .estimand import percent_change, resampled
 
 _HELD = 20_000_000  # matrix elements of the models that are resampled together
@@ -54,43 +53,29 @@ def decomposition(change: ChangeInEstimate) -> Decomposition:
     """A linear model's crude − adjusted = Σγδ, where γ is a coefficient of the full model and δ is the crude
     estimate with that coefficient's column as the outcome. For a product with the exposure, δ is net of the
     part that the adjusted estimate already holds."""
-    measure = change.conditional
-    fit, layout = measure.fit, measure.fit.layout
-    if not fit.family.uses_t:
-        raise CovaryError(
-            f"Only a linear model's change decomposes exactly, not a {fit.family.title} model's."
-        )
-    own = terms_within(fit, [measure.exposure])
+    estimand = change.conditional
+    fit = estimand.fit
+    fit.require("decomposition")
+    own = terms_within(fit, [estimand.exposure])
     crude, full = (
-        effect_gradient(each, measure.compared, measure.rows) for each in (Refits(fit).model(own), fit)
+        effect_gradient(each, estimand.compared, estimand.rows) for each in (Refits(fit).model(own), fit)
     )
     table = pd.DataFrame(
-        {
-            "term": [layout.columns[place].term for place in fit.space.kept],
-            "gamma": fit.coefficient_gradients @ fit.parameters,
-            "delta": (crude - full) @ fit.column_directions,
-        },
+        {"gamma": fit.estimates, "delta": (crude - full) @ fit.column_directions},
         index=pd.Index(fit.names, name="coefficient"),
-    )[~np.isin(fit.space.kept, layout.places([(), *own]))]
+    )
     table["contribution"] = table["gamma"] * table["delta"]
-    terms = table.pop("term")
+    owners = [column.term for column in fit.columns]
+    terms = [term for term in dict.fromkeys(owners) if term not in ((), *own)]
+    linked = (
+        tuple(term for term in terms if term_columns(term) & columns)
+        for columns in linked_columns(terms, estimand.exposure)
+    )
     sums = {
-        together: float(table["contribution"][[term in together for term in terms]].sum())
-        for together in _linked(list(dict.fromkeys(terms)), measure.exposure)
+        together: float(table["contribution"][[term in together for term in owners]].sum())
+        for together in sorted(linked, key=lambda each: terms.index(each[0]))
     }
-    return Decomposition(table, sums)
-
-
-def _linked(terms: list[Term], exposure: str) -> list[tuple[Term, ...]]:
-    """The terms, in sets that share no covariate with one another."""
-    joined: dict[str, set[str]] = {}
-    for term in terms:
-        columns = set().union(*(joined.get(name, {name}) for name in term_columns(term) - {exposure}))
-        joined |= dict.fromkeys(columns, columns)
-    sets: dict[str, list[Term]] = {}
-    for term in terms:
-        sets.setdefault(min(joined[min(term_columns(term) - {exposure})]), []).append(term)
-    return [tuple(each) for each in sets.values()]
+    return Decomposition(table[[term in terms for term in owners]], sums)
 
 
 def change_intervals(change: ChangeInEstimate, reps: int = 1000, seed: int = 1) -> pd.DataFrame:
@@ -103,17 +88,12 @@ def change_intervals(change: ChangeInEstimate, reps: int = 1000, seed: int = 1) 
     for first in range(0, len(sets), size):
         full, *others = resampled(list(judged.effects([columns, *sets[first : first + size]])), reps, seed).T
         draws += [(without - full, percent_change(without, full)) for without in others]
-    values = zip(
-        [*table["change"], change.overall.change],
-        [*table["percent_change"], change.percent_change],
-        strict=True,
-    )
-    rows = []
-    for (value, percent), (changes, percents) in zip(values, draws, strict=True):
-        whole = bootstrap_estimate(value, changes, fit.spec.confidence)
-        share = bootstrap_estimate(
-            percent, np.nan_to_num(percents, posinf=1e100, neginf=-1e100), fit.spec.confidence
-        )
+    values = [*table["change"], change.overall.change]
+    percents = [*table["percent_change"], change.percent_change]
+    rows, level = [], fit.spec.confidence
+    for value, percent, (changes, shares) in zip(values, percents, draws, strict=True):
+        whole = bootstrap_estimate(value, changes, level)
+        share = bootstrap_estimate(percent, np.nan_to_num(shares, posinf=1e100, neginf=-1e100), level)
         rows.append(
             (
                 value,

@@ -28,7 +28,7 @@ class Effect(ABC):
     fit: Fit
 
     @abstractmethod
-    def refitted(self, working: Floats, weights: Floats | None) -> Floats:
+    def refitted(self, parameters: Floats, weights: Floats | None) -> Floats:
         """The estimate in each of a batch of refits, given their coefficients and frequency weights."""
 
     @abstractmethod
@@ -46,8 +46,8 @@ class Coefficient(Effect):
 
     gradient: Floats
 
-    def refitted(self, working: Floats, weights: Floats | None) -> Floats:
-        return working @ self.gradient
+    def refitted(self, parameters: Floats, weights: Floats | None) -> Floats:
+        return parameters @ self.gradient
 
     def estimate(self) -> Estimate:
         return contrast(self.fit, self.gradient)

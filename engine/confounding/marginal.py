@@ -1,7 +1,7 @@
 """Marginal estimates: the ratio that compares the same whole sample at two values of the exposure.
 
 An odds or hazard ratio moves away from 1 when a predictor of the outcome is added, even one unrelated to the
-exposure. A marginal ratio does not, so a change in it can be read or mediation.
+exposure. A marginal ratio does not, so a change in it can be read as confounding or mediation.
 """
 
 from collections.abc import Callable, Sequence
@@ -28,23 +28,23 @@ _NON_COLLAPSIBLE = (
 class MeanContrast(Effect):
     """link(standardised mean at the high value) − link(at the low value), over their distance."""
 
-    measure: Estimand
+    estimand: Estimand
     scenarios: Sequence[Scenario]
 
     def _linked(self, low: Floats | float, high: Floats | float) -> Floats:
         link = self.fit.link.linear
-        return (link(np.asarray(high)) - link(np.asarray(low))) / self.measure.compared.distance
+        return (link(np.asarray(high)) - link(np.asarray(low))) / self.estimand.compared.distance
 
-    def refitted(self, working: Floats, weights: Floats | None) -> Floats:
-        mean, share = self.fit.link.mean, self.measure.share
-        predictions = (mean(each.linear_predictor(self.fit, working)) for each in self.scenarios)
+    def refitted(self, parameters: Floats, weights: Floats | None) -> Floats:
+        mean, share = self.fit.link.mean, self.estimand.share
+        predictions = (mean(each.linear_predictor(self.fit, parameters)) for each in self.scenarios)
         return self._linked(*(average(each, share, weights) for each in predictions))
 
     def estimate(self) -> Estimate:
-        fit, rows = self.fit, self.measure.rows
+        fit, rows = self.fit, self.estimand.rows
         (low, at_low), (high, at_high) = (each.mean(fit, rows) for each in self.scenarios)
         slopes = fit.link.slope(np.array([low, high]))
-        gradient = (at_high / slopes[1] - at_low / slopes[0]) / self.measure.compared.distance
+        gradient = (at_high / slopes[1] - at_low / slopes[0]) / self.estimand.compared.distance
         return contrast(fit, gradient, float(self._linked(low, high)))
 
 
@@ -57,23 +57,26 @@ class StandardisedMeans(Estimand):
 
 
 def marginal(
-    measure: Estimand, design: StudyDesign, time: float | None = None
+    estimand: Estimand, design: StudyDesign, time: float | None = None
 ) -> tuple[Estimand | None, str]:
-    """The marginal counterpart of a conditional measure, which may be that measure; or none, and why.
+    """The marginal counterpart of a conditional estimand, which may be that estimand; or none, and why.
 
     `time` ends the follow-up that a marginal hazard ratio covers.
     """
-    fit = measure.fit
+    fit = estimand.fit
     caution = "" if fit.family.collapsible else f" {_NON_COLLAPSIBLE}"
     if design == "case_control":
         return None, f"Case-control sampling fixes the risk, so there is no marginal estimate.{caution}"
-    if fit.response.time is None:
-        same = fit.family.uses_t or (fit.family.collapsible and not fit.spec.partners(measure.exposure))
-        return measure if same else StandardisedMeans(fit, measure.compared, measure.rows), ""
-    if not groups(fit, measure.exposure):
+    if not fit.supports("predictions"):
+        return None, f"{fit.family.refusal('predictions')}{caution}"
+    if fit.supports("means"):
+        same = fit.link.identity or (fit.family.collapsible and not fit.spec.partners(estimand.exposure))
+        return estimand if same else StandardisedMeans(fit, estimand.compared, estimand.rows), ""
+    assert fit.response.time is not None
+    if not groups(fit, estimand.exposure):
         return None, f"A Cox model has no marginal estimate for a numeric exposure.{caution}"
     first = fit.response.time[fit.response.y > 0].min()
     if time is not None and not time >= first:
         raise CovaryError(f"The first event is at time {first:g}. End the follow-up later than {time:g}.")
     end = float(fit.response.time.max() if time is None else time)
-    return StandardisedSurvival(fit, measure.compared, measure.rows, end), ""
+    return StandardisedSurvival(fit, estimand.compared, estimand.rows, end), ""

@@ -17,7 +17,6 @@ from ..inference.comparison import group_rows
 from ..inference.contrasts import Estimate, estimate_from
 from ..model.baseline import Baseline
 from ..model.fit import Fit
-from ..model.partial_likelihood import Cox
 from ..model.scenario import Scenario
 from .convolution import Gridded
 from .estimand import Effect, Estimand
@@ -48,10 +47,10 @@ class _Timeline:
     sides: Floats  # (rows, 2): whether each row is in each group
 
     @classmethod
-    def of(cls, fit: Fit, measure: "StandardisedSurvival") -> "_Timeline":
-        baseline, time, compared = Baseline(fit), fit.response.time, measure.compared
+    def of(cls, fit: Fit, estimand: "StandardisedSurvival") -> "_Timeline":
+        baseline, time, compared = Baseline(fit), fit.response.time, estimand.compared
         assert time is not None
-        edges = baseline.cox.sets.time_strata
+        edges = baseline.edges
         moments, moment = np.unique(baseline.times, return_inverse=True)
         by_time = np.argsort(moment, kind="stable")
         sides = np.column_stack([group_rows(fit, compared.column, x) for x in (compared.low, compared.high)])
@@ -64,7 +63,7 @@ class _Timeline:
             by_time,
             np.searchsorted(moment[by_time], np.arange(len(moments))),
             leaving,
-            np.searchsorted(-time[leaving], -moments, "right") * (moments <= measure.time),
+            np.searchsorted(-time[leaving], -moments, "right") * (moments <= estimand.time),
             sides.astype(float),
         )
 
@@ -147,27 +146,26 @@ class _Standardised:
 class MarginalHazardRatio(Effect):
     """log ρ. Its error counts the coefficients and the baseline hazard, and holds the rows fixed."""
 
-    measure: "StandardisedSurvival"
+    estimand: "StandardisedSurvival"
     scenarios: Sequence[Scenario]
     timeline: _Timeline
 
-    def _standardised(self, working: Floats, weights: Floats | None) -> _Standardised:
-        fit, line = self.fit, self.timeline
-        cox, counts = fit.likelihood.weighted(weights), np.ones((1, fit.n)) if weights is None else weights
-        assert isinstance(cox, Cox)
-        strata, own = len(line.edges) - 1, Baseline(fit).strata
-        share = counts * self.measure.rows / (counts @ self.measure.rows)[:, None]
-        hazard = line.since_start(cox.denominators(cox.risk_scores(working)).moments(1, 0)[0])
+    def _standardised(self, parameters: Floats, weights: Floats | None) -> _Standardised:
+        fit, line, baseline = self.fit, self.timeline, Baseline(self.fit)
+        counts, strata = np.ones((1, fit.n)) if weights is None else weights, len(line.edges) - 1
+        share = counts * self.estimand.rows / (counts @ self.estimand.rows)[:, None]
+        hazard = line.since_start(baseline.refitted_jumps(parameters, weights))
         begun = hazard > 0  # a resample may lack a stratum's first events
         times = Gridded.of(np.log(np.where(begun, hazard, 1)), line.stratum, strata)
-        risks = [Gridded.of(each.linear_predictor(fit, working), own, strata) for each in self.scenarios]
+        predictors = (each.linear_predictor(fit, parameters) for each in self.scenarios)
+        risks = [Gridded.of(each, baseline.strata, strata) for each in predictors]
         alive = np.array([1 - line.pooled(each.sums(_incidence, share, times) * begun) for each in risks])
         followed = np.pad(counts.take(line.leaving, axis=1).cumsum(axis=1), ((0, 0), (1, 0)))
         score = _Score.solved(alive.clip(_LEAST_ALIVE), counts @ line.sides, followed[:, line.at_risk])
         return _Standardised(share, risks, hazard, times, score)
 
-    def refitted(self, working: Floats, weights: Floats | None) -> Floats:
-        return np.log(self._standardised(working, weights).score.ratio[:, 0])
+    def refitted(self, parameters: Floats, weights: Floats | None) -> Floats:
+        return np.log(self._standardised(parameters, weights).score.ratio[:, 0])
 
     def estimate(self) -> Estimate:
         fit, line, baseline = self.fit, self.timeline, Baseline(self.fit)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from .. import progress
@@ -47,13 +46,13 @@ class Overlap:
 
 def covariate_overlap(change: ChangeInEstimate) -> list[Overlap]:
     """Each covariate, the worst overlap first. Empty for a numeric exposure, which has no groups."""
-    measure = change.conditional
-    fit, compared = measure.fit, measure.compared
+    estimand = change.conditional
+    fit, compared = estimand.fit, estimand.compared
     if not groups(fit, compared.column):
         return []
     low, high = (group_rows(fit, compared.column, value) for value in (compared.low, compared.high))
     found = []
-    for column in progress.each(measure.covariates):
+    for column in progress.each(estimand.covariates):
         values = fit.frame[column]
         if numeric := values.dtype == float and not _as_levels(change, column) and _varied(values):
             ends = max(values[low].min(), values[high].min()), min(values[low].max(), values[high].max())
@@ -63,8 +62,8 @@ def covariate_overlap(change: ChangeInEstimate) -> list[Overlap]:
             common = set(values[low].unique()) & set(values[high].unique())
             shared = tuple(each for each in values.drop_duplicates().sort_values().tolist() if each in common)
             inside = values.isin(shared).to_numpy()
-        outside = tuple(int(np.count_nonzero(side & ~inside)) for side in (low, high))
-        found.append(Overlap(column, numeric, (low, high), shared, outside, int((~inside).sum())))
+        outside = tuple(fit.sample.count(side & ~inside) for side in (low, high))
+        found.append(Overlap(column, numeric, (low, high), shared, outside, fit.sample.count(~inside)))
     return sorted(found, key=lambda each: -each.worst_share)
 
 

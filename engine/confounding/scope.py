@@ -3,41 +3,42 @@
 from collections.abc import Sequence
 
 from ..arrays import Mask
-from ..inference.comparison import Comparison, group_rows, groups
+from ..inference.comparison import Comparison, averaged_rows, group_rows, groups
 from ..model.fit import Fit
 from ..text import count, listing
 from .estimand import Estimand
 from .marginal_hazard import StandardisedSurvival
 
 
-def averaged_over(fit: Fit, compared: Comparison, rows: Mask) -> str:
-    """`all 654 rows`, or `the 65 rows where smoking is yes`."""
-    used = int(rows.sum())
+def averaged_over(fit: Fit, compared: Comparison, rows: Mask | None = None) -> str:
+    """Whom an average is about: `all 654 rows`, or `the 65 rows where smoking is yes`. By default the rows
+    are those of the comparison's single figure."""
+    used = fit.sample.count(averaged_rows(fit, compared) if rows is None else rows)
     if used == fit.n or not groups(fit, compared.column):
         return f"all {count(used, 'row')}"
-    every = used == group_rows(fit, compared.column, compared.high).sum()
+    every = used == fit.sample.count(group_rows(fit, compared.column, compared.high))
     where = f"where {fit.data.label(compared.column)} is {compared.high_name}"
     return f"the {count(used, 'row')} {where}{'' if every else ' that have a counterpart'}"
 
 
-def averaging_notes(measure: Estimand, modifiers: Sequence[str]) -> tuple[str, ...]:
+def averaging_notes(estimand: Estimand, modifiers: Sequence[str]) -> tuple[str, ...]:
     """Says over which rows a single figure averages an effect that has modifiers."""
-    fit, label = measure.fit, measure.fit.data.label
+    fit, label = estimand.fit, estimand.fit.data.label
     if not modifiers:
         return ()
-    over = averaged_over(fit, measure.compared, measure.rows)
+    over = averaged_over(fit, estimand.compared, estimand.rows)
     over += ", weighted by time at risk" if fit.spec.exposure_time else ""
     return (
-        f"The effect of {label(measure.exposure)} is allowed to differ by {listing(map(label, modifiers))}. "
+        f"The effect of {label(estimand.exposure)} is allowed to differ by {listing(map(label, modifiers))}. "
         f"A single adjusted figure is its average over {over}.",
     )
 
 
-def follow_up_notes(measure: Estimand | None) -> tuple[str, ...]:
-    if not (isinstance(measure, StandardisedSurvival) and measure.ends_early):
+def follow_up_notes(estimand: Estimand | None) -> tuple[str, ...]:
+    if not (isinstance(estimand, StandardisedSurvival) and estimand.ends_early):
         return ()
     return (
-        f"The marginal ratios cover follow-up to time {measure.time:,.6g}, from models fitted to all of it. "
+        f"The marginal ratios cover follow-up to time {estimand.time:,.6g}, from models fitted to all of it. "
         "The earlier they end, the more they are like conditional ratios, which any predictor of the outcome "
         "moves.",
     )

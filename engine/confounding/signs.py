@@ -24,20 +24,20 @@ def confounder_signs(change: ChangeInEstimate) -> pd.DataFrame:
     the exposure, among the two groups compared, and `exposure_p` tests it. A covariate with several columns
     has a multiple correlation, without a sign. Where rows have exposure times the correlation is weighted by
     them, and has no test, since a row may then be a cell of a table."""
-    measure = change.conditional
-    fit = measure.fit
-    pairs = [(fit.spec.removing(column).terms, fit.spec.terms) for column in measure.covariates]
+    estimand = change.conditional
+    fit = estimand.fit
+    pairs = [(fit.spec.removing(column).terms, fit.spec.terms) for column in estimand.covariates]
     tests = nested_tests(fit, pairs) if pairs else []
-    rows, exposure = _exposure_values(measure)
+    rows, exposure = _exposure_values(estimand)
     association, found = _association if fit.response.offset is None else _timed_association, []
-    for done, (column, test) in enumerate(zip(measure.covariates, tests, strict=True)):
+    for done, (column, test) in enumerate(zip(estimand.covariates, tests, strict=True)):
         progress.report(done / len(tests))
         found.append((test.p_value, *association(fit, exposure, _columns(fit, column)[rows], rows)))
     return pd.DataFrame(found, change.covariates.index, ["outcome_p", "correlation", "exposure_p"])
 
 
-def _exposure_values(measure: Estimand) -> tuple[Mask, Floats]:
-    fit, compared = measure.fit, measure.compared
+def _exposure_values(estimand: Estimand) -> tuple[Mask, Floats]:
+    fit, compared = estimand.fit, estimand.compared
     if not groups(fit, compared.column):
         return np.ones(fit.n, bool), fit.frame[compared.column].to_numpy()
     low, high = (group_rows(fit, compared.column, value) for value in (compared.low, compared.high))
@@ -73,6 +73,6 @@ def _association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) -> tup
         model = fit_model(as_dataset(frame.assign(exposure=exposure)), spec)
     except CovaryError:
         return np.nan, np.nan
-    slopes = (model.coefficient_gradients @ model.parameters)[1:]
+    slopes = model.estimates[1:]
     size = float(np.sqrt(max(model.stats["r_squared"], 0)))
     return size * (np.sign(slopes[0]) if len(slopes) == 1 else 1), overall_test(model).p_value

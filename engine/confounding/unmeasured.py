@@ -16,6 +16,7 @@ from .covariates import all_but, covariate_name, design_named
 from .estimand import conditional
 from .marginal import marginal
 
+_COMMON = 0.15
 _TO_RISK_RATIO: dict[str, Callable[[Floats], Floats]] = {
     "odds ratio": np.sqrt,
     "hazard ratio": lambda ratio: (1 - 0.5 ** np.sqrt(ratio)) / (1 - 0.5 ** np.sqrt(1 / ratio)),
@@ -27,7 +28,8 @@ class EValue:
     """For the estimate, and for the confidence limit nearer the null (1 if the interval covers it).
 
     `risk_ratios` are the estimate and its limits as risk ratios, and `conversion` says how they were made so.
-    `effect` is the estimate between the two values compared, on the model's linear scale.
+    `effect` is the estimate between the two values compared, on the model's linear scale; it is the
+    `marginal` one for a ratio of risks or rates that has modifiers.
     """
 
     estimate: float
@@ -36,6 +38,7 @@ class EValue:
     conversion: str
     compared: Comparison
     effect: Estimate
+    marginal: bool
 
 
 def e_value_of(risk_ratio: float) -> float:
@@ -47,10 +50,15 @@ def e_value_of(risk_ratio: float) -> float:
 
 def is_common(fit: Fit, design: StudyDesign) -> bool | None:
     """Whether 15% of rows or more have the event; `None` for an effect whose E-value does not depend on that.
-    Case-control data cannot tell, and such studies are usually of rare outcomes."""
+    Case-control data cannot tell, and such studies are usually of rare outcomes. An ordered outcome is common
+    if some cut has 15% or more on each side."""
     if fit.scale.effect not in _TO_RISK_RATIO:
         return None
-    return design != "case_control" and bool(fit.response.y.mean() >= 0.15)
+    y = fit.response.y
+    if categories := fit.response.categories:
+        above = fit.sample.mean(y[:, None] > np.arange(1, len(categories)))
+        return bool((np.minimum(above, 1 - above) >= _COMMON).any())
+    return design != "case_control" and bool(fit.sample.mean(y) >= _COMMON)
 
 
 def e_value(
@@ -64,28 +72,31 @@ def e_value(
 ) -> EValue:
     """VanderWeele and Ding (2017), for the adjusted estimate. A numeric exposure is compared at two values,
     its quartiles by default, so that the result does not hang on its unit. `common` overrides `is_common`."""
-    measure, kind = conditional(fit, exposure, level, at), design_named(design)
-    fit, compared, usual = measure.fit, measure.compared, is_common(fit, kind)
-    between = replace(measure, compared=replace(compared, per=None))
+    estimand, kind = conditional(fit, exposure, level, at), design_named(design)
+    fit, compared, usual = estimand.fit, estimand.compared, is_common(fit, kind)
+    between = replace(estimand, compared=replace(compared, per=None))
     # Where a ratio of risks or rates has modifiers, it is that of the averages which a confounder would bias.
-    between = (fit.family.collapsible and marginal(between, kind)[0]) or between
-    found = next(between.effects([between.covariates])).estimate()
+    judged = (fit.family.collapsible and marginal(between, kind)[0]) or between
+    found = next(judged.effects([judged.covariates])).estimate()
     linear = np.array([found.estimate, found.conf_low, found.conf_high])
     with np.errstate(all="ignore"):
         ratios, how = _risk_ratios(fit, linear, usual if common is None or usual is None else common)
     limit = 1.0 if found.covers_zero else e_value_of(ratios[1 + np.abs(linear[1:]).argmin()])
-    return EValue(e_value_of(ratios[0]), limit, tuple(ratios.tolist()), how, compared, found)
+    return EValue(
+        e_value_of(ratios[0]), limit, tuple(ratios.tolist()), how, compared, found, judged is not between
+    )
 
 
 def _risk_ratios(fit: Fit, linear: Floats, common: bool | None) -> tuple[Floats, str]:
     name = fit.scale.effect
-    if fit.family.uses_t:
+    if fit.family.outcome == "measurement":
         how = "A difference of d standard deviations of the outcome counts as a risk ratio of exp(0.91d)."
         return np.exp(0.91 * linear / fit.response.y.std(ddof=1)), how
+    outcome = "Being above a cut between categories" if fit.response.categories else "The outcome"
     if common:
-        how = f"The outcome is taken as common, so the {name} is converted to an approximate risk ratio."
+        how = f"{outcome} is taken as common, so the {name} is converted to an approximate risk ratio."
         return _TO_RISK_RATIO[name](np.exp(linear)), how
-    how = f"The outcome is taken as rare, so the {name} stands for a risk ratio."
+    how = f"{outcome} is taken as rare, so the {name} stands for a risk ratio."
     return np.exp(linear), "" if common is None else how
 
 
@@ -112,18 +123,15 @@ def robustness_value(
     fit: Fit, exposure: str | Comparison, *, level: object = None, at: Sequence[object] | None = None
 ) -> Robustness:
     """Cinelli and Hazlett (2020): ½(√(f⁴ + 4f²) − f²), with f = |t|/√df and the classical t."""
-    if not fit.family.uses_t:
-        raise CovaryError(
-            f"A {fit.family.title} model has no robustness value; only linear ones do. Use the E-value."
-        )
-    measure = conditional(fit, exposure, level, at)
-    columns, fit, df = measure.covariates, measure.fit, measure.fit.df_residual
+    fit.require("robustness_value")
+    estimand = conditional(fit, exposure, level, at)
+    columns, fit, df = estimand.covariates, estimand.fit, estimand.fit.df_residual
     if df < 2 or fit.residual_variance <= 1e-20 * fit.response.y.var():
         raise CovaryError("The model leaves no residual variation for an unmeasured confounder to explain.")
     # Dropping a covariate scales the estimate's variance per σ² by 1 − its partial R² with the exposure.
     parts = []
-    for effect in measure.effects([columns, *(all_but(columns, column) for column in columns)]):
-        model, gradient = effect.fit, effect_gradient(effect.fit, measure.compared, measure.rows)
+    for effect in estimand.effects([columns, *(all_but(columns, column) for column in columns)]):
+        model, gradient = effect.fit, effect_gradient(effect.fit, estimand.compared, estimand.rows)
         parts.append(
             (effect.value(), gradient @ model.bread @ gradient, model.residual_variance * model.df_residual)
         )

@@ -16,13 +16,14 @@ from .groups import as_groups, finite, is_categorical
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """One number a row: a `measurement` as modelled, an `event` as 0 or 1, a count's `rate` per unit of time,
-    or, where events have follow-up times, the `excess` of observed over expected (the martingale residual).
-    A rate comes with its `time`, which weights it. `null` is the model with no predictors.
+    """One number a row: a `measurement` as modelled, an ordered `category` counted from 1, an `event` as 0 or
+    1, a count's `rate` per unit of time or, where events have follow-up times, the `excess` of observed over
+    expected (the martingale residual). A rate comes with its `time`, which weights it. `null` is the model
+    with no predictors.
     """
 
     values: pd.Series
-    kind: Literal["measurement", "event", "rate", "excess"]
+    kind: Literal["measurement", "category", "event", "rate", "excess"]
     null: Fit
     time: pd.Series | None = None
 
@@ -51,7 +52,10 @@ def plotted_outcome(data: Dataset, spec: ModelSpec) -> Outcome:
     if response.offset is not None:
         time = pd.Series(np.exp(response.offset), null.rows)
         return Outcome(response.y / time, "rate", null, time)
-    return Outcome(pd.Series(response.y, null.rows), "event" if response.event else "measurement", null)
+    values = pd.Series(response.y, null.rows)
+    if response.categories:
+        return Outcome(values, "category", null)
+    return Outcome(values, "event" if response.event else "measurement", null)
 
 
 def correlation(x: Floats, y: Floats, weights: Floats | None = None) -> float:

@@ -51,7 +51,9 @@ class Gaussian(RowLikelihood):
     """Scores and information are those for σ = 1; the log-likelihood has σ profiled out."""
 
     quadratic = True
-    link = Link(lambda mean: mean, lambda eta: eta, lambda mean: np.broadcast_to(1.0, np.shape(mean)))
+    link = Link(
+        lambda mean: mean, lambda eta: eta, lambda mean: np.broadcast_to(1.0, np.shape(mean)), identity=True
+    )
 
     def log_likelihood(self, working: Floats) -> Floats:
         """σ rests on all rows, so they cannot be taken in slabs."""

@@ -43,31 +43,21 @@ class Differences:
 
 def has_risks(fit: Fit, design: StudyDesign) -> bool:
     """Whether predictions have a level of their own, rather than only ratios to one another."""
-    return fit.family.has_leverage and (design != "case_control" or not fit.response.event)
-
-
-def _check_ratio(fit: Fit) -> None:
-    if fit.family.uses_t:
-        raise CovaryError(
-            "The additive measures are for ratios of risks, rates, odds or hazards. In a linear model of the "
-            "outcome as it is, the product term is the additive interaction already."
-        )
+    return fit.supports("means") and (design != "case_control" or not fit.response.event)
 
 
 def _means(found: Modification, cells: Sequence[tuple[Value, Value]]) -> tuple[Floats, Floats]:
     """The standardised mean at each (exposure, modifier) pair, and its gradient."""
-    fit, columns, results = found.fit, (found.compared.column, found.modifier), []
-    for place, cell in enumerate(cells):
-        progress.report(place / len(cells))
-        results.append(Scenario.of(fit, dict(zip(columns, cell, strict=True))).mean(fit))
-    means, gradients = zip(*results, strict=True)
+    fit, columns = found.fit, (found.compared.column, found.modifier)
+    scenarios = (Scenario.of(fit, dict(zip(columns, cell, strict=True))) for cell in progress.each(cells))
+    means, gradients = zip(*(each.mean(fit) for each in scenarios), strict=True)
     return np.array(means), np.array(gradients)
 
 
 def differences(found: Modification, at: Sequence[object] | None = None) -> Differences:
     """Between the two exposure values of the comparison, never per unit: risk is not straight in it."""
     fit, values = found.fit, found.values(at)
-    _check_ratio(fit)
+    fit.require("risk_contrasts")
     ends = (found.compared.low, found.compared.high)
     means, gradients = _means(found, [(end, value) for value in values.values() for end in ends])
     gaps, slopes = means[1::2] - means[::2], gradients[1::2] - gradients[::2]
@@ -92,7 +82,7 @@ def reri(
     `at` gives the modifier's two values. Those of a measurement, and of a numeric exposure, default to the
     quartiles.
     """
-    _check_ratio(fit)
+    fit.require("risk_contrasts")
     found = modification(fit, exposure, modifier, level, between)
     values, compared = list(found.values(at).items()), found.compared
     if at is None and not found.groups and len(values) == 3:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Mask
+from ..confounding.covariates import linked_columns
 from ..errors import CovaryError
 from ..fitting import fit_alike
 from ..inference.comparison import (
@@ -79,11 +80,7 @@ def linked_modifiers(fit: Fit, exposure: str) -> list[tuple[str, ...]]:
     """The exposure's modifiers, in sets that three-way products join: within a set, the effect at a value
     of one depends on the others."""
     partners = fit.spec.partners(exposure)
-    sets: list[set[str]] = []
-    for term in fit.spec.terms_with(exposure):
-        if columns := term_columns(term) - {exposure}:
-            joined = columns.union(*(each for each in sets if each & columns))
-            sets = [*(each for each in sets if not each & columns), joined]
+    sets = linked_columns(fit.spec.terms_with(exposure), exposure)
     ordered = (tuple(name for name in partners if name in each) for each in sets)
     return sorted(ordered, key=lambda names: partners.index(names[0]))
 

@@ -30,8 +30,7 @@ class Margins:
     @classmethod
     def of(cls, fit: Fit, *columns: str) -> "Margins":
         """For whole predictions. Rows at an infinite coefficient have no part in the mean."""
-        pinned = fit.space.pinned
-        return cls(fit, columns, fit.layout.terms, None if pinned is None else pinned == 0)
+        return cls(fit, columns, fit.layout.terms, fit.free_rows if fit.infinite_levels else None)
 
     def _products(self, frame: pd.DataFrame) -> Iterator[tuple[int, Any]]:
         """Each raw column's place, and the product of those of its parts that `frame` has."""

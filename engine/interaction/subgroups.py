@@ -112,6 +112,6 @@ def _effects(found: Modification) -> pd.DataFrame:
         names, codes = list(found.groups), (values == values.max()).to_numpy(int)
     table = found.effects().loc[names]
     table["rows"] = np.bincount(codes, minlength=len(names))
-    counted = not model.family.uses_t
+    counted = model.family.outcome in ("binary", "count", "time_to_event")
     table["events"] = np.bincount(codes, model.response.y, len(names)) if counted else np.nan
     return table

@@ -51,14 +51,14 @@ class NaturalEffects:
 class _GFormula:
     """The outcome's linear predictor is straight in the mediator, so two of its values, `anchors`, fix it."""
 
-    measure: Estimand
+    estimand: Estimand
     mediator: Fit
     anchors: Comparison
 
     @cached_property
     def corners(self) -> list[list[Scenario]]:
         """For the outcome's model: by exposure value, then by anchor."""
-        outcome, compared, anchors = self.measure.fit, self.measure.compared, self.anchors
+        outcome, compared, anchors = self.estimand.fit, self.estimand.compared, self.anchors
         return [
             [
                 Scenario.of(outcome, {compared.column: x, anchors.column: m})
@@ -69,43 +69,43 @@ class _GFormula:
 
     @cached_property
     def _arms(self) -> list[Scenario]:
-        return self.measure.scenarios(self.mediator)
+        return self.estimand.scenarios(self.mediator)
 
     @cached_property
     def _rule(self) -> tuple[Floats, Floats]:
-        """Gauss–Hermite nodes and weights: one for a linear outcome, more the further the mediator's
+        """Gauss–Hermite nodes and weights: one for an identity link, more the further the mediator's
         residual SD moves the linear predictor."""
-        outcome, width = self.measure.fit, float(self.anchors.high) - float(self.anchors.low)
+        outcome, width = self.estimand.fit, float(self.anchors.high) - float(self.anchors.low)
         rise = max(
             np.abs(b.linear_predictor(outcome) - a.linear_predictor(outcome)).max() for a, b in self.corners
         )
         reach = rise * np.sqrt(self.mediator.residual_variance) / width
         nodes, weights = hermegauss(
-            1 if outcome.family.uses_t else int(min(5 + 5 * reach + 5 * reach**2, 150))
+            1 if outcome.link.identity else int(min(5 + 5 * reach + 5 * reach**2, 150))
         )
         return nodes, weights / weights.sum()
 
     def means(self, outcome: Floats, mediator: Floats, weights: Floats | None) -> Floats:
         """(batch, 3), from the two models' estimates in a batch of refits."""
-        ends = [[each.linear_predictor(self.measure.fit, outcome) for each in pair] for pair in self.corners]
+        ends = [[each.linear_predictor(self.estimand.fit, outcome) for each in pair] for pair in self.corners]
         predicted = self.mediator.link.mean
         centres = [predicted(arm.linear_predictor(self.mediator, mediator)) for arm in self._arms]
-        spread, share = self._spread(mediator, weights), self.measure.share
+        spread, share = self._spread(mediator, weights), self.estimand.share
         rows = (self._expected(ends[x], centres[m], spread) for x, m in ((0, 0), (1, 0), (1, 1)))
         return np.column_stack([average(each, share, weights) for each in rows])
 
-    def _spread(self, working: Floats, weights: Floats | None) -> Floats | None:
+    def _spread(self, parameters: Floats, weights: Floats | None) -> Floats | None:
         """A numeric mediator's residual SD, (batch, 1)."""
         model = self.mediator
-        if not model.family.uses_t:
+        if model.response.event:
             return None
-        squares = (model.response.y - model.likelihood.linear_predictor(working)) ** 2
+        squares = (model.response.y - parameters @ model.jacobian.T) ** 2
         variance = average(squares, np.ones(model.n), weights) * model.n / model.df_residual
         return np.sqrt(variance)[:, None]
 
     def _expected(self, ends: Sequence[Floats], centre: Floats, spread: Floats | None) -> Floats:
         """Each row's mean outcome over the mediator's distribution: two-valued, or normal."""
-        mean, (low, high) = self.measure.fit.link.mean, ends
+        mean, (low, high) = self.estimand.fit.link.mean, ends
         if spread is None:
             return mean(low) * (1 - centre) + mean(high) * centre
         slope = (high - low) / (float(self.anchors.high) - float(self.anchors.low))
@@ -146,8 +146,8 @@ def natural_effects(
         at = (exposure.low, exposure.high) if isinstance(exposure, Comparison) else (mean, mean + 1)
     compared = comparison(outcome, exposure, level) if at is None else comparison(outcome, column, at=at)
     anchors = comparison(outcome, mediator)
-    measure = Estimand(outcome, compared, averaged_rows(outcome, compared, fit.spec.partners(column)))
-    formula = _GFormula(measure, _mediator_model(outcome, anchors), anchors)
+    estimand = Estimand(outcome, compared, averaged_rows(outcome, compared, fit.spec.partners(column)))
+    formula = _GFormula(estimand, _mediator_model(outcome, anchors), anchors)
     _check_estimable(formula)
     means = formula.means(outcome.parameters[None], formula.mediator.parameters[None], None)
     draws = _resampled(formula, reps, seed) if reps else np.empty((0, 3))
@@ -157,7 +157,7 @@ def natural_effects(
     )
     notes = (
         *sample_notes(fit, outcome),
-        *averaging_notes(measure, fit.spec.partners(column)),
+        *averaging_notes(estimand, fit.spec.partners(column)),
         *range_notes(outcome, compared),
         *proportion_notes(proportion.estimate, total),
         *failure_notes(reps, len(draws)),
@@ -174,19 +174,17 @@ def _effects(means: Floats) -> tuple[Floats, Floats, Floats, Floats]:
 
 
 def _resampled(formula: _GFormula, reps: int, seed: int) -> Floats:
-
     def statistic(weights: Floats) -> Floats:
+        refits = Refits(formula.estimand.fit, weights)
         with np.errstate(all="ignore"):
-            refits = Refits(formula.measure.fit, weights)
-        return formula.means(refits.parameters(), refits.parameters(formula.mediator), weights)
+            return formula.means(refits.parameters(), refits.parameters(formula.mediator), weights)
 
-    return replicate(formula.measure.fit, statistic, reps, seed)
+    return replicate(formula.estimand.fit, statistic, reps, seed)
 
 
 def _check(fit: Fit, mediator: object, design: str) -> None:
     instead = "Use the proportion explained instead."
-    if not fit.family.has_leverage:
-        raise CovaryError(f"Natural effects are not available for a {fit.family.title} model. {instead}")
+    fit.require("natural_effects")
     if design_named(design) == "case_control":
         raise CovaryError(
             f"Natural effects need risks, which case-control sampling fixes by design. {instead}"
@@ -206,11 +204,11 @@ def _mediator_model(outcome: Fit, anchors: Comparison) -> Fit:
 
 
 def _check_estimable(formula: _GFormula) -> None:
-    measure, corners = formula.measure, [corner for pair in formula.corners for corner in pair]
-    if not measure.rows.any() or any(np.isnan(c.mean(measure.fit, measure.rows)[0]) for c in corners):
+    estimand, corners = formula.estimand, [corner for pair in formula.corners for corner in pair]
+    if not estimand.rows.any() or any(np.isnan(c.mean(estimand.fit, estimand.rows)[0]) for c in corners):
         raise CovaryError(
-            f"Some combination of {measure.exposure} with {formula.anchors.column} or a modifier has no rows "
-            f"among the {count(measure.fit.n, 'row')} analysed, so its outcome cannot be predicted. "
+            f"Some combination of {estimand.exposure} with {formula.anchors.column} or a modifier has no "
+            f"rows among the {count(estimand.fit.n, 'row')} analysed, so its outcome cannot be predicted. "
             "Leave the interaction out.",
             column=formula.anchors.column,
         )

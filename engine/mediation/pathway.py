@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..analysis import StudyDesign
 from ..arrays import Mask
 from ..confounding.estimand import Estimand
@@ -34,9 +32,8 @@ def with_mediators(fit: Fit, exposure: str, mediators: Sequence[str], interactio
         spec = spec.crossing(exposure, name) if interaction else spec
     full = fit_alike(fit, spec)
     for name in mediators:
-        own = full.layout.places([(Variable(name),)])
-        pinned = any(limit.variable.column == name for limit in full.infinite_levels)
-        if not (pinned or np.isin(own, full.space.kept).any()):
+        infinite = any(limit.variable.column == name for limit in full.infinite_levels)
+        if not (infinite or any(column.term == (Variable(name),) for column in full.columns)):
             raise CovaryError(
                 f"The mediator {name} is constant, or an exact combination of the other predictors, in the "
                 f"{count(full.n, 'row')} analysed. Choose another.",
@@ -47,25 +44,19 @@ def with_mediators(fit: Fit, exposure: str, mediators: Sequence[str], interactio
 
 
 def sample_notes(fit: Fit, full: Fit) -> tuple[str, ...]:
-    lost = [(name, rows) for name, rows in _newly_lost(fit, full).items() if rows]
-    if not lost:
-        return ()
-    causes = ", ".join(f"{rows:,} to {name}" for name, rows in lost)
-    return (f"Every model here uses the same {count(full.n, 'row')}. Missing values cost {causes}.",)
-
-
-def _newly_lost(fit: Fit, full: Fit) -> dict[str, int]:
     if full.n == fit.n:
-        return {}
+        return ()
     missing = fit.data.frame.loc[fit.rows.difference(full.rows), list(full.spec.predictors)].isna()
-    return missing.idxmax(axis=1).value_counts(sort=False).to_dict()
+    lost = missing.idxmax(axis=1).value_counts(sort=False)
+    causes = ", ".join(f"{rows:,} to {name}" for name, rows in lost.items())
+    return (f"Every model here uses the same {count(full.n, 'row')}. Missing values cost {causes}.",)
 
 
 def mediator_model(
     full: Fit, mediators: Sequence[str], compared: Comparison, among: Mask | None = None
 ) -> Fit:
     """One mediator on the exposure and covariates: linear, or logistic for the group `compared.high`."""
-    spec, design = full.spec, full.design
+    spec, sample = full.spec, full.sample
     strata = [(Variable(name).then("factor"),) for name in spec.strata if name not in spec.predictors]
     grouped = bool(groups(full, compared.column))
     model = ModelSpec(
@@ -77,12 +68,12 @@ def mediator_model(
         cluster=spec.cluster,
         confidence=spec.confidence,
     ).with_terms([*spec.removing(*mediators).terms, *strata])
-    excluded = design.excluded if among is None else (*design.excluded, *full.rows[~among].tolist())
-    return fit_model(full.data, model, design.columns, excluded)
+    excluded = sample.excluded if among is None else (*sample.excluded, *full.rows[~among].tolist())
+    return fit_model(full.data, model, sample.columns, excluded)
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
+class MediatorLink:
     """The first two steps for one comparison of a mediator: the exposure's effect on it in `model`, and its
     effect on the outcome given the exposure. Where a step has no estimate, a note says why."""
 
@@ -97,43 +88,45 @@ class Link:
 class Steps:
     """`test` asks whether the mediators together predict the outcome, given the exposure."""
 
-    links: tuple[Link, ...]
+    links: tuple[MediatorLink, ...]
     test: JointTest
     notes: tuple[str, ...]
 
 
-def first_steps(measure: Estimand, mediators: Sequence[str], design: StudyDesign) -> Steps:
+def first_steps(estimand: Estimand, mediators: Sequence[str], design: StudyDesign) -> Steps:
     """Cases are over-sampled in a case-control study, so there the mediators are modelled among controls."""
-    full = measure.fit
+    full = estimand.fit
     controls = full.response.y == 0 if design == "case_control" and full.response.event else None
     links = [
-        _link(measure, mediators, compared, controls)
+        _link(estimand, mediators, compared, controls)
         for name in mediators
         for compared in readable_comparisons(full, name)
     ]
     notes = [note for link in links for note in link.notes]
     if controls is not None:
         notes.append(
-            f"Step 1 uses the {count(int(controls.sum()), 'control')}, who stand for the population."
+            f"Step 1 uses the {count(full.sample.count(controls), 'control')}, who stand for the population."
         )
     return Steps(
         tuple(links), joint_test(full, full.spec.terms_with(*mediators)), tuple(dict.fromkeys(notes))
     )
 
 
-def _link(measure: Estimand, mediators: Sequence[str], compared: Comparison, among: Mask | None) -> Link:
+def _link(
+    estimand: Estimand, mediators: Sequence[str], compared: Comparison, among: Mask | None
+) -> MediatorLink:
     model, first, second, notes = None, None, None, []
     try:
-        model = mediator_model(measure.fit, mediators, compared, among)
-        rows = measure.rows if among is None else measure.rows[among]
-        first = contrast(model, effect_gradient(model, measure.compared, rows))
+        model = mediator_model(estimand.fit, mediators, compared, among)
+        rows = estimand.rows if among is None else estimand.rows[among]
+        first = contrast(model, effect_gradient(model, estimand.compared, rows))
     except CovaryError as refusal:
         notes.append(f"Step 1, with {compared.column} as the outcome, has no estimate. {refusal}")
     try:
-        second = contrast(measure.fit, effect_gradient(measure.fit, compared))
+        second = contrast(estimand.fit, effect_gradient(estimand.fit, compared))
     except CovaryError:
         notes.append(
             f"Step 2 has no estimate for {compared.column}: one of its levels has only events or none, "
             "or repeats another predictor."
         )
-    return Link(compared, model, first, second, tuple(notes))
+    return MediatorLink(compared, model, first, second, tuple(notes))

@@ -49,7 +49,7 @@ class Bootstrapped:
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """The effect without the mediators and with them, by one measure, and what they account for."""
+    """The effect without the mediators and with them, by one estimand, and what they account for."""
 
     total: Estimate
     direct: Estimate
@@ -72,15 +72,15 @@ def proportion_notes(percent: float, total: Estimate, ratio: bool = False) -> tu
     return tuple(note for note, applies in notes.items() if applies)
 
 
-def _splits(measures: Sequence[Estimand], mediators: Sequence[str], reps: int, seed: int) -> list[Split]:
-    """One bootstrap serves every measure, and each resample both models."""
+def _splits(estimands: Sequence[Estimand], mediators: Sequence[str], reps: int, seed: int) -> list[Split]:
+    """One bootstrap serves every estimand, and each resample both models."""
     pairs = [
-        list(measure.effects([all_but(measure.covariates, *mediators), measure.covariates]))
-        for measure in measures
+        list(estimand.effects([all_but(estimand.covariates, *mediators), estimand.covariates]))
+        for estimand in estimands
     ]
     effects = [effect for pair in pairs for effect in pair]
     draws = resampled(effects, reps, seed) if reps else np.empty((0, len(effects)))
-    confidence, results = measures[0].fit.spec.confidence, []
+    confidence, results = estimands[0].fit.spec.confidence, []
     for pair, totals, directs in zip(pairs, draws.T[::2], draws.T[1::2], strict=True):
         total, direct = (effect.estimate() for effect in pair)
         percent, percents = percent_change(total.estimate, direct.estimate), percent_change(totals, directs)
@@ -95,31 +95,36 @@ def _splits(measures: Sequence[Estimand], mediators: Sequence[str], reps: int, s
 @dataclass(frozen=True, eq=False)
 class Mediation:
     """Estimates from the coefficients, on the model's linear scale. `total` and `direct` have the model's
-    standard errors; `indirect` (their difference) and `pte` (in percent) have the bootstrap's."""
+    standard errors; `indirect` (their difference) and `pte` (in percent) have the bootstrap's.
+    `standardised` is the marginal estimand; if there is none, `reason` says why."""
 
-    measure: Estimand
+    estimand: Estimand
+    standardised: Estimand | None
+    reason: str
     mediators: tuple[str, ...]
     design: StudyDesign
-    time: float | None
     reps: int
     seed: int
     interval: Interval
     splits: tuple[Split, ...]  # of the coefficients, then of the marginal estimates if they were asked for
     sample: tuple[str, ...]
-    prepared: tuple[Estimand | None, str] | None  # `standard`, if it is known already
 
     @property
     def coefficients(self) -> Split:
         return self.splits[0]
 
-    @cached_property
-    def standard(self) -> tuple[Estimand | None, str]:
-        """The marginal measure, or why there is none."""
-        return self.prepared or marginal(self.measure, self.design, self.time)
+    @property
+    def lead(self) -> Split:
+        """The split to report: the marginal one if it was found, else that of the coefficients."""
+        return self.splits[-1]
+
+    @property
+    def leads_marginal(self) -> bool:
+        return self.lead is not self.coefficients
 
     @property
     def n(self) -> int:
-        return self.measure.fit.n
+        return self.estimand.fit.n
 
     @property
     def total(self) -> Estimate:
@@ -145,11 +150,11 @@ class Mediation:
     @cached_property
     def marginal(self) -> Split | None:
         """The same from marginal estimates, where they exist, on the same resamples."""
-        if (measure := self.standard[0]) is None:
+        if self.standardised is None:
             return None
-        if measure is self.measure or len(self.splits) > 1:
-            return self.splits[-1]
-        return _splits([measure], self.mediators, self.reps, self.seed)[0]
+        if self.standardised is self.estimand or self.leads_marginal:
+            return self.lead
+        return _splits([self.standardised], self.mediators, self.reps, self.seed)[0]
 
     @property
     def marginal_pte(self) -> Estimate | None:
@@ -157,17 +162,17 @@ class Mediation:
 
     @cached_property
     def steps(self) -> Steps:
-        return first_steps(self.measure, self.mediators, self.design)
+        return first_steps(self.estimand, self.mediators, self.design)
 
     @property
     def doubts(self) -> tuple[str, ...]:
         """About the follow-up covered and the values compared."""
-        return (*follow_up_notes(self.standard[0]), *range_notes(self.measure.fit, self.measure.compared))
+        return (*follow_up_notes(self.standardised), *range_notes(self.estimand.fit, self.estimand.compared))
 
     @property
     def notes(self) -> tuple[str, ...]:
-        measure, reason = self.standard
-        if measure is not None and not self.measure.fit.family.collapsible:
+        reason = self.reason
+        if self.standardised and not self.estimand.fit.family.collapsible:
             reason = "The PTE from these coefficients includes non-collapsibility. Prefer the marginal PTE."
         return (*self.sample, *self.doubts, *self.coefficients.notes, *filter(None, [reason]))
 
@@ -190,10 +195,9 @@ def mediation(
     the indirect effect or the PTE. `marginal_too` finds the marginal PTE now, from the same refits."""
     mediators = tuple(dict.fromkeys([mediator] if isinstance(mediator, str) else mediator))
     kind, full = design_named(design), with_mediators(fit, column_of(exposure), mediators)
-    measure = conditional(full, exposure, level, at)
-    prepared = marginal(measure, kind, time) if marginal_too else None
-    standard = prepared[0] if prepared else None
-    splits = tuple(_splits(list(dict.fromkeys([measure, standard or measure])), mediators, reps, seed))
-    modifiers = fit.spec.partners(measure.exposure)
-    sample = (*sample_notes(fit, full), *averaging_notes(measure, modifiers))
-    return Mediation(measure, mediators, kind, time, reps, seed, interval, splits, sample, prepared)
+    estimand = conditional(full, exposure, level, at)
+    standardised, reason = marginal(estimand, kind, time)
+    wanted = [estimand, standardised] if marginal_too and standardised else [estimand]
+    splits = tuple(_splits(list(dict.fromkeys(wanted)), mediators, reps, seed))
+    sample = (*sample_notes(fit, full), *averaging_notes(estimand, fit.spec.partners(estimand.exposure)))
+    return Mediation(estimand, standardised, reason, mediators, kind, reps, seed, interval, splits, sample)

@@ -34,7 +34,7 @@ class Baseline:
         self.fit.require("survival")
 
     @property
-    def cox(self) -> Cox:
+    def _cox(self) -> Cox:
         assert isinstance(self.fit.likelihood, Cox)
         return self.fit.likelihood
 
@@ -47,12 +47,22 @@ class Baseline:
     def times(self) -> Floats:
         """The event times, by stratum and latest first."""
         assert self.fit.response.time is not None
-        return self.fit.response.time[self.cox.sets.order[self.cox.sets.last]]
+        return self.fit.response.time[self._cox.sets.order[self._cox.sets.last]]
+
+    @property
+    def edges(self) -> Ints:
+        """Where each stratum starts among `times`, then the end."""
+        return self._cox.sets.time_strata
+
+    def refitted_jumps(self, parameters: Floats, weights: Floats | None) -> Floats:
+        """The hazard's jumps, (batch, times), in refits with these parameters and frequency weights."""
+        cox = self._cox.weighted(weights)
+        return cox.denominators(cox.risk_scores(parameters)).moments(1, 0)[0]
 
     @cached_property
     def _jumps(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
         """Risk scores; then by time the hazard's jump, Σ1/φ², Σf/φ², and minus the jump's gradient."""
-        cox = self.cox
+        cox = self._cox
         risk = cox.risk_scores(self.fit.parameters[None])
         phi, (at_risk, failing) = cox.denominators(risk), cox.column_sums(risk)
         plain, mixed = phi.moments(2, 1)
@@ -60,13 +70,15 @@ class Baseline:
 
     def _until(self, jumps: Floats, time: float) -> Floats:
         """Sum (..., times) up to `time` in each stratum."""
-        edges = self.cox.sets.time_strata
-        runs = pairwise(edges)
         firsts = [
             (stop - np.searchsorted(self.times[start:stop][::-1], time, "right"), stop)
-            for start, stop in runs
+            for start, stop in pairwise(self.edges)
         ]
         return np.stack([jumps[..., first:stop].sum(axis=-1) for first, stop in firsts], axis=-1)
+
+    def _through(self, by_stratum: Floats, time: float) -> Floats:
+        """How the coefficients move a weighted sum of the strata's cumulative hazards."""
+        return -self._until(self._jumps[4], time) @ by_stratum
 
     def cumulative_hazard(self, time: float) -> Floats:
         """By stratum."""
@@ -80,8 +92,7 @@ class Baseline:
             hazard = self.cumulative_hazard(time)[strata]
             alive = share * np.exp(-hazard * risk)
             by_stratum = -np.bincount(strata, alive * risk).astype(float)
-            baseline = -self._until(self._jumps[4], time) @ by_stratum
-            gradient = scenario.gradient(fit, -alive * risk * hazard, baseline)
+            gradient = scenario.gradient(fit, -alive * risk * hazard, self._through(by_stratum, time))
             value = np.nan if np.isnan(gradient).any() else float(alive.sum())
             results.append(Survival(float(time), value, gradient, by_stratum))
         return results
@@ -95,29 +106,26 @@ class Baseline:
             hazard = self.cumulative_hazard(time)
             value = float(np.exp(-hazard[stratum] * risk))
             by_stratum = -value * risk * (np.arange(len(hazard)) == stratum)
-            slope = (
-                by_stratum[stratum] * hazard[stratum] * gradient
-                - self._until(self._jumps[4], time) @ by_stratum
-            )
+            slope = by_stratum[stratum] * hazard[stratum] * gradient + self._through(by_stratum, time)
             results.append(Survival(float(time), value, slope, by_stratum))
         return results
 
     @cached_property
     def _effects(self) -> Floats:
-        return self.cox.scores(self.fit.parameters) @ self.fit.bread
+        return self._cox.scores(self.fit.parameters) @ self.fit.bread
 
     def through_jumps(self, by_jump: Floats) -> Floats:
         """How the coefficients move a weighted sum of the hazard's jumps, in the order of `times`."""
         return -self._jumps[4] @ by_jump
 
     def std_error(self, survival: Survival) -> float:
-        by_jump = np.repeat(survival.by_stratum, np.diff(self.cox.sets.time_strata))
+        by_jump = np.repeat(survival.by_stratum, np.diff(self.edges))
         return self.error_of(survival.gradient, by_jump * (self.times <= survival.time))
 
     def error_of(self, gradient: Floats, by_jump: Floats) -> float:
         """The standard error of an estimate with these gradients in the coefficients and the hazard's jumps.
         Model-based as `survfit`; under robust errors, from each row's effect on both."""
-        cox, (risk, hazard, plain, mixed, _) = self.cox, self._jumps
+        cox, (risk, hazard, plain, mixed, _) = self._cox, self._jumps
         if not self.fit.robust:
             return float(np.sqrt(plain[0] @ by_jump**2 + gradient @ self.fit.covariance @ gradient))
         parts = -risk * cox.sets.spread(by_jump * plain, by_jump * mixed)

@@ -22,6 +22,7 @@ class Link:
     linear: Callable[[Floats], Floats]
     mean: Callable[[Floats], Floats]
     slope: Callable[[Floats], Floats]
+    identity: bool = False
 
 
 @dataclass(frozen=True, eq=False)

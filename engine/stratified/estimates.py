@@ -14,7 +14,7 @@ from ..inference.comparison import Comparison, comparison
 from ..inference.contrasts import COLUMNS, Estimate, contrast
 from ..model.fit import Fit
 from ..model.response import Scale
-from .sample import Sample, sample_of, sizes
+from .sample import StratifiedSample, sample_of, sizes
 from .strata import Cuts
 
 
@@ -32,7 +32,7 @@ class StratumEstimates:
     confidence: float
     crude: Estimate
     problems: Mapping[str, str]
-    sample: Sample
+    sample: StratifiedSample
 
     def regression(self) -> Estimate:
         """The estimate from one model of the same rows, with the strata as a factor."""
@@ -72,7 +72,7 @@ def stratum_estimates(
     return StratumEstimates(table, covariance, fit.scale, fit.spec.confidence, crude, problems, sample)
 
 
-def _within(sample: Sample, rows: np.ndarray) -> tuple[dict[str, float], pd.Series | None]:
+def _within(sample: StratifiedSample, rows: np.ndarray) -> tuple[dict[str, float], pd.Series | None]:
     """One stratum's estimate and, under cluster errors, each cluster's part in its error."""
     frame, column = sample.data.frame.iloc[rows], sample.compared.column
     if sample.exposed is not None and (sides := sample.exposed[rows]).min() == sides.max():
@@ -84,7 +84,7 @@ def _within(sample: Sample, rows: np.ndarray) -> tuple[dict[str, float], pd.Seri
     estimate = asdict(contrast(model, gradient))
     if model.spec.cluster is None:
         return estimate | {"df": model.df}, None
-    parts = model.likelihood.scores(model.parameters) @ (model.bread @ gradient)
+    parts = model.scores() @ (model.bread @ gradient)
     pulls = pd.Series(model.robust_rows(parts[:, None])[:, 0], frame[model.spec.cluster].unique())
     return estimate | {"df": model.df}, pulls
 

@@ -17,11 +17,11 @@ from ..inference.contrasts import Estimate, JointTest, estimate_from, estimate_t
 from ..model.coding import check_level_count, level_named
 from ..model.response import two_values
 from ..model.sample import complete_rows
-from ..model.spec import ModelSpec, StandardErrors, Variable
+from ..model.spec import ModelSpec, Variable
 from ..text import count, listing, plain
 from .estimates import StratumEstimates
 from .pooling import Pooled, chi_square_test
-from .sample import Sample, sizes
+from .sample import StratifiedSample, sizes
 from .strata import Cuts, strata_of, stratifiers
 from .tables import (
     CELLS,
@@ -38,7 +38,7 @@ from .tables import (
 class MantelHaenszel:
     """`counts` has the four cells of each stratum. A ratio's `std_error` is that of its logarithm."""
 
-    sample: Sample
+    sample: StratifiedSample
     counts: pd.DataFrame
     event: tuple[str, ...]
     design: StudyDesign = "observational"
@@ -73,7 +73,7 @@ class MantelHaenszel:
     @property
     def test(self) -> JointTest:
         """Of no association in any stratum."""
-        return chi_square_test(association_chi_square(*self._informative), 1, "Mantel–Haenszel χ²")
+        return chi_square_test(association_chi_square(self._informative), 1, "Mantel–Haenszel χ²")
 
     @property
     def breslow_day(self) -> JointTest:
@@ -96,9 +96,7 @@ class MantelHaenszel:
             crude, crude_variance = chosen.each(*self._cells.sum(axis=1))
         errors = np.sqrt(np.where(np.isfinite(values), variances, np.nan))
         table = estimate_table(values, errors, confidence, np.inf, self.counts.index).assign(df=np.inf)
-        # Only the logistic model has a yes-or-no outcome's variance right.
-        se: StandardErrors = "classical" if chosen.family == "logistic" else "HC0"
-        spec = replace(self.sample.spec, family=chosen.family, se=se)
+        spec = replace(self.sample.spec, family=chosen.family, se=chosen.se)
         return StratumEstimates(
             table.join(sizes(self.sample)),
             np.diag(errors**2),
@@ -166,7 +164,7 @@ def _estimate(value: float, variance: float, confidence: float) -> Estimate:
 
 
 def tabulate(
-    sample: Sample, design: StudyDesign = "observational", notes: Iterable[str] = ()
+    sample: StratifiedSample, design: StudyDesign = "observational", notes: Iterable[str] = ()
 ) -> MantelHaenszel:
     """From a sample with a two-valued outcome and an exposure with groups."""
     assert sample.exposed is not None
@@ -221,7 +219,7 @@ def mantel_haenszel(
     low, high = _two_groups(data, groups, level, reference)
     frame = frame[groups.isin((low, high))]
     events = event if isinstance(event, list | tuple | set) else [] if event is None else [event]
-    sample = Sample(
+    sample = StratifiedSample(
         replace(data, frame=frame),
         ModelSpec(Variable(outcome), event=tuple(map(plain, events)), confidence=confidence),
         Comparison(exposure, low, high, f"{high} vs {low}", low, high),

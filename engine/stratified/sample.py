@@ -23,7 +23,7 @@ _LARGEST_REGRESSION = 40_000_000  # rows times strata
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class StratifiedSample:
     """The rows compared, each one's stratum, and the model to fit within a stratum."""
 
     data: Dataset
@@ -52,7 +52,7 @@ class Sample:
 
 def sample_of(
     fit: Fit, compared: Comparison, strata: str | Iterable[str], cuts: Cuts | None, adjust: bool
-) -> Sample:
+) -> StratifiedSample:
     """The fit's rows that have a stratum and, for an exposure with groups, are in one of the two compared."""
     spec, column = fit.spec, compared.column
     columns = stratifiers(fit.data, strata, (column, spec.outcome.column, spec.status))
@@ -77,7 +77,7 @@ def sample_of(
     )
     frame = fit.frame.loc[keep, list(within.columns)]
     where = strata_of(fit.data, columns, frame.index, cuts)
-    return Sample(replace(fit.data, frame=frame), within, compared, where, exposed)
+    return StratifiedSample(replace(fit.data, frame=frame), within, compared, where, exposed)
 
 
 def _fixed(fit: Fit, variable: Variable) -> Variable:
@@ -89,7 +89,7 @@ def _fixed(fit: Fit, variable: Variable) -> Variable:
     return Variable(variable.column, (*coder.transforms, *([last] if last else [])))
 
 
-def sizes(sample: Sample) -> pd.DataFrame:
+def sizes(sample: StratifiedSample) -> pd.DataFrame:
     codes, time = sample.strata.cat.codes.to_numpy(), sample.spec.exposure_time
     amounts = np.ones(len(codes)) if time is None else sample.data.frame[time].to_numpy()
     exposed = np.nan if sample.exposed is None else np.bincount(codes, amounts * sample.exposed)

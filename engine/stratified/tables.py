@@ -5,13 +5,14 @@ Cells are a, b (exposed: events, non-events) and c, d (unexposed), each an array
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy import optimize, special
 
 from ..arrays import Floats
 from ..model.response import Scale
+from ..model.spec import StandardErrors
 
 MeasureName = Literal["odds_ratio", "risk_ratio", "risk_difference"]
 CELLS = ["exposed_events", "exposed_non_events", "unexposed_events", "unexposed_non_events"]
@@ -29,12 +30,15 @@ def _wald(a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[Floats, Floats]:
     return a / (a + b) - c / (c + d), a * b / (a + b) ** 3 + c * d / (c + d) ** 3
 
 
+def _stratified_table(cells: Floats) -> Any:
+    from statsmodels.stats.contingency_tables import StratifiedTable
+
+    return StratifiedTable(cells.reshape(2, 2, -1))
+
+
 def _robins_breslow_greenland(a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[Floats, float, float]:
-    n = a + b + c + d
-    r, s, p = a * d / n, b * c / n, (a + d) / n
-    variance = (p @ r / r.sum() + (1 - p) @ r / s.sum()) / r.sum()
-    variance += (p @ s / r.sum() + (1 - p) @ s / s.sum()) / s.sum()
-    return s, np.log(r.sum() / s.sum()), variance / 2
+    table = _stratified_table(np.array([a, b, c, d]))
+    return b * c / (a + b + c + d), table.logodds_pooled, table.logodds_pooled_se**2
 
 
 def _greenland_robins(a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[Floats, float, float]:
@@ -56,26 +60,28 @@ def _sato(a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[Floats, float, fl
 @dataclass(frozen=True)
 class AssociationMeasure:
     """`each` gives every stratum's estimate and variance, and `common` the Mantel–Haenszel weights, estimate
-    and variance, all as logarithms for a ratio. `family` is the regression that estimates the same."""
+    and variance, all as logarithms for a ratio. `family` is the regression that estimates the same, and `se`
+    its errors: only the logistic model has a yes-or-no outcome's variance right."""
 
     scale: Scale
     each: Callable[..., tuple[Floats, Floats]]
     common: Callable[..., tuple[Floats, float, float]]
     family: str
+    se: StandardErrors
     method: str
 
 
 MEASURES: dict[MeasureName, AssociationMeasure] = {
     "odds_ratio": AssociationMeasure(
         Scale("odds ratio", "log odds", "risk", np.e),
-        _woolf, _robins_breslow_greenland, "logistic", "Robins, Breslow and Greenland",
+        _woolf, _robins_breslow_greenland, "logistic", "classical", "Robins, Breslow and Greenland",
     ),
     "risk_ratio": AssociationMeasure(
         Scale("risk ratio", "log risk", "risk", np.e),
-        _katz, _greenland_robins, "poisson", "Greenland and Robins",
+        _katz, _greenland_robins, "poisson", "HC0", "Greenland and Robins",
     ),
     "risk_difference": AssociationMeasure(
-        Scale("risk difference", "risk", "risk"), _wald, _sato, "linear", "Sato"
+        Scale("risk difference", "risk", "risk"), _wald, _sato, "linear", "HC0", "Sato"
     ),
 }  # fmt: skip
 
@@ -87,7 +93,8 @@ def informative(a: Floats, b: Floats, c: Floats, d: Floats) -> np.ndarray:
 
 def exact_interval(cells: Floats, confidence: float) -> tuple[float, float]:
     """Cornfield's exact limits for an odds ratio, as `fisher.test`: the noncentral hypergeometric
-    distributions that leave half of 1 − confidence at or beyond the table."""
+    distributions that leave half of 1 − confidence at or beyond the table. SciPy's agree, but take
+    seconds for a large table."""
     a, b, c, d = cells
     if not informative(a, b, c, d):
         return np.nan, np.nan
@@ -107,15 +114,14 @@ def exact_interval(cells: Floats, confidence: float) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def association_chi_square(a: Floats, b: Floats, c: Floats, d: Floats) -> float:
+def association_chi_square(cells: Floats) -> float:
     """Mantel and Haenszel's χ² without continuity correction, from informative tables."""
-    n = a + b + c + d
-    variance = (a + b) * (c + d) * (a + c) * (b + d) / (n**2 * (n - 1))
-    return ((a * d - b * c) / n).sum() ** 2 / variance.sum()
+    return float(_stratified_table(cells).test_null_odds().statistic)
 
 
 def breslow_day_chi_square(cells: Floats, odds_ratio: float) -> float:
-    """Σ(a − A)²/var(A), without Tarone's correction, where A keeps a table's margins and has `odds_ratio`."""
+    """Σ(a − A)²/var(A), without Tarone's correction, where A keeps a table's margins and has `odds_ratio`.
+    That of statsmodels is NaN at an odds ratio of 1."""
     a, b, c, d = cells
     # The root of (a + x)(d + x) = odds_ratio (b − x)(c − x), in the form that holds at an odds ratio of 1.
     linear, constant = a + d + odds_ratio * (b + c), a * d - odds_ratio * b * c

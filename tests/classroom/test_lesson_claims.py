@@ -5,7 +5,7 @@ import pytest
 
 from engine.classroom import adjustment, bootstrap, checking, choosing, interaction
 from engine.classroom.adjustment import TRUE_EFFECT
-from engine.classroom.studies import Repeats, estimate_of, gradient
+from engine.classroom.studies import estimate_of, gradient, repeated_estimates
 from engine.diagnostics.assumptions import check_assumptions
 from engine.fitting import fit
 from engine.inference import bootstrap as resample
@@ -201,11 +201,9 @@ def test_coverage_is_that_of_the_resamples_chosen():
     assert found.percentile[0] == pytest.approx(np.quantile(found.draws, [0.025, 0.975]))
 
 
-def test_repeats_equal_plain_fits():
+def test_repeated_estimates_equal_plain_fits():
     model = checking.collinearity(1, 0.5, 40).fit
     outcomes = np.random.default_rng(0).normal(5, 1, (2, 40))
     plain = estimate_of(fit(model.frame.assign(glucose=outcomes[1]), model.formula), "waist")
-    repeats, waist = Repeats(model, outcomes), gradient(model, "waist")
-    assert (repeats.estimates(waist)[1], repeats.std_errors(waist)[1]) == pytest.approx(
-        (plain.estimate, plain.std_error)
-    )
+    (found,) = repeated_estimates(model, outcomes, gradient(model, "waist"))
+    assert tuple(found.loc[1, ["estimate", "std_error"]]) == pytest.approx((plain.estimate, plain.std_error))

@@ -103,8 +103,8 @@ def test_marginal_estimates_match_marginaleffects(key, data, formula, family, ex
 @pytest.mark.parametrize("se", ["classical", "HC0"])
 def test_the_cox_marginal_error_agrees_with_the_bootstrap(se):
     model = fit(ROTTERDAM.iloc[::3], f"{DEATH} + strata(size)", se=se)
-    measure = marginal(conditional(model, "hormone"), "observational")[0]
-    (effect,) = measure.effects([measure.covariates])
+    estimand = marginal(conditional(model, "hormone"), "observational")[0]
+    (effect,) = estimand.effects([estimand.covariates])
     draws = np.concatenate(
         [effect.refitted(Refits(effect.fit, w).parameters(), w) for w in resamples(model.n, 400, 1)]
     )
@@ -124,8 +124,8 @@ def test_weighted_marginal_estimates_equal_those_of_copied_rows(formula, family)
     weights = next(resamples(len(data), 2, 5))
 
     def effect_in(frame):
-        measure = marginal(conditional(fit(frame, formula, family), "hormone"), "observational", 2000)[0]
-        return next(measure.effects([measure.covariates]))
+        estimand = marginal(conditional(fit(frame, formula, family), "hormone"), "observational", 2000)[0]
+        return next(estimand.effects([estimand.covariates]))
 
     effect = effect_in(data)
     copied = [effect_in(data.loc[data.index.repeat(row.astype(int))]).estimate().estimate for row in weights]

@@ -122,7 +122,7 @@ def test_every_table_names_the_comparison_and_no_ratio_covers_zero(kind, terms):
         *covariates.four_signs(change, ()),
         *decomposition.sequence(change, True),
         *stratified(study),
-        *pte.explained(pte.mediation_of(study), "percentile"),
+        *pte.summary(pte.mediation_of(study), "percentile"),
         *pte.two_readings(pte.mediation_of(study)),
     ]
     assert all(f"({label})" in block.title for block in blocks if isinstance(block, Table))
@@ -188,8 +188,8 @@ def test_the_strata_say_what_they_adjust_for_and_whether_they_differ(kind, terms
 @grid
 def test_mediations_sentence_suits_its_proportion(kind, terms):
     found = pte.mediation_of(case(kind, terms))
-    lead, said = found.splits[-1], pte.explained(found, "percentile")[0]
-    total, direct = (found.measure.fit.scale.shown(each.estimate) for each in (lead.total, lead.direct))
+    lead, said = found.lead, pte.summary(found, "percentile")[0]
+    total, direct = (found.estimand.fit.scale.shown(each.estimate) for each in (lead.total, lead.direct))
     assert read("is # in total, and #", said.detail) == printed([total, direct])
     assert ("no clear total effect" in said.text) == (lead.total.p_value >= 0.05)
     if lead.total.p_value < 0.05:

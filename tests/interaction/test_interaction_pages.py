@@ -135,6 +135,7 @@ def test_a_visit_to_every_part():
     assert "differs by age (interaction P < 0.001)" in visit.text
     assert "−0.334" in visit.set("interactions.at", "14").text
     assert visit.set("interactions.at", "old").errors
+    assert not visit.set("interactions.at", "14").errors
     visit.set("interactions.panels", "sex")
     assert "three-way test" in visit.text
     assert "sex" not in visit.study.model.predictors

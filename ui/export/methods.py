@@ -8,7 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from engine.confounding.estimand import Estimand
-from engine.confounding.marginal import StandardisedSurvival, marginal
+from engine.confounding.marginal_hazard import StandardisedSurvival
+from engine.confounding.scope import averaged_over
 from engine.inference.comparison import is_curved
 from engine.model.coding import Coder
 from engine.model.fit import Fit
@@ -26,7 +27,6 @@ from ui.views.diagnostics.assumptions import TITLES
 from ui.views.effects import capital, effect_name, outcome_label, term_label, variable_label
 from ui.views.influence import influence
 from ui.views.interaction import subgroups
-from ui.views.interaction.overview import average_label
 from ui.views.mediation import pte
 from ui.views.mediation.resampling import INTERVALS, interval_of
 from ui.views.model import inference
@@ -54,9 +54,16 @@ def _model(study: Study, cite: Citations) -> Sentences:
         outcome, kind = f"the time to {outcome}", f"Cox proportional hazards regression {cite('cox')}"
     elif fit.response.needs_robust:
         kind += f" for a binary outcome {cite('zou')}"
+    elif fit.response.categories:
+        kind = f"ordinal logistic (proportional odds) regression {cite('ordinal')}"
     related = _labels(study, [analysis.exposure] if analysis.exposure else spec.predictors)
     yield f"The data were analysed as {_DESIGNS[analysis.design]} study."
     yield f"We related {outcome} to {related} by {kind}." if related else f"We modelled {outcome} by {kind}."
+    if categories := fit.response.categories:
+        yield (
+            f"The categories were ordered {' < '.join(categories)}. An odds ratio is for being above any "
+            "cut between them, and is assumed to be the same at every cut."
+        )
     if analysis.exposure and analysis.covariates:
         roles = [f"{_labels(study, analysis.confounders)}"] * bool(analysis.confounders)
         roles += [f"{_labels(study, analysis.precision)} to gain precision"] * bool(analysis.precision)
@@ -106,17 +113,17 @@ def _shape(fit: Fit, coder: Coder, cite: Citations) -> str:
 def _inference(study: Study, cite: Citations) -> Sentences:
     fit, spec = study.fit, study.fit.spec
     if spec.cluster:
-        clusters = count(fit.frame[spec.cluster].nunique(), "cluster")
-        source = cite("cluster" if fit.family.has_leverage else "lin")
+        clusters = count(fit.sample.units, "cluster")
+        source = cite("lin" if fit.supports("survival") else "cluster")
         errors = f"standard errors robust to clustering by {fit.data.label(spec.cluster)}"
         errors += f" ({clusters}) {source}"
     elif fit.robust:
-        kind = f"{spec.se}) {cite('sandwich')}" if fit.family.has_leverage else f"sandwich) {cite('lin')}"
+        kind = f"sandwich) {cite('lin')}" if fit.supports("survival") else f"{spec.se}) {cite('sandwich')}"
         errors = f"robust standard errors ({kind}"
     else:
         errors = "model-based standard errors"
     effects = re.sub("ratio|difference", r"\g<0>s", effect_name(fit), count=1)
-    tests = f"t tests on {fit.df:,.0f} degrees of freedom" if fit.family.uses_t else "Wald tests"
+    tests = f"t tests on {fit.df:,.0f} degrees of freedom" if fit.family.reference == "t" else "Wald tests"
     yield (
         f"Associations are given as {effects}, with {numbers.level(spec.confidence)} confidence intervals "
         f"(CI) and two-sided {tests}, from {errors}."
@@ -140,7 +147,7 @@ def _comparison(study: Study) -> Sentences:
         yield f"The terms of {fit.data.label(column)} were tested jointly."
     yield f"The estimate followed throughout is that for {comparison_name(fit, compared)}."
     if modifiers := fit.spec.partners(column):
-        over = f"{_labels(study, modifiers)} in {average_label(fit, compared)}"
+        over = f"{_labels(study, modifiers)} in {averaged_over(fit, compared)}"
         yield f"Where one figure is given, it is averaged over {over}."
 
 
@@ -153,7 +160,7 @@ def _model_bootstrap(study: Study, cite: Citations) -> Sentences:
 
 
 def _predictions(study: Study, cite: Citations) -> Sentences:
-    if study.analysis.design != "case_control":
+    if study.fit.supports("predictions") and study.analysis.design != "case_control":
         weights = ", weighted by time at risk" if study.model.exposure_time else ""
         yield f"Adjusted predictions were averaged over the rows{weights}, with delta-method intervals."
 
@@ -170,9 +177,17 @@ def _subgroups(study: Study, cite: Citations) -> Sentences:
     yield f"Subgroups by {by} were compared by tests of interaction."
 
 
-def _basis(measure: Estimand, cite: Citations) -> str:
-    source = f" {cite('marginal_hazard')}" if isinstance(measure, StandardisedSurvival) else ""
-    return marginal_basis(measure) + source
+def _basis(estimand: Estimand, cite: Citations) -> str:
+    source = f" {cite('marginal_hazard')}" if isinstance(estimand, StandardisedSurvival) else ""
+    return marginal_basis(estimand) + source
+
+
+def _conditional_only(estimand: Estimand, standardised: Estimand | None, cite: Citations) -> Sentences:
+    if standardised is None and not estimand.fit.family.collapsible:
+        yield (
+            "This rests on conditional ratios, which any predictor of the outcome can move "
+            f"{cite('collapsibility')}."
+        )
 
 
 def _confounding(study: Study, cite: Citations) -> Sentences:
@@ -188,13 +203,12 @@ def _confounding(study: Study, cite: Citations) -> Sentences:
             f"The changes are in marginal estimates, from {_basis(change.judged, cite)}, since "
             f"conditional ratios can move without confounding {cite('collapsibility')}."
         )
+    yield from _conditional_only(change.conditional, change.judged if change.marginal else None, cite)
     if change.design != "randomised":
         said = f"Sensitivity to unmeasured confounding is given by the E-value {cite('e_value')}"
-        yield (
-            f"{said} and the robustness value {cite('robustness')}."
-            if study.fit.family.uses_t
-            else f"{said}."
-        )
+        if study.fit.supports("robustness_value"):
+            said += f" and the robustness value {cite('robustness')}"
+        yield f"{said}."
 
 
 def _stratified(study: Study, cite: Citations) -> Sentences:
@@ -212,15 +226,15 @@ def _mediation(study: Study, cite: Citations) -> Sentences:
         f"from models without and with {'them' if found.mediators[1:] else 'it'}, "
         f"on the same {count(found.n, 'row')} {cite('pte')}."
     )
-    standardised = marginal(found.measure, found.design, found.time)[0]
-    if standardised and standardised is not found.measure:
-        yield f"It is given from {_basis(standardised, cite)} and from the coefficients."
+    if found.standardised and found.leads_marginal:
+        yield f"It is given from {_basis(found.standardised, cite)} and from the coefficients."
     if found.reps:
         yield (
             f"Its {INTERVALS[interval_of(study)].lower()} interval is from {found.reps:,} bootstrap "
             f"resamples of {'clusters' if study.model.cluster else 'rows'} (seed {found.seed}) "
             f"{cite('bootstrap')}."
         )
+    yield from _conditional_only(found.estimand, found.standardised, cite)
 
 
 def _diagram(study: Study, cite: Citations) -> Sentences:

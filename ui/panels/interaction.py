@@ -9,6 +9,7 @@ from engine.study import Study
 from engine.text import plain
 from ui import controls, show, state
 from ui.views import numbers
+from ui.views.blocks import Note
 from ui.views.effects import capital
 from ui.views.interaction import interactions, scales, terms
 from ui.views.interaction.lines import Look
@@ -34,7 +35,7 @@ def _modifier_values(study: Study, column: str) -> None:
 
 def effects(study: Study, question: Question) -> None:
     show.present(interactions.finding, question)
-    kinds, heights = interactions.pictures(question), PredictionScale(question)
+    kinds, scale = interactions.pictures(question), PredictionScale(question)
     figure = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = controls.switch("Figure", interactions.PICTURE, kinds) if len(kinds) > 1 else "lines"
@@ -46,9 +47,9 @@ def effects(study: Study, question: Question) -> None:
         )
         look = Look(
             controls.toggle("Without the interaction", interactions.OVERLAY),
-            heights.transformed
+            scale.transformed
             and controls.toggle(f"{capital(question.fit.scale.linear)} scale", interactions.LINEAR),
-            heights.relative or controls.toggle("Observed data", interactions.DATA),
+            scale.relative or controls.toggle("Observed data", interactions.DATA),
         )
     with figure:
         show.present(interactions.picture, question, look, kind)
@@ -98,7 +99,7 @@ def clear_range(study: Study, question: Question) -> None:
 
 def other_scale(study: Study, question: Question) -> None:
     show.present(scales.other_scale, question)
-    if not question.fit.family.uses_t:
+    if question.fit.supports("risk_contrasts"):
         st.subheader("Relative excess risk due to interaction", anchor=False)
         with show.refusals():
             values = question.found.values(question.at)
@@ -111,6 +112,8 @@ def other_scale(study: Study, question: Question) -> None:
             show.present(
                 scales.excess_risk, question, tuple(values[name] for name in (first, second) if name)
             )
+    elif not question.fit.supports("means"):
+        show.show([Note(str(question.fit.family.refusal("risk_contrasts")))])
     st.subheader("Change of direction", anchor=False)
     show.present(scales.direction, question)
     show.show([scales.HELP])

@@ -91,7 +91,7 @@ def _change(study: Study) -> Contrast:
 
 def _mediated(study: Study) -> Mediated:
     found = pte.mediation_of(study, bootstrap=False)
-    contrast = _contrast(found.measure, found.standard[0])
+    contrast = _contrast(found.estimand, found.standardised)
     return Mediated(contrast, found.mediators, reps_of(study), found.seed, interval_of(study))
 
 

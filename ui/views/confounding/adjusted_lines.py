@@ -50,29 +50,29 @@ def against_options(change: ChangeInEstimate) -> list[str]:
 
 
 def _has_means(change: ChangeInEstimate) -> bool:
-    return change.conditional.fit.family.has_leverage and change.design != "case_control"
+    return change.conditional.fit.supports("means") and change.design != "case_control"
 
 
 def lines(change: ChangeInEstimate, against: str | None) -> Figure | None:
     """None for exposure groups that have no standardised means or survival, or no covariate to go along."""
-    measure = change.conditional
+    estimand = change.conditional
     if isinstance(change.judged, StandardisedSurvival):
         return _survival(change.judged)
-    if not groups(measure.fit, measure.exposure):
-        return _along_exposure(measure, _has_means(change))
+    if not groups(estimand.fit, estimand.exposure):
+        return _along_exposure(estimand, _has_means(change))
     options = against_options(change)
-    return _along_covariate(measure, against if against in options else options[0]) if options else None
+    return _along_covariate(estimand, against if against in options else options[0]) if options else None
 
 
 def _mean_axis(fit: Fit) -> Axis:
-    if fit.family.uses_t:
+    if fit.family.outcome == "measurement":
         return Axis(wrapped(capital(outcome_title(fit)), 36))
     return Axis(wrapped(capital(mean_name(fit)), 36), percent=fit.scale.mean == "risk")
 
 
 def _grid(fit: Fit, values: pd.Series) -> Floats:
     """Fewer points where they lie on a straight line, or where each is costly."""
-    straight = fit.family.uses_t and len(fit.spec.terms) == len(fit.spec.predictors)
+    straight = fit.supports("means") and fit.link.identity and len(fit.spec.terms) == len(fit.spec.predictors)
     size = 9 if fit.n > 200_000 or (straight and fit.layout.coder(str(values.name)).is_straight) else 21
     return np.unique(np.linspace(values.min(), values.max(), size))
 
@@ -84,21 +84,22 @@ def _band(x: Floats, curve: pd.DataFrame, colour: str, name: str, dash: Dash = "
     ]
 
 
-def _along_exposure(measure: Estimand, means: bool) -> Figure:
-    fit, column = measure.fit, measure.exposure
-    x, label, dots = _grid(fit, fit.frame[column]), fit.data.label(column), means and fit.family.uses_t
+def _along_exposure(estimand: Estimand, means: bool) -> Figure:
+    fit, column = estimand.fit, estimand.exposure
+    x, label = _grid(fit, fit.frame[column]), fit.data.label(column)
+    dots = means and fit.family.outcome == "measurement"
     marks: list[Mark] = [scatter(fit.frame[column].to_numpy(), fit.response.y, fit.rows)] if dots else []
     # The dashed line goes on top, so that it shows where the two coincide.
-    for model, (name, colour, dash) in reversed(list(zip(end_models(measure), _STYLES, strict=True))):
+    for model, (name, colour, dash) in reversed(list(zip(end_models(estimand), _STYLES, strict=True))):
         if means:
-            curve = mean_curve(measure, model, [{column: value} for value in x])
+            curve = mean_curve(estimand, model, [{column: value} for value in x])
         else:
-            curve = fit.scale.shown(relative_curve(measure, model, x)[["estimate", "conf_low", "conf_high"]])
+            curve = fit.scale.shown(relative_curve(estimand, model, x)[["estimate", "conf_low", "conf_high"]])
         marks += _band(x, curve, colour, name, dash)
     y = (
         _mean_axis(fit)
         if means
-        else Axis(wrapped(f"{effect_title(fit)} against {measure.compared.low_name}", 36), fit.scale.ratio)
+        else Axis(wrapped(f"{effect_title(fit)} against {estimand.compared.low_name}", 36), fit.scale.ratio)
     )
     marks += [] if means else [Rule("y", fit.scale.null)]
     caption = (
@@ -110,25 +111,21 @@ def _along_exposure(measure: Estimand, means: bool) -> Figure:
     return Figure(_TITLE, (chart,), caption.strip())
 
 
-def _along_covariate(measure: Estimand, column: str) -> Figure:
-    fit, compared, values = measure.fit, measure.compared, measure.fit.frame[column]
-    crude, levels, marks = end_models(measure)[0], groups(fit, column), list[Mark]()
+def _along_covariate(estimand: Estimand, column: str) -> Figure:
+    fit, compared, values = estimand.fit, estimand.compared, estimand.fit.frame[column]
+    crude, levels, marks = end_models(estimand)[0], groups(fit, column), list[Mark]()
     sides = (
         (compared.low, compared.low_name, BLUE, -0.08),
         (compared.high, compared.high_name, ORANGE, 0.08),
     )
-    dots, ends = (
-        fit.family.uses_t and not levels,
-        (-0.4, len(levels) - 0.6) if levels else (values.min(), values.max()),
-    )
+    dots = fit.family.outcome == "measurement" and not levels
+    ends = (-0.4, len(levels) - 0.6) if levels else (values.min(), values.max())
     for value, name, colour, nudge in sides:
-        rows, legend = (
-            group_rows(fit, compared.column, value),
-            f"{capital(fit.data.label(compared.column))}: {name}",
-        )
+        rows = group_rows(fit, compared.column, value)
+        legend = f"{capital(fit.data.label(compared.column))}: {name}"
         grid = list(levels.values()) if levels else list(_grid(fit, values[rows]))
-        curve = mean_curve(measure, fit, [{compared.column: value, column: each} for each in grid])
-        level = mean_curve(measure, crude, [{compared.column: value}])["estimate"].iloc[0]
+        curve = mean_curve(estimand, fit, [{compared.column: value, column: each} for each in grid])
+        level = mean_curve(estimand, crude, [{compared.column: value}])["estimate"].iloc[0]
         if dots:
             most = max(200, int(MOST_POINTS * rows.mean()))
             marks.insert(
@@ -145,10 +142,10 @@ def _along_covariate(measure: Estimand, column: str) -> Figure:
     chart = Chart(
         categories(list(levels), title) if levels else Axis(title), _mean_axis(fit), marks, height=_HEIGHT
     )
-    over = averaged_over(fit, compared, measure.rows)
+    over = averaged_over(fit, compared, estimand.rows)
     others = (
         f" Other covariates are averaged over {over}, so the lines need not follow the data."
-        if len(measure.covariates) > 1
+        if len(estimand.covariates) > 1
         else ""
     )
     caption = (
@@ -159,14 +156,14 @@ def _along_covariate(measure: Estimand, column: str) -> Figure:
     return Figure(_TITLE.replace("solid", "squares") if levels else _TITLE, (chart,), caption.strip())
 
 
-def _survival(measure: StandardisedSurvival) -> Figure:
-    fit, compared, time = measure.fit, measure.compared, measure.fit.response.time
+def _survival(estimand: StandardisedSurvival) -> Figure:
+    fit, compared, time = estimand.fit, estimand.compared, estimand.fit.response.time
     assert time is not None
     last = min(time[group_rows(fit, compared.column, value)].max() for value in (compared.low, compared.high))
     quoted = min(median_time(fit), last)
     times = np.union1d(np.linspace(0, last, 60 if fit.n < 50_000 else 12), [quoted])
-    crude, adjusted = survival_curves(measure, times)
-    marks: list[Mark] = [Rule("x", measure.time, "The marginal ratio ends")] if measure.ends_early else []
+    crude, adjusted = survival_curves(estimand, times)
+    marks: list[Mark] = [Rule("x", estimand.time, "The marginal ratio ends")] if estimand.ends_early else []
     for place, (name, colour) in enumerate(((compared.low_name, BLUE), (compared.high_name, ORANGE))):
         legend = f"{capital(fit.data.label(compared.column))}: {name}"
         marks += [
@@ -183,6 +180,6 @@ def _survival(measure: StandardisedSurvival) -> Figure:
     caption = (
         f"At time {quoted:,.6g}, survival by {fit.data.label(compared.column)} ({compared.label}) is "
         f"{before} crude, and {after} adjusted. All the curves are from the models. The solid ones give "
-        f"both groups the covariates of {averaged_over(fit, compared, measure.rows)}."
+        f"both groups the covariates of {averaged_over(fit, compared, estimand.rows)}."
     )
     return Figure(_TITLE, (chart,), caption)

@@ -104,9 +104,8 @@ def _movement(fit: Fit, shift: Shift) -> str:
     if shift.unstable:
         return f"moves it by {numbers.number(-shift.change, sign=True)}"
     if shift.direction == "reverses":
-        return (
-            "reverses its direction" + f", though the interval then covers {null}" * shift.after.covers_zero
-        )
+        doubt = f", though the interval then covers {null}" if shift.after.covers_zero else ""
+        return f"reverses its direction{doubt}"
     size, weaker = numbers.percent(abs(shift.percent)), shift.direction == "inflates"
     if ratio:
         return f"moves it {'towards' if weaker else 'away from'} 1, by {size} on the log scale"

@@ -32,14 +32,14 @@ def follow_up_end(study: Study) -> float | None:
     return stored[1] if stored and stored[0] == study.model.outcome.column else None
 
 
-def subject(measure: Estimand) -> str:
+def subject(estimand: Estimand) -> str:
     """`Smoking (yes vs no)`."""
-    return comparison_title(measure.fit, measure.compared)
+    return comparison_title(estimand.fit, estimand.compared)
 
 
-def naming(measure: Estimand, title: str) -> str:
+def naming(estimand: Estimand, title: str) -> str:
     """A table's or figure's title with the comparison that it follows."""
-    return f"{title}: {comparison_name(measure.fit, measure.compared)}"
+    return f"{title}: {comparison_name(estimand.fit, estimand.compared)}"
 
 
 def curve_notes(fit: Fit, compared: Comparison) -> list[Block]:
@@ -58,12 +58,14 @@ def curve_notes(fit: Fit, compared: Comparison) -> list[Block]:
 def outcome_effect(fit: Fit) -> str:
     """`odds ratio for heart disease`, `difference in mean FEV`."""
     name = effects.effect_name(fit)
+    if fit.response.categories:
+        return f"{name} for a higher category of {outcome_label(fit)}"
     return f"{name} for {outcome_label(fit)}" if fit.scale.ratio else name
 
 
 def mean_name(fit: Fit) -> str:
     """What the model predicts: `mean FEV (litres)`, `risk of heart disease`, `mean count of visits`."""
-    if fit.family.uses_t:
+    if fit.family.outcome == "measurement":
         return f"mean {outcome_title(fit)}"
     time = fit.spec.exposure_time
     per = f" per unit of {fit.data.title(time)}" if time else ""
@@ -75,14 +77,14 @@ def figure_of(fit: Fit, value: float) -> str:
     return numbers.number(float(fit.scale.shown(value)))
 
 
-def marginal_basis(measure: Estimand) -> str:
+def marginal_basis(estimand: Estimand) -> str:
     """What a marginal estimate is made from: `standardised risks`."""
-    fit = measure.fit
-    if isinstance(measure, StandardisedSurvival):
-        unit, time = fit.data.units.get(fit.spec.outcome.column), f"{measure.time:,.6g}"
+    fit = estimand.fit
+    if isinstance(estimand, StandardisedSurvival):
+        unit, time = fit.data.units.get(fit.spec.outcome.column), f"{estimand.time:,.6g}"
         until = f"up to {f'{time} {unit}' if unit else f'time {time}'}"
-        return f"standardised survival {until if measure.ends_early else 'over the whole follow-up'}"
-    compared = measure.compared
+        return f"standardised survival {until if estimand.ends_early else 'over the whole follow-up'}"
+    compared = estimand.compared
     at = "" if compared.per is None else f" at {compared.low_name} and {compared.high_name}"
     return f"standardised {fit.scale.mean}s{at}"
 

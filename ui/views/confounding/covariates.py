@@ -21,9 +21,8 @@ from ui.views.confounding.choices import by_term, figure_of, naming
 from ui.views.effects import capital, effect_title, forest_row
 from ui.views.plots import forest
 
-Roles = tuple[
-    tuple[str, str, bool], ...
-]  # a column, its part in the causal story, and whether it may confound
+# A column, its part in the causal story, and whether it may confound.
+Roles = tuple[tuple[str, str, bool], ...]
 
 _VERDICTS = {
     "precision": "Adds precision",
@@ -118,7 +117,8 @@ def verdict_table(change: ChangeInEstimate, roles: Roles) -> Table:
     return Table(title, pd.DataFrame(cells), by_term(change.covariates), caption)
 
 
-def _evidence(p_value: float, level: float, size: str = "") -> str:
+def _evidence(p_value: float, level: float, correlation: float = np.nan) -> str:
+    size = f"r = {numbers.fixed(correlation, 2)}, " if np.isfinite(correlation) else ""
     if np.isnan(p_value):
         return f"{size}not tested" if size else "Not tested"
     return f"{'Yes' if p_value < level else 'Unclear'} ({size}{numbers.p_phrase(p_value)})"
@@ -131,12 +131,7 @@ def four_signs(change: ChangeInEstimate, roles: Roles) -> list[Block]:
         "Covariate": [capital(name) for name in labels],
         "1. Related to the outcome": [_evidence(p, level) for p in signs["outcome_p"]],
         "2. Related to the exposure": [
-            _evidence(
-                row.exposure_p,
-                level,
-                f"r = {numbers.fixed(row.correlation, 2)}, " * bool(np.isfinite(row.correlation)),
-            )
-            for row in signs.itertuples()
+            _evidence(row.exposure_p, level, row.correlation) for row in signs.itertuples()
         ],
         "3. Changes the estimate": [
             f"{'Yes' if row.moves else 'Not alone'}: "

@@ -32,7 +32,7 @@ _HELP = (
 def unmeasured(change: ChangeInEstimate, common: bool | None) -> list[Block]:
     fit, compared = change.conditional.fit, change.conditional.compared
     blocks = _e_value(fit, e_value(fit, compared, change.design, common=common))
-    if fit.family.uses_t:
+    if fit.supports("robustness_value"):
         try:
             blocks = [*_robustness(change.conditional, robustness_value(fit, compared)), blocks[0]]
         except CovaryError as refusal:
@@ -49,8 +49,7 @@ def _e_value(fit: Fit, found: EValue) -> list[Block]:
     value, limit, compared = numbers.number(found.estimate), numbers.number(found.limit), found.compared
     if compared.per is not None:
         compared = comparison(fit, compared.column, at=(compared.low, compared.high))
-    standardised = fit.family.collapsible and not fit.family.uses_t and fit.spec.partners(compared.column)
-    kind = "marginal" if standardised else "adjusted"
+    kind = "marginal" if found.marginal else "adjusted"
     basis = (
         f"This is for {comparison_name(fit, compared)}, where the {kind} {outcome_effect(fit)} is "
         f"{effect_text(fit, found.effect)}."
@@ -92,8 +91,8 @@ def _e_value(fit: Fit, found: EValue) -> list[Block]:
     ]
 
 
-def _robustness(measure: Estimand, found: Robustness) -> list[Block]:
-    fit, table, share = measure.fit, found.covariates, numbers.percent(100 * found.value)
+def _robustness(estimand: Estimand, found: Robustness) -> list[Block]:
+    fit, table, share = estimand.fit, found.covariates, numbers.percent(100 * found.value)
     null, kind = null_name(fit), "classical interval" if fit.robust else "interval"
     labels = [fit.data.label(column) for column in table["column"]]
     bias = found.adjusted(table["exposure"].clip(upper=1 - 1e-12).to_numpy(), table["outcome"].to_numpy())
@@ -117,13 +116,13 @@ def _robustness(measure: Estimand, found: Robustness) -> list[Block]:
     return [
         Finding(
             f"The robustness value is {share}: to bring the estimate for "
-            f"{comparison_name(fit, measure.compared)} to {null}, an unmeasured confounder would have to "
+            f"{comparison_name(fit, estimand.compared)} to {null}, an unmeasured confounder would have to "
             f"explain {share} of the remaining variance of both the exposure and the outcome.",
             f"{interval} {beside}",
         ),
         Figure("The estimate under an unmeasured confounder", (_contours(fit, found, labels),), caption),
         Table(
-            naming(measure, "The measured covariates"),
+            naming(estimand, "The measured covariates"),
             pd.DataFrame(cells),
             by_term(table),
             "Each given all other predictors.",

@@ -109,6 +109,7 @@ def candidates_view(data: Dataset, spec: ModelSpec, columns: tuple[str, ...]) ->
     name = effects.outcome_label(outcome.null)
     title = {
         "measurement": effects.outcome_title(outcome.null),
+        "category": f"Category of {name}",
         "event": f"Share with {name}",
         "rate": f"{name} per unit of {data.label(spec.exposure_time or '')}",
         "excess": "Events, observed − expected",
@@ -133,6 +134,10 @@ def candidates_view(data: Dataset, spec: ModelSpec, columns: tuple[str, ...]) ->
     cells["Correlation"] = cells.pop("Measure") + " = " + cells["Correlation"]
     best = f"{data.label(ranked[0].column)} ({cells['Correlation'][0]})"
     captions = [_EXCESS] if outcome.kind == "excess" else []
+    if names := outcome.null.response.categories:
+        captions.append(
+            f"Categories count as equal steps, from 1 ({names[0]}) to {len(names)} ({names[-1]})."
+        )
     sizes = [len(each.y) for each in found if not each.grouped]
     if sizes and outcome.kind == "event":
         captions.append("Each point is the share in about a tenth of the rows, and the curve is LOWESS.")

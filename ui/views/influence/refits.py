@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.fitting import refit_without
 from engine.inference.comparison import Comparison
@@ -17,7 +18,6 @@ from ui.views import effects, numbers, plots
 from ui.views.blocks import Block, Figure, Finding, Table, cautions
 from ui.views.effects import null_name
 from ui.views.influence.estimates import Focus
-from ui.views.interaction.overview import average_label
 
 _RULE = (
     "The size has changed when the estimate moves by 10% and by a quarter of a standard error; significance, "
@@ -126,7 +126,7 @@ def stepped(fit: Fit, focus: Focus, steps: Sensitivity) -> list[Block]:
     ]
     caption = f"Exact refits, with rows ranked by |DFBETA| for {focus.label}. {_RULE.format(null_name(fit))}"
     if isinstance(focus.target, Comparison) and fit.spec.partners(focus.target.column):
-        caption += f" The average is over {average_label(fit, focus.target)}."
+        caption += f" The average is over {averaged_over(fit, focus.target)}."
     problems = [f"Without {_worst(len(s.rows))}: {s.problem}" for s in steps.steps if s.problem]
     return [
         _stability(fit, steps),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis import Setting
+from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.fitting import fit_alike
 from engine.inference.comparison import groups
@@ -73,7 +74,7 @@ def effects_table(question: Question) -> list[Block]:
     shown = len(effects)
     effects |= _labelled(linked)
     averages = {
-        f"Average over {overview.average_label(fit, compared)}": fit,
+        f"Average over {averaged_over(fit, compared)}": fit,
         "Model without this interaction": without_interaction(fit, question.exposure, question.modifier),
     }
     for label, model in averages.items():
@@ -87,7 +88,7 @@ def effects_table(question: Question) -> list[Block]:
         within = within if groups(fit, question.exposure) else ""
         caption += f" The values are the quartiles of {question.modifier_label}{within}."
     if fit.spec.exposure_time:
-        caption += " Each row counts once in an average, whatever its time at risk."
+        caption += " Averages are weighted by time at risk."
     if found.averaged:
         caption += f" The effects in bold are averaged over {listing(map(fit.data.label, found.averaged))}."
     cells, values = effect_cells(fit, effects, question.title)

@@ -61,13 +61,13 @@ def _members(fit: Fit, column: str, values: Mapping[str, Value], grouped: bool) 
 class _Plot:
     """A measurement goes along the x axis, the exposure by preference; the other variable gives lines."""
 
-    heights: PredictionScale
+    scale: PredictionScale
     look: Look
     third: tuple[str, ...] = ()
 
     @cached_property
     def groups(self) -> dict[str, dict[str, Value]]:
-        question = self.heights.question
+        question = self.scale.question
         return {name: groups(question.fit, name) for name in (question.exposure, question.modifier)}
 
     @cached_property
@@ -77,21 +77,21 @@ class _Plot:
 
     @cached_property
     def series(self) -> dict[str, Value]:
-        question = self.heights.question
+        question = self.scale.question
         return self.groups[self.columns[1]] or question.found.values(question.at)
 
     @cached_property
     def margins(self) -> list[Margins]:
-        fit = self.heights.fit
+        fit = self.scale.fit
         fits = [fit, without_interaction(fit, *self.columns)] if self.look.overlay else [fit]
         return [Margins.of(each, *self.columns, *self.third) for each in fits]
 
     @property
     def draws_data(self) -> bool:
-        return self.look.data and not self.heights.relative
+        return self.look.data and not self.scale.relative
 
     def chart(self, rows: Mask, held: Mapping[str, Value], title: str = "") -> Chart:
-        fit, (along, by) = self.heights.fit, self.columns
+        fit, (along, by) = self.scale.fit, self.columns
         series = dict(list(self.series.items())[: len(PALETTE)])
         draw = self._dots if self.groups[along] else self._curves
         marks: list[Mark] = []
@@ -105,41 +105,39 @@ class _Plot:
         marks.sort(key=lambda mark: not (isinstance(mark, Points) and mark.rows is not None))
         x_title = capital(fit.data.title(along))
         x = categories(list(self.groups[along]), x_title, width=16) if self.groups[along] else Axis(x_title)
-        y = self.heights.axis
+        y = self.scale.axis
         return Chart(x, replace(y, title=wrapped(y.title, 32)), marks, title, 340)
 
     def _curves(self, rows: Mask, values: Mapping[str, Value], place: int, name: str) -> Iterator[Mark]:
-        fit, (along, by), tint = self.heights.fit, self.columns, colour(place)
+        fit, (along, by), tint = self.scale.fit, self.columns, colour(place)
         x = fit.frame[along].to_numpy()
         reach = x[rows] if self.groups[by] else x
         if not len(reach):
             return
         grid = np.linspace(reach.min(), reach.max(), _STEPS)
-        (mean, low, high), *plain = (
-            self.heights.predictions(m, {**values, along: grid}) for m in self.margins
-        )
+        (mean, low, high), *plain = (self.scale.predictions(m, {**values, along: grid}) for m in self.margins)
         yield from (Band(grid, low, high, tint), Line(grid, mean, tint, name))
         yield from (Line(grid, each[0], tint, width=1.8, dash="dash") for each in plain)
         if not (self.draws_data and rows.any()):
             return
-        if fit.family.uses_t:
+        if self.scale.measured:
             most = max(int(MOST_POINTS * rows.mean()), 60)
-            points = scatter(x[rows], self.heights(fit.response.y[rows]), fit.rows[rows], tint, most=most)
+            points = scatter(x[rows], self.scale(fit.response.y[rows]), fit.rows[rows], tint, most=most)
             yield replace(points, opacity=0.3, size=5) if fit.n >= 200 else points
             return
         parts = int(np.clip(np.sqrt(min(rows.sum(), 3 * fit.response.y[rows].sum())) / 2, 2, 8))
         bins = np.searchsorted(np.quantile(x[rows], np.arange(1, parts) / parts), x[rows])
         bins = pd.factorize(bins)[0]
         middles = np.bincount(bins, x[rows]) / np.bincount(bins)
-        yield Points(middles, self.heights.observed(rows, bins), tint, size=8, symbol="circle-open")
+        yield Points(middles, self.scale.observed(rows, bins), tint, size=8, symbol="circle-open")
 
     def _dots(self, rows: Mask, values: Mapping[str, Value], place: int, name: str) -> Iterator[Mark]:
-        fit, along, tint = self.heights.fit, self.columns[0], colour(place)
+        fit, along, tint = self.scale.fit, self.columns[0], colour(place)
         levels, lines = self.groups[along], min(len(self.series), len(PALETTE))
         x = np.arange(len(levels)) + (place - (lines - 1) / 2) * min(0.06, 0.4 / lines)
         asked = {**values, along: list(levels.values())}
-        (mean, low, high), *plain = (self.heights.predictions(margins, asked) for margins in self.margins)
-        hover = [numbers.interval(*each, self.heights.relative) for each in zip(mean, low, high, strict=True)]
+        (mean, low, high), *plain = (self.scale.predictions(margins, asked) for margins in self.margins)
+        hover = [numbers.interval(*each, self.scale.relative) for each in zip(mean, low, high, strict=True)]
         yield from (Line(x, mean, tint, name), Line(segments(x, x), segments(low, high), tint, width=1.8))
         yield Points(x, mean, tint, size=10, hover=hover)
         yield from (Line(x, each[0], tint, width=1.8, dash="dash") for each in plain)
@@ -149,22 +147,22 @@ class _Plot:
                 bins = pd.Index(levels).get_indexer(coder.levels)[coder.level_codes(column)]
             else:
                 bins = (column.to_numpy() == max(levels.values())).astype(int)
-            seen = self.heights.observed(rows, bins)
+            seen = self.scale.observed(rows, bins)
             yield Points(x[: len(seen)], seen, tint, size=16, symbol="circle-open")
 
     def caption(self) -> str:
-        heights, (along, by) = self.heights, self.columns
-        fit, dots = heights.fit, bool(self.groups[along])
+        scale, (along, by) = self.scale, self.columns
+        fit, dots = scale.fit, bool(self.groups[along])
         parts = [f"{'Bars' if dots else 'Bands'} are {numbers.level(fit.spec.confidence)} intervals."]
-        parts.append(heights.caption(along, by, *self.third))
-        if self.draws_data and fit.family.uses_t and not dots:
+        parts.append(scale.caption(along, by, *self.third))
+        if self.draws_data and scale.measured and not dots:
             parts += [
                 "" if self.groups[by] else "Each row takes the colour of the nearest line.",
                 thinning_note(fit.n),
             ]
         elif self.draws_data:
             parts.append(f"Rings are as observed{'' if dots else ' in groups of rows'}, without adjustment.")
-        if heights.transformed and not heights.linear:
+        if scale.transformed and not scale.linear:
             parts.append(
                 f"No interaction would mean parallel lines on the {fit.scale.linear} scale, not on this one."
             )
@@ -213,33 +211,24 @@ def panels(question: Question, look: Look, third: str) -> Figure:
 
 def contours(question: Question, look: Look) -> Figure:
     """The fitted surface over two measurements."""
-    fit, heights, columns = (
-        question.fit,
-        PredictionScale(question, look.linear),
-        (question.exposure, question.modifier),
-    )
+    fit, scale = question.fit, PredictionScale(question, look.linear)
+    columns = (question.exposure, question.modifier)
     x, y = (fit.frame[column].to_numpy() for column in columns)
     grids = [np.linspace(values.min(), values.max(), _STEPS) for values in (x, y)]
     asked = {column: mesh.ravel() for column, mesh in zip(columns, np.meshgrid(*grids), strict=True)}
-    models = (
-        {"With the interaction": fit, "Without it": without_interaction(fit, *columns)}
-        if look.overlay
-        else {"": fit}
-    )
-    points = [scatter(x, y, fit.rows, "#1B2430")] if look.data else []
-    axes, charts = (
-        [Axis(capital(fit.data.title(c)), range=(g[0], g[-1])) for c, g in zip(columns, grids, strict=True)],
-        [],
-    )
+    models = {"": fit}
+    if look.overlay:
+        models = {"With the interaction": fit, "Without it": without_interaction(fit, *columns)}
+    points = [replace(scatter(x, y, fit.rows, "#1B2430"), size=4, opacity=0.25)] if look.data else []
+    axes = [
+        Axis(capital(fit.data.title(c)), range=(g[0], g[-1])) for c, g in zip(columns, grids, strict=True)
+    ]
+    charts = []
     for title, model in models.items():
-        z = heights.predictions(Margins.of(model, *columns), asked)[0].reshape(_STEPS, _STEPS)
-        surface = Surface(grids[0], grids[1], z, heights.axis.title, contours=True)
-        charts.append(
-            Chart(
-                axes[0], axes[1], [surface, *(replace(p, size=4, opacity=0.25) for p in points)], title, 400
-            )
-        )
-    caption = f"Where there are no rows, the surface is an extrapolation. {heights.caption(*columns)}"
+        z = scale.predictions(Margins.of(model, *columns), asked)[0].reshape(_STEPS, _STEPS)
+        surface = Surface(grids[0], grids[1], z, scale.axis.title, contours=True)
+        charts.append(Chart(axes[0], axes[1], [surface, *points], title, 400))
+    caption = f"Where there are no rows, the surface is an extrapolation. {scale.caption(*columns)}"
     return Figure(
         _title(question), tuple(charts), f"{caption} {thinning_note(fit.n) if points else ''}".strip()
     )

@@ -1,6 +1,5 @@
 """How a model with modifiers opens: whether the effect differs, what it is where, and its average."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,13 +9,13 @@ from math import isnan
 
 import numpy as np
 
+from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.inference.adjusted import adjusted_contrasts
 from engine.inference.comparison import (
     Comparison,
     averaged_rows,
     exposure_effect,
-    group_rows,
     groups,
     is_curved,
 )
@@ -156,19 +155,10 @@ def _three_way(cells: Cells) -> list[str]:
     return said
 
 
-def average_label(fit: Fit, compared: Comparison) -> str:
-    """Whom a single figure is about."""
-    if not groups(fit, compared.column):
-        return "all rows"
-    exposed = re.sub("^for ", "with ", wording.where(fit, compared.column, compared.high_name))
-    every = averaged_rows(fit, compared)[group_rows(fit, compared.column, compared.high)].all()
-    return f"the rows {exposed}{'' if every else ' that have others to compare with'}"
-
-
 def _averaging(fit: Fit, compared: Comparison) -> str:
     """Whom the average is about and, where it is easily taken for a standardised ratio, what kind it is."""
     kind = " (a geometric mean of the ratios, weighted by time at risk)" if fit.spec.exposure_time else ""
-    return average_label(fit, compared) + kind
+    return averaged_over(fit, compared) + kind
 
 
 def average(fit: Fit, compared: Comparison) -> Estimate | None:
@@ -200,7 +190,7 @@ def finding(sets: Sequence[Cells], may_average: bool = False) -> list[Block]:
         )
         if ratio := _standardised_ratio(fit, compared):
             detail.append(
-                f"For {average_label(fit, compared)}, the ratio of standardised rates is "
+                f"For {averaged_over(fit, compared)}, the ratio of standardised rates is "
                 f"{effect_text(fit, ratio)}."
             )
         detail.append(f"Averaged over {_averaging(fit, compared)}, {said}.")

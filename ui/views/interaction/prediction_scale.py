@@ -38,6 +38,11 @@ class PredictionScale:
         return not has_risks(self.fit, self.question.design)
 
     @property
+    def measured(self) -> bool:
+        """Whether each row's own outcome can be drawn on this scale."""
+        return self.fit.family.outcome == "measurement"
+
+    @property
     def transformed(self) -> bool:
         """Whether the outcome's scale differs from the model's."""
         return not self.relative and self.fit.scale.mean != "mean"
@@ -63,7 +68,7 @@ class PredictionScale:
         fit, scale = self.fit, self.fit.scale
         if self.relative:
             return Axis(capital(scale.effect), log=True)
-        if fit.family.uses_t:
+        if self.measured:
             return Axis(
                 capital(outcome_title(fit) if self.linear else fit.data.title(fit.spec.outcome.column))
             )
@@ -79,8 +84,9 @@ class PredictionScale:
             point = (
                 f"{fit.data.label(c)} is {value_label(fit, c, name)}" for c, (name, _) in self.anchor.items()
             )
-            parts.append(f"Ratios are to the point where {listing(point)}.")
-        elif fit.family.uses_t and self.transformed and not self.linear:
+            ratios = "Odds of a higher category are relative" if fit.response.categories else "Ratios are"
+            parts.append(f"{ratios} to the point where {listing(point)}.")
+        elif self.measured and self.transformed and not self.linear:
             parts.append(f"The fitted values are {fit.scale.mean}s.")
         if set(fit.spec.predictors) - set(shown):
             parts.append("The other predictors are at their means.")

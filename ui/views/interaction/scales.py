@@ -64,8 +64,9 @@ def _is_narrowed(question: Question) -> bool:
 def _model_side(question: Question) -> _Side:
     """A scale's name, its axis title, whether it is a ratio, the effects as shown, and the test."""
     fit = question.fit
-    name = f"{fit.scale.effect}s" if not fit.family.uses_t else f"differences in {outcome_title(fit)}"
-    name = "ratios of geometric means" if fit.family.uses_t and fit.scale.ratio else name
+    name = f"{fit.scale.effect}s"
+    if fit.family.outcome == "measurement":
+        name = "ratios of geometric means" if fit.scale.ratio else f"differences in {outcome_title(fit)}"
     effects = {label: shown(fit, each) for label, each in estimates(question.effects).items()}
     return (
         name,
@@ -91,7 +92,7 @@ def other_scale(question: Question) -> list[Block]:
     fit = question.fit
     if not has_risks(fit, question.design):
         return []
-    if fit.family.uses_t:
+    if fit.supports("outcome_powers"):
         other = replace(question, fit=on_other_scale(fit))
         sides, caption = [_model_side(question), _model_side(other)], "Two models on the same rows."
     else:

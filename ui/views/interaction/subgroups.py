@@ -153,7 +153,7 @@ def _table(fit: Fit, result: Subgroups) -> Table:
     )
     if len(groups(fit, result.compared.column)) > 2:
         caption += " The counts include the levels that are not compared."
-    cells = cells.drop(columns="Events") if fit.family.uses_t else cells
+    cells = cells.drop(columns="Events") if result.effects["events"].hasnans else cells
     title = f"{comparison_title(fit, result.compared)}: subgroup estimates and tests"
     return Table(title, cells, values, caption, strong=tuple(headings))
 

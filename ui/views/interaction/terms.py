@@ -4,7 +4,6 @@ import math
 import re
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from engine.inference.contrasts import Estimate
 from engine.interaction.margins import Margins
 from engine.interaction.variants import can_centre, centred_at, origin
 from engine.model.fit import Fit
+from engine.model.layout import Column
 from engine.model.spec import term_columns
 from ui.views import numbers
 from ui.views.blocks import Block, Finding, Table
@@ -36,7 +36,7 @@ _DIGITS = 4  # one more than usual, so that the sums can be followed
 
 @dataclass(frozen=True)
 class _Coefficient:
-    place: int
+    column: Column
     symbol: str
     label: str
     estimate: Estimate
@@ -45,29 +45,25 @@ class _Coefficient:
 def _own(question: Question) -> list[_Coefficient]:
     """The coefficients of the two variables and their product, and the intercept where it means something."""
     fit, pair = question.fit, {question.exposure, question.modifier}
-    relative, columns = PredictionScale(question).relative, fit.layout.columns
-    places = [
-        at
-        for at in fit.space.kept
-        if term_columns(columns[at].term) <= pair and (columns[at].term or not relative)
-    ]
-    first = int(bool(places and columns[places[0]].term))
+    relative = PredictionScale(question).relative
+    own = [c for c in fit.columns if term_columns(c.term) <= pair and (c.term or not relative)]
+    first = 1 if own and own[0].term else 0
     return [
         _Coefficient(
-            place,
+            column,
             f"β{number}".translate(_SUBSCRIPTS),
-            capital(coefficient_label(fit, columns[place])),
-            Estimate.of(fit.coefficients.loc[columns[place].name]),
+            capital(coefficient_label(fit, column)),
+            Estimate.of(fit.coefficients.loc[column.name]),
         )
-        for number, place in enumerate(places, first)
+        for number, column in enumerate(own, first)
     ]
 
 
-def _sum(weights: Any, own: list[_Coefficient], others: bool) -> str:
+def _sum(weights: pd.Series, own: list[_Coefficient]) -> str:
     """`β₀ + β₁ + 9 β₂`."""
-    text = ""
+    text, others = "", (weights.drop([each.column.name for each in own]).abs() > 1e-12).any()
     for each in own:
-        if abs(weight := weights[each.place]) > 1e-12:
+        if abs(weight := weights[each.column.name]) > 1e-12:
             times = "" if abs(abs(weight) - 1) < 1e-12 else f"{abs(weight):.5g} "
             text += f" {'−' if weight < 0 else '+'} {times}{each.symbol}"
     return (text + (" + the rest" if others else "")).removeprefix(" + ").strip() or "0"
@@ -75,7 +71,7 @@ def _sum(weights: Any, own: list[_Coefficient], others: bool) -> str:
 
 def group_means(question: Question) -> list[Block]:
     """A row for each combination of the two variables' values, and then the coefficients themselves."""
-    fit, found, heights, own = question.fit, question.found, PredictionScale(question), _own(question)
+    fit, found, scale, own = question.fit, question.found, PredictionScale(question), _own(question)
     columns, compared = (question.exposure, question.modifier), found.compared
     exposures = groups(fit, question.exposure) or {
         compared.low_name: compared.low,
@@ -84,15 +80,11 @@ def group_means(question: Question) -> list[Block]:
     cells = [(e, m) for m, e in product(found.values(question.at).items(), exposures.items())]
     values = {column: [cell[at][1] for cell in cells] for at, column in enumerate(columns)}
     margins = Margins.of(fit, *columns)
-    weights, predicted = margins.weights(values), heights.predictions(margins, values)
-    if heights.relative:
-        weights -= margins.weights({column: value for column, (_, value) in heights.anchor.items()})
-    rest = np.setdiff1d(fit.space.kept, [each.place for each in own])
-    sums = np.where(
-        np.isnan(predicted[0]),
-        np.nan,
-        weights[:, fit.space.kept] @ fit.coefficient_gradients @ fit.parameters,
-    )
+    weights, predicted = margins.weights(values), scale.predictions(margins, values)
+    if scale.relative:
+        weights -= margins.weights({column: value for column, (_, value) in scale.anchor.items()})
+    named = pd.DataFrame(weights, columns=fit.layout.names)[fit.names]
+    sums = np.where(np.isnan(predicted[0]), np.nan, named.to_numpy() @ fit.estimates)
     table = {
         f"{capital(fit.data.label(column))}{' ' * at}": [
             value_label(fit, column, cell[at][0]) for cell in cells
@@ -103,46 +95,45 @@ def group_means(question: Question) -> list[Block]:
         linear_predictor=sums, estimate=predicted[0], conf_low=predicted[1], conf_high=predicted[2]
     )
     table["Made up of"] = [
-        numbers.NONE if np.isnan(total) else _sum(row, own, bool((np.abs(row[rest]) > 1e-12).any()))
-        for row, total in zip(weights, sums, strict=True)
+        numbers.NONE if np.isnan(total) else _sum(named.iloc[at], own) for at, total in enumerate(sums)
     ]
-    if heights.relative or heights.transformed:
+    if scale.relative or scale.transformed:
         table["Sum"] = [numbers.number(value, _DIGITS) for value in sums]
-    measure = fit.scale.effect if heights.relative else fit.scale.mean
-    digits = _DIGITS if fit.family.uses_t else 3
-    table[f"{capital(measure)} ({numbers.level(fit.spec.confidence)} CI)"] = [
-        numbers.interval(value, low, high, heights.relative, digits)
+    quantity = fit.scale.effect if scale.relative else fit.scale.mean
+    digits = _DIGITS if scale.measured else 3
+    table[f"{capital(quantity)} ({numbers.level(fit.spec.confidence)} CI)"] = [
+        numbers.interval(value, low, high, scale.relative, digits)
         if low != high
         else numbers.number(value, 1)
         for value, low, high in predicted.T
     ]
     text = (
-        f"Each combination's {fit.scale.linear if not fit.family.uses_t else 'mean'} is a sum of "
+        f"Each combination's {'mean' if scale.measured else fit.scale.linear} is a sum of "
         "coefficients. With a product in the model, a variable's own coefficient is its effect at one "
         "value of the other, not overall."
     )
     return [
         Finding(text),
         Table(
-            f"{heights.axis.title}, and the coefficients behind it",
+            f"{scale.axis.title}, and the coefficients behind it",
             pd.DataFrame(table),
             exact,
-            heights.caption(*columns),
+            scale.caption(*columns),
         ),
         _coefficients(question, own),
     ]
 
 
 def _coefficients(question: Question, own: list[_Coefficient]) -> Table:
-    fit, columns = question.fit, question.fit.layout.columns
+    fit = question.fit
     cells = {
         "Coefficient": [f"{each.symbol} {each.label}" for each in own],
         "Estimate": [numbers.number(each.estimate.estimate, _DIGITS) for each in own],
         "SE": [numbers.number(each.estimate.std_error, _DIGITS) for each in own],
         "P": [numbers.p_value(each.estimate.p_value) for each in own],
-        "What it says": [coefficient_sentence(fit, columns[each.place], each.estimate) for each in own],
+        "What it says": [coefficient_sentence(fit, each.column, each.estimate) for each in own],
     }
-    values = fit.coefficients.loc[[columns[each.place].name for each in own]].reset_index()
+    values = fit.coefficients.loc[[each.column.name for each in own]].reset_index()
     return Table("The coefficients", pd.DataFrame(cells), values, f"On the scale of {fit.scale.linear}.")
 
 
@@ -159,10 +150,8 @@ def centring(question: Question, column: str, centre: float) -> list[Block]:
     fit = question.fit
     moved = replace(question, fit=fit_alike(fit, centred_at(fit, column, centre)))
     before, after = _own(question), _own(moved)
-    label, other = (
-        fit.data.label(column),
-        question.exposure if column == question.modifier else question.modifier,
-    )
+    label = fit.data.label(column)
+    other = question.exposure if column == question.modifier else question.modifier
     present, chosen = (value_label(fit, column, f"{value:.5g}") for value in (origin(fit, column), centre))
     rows = []
     for old, new in zip(before, after, strict=False):
@@ -178,14 +167,13 @@ def centring(question: Question, column: str, centre: float) -> list[Block]:
         [(*row[:3], "same" if row[3] else "changes") for row in rows],
         columns=["Coefficient (SE)", f"Now: zero at {present}", f"Centred at {chosen}", "With centring"],
     )
-    columns = moved.fit.layout.columns
-    main = [each for each in after if term_columns(columns[each.place].term) == {other}]
+    main = [each for each in after if term_columns(each.column.term) == {other}]
     text = (
         f"With this centre, the coefficient of {fit.data.label(other)} describes the point where {label} is "
         f"{chosen}, not {present}."
     )
     if len(main) == 1:
-        text += f" {coefficient_sentence(moved.fit, columns[main[0].place], main[0].estimate)}"
+        text += f" {coefficient_sentence(moved.fit, main[0].column, main[0].estimate)}"
     detail = "The fitted lines, the effects at each value and the test of interaction stay the same."
     if not alike:
         detail = "Here the fit changes too, because the model lacks a term that its products contain."
@@ -214,10 +202,6 @@ def centre_range(fit: Fit, column: str) -> tuple[float, float, float, float]:
     """A slider's ends and step in round numbers, and the mean on that grid."""
     values = fit.frame[column]
     step = float(10 ** np.floor(np.log10((values.max() - values.min()) / 30)))
-    low, high, mean = (
-        np.ceil(values.min() / step),
-        np.floor(values.max() / step),
-        np.round(values.mean() / step),
-    )
-    low, high, mean = (float(f"{count * step:.12g}") for count in (low, high, mean))
+    steps = np.ceil(values.min() / step), np.floor(values.max() / step), np.round(values.mean() / step)
+    low, high, mean = (float(f"{count * step:.12g}") for count in steps)
     return low, high, step, mean

@@ -1,9 +1,7 @@
 """Natural direct and indirect effects."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from math import isnan
-
-import pandas as pd
 
 from engine.analysis import Setting, StudyDesign
 from engine.errors import CovaryError
@@ -16,7 +14,14 @@ from ui.views.blocks import Block, Figure, Finding, Heading, Help, Note, Table, 
 from ui.views.chart import BLUE, GREEN, GREY
 from ui.views.comparison import comparison_name, comparison_of, comparison_title
 from ui.views.confounding.choices import SEED, curve_notes, mean_name
-from ui.views.mediation.resampling import assumptions, interval_of, percent_phrase, reach, reps_of
+from ui.views.mediation.resampling import (
+    assumptions,
+    bootstrap_cells,
+    interval_of,
+    percent_phrase,
+    reach,
+    reps_of,
+)
 from ui.views.plots import ForestRow, forest
 
 MEDIATOR = Setting[str | None]("mediation.mediator", None)
@@ -62,7 +67,7 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
     """`others` says that the analysis names further mediators, which this leaves out."""
     fit, compared, column = found.outcome_model, found.compared, found.mediator_model.spec.outcome.column
     mediator, crossed = fit.data.label(column), compared.column in fit.spec.partners(column)
-    size, unit = (100, " percentage points") if fit.scale.mean == "risk" else (1, "")
+    size, unit, sign = (100, " percentage points", "%") if fit.scale.mean == "risk" else (1, "", "")
     parts = {"Indirect": found.indirect, "Direct": found.direct, "Total": found.total}
     parts = {name: _times(size, each) for name, each in parts.items()}
     rows = [
@@ -70,21 +75,15 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
         for (name, each), colour in zip(parts.items(), (GREEN, BLUE, GREY), strict=True)
     ]
     table = parts | {"Proportion mediated (%)": found.proportion}
-    cells = {
-        "Effect": list(table),
-        f"Estimate ({numbers.level(fit.spec.confidence)} CI)": [
-            numbers.interval(e.estimate, e.conf_low, e.conf_high) for e in table.values()
-        ],
-        "SE": [numbers.number(each.std_error) for each in table.values()],
-        "P": [numbers.p_value(each.p_value) for each in table.values()],
-    }
+    cells, values = bootstrap_cells(fit, table, "Effect")
+    cells["P"] = [numbers.p_value(each.p_value) for each in table.values()]
     places = numbers.decimals(max(abs(each.estimate) for each in parts.values()))
     indirect, direct, total = (numbers.fixed(each.estimate, places) for each in parts.values())
-    low, _, high = (numbers.fixed(size * each, places) + "%" * bool(unit) for each in found.means)
+    low, _, high = (numbers.fixed(size * each, places) + sign for each in found.means)
     caption = (
         f"On {count(found.n, 'row')}, with a {found.mediator_model.family.title} model for {mediator}, "
         f"{'with' if crossed else 'without'} an exposure × mediator interaction. "
-        f"{'Effects are in percentage points. ' * bool(unit)}"
+        f"{'Effects are in percentage points. ' if unit else ''}"
     )
     caption += (
         "There are no intervals." if isnan(found.total.std_error) else "Intervals are from the bootstrap."
@@ -110,14 +109,13 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
         *curve_notes(fit, compared),
         Figure(
             "Natural effects",
-            (forest(rows, f"Difference in {mean_name(fit)}" + f" ({unit.strip()})" * bool(unit), False),),
+            (
+                forest(
+                    rows, f"Difference in {mean_name(fit)}" + (f" ({unit.strip()})" if unit else ""), False
+                ),
+            ),
         ),
-        Table(
-            f"Natural effects: {comparison_name(fit, compared)}",
-            pd.DataFrame(cells),
-            pd.DataFrame([{"effect": k, **asdict(e)} for k, e in table.items()]),
-            caption,
-        ),
+        Table(f"Natural effects: {comparison_name(fit, compared)}", cells, values, caption),
         assumptions(design, crossed),
         Help(_HELP),
     ]

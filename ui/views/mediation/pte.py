@@ -31,6 +31,7 @@ from ui.views.mediation.path_diagram import path_diagram
 from ui.views.mediation.resampling import (
     INTERVALS,
     assumptions,
+    bootstrap_cells,
     interval_of,
     percent_phrase,
     reach,
@@ -68,22 +69,22 @@ def mediation_of(study: Study, bootstrap: bool = True) -> Mediation:
 
 
 def _mediators(result: Mediation) -> str:
-    return listing(map(result.measure.fit.data.label, result.mediators), 4)
+    return listing(map(result.estimand.fit.data.label, result.mediators), 4)
 
 
 def _finding(result: Mediation, interval: Interval) -> Finding:
-    fit, lead, several = result.measure.fit, result.splits[-1], len(result.mediators) > 1
+    fit, lead, several = result.estimand.fit, result.lead, len(result.mediators) > 1
     proportion = lead.proportion.estimate(interval)
     share, who = percent_phrase(fit, proportion), capital(_mediators(result))
     total, direct = (figure_of(fit, each.estimate) for each in (lead.total, lead.direct))
     verb = "together account" if several else "accounts"
-    association = f"association between {fit.data.label(result.measure.exposure)} and {outcome_label(fit)}"
-    kind = "marginal " if len(result.splits) > 1 else ""
+    association = f"association between {fit.data.label(result.estimand.exposure)} and {outcome_label(fit)}"
+    kind = "marginal " if result.leads_marginal else ""
     detail = (
-        f"{subject(result.measure)}: the {kind}{outcome_effect(fit)} is {total} in total, and {direct} "
+        f"{subject(result.estimand)}: the {kind}{outcome_effect(fit)} is {total} in total, and {direct} "
         f"with the {'mediators' if several else 'mediator'} held fixed."
     )
-    if adjusted := wording.adjusted_for(fit, [result.measure.exposure, *result.mediators]):
+    if adjusted := wording.adjusted_for(fit, [result.estimand.exposure, *result.mediators]):
         detail += f" Both are {adjusted}."
     if kind:
         second = percent_phrase(fit, result.coefficients.proportion.estimate(interval))
@@ -92,7 +93,7 @@ def _finding(result: Mediation, interval: Interval) -> Finding:
     if lead.total.covers_zero:
         gap = lead.difference.estimate(interval)
         amount = numbers.interval(gap.estimate, gap.conf_low, gap.conf_high)
-        compared = comparison_name(fit, result.measure.compared)
+        compared = comparison_name(fit, result.estimand.compared)
         size = "log ratio" if fit.scale.ratio else "difference"
         text = (
             f"There is no clear total effect to explain: for {compared}, its interval covers "
@@ -118,15 +119,15 @@ def _on_arrow(step: int, fit: Fit | None, estimate: Estimate | None) -> str:
 
 
 def _diagram(result: Mediation, paths: list[str], mediates: bool = True, title: str = "") -> Chart:
-    fit = result.measure.fit
-    names = (fit.data.label(result.measure.exposure), _mediators(result), outcome_label(fit))
+    fit = result.estimand.fit
+    names = (fit.data.label(result.estimand.exposure), _mediators(result), outcome_label(fit))
     exposure, third, outcome = map(capital, names)
     return path_diagram(exposure, third, outcome, paths, mediates, title)
 
 
 def _steps(result: Mediation) -> list[Block]:
-    fit, lead, steps = result.measure.fit, result.splits[-1], result.steps
-    label, kind = fit.data.label, ", marginal" if len(result.splits) > 1 else ""
+    fit, lead, steps = result.estimand.fit, result.lead, result.steps
+    label, kind = fit.data.label, ", marginal" if result.leads_marginal else ""
     rows: list[tuple[str, Fit | None, Estimate | None]] = []
     for link in steps.links:
         name, grouped = label(link.compared.column), link.compared.per is None
@@ -138,12 +139,10 @@ def _steps(result: Mediation) -> list[Block]:
     ]
     rows += [(f"3. Total effect{kind}", fit, lead.total), (f"3. Direct effect{kind}", fit, lead.direct)]
     known = [(name, model, each) for name, model, each in rows if model and each]
-    measures = [model.scale.effect if model.scale.ratio else "difference" for _, model, _ in known]
-    common = measures[0] if len(set(measures)) == 1 else None
+    scales = [model.scale.effect if model.scale.ratio else "difference" for _, model, _ in known]
+    common = scales[0] if len(set(scales)) == 1 else None
     cells = {
-        "Step": [
-            row[0] if common else f"{row[0]}: {each}" for row, each in zip(known, measures, strict=True)
-        ],
+        "Step": [row[0] if common else f"{row[0]}: {each}" for row, each in zip(known, scales, strict=True)],
         f"{capital(common or 'estimate')} ({numbers.level(fit.spec.confidence)} CI)": [
             effect_text(model, each) for _, model, each in known
         ],
@@ -158,19 +157,19 @@ def _steps(result: Mediation) -> list[Block]:
     arrows.append(
         f"Step 3\ntotal {figure_of(fit, lead.total.estimate)}, direct {figure_of(fit, lead.direct.estimate)}"
     )
-    others = [label(name) for name in result.measure.covariates if name not in result.mediators]
+    others = [label(name) for name in result.estimand.covariates if name not in result.mediators]
     adjusted = f", adjusted for {listing(others, 6)}" if others else ""
     joint = f" Step 2, jointly: {joint_phrase(steps.test)}." if len(steps.links) > 1 else ""
     caption = f"On {count(fit.n, 'row')}{adjusted}.{joint}"
     return [
         Figure("The path", (_diagram(result, arrows),)),
-        Table(naming(result.measure, "The three steps"), pd.DataFrame(cells), values, caption),
+        Table(naming(result.estimand, "The three steps"), pd.DataFrame(cells), values, caption),
         *map(Note, steps.notes),
     ]
 
 
 def _histogram(result: Mediation, interval: Interval) -> Figure:
-    found = result.splits[-1].proportion
+    found = result.lead.proportion
     estimate, draws = found.estimate(interval), found.draws
     # A total near zero throws a few ratios far out, and they would squeeze the rest into one bar.
     first, third = np.quantile(draws, [0.25, 0.75])
@@ -189,37 +188,32 @@ def _histogram(result: Mediation, interval: Interval) -> Figure:
 
 
 def _intervals(result: Mediation, interval: Interval) -> Table:
-    fit, standard = result.measure.fit, result.standard[0]
-    kinds = ("coefficient ", "marginal ") if len(result.splits) > 1 else ("",)
+    fit, standard = result.estimand.fit, result.standardised
+    kinds = ("coefficient ", "marginal ") if result.leads_marginal else ("",)
     rows: dict[str, Estimate] = {}
     for kind, split in reversed(list(zip(kinds, result.splits, strict=True))):
         for way, words in INTERVALS.items():
             rows[f"{capital(kind)}PTE (%), {words.lower()}"] = split.proportion.estimate(way)
         rows[capital(f"{kind}total − direct")] = split.difference.estimate(interval)
-    cells = {
-        "Quantity": list(rows),
-        f"Estimate ({numbers.level(fit.spec.confidence)} CI)": [
-            numbers.interval(e.estimate, e.conf_low, e.conf_high) for e in rows.values()
-        ],
-        "SE": [numbers.number(each.std_error) for each in rows.values()],
-    }
-    values = pd.DataFrame([{"quantity": name, **asdict(each)} for name, each in rows.items()])
     units = "whole clusters" if fit.spec.cluster else "rows"
     caption = f"From {result.reps:,} resamples of {units}, seed {result.seed}. Total − direct"
-    caption += f"{' is a log ratio and' * fit.scale.ratio} has the {INTERVALS[interval].lower()} interval."
-    if standard and len(result.splits) > 1:
+    caption += " is a log ratio and" if fit.scale.ratio else ""
+    caption += f" has the {INTERVALS[interval].lower()} interval."
+    if standard and result.leads_marginal:
         total, direct = (effect_text(fit, each) for each in (result.total, result.direct))
         caption += f" Marginal estimates are from {marginal_basis(standard)}."
         caption += f" The conditional ratios are {total} in total and {direct} direct."
-    return Table(naming(result.measure, "The proportion explained"), pd.DataFrame(cells), values, caption)
+    return Table(
+        naming(result.estimand, "The proportion explained"), *bootstrap_cells(fit, rows, "Quantity"), caption
+    )
 
 
-def explained(result: Mediation, interval: Interval) -> list[Block]:
-    lead = result.splits[-1]
+def summary(result: Mediation, interval: Interval) -> list[Block]:
+    lead = result.lead
     blocks = [
         _finding(result, interval),
-        *cautions(filter(None, (*lead.notes, *result.doubts, result.standard[1]))),
-        *curve_notes(result.measure.fit, result.measure.compared),
+        *cautions(filter(None, (*lead.notes, *result.doubts, result.reason))),
+        *curve_notes(result.estimand.fit, result.estimand.compared),
         *_steps(result),
     ]
     if len(lead.proportion.draws):
@@ -228,9 +222,9 @@ def explained(result: Mediation, interval: Interval) -> list[Block]:
 
 
 def two_readings(result: Mediation) -> list[Block]:
-    fit, who, lead = result.measure.fit, _mediators(result), result.splits[-1]
+    fit, who, lead = result.estimand.fit, _mediators(result), result.lead
     total, direct = (figure_of(fit, each.estimate) for each in (lead.total, lead.direct))
-    kind = "marginal " if len(result.splits) > 1 else ""
+    kind = "marginal " if result.leads_marginal else ""
     charts = (
         _diagram(
             result, ["", "", f"Report {direct}, adjusted for it"], False, "As a confounder: it comes first"
@@ -254,13 +248,13 @@ def two_readings(result: Mediation) -> list[Block]:
     )
     return [
         Finding(
-            f"{subject(result.measure)}: the {kind}{outcome_effect(fit)} is {total} without {who} and "
+            f"{subject(result.estimand)}: the {kind}{outcome_effect(fit)} is {total} without {who} and "
             f"{direct} with. The numbers are the same under either reading.",
             detail,
         ),
         Figure("Two diagrams for the same numbers", charts),
         Table(
-            naming(result.measure, "Which estimate to report"),
+            naming(result.estimand, "Which estimate to report"),
             pd.DataFrame(cells),
             caption="Each is causal only if its diagram is right and no other confounder is left out.",
         ),
@@ -271,5 +265,5 @@ def report(study: Study) -> list[Block]:
     analysis = study.analysis
     if analysis.model is None or analysis.exposure is None or not analysis.mediators:
         return []
-    blocks = study.cached(explained, mediation_of(study), interval_of(study))
+    blocks = study.cached(summary, mediation_of(study), interval_of(study))
     return [*with_diagram_cautions(study, blocks), *natural_effects.report(study)]

@@ -1,8 +1,10 @@
 """What the Mediation page's parts share: when to bootstrap, which interval to show, and the assumptions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 
 import numpy as np
+import pandas as pd
 
 from engine.analysis import Setting, StudyDesign
 from engine.diagram.cautions import mediator_cautions
@@ -29,7 +31,7 @@ def is_quick(study: Study) -> bool:
     """Whether the bootstrap runs without being asked for."""
     fit = study.fit
     work = fit.n * study[RESAMPLES] * (fit.rank + len(study.analysis.mediators) + 5)
-    return work <= _QUICK * (6 if fit.family.uses_t else 1 if fit.family.has_leverage else 0.3)
+    return work <= _QUICK * (6 if fit.supports("sums_of_squares") else 1 if fit.supports("means") else 0.3)
 
 
 def reps_of(study: Study) -> int:
@@ -53,6 +55,21 @@ def percent_phrase(fit: Fit, estimate: Estimate) -> str:
         if np.isnan(estimate.conf_low)
         else f"{value} ({numbers.level(fit.spec.confidence)} CI {low} to {high})"
     )
+
+
+def bootstrap_cells(
+    fit: Fit, estimates: Mapping[str, Estimate], heading: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A table's cells and its values, for estimates that are shown as they are."""
+    cells = {
+        heading: list(estimates),
+        f"Estimate ({numbers.level(fit.spec.confidence)} CI)": [
+            numbers.interval(each.estimate, each.conf_low, each.conf_high) for each in estimates.values()
+        ],
+        "SE": [numbers.number(each.std_error) for each in estimates.values()],
+    }
+    values = [{heading.lower(): name, **asdict(each)} for name, each in estimates.items()]
+    return pd.DataFrame(cells), pd.DataFrame(values)
 
 
 def reach(proportion: Estimate) -> str:

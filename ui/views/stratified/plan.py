@@ -63,7 +63,8 @@ class Stratified:
     @property
     def weightings(self) -> dict[str, str]:
         """The first is the default. A linear model's small strata would get wild inverse-variance weights."""
-        order = ["balance", "size", *_WEIGHTINGS] if self.fit.family.uses_t else list(_WEIGHTINGS)
+        own_variances = self.fit.family.reference == "t"
+        order = ["balance", "size", *_WEIGHTINGS] if own_variances else list(_WEIGHTINGS)
         lacking = {"mantel_haenszel": self.tables is None, "balance": self.strata.sample.exposed is None}
         return {name: _WEIGHTINGS[name] for name in order if not lacking.get(name)}
 
@@ -112,7 +113,11 @@ def other_covariates(study: Study) -> list[str]:
 def measures_of(study: Study) -> dict[MeasureName, str]:
     """The measures that two-by-two tables give, the model's own first; none where tables do not apply."""
     fit, exposure = study.fit, study.analysis.exposure
-    own = [name for name, each in MEASURES.items() if each.scale.effect == fit.scale.effect]
+    own = [
+        name
+        for name, each in MEASURES.items()
+        if fit.response.event and each.scale.effect == fit.scale.effect
+    ]
     adjusted = study[ADJUST] and other_covariates(study)
     if not (own and exposure and study.cached(groups, fit, exposure)) or adjusted or fit.spec.cluster:
         return {}

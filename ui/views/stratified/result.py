@@ -63,6 +63,8 @@ def _finding(result: Stratified, pooled: Pooled, weighting: str) -> Finding:
     effect = strata.scale.effect if result.tables or strata.scale.ratio else "difference"
     # A transformed outcome's difference is in no units that the reader would assume.
     named = effects.effect_name(result.fit) if result.fit.response.transforms else effect
+    if result.fit.response.categories:
+        named += f" of a higher category of {effects.outcome_label(result.fit)}"
     exposure = comparison_name(result.fit, compared)
     value, low, high = numbers.matched(*shown(result, estimate), strata.scale.ratio)
     interval = f"{numbers.level(strata.confidence)} CI {low} to {high}; {numbers.p_phrase(estimate.p_value)}"
@@ -147,7 +149,7 @@ def _notes(result: Stratified, pooled: Pooled) -> list[Block]:
                 f"{_by(result)} and are in one of the groups compared."
             )
         )
-    if fit.spec.cluster is not None and fit.response.event and fit.family.has_leverage:
+    if fit.spec.cluster is not None and fit.response.event and fit.supports("means"):
         blocks.append(
             Note("Mantel–Haenszel methods assume independent rows, so cluster errors rule them out.")
         )
