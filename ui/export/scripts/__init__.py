@@ -1,16 +1,41 @@
-"""An analysis as a script in plain R or plain Python."""
+"""An analysis as a script in plain R or plain Python. `templates/README.md` describes the templates."""
 
+from math import e
 from typing import Literal
 
+from engine.prepare.rounding import DIGITS, TOLERANCE
 from engine.study import Study
+from engine.text import listing
+from ui.export.scripts.data import Data
 from ui.export.scripts.datafile import DataFile
-from ui.export.scripts.plan import plan
-from ui.export.scripts.python_effects import PythonScript
-from ui.export.scripts.r_effects import RScript
+from ui.export.scripts.formula import Formula
+from ui.export.scripts.matrix import Matrix
+from ui.export.scripts.model import Model
+from ui.export.scripts.names import Names
+from ui.export.scripts.plan import Plan, plan_of
+from ui.export.scripts.rendering import calls_in, environment, language, tidied
 
 Ending = Literal["R", "py"]
+_LANGUAGES = {"R": "R", "py": "Python"}
+_GLOBALS = {"Formula": Formula, "Matrix": Matrix, "listing": listing}
+_CONSTANTS = {"E": e, "DIGITS": DIGITS, "TOLERANCE": TOLERANCE}
 
 
 def script(study: Study, ending: Ending, file: DataFile) -> str:
-    writer = RScript if ending == "R" else PythonScript
-    return writer(plan(study), file).script()
+    jinja, plan, template = environment(ending), plan_of(study), f"script.{ending}.jinja"
+    if plan.fit:
+        family = plan.fit.family
+        if (own := f"families/{family.name}.{ending}.jinja") in jinja.list_templates():
+            template = own
+        else:
+            reason = f"The model: Covary has no {_LANGUAGES[ending]} code for {family.a_model}."
+            plan = Plan(plan.trace, left_out=(reason,))
+    names = Names(plan, language(ending).reserved)
+    values = {"plan": plan, "file": file, "data": Data(plan, file), "names": names, "fit": plan.fit}
+    if plan.fit:
+        values |= {"spec": plan.fit.spec, "model": Model(plan, plan.fit, names)}
+    values |= _GLOBALS | _CONSTANTS
+    body = jinja.get_template(template).render(values)
+    used, packages = calls_in(body)
+    head = jinja.get_template(f"head.{ending}.jinja").render(values, body=body, used=used, packages=packages)
+    return tidied(head + body)

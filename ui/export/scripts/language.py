@@ -1,7 +1,8 @@
-"""What writing a script needs to know about R or Python: its literals, operators and functions."""
+"""Values and expressions as R or Python. This is the only place where users' text becomes code."""
 
 import re
 import textwrap
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
@@ -9,127 +10,117 @@ from engine.prepare.tree import Call, Column, Missing, Node, Number, Text
 
 WIDTH = 88
 _ATOM = 99
-_SLOT = re.compile(r"^( *)<<(\w+)>>\n|<<(\w+)>>", re.MULTILINE)
+_R_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 
 
-@dataclass(frozen=True)
-class Source:
-    """Code for a value, and how tightly its outermost operator binds."""
+class Code(str):
+    """Text that a template may print. `binding` says how tightly its outermost operator binds."""
 
-    text: str
-    binding: int = _ATOM
+    binding: int
 
-    def __str__(self) -> str:
-        return self.text
+    def __new__(cls, text: str, binding: int = _ATOM) -> "Code":
+        code = super().__new__(cls, text)
+        code.binding = binding
+        return code
 
-    def within(self, binding: int) -> str:
-        return self.text if self.binding >= binding else f"({self.text})"
+    def within(self, binding: int) -> "Code":
+        return self if self.binding >= binding else Code(f"({self})")
 
     @property
-    def atom(self) -> str:
+    def atom(self) -> "Code":
         return self.within(_ATOM)
+
+
+def r_string(text: str) -> Code:
+    """R's reader turns a carriage return in a cell into a line feed."""
+    letters = text.replace("\r\n", "\n").replace("\r", "\n")
+    escaped = (_R_ESCAPES.get(c) or (c if c.isprintable() else f"\\U{{{ord(c):x}}}") for c in letters)
+    return Code(f'"{"".join(escaped)}"')
+
+
+def python_string(text: str) -> Code:
+    escaped = ('\\"' if c == '"' else c if c == "'" else repr(c)[1:-1] for c in text)
+    return Code(f'"{"".join(escaped)}"')
+
+
+def comment(text: str) -> Code:
+    """Whatever the text holds, it cannot end the comment."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in text)
+    return Code(textwrap.fill(" ".join(shown.split()), WIDTH, initial_indent="# ", subsequent_indent="# "))
+
+
+def identifier(text: str) -> Code:
+    """ASCII letters, digits and underscores, as like the text as they can be."""
+    letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    name = re.sub(r"[\W_]+", "_", letters).strip("_")[:40]
+    return Code(name if name[:1].isalpha() else f"x{name}")
 
 
 @dataclass(frozen=True)
 class Language:
-    """`operators` gives each infix operator's spelling and binding, and `functions` a format for any other
-    call. `helpers` are definitions that a script gets only if it calls them."""
+    """All but `string` comes from the language's `spelling.toml`."""
 
-    text: Callable[[str], str]
+    string: Callable[[str], Code]
     missing: str
-    vector: str
-    assignment: str
     indent: str
+    column: str
+    reserved: list[str]
     operators: Mapping[str, tuple[str, int]]
     functions: Mapping[str, str]
-    helpers: Mapping[str, str]
 
-    def literal(self, value: object) -> str:
+    def literal(self, value: str | float | None) -> Code:
         if value is None:
-            return self.missing
+            return Code(self.missing)
         if isinstance(value, str):
-            return self.text(value)
-        number = repr(float(value) + 0.0).removesuffix(".0")  # type: ignore[arg-type]
-        return number.replace("inf", self.functions["infinity"]).replace("nan", self.missing)
+            return self.string(value)
+        number = repr(value) if type(value) is int else repr(float(value) + 0.0).removesuffix(".0")
+        return Code(number.replace("inf", self.functions["infinity"]).replace("nan", self.missing))
 
-    def listed(self, items: Iterable[str], separator: str = ", ") -> str:
+    def listed(self, items: Iterable[str], separator: str = ", ") -> Code:
         """The inside of a pair of brackets: on one line if short, and otherwise on lines of its own."""
         parts = list(items)
         if len(separator.join(parts)) <= WIDTH - 28:
-            return separator.join(parts)
+            return Code(separator.join(parts))
         lines = [parts[0]]
         for part in parts[1:]:
             lines[-1] += separator
             if len(lines[-1]) + len(part) > WIDTH - 8:
                 lines.append("")
             lines[-1] += part
-        return "\n" + textwrap.indent("\n".join(line.rstrip() for line in lines), self.indent) + "\n"
+        return Code("\n" + textwrap.indent("\n".join(line.rstrip() for line in lines), self.indent) + "\n")
 
-    def values(self, values: Iterable[object]) -> str:
-        return self.vector.format(self.listed(map(self.literal, values)))
+    def vector(self, values: Iterable[str | float]) -> Code:
+        return Code(self.functions["vector"].format(self.listed(map(self.literal, values))))
 
-    def source(self, node: Node, column: Callable[[str], str]) -> Source:
-        """`column` spells a column. A call of `source` is code, `values` a vector and `pairs` a look-up."""
+    def pairs(self, mapping: Mapping[str, str | float]) -> Code:
+        """The inside of a look-up."""
+        pair = self.functions["pair"]
+        return self.listed(pair.format(self.string(key), self.literal(to)) for key, to in mapping.items())
+
+    def expression(self, node: Node, column: Callable[[str], str]) -> Code:
+        """`column` spells a column."""
         match node:
             case Number(value):
-                return Source(self.literal(value), 0 if value < 0 else _ATOM)
+                return Code(self.literal(value), 0 if value < 0 else _ATOM)
             case Text(text):
-                return Source(self.text(text))
+                return self.string(text)
             case Missing():
-                return Source(self.missing)
+                return Code(self.missing)
             case Column(name):
-                return Source(column(name))
-            case Call("source", (Text(code),)):
-                return Source(code)
-        parts = [self.source(arg, column) for arg in node.args]
+                return Code(column(name))
+            case Call("variable", (Text(Code() as name),)):
+                return name
+        parts = [self.expression(arg, column) for arg in node.args]
         if node.name == "values":
-            return Source(self.vector.format(self.listed(map(str, parts))))
+            return Code(self.functions["vector"].format(self.listed(parts)))
         if node.name == "pairs":
-            pairs = zip(parts[::2], parts[1::2], strict=True)
-            return Source(self.listed(self.functions["pair"].format(*pair) for pair in pairs))
+            return self.listed(map(self.functions["pair"].format, parts[::2], parts[1::2]))
         if node.name in self.operators:
             symbol, binding = self.operators[node.name]
-            chains = node.name in "+-*/&|"
+            chains = node.name in "+-*/&|:"
             left, right = parts[0].within(binding + (not chains)), parts[1].within(binding + 1)
-            return Source(f"{left}{symbol}{right}", binding)
-        prefixed = node.name in ("neg", "!")
-        binding = self.operators["&" if node.name == "!" else "+"][1] if prefixed else _ATOM
-        return Source(self.functions[node.name].format(*parts), binding)
-
-    def with_helpers(self, code: str) -> list[str]:
-        """The helpers that the code calls, and those that they call."""
-        wanted = {name for name in self.helpers if re.search(rf"(?<![\w.]){name}\(", code)}
-        for name in reversed(list(self.helpers)):  # a helper calls only earlier ones
-            if name in wanted:
-                wanted |= {other for other in self.helpers if re.search(rf"\b{other}\(", self.helpers[name])}
-        return [fill(helper) for name, helper in self.helpers.items() if name in wanted]
-
-
-def fill(template: str, **slots: object) -> str:
-    """Put text into the `<<slots>>` of an indented template, in one pass so that none is read as a slot.
-
-    A slot alone on its line indents what it is given, and takes the line away if given nothing.
-    """
-
-    def filled(slot: re.Match[str]) -> str:
-        if slot[3]:
-            line = slot.string[: slot.start()].rpartition("\n")[2]
-            return str(slots[slot[3]]).replace("\n", "\n" + " " * (len(line) - len(line.lstrip())))
-        text = str(slots[slot[2]])
-        return textwrap.indent(text, slot[1]) + "\n" if text else ""
-
-    return _SLOT.sub(filled, textwrap.dedent(template).strip() + "\n").strip("\n")
-
-
-def comment(text: str) -> str:
-    """Whatever the text holds, it cannot end the comment."""
-    shown = "".join(letter if letter.isprintable() else " " for letter in text)
-    return textwrap.fill(" ".join(shown.split()), WIDTH, initial_indent="# ", subsequent_indent="# ")
-
-
-def heading(text: str) -> str:
-    return f"# {text} ".ljust(WIDTH - 8, "-")
-
-
-def lines(*parts: str) -> str:
-    return "\n".join(filter(None, parts))
+            return Code(f"{left}{symbol}{right}", binding)
+        if node.name not in self.functions:
+            return Code(f"{node.name}({', '.join(parts)})")
+        binding = {"!": self.operators["&"][1], "neg": self.operators["+"][1]}.get(node.name, _ATOM)
+        return Code(self.functions[node.name].format(*parts), binding)

@@ -6,16 +6,23 @@ from typing import TypeVar
 
 import numpy as np
 
+from engine.arrays import Mask
 from engine.confounding.estimand import Estimand, conditional
 from engine.confounding.marginal import marginal
 from engine.confounding.marginal_hazard import StandardisedSurvival
+from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.inference.bootstrap import Interval
-from engine.inference.comparison import effect_weights
+from engine.inference.comparison import Comparison, effect_weights, group_rows
+from engine.model.coding import Coder
 from engine.model.fit import Fit
+from engine.model.layout import Column as Coefficient
 from engine.model.spec import Variable
 from engine.prepare.recipe import Trace, trace
+from engine.prepare.tree import Node
 from engine.study import Study
+from engine.text import listing
+from ui.export.scripts import trees
 from ui.views.comparison import comparison_of
 from ui.views.confounding.choices import follow_up_end
 from ui.views.data.questions import open_questions
@@ -41,14 +48,47 @@ class Contrast:
         return self.marginal.time if isinstance(self.marginal, StandardisedSurvival) else None
 
     @property
-    def coefficient(self) -> int | None:
-        """The place of the coefficient that is the exposure's estimate, if the model has a plain one."""
+    def compared(self) -> Comparison:
+        return self.conditional.compared
+
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        return self.conditional.covariates
+
+    @property
+    def description(self) -> str:
+        fit, exposure = self.fit, self.conditional.exposure
+        said = (
+            f"The estimate is for {exposure}, {self.compared.label}, as a difference in {fit.scale.linear}."
+        )
+        if modifiers := fit.spec.partners(exposure):
+            rows = averaged_over(fit, self.compared, self.conditional.rows)
+            said += f" It differs by {listing(modifiers)}, so it is averaged over {rows}."
+        return said
+
+    @property
+    def coefficient(self) -> Coefficient | None:
+        """The coefficient that is the exposure's estimate, if the model has a plain one."""
         fit, exposure = self.fit, self.conditional.exposure
         if fit.spec.terms_with(exposure) != ((Variable(exposure),),) or exposure in fit.spec.sum_coded:
             return None
-        weights = effect_weights(fit, self.conditional.compared)
+        weights = effect_weights(fit, self.compared)
         (places,) = np.nonzero(weights)
-        return int(places[0]) if len(places) == 1 and np.isclose(weights[places[0]], 1, 1e-12, 0) else None
+        is_plain = len(places) == 1 and np.isclose(weights[places[0]], 1, 1e-12, 0)
+        return fit.layout.columns[places[0]] if is_plain else None
+
+    @property
+    def averaged(self) -> Node:
+        """The condition that picks the rows averaged over."""
+        return self._picking(self.conditional.rows)
+
+    def group(self, value: str | float) -> Node:
+        """The condition that picks the rows that stand for this value of the exposure."""
+        return self._picking(group_rows(self.fit, self.conditional.exposure, value))
+
+    def _picking(self, rows: Mask) -> Node:
+        exposure = self.conditional.exposure
+        return trees.picking(self.fit.frame, rows, (exposure, *self.fit.spec.partners(exposure)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +119,23 @@ class Plan:
     def fits(self) -> list[Fit]:
         return [self.fit, *(each.fit for each in self.contrasts)] if self.fit else []
 
+    @property
+    def coders(self) -> dict[Variable, Coder]:
+        """Of every variable in any fit; the model's own where it has one."""
+        return {v: coder for fit in reversed(self.fits) for v, coder in fit.layout.coders.items()}
+
+    @property
+    def exposure(self) -> str:
+        return self.contrasts[0].conditional.exposure
+
+    @property
+    def has_marginal(self) -> bool:
+        return any(each.marginal for each in self.contrasts)
+
+    @property
+    def averages_some_rows(self) -> bool:
+        return any(not each.conditional.rows.all() for each in self.contrasts)
+
 
 def _contrast(measure: Estimand, standardised: Estimand | None) -> Contrast:
     return Contrast(measure, None if standardised is measure else standardised)
@@ -95,7 +152,7 @@ def _mediated(study: Study) -> Mediated:
     return Mediated(contrast, found.mediators, reps_of(study), found.seed, interval_of(study))
 
 
-def plan(study: Study) -> Plan:
+def plan_of(study: Study) -> Plan:
     """Refuses if the preparation or the model does. Any later part that refuses is left out."""
     _, analysis = study.data, study.analysis
     done = study.cached(trace, study.source, analysis.recipe)

@@ -1,12 +1,17 @@
 """Expressions and shapes as trees that mean the same in R and in pandas as they do in Covary."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 
+import pandas as pd
+
+from engine.arrays import Mask
 from engine.data.dataset import Dataset
 from engine.model.spec import Shape
 from engine.prepare.evaluate import DAYS_A_YEAR
 from engine.prepare.tree import Call, Column, Missing, Node, Number, Text, call, walk
+from engine.text import plain
+from ui.export.scripts.language import Code
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in")
 _LOGIC = ("&", "|", "!")
@@ -17,8 +22,9 @@ _SHAPE_OPERATORS = {"center": "-", "per": "/", "power": "^"}
 _PANDAS_TYPES = {"number": "Float64", "condition": "boolean", "text": "string", "date": "datetime64[us]"}
 
 
-def source(code: str) -> Node:
-    return call("source", Text(code))
+def variable(name: Code) -> Node:
+    """One of the script's own."""
+    return call("variable", Text(name))
 
 
 def constant(value: object) -> Node:
@@ -51,15 +57,33 @@ def finite(tree: Node) -> Node:
     return call("finite", tree) if any(map(may_fail, walk(tree))) else tree
 
 
-def transformed(tree: Node, shapes: Sequence[Shape], centres: Mapping[int, str]) -> Node:
-    """`centres` names the variables that hold the means subtracted, by the shape's place."""
-    for place, shape in enumerate(shapes):
-        args = [source(centres[place])] if place in centres else [*map(Number, shape.args)]
-        if shape.name == "shift":
-            tree = call("+" if shape.args[0] >= 0 else "-", tree, Number(abs(shape.args[0])))
+def transformed(tree: Node, shape: Shape) -> Node:
+    if shape.name == "shift":
+        return call("+" if shape.args[0] >= 0 else "-", tree, Number(abs(shape.args[0])))
+    return call(_SHAPE_OPERATORS.get(shape.name, shape.name), tree, *map(Number, shape.args))
+
+
+def among(column: str, values: Sequence[object]) -> Node:
+    if len(values) == 1:
+        return call("==", Column(column), constant(values[0]))
+    return call("is_in", Column(column), vector(values))
+
+
+def picking(frame: pd.DataFrame, rows: Mask, columns: Iterable[str]) -> Node:
+    """The condition that picks these rows, by their values in these columns."""
+    tests, passing = list[Node](), frame
+    for name in columns:
+        kept, values, column = frame[name][rows], passing[name], Column(name)
+        if (is_kept := values.isin(kept)).all():
+            continue
+        if kept.dtype != float:
+            tests.append(among(name, sorted(map(plain, kept.unique()))))
+        elif kept.nunique() > 1 and values.between(kept.min(), kept.max()).equals(is_kept):
+            tests += [call(">=", column, Number(kept.min())), call("<=", column, Number(kept.max()))]
         else:
-            tree = call(_SHAPE_OPERATORS.get(shape.name, shape.name), tree, *args)
-    return tree
+            tests.append(among(name, sorted(kept.unique())))
+        passing = passing[is_kept]
+    return reduce(partial(call, "&"), tests) if tests else call("true")
 
 
 def type_of(node: Node, data: Dataset) -> str:
@@ -143,7 +167,7 @@ def _lowered(node: Node, data: Dataset) -> Node:
                     "is_in", [_lowered(value, data), call("values", *choices)], type_of(value, data)
                 )
             tests = [call("==", value, choice) for choice in choices]
-            return _lowered(reduce(lambda a, b: call("|", a, b), tests), data)
+            return _lowered(reduce(partial(call, "|"), tests), data)
         case Call(name, args):
             kind = (
                 "condition" if name in _LOGIC else _common(args, data) if name in _COMPARISONS else "number"

@@ -1,0 +1,51 @@
+"""What a script needs to know to read the file and to repeat the preparation."""
+
+from typing import NamedTuple
+
+from engine.data.dataset import Dataset
+from engine.prepare.recipe import Stage
+from engine.prepare.steps import RowStep
+from engine.prepare.tree import Call, Column, Node, columns_in, walk
+from ui.export.scripts import recipe
+from ui.export.scripts.datafile import DataFile, has_guards, row_column, written_name
+from ui.export.scripts.plan import Plan
+
+
+class Step(NamedTuple):
+    """Without a `column`, the `value` is the rows that are kept. Without a `value`, nothing changes."""
+
+    description: str
+    column: str | None
+    value: Node | None
+
+
+def _step(stage: Stage, before: Dataset) -> Step:
+    description = f"{stage.step.describe()} {recipe.remark(stage.step)}"
+    if isinstance(stage.step, RowStep):
+        return Step(description, None, recipe.kept_rows(stage.step, before))
+    return Step(description, *recipe.new_column(stage, before))
+
+
+class Data:
+    """Covers only the columns that the script touches. `headers` gives their names in the file."""
+
+    def __init__(self, plan: Plan, file: DataFile) -> None:
+        trace, source = plan.trace, plan.trace.source
+        self.title = source.name
+        self.has_row_numbers = bool(file.copy and row_column(source))
+        self.steps = [_step(stage, trace.before(place)) for place, stage in enumerate(trace.stages)]
+        changes = [(step.column, step.value) for step in self.steps if step.value]
+        touched = {name for column, value in changes for name in (column, *columns_in(value))}
+        touched |= {name for fit in plan.fits for name in fit.spec.columns}
+        kinds = {name: kind for name, kind in source.kinds.items() if name in touched}
+
+        self.headers = {name: written_name(name) if file.copy else name for name in kinds}
+        self.renamed = {header: name for name, header in self.headers.items() if header != name}
+        self.numbers = [name for name, kind in kinds.items() if kind == "numeric"]
+        self.text_headers = [self.headers[name] for name, kind in kinds.items() if kind != "numeric"]
+        labels = [name for name, kind in kinds.items() if kind in ("factor", "text")]
+        self.guarded = [name for name in labels if file.copy and has_guards(source, name)]
+        dates = [name for name, kind in kinds.items() if kind == "date"]
+        self.dates = {name: recipe.iso_dates(Column(name), source[name]) for name in dates}
+        nodes = (node for _, value in changes for node in walk(value))
+        self.multiplies = any(isinstance(node, Call) and node.name == "*" for node in nodes)

@@ -1,0 +1,108 @@
+"""What a script needs to know of the model, in either language."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from engine.model.fit import Fit
+from engine.model.layout import Column as Coefficient
+from engine.model.spec import Shape, Variable
+from engine.prepare.tree import Column, Node, call
+from engine.text import listing
+from ui.export.scripts import recipe, trees
+from ui.export.scripts.language import Code
+from ui.export.scripts.names import Names
+from ui.export.scripts.plan import Plan
+
+_ILL_CONDITIONED = 1e7
+_ERRORS = {"classical": "classical", "cluster": "cluster-robust"}
+
+
+class Model:
+    """`constants` are the centres and knots, by their names in the script. `values` holds each numeric
+    variable after its transforms, and `knots` the constant with its knots or cut points."""
+
+    def __init__(self, plan: Plan, fit: Fit, names: Names) -> None:
+        self.plan, self.fit, self.names = plan, fit, names
+        self.constants: dict[Code, Node] = {}
+        self.values: dict[Variable, Node] = {}
+        self.knots: dict[Variable, Node] = {}
+        self.outcome = self._transformed(fit.spec.outcome, fit.response.transforms)
+        for variable, coder in plan.coders.items():
+            if fit.data.kinds[variable.column] == "numeric":
+                self.values[variable] = self._transformed(variable, coder.transforms)
+            if coder.knots:
+                wanted = f"{variable.column}_{'cuts' if coder.levels else 'knots'}"
+                self.knots[variable] = self._constant(wanted, trees.vector(coder.knots))
+
+    def _constant(self, wanted: str, value: Node) -> Node:
+        name = self.names.fresh(wanted)
+        self.constants[name] = value
+        return trees.variable(name)
+
+    def _transformed(self, variable: Variable, transforms: Sequence[Shape]) -> Node:
+        """Each mean that it is centred at is worked out by the script."""
+        tree: Node = Column(variable.column)
+        for asked, shape in zip(variable.shapes, transforms, strict=False):
+            if asked == Shape("center"):
+                mean = self._constant(f"{variable.column}_mean", call("mean", trees.finite(tree)))
+                tree = call("-", tree, mean)
+            else:
+                tree = trees.transformed(tree, shape)
+        return tree
+
+    @property
+    def description(self) -> str:
+        fit = self.fit
+        errors = _ERRORS.get(fit.spec.se, f"robust ({fit.spec.se})")
+        said = f"This is {fit.family.a_model} with {errors} standard errors."
+        if limits := [f"{limit.variable.column} = {limit.level}" for limit in fit.infinite_levels]:
+            said += f" The outcome never varies where {listing(limits, word='or')}, so the coefficient there "
+            said += "is infinite and is left empty. The others are at their limiting values."
+        return said
+
+    @cached_property
+    def event(self) -> Node | None:
+        """The condition that a row has the event, if the outcome is one."""
+        fit = self.fit
+        if not fit.response.event:
+            return None
+        column = fit.spec.status or fit.spec.outcome.column
+        if fit.data.kinds[column] == "numeric":
+            return trees.among(column, sorted(fit.frame[column][fit.response.y == 1].unique()))
+        return trees.among(column, fit.response.event)
+
+    @property
+    def dates_as_text(self) -> dict[str, Node]:
+        """A date enters a model only as a category."""
+        columns = (name for fit in self.plan.fits for name in fit.spec.columns)
+        return {name: recipe.stamp_text(name) for name in columns if self.fit.data.kinds[name] == "date"}
+
+    @cached_property
+    def varying(self) -> Node | None:
+        """The condition that picks the rows outside the levels whose coefficient is infinite, if any is."""
+        if not (limits := self.fit.infinite_levels):
+            return None
+        rows = ~np.any([limit.rows for limit in limits], axis=0)
+        return trees.picking(self.fit.frame, rows, [limit.variable.column for limit in limits])
+
+    @cached_property
+    def coefficient(self) -> Coefficient | None:
+        """The coefficient that is the exposure's estimate throughout the script, if one is."""
+        found = {(each.coefficient, each.compared.label) for each in self.plan.contrasts}
+        return found.pop()[0] if len(found) == 1 and not self.badly_scaled else None
+
+    @cached_property
+    def badly_scaled(self) -> bool:
+        """Whether the raw columns would cost a plain solver its digits, as powers of a year do."""
+        return any(np.linalg.cond(fit.column_directions) > _ILL_CONDITIONED for fit in self.plan.fits)
+
+    @property
+    def aliased(self) -> bool:
+        """Whether some column is a combination of others."""
+        return any(fit.rank < len(fit.layout.columns) for fit in self.plan.fits)
+
+    @property
+    def may_separate(self) -> bool:
+        return bool(self.fit.family.bounds)
