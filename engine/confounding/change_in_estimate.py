@@ -121,31 +121,22 @@ def change_in_estimate(
         rows.append((column, *numbers, shift.unstable, moves, shift.direction, verdict))
     index = pd.Index([covariate_name(fit, column) for column in columns], name="term")
     table = pd.DataFrame(rows, index, ["column", *_NUMBERS, "unstable", "moves", "direction", "verdict"])
-    ends = [crude, full] if judged is estimand else [e.estimate() for e in estimand.effects([(), columns])]
-    notes = [
+    first, last = crude, full
+    if judged is not estimand:
+        first, last = (effect.estimate() for effect in estimand.effects([(), columns]))
+    notes = (
         *averaging_notes(estimand, fit.spec.partners(estimand.exposure)),
         *follow_up_notes(standard),
         *range_notes(fit, estimand.compared),
         *([f"{reason} No verdicts are given."] if reason else []),
-    ]
-    if overall.unstable and columns:
-        null = "1" if fit.scale.ratio else "zero"
-        notes.append(
-            f"The crude estimate is within one standard error of {null}, so its percentage change "
-            "is unstable. Read the absolute change."
-        )
-    return ChangeInEstimate(
-        ends[0],
-        ends[1],
-        full if standard else None,
-        overall,
-        table,
-        estimand,
-        judged,
-        kind,
-        threshold,
-        tuple(notes),
     )
+    if overall.unstable and columns:
+        notes += (
+            f"The crude estimate is within one standard error of {'1' if fit.scale.ratio else 'zero'}, so "
+            "its percentage change is unstable. Read the absolute change.",
+        )
+    averaged = full if standard else None
+    return ChangeInEstimate(first, last, averaged, overall, table, estimand, judged, kind, threshold, notes)
 
 
 def _se_ratio(shift: Shift) -> float:

@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from .. import progress
 from ..arrays import Floats
 from ..inference.comparison import effect_weights
 from ..inference.contrasts import contrasts
 from ..model.baseline import Baseline
 from ..model.fit import Fit
-from ..model.scenario import Scenario
+from ..model.scenario import standardised_means
 from .estimand import Estimand
 
 
@@ -23,12 +22,9 @@ def end_models(estimand: Estimand) -> list[Fit]:
 def mean_curve(estimand: Estimand, model: Fit, settings: Sequence[Mapping[str, object]]) -> pd.DataFrame:
     """Standardised means on the scale modelled, with columns set as in each of `settings`.
     Intervals are made on the link's scale, so that risks stay within 0 and 1."""
-    link, found = model.link, []
-    for values in progress.each(settings):
-        with np.errstate(all="ignore"):  # a thin model may overflow far from its data, and leave a gap there
-            found.append(Scenario.of(model, values).mean(model, estimand.rows))
-    means, gradients = (np.array(part) for part in zip(*found, strict=True))
-    with np.errstate(all="ignore"):
+    link = model.link
+    with np.errstate(all="ignore"):  # a thin model may overflow far from its data, and leave a gap there
+        means, gradients = standardised_means(model, settings, estimand.rows)
         table = contrasts(model, gradients / link.slope(means)[:, None], values=link.linear(means))
         limits = {end: link.mean(table[end].to_numpy()) for end in ("conf_low", "conf_high")}
     return pd.DataFrame({"estimate": means, **limits})

@@ -94,17 +94,7 @@ def change_intervals(change: ChangeInEstimate, reps: int = 1000, seed: int = 1) 
     for value, percent, (changes, shares) in zip(values, percents, draws, strict=True):
         whole = bootstrap_estimate(value, changes, level)
         share = bootstrap_estimate(percent, np.nan_to_num(shares, posinf=1e100, neginf=-1e100), level)
-        rows.append(
-            (
-                value,
-                whole.std_error,
-                whole.conf_low,
-                whole.conf_high,
-                percent,
-                share.conf_low,
-                share.conf_high,
-            )
-        )
+        rows.append((value, whole.std_error, whole.conf_low, whole.conf_high, *share.with_limits))
     names = ["change", "std_error", "conf_low", "conf_high", "percent_change", "percent_low", "percent_high"]
     result = pd.DataFrame(rows, pd.Index([*table.index, "(all)"], name="term"), names)
     result.attrs["notes"] = failure_notes(reps, min(len(changes) for changes, _ in draws))

@@ -20,7 +20,7 @@ from .estimand import Effect, Estimand, average
 from .marginal_hazard import StandardisedSurvival
 
 _NON_COLLAPSIBLE = (
-    "These ratios move when any predictor of the outcome is added, even one unrelated to the exposure."
+    "The model's ratios move when any predictor of the outcome is added, even one unrelated to the exposure."
 )
 
 

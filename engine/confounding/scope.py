@@ -11,14 +11,15 @@ from .marginal_hazard import StandardisedSurvival
 
 
 def averaged_over(fit: Fit, compared: Comparison, rows: Mask | None = None) -> str:
-    """Whom an average is about: `all 654 rows`, or `the 65 rows where smoking is yes`. By default the rows
+    """Whom an average is about: `all 654 rows`, or `the 65 rows with smoking`. By default the rows
     are those of the comparison's single figure."""
     used = fit.sample.count(averaged_rows(fit, compared) if rows is None else rows)
     if used == fit.n or not groups(fit, compared.column):
         return f"all {count(used, 'row')}"
     every = used == fit.sample.count(group_rows(fit, compared.column, compared.high))
-    where = f"where {fit.data.label(compared.column)} is {compared.high_name}"
-    return f"the {count(used, 'row')} {where}{'' if every else ' that have a counterpart'}"
+    label, name = fit.data.label(compared.column), compared.high_name
+    which = f"with {label}" if name.casefold() == "yes" and "?" not in label else f"where {label} is {name}"
+    return f"the {count(used, 'row')} {which}{'' if every else ' that have a counterpart'}"
 
 
 def averaging_notes(estimand: Estimand, modifiers: Sequence[str]) -> tuple[str, ...]:

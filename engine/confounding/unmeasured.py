@@ -78,13 +78,12 @@ def e_value(
     # Where a ratio of risks or rates has modifiers, it is that of the averages which a confounder would bias.
     judged = (fit.family.collapsible and marginal(between, kind)[0]) or between
     found = next(judged.effects([judged.covariates])).estimate()
-    linear = np.array([found.estimate, found.conf_low, found.conf_high])
+    linear = np.array(found.with_limits)
     with np.errstate(all="ignore"):
         ratios, how = _risk_ratios(fit, linear, usual if common is None or usual is None else common)
     limit = 1.0 if found.covers_zero else e_value_of(ratios[1 + np.abs(linear[1:]).argmin()])
-    return EValue(
-        e_value_of(ratios[0]), limit, tuple(ratios.tolist()), how, compared, found, judged is not between
-    )
+    is_marginal = judged is not between
+    return EValue(e_value_of(ratios[0]), limit, tuple(ratios.tolist()), how, compared, found, is_marginal)
 
 
 def _risk_ratios(fit: Fit, linear: Floats, common: bool | None) -> tuple[Floats, str]:

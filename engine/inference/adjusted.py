@@ -13,7 +13,7 @@ from ..errors import CovaryError
 from ..model import shapes
 from ..model.baseline import Baseline, Survival
 from ..model.fit import Fit
-from ..model.scenario import Scenario
+from ..model.scenario import Scenario, standardised_means
 from .comparison import Value, check_predictor, comparisons, groups, settled_value
 from .contrasts import estimate_from, estimate_table
 from .survival import survival_limits
@@ -57,12 +57,10 @@ def _means(
     fit: Fit, settings: Sequence[Mapping[str, Value]], time: float | None, rows: Mask | None
 ) -> _Means:
     fit.require("predictions")
-    scenarios = (Scenario.of(fit, values) for values in settings)
     if not fit.supports("survival"):
-        values, gradients = zip(*(each.mean(fit, rows) for each in scenarios), strict=True)
-        return _Means(fit, np.array(values), np.array(gradients))
+        return _Means(fit, *standardised_means(fit, settings, rows))
     baseline, times = Baseline(fit), np.array([checked_time(fit, time)])
-    parts = [baseline.standardised(scenario, times, rows)[0] for scenario in scenarios]
+    parts = [baseline.standardised(Scenario.of(fit, each), times, rows)[0] for each in settings]
     return _Means(
         fit, np.array([p.value for p in parts]), np.array([p.gradient for p in parts]), (baseline, parts)
     )

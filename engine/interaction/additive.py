@@ -7,14 +7,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from .. import progress
 from ..analysis import StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import Comparison, Value
 from ..inference.contrasts import Estimate, JointTest, contrast, contrasts
 from ..model.fit import Fit
-from ..model.scenario import Scenario
+from ..model.scenario import standardised_means
 from .effects import Modification, modification
 from .margins import Margins
 
@@ -48,10 +47,7 @@ def has_risks(fit: Fit, design: StudyDesign) -> bool:
 
 def _means(found: Modification, cells: Sequence[tuple[Value, Value]]) -> tuple[Floats, Floats]:
     """The standardised mean at each (exposure, modifier) pair, and its gradient."""
-    fit, columns = found.fit, (found.compared.column, found.modifier)
-    scenarios = (Scenario.of(fit, dict(zip(columns, cell, strict=True))) for cell in progress.each(cells))
-    means, gradients = zip(*(each.mean(fit) for each in scenarios), strict=True)
-    return np.array(means), np.array(gradients)
+    return standardised_means(found.fit, [{found.compared.column: x, found.modifier: m} for x, m in cells])
 
 
 def differences(found: Modification, at: Sequence[object] | None = None) -> Differences:

@@ -25,6 +25,15 @@ class Estimate:
         return cls(*(float(row[name]) for name in COLUMNS))
 
     @property
+    def with_limits(self) -> tuple[float, float, float]:
+        return self.estimate, self.conf_low, self.conf_high
+
+    def times(self, factor: float) -> "Estimate":
+        """In units that are smaller by a positive factor."""
+        value, low, high = (factor * each for each in self.with_limits)
+        return Estimate(value, factor * self.std_error, self.statistic, self.p_value, low, high)
+
+    @property
     def covers_zero(self) -> bool:
         return self.conf_low <= 0 <= self.conf_high
 

@@ -1,11 +1,12 @@
 """Predictions, with their gradients, for rows whose columns are set to chosen values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from .. import progress
 from ..arrays import Floats, Ints, Mask
 from .fit import Fit
 from .subspace import PINNED
@@ -58,6 +59,15 @@ class Scenario:
             slope = np.where(np.abs(eta) > PINNED / 2, 0, slope)
         gradient = self.gradient(fit, share * slope)
         return (np.nan if np.isnan(gradient).any() else float(share @ mean)), gradient
+
+
+def standardised_means(
+    fit: Fit, settings: Sequence[Mapping[str, object]], rows: Mask | None = None
+) -> tuple[Floats, Floats]:
+    """`Scenario.mean` with columns set as in each of `settings`: the means, and their gradients."""
+    found = (Scenario.of(fit, values).mean(fit, rows) for values in progress.each(settings))
+    means, gradients = zip(*found, strict=True)
+    return np.array(means), np.array(gradients)
 
 
 def bound_offset(fit: Fit, frame: pd.DataFrame, values: Mapping[str, object]) -> Floats:

@@ -215,7 +215,7 @@ def test_adjusted_means_differ_by_the_studys_one_figure(terms):
     assert np.diff(table.values["estimate"]) == approx(
         [change_in_estimate.change_of(study).adjusted.estimate]
     )
-    assert ("the 65 rows where smoking is yes" in words(predictions.report(study))) == ("*" in terms)
+    assert ("the 65 rows with smoking" in words(predictions.report(study))) == ("*" in terms)
 
 
 def test_typed_values_reach_every_page_and_an_extrapolation_is_named():

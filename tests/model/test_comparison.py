@@ -141,7 +141,7 @@ def test_a_single_figure_with_a_modifier_does_not_make_smoking_look_good():
     assert "adjusted for sex, differs by age" in text
     age = study.fit.frame.groupby("smoke")["age"].mean()["yes"]
     truth = cv.lincom(study.fit, {"smoke[yes]": 1, "smoke[yes]:age": age})
-    assert f"Averaged over the 65 rows where smoking is yes, {-truth.estimate:.3f} litres lower" in detail
+    assert f"Averaged over the 65 rows with smoking, {-truth.estimate:.3f} litres lower" in detail
     assert cv.overall_effect(study.fit, "smoke").std_error == approx(truth.std_error)
     label = first_table(tables.coefficient_table(study.fit, 3)).cells["Term"][1]
     assert label == "smoking: yes vs no, when age is 0 years, which is outside the data"

@@ -65,8 +65,8 @@ def _model(study: Study, cite: Citations) -> Sentences:
             "cut between them, and is assumed to be the same at every cut."
         )
     if analysis.exposure and analysis.covariates:
-        roles = [f"{_labels(study, analysis.confounders)}"] * bool(analysis.confounders)
-        roles += [f"{_labels(study, analysis.precision)} to gain precision"] * bool(analysis.precision)
+        roles = [_labels(study, analysis.confounders)] if analysis.confounders else []
+        roles += [f"{_labels(study, analysis.precision)} to gain precision"] if analysis.precision else []
         yield f"The model adjusted for {', and for '.join(roles)}."
     if products := [term_label(fit.data, term) for term in spec.terms if len(term) > 1]:
         yield f"It included the interaction{'s' * (len(products) > 1)} {listing(products, _ALL)}."
@@ -90,9 +90,7 @@ def _model(study: Study, cite: Citations) -> Sentences:
 
 def _shape(fit: Fit, coder: Coder, cite: Citations) -> str:
     variable, knots = coder.variable, listing((f"{knot:.4g}" for knot in coder.knots), _ALL)
-    inner = variable_label(
-        fit.data, Variable(variable.column, coder.variable.shapes[: len(coder.transforms)])
-    )
+    inner = variable_label(fit.data, Variable(variable.column, variable.shapes[: len(coder.transforms)]))
     subject = capital(fit.data.label(variable.column))
     if coder.sum_coded:
         return f"{subject} was coded with contrasts that sum to zero."
@@ -129,13 +127,12 @@ def _inference(study: Study, cite: Citations) -> Sentences:
         f"(CI) and two-sided {tests}, from {errors}."
     )
     total, lost = len(study.source.frame), sum(fit.lost.values())
-    reasons = [f"{total - fit.n - lost:,} were excluded in preparing the data"] * (total > fit.n + lost)
-    reasons += [f"{lost:,} lacked a value of a variable in the model, and none was imputed"] * bool(lost)
-    used = (
-        f"{fit.n:,} of {count(total, 'row')}: {'; '.join(reasons)}"
-        if reasons
-        else f"all {count(total, 'row')}"
-    )
+    left_out = {
+        "were excluded in preparing the data": total - fit.n - lost,
+        "lacked a value of a variable in the model, and none was imputed": lost,
+    }
+    reasons = "; ".join(f"{rows:,} {reason}" for reason, rows in left_out.items() if rows > 0)
+    used = f"{fit.n:,} of {count(total, 'row')}: {reasons}" if reasons else f"all {count(total, 'row')}"
     yield f"The model used {used}.".replace(" 1 were ", " 1 was ")
 
 
@@ -242,8 +239,9 @@ def _diagram(study: Study, cite: Citations) -> Sentences:
 
 
 def _residuals(study: Study, cite: Citations) -> Sentences:
+    sources = {"proportional_hazards": "hazards", "proportional_odds": "brant"}
     checks = [
-        TITLES[name].lower() + (f" {cite('hazards')}" if name == "proportional_hazards" else "")
+        TITLES[name].lower() + (f" {cite(sources[name])}" if name in sources else "")
         for name in residuals.check_names(study)
     ]
     yield f"The model was checked for {listing(checks)}, judging departures by their size {cite('book')}."

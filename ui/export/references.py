@@ -37,6 +37,8 @@ WORKS = {
     "1999;10:37–48.",
     "hazards": "Grambsch PM, Therneau TM. Proportional hazards tests and diagnostics based on weighted "
     "residuals. Biometrika. 1994;81:515–526.",
+    "brant": "Brant R. Assessing proportionality in the proportional odds model for ordinal logistic "
+    "regression. Biometrics. 1990;46:1171–1178.",
     "dfbeta": "Belsley DA, Kuh E, Welsch RE. Regression Diagnostics. New York: Wiley; 1980.",
     "fragility": "Broderick T, Giordano R, Meager R. An automatic finite-sample robustness metric: when can "
     "dropping a little data make a big difference? arXiv:2011.14999; 2020.",

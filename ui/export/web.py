@@ -65,7 +65,7 @@ def _exhibit(part: Figure | Table, content: str, style: str = "") -> str:
 def _part(part: Part, images: Images) -> str:
     match part:
         case Prose():
-            return _tag("p", part.text, "reference" * part.reference)
+            return _tag("p", part.text, "reference" if part.reference else "")
         case Heading():
             return _tag("h3", part.text)
         case Finding():

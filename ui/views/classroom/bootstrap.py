@@ -45,11 +45,11 @@ def _bootstrap(revealed: bool, seed: int, resamples: int, rows: int, spread: flo
     y = Axis("Resamples", range=(0, 1.2 * heights.max()))
     charts = (Chart(Axis("Difference in means"), y, marks, height=HEIGHT), *([_intervals(found)] * revealed))
     percentile, usual = coverage(found.percentile), coverage(found.classical)
-    assumes = ": it wrongly assumes equal variances" * (spread != 1)
+    assumes = ": it wrongly assumes equal variances" if spread != 1 else ""
     return Shown(
         Figure(
             f"{len(draws):,} resamples of one study"
-            + f", and the intervals of the first {_DRAWN} studies" * revealed,
+            + (f", and the intervals of the first {_DRAWN} studies" if revealed else ""),
             charts,
         ),
         (

@@ -74,7 +74,7 @@ def _influence(revealed: bool, seed: int, x: float, above: float, rows: int) -> 
             Chart(Axis("Row"), Axis("DFBETA for the slope", range=(-reach, reach)), bars, height=HEIGHT)
         )
     return Shown(
-        Figure("The fitted line" + ", and each row's pull on its slope" * revealed, tuple(charts)),
+        Figure("The fitted line" + (", and each row's pull on its slope" if revealed else ""), tuple(charts)),
         (
             versus("Slope without the point", estimate_of(found.without, "x"), TRUE_SLOPE, early=True),
             versus("Slope with it", estimate_of(fit, "x"), TRUE_SLOPE),
@@ -230,7 +230,7 @@ def _collinearity(revealed: bool, seed: int, correlation: float, rows: int) -> S
     wrong = (found.estimates < 0).any(axis=0).mean()
     return Shown(
         Figure(
-            "The two predictors" + f", and their coefficients in {STUDIES:,} studies" * revealed,
+            "The two predictors" + (f", and their coefficients in {STUDIES:,} studies" if revealed else ""),
             tuple(charts),
         ),
         (

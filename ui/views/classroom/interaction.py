@@ -155,7 +155,7 @@ def _subgroups(revealed: bool, seed: int, variables: int, effect: float, rows: i
     else:
         truth = "Treatment works equally in everyone, and the trial is large enough to show it:"
     return Shown(
-        Figure("One trial" + ", and many like it" * revealed, charts),
+        Figure("One trial, and many like it" if revealed else "One trial", charts),
         (
             versus("Effect in all patients", estimate_of(found.fit, "treated[yes]"), effect, early=True),
             Versus(

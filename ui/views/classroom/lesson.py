@@ -74,9 +74,7 @@ class Versus:
 
 
 def versus(label: str, estimate: Estimate, truth: float, places: int = 2, early: bool = False) -> Versus:
-    value, low, high = (
-        numbers.fixed(x, places) for x in (estimate.estimate, estimate.conf_low, estimate.conf_high)
-    )
+    value, low, high = (numbers.fixed(each, places) for each in estimate.with_limits)
     return Versus(label, f"{value} ({low} to {high})", f"True value {numbers.fixed(truth, places)}", early)
 
 

@@ -7,11 +7,9 @@ from functools import cached_property
 from itertools import product
 from math import isnan
 
-import numpy as np
-
+from engine.confounding.marginal import StandardisedMeans
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
-from engine.inference.adjusted import adjusted_contrasts
 from engine.inference.comparison import (
     Comparison,
     averaged_rows,
@@ -124,10 +122,8 @@ def effects_sentence(fit: Fit, compared: Comparison, effects: Mapping[Cell, Esti
     opening = ""
     if len(known) > _MOST_SPELLED_OUT:
         known.sort(key=lambda pair: pair[1].estimate)
-        opening, known = (
-            f"These are the lowest and highest of {len(known)} estimates. ",
-            [known[0], known[-1]],
-        )
+        opening = f"These are the lowest and highest of {len(known)} estimates. "
+        known = [known[0], known[-1]]
     parts: list[str] = []
     for cell, each in known:
         there = listing(wording.where(fit, column, name) for column, name in cell)
@@ -207,10 +203,8 @@ def _standardised_ratio(fit: Fit, compared: Comparison) -> Estimate | None:
     """For rates by group, the log of the ratio that Predictions and Confounding give."""
     if not fit.spec.exposure_time or not groups(fit, compared.column):
         return None
-    ends, rows = (compared.low, compared.high), averaged_rows(fit, compared)
-    ratio = Estimate.of(adjusted_contrasts(fit, compared.column, ends, rows=rows).iloc[1])
-    logs = {name: float(np.log(getattr(ratio, name))) for name in ("estimate", "conf_low", "conf_high")}
-    return replace(ratio, **logs)
+    estimand = StandardisedMeans(fit, compared, averaged_rows(fit, compared))
+    return next(estimand.effects([estimand.covariates])).estimate()
 
 
 def _wider_test(sets: Sequence[Cells]) -> str:

@@ -1,5 +1,6 @@
 """What the Interactions page is asked, and its settings."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,8 @@ from engine.interaction.effects import Modification, interaction_test, modificat
 from engine.model.fit import Fit
 from engine.study import Study
 from ui.views.comparison import comparison_of, comparison_title
+from ui.views.effects import capital
+from ui.views.wording import value_label
 
 MODIFIER = Setting("interactions.modifier", "")
 # It holds a column's name and then its values, so that they lapse when the column changes.
@@ -74,6 +77,17 @@ def question_of(study: Study) -> Question | None:
     at = None if study.cached(groups, fit, modifier) else values_for(study, AT, modifier)
     # One object for all of the page's views, so that they share its test and its effects.
     return study.cached(Question, fit, comparison_of(study), modifier, at, study.analysis.design)
+
+
+def value_columns(question: Question, pairs: Collection[tuple[str, str]]) -> dict[str, list[str]]:
+    """A table's first two columns, from names of values of the exposure and the modifier. A space keeps the
+    headings apart where both have one label."""
+    fit = question.fit
+    headings = capital(question.exposure_label), f"{capital(question.modifier_label)} "
+    return {
+        headings[0]: [value_label(fit, question.exposure, name) for name, _ in pairs],
+        headings[1]: [value_label(fit, question.modifier, name) for _, name in pairs],
+    }
 
 
 def estimates(table: pd.DataFrame) -> dict[Any, Estimate]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from engine.inference.comparison import amount, is_curved
-from engine.inference.contrasts import Estimate, JointTest
+from engine.inference.contrasts import JointTest
 from engine.interaction import gail_simon, reri
 from engine.interaction.additive import differences, has_risks
 from engine.interaction.variants import in_groups, is_cut, on_other_scale
@@ -18,7 +18,7 @@ from ui.views.chart import BLUE, ORANGE
 from ui.views.comparison import comparison_name
 from ui.views.effects import capital, effect_text, effect_title, joint_phrase, outcome_title, shown
 from ui.views.interaction.overview import has_more_comparisons
-from ui.views.interaction.question import Question, estimates
+from ui.views.interaction.question import Question, estimates, value_columns
 from ui.views.plots import ForestRow, forest
 from ui.views.wording import clear, value_label
 
@@ -34,10 +34,6 @@ HELP = Help(
         "Gail–Simon test asks whether there are clear effects on both sides.",
     )
 )
-
-
-def _scaled(estimate: Estimate, factor: float = 1.0) -> tuple[float, float, float]:
-    return factor * estimate.estimate, factor * estimate.conf_low, factor * estimate.conf_high
 
 
 def _mean_unit(fit: Fit) -> tuple[float, str]:
@@ -80,7 +76,7 @@ def _model_side(question: Question) -> _Side:
 def _additive_side(question: Question) -> _Side:
     fit, compared = question.fit, question.found.compared
     result, (factor, unit) = differences(question.found, question.at), _mean_unit(fit)
-    effects = {label: _scaled(each, factor) for label, each in estimates(result.effects).items()}
+    effects = {label: each.times(factor).with_limits for label, each in estimates(result.effects).items()}
     name = f"{fit.scale.mean} difference"
     low = value_label(fit, compared.column, compared.low_name)
     title = f"{capital(name)} {unit}, {compared.high_name} vs {low}"
@@ -145,22 +141,14 @@ def excess_risk(question: Question, pair: tuple[object, ...] | None) -> list[Blo
         if excess.covers_zero
         else f"Together the two go with {amounts} than the sum of their separate excesses"
     )
-    value, low, high = numbers.matched(*_scaled(excess))
+    value, low, high = numbers.matched(*excess.with_limits)
     text = (
         f"{reading}: RERI {value} ({numbers.level(fit.spec.confidence)} CI {low} to {high}; "
         f"{numbers.p_phrase(excess.p_value)})."
     )
-    detail = f"The attributable proportion is {numbers.interval(*_scaled(result.attributable))}."
+    detail = f"The attributable proportion is {numbers.interval(*result.attributable.with_limits)}."
     table = pd.DataFrame(
-        {
-            "Cell": ["R₀₀ (lowest)", "R₁₀", "R₀₁", "R₁₁"],
-            **{
-                f"{capital(fit.data.label(column))}{' ' * place}": [
-                    value_label(fit, column, pair[place]) for pair in cells.index
-                ]
-                for place, column in enumerate((question.exposure, question.modifier))
-            },
-        }
+        {"Cell": ["R₀₀ (lowest)", "R₁₀", "R₀₁", "R₁₁"], **value_columns(question, cells.index)}
     )
     if "mean" in cells:
         factor, unit = _mean_unit(fit)

@@ -24,7 +24,7 @@ from ui.views.comparison import chosen_comparison
 from ui.views.effects import capital
 from ui.views.interaction.lines import Look, lines
 from ui.views.interaction.prediction_scale import PredictionScale
-from ui.views.interaction.question import Question
+from ui.views.interaction.question import Question, value_columns
 from ui.views.sentences import coefficient_label, coefficient_sentence
 from ui.views.wording import value_label
 
@@ -85,12 +85,7 @@ def group_means(question: Question) -> list[Block]:
         weights -= margins.weights({column: value for column, (_, value) in scale.anchor.items()})
     named = pd.DataFrame(weights, columns=fit.layout.names)[fit.names]
     sums = np.where(np.isnan(predicted[0]), np.nan, named.to_numpy() @ fit.estimates)
-    table = {
-        f"{capital(fit.data.label(column))}{' ' * at}": [
-            value_label(fit, column, cell[at][0]) for cell in cells
-        ]
-        for at, column in enumerate(columns)
-    }
+    table = value_columns(question, [(e[0], m[0]) for e, m in cells])
     exact = pd.DataFrame(table).assign(
         linear_predictor=sums, estimate=predicted[0], conf_low=predicted[1], conf_high=predicted[2]
     )

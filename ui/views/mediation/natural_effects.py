@@ -1,11 +1,9 @@
 """Natural direct and indirect effects."""
 
-from dataclasses import replace
 from math import isnan
 
 from engine.analysis import Setting, StudyDesign
 from engine.errors import CovaryError
-from engine.inference.contrasts import Estimate
 from engine.mediation.natural_effects import NaturalEffects, natural_effects
 from engine.study import Study
 from engine.text import count
@@ -53,14 +51,8 @@ def natural_of(study: Study) -> NaturalEffects:
 
 
 def _mediator(study: Study) -> str:
-    return next(
-        (name for name in study.analysis.mediators if name == study[MEDIATOR]), study.analysis.mediators[0]
-    )
-
-
-def _times(factor: float, estimate: Estimate) -> Estimate:
-    scaled = ("estimate", "std_error", "conf_low", "conf_high")
-    return replace(estimate, **{name: factor * getattr(estimate, name) for name in scaled})
+    chosen, mediators = study[MEDIATOR], study.analysis.mediators
+    return chosen if chosen in mediators else mediators[0]
 
 
 def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Block]:
@@ -69,9 +61,9 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
     mediator, crossed = fit.data.label(column), compared.column in fit.spec.partners(column)
     size, unit, sign = (100, " percentage points", "%") if fit.scale.mean == "risk" else (1, "", "")
     parts = {"Indirect": found.indirect, "Direct": found.direct, "Total": found.total}
-    parts = {name: _times(size, each) for name, each in parts.items()}
+    parts = {name: each.times(size) for name, each in parts.items()}
     rows = [
-        ForestRow(name, each.estimate, each.conf_low, each.conf_high, colour, name == "Total")
+        ForestRow(name, *each.with_limits, colour, name == "Total")
         for (name, each), colour in zip(parts.items(), (GREEN, BLUE, GREY), strict=True)
     ]
     table = parts | {"Proportion mediated (%)": found.proportion}
@@ -88,16 +80,13 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
     caption += (
         "There are no intervals." if isnan(found.total.std_error) else "Intervals are from the bootstrap."
     )
-    alone = (
-        ["The other mediators are left out. This is sound only if none of them affects this one."]
-        if others
-        else []
-    )
+    alone = "The other mediators are left out. This is sound only if none of them affects this one."
     share = f"{percent_phrase(fit, found.proportion)}.{reach(found.proportion)}"
     share = f"an unstable {share}" if found.total.covers_zero else share
     split = f"of which {indirect} goes with {mediator} (indirect) and {direct} does not (direct)"
     if found.indirect.estimate * found.direct.estimate < 0:
         split = f"from parts in opposite directions: {split.removeprefix('of which ')}"
+    axis = f"Difference in {mean_name(fit)}" + (f" ({unit.strip()})" if unit else "")
     return [
         Finding(
             f"{comparison_title(fit, compared)}: the total difference in {mean_name(fit)} is {total}{unit}, "
@@ -105,16 +94,9 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
             f"The standardised {mean_name(fit)} goes from {low} to {high}. "
             f"The proportion mediated is {share}",
         ),
-        *cautions([*found.notes, *alone]),
+        *cautions([*found.notes, alone] if others else found.notes),
         *curve_notes(fit, compared),
-        Figure(
-            "Natural effects",
-            (
-                forest(
-                    rows, f"Difference in {mean_name(fit)}" + (f" ({unit.strip()})" if unit else ""), False
-                ),
-            ),
-        ),
+        Figure("Natural effects", (forest(rows, axis, False),)),
         Table(f"Natural effects: {comparison_name(fit, compared)}", cells, values, caption),
         assumptions(design, crossed),
         Help(_HELP),
@@ -132,7 +114,4 @@ def report(study: Study) -> list[Block]:
     except CovaryError:
         return []
     stated = assumptions(study.analysis.design, False)
-    return [
-        Heading("Natural effects"),
-        *(block for block in blocks if not (isinstance(block, Note) and block == stated)),
-    ]
+    return [Heading("Natural effects"), *(b for b in blocks if not (isinstance(b, Note) and b == stated))]

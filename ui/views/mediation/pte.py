@@ -91,8 +91,7 @@ def _finding(result: Mediation, interval: Interval) -> Finding:
         why = "" if fit.family.collapsible else ", which includes non-collapsibility"
         detail += f" From the coefficients the proportion is {second}{why}."
     if lead.total.covers_zero:
-        gap = lead.difference.estimate(interval)
-        amount = numbers.interval(gap.estimate, gap.conf_low, gap.conf_high)
+        amount = numbers.interval(*lead.difference.estimate(interval).with_limits)
         compared = comparison_name(fit, result.estimand.compared)
         size = "log ratio" if fit.scale.ratio else "difference"
         text = (
@@ -157,10 +156,9 @@ def _steps(result: Mediation) -> list[Block]:
     arrows.append(
         f"Step 3\ntotal {figure_of(fit, lead.total.estimate)}, direct {figure_of(fit, lead.direct.estimate)}"
     )
-    others = [label(name) for name in result.estimand.covariates if name not in result.mediators]
-    adjusted = f", adjusted for {listing(others, 6)}" if others else ""
+    adjusted = wording.adjusted_for(fit, [result.estimand.exposure, *result.mediators])
     joint = f" Step 2, jointly: {joint_phrase(steps.test)}." if len(steps.links) > 1 else ""
-    caption = f"On {count(fit.n, 'row')}{adjusted}.{joint}"
+    caption = f"On {count(fit.n, 'row')}{f', {adjusted}' if adjusted else ''}.{joint}"
     return [
         Figure("The path", (_diagram(result, arrows),)),
         Table(naming(result.estimand, "The three steps"), pd.DataFrame(cells), values, caption),
@@ -203,9 +201,8 @@ def _intervals(result: Mediation, interval: Interval) -> Table:
         total, direct = (effect_text(fit, each) for each in (result.total, result.direct))
         caption += f" Marginal estimates are from {marginal_basis(standard)}."
         caption += f" The conditional ratios are {total} in total and {direct} direct."
-    return Table(
-        naming(result.estimand, "The proportion explained"), *bootstrap_cells(fit, rows, "Quantity"), caption
-    )
+    cells, values = bootstrap_cells(fit, rows, "Quantity")
+    return Table(naming(result.estimand, "The proportion explained"), cells, values, caption)
 
 
 def summary(result: Mediation, interval: Interval) -> list[Block]:
@@ -225,13 +222,10 @@ def two_readings(result: Mediation) -> list[Block]:
     fit, who, lead = result.estimand.fit, _mediators(result), result.lead
     total, direct = (figure_of(fit, each.estimate) for each in (lead.total, lead.direct))
     kind = "marginal " if result.leads_marginal else ""
+    confounder, mediator = f"Report {direct}, adjusted for it", f"Report {total}, the total effect"
     charts = (
-        _diagram(
-            result, ["", "", f"Report {direct}, adjusted for it"], False, "As a confounder: it comes first"
-        ),
-        _diagram(
-            result, ["", "", f"Report {total}, the total effect"], True, "As a mediator: it comes between"
-        ),
+        _diagram(result, ["", "", confounder], False, "As a confounder: it comes first"),
+        _diagram(result, ["", "", mediator], True, "As a mediator: it comes between"),
     )
     cells = {
         "Model": [f"Without {who}", f"With {who}"],

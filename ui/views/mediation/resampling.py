@@ -49,12 +49,9 @@ def with_diagram_cautions(study: Study, blocks: Sequence[Block]) -> list[Block]:
 
 def percent_phrase(fit: Fit, estimate: Estimate) -> str:
     """`56.0% (95% CI 29.1% to 118%)`."""
-    value, low, high = map(numbers.percent, (estimate.estimate, estimate.conf_low, estimate.conf_high))
-    return (
-        value
-        if np.isnan(estimate.conf_low)
-        else f"{value} ({numbers.level(fit.spec.confidence)} CI {low} to {high})"
-    )
+    value, low, high = map(numbers.percent, estimate.with_limits)
+    level = numbers.level(fit.spec.confidence)
+    return value if np.isnan(estimate.conf_low) else f"{value} ({level} CI {low} to {high})"
 
 
 def bootstrap_cells(
@@ -64,7 +61,7 @@ def bootstrap_cells(
     cells = {
         heading: list(estimates),
         f"Estimate ({numbers.level(fit.spec.confidence)} CI)": [
-            numbers.interval(each.estimate, each.conf_low, each.conf_high) for each in estimates.values()
+            numbers.interval(*each.with_limits) for each in estimates.values()
         ],
         "SE": [numbers.number(each.std_error) for each in estimates.values()],
     }

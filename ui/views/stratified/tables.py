@@ -30,7 +30,7 @@ def written(values: Sequence[float], ratio: bool) -> str:
 
 
 def shown(result: Stratified, estimate: Estimate) -> tuple[float, float, float]:
-    value, low, high = result.strata.scale.shown(np.array([getattr(estimate, name) for name in _LIMITS]))
+    value, low, high = result.strata.scale.shown(np.array(estimate.with_limits))
     return value, low, high
 
 
@@ -78,7 +78,6 @@ def stratum_table(result: Stratified, pooled: Pooled) -> Table:
             ]
         values = result.tables.counts.join(limits).assign(weight=pooled.weights)
         caption = f"The event counted is {effects.outcome_label(result.fit)}. Nothing is added to zero cells."
-        caption += " Intervals are exact." * (result.plan.measure == "odds_ratio")
     else:
         if table["exposed"].notna().any():
             cells |= {high: _amounts(table["exposed"]), low: _amounts(table["size"] - table["exposed"])}
@@ -91,6 +90,7 @@ def stratum_table(result: Stratified, pooled: Pooled) -> Table:
         caption += f"{result.fit.family.title} model{adjusted}."
     cells[_heading(result)] = [written(each, result.strata.scale.ratio) for each in limits.to_numpy()]
     if result.tables and result.plan.measure == "odds_ratio":
+        caption += " Intervals are exact."
         values["mantel_haenszel_weight"] = result.tables.strata["weight"]
         cells["bc/n"] = [numbers.number(weight, 4) for weight in result.tables.strata["weight"]]
     cells["Weight"] = [numbers.percent(100 * share) for share in pooled.weights]
