@@ -31,6 +31,7 @@ class World:
     group_sd: float = 1.0  # of the smallest group, a fifth of the rows
     frailty: float = 0.0  # the variance of a gamma factor on a count's mean
     late_change: float = 0.0  # in the exposure's log hazard ratio, from the median time on
+    top_change: float = 0.0  # in the exposure's log odds ratio, at the highest of three cuts
     overlap: float = 0.3  # the correlation of x and w
     visits: int = 1  # rows per identifier
 
@@ -46,12 +47,14 @@ class World:
         clock, switch = rng.exponential(size=n) / rate, 0.5
         time = np.minimum(clock, switch) + np.maximum(clock - switch, 0) / np.exp(self.late_change * exposed)
         censored = rng.exponential(4, n)
+        cuts = np.array([-1.0, 0.2, 1.4]) - np.outer(exposed, [0, 0, self.top_change])
         outcomes = {
             "linear": lambda: eta + spread * self.noise(rng, n),
             "logistic": lambda: (rng.random(n) < special.expit(eta - 0.5)) * 1.0,
             "poisson": lambda: rng.poisson(2 * rate),
             "negative_binomial": lambda: rng.poisson(2 * rate),
             "cox": lambda: np.minimum(time, censored),
+            "ordinal": lambda: ((eta + rng.logistic(size=n))[:, None] > cuts).sum(axis=1),
         }
         return pd.DataFrame({**columns, "g": groups, "y": outcomes[self.family](), "event": time < censored})
 
@@ -63,6 +66,7 @@ CORRECT = {
     "Poisson": World("poisson"),
     "negative binomial": World("negative_binomial", frailty=0.5),
     "Cox": World("cox"),
+    "ordinal": World("ordinal"),
 }
 CLEAR = [
     ("linearity", "linear, 0.3 x²", World(bend=0.3)),
@@ -78,6 +82,7 @@ CLEAR = [
     ("constant_variance", "SD doubled in a small group", World(group_sd=2)),
     ("dispersion", "gamma frailty of variance 0.5", World("poisson", frailty=0.5)),
     ("proportional_hazards", "hazard ratio 1.6, then 0.37", World("cox", late_change=-1.5)),
+    ("proportional_odds", "odds ratio 1.6, but 0.37 at the top", World("ordinal", top_change=-1.5)),
     ("collinearity", "correlation 0.95", World(overlap=0.95)),
     ("independence", "3 rows per identifier", World(visits=3)),
 ]
@@ -91,6 +96,7 @@ SLIGHT = [
     ("constant_variance", "SD 1.2 times in a small group", World(group_sd=1.2)),
     ("dispersion", "gamma frailty of variance 0.05", World("poisson", frailty=0.05)),
     ("proportional_hazards", "hazard ratio 1.6, then 1.4", World("cox", late_change=-0.15)),
+    ("proportional_odds", "odds ratio 1.6, but 1.4 at the top", World("ordinal", top_change=-0.15)),
 ]
 
 

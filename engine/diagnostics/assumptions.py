@@ -7,14 +7,14 @@ import pandas as pd
 
 from ..inference.comparison import check_predictor
 from ..model.fit import Fit
-from .binary import check_calibration
+from .calibration import check_calibration
 from .check import Assumption, Check
 from .collinearity import check_collinearity
-from .counts import check_dispersion
-from .hazards import check_hazards
+from .dispersion import check_dispersion
 from .independence import check_independence
 from .linearity import check_linearity
 from .normality import check_normality
+from .proportional_hazards import check_hazards
 from .proportional_odds import check_proportional_odds
 from .variance import check_variance
 

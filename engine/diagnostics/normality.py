@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..arrays import Floats
 from ..inference.comparison import groups
 from ..model.fit import Fit
 from ..text import count
@@ -21,13 +20,6 @@ GROUP_SKEWNESS = 0.2  # Cochran's rule: 25 rows times the square of the skewness
 _FEWEST_ROWS = 8
 
 
-def tail_shape(values: Floats) -> tuple[float, float]:
-    """Skewness and excess kurtosis, by moments."""
-    z = (values - values.mean()) / (values.std() or 1)
-    squares = z * z
-    return float(squares @ z / len(z)), float(squares @ squares / len(z) - 3)
-
-
 def check_normality(fit: Fit, exposure: str | None = None) -> Check:
     from scipy import stats
 
@@ -37,7 +29,7 @@ def check_normality(fit: Fit, exposure: str | None = None) -> Check:
     n = len(values)
     if n < _FEWEST_ROWS or fit.df_residual < 3 or values.std() < 1e-6:
         return unjudged("normality", "There are too few residuals to judge their shape.")
-    skewness, kurtosis = tail_shape(values)
+    skewness, kurtosis = stats.skew(values), stats.kurtosis(values)
     limit, rows = MEAN_SKEWNESS * np.sqrt(n), f"{n:,} rows"
     if exposure and groups(fit, exposure):
         smallest = int(subgroup_variances(fit, exposure)["n"].min())

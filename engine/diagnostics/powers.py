@@ -17,7 +17,6 @@ from ..inference.comparison import check_predictor
 from ..model.fit import Fit
 from ..model.refit import Refits
 from ..model.spec import Variable
-from .normality import tail_shape
 from .residuals import EXACT_FIT, main_terms, numeric_predictors
 from .score_tests import ScoreTests
 from .variance import variance_trend
@@ -111,13 +110,16 @@ def box_cox(fit: Fit) -> BoxCox:
 def ladder_of_powers(fit: Fit) -> pd.DataFrame:
     """By power of the outcome: the residuals' `skewness` and excess `kurtosis`, and the `variance_ratio`
     along the fitted values."""
+    from scipy import stats
+
     logs, rows = _outcome_logs(fit)[1], []
     for place, power in enumerate(LADDER):
         progress.report(place / len(LADDER))
         bent = _bent(logs, power)
         bent = bent / bent.std()
         left = _apart(bent, fit.jacobian, fit.directions())
-        rows.append((*tail_shape(left), variance_trend(np.round(bent - left, 9), left * left + 1e-300)[0]))
+        ratio = variance_trend(np.round(bent - left, 9), left * left + 1e-300)[0]
+        rows.append((stats.skew(left), stats.kurtosis(left), ratio))
     return pd.DataFrame(rows, pd.Index(LADDER, name="power"), ["skewness", "kurtosis", "variance_ratio"])
 
 

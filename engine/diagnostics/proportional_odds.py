@@ -17,7 +17,7 @@ from ..fitting import fit_alike
 from ..influence.target import same_coefficients
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, term_name
-from .check import Check, unjudged
+from .check import Check, chance_level, unjudged
 from .collinearity import term_places
 from .drift import contrast_width, drift_check
 
@@ -49,7 +49,11 @@ def models_at_cuts(fit: Fit) -> dict[str, ModelSpec]:
 
 
 def _stacked(fit: Fit, cuts: Sequence[Fit]) -> tuple[Floats, Floats]:
-    """The fit's coefficients at each cut, (cuts, coefficients), NaN if lacking; and their covariance."""
+    """The fit's coefficients at each cut, (cuts, coefficients), NaN if lacking; and their covariance.
+
+    That is the jackknife's, from each row's DFBETAs. Brant's own, from the fitted risks, flags about one
+    correct model in eight at 100 rows.
+    """
     estimates, pulls = np.full((len(cuts), len(fit.names)), np.nan), []
     for found, cut in zip(estimates, cuts, strict=True):
         gradients = np.zeros((len(fit.names), len(cut.parameters)))
@@ -57,24 +61,13 @@ def _stacked(fit: Fit, cuts: Sequence[Fit]) -> tuple[Floats, Floats]:
             place = fit.names.index(name)
             gradients[place] = cut.coefficient_gradients[cut.names.index(name)]
             found[place] = gradients[place] @ cut.parameters
-        pulls.append(gradients @ cut.bread @ cut.jacobian.T)  # per unit of a row's residual
-    if fit.robust:
-        rows = fit.robust_rows(
-            np.vstack([pull * cut.residuals for pull, cut in zip(pulls, cuts, strict=True)]).T
-        )
-        return estimates, rows.T @ rows
-    # A row above the higher of two cuts is above the lower too: the covariance is P(higher)·(1 − P(lower)).
-    risks, places = [cut.fitted for cut in cuts], range(len(cuts))
-    return estimates, np.block(
-        [
-            [pulls[j] * (risks[max(j, k)] * (1 - risks[min(j, k)])) @ pulls[k].T for k in places]
-            for j in places
-        ]
-    )
+        shares = cut.residuals / np.maximum(1 - cut.leverage, 0.1)
+        pulls.append(fit.sample.by_unit((gradients @ cut.bread @ cut.jacobian.T * shares).T))
+    return estimates, (rows := np.hstack(pulls)).T @ rows
 
 
 def brant_test(fit: Fit) -> Brant:
-    """Test proportional odds by term. Under robust or cluster errors the covariance is a sandwich."""
+    """Test proportional odds by term. Clusters are allowed for, if the fit has them."""
     if "proportional_odds" not in fit.checks:
         raise CovaryError(f"Brant's test is for an ordinal model, not {fit.family.a_model}.")
     if len(fit.response.categories) < 3:
@@ -124,4 +117,8 @@ def check_proportional_odds(fit: Fit) -> Check:
     where = (
         "between cuts" if len(found.cuts) == cuts else f"between the {len(found.cuts)} of {cuts} cuts tried"
     )
-    return drift_check(fit, "proportional_odds", found.tests, where, found)
+    check = drift_check(fit, "proportional_odds", found.tests, where, found)
+    if check.verdict == "unsure" and found.overall["p_value"] < chance_level(fit):
+        together = "Taken together, the odds ratios do differ by more than chance."
+        return replace(check, finding=f"{check.finding} {together}")
+    return check

@@ -179,12 +179,7 @@ def _strata(fit: Fit, column: str, exposure: str | None) -> Iterator[Remedy]:
 
 
 def _one_cut(fit: Fit, *_: object) -> Iterator[Remedy]:
-    """The most even cut first."""
-    names = fit.response.categories
-    for name, model in sorted(
-        models_at_cuts(fit).items(),
-        key=lambda cut: abs(fit.sample.mean(fit.response.y > names.index(cut[0]) + 1) - 0.5),
-    ):
+    for name, model in models_at_cuts(fit).items():
         cost = "Its odds ratios are for this cut alone, which should be chosen for its meaning and not its P."
         yield Remedy(f"Above {name}", model, cost)
 

@@ -15,7 +15,7 @@ from ..arrays import Floats
 from ..model.fit import Fit
 from ..model.refit import Refits
 from .check import CHANCE
-from .counts import DISPERSION_LIMIT
+from .dispersion import DISPERSION_LIMIT
 
 _AMPLE_INFORMATION = 1000  # about as many events
 

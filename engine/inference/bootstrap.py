@@ -33,6 +33,11 @@ def replicate(fit: Fit, statistic: Callable[[Floats], Floats], reps: int, seed: 
     return draws
 
 
+def resampled_contrasts(fit: Fit, gradients: Floats, reps: int, seed: int) -> Floats:
+    """(resamples that succeeded, contrasts)."""
+    return replicate(fit, lambda weights: Refits(fit, weights).parameters() @ gradients.T, reps, seed)
+
+
 def failure_notes(reps: int, succeeded: int) -> tuple[str, ...]:
     if succeeded == reps:
         return ()
@@ -67,7 +72,7 @@ def bootstrap_contrasts(
     fit: Fit, gradients: Floats, index: Sequence[str], reps: int, seed: int
 ) -> pd.DataFrame:
     """`contrasts`, with bootstrap standard errors and percentile limits. Notes are in `.attrs["notes"]`."""
-    draws = replicate(fit, lambda weights: Refits(fit, weights).parameters() @ gradients.T, reps, seed)
+    draws = resampled_contrasts(fit, gradients, reps, seed)
     rows = [
         bootstrap_estimate(value, column, fit.spec.confidence)
         for value, column in zip(gradients @ fit.parameters, draws.T, strict=True)

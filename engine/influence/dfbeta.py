@@ -9,6 +9,7 @@ from ..arrays import Floats
 from ..errors import CovaryError
 from ..model.fit import Fit
 from ..text import listing
+from .target import Target, target_gradient
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +41,9 @@ class Influence:
         """The rows with any |DFBETA| above `cutoff`."""
         return tuple(self.rows.index[self.largest_dfbeta() > cutoff].tolist())
 
-    def dfbeta(self, gradient: Floats) -> pd.Series:
-        """The DFBETA of any contrast, such as the estimate of a shaped exposure."""
-        fit = self.fit
+    def dfbeta(self, target: Target) -> pd.Series:
+        """The DFBETA of a coefficient, or of a comparison such as that of a shaped exposure."""
+        fit, gradient = self.fit, target_gradient(self.fit, target)
         weights = np.linalg.lstsq(fit.coefficient_gradients.T, gradient)[0]
         weights *= _errors(fit, fit.coefficient_gradients) / _errors(fit, gradient)
         used = np.abs(weights) > 1e-9

@@ -13,7 +13,7 @@ from ..fitting import refit_without
 from ..inference.contrasts import COLUMNS, Estimate
 from ..model.fit import Fit
 from .dfbeta import Influence, influence
-from .target import Target, target_estimate, target_gradient
+from .target import Target, target_estimate
 
 Change = Literal["sign", "size", "significance"]
 SET_SIZES = (1, 2, 3, 5, 10, 20)
@@ -73,7 +73,7 @@ def stepped_refits(
     if not len(sizes) or not all(isinstance(size, int | np.integer) and 0 < size < fit.n for size in sizes):
         raise CovaryError(f"Each set must hold a whole number of rows from 1 to {fit.n - 1:,}.")
     full = target_estimate(fit, coefficient)
-    ranked = worst((measures or influence(fit)).dfbeta(target_gradient(fit, coefficient)), max(sizes))
+    ranked = worst((measures or influence(fit)).dfbeta(coefficient), max(sizes))
     steps: list[Removal] = []
     for rows in dict.fromkeys(ranked[:size] for size in sorted(sizes)):
         progress.report(len(steps) / len(sizes))

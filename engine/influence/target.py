@@ -1,5 +1,7 @@
 """One estimate, followed from a fit into its refits on fewer rows."""
 
+import numpy as np
+
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import Comparison, effect_gradient
@@ -27,6 +29,14 @@ def same_coefficients(fit: Fit, refit: Fit) -> list[str]:
             changed |= {each.name for each in absorbing}
     kept = set(refit.names) - changed
     return [name for name in fit.names if name in kept]
+
+
+def coefficient_behind(fit: Fit, compared: Comparison) -> str | None:
+    """The coefficient that a comparison is a multiple of, if there is one."""
+    gradient, rows = effect_gradient(fit, compared), fit.coefficient_gradients
+    apart = rows - np.outer(rows @ gradient, gradient / (gradient @ gradient))
+    same = np.linalg.norm(apart, axis=1) < 1e-9 * np.linalg.norm(rows, axis=1)
+    return fit.names[same.argmax()] if same.any() else None
 
 
 def target_gradient(fit: Fit, target: Target, refit: Fit | None = None) -> Floats:

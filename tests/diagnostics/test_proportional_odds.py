@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import engine as cv
-from engine.diagnostics.proportional_odds import MOST_CUTS, check_proportional_odds
 from engine.analysis import Analysis
 from engine.data.dataset import as_dataset
+from engine.diagnostics.proportional_odds import MOST_CUTS, check_proportional_odds
 from tests.driving import Visit
 from tests.support import TESTS, from_r
 from ui.views.diagnostics import residuals as view

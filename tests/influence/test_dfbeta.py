@@ -7,7 +7,7 @@ from engine.data.read import read_table
 from engine.errors import CovaryError
 from engine.examples import example
 from engine.fitting import fit, refit_without
-from engine.inference.comparison import comparison, effect_gradient, exposure_effect
+from engine.inference.comparison import comparison, exposure_effect
 from engine.influence.dfbeta import influence
 from engine.influence.refits import stepped_refits
 from engine.influence.target import same_coefficients
@@ -58,7 +58,7 @@ def test_cox_leverage_is_each_rows_share_of_the_information():
 def test_the_dfbeta_of_a_shaped_exposure_is_what_a_refit_gives():
     model = fit(DATA, "y ~ rcs(x, 3) + g")
     compared = comparison(model, "x")
-    pulls, full = influence(model).dfbeta(effect_gradient(model, compared)), exposure_effect(model, "x")
+    pulls, full = influence(model).dfbeta(compared), exposure_effect(model, "x")
     for row in (1, 20, 33):
         refit = refit_without(model, [row])
         moved = full.estimate - exposure_effect(refit, "x", at=(compared.low, compared.high)).estimate

@@ -36,6 +36,18 @@ def test_a_cutoff_of_0_2_gives_table_4_16(shared):
     assert "these 6 of 2,745 rows is enough to make the interval include zero, about as expected" in text
 
 
+def test_an_ordinal_models_dfbetas_are_near_its_refits(shared):
+    visit = visit_with(
+        read_table(shared / "hers.dta"), "globrat ~ diabetes + age", "diabetes", family="ordinal"
+    )
+    measures, steps = view.measures_of(visit.study), view.steps_of(visit.study)
+    moved = (steps.full.estimate - steps.steps[0].estimate.estimate) / steps.full.std_error
+    pulls = measures.dfbeta(view.focus_of(visit.study).target)
+    assert pulls[steps.steps[0].rows[0]] == pytest.approx(moved, rel=0.03)
+    assert "Deviance residual against leverage" in visit.set(view.PLOT.key, "leverage").text
+    assert "Odds ratio" in visit.text and not visit.errors
+
+
 @pytest.mark.parametrize("name", ["wcgs", "breslow", "rotterdam"])
 def test_every_part_shows_in_each_family(name):
     visit = Visit(name, page="influence").set("influence.cutoff", 0.2)

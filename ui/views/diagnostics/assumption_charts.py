@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from engine.diagnostics import binary, counts
+from engine.diagnostics.calibration import calibration, roc_curve
 from engine.diagnostics.collinearity import INFLATION_LIMIT
-from engine.diagnostics.hazards import Proportionality
+from engine.diagnostics.dispersion import count_frequencies
 from engine.diagnostics.normality import normal_quantiles
+from engine.diagnostics.proportional_hazards import Proportionality
 from engine.diagnostics.proportional_odds import Brant
 from engine.inference.compare import estimate_in
 from engine.inference.comparison import Comparison
@@ -57,7 +58,7 @@ def _bell(z: np.ndarray) -> np.ndarray:
 
 
 def calibration_plot(fit: Fit, title: str = "") -> Chart:
-    table = binary.calibration(fit)
+    table = calibration(fit)
     x, ends = table["fitted"], [0, max(table["fitted"].max(), table["conf_high"].max())]
     marks: list[Mark] = [
         Line(ends, ends, GREY, width=1.5, dash="dash"),
@@ -74,7 +75,7 @@ def calibration_plot(fit: Fit, title: str = "") -> Chart:
 
 
 def binned_residuals(fit: Fit) -> Chart:
-    table = binary.calibration(fit, int(np.clip(np.sqrt(fit.n), 5, 40)))
+    table = calibration(fit, int(np.clip(np.sqrt(fit.n), 5, 40)))
     x, margin = table["fitted"], table["margin"]
     marks: list[Mark] = [
         Band(x, -margin, margin, GREY, opacity=0.25),
@@ -86,7 +87,7 @@ def binned_residuals(fit: Fit) -> Chart:
 
 
 def roc_plot(fit: Fit) -> Chart:
-    table = binary.roc_curve(fit)
+    table = roc_curve(fit)
     x, y = 1 - table["specificity"].to_numpy(), table["sensitivity"].to_numpy()
     drawn = np.unique(np.searchsorted(x + y, np.linspace(0, 2, 500)).clip(max=len(x) - 1))
     marks = [Line([0, 1], [0, 1], GREY, width=1.5, dash="dash"), Line(x[drawn], y[drawn])]
@@ -102,7 +103,7 @@ def count_ranges(table: pd.DataFrame) -> list[str]:
 
 
 def count_plot(fit: Fit, title: str = "") -> Chart:
-    table = counts.count_frequencies(fit)
+    table = count_frequencies(fit)
     names, places = count_ranges(table), np.arange(len(table))
     step = 1 + len(names) * len(max(names, key=len)) // 40
     hover = [f"{name}: {seen:,} rows" for name, seen in zip(names, table["observed"], strict=True)]
@@ -151,14 +152,15 @@ def schoenfeld_plot(fit: Fit, found: Proportionality, term: str, span: float, ev
 
 
 def cuts_plot(fit: Fit, found: Brant, compared: Comparison) -> Chart | None:
-    """One comparison's odds ratio in the model, then at each cut where it has one."""
-    models = {"All cuts": fit} | {f"Above {name}": cut for name, cut in found.cuts.items()}
-    rows = [
-        forest_row(fit, label, estimate, colour=GREY if model is fit else BLUE, summary=model is fit)
-        for label, model in models.items()
-        if (estimate := estimate_in(model, compared))
-    ]
-    return plots.forest(rows, effect_title(fit), True, comparison_title(fit, compared)) if rows else None
+    """One comparison's odds ratio in the model, then at each cut."""
+    if (whole := estimate_in(fit, compared)) is None:
+        return None
+    rows = [forest_row(fit, "All cuts", whole, colour=GREY, summary=True)]
+    for name, cut in found.cuts.items():
+        label, estimate = f"Above {name}", estimate_in(cut, compared)
+        missing = plots.ForestRow(label, text="no finite estimate")
+        rows.append(forest_row(fit, label, estimate) if estimate else missing)
+    return plots.forest(rows, effect_title(fit), True, comparison_title(fit, compared))
 
 
 def inflation_plot(fit: Fit, table: pd.DataFrame) -> Chart:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from engine.diagnostics import counts, variance
+from engine.diagnostics import dispersion, variance
 from engine.diagnostics import residuals as rows
 from engine.diagnostics.check import CHANCE, Assumption, Check, chance_level
 from engine.diagnostics.linearity import shift_limit
@@ -170,7 +170,7 @@ def _calibration(fit: Fit, check: Check) -> list[Block]:
 
 
 def _dispersion(fit: Fit, _: Check) -> list[Block]:
-    table = counts.count_frequencies(fit)
+    table = dispersion.count_frequencies(fit)
     cells: _Cells = {
         "Count": assumption_charts.count_ranges(table),
         "Rows observed": [f"{n:,}" for n in table["observed"]],

@@ -11,7 +11,6 @@ from engine.inference.compare import estimate_in, leading, shared_comparisons
 from engine.inference.comparison import Comparison, check_exposure, effect_gradient
 from engine.inference.contrasts import Estimate, contrast
 from engine.model.fit import Fit
-from engine.model.refit import Refits
 from engine.text import count
 from ui.views import plots
 from ui.views.blocks import Block, Figure, Finding, Note, Table, cautions
@@ -75,8 +74,9 @@ def plots_view(
     span: float,
     followed: Comparison | None,
 ) -> list[Block]:
-    """Where only the standard errors change the residuals do not, so the intervals are drawn instead."""
-    if replace(after.spec, se=before.spec.se, cluster=before.spec.cluster) == before.spec:
+    """The intervals are drawn where the check's plot stays as it was, or the new model has none."""
+    only_errors = replace(after.spec, se=before.spec.se, cluster=before.spec.cluster) == before.spec
+    if only_errors or checks[0].name == "proportional_odds":
         rows = [
             forest_row(before, f"{comparison_title(before, each)}: {name}", estimate, colour=colour)
             for each, pair in list(paired_estimates(before, after, followed).items())[:_MOST_IN_FOREST]
@@ -101,20 +101,15 @@ def plots_view(
 
 def bootstrap_view(fit: Fit, followed: Comparison | None, checks: tuple[Check, ...] = ()) -> list[Block]:
     """Intervals that do not lean on normal residuals."""
-    compared = list(paired_estimates(fit, fit, followed))
-    if not compared:
+    usuals = {each: pair[0] for each, pair in paired_estimates(fit, fit, followed).items()}
+    if not (compared := list(usuals)):
         return [Note("The model has no predictor whose interval could be bootstrapped.")]
     gradients = np.array([effect_gradient(fit, each, strict=False) for each in compared])
-    draws = bootstrap.replicate(
-        fit, lambda weights: Refits(fit, weights).parameters() @ gradients.T, RESAMPLES, SEED
-    )
-    pairs = {}
-    for each, gradient, values in zip(compared, gradients, draws.T, strict=True):
-        usual = contrast(fit, gradient)
-        pairs[each] = (
-            usual,
-            bootstrap.bootstrap_estimate(usual.estimate, values, fit.spec.confidence),
-        )
+    draws = bootstrap.resampled_contrasts(fit, gradients, RESAMPLES, SEED)
+    pairs = {
+        each: (usual, bootstrap.bootstrap_estimate(usual.estimate, values, fit.spec.confidence))
+        for (each, usual), values in zip(usuals.items(), draws.T, strict=True)
+    }
     usual, resampled = pairs[compared[0]]
     bars = plots.histogram(fit.scale.shown(draws[:, 0]))
     marks: list[Mark] = [bars]

@@ -9,7 +9,7 @@ from engine.analysis import Setting
 from engine.diagnostics import residuals as rows
 from engine.diagnostics.assumptions import checks_for
 from engine.diagnostics.check import Assumption, Check, unjudged
-from engine.diagnostics.hazards import Proportionality
+from engine.diagnostics.proportional_hazards import Proportionality
 from engine.diagnostics.proportional_odds import Brant
 from engine.errors import CovaryError
 from engine.inference.compare import shared_comparisons

@@ -10,7 +10,6 @@ import pandas as pd
 from engine.arrays import Floats
 from engine.influence.dfbeta import Influence
 from engine.influence.refits import worst
-from engine.influence.target import target_gradient
 from engine.model.fit import Fit
 from ui.views import numbers, plots
 from ui.views.blocks import Figure
@@ -159,7 +158,7 @@ def index_plots(measures: Influence, selected: tuple[int, ...], focus: Focus) ->
         ("Leverage", table["leverage"], [Rule("y", 2 * mean, dash="dot"), Rule("y", 3 * mean)]),
         (residual_name(fit), table["studentized"], _residual_rules()),
         ("Cook's distance", table["cooks_d"], [Rule("y", measures.cooks_cutoff)]),
-        ("DFBETA", measures.dfbeta(target_gradient(fit, focus.target)), []),
+        ("DFBETA", measures.dfbeta(focus.target), []),
     )
     charts = tuple(_index_chart(name, values.dropna(), rules, marked) for name, values, rules in panels)
     caption = (

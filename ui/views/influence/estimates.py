@@ -3,11 +3,9 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from engine.errors import CovaryError
-from engine.inference.comparison import Comparison, effect_gradient, readable_comparisons
-from engine.influence.target import Target
+from engine.inference.comparison import Comparison, readable_comparisons
+from engine.influence.target import Target, coefficient_behind
 from engine.model.fit import Fit
 from ui.views import sentences
 from ui.views.comparison import comparison_name
@@ -29,16 +27,9 @@ def coefficient_labels(fit: Fit) -> dict[str, str]:
 
 
 def _focus(fit: Fit, compared: Comparison) -> Focus:
-    gradient = effect_gradient(fit, compared)
-    direction = gradient / np.linalg.norm(gradient)
-    same = (
-        name
-        for name, row in zip(fit.names, fit.coefficient_gradients, strict=True)
-        if np.linalg.norm(row - (row @ direction) * direction) < 1e-9 * np.linalg.norm(row)
-    )
     averaged = replace(compared, label=f"{compared.label}, on average")
     label = comparison_name(fit, averaged if fit.spec.partners(compared.column) else compared)
-    return Focus(next(same, f"{compared.column}: {compared.label}"), compared, label)
+    return Focus(coefficient_behind(fit, compared) or f"{compared.column}: {compared.label}", compared, label)
 
 
 def foci(fit: Fit, compared: Comparison | None) -> dict[str, Focus]:

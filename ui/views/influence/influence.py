@@ -7,7 +7,6 @@ from engine.analysis import Setting
 from engine.errors import CovaryError
 from engine.influence.dfbeta import Influence, influence
 from engine.influence.refits import Sensitivity, stepped_refits, worst
-from engine.influence.target import target_gradient
 from engine.model.fit import Fit
 from engine.study import Study
 from ui.views.blocks import Block, Figure, Finding, Help, Table, cautions
@@ -28,7 +27,7 @@ HELP = Help(
     (
         "A row's DFBETA is the estimate with that row less the estimate without it, in standard errors. Many "
         "points lie beyond the whiskers by nature; what matters is a few that are set apart from the rest.",
-        "Leverage says how unusual a row's predictors are, and the studentized residual how unusual its "
+        "Leverage says how unusual a row's predictors are, and the residual how unusual its "
         "outcome is, given them. It takes both to move the estimates. Cook's distance sums up that movement.",
         "Check an influential row for errors, and report the results with and without it. Being influential "
         "is no reason to delete it: removing the rows that disagree most will move any estimate.",
@@ -67,7 +66,7 @@ def identifier_of(study: Study) -> str | None:
 
 
 def headline(measures: Influence, focus: Focus, steps: Sensitivity) -> list[Block]:
-    pulls = measures.dfbeta(target_gradient(measures.fit, focus.target))
+    pulls = measures.dfbeta(focus.target)
     if not (top := worst(pulls, 1)):
         return cautions(measures.notes)
     fit, first = measures.fit, steps.steps[0]

@@ -107,7 +107,7 @@ def details(search: Search, table: pd.DataFrame, criterion: str, size: int) -> l
             "takes each subset as given, though the same rows chose it, and so tends to be optimistic."
         )
     else:
-        caption = str(search.fit.family.refusal("prediction_error"))
+        caption = f"There is no cross-validated error for {search.fit.family.a_model}."
     return [
         Figure(
             "Each criterion against size",

@@ -35,12 +35,11 @@ def calibration(fit: Fit, bins: int = 10) -> pd.DataFrame:
 
 def roc_curve(fit: Fit) -> pd.DataFrame:
     """The `sensitivity` and `specificity` of calling an event from each fitted risk (`threshold`) upwards."""
+    from sklearn import metrics
+
     fit.require("risks")
-    values, places = np.unique(tied_fitted(fit), return_inverse=True)
-    y = fit.response.y
-    found, mistaken = (np.r_[0, np.cumsum(np.bincount(places, part)[::-1])] for part in (y, 1 - y))
-    shares = {"sensitivity": found / found[-1], "specificity": 1 - mistaken / mistaken[-1]}
-    return pd.DataFrame({"threshold": np.r_[np.inf, values[::-1]], **shares})
+    mistaken, found, cuts = metrics.roc_curve(fit.response.y, tied_fitted(fit), drop_intermediate=False)
+    return pd.DataFrame({"threshold": cuts, "sensitivity": found, "specificity": 1 - mistaken})
 
 
 def check_calibration(fit: Fit) -> Check:
