@@ -7,7 +7,7 @@ A subset is a mask over the fit's terms, and a batch is (subsets, terms).
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -47,8 +47,7 @@ class Blocks:
         self.owners = np.repeat(np.arange(-1, len(self.widths)), widths)  # −1 for the intercept
         self.most = max(1, (1 << 22) // max(len(self.owners), 1) ** 2)  # at once, each with a matrix to solve
         self.hints: dict[bytes, tuple[Floats, float]] = {}
-        self._model = cache(refit)
-        self._rank = cache(lambda terms: subspace(fit.design, terms).rank)
+        self._refit, self._parents, self._ranks = refit, dict[bytes, Fit](), dict[bytes, int]()
 
     def held(self, subsets: Mask) -> Mask:
         """The directions of each subset."""
@@ -59,7 +58,10 @@ class Blocks:
     def ranks(self, subsets: Mask) -> Ints:
         if len(self.owners) == self.fit.rank:
             return self.fit.rank - ~subsets @ self.widths
-        return np.array([self._rank(tuple(compress(self.fit.spec.terms, each))) for each in subsets], int)
+        for subset in subsets:
+            if (key := subset.tobytes()) not in self._ranks:
+                self._ranks[key] = subspace(self.fit.design, compress(self.fit.spec.terms, subset)).rank
+        return np.array([self._ranks[subset.tobytes()] for subset in subsets], int)
 
     def by_parent(self, subsets: Mask) -> Iterator[tuple[Fit, Ints]]:
         """Subsets that lack the same factors with infinite levels share an offset, and so a likelihood. Gives
@@ -70,7 +72,9 @@ class Blocks:
         terms, pinning = self.fit.spec.terms, {(limit.variable,) for limit in self.fit.infinite_levels}
         kinds, kind = np.unique(~subsets & [term in pinning for term in terms], axis=0, return_inverse=True)
         for place, absent in enumerate(kinds):
-            yield self._model(tuple(compress(terms, ~absent))), np.flatnonzero(kind == place)
+            if (key := absent.tobytes()) not in self._parents:
+                self._parents[key] = self._refit(compress(terms, ~absent))
+            yield self._parents[key], np.flatnonzero(kind == place)
 
 
 class _Quadratic:
@@ -126,7 +130,7 @@ class LeastSquares:
         around, slopes = self._around, np.r_[0, self._around.at[1:]]
         along = around.information @ slopes + around.score
         shared, total = around.directions.T @ along, self._squares + slopes @ (along + around.score)
-        places = [*(at for term in (-1, *order) for at in np.flatnonzero(self.blocks.owners == term)), -1]
+        places = np.concatenate([*(np.flatnonzero(self.blocks.owners == at) for at in (-1, *order)), [-1]])
         return np.block([[around.gram, shared[:, None]], [shared, total]])[np.ix_(places, places)]
 
     def press(self, subsets: Mask) -> Floats:
@@ -148,7 +152,7 @@ class Climber:
 
     def __init__(self, blocks: Blocks, weights: Floats | None, size: int) -> None:
         self.blocks, self._weights, self._size = blocks, weights, min(size, blocks.most)
-        self._around = cache(lambda parent: _Quadratic(blocks, parent, weights))
+        self._around: dict[tuple[Term, ...], _Quadratic] = {}
         self._maxima: dict[bytes, tuple[Floats, float]] = {}
         self._separated: dict[bytes, tuple[Likelihood, Floats, Floats]] = {}
 
@@ -157,9 +161,11 @@ class Climber:
         known = (self._maxima.get(subset.tobytes()) for subset in subsets)
         new = subsets[[each is None or (measured and np.isnan(each[1])) for each in known]]
         for parent, places in self.blocks.by_parent(new):
+            if (terms := parent.spec.terms) not in self._around:
+                self._around[terms] = _Quadratic(self.blocks, parent, self._weights)
             for first in range(0, len(places), self._size):
                 progress.report(first / len(places))
-                self._climb(self._around(parent), new[places[first : first + self._size]], measured)
+                self._climb(self._around[terms], new[places[first : first + self._size]], measured)
         found, deviance = zip(*(self._maxima[subset.tobytes()] for subset in subsets), strict=True)
         return np.array(found), np.array(deviance)
 
