@@ -6,8 +6,8 @@ from functools import cache
 from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
 
 from .data.options import ReadOptions
+from .data.steps import Step
 from .model.spec import ModelSpec
-from .prepare.steps import Step
 
 StudyDesign = Literal["observational", "randomised", "case_control"]
 T = TypeVar("T")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from .data.dataset import Dataset
 from .data.doubt import Doubt
 from .data.doubts import doubts
+from .data.steps import Step
 from .model.spec import ModelSpec
-from .prepare.steps import Step
 
 
 @dataclass(frozen=True)

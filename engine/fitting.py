@@ -11,10 +11,10 @@ from .families import FITS, family_named, suggested_family
 from .model.design import build_design
 from .model.fit import LARGE, Fit
 from .model.formula import parse_formula
-from .model.questions import questions
 from .model.separation import estimates
 from .model.spec import ModelSpec, StandardErrors, Ties
 from .model.subspace import likelihood_of, subspace
+from .questions import questions
 from .text import listing, plain
 
 

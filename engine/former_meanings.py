@@ -9,12 +9,12 @@ from .analysis import Analysis
 from .data.dataset import Dataset
 from .data.doubts import doubts
 from .data.levels import as_factor
+from .data.steps import Compute, OrderLevels, RenameLevels, SetType, Step
 from .families import has_event
 from .model.coding import MOST_LEVELS
 from .model.spec import ModelSpec
 from .prepare.lineage import touched_column
 from .prepare.recipe import Trace, trace
-from .prepare.steps import Compute, OrderLevels, RenameLevels, SetType, Step
 
 _YES = re.compile(
     r"true|t|yes|y|case|dead|died|death|deceased|present|positive|pos|event|exposed|treated|diseased"

@@ -8,11 +8,11 @@ from .analysis import Analysis
 from .data.dataset import Dataset
 from .data.options import Decided, ReadOptions
 from .data.read import Reading, read_file
+from .data.steps import DropRows, OrderLevels, RenameLevels, SetType
 from .errors import CovaryError
 from .former_meanings import with_former_meanings
 from .portable import source_columns
 from .prepare.recipe import trace
-from .prepare.steps import DropRows, OrderLevels, RenameLevels, SetType
 from .project import Column, Project, used_columns
 from .text import listing, plain
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from .analysis import Analysis
 from .data.dataset import Dataset
+from .data.steps import NewColumnStep
 from .errors import CovaryError
 from .model.spec import ModelSpec
 from .prepare.lineage import inputs, touched_column
 from .prepare.recipe import trace
-from .prepare.steps import NewColumnStep
 
 
 def source_columns(analysis: Analysis) -> tuple[str, ...]:
@@ -30,8 +30,8 @@ def with_defaults_named(analysis: Analysis, source: Dataset) -> Analysis:
     """With each model naming the event and the reference levels that it has on these data."""
     from .families import family_named
     from .model.coding import learn
-    from .model.questions import event_is_open
     from .model.sample import complete_rows
+    from .questions import event_is_open
 
     data = trace(source, analysis.recipe).data
 

@@ -20,13 +20,13 @@ from . import progress
 from .analysis import Analysis
 from .data import limits
 from .data.dataset import Dataset, Kind
+from .data.edit import free_name
 from .data.limits import check_shape, check_size
 from .data.notes import Fix, Note
 from .errors import CovaryError
 from .format_1 import from_format_1
 from .former_meanings import with_former_meanings
 from .portable import source_columns, with_defaults_named
-from .prepare.edit import free_name
 
 VERSION = 2
 MAX_JSON_BYTES, MAX_TABLE_BYTES = 100 * 2**20, 2 * 2**30
@@ -201,8 +201,19 @@ def _contents(text: bytes) -> _Contents:
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"][:3]))
         raise _damaged(f"{_JSON} is not valid at {place or 'its start'}") from None
+    _check_families(contents.analysis)
     settings = {key: _frozen(value) for key, value in contents.analysis.settings.items()}
     return replace(contents, analysis=replace(contents.analysis, settings=settings))
+
+
+def _check_families(analysis: Analysis) -> None:
+    tried = (side for trial in analysis.trials for side in (trial.before, trial.after))
+    for each in (analysis, analysis.selected, *analysis.kept, *tried):
+        if each is not None and each.model is not None:
+            from .families import FAMILIES  # which loads SciPy, so only once there is a model
+
+            if each.model.family not in FAMILIES:
+                raise _damaged(f"{_JSON} names a kind of model that this Covary lacks")
 
 
 def _values(stored: pa.ChunkedArray, column: Column) -> Any:

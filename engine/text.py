@@ -1,5 +1,6 @@
 """Small pieces of English shared by the engine's messages."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -13,9 +14,9 @@ def count(number: int, singular: str, plural: str | None = None) -> str:
 
 
 def listing(items: Iterable[object], most: int = 8, word: str = "and") -> str:
-    """`a, b and c`, cut off after `most` items."""
+    """`a, b and c`, cut off after about `most` items."""
     names = [str(item) for item in items]
-    if len(names) > most:
+    if len(names) > most + 1:  # "and 1 more" could as well name it
         names = [*names[:most], f"{len(names) - most:,} more"]
     return f" {word} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
@@ -23,3 +24,10 @@ def listing(items: Iterable[object], most: int = 8, word: str = "and") -> str:
 def plain(value: object) -> str:
     """A value as a person would type it: `14`, not `14.0`."""
     return f"{value + 0.0:.15g}" if isinstance(value, float) else str(value)
+
+
+def quoted(column: str) -> str:
+    """A column's name as a formula spells it."""
+    if re.fullmatch(r"[^\W\d_][\w.]*", column):
+        return column
+    return "`" + column.replace("\\", "\\\\").replace("`", "\\`") + "`"

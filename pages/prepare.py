@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from engine.data.dataset import Dataset
-from engine.prepare.edit import free_name
+from engine.data.edit import free_name
 from engine.prepare.lineage import touched_column
 from engine.prepare.recipe import Trace
 from engine.study import Study

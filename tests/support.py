@@ -4,6 +4,8 @@ import json
 import os
 from pathlib import Path
 
+import pandas as pd
+
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 SHARED = Path(os.environ.get("COVARY_TEST_DATA", ROOT.parent / "shared" / "data"))
@@ -31,10 +33,18 @@ KINDS = {
     "cox": ("Surv(time, dead) ~ {}", {"family": "cox"}),
     "breslow": ("Surv(time, dead) ~ {} + strata(long)", {"family": "cox", "ties": "breslow"}),
 }
+EVERY_KIND = KINDS | {"ordinal": ("grade ~ {}", {"family": "ordinal"})}
+
+
+def model_frame():
+    """Simulated by tests/r/models.R, with missing values and tied times."""
+    frame = pd.read_csv(TESTS / "r" / "models.csv")
+    grade = pd.cut(frame["y"], [0, 2, 2.5, 3.5, 5, 99], right=False, labels=False)
+    return frame.assign(long=frame["pt"] > 1.5, grade=grade)
 
 
 def fit_kind(data, kind, terms, **options):
     from engine.fitting import fit
 
-    formula, arguments = KINDS[kind]
+    formula, arguments = EVERY_KIND[kind]
     return fit(data, formula.format(terms), **arguments, **options)

@@ -61,6 +61,10 @@ def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str
             return f"Remove the interactions of {column}", model.uncrossing(column)
         case "classical_errors":
             return "Use classical standard errors", replace(model, se="classical", cluster=None)
+        case "ordinal":
+            from engine.families import with_family
+
+            return "They are in order: use an ordinal model", with_family(model, "ordinal")
         case "suggested_family" if model.outcome.column in data.kinds:
             from engine.families import FAMILIES, suggested_family, with_family
 

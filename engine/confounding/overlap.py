@@ -6,8 +6,8 @@ import pandas as pd
 
 from .. import progress
 from ..arrays import Mask
+from ..data.steps import FilterRows
 from ..inference.comparison import group_rows, groups
-from ..prepare.steps import FilterRows
 from .change_in_estimate import ChangeInEstimate
 
 

@@ -12,9 +12,7 @@ from pandas.api import types
 
 from .. import progress
 from ..errors import CovaryError
-from ..model.spec import quoted
-from ..prepare.steps import ORDER_WORDS, Compute
-from ..text import count, listing, plain
+from ..text import count, listing, plain, quoted
 from . import dates, numbers, precision
 from .dataset import Dataset
 from .doubts import is_dated, mostly_numbers
@@ -23,6 +21,7 @@ from .notes import Fix, Note, quotes
 from .numbers import matches, total
 from .ordering import ordered
 from .questions import stray_zeros
+from .steps import ORDER_WORDS, Compute
 from .table import Table
 
 _MOST_LEVELS, _MOST_FIXES = 1000, 12

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from ..prepare.steps import Confirm, Step
 from .dataset import Dataset
 from .notes import Fix, Note
+from .steps import Confirm, Step
 
 
 class Doubt(Note):

@@ -9,16 +9,6 @@ import pandas as pd
 import pyarrow as pa
 
 from .. import progress
-from ..prepare.steps import (
-    ORDER_WORDS,
-    Confirm,
-    DropRows,
-    ReadDates,
-    RecodeCells,
-    SetMissing,
-    SetType,
-    Step,
-)
 from ..text import count, listing, plain
 from . import dates, numbers
 from .dataset import Dataset
@@ -31,6 +21,7 @@ from .numbers import matches, total
 from .ordering import are_bands
 from .questions import about_cells, about_last_rows
 from .spellings import alike, merging
+from .steps import ORDER_WORDS, Confirm, DropRows, ReadDates, RecodeCells, SetMissing, SetType, Step
 from .words import SUMMARY
 
 _MOST_IN_SCALE, _MOST_SUMMARY_ROWS, _MOST_TO_DROP = 8, 5, 100

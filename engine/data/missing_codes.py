@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from ..prepare.steps import Confirm, SetMissing
 from ..text import count, listing, plain
 from .doubt import Doubt
 from .notes import Fix, quote, quotes
+from .steps import Confirm, SetMissing
 from .words import NO_ANSWER, unanswered
 
 _HIGH_CODE = re.compile(r"9+[6-9]|9|7{2,}|8{2,}|9{2,}\.9+")

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..prepare.steps import Step
 from ..text import listing
 from .options import ReadOptions
+from .steps import Step
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..prepare.steps import Confirm, DropRows, ReadNumbers, RenameLevels, SetType, Step
 from ..text import count, listing
 from . import numbers
 from .dataset import Dataset
@@ -21,6 +20,7 @@ from .levels import level_counts
 from .notes import Fix, quote, quotes
 from .numbers import matches, total
 from .options import DECIMALS, ReadOptions
+from .steps import Confirm, DropRows, ReadNumbers, RenameLevels, SetType, Step
 from .words import SUMMARY
 
 _TWOFOLD = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"

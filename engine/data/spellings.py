@@ -5,14 +5,13 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from ..prepare.edit import with_note
-from ..prepare.recode import order_levels, rename_levels
-from ..prepare.steps import Confirm, OrderLevels, RenameLevels
 from .dataset import Dataset
+from .edit import order_levels, rename_levels, with_note
 from .levels import level_counts
 from .notes import Fix, Note, quote, quotes
 from .options import ReadOptions
 from .ordering import ordered
+from .steps import Confirm, OrderLevels, RenameLevels
 from .words import likeness, unanswered
 
 _ABBREVIATED = (("yes", "no"), ("female", "male"), ("true", "false"))

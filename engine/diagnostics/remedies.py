@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import Analysis
+from ..data.edit import free_name
+from ..data.steps import Compute, Cut, Rescale, Winsorise
 from ..diagram.diagram import Edge
 from ..diagram.notation import parse_diagram
 from ..diagram.study import with_diagram
@@ -15,11 +17,9 @@ from ..families import with_family
 from ..fitting import fit_alike, fit_model
 from ..inference.comparison import groups
 from ..model.fit import Fit
-from ..model.spec import ModelSpec, Shape, StandardErrors, Variable, quoted
-from ..prepare.edit import free_name
+from ..model.spec import ModelSpec, Shape, StandardErrors, Variable
 from ..prepare.recipe import prepare
-from ..prepare.steps import Compute, Cut, Rescale, Winsorise
-from ..text import listing
+from ..text import listing, quoted
 from .assumptions import checks_for
 from .check import Assumption
 from .collinearity import closest_partner

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ..analysis import Analysis
+from ..data.steps import Rescale, Winsorise
 from ..errors import CovaryError
-from ..prepare.steps import Rescale, Winsorise
 from .diagram import Diagram, Edge
 from .notation import diagram_text, parse_diagram
 from .paths import Paths

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..data.dataset import Dataset, as_dataset
+from ..data.edit import column_of
 from ..errors import CovaryError
-from ..prepare.edit import column_of
 
 FENCE = 3.0
 GAP_SHARE = 0.25

@@ -5,10 +5,10 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..data.dataset import Dataset
+from ..data.edit import without_empty_levels
+from ..data.steps import Cut, SetType
 from ..errors import CovaryError
-from ..prepare.edit import without_empty_levels
 from ..prepare.recipe import apply_step
-from ..prepare.steps import Cut, SetType
 
 MOST_GROUPS = 30
 

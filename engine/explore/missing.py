@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..data.dataset import Dataset, as_dataset
+from ..data.steps import RowStep, Step
 from ..model.sample import complete_rows
 from ..prepare.recipe import Trace, trace
-from ..prepare.steps import RowStep, Step
 
 
 @dataclass(frozen=True)

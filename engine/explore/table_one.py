@@ -11,8 +11,8 @@ import pandas as pd
 from .. import progress
 from ..arrays import Floats, Ints
 from ..data.dataset import Dataset, as_dataset
+from ..data.edit import column_of
 from ..errors import CovaryError
-from ..prepare.edit import column_of
 from ..text import count, listing
 from .groups import MOST_GROUPS, as_groups, finite, grouping, is_categorical, summarisable
 

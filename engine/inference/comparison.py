@@ -221,7 +221,8 @@ def effect_weights(
     layout, column = fit.layout, compared.column
     terms: tuple[Term, ...] = fit.spec.terms_with(column)
     varying = [name for name in fit.spec.partners(column) if name not in (values or {})]
-    frame, shares = fit.frame.iloc[:1], np.ones(1)
+    frame = fit.frame.iloc[:1]
+    shares: Floats = np.ones(1)
     if varying:
         rows = averaged_rows(fit, compared, varying) if rows is None else rows
         frame = fit.frame.loc[rows, varying]

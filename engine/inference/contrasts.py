@@ -87,7 +87,8 @@ def wald_result(fit: Fit, chi_square: float, df: int) -> JointTest:
 
 
 def holm(p_values: Sequence[float] | Floats) -> Floats:
-    """Holm's adjusted P values; missing ones stay missing and are not counted."""
+    """Holm's adjusted P values; missing ones stay missing and are not counted. statsmodels' own collects all
+    garbage on each call."""
     values = np.array(p_values, float)
     order = np.argsort(values)[: np.isfinite(values).sum()]
     values[order] = np.minimum(np.maximum.accumulate(values[order] * np.arange(len(order), 0, -1)), 1)

@@ -31,8 +31,8 @@ from ..inference.contrasts import Estimate, JointTest, contrast, contrasts, wald
 from ..inference.term_tests import joint_test
 from ..model.fit import Fit
 from ..model.refit import Refits
-from ..model.spec import Term, quoted, term_columns
-from ..text import listing
+from ..model.spec import Term, term_columns
+from ..text import listing, quoted
 from .margins import Margins
 
 

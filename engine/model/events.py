@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..data.dataset import Dataset
+from ..data.steps import Confirm
 from ..data.words import are_plain_answers, leaning, yes_level
-from ..prepare.steps import Confirm
 
 # Under such a name a "yes" most likely marks the rows without the event; under the wider set, it may.
 _MARKS_CENSORED = re.compile(r"cnsr|censor(ed)?\b|\b(alive|living|surviv(ed|or|es?)|free)\b")

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast, get_args
 
 from ..errors import CovaryError
-from ..text import listing, plain
-from .spec import Expansion, ModelSpec, Term, Transform, Variable, quoted, tidy
+from ..text import listing, plain, quoted
+from .spec import Expansion, ModelSpec, Term, Transform, Variable, tidy
 
 MOST_TERMS = 500
 T = TypeVar("T")

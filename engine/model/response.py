@@ -107,9 +107,10 @@ def events(column: str, spec: ModelSpec, data: Dataset, frame: pd.DataFrame, sca
     levels = present if len(present) > 1 else list(as_factor(data[column]).cat.categories)
     event = tuple(level_named(value, column, data) for value in spec.event)
     if not event and len(levels) > 2:
-        raise unsuited(
+        raise CovaryError(
             f"{column} has {len(levels)} values ({listing(levels)}). Choose which of them is the event.",
-            column,
+            column=column,
+            ways_out=("suggested_family",) if spec.status else ("suggested_family", "ordinal"),
         )
     if not event:
         event = (default_event(column, levels, data, spec.status is not None).level,)

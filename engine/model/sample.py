@@ -110,6 +110,12 @@ def complete_rows(data: Dataset, columns: Iterable[str]) -> tuple[Mask, dict[str
     return keep, lost
 
 
+def _keep_freed_memory() -> None:
+    """Once a large block has been freed, glibc stops handing smaller ones back to the system. Asking again
+    for each batch's temporaries would take as long as the arithmetic. The block is never touched."""
+    np.empty(30 << 20, np.uint8)
+
+
 def resamples(
     rows: int, reps: int, seed: int, clusters: Ints | None = None, size: int | None = None
 ) -> Iterator[Floats]:
@@ -119,9 +125,7 @@ def resamples(
     """
     if not 2 <= reps <= MOST_RESAMPLES or seed < 0:
         raise CovaryError(f"Choose 2 to {MOST_RESAMPLES:,} resamples and a seed of 0 or more.")
-    # Once a large block has been freed, glibc stops handing each batch's temporaries back to the system.
-    # Asking for them again would take as long as the arithmetic.
-    np.empty(30 << 20, np.uint8)
+    _keep_freed_memory()
     generator = np.random.default_rng(seed)
     units, size = rows if clusters is None else int(clusters.max()) + 1, size or max(1, CACHED // rows)
     for done in range(0, reps, size):

@@ -1,6 +1,5 @@
 """What a model is, apart from any data: frozen, hashable and JSON-serialisable."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations, product
@@ -20,13 +19,6 @@ class Shape:
 
     name: Transform | Expansion
     args: tuple[float, ...] = ()
-
-
-def quoted(column: str) -> str:
-    """A column's name as a formula spells it."""
-    if re.fullmatch(r"[^\W\d_][\w.]*", column):
-        return column
-    return "`" + column.replace("\\", "\\\\").replace("`", "\\`") + "`"
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Preparing data by a recipe of steps."""
 
-from .recipe import prepare as apply_steps
-from .steps import (
+from ..data.steps import (
     Change,
     Compute,
     Confirm,
@@ -20,6 +19,7 @@ from .steps import (
     SetType,
     Winsorise,
 )
+from .recipe import prepare as apply_steps
 
 __all__ = [
     "Change",

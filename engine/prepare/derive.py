@@ -4,10 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.dataset import Dataset
-from ..errors import CovaryError
-from ..model.shapes import interval_names
-from ..text import count
-from .edit import (
+from ..data.edit import (
     column_of,
     naming_rows,
     with_column,
@@ -16,11 +13,14 @@ from .edit import (
     with_note,
     without_empty_levels,
 )
+from ..data.steps import Change, Compute, Cut, Rescale, Winsorise
+from ..errors import CovaryError
+from ..model.shapes import interval_names
+from ..text import count
 from .evaluate import evaluate
 from .formulas import step_value
 from .resolve import Typed
 from .rounding import minus, quantiles
-from .steps import Change, Compute, Cut, Rescale, Winsorise
 from .tree import Call, columns_in, walk
 
 MAX_GROUPS = 200

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from .parse import parse_expression
-from .steps import (
+from ..data.steps import (
     Change,
     Compute,
     Confirm,
@@ -18,6 +17,7 @@ from .steps import (
     Step,
     Winsorise,
 )
+from .parse import parse_expression
 from .tree import columns_in
 
 

@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from .. import progress
+from ..data import edit, steps
 from ..data.dataset import Dataset, as_dataset
+from ..data.steps import Step
 from ..errors import CovaryError
-from . import derive, recode, rows, steps
-from .steps import Step
+from . import derive, recode, rows
 
 _ACTIONS: dict[type, Callable[[Any, Dataset], Dataset]] = {
     steps.SetType: recode.set_type,
@@ -19,8 +20,8 @@ _ACTIONS: dict[type, Callable[[Any, Dataset], Dataset]] = {
     steps.SetLabel: recode.set_label,
     steps.SetMissing: recode.set_missing,
     steps.RecodeCells: recode.recode_cells,
-    steps.RenameLevels: recode.rename_levels,
-    steps.OrderLevels: recode.order_levels,
+    steps.RenameLevels: edit.rename_levels,
+    steps.OrderLevels: edit.order_levels,
     steps.ReadNumbers: recode.read_numbers,
     steps.Confirm: recode.confirm,
     steps.FilterRows: rows.filter_rows,

@@ -10,34 +10,31 @@ import pyarrow as pa
 
 from ..data.dataset import Dataset
 from ..data.dates import parse_dates
-from ..data.levels import as_factor
-from ..data.numbers import respelled
-from ..errors import CovaryError
-from ..text import listing, plain
-from .edit import (
+from ..data.edit import (
     column_of,
     naming_rows,
     with_column,
     with_label,
-    with_levels,
     with_note,
     without_empty_levels,
 )
-from .evaluate import by_level, level_codes
-from .resolve import iso_date
-from .steps import (
+from ..data.levels import as_factor
+from ..data.numbers import respelled
+from ..data.steps import (
     FACTS,
     ORDER_WORDS,
     Confirm,
-    OrderLevels,
     ReadDates,
     ReadNumbers,
     RecodeCells,
-    RenameLevels,
     SetLabel,
     SetMissing,
     SetType,
 )
+from ..errors import CovaryError
+from ..text import listing, plain
+from .evaluate import by_level, level_codes
+from .resolve import iso_date
 
 
 def _text(values: pd.Series) -> pd.Series:
@@ -170,34 +167,6 @@ def set_missing(step: SetMissing, data: Dataset) -> Dataset:
         data, column, values.mask(coded), data.codes.get(column), data.value_labels.get(column)
     )
     return without_empty_levels(data, [column] if data.kinds[column] == "factor" else [])
-
-
-def _noting_absent(data: Dataset, column: str, named: list[str], levels: pd.Index) -> Dataset:
-    if absent := [f"“{level}”" for level in named if level not in levels]:
-        return with_note(data, f"{column} has no level {listing(absent, word='or')}, though a step names it.")
-    return data
-
-
-def rename_levels(step: RenameLevels, data: Dataset) -> Dataset:
-    values, renamed = as_factor(column_of(data, step.column, "factor", "text")), dict(step.names)
-    if not all(name.strip() for name in renamed.values()):
-        raise CovaryError(f"A level of {step.column} would have no name. Name it, or treat it as missing.")
-    old = values.cat.categories
-    places, levels = pd.factorize(pd.Index([renamed.get(level, level) for level in old], dtype="str"))
-    merged = pd.Categorical.from_codes(np.append(places, -1)[values.cat.codes.to_numpy()], levels)
-    # A merged level has no one stored code, so the factor keeps its codes only through a pure renaming.
-    codes = {renamed.get(level, level): code for level, code in data.codes.get(step.column, {}).items()}
-    result = with_column(
-        data, step.column, pd.Series(merged, index=values.index), codes if len(levels) == len(old) else None
-    )
-    return _noting_absent(result, step.column, list(renamed), old)
-
-
-def order_levels(step: OrderLevels, data: Dataset) -> Dataset:
-    values = as_factor(column_of(data, step.column, "factor", "text"))
-    old = values.cat.categories
-    levels = dict.fromkeys([*(level for level in step.levels if level in old), *old])
-    return _noting_absent(with_levels(data, step.column, values, levels), step.column, list(step.levels), old)
 
 
 def confirm(step: Confirm, data: Dataset) -> Dataset:

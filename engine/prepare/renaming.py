@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from ..analysis import Analysis, NamedModel, Setting
+from ..data.steps import RenameLevels, Step
 from ..model.spec import ModelSpec
 from .recipe import Trace
-from .steps import RenameLevels, Step
 
 COMPARED_LEVEL = Setting[tuple[str, str] | None]("comparison.level", None)  # a column and its level
 

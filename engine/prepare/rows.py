@@ -6,12 +6,12 @@ import numpy as np
 
 from ..arrays import Mask
 from ..data.dataset import Dataset
+from ..data.edit import with_note, without_empty_levels
+from ..data.steps import DropRows, FilterExpression, FilterRows
 from ..errors import CovaryError
 from ..text import count, listing
-from .edit import with_note, without_empty_levels
 from .evaluate import evaluate
 from .formulas import step_value
-from .steps import DropRows, FilterExpression, FilterRows
 
 
 def _keep(data: Dataset, rows: Mask) -> Dataset:

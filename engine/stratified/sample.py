@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..data.dataset import Dataset
+from ..data.edit import free_name
 from ..errors import CovaryError
 from ..families import family_named
 from ..fitting import fit_model
@@ -16,7 +17,6 @@ from ..inference.contrasts import Estimate, contrast
 from ..model.fit import Fit
 from ..model.sample import complete_rows
 from ..model.spec import ModelSpec, Shape, Variable
-from ..prepare.edit import free_name
 from .strata import Cuts, strata_of, stratifiers
 
 _LARGEST_REGRESSION = 40_000_000  # rows times strata

@@ -7,9 +7,9 @@ import pandas as pd
 
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
+from ..data.steps import Cut
 from ..errors import CovaryError
 from ..prepare.derive import cut_levels
-from ..prepare.steps import Cut
 from ..text import listing
 
 MOST_STRATA = 200

@@ -1,36 +1,116 @@
-"""Imports run one way, the first page is light, and the wheel lists every package."""
+"""Imports run one way, a model's insides stay inside, the first page is light, and the wheel is whole."""
 
 import ast
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
+from pathlib import Path
 
 import pytest
 
 import engine
 from tests.support import ROOT
 
+CORE = ("engine/model/", "engine/families/", "engine/fitting.py")
+PRIVATE_MODULES = (
+    "basis design gram likelihood notes partial_likelihood separation solver statistics subspace subsets"
+)
+PRIVATE_NAMES = {"likelihood", "reduced_likelihood", "space", "working", "uses_t", "has_leverage"}
 
-def imported(folder):
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((path.name, alias.name.split(".")[0]) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and not node.level:
-                yield path.name, node.module.split(".")[0]
+
+def sources(*folders):
+    for folder in folders:
+        for path in sorted((ROOT / folder).rglob("*.py")):
+            yield path.relative_to(ROOT), ast.parse(path.read_text(encoding="utf-8"))
+
+
+def imports(path, tree):
+    """The full name of everything that a file imports, wherever in it."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            package = path.parts[: len(path.parts) - node.level] if node.level else ()
+            yield from (".".join(filter(None, (*package, node.module, each.name))) for each in node.names)
+
+
+def trespasses(path, tree):
+    """Where a file reads a model's insides, or asks which family it is."""
+    private = [f"engine.model.{name}." for name in PRIVATE_MODULES.split()]
+    private += [f"engine.families.{each.stem}." for each in (ROOT / "engine" / "families").glob("*.py")]
+    yield from (name for name in imports(path, tree) if f"{name}.".startswith(tuple(private)))
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and (text := ast.unparse(node)) != "st.space":
+            inside = node.attr in PRIVATE_NAMES or text.endswith(("fit.design", f".design.{node.attr}"))
+            if inside or (text.endswith("family.name") and "scripts" not in path.parts):
+                yield f"{node.lineno}: {text}"
+        elif isinstance(node, ast.Compare):
+            sides = [node.left, *node.comparators]
+            named = any(isinstance(side, ast.Constant | ast.Tuple | ast.Set) for side in sides)
+            if named and any(
+                ast.unparse(side).endswith(("family", "family.name", "family.title")) for side in sides
+            ):
+                yield f"{node.lineno}: {ast.unparse(node)}"
 
 
 @pytest.mark.parametrize(
     ("folder", "banned"),
     [
-        ("engine", {"ui", "pages", "engine", "covary", "streamlit", "plotly", "pickle"}),
+        ("engine", {"ui", "pages", "covary", "streamlit", "plotly", "pickle"}),
         ("ui", {"pages", "covary", "pickle"}),
         ("ui/views", {"streamlit"}),
         ("ui/export", {"streamlit"}),
     ],
 )
 def test_imports_run_one_way(folder, banned):
-    assert [pair for pair in imported(folder) if pair[1] in banned] == []
+    found = [(path, name) for path, tree in sources(folder) for name in imports(path, tree)]
+    assert [pair for pair in found if pair[1].split(".")[0] in banned] == []
+
+
+def test_the_engine_imports_itself_relatively():
+    nodes = (node for _, tree in sources("engine") for node in ast.walk(tree))
+    statements = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    assert [text for text in statements if text.split()[1].split(".")[0] == "engine"] == []
+
+
+@pytest.mark.parametrize(
+    ("folder", "below"),
+    [("data", ""), ("model", "data"), ("families", "data model"), ("inference", "data model fitting")],
+)
+def test_the_core_is_in_layers(folder, below):
+    names = (name for path, tree in sources(f"engine/{folder}") for name in imports(path, tree))
+    used = {name.split(".")[1] for name in names if name.startswith("engine.")}
+    assert used <= {"arrays", "errors", "progress", "text", folder, *below.split()}
+
+
+def test_the_engine_has_no_import_circle():
+    trees = {".".join(path.with_suffix("").parts): (path, tree) for path, tree in sources("engine")}
+
+    def module_of(name):
+        package = name.rpartition(".")[0]
+        return next((each for each in (name, package, f"{package}.__init__") if each in trees), None)
+
+    graph = {name: {module_of(each) for each in imports(*source)} for name, source in trees.items()}
+    order = list(TopologicalSorter(graph).static_order())  # raises on a circle, and names it
+    assert order.index("engine.model.fit") < order.index("engine.families.__init__")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "fit.space.kept",
+        "model.design.matrix",
+        "design = result.fit.design",
+        "fit.likelihood",
+        "spec.family == 'cox'",
+        "NAMES[fit.family.name]",
+        "from ..model import solver",
+        "from ..families.cox import CoxFit",
+    ],
+)
+def test_a_trespass_is_seen(code):
+    assert list(trespasses(Path("engine/mediation/pte.py"), ast.parse(code)))
 
 
 def test_the_first_page_loads_no_statistical_library():

@@ -9,11 +9,11 @@ import pytest
 import engine as cv
 from engine.analysis import Analysis
 from engine.data.dataset import as_dataset
+from engine.data.steps import RenameLevels
 from engine.examples import EXAMPLES
 from engine.inference.comparison import exposure_effect
 from engine.prepare.recipe import trace
 from engine.prepare.renaming import with_recipe
-from engine.prepare.steps import RenameLevels
 from engine.study import Study
 from ui.views.blocks import Finding
 from ui.views.comparison import LEVEL, comparison_of

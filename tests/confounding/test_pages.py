@@ -8,9 +8,9 @@ import pytest
 from engine.analysis import Analysis
 from engine.confounding.overlap import covariate_overlap
 from engine.data.read import read_table
+from engine.data.steps import FilterRows
 from engine.examples import EXAMPLES, example
 from engine.model.formula import parse_formula
-from engine.prepare.steps import FilterRows
 from engine.study import Study
 from tests.driving import Visit
 from tests.support import KINDS, TESTS

@@ -7,9 +7,9 @@ import streamlit as st
 
 from engine.analysis import Analysis
 from engine.data import limits
+from engine.data.steps import DropRows, SetMissing
 from engine.examples import EXAMPLES
 from engine.model.spec import ModelSpec, Variable
-from engine.prepare.steps import DropRows, SetMissing
 from engine.project import save_project
 from engine.study import Study
 from tests.driving import Visit

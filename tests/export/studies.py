@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis import Analysis
+from engine.data import steps
 from engine.data.dataset import Dataset, as_dataset
 from engine.model.spec import ModelSpec, Variable
-from engine.prepare import steps
 from engine.study import Study
 from tests.support import TESTS, fit_kind
 from ui.views.confounding.choices import TIME

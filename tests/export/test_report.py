@@ -10,10 +10,10 @@ from PIL import Image
 
 from engine import progress
 from engine.analysis import Analysis, NamedModel
+from engine.data import steps
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from engine.fitting import fit
-from engine.prepare import steps
 from engine.study import Study
 from tests.export.studies import AWKWARD_STUDY, VARIED
 from ui.export import images

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from engine.analysis import Analysis
+from engine.data import steps
 from engine.data.dataset import Dataset, as_dataset
 from engine.data.read import read_file
-from engine.prepare import steps
 from engine.prepare.evaluate import days
 from engine.prepare.resolve import FUNCTIONS
 from engine.study import Study

@@ -1,12 +1,9 @@
-import pandas as pd
 import pytest
 
 from engine.data.dataset import as_dataset
-from tests.support import TESTS
+from tests.support import model_frame
 
 
 @pytest.fixture(scope="session")
 def data():
-    """Simulated by tests/r/models.R, with missing values and tied times."""
-    frame = pd.read_csv(TESTS / "r" / "models.csv")
-    return as_dataset(frame.assign(long=frame["pt"] > 1.5))
+    return as_dataset(model_frame())

@@ -118,7 +118,9 @@ def test_the_unit_is_chosen_once_for_every_page():
 def test_two_values_of_a_curve_are_chosen_and_taken_back():
     study = study_of("fev", "fev ~ rcs(log(age), 4) + sex", "age")
     visit = Visit("fev", study.analysis, page="model").set("comparison.values", "6 25")
-    assert "at age 25 years than at 6 years" in visit.text and "does not reach 25" in visit.text
+    assert (
+        "at age 25 years than at 6 years" in visit.text and "comparing 25 with 6 extrapolates" in visit.text
+    )
     assert "age (25 vs 6 years)" in visit.go("influence").text
     for wrong in ("7", "7 7", "0 5"):
         assert visit.set("comparison.values", wrong).errors

@@ -10,7 +10,8 @@ from engine.errors import CovaryError
 from engine.inference.adjusted import adjusted_means
 from engine.inference.term_tests import term_tests
 from engine.model.formula import formula_of, parse_formula
-from engine.model.spec import ModelSpec, Variable, quoted
+from engine.model.spec import ModelSpec, Variable
+from engine.text import quoted
 from tests.support import KINDS, fit_kind
 
 kinds = pytest.mark.parametrize("kind", KINDS)

@@ -14,7 +14,7 @@ from engine.inference.bootstrap import bootstrap, bootstrap_estimate
 from engine.model import refit as refitting
 from engine.model.refit import Refits
 from engine.model.sample import resamples
-from tests.support import KINDS, fit_kind
+from tests.support import EVERY_KIND, fit_kind
 
 
 def refitted(model, weights):
@@ -33,7 +33,7 @@ def large(monkeypatch):
     return lambda: [monkeypatch.setattr(f"engine.{module}.LARGE", 0) for module in modules]
 
 
-kinds = pytest.mark.parametrize("kind", KINDS)
+kinds = pytest.mark.parametrize("kind", EVERY_KIND)
 
 
 @pytest.fixture(params=["small", "large"])

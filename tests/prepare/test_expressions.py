@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from engine.data.dataset import Dataset, as_dataset
 from engine.errors import CovaryError
-from engine.model.spec import quoted
 from engine.prepare import Change, Compute, Cut, FilterExpression, Rescale, Winsorise, apply_steps
 from engine.prepare.parse import parse_expression
 from engine.prepare.tree import Column
+from engine.text import quoted
 from tests.support import from_r
 
 R = from_r("prepare")

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis import Analysis, NamedModel, Trial
+from engine.data import steps
 from engine.data.dataset import Dataset, as_dataset
 from engine.data.notes import Fix, Note
 from engine.data.options import ReadOptions
 from engine.model.spec import ModelSpec, Variable
-from engine.prepare import steps
 
 ROW = np.arange(60)
 FRAME = pd.DataFrame(

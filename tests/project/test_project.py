@@ -14,12 +14,13 @@ from engine import project
 from engine.analysis import Analysis
 from engine.data import limits
 from engine.data.dataset import Dataset
+from engine.data.steps import Confirm, ReadNumbers, Step
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
-from engine.model.spec import ModelSpec
+from engine.families import FAMILIES
+from engine.model.spec import ModelSpec, Variable
 from engine.new_data import applied, check_new_data
 from engine.prepare import DropRows, FilterExpression
-from engine.prepare.steps import Confirm, ReadNumbers, Step
 from engine.project import open_project, save_project
 from engine.study import Study
 from tests.project import sample
@@ -73,7 +74,7 @@ SETTING = st.recursive(
 ANALYSES = st.builds(
     Analysis,
     recipe=st.lists(st.from_type(Step), max_size=6).map(tuple),
-    model=st.none() | st.from_type(ModelSpec),
+    model=st.none() | st.builds(replace, st.from_type(ModelSpec), family=st.sampled_from(list(FAMILIES))),
     diagram=TEXT,
     settings=st.dictionaries(TEXT, SETTING, max_size=3),
 )
@@ -82,6 +83,12 @@ ANALYSES = st.builds(
 @given(datasets())
 def test_data_come_back_as_saved(data):
     assert_same(open_project(save_project(data, Analysis())).data, data)
+
+
+def test_a_kind_of_model_that_is_not_registered_is_refused():
+    analysis = Analysis(model=ModelSpec(Variable("y"), family="probit"))
+    with pytest.raises(CovaryError, match="a kind of model that this Covary lacks"):
+        open_project(save_project(None, analysis))
 
 
 @given(ANALYSES)

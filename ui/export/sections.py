@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from engine.data.steps import DropRows, RowStep
 from engine.explore.missing import row_flow
-from engine.prepare.steps import DropRows, RowStep
 from engine.study import Study
 from engine.text import listing
 from ui.views.blocks import Block, Finding, Table

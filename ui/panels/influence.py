@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import streamlit as st
 
 from engine.analysis import Analysis
+from engine.data.steps import DropRows
 from engine.errors import CovaryError
 from engine.influence.dfbeta import Influence
 from engine.influence.refits import worst
-from engine.prepare.steps import DropRows
 from engine.study import Study
 from engine.text import count, plain
 from ui import controls, navigation, show, state

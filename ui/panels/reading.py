@@ -13,8 +13,8 @@ from engine import progress
 from engine.data.notes import Fix
 from engine.data.options import DECIMALS, ENCODINGS, MOST_HEADER_ROWS, SEPARATORS, Decided, ReadOptions
 from engine.data.read import read_file
+from engine.data.steps import DropRows
 from engine.errors import CovaryError
-from engine.prepare.steps import DropRows
 from engine.study import Study
 from engine.text import count
 from ui import controls, progress_bar, state

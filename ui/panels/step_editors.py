@@ -6,12 +6,12 @@ from typing import Any
 
 import streamlit as st
 
+from engine.data import steps
+from engine.data.steps import Step
 from engine.errors import CovaryError
-from engine.prepare import steps
 from engine.prepare.derive import MAX_GROUPS
 from engine.prepare.recode import not_numbers
 from engine.prepare.resolve import iso_date
-from engine.prepare.steps import Step
 from engine.text import count, listing
 from ui import controls
 from ui.panels.step_form import Form, Unfinished

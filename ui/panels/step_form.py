@@ -7,9 +7,9 @@ from typing import Any
 import streamlit as st
 
 from engine.data.dataset import Dataset, Kind
+from engine.data.edit import free_name
+from engine.data.steps import Step
 from engine.data.units import split_unit
-from engine.prepare.edit import free_name
-from engine.prepare.steps import Step
 from engine.text import plain
 from ui import controls
 from ui.controls import column_options, typed_numbers

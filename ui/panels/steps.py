@@ -7,9 +7,9 @@ from functools import partial
 import streamlit as st
 
 from engine.analysis import Analysis
+from engine.data.steps import RowStep, Step
 from engine.errors import CovaryError
 from engine.prepare.renaming import with_recipe
-from engine.prepare.steps import RowStep, Step
 from engine.study import Study
 from ui import controls, show, state
 from ui.markdown import literal

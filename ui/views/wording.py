@@ -136,7 +136,7 @@ def sides(fit: Fit, compared: Comparison) -> Sides:
 def adjusted_for(fit: Fit, besides: Collection[str]) -> str:
     """`adjusted for age and sex`: the model's other predictors and strata. Empty if it has none."""
     others = [name for name in dict.fromkeys((*fit.spec.predictors, *fit.spec.strata)) if name not in besides]
-    most = 6 if len(others) > 8 else 8  # never "and 1 more"
+    most = 6 if len(others) > 8 else 8
     return f"adjusted for {listing(map(fit.data.label, others), most)}" if others else ""
 
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from engine.data import steps
 from engine.data.dataset import Dataset
-from engine.prepare import steps
 from engine.prepare.derive import cut_levels
 from engine.prepare.formulas import step_tree
 from engine.prepare.recipe import Stage

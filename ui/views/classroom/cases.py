@@ -6,13 +6,13 @@ from typing import Any
 
 from engine.analysis import Analysis
 from engine.confounding.change_in_estimate import change_in_estimate
+from engine.data.steps import FilterRows
 from engine.examples import EXAMPLES
 from engine.fitting import fit
 from engine.inference.comparison import exposure_effect
 from engine.mediation.natural_effects import natural_effects
 from engine.mediation.pte import mediation
 from engine.model.formula import parse_formula
-from engine.prepare.steps import FilterRows
 from engine.stratified import mantel_haenszel
 from engine.study import Study
 from ui.views import numbers

@@ -7,11 +7,11 @@ import pandas as pd
 
 from engine.analysis import Analysis, StudyDesign
 from engine.data.dataset import Dataset
+from engine.data.steps import Confirm, Rescale, RowStep, SetLabel, Winsorise
 from engine.errors import CovaryError
 from engine.model.spec import ModelSpec
 from engine.prepare.lineage import touched_column
 from engine.prepare.recipe import Stage, Trace, trace
-from engine.prepare.steps import Confirm, Rescale, RowStep, SetLabel, Winsorise
 from engine.study import Study
 from engine.text import count, listing
 from ui.views.blocks import Block, Finding, Note, Table, cautions

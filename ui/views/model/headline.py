@@ -4,6 +4,7 @@ from math import isnan, log
 
 import numpy as np
 
+from engine.confounding.scope import range_notes
 from engine.errors import CovaryError
 from engine.inference.adjusted import adjusted_contrasts
 from engine.inference.compare import nonlinearity_test
@@ -19,7 +20,6 @@ from engine.inference.contrasts import Estimate, JointTest, wald_test
 from engine.inference.term_tests import joint_test, overall_test
 from engine.model.fit import Fit
 from engine.model.shapes import AFFINE
-from engine.text import listing, plain
 from ui.views import numbers, sentences, wording
 from ui.views.blocks import Block, Finding, cautions
 from ui.views.effects import (
@@ -45,7 +45,7 @@ def headline(fit: Fit, compared: Comparison | None, case_control: bool) -> list[
     else:
         found = [] if fit.spec.partners(column) else [_one_estimate(fit, compared, case_control)]
     found += modified_finding(fit, compared) if fit.spec.partners(column) else []
-    return [*found, *cautions([*_extrapolation(fit, compared), *fit.notes])]
+    return [*found, *cautions([*range_notes(fit, compared), *fit.notes])]
 
 
 def _one_estimate(fit: Fit, compared: Comparison, case_control: bool) -> Finding:
@@ -146,19 +146,6 @@ def _line_scale(fit: Fit, column: str) -> str:
     """A curve of log(x) is tested against a line in log(x)."""
     bent = any(shape.name not in AFFINE for shape in fit.layout.coder(column).transforms)
     return f" in {inner_label(fit, column)}" if bent else ""
-
-
-def _extrapolation(fit: Fit, compared: Comparison) -> list[str]:
-    column = compared.column
-    if compared.per is not None or groups(fit, column):
-        return []
-    low, high = fit.frame[column].min(), fit.frame[column].max()
-    outside = [plain(value) for value in (compared.low, compared.high) if not low <= value <= high]
-    note = (
-        f"The comparison is an extrapolation: {fit.data.label(column)} runs from {low:.5g} to {high:.5g} in "
-        f"these rows, and does not reach {listing(outside, word='or')}."
-    )
-    return [note] if outside else []
 
 
 def _without_exposure(fit: Fit) -> Finding:

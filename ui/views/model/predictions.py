@@ -121,9 +121,12 @@ def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
         effects.capital(fit.data.title(variable)),
         f"{title}, with {numbers.level(fit.spec.confidence)} CI",
     ]
-    cells = pd.DataFrame(
-        [(row.label, numbers.interval(row.estimate, row.low, row.high)) for row in rows], columns=heads
-    )
+    texts = [[numbers.fixed(each, places) for each in row] for row in limits]
+    intervals = [
+        "{} ({} to {})".format(*text) if np.isfinite(value) else "no estimate"
+        for text, value in zip(texts, values, strict=True)
+    ]
+    cells = pd.DataFrame(zip(labels, intervals, strict=True), columns=heads)
     exact = table.drop(columns=["statistic", "p_value"]) * factor
     return [
         finding,
@@ -147,7 +150,7 @@ def _contrasts(asked: Standardising, time: float | None, factor: float, unit: st
                 numbers.interval(ratio.estimate, ratio.conf_low, ratio.conf_high, True),
             )
         )
-    what = "Risk" if unit == "%" else "Rate"
+    what = "Risk" if unit == "%" else "Rate" if fit.spec.exposure_time else "Count"
     in_units = {"%": ", percentage points", "": ""}.get(unit, f" {unit}")
     level = numbers.level(fit.spec.confidence)
     heads = [

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Mask
-from ..data.dataset import Dataset
 from ..errors import CovaryError
 from ..text import count, listing
+from .dataset import Dataset
+from .levels import as_factor
+from .steps import OrderLevels, RenameLevels
 
 T = TypeVar("T")
 _KIND_WORDS = {"numeric": "numbers", "factor": "categories", "date": "dates", "text": "text"}
@@ -89,3 +91,31 @@ def naming_rows(data: Dataset, rows: Mask) -> str:
     """`2 rows (7 and 31)`."""
     numbers = data.frame.index[rows]
     return f"{count(len(numbers), 'row')} ({listing(numbers.tolist(), most=5)})"
+
+
+def rename_levels(step: RenameLevels, data: Dataset) -> Dataset:
+    values, renamed = as_factor(column_of(data, step.column, "factor", "text")), dict(step.names)
+    if not all(name.strip() for name in renamed.values()):
+        raise CovaryError(f"A level of {step.column} would have no name. Name it, or treat it as missing.")
+    old = values.cat.categories
+    places, levels = pd.factorize(pd.Index([renamed.get(level, level) for level in old], dtype="str"))
+    merged = pd.Categorical.from_codes(np.append(places, -1)[values.cat.codes.to_numpy()], levels)
+    # A merged level has no one stored code, so the factor keeps its codes only through a pure renaming.
+    codes = {renamed.get(level, level): code for level, code in data.codes.get(step.column, {}).items()}
+    result = with_column(
+        data, step.column, pd.Series(merged, index=values.index), codes if len(levels) == len(old) else None
+    )
+    return noting_absent(result, step.column, list(renamed), old)
+
+
+def order_levels(step: OrderLevels, data: Dataset) -> Dataset:
+    values = as_factor(column_of(data, step.column, "factor", "text"))
+    old = values.cat.categories
+    levels = dict.fromkeys([*(level for level in step.levels if level in old), *old])
+    return noting_absent(with_levels(data, step.column, values, levels), step.column, list(step.levels), old)
+
+
+def noting_absent(data: Dataset, column: str, named: list[str], levels: pd.Index) -> Dataset:
+    if absent := [f"“{level}”" for level in named if level not in levels]:
+        return with_note(data, f"{column} has no level {listing(absent, word='or')}, though a step names it.")
+    return data

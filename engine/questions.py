@@ -10,19 +10,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..answers import Answer, Question, about_values
-from ..arrays import Mask
-from ..data.dataset import Dataset
-from ..data.doubt import is_confirmed
-from ..data.levels import as_factor, level_counts
-from ..data.notes import quote
-from ..families import has_event, takes, with_family
-from ..prepare.edit import free_name
-from ..prepare.steps import Compute, Confirm, SetType
-from ..text import count, listing
-from .coding import level_named
-from .events import default_event, words_of
-from .spec import ModelSpec, Variable, quoted
+from .answers import Answer, Question, about_values
+from .arrays import Mask
+from .data.dataset import Dataset
+from .data.doubt import is_confirmed
+from .data.edit import free_name
+from .data.levels import as_factor, level_counts
+from .data.notes import quote
+from .data.steps import Compute, Confirm, SetType
+from .families import has_event, takes, with_family
+from .model.coding import level_named
+from .model.events import default_event, words_of
+from .model.spec import ModelSpec, Variable
+from .text import count, listing, quoted
 
 _MOST_OFFERED = 3
 _TIME = "(?:time|days?|weeks?|months?|years?|yrs?)"
@@ -242,6 +242,8 @@ def _coded_categories(data: Dataset, spec: ModelSpec, mediators: tuple[str, ...]
         if column in shaped or not (counts := _codes(data, column)):
             continue
         model = with_family(spec, "logistic") if column == spec.outcome.column else None
+        ranked = with_family(spec, "ordinal")
+        ordered = [Answer("Ordered categories", (SetType(column, "factor"),), ranked)] if model else []
         values = listing(counts) if len(counts) <= 6 else f"{len(counts)} whole numbers"
         first, second, third, *_ = counts
         yield Question(
@@ -251,6 +253,7 @@ def _coded_categories(data: Dataset, spec: ModelSpec, mediators: tuple[str, ...]
             "These results treat it as a quantity.",
             (
                 Answer("Categories", (SetType(column, "factor"),), model),
+                *ordered,
                 Answer("A quantity", (Confirm(column, "quantity"),)),
             ),
         )
