@@ -9,9 +9,9 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
+from ..data.rounding import quantiles
 from ..data.words import spelled_as
 from ..errors import CovaryError
-from ..prepare.rounding import quantiles
 from ..text import count, listing, plain
 from . import shapes
 from .spec import ModelSpec, Shape, Variable

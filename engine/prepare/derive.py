@@ -13,6 +13,7 @@ from ..data.edit import (
     with_note,
     without_empty_levels,
 )
+from ..data.rounding import minus, quantiles
 from ..data.steps import Change, Compute, Cut, Rescale, Winsorise
 from ..errors import CovaryError
 from ..model.shapes import interval_names
@@ -20,7 +21,6 @@ from ..text import count
 from .evaluate import evaluate
 from .formulas import step_value
 from .resolve import Typed
-from .rounding import minus, quantiles
 from .tree import Call, columns_in, walk
 
 MAX_GROUPS = 200

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from engine.data.dataset import Dataset
+from engine.data.steps import RowStep
 from engine.prepare.recipe import Stage
-from engine.prepare.steps import RowStep
 from engine.prepare.tree import Call, Column, Node, columns_in, walk
 from ui.export.scripts import recipe
 from ui.export.scripts.datafile import DataFile, has_guards, row_column, written_name

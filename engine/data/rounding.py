@@ -8,8 +8,8 @@ written into the expression's tree, so that the exported scripts follow it too.
 import numpy as np
 
 from ..arrays import Floats
-from ..data.dataset import Dataset
-from .tree import Call, Column, Node, Number, call, columns_in, walk
+from ..prepare.tree import Call, Column, Node, Number, call, columns_in, walk
+from .dataset import Dataset
 
 # The relative error that a few operations leave, and the most digits of a short decimal.
 TOLERANCE, DIGITS = 2e-15, 10
