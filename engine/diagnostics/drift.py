@@ -14,12 +14,12 @@ from .residuals import term_words
 DRIFT_LIMIT = 1.5
 
 
-def contrast_width(fit: Fit, term: Term, coefficients: Floats) -> float:
-    """With these coefficients for a term, the gap between its furthest groups that are not rare, or its 10th
-    and 90th percentiles. Given (coefficients, sets), the widest of the gaps."""
-    estimated = [fit.layout.columns[at] in fit.columns for at in fit.layout.places([term])]
-    effects = fit.layout.encode(fit.frame, terms=[term])[:, estimated] @ coefficients
-    share = 0.01 if all(fit.groups(variable.column) for variable in term) else 0.1
+def contrast_width(fit: Fit, terms: list[Term], coefficients: Floats) -> float:
+    """With these coefficients for some terms, the gap between their furthest groups that are not rare, or
+    their 10th and 90th percentiles. Given (coefficients, sets), the widest of the gaps."""
+    estimated = [fit.layout.columns[at] in fit.columns for at in fit.layout.places(terms)]
+    effects = fit.layout.encode(fit.frame, terms=terms)[:, estimated] @ coefficients
+    share = 0.01 if all(fit.groups(variable.column) for term in terms for variable in term) else 0.1
     width, whole = np.ptp(np.quantile(effects, [share, 1 - share], axis=0), axis=0), np.ptp(effects, axis=0)
     return float(np.where(width > 1e-9 * whole, width, whole).max())
 

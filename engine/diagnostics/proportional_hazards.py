@@ -67,7 +67,7 @@ def cox_zph(fit: Fit) -> Proportionality:
     rows, stretch = [], np.ptp(np.quantile(g, [0.1, 0.9]))
     for term, at in places.items():
         test, slope = tested(span[:, at])
-        width = contrast_width(fit, term, np.linalg.lstsq(span[:, at], slope)[0])
+        width = contrast_width(fit, [term], np.linalg.lstsq(span[:, at], slope)[0])
         rows.append((*test, np.exp(np.minimum(width * stretch, 100))))
     names, parts = pd.Index(map(term_name, places), name="term"), ["statistic", "df", "p_value"]
     events = fit.rows[found.rows]

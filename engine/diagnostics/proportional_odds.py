@@ -16,7 +16,7 @@ from ..families import with_family
 from ..fitting import fit_alike
 from ..influence.target import same_coefficients
 from ..model.fit import Fit
-from ..model.spec import ModelSpec, term_name
+from ..model.spec import ModelSpec, Term, term_columns, term_name
 from .check import Check, chance_level, unjudged
 from .collinearity import term_places
 from .drift import contrast_width, drift_check
@@ -66,6 +66,17 @@ def _stacked(fit: Fit, cuts: Sequence[Fit]) -> tuple[Floats, Floats]:
     return estimates, (rows := np.hstack(pulls)).T @ rows
 
 
+def _together(terms: list[Term]) -> dict[str, list[Term]]:
+    """A product is judged with the terms that it contains, and a power with its variable. Apart, their
+    changes would depend on where zero lies, and largely cancel."""
+    named = {frozenset(term_columns(term)): term_name(term) for term in terms}
+    return {
+        name: [term for term in terms if term_columns(term) <= columns]
+        for columns, name in named.items()
+        if not any(columns < other for other in named)
+    }
+
+
 def brant_test(fit: Fit) -> Brant:
     """Test proportional odds by term. Clusters are allowed for, if the fit has them."""
     if "proportional_odds" not in fit.checks:
@@ -86,8 +97,8 @@ def brant_test(fit: Fit) -> Brant:
         raise CovaryError("No odds ratio can be estimated at two cuts, so there are none to compare.")
 
     def tested(coefficients: Sequence[int]) -> tuple[float, int, float]:
-        places = np.arange(estimates.size).reshape(estimates.shape)
-        pairs = [pair for at in coefficients for pair in pairwise(places[known[:, at], at])]
+        cells = np.arange(estimates.size).reshape(estimates.shape)
+        pairs = [pair for at in coefficients for pair in pairwise(cells[known[:, at], at])]
         if not pairs:
             return np.nan, 0, np.nan
         low, high = np.transpose(pairs)
@@ -99,10 +110,10 @@ def brant_test(fit: Fit) -> Brant:
         return statistic, df, special.chdtrc(df, statistic)
 
     changes = np.nan_to_num([high - low for low, high in combinations(estimates, 2)]).T
-    rows = {
-        term_name(term): (*tested(at.tolist()), np.exp(min(contrast_width(fit, term, changes[at]), 100)))
-        for term, at in term_places(fit).items()
-    }
+    rows, places = {}, term_places(fit)
+    for name, terms in _together(list(places)).items():
+        at = np.concatenate([places[term] for term in terms])
+        rows[name] = (*tested(at.tolist()), np.exp(min(contrast_width(fit, terms, changes[at]), 100)))
     parts = ["statistic", "df", "p_value"]
     tests = pd.DataFrame(list(rows.values()), pd.Index(rows, name="term"), [*parts, "drift"])
     return Brant(cuts, tests[tests["df"] > 0], pd.Series(tested(range(len(fit.names))), parts))

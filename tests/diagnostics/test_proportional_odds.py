@@ -52,6 +52,13 @@ def test_units_do_not_matter():
     pd.testing.assert_frame_equal(checked(frame.assign(a=frame["a"] * 1e7)).table, checked(frame).table)
 
 
+@pytest.mark.parametrize("formula", ["y ~ x * a", "y ~ x + a + I(a^2)"])
+def test_nor_does_the_origin_beside_a_product_or_a_power(formula):
+    frame = graded(500)
+    moved = checked(frame.assign(a=frame["a"] + 60), formula)
+    pd.testing.assert_frame_equal(moved.table, checked(frame, formula).table, rtol=1e-4)
+
+
 def test_few_and_many_cuts():
     frame = graded(600)
     assert "only one cut" in checked(frame.assign(y=frame["y"] > 1)).finding
