@@ -8,13 +8,14 @@ import pandas as pd
 from engine.analysis import Analysis
 from engine.data import steps
 from engine.data.dataset import Dataset, as_dataset
+from engine.fitting import fit
 from engine.model.spec import ModelSpec, Variable
 from engine.study import Study
 from tests.support import TESTS, fit_kind
 from ui.views.confounding.choices import TIME
 
 FEW_RESAMPLES = {"adjustment.resamples": 5}
-HOSTILE = 'x"); stop("ran") # \\ `y` {0} <<z>> $a$\nimport os'
+HOSTILE = 'x"); stop("ran") # \\ `y` {0} {{ 7 * 7 }} {% raw %} {# evil::f() $a$\n#% endif\nimport os'
 
 
 def _awkward():
@@ -112,6 +113,8 @@ def _models():
             gb=np.cos(row),
             none=np.where((frame["k"] == 0) & (row % 2 == 0), 5, row % 3 == 0),
             thin=np.where(np.isin(row, thin), "t", "a"),
+            stage=pd.qcut(frame["y"], 3, ["mild", "moderate", "advanced"]),
+            income=1000 * frame["x"],
         )
     )
 
@@ -124,6 +127,11 @@ def _study(kind, terms, exposure, mediators=(), settings=None, design="observati
     settings = FEW_RESAMPLES | (settings or {})
     analysis = Analysis(model=model, exposure=exposure, mediators=mediators, design=design, settings=settings)
     return Study(MODELS, analysis)
+
+
+def _ordinal(formula, exposure, mediators=(), resamples=3, **options):
+    model, settings = fit(MODELS, formula, "ordinal", **options).spec, {"adjustment.resamples": resamples}
+    return Study(MODELS, Analysis(model=model, exposure=exposure, mediators=mediators, settings=settings))
 
 
 def _bias_corrected(study):
@@ -166,4 +174,6 @@ VARIED = {
     "cox_numeric": _study("breslow", "rcs(x, 3) + g", "x"),
     "cox_cut": _study("cox", "cut(x, 50) + s", "x"),
     "cox_alone": _study("cox", "b", "b"),
+    "ordinal": _ordinal("stage ~ b + g + income", "b", ("m",)),
+    "ordinal_modified": _ordinal("grade ~ s * x + w + twice", "s", cluster="site"),
 }  # fmt: skip

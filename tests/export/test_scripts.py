@@ -59,6 +59,8 @@ def check_model(made, fit):
     close(table.dropna(how="all"), fit.coefficients.dropna(how="all"))
     assert dfbetas.index.astype(int).tolist() == fit.rows.tolist()
     np.testing.assert_allclose(dfbetas.dropna(axis=1, how="all"), influence(fit).dfbetas, atol=2e-6)
+    if fit.thresholds is not None:
+        close(np.ravel(made["thresholds"]), fit.thresholds["estimate"])
 
 
 def check_change(made, change):

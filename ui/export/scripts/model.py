@@ -105,4 +105,4 @@ class Model:
 
     @property
     def may_separate(self) -> bool:
-        return bool(self.fit.family.bounds)
+        return self.fit.family.outcome != "measurement"

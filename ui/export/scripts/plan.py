@@ -63,7 +63,8 @@ class Contrast:
         )
         if modifiers := fit.spec.partners(exposure):
             rows = averaged_over(fit, self.compared, self.conditional.rows)
-            said += f" It differs by {listing(modifiers)}, so it is averaged over {rows}."
+            said += f" It differs by {listing(modifiers)}, so it is averaged over {rows}"
+            said += ", weighted by time at risk." if fit.spec.exposure_time else "."
         return said
 
     @property
@@ -137,13 +138,15 @@ class Plan:
         return any(not each.conditional.rows.all() for each in self.contrasts)
 
 
-def _contrast(measure: Estimand, standardised: Estimand | None) -> Contrast:
-    return Contrast(measure, None if standardised is measure else standardised)
+def _contrast(estimand: Estimand, standardised: Estimand | None) -> Contrast:
+    return Contrast(estimand, None if standardised is estimand else standardised)
 
 
 def _change(study: Study) -> Contrast:
-    measure = study.cached(conditional, study.fit, comparison_of(study))
-    return _contrast(measure, study.cached(marginal, measure, study.analysis.design, follow_up_end(study))[0])
+    estimand = study.cached(conditional, study.fit, comparison_of(study))
+    return _contrast(
+        estimand, study.cached(marginal, estimand, study.analysis.design, follow_up_end(study))[0]
+    )
 
 
 def _mediated(study: Study) -> Mediated:

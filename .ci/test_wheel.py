@@ -1,0 +1,50 @@
+"""The installed wheel, used from a folder that is not the checkout."""
+
+import subprocess
+import sys
+from importlib.metadata import files
+from pathlib import Path
+
+import pytest
+
+from tests.browsing import Tab, chromium, free_port, serving
+from tests.support import ROOT
+
+COVARY = str(Path(sys.executable).with_name("covary"))
+
+
+def test_the_engine_imports(tmp_path):
+    code = """
+import covary.engine as cv
+assert "site-packages" in cv.__file__ and all(getattr(cv, name) for name in cv.__all__)
+print(round(cv.fit(cv.example("fev"), "fev ~ smoke + age").coefficients.loc["smoke[yes]", "estimate"], 3))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == "-0.209"
+
+
+def test_a_report_is_written(tmp_path):
+    subprocess.run([COVARY, "report", "birthwt", "-o", "report.html"], cwd=tmp_path, check=True)
+    assert "−429" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("ending", "call"), [("R", "coxph("), ("py", "PHReg(")])
+def test_a_script_is_written(ending, call, tmp_path):
+    subprocess.run([COVARY, "report", "rotterdam", "-o", f"script.{ending}"], cwd=tmp_path, check=True)
+    assert call in (tmp_path / f"script.{ending}").read_text(encoding="utf-8")
+
+
+def test_every_template_is_installed():
+    folder = Path("ui", "export", "scripts", "templates")
+    installed = {Path(*file.parts[1:]) for file in files("covary") if file.parts[0] == "covary"}
+    own = {path.relative_to(ROOT) for path in (ROOT / folder).rglob("*") if path.is_file()}
+    assert own and own <= installed
+
+
+def test_the_app_opens_a_file_for_the_first_browser_only(tmp_path):
+    (tmp_path / "mine.csv").write_text("dose,response\n1,2.1\n2,3.9\n3,6.2\n4,7.8\n")
+    port = free_port()
+    command = [COVARY, "mine.csv", "--port", str(port), "--no-browser"]
+    with serving(command, port, cwd=tmp_path) as (address, _), chromium() as browser:
+        tab = Tab(browser, f"{address}/model").type("Formula", "response ~ dose")
+        assert "1.94" in tab.text and "Deploy" not in tab.page.content()
+        assert "needs data" in Tab(browser, f"{address}/model").text
