@@ -1,4 +1,4 @@
-"""Names for the array types used throughout, and slabs of arrays that stay in the processor's cache."""
+"""Names for the array types used throughout, slabs that stay in the processor's cache, and cut points."""
 
 from typing import Any
 
@@ -16,3 +16,10 @@ def slabs(length: int, breadth: int) -> list[slice]:
     """Runs along one axis of an array, each of which fits the cache with `breadth` along the other."""
     size = max(1, CACHED // max(breadth, 1))
     return [slice(start, start + size) for start in range(0, length or 1, size)]
+
+
+def quantiles(x: Floats, groups: int) -> Floats:
+    """The points (R's type 7) that cut x into equal groups. One that falls on a row is that row's value."""
+    values = np.sort(x)
+    place, remainder = np.divmod((len(values) - 1) * np.arange(1, groups), groups)
+    return values[place] + (values[place + (remainder > 0)] - values[place]) * remainder / groups

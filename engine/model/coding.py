@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, quantiles
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
-from ..data.rounding import quantiles
 from ..data.words import spelled_as
 from ..errors import CovaryError
 from ..text import count, listing, plain

@@ -82,7 +82,7 @@ class Sample:
     def count(self, rows: Mask) -> int:
         return int(np.count_nonzero(rows))
 
-    def mean(self, values: Floats, rows: Mask | None = None) -> Floats:
+    def mean(self, values: Floats | Mask, rows: Mask | None = None) -> Floats:
         """Of (rows,) or (rows, columns), over all or some rows."""
         return (values if rows is None else values[rows]).mean(axis=0)
 

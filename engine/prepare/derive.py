@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ..arrays import quantiles
 from ..data.dataset import Dataset
 from ..data.edit import (
     column_of,
@@ -13,7 +14,6 @@ from ..data.edit import (
     with_note,
     without_empty_levels,
 )
-from ..data.rounding import minus, quantiles
 from ..data.steps import Change, Compute, Cut, Rescale, Winsorise
 from ..errors import CovaryError
 from ..model.shapes import interval_names
@@ -21,6 +21,7 @@ from ..text import count
 from .evaluate import evaluate
 from .formulas import step_value
 from .resolve import Typed
+from .rounding import minus
 from .tree import Call, columns_in, walk
 
 MAX_GROUPS = 200

@@ -14,8 +14,8 @@ import pandas as pd
 from ..arrays import Floats
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
-from ..data.rounding import decimal, minus, plus, tied
 from .resolve import Typed, iso_date
+from .rounding import decimal, minus, plus, tied
 from .tree import Call, Column, Node, Number, Text
 
 DAYS_A_YEAR = 365.25

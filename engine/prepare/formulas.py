@@ -1,12 +1,12 @@
 """The steps that are expressions underneath, however they were entered."""
 
 from ..data.dataset import Dataset
-from ..data.rounding import as_typed
 from ..data.steps import COMPARISON_WORDS, Change, Compute, FilterExpression, FilterRows
 from ..errors import CovaryError
 from ..text import count
 from .parse import parse_expression
 from .resolve import Typed, convert, resolve
+from .rounding import as_typed
 from .tree import Column, Node, Number, Text, call
 
 Formula = FilterRows | FilterExpression | Change | Compute

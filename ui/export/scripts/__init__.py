@@ -3,7 +3,7 @@
 from math import e
 from typing import Literal
 
-from engine.data.rounding import DIGITS, TOLERANCE
+from engine.prepare.rounding import DIGITS, TOLERANCE
 from engine.study import Study
 from engine.text import listing
 from ui.export.scripts.data import Data

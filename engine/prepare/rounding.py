@@ -8,8 +8,8 @@ written into the expression's tree, so that the exported scripts follow it too.
 import numpy as np
 
 from ..arrays import Floats
-from ..prepare.tree import Call, Column, Node, Number, call, columns_in, walk
-from .dataset import Dataset
+from ..data.dataset import Dataset
+from .tree import Call, Column, Node, Number, call, columns_in, walk
 
 # The relative error that a few operations leave, and the most digits of a short decimal.
 TOLERANCE, DIGITS = 2e-15, 10
@@ -43,13 +43,6 @@ def tied(x: Floats) -> Floats:
     values = np.unique(x)
     is_new = np.r_[True, np.diff(values) > TOLERANCE * np.abs(values[1:])] | ~np.isfinite(values)
     return x if is_new.all() else values[is_new][np.searchsorted(values[is_new], x, side="right") - 1]
-
-
-def quantiles(x: Floats, groups: int) -> Floats:
-    """The points (R's type 7) that cut x into equal groups. One that falls on a row is that row's value."""
-    values = np.sort(x)
-    place, remainder = np.divmod((len(values) - 1) * np.arange(1, groups), groups)
-    return values[place] + (values[place + (remainder > 0)] - values[place]) * remainder / groups
 
 
 def as_typed(tree: Node, data: Dataset) -> Node:
