@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from importlib.metadata import files
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -35,9 +35,11 @@ def test_a_script_is_written(ending, call, tmp_path):
 
 def test_every_template_is_installed():
     folder = Path("ui", "export", "scripts", "templates")
-    installed = {Path(*file.parts[1:]) for file in files("covary") if file.parts[0] == "covary"}
-    own = {path.relative_to(ROOT) for path in (ROOT / folder).rglob("*") if path.is_file()}
-    assert own and own <= installed
+    installed = Path(sysconfig.get_path("purelib"), "covary")
+    own, shipped = (
+        {path.relative_to(top) for path in (top / folder).rglob("*")} for top in (ROOT, installed)
+    )
+    assert own and own == shipped
 
 
 def test_the_app_opens_a_file_for_the_first_browser_only(tmp_path):

@@ -2,9 +2,9 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.ext import Extension
@@ -33,7 +33,7 @@ class _StatementLines(Extension):
 
 class _Environment(Environment):
     @staticmethod
-    def concat(printed: Any) -> Code:  # type: ignore[override]
+    def concat(printed: Iterable[str]) -> Code:
         """What a block has printed is code too."""
         return Code("".join(printed))
 
