@@ -35,13 +35,14 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     part = controls.switch(
         "Show", Setting("mediation.part", "explained", navigation=True), parts, label_visibility="collapsed"
     )
-    if part == "natural" and fit.supports("natural_effects"):
+    natural = part == "natural" and fit.supports("natural_effects")
+    if natural:
         controls.toggle(
             "Exposure × mediator interaction",
             natural_effects.INTERACTION,
             help="Lets the mediator's effect on the outcome depend on the exposure.",
         )
-    if part != "readings" and not resampling.is_quick(study):
+    if (natural or part == "explained") and not resampling.is_quick(study):
         controls.toggle(
             "Bootstrap the intervals", resampling.BOOTSTRAP, help="With this much data it takes a while."
         )

@@ -12,14 +12,16 @@ from .marginal_hazard import StandardisedSurvival
 
 def averaged_over(fit: Fit, compared: Comparison, rows: Mask | None = None) -> str:
     """Whom an average is about: `all 654 rows`, or `the 65 rows with smoking`. By default the rows
-    are those of the comparison's single figure."""
+    are those of the comparison's single figure. Rows with a time at risk are not counted, since it can be
+    split into any number of them."""
     used = fit.sample.count(averaged_rows(fit, compared) if rows is None else rows)
+    counted = "rows" if fit.spec.exposure_time else count(used, "row")
     if used == fit.n or not groups(fit, compared.column):
-        return f"all {count(used, 'row')}"
+        return f"all {counted}"
     every = used == fit.sample.count(group_rows(fit, compared.column, compared.high))
     label, name = fit.data.label(compared.column), compared.high_name
     which = f"with {label}" if name.casefold() == "yes" and "?" not in label else f"where {label} is {name}"
-    return f"the {count(used, 'row')} {which}{'' if every else ' that have a counterpart'}"
+    return f"the {counted} {which}{'' if every else ' that have a counterpart'}"
 
 
 def averaging_notes(estimand: Estimand, modifiers: Sequence[str]) -> tuple[str, ...]:

@@ -56,7 +56,7 @@ def is_common(fit: Fit, design: StudyDesign) -> bool | None:
         return None
     y = fit.response.y
     if categories := fit.response.categories:
-        above = fit.sample.mean(y[:, None] > np.arange(1, len(categories)))
+        above = fit.sample.mean(np.greater.outer(y, np.arange(1, len(categories))) * 1.0)
         return bool((np.minimum(above, 1 - above) >= _COMMON).any())
     return design != "case_control" and bool(fit.sample.mean(y) >= _COMMON)
 

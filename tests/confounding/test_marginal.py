@@ -104,7 +104,8 @@ def test_sums_on_a_grid_equal_those_over_all_pairs():
 def test_with_a_modifier_the_average_is_over_the_exposed(key, data, formula, exposure):
     change = change_in_estimate(fit(data, formula), exposure)
     assert [change.marginal.estimate, change.marginal.std_error] == approx(R[key], rel=2e-5)
-    assert f"{(data[exposure] == 'yes').sum()} rows with {exposure}" in change.notes[0]
+    counted = "" if "offset" in formula else f"{(data[exposure] == 'yes').sum()} "
+    assert f"the {counted}rows with {exposure}" in change.notes[0]
 
 
 def test_the_e_value_of_a_modified_rate_is_that_of_the_standardised_ratio():

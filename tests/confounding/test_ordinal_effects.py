@@ -94,12 +94,16 @@ def test_the_pages_and_the_report_speak_of_categories(frame):
     visit = Visit(model.data, analysis, page="confounding")
     assert "odds ratio for a higher category of grade" in visit.text and "No verdicts" in visit.text
     assert "Being above a cut" in visit.set("confounding.part", "unmeasured").text
-    assert "marker" in visit.go("mediation").text and "odds ratio for a higher category" in visit.text
+    assert (
+        "only a rough guide" in visit.go("mediation").text
+        and "odds ratio for a higher category" in visit.text
+    )
     assert "not available for an ordinal model" in visit.set("mediation.part", "natural").errors[0]
     assert "its own ordinal model" in visit.go("stratified").text and "bc/n" not in visit.text
     assert "higher category" in visit.go("subgroups").text and "Events" not in visit.text
     assert "Odds of a higher category are relative" in visit.go("interactions").text
     assert "not available for an ordinal model" in visit.set("interactions.part", "scale").text
+    assert "from 1 (poor) to 4 (excellent)" in visit.go("explore").set("explore.part", "candidates").text
     (methods,) = (each for each in document(visit.study).sections if each.title == "Methods")
     text = " ".join(part.text for part in methods.parts)
     assert "proportional odds) regression" in text and "poor < fair < good < excellent" in text

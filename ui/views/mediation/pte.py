@@ -108,6 +108,8 @@ def _finding(result: Mediation, interval: Interval) -> Finding:
         text = f"{who} {verb} for more than the whole {association}: {share}.{reach(proportion)}"
     else:
         text = f"{who} {verb} for {share} of the {association}.{reach(proportion)}"
+    if result.standardised is None and not fit.family.collapsible:
+        text += " This is only a rough guide, since it includes non-collapsibility."
     return Finding(text, detail)
 
 
