@@ -10,10 +10,10 @@ import pytest
 from jinja2 import FileSystemLoader, UndefinedError
 
 from engine.analysis import Analysis
+from engine.data import steps
 from engine.data.dataset import as_dataset
 from engine.families import FAMILIES
 from engine.model.spec import ModelSpec, Variable
-from engine.prepare import steps
 from engine.study import Study
 from tests.export.running import runner
 from tests.export.studies import VARIED
