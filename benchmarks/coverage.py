@@ -18,9 +18,9 @@ from engine.arrays import Floats
 from engine.confounding.estimand import conditional
 from engine.confounding.marginal import marginal
 from engine.fitting import fit
-from engine.inference.contrasts import Estimate
 from engine.mediation.natural_effects import natural_effects
 from engine.mediation.pte import mediation
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 
 START, DIRECT, MEDIATOR, COVARIATE = -0.5, 0.6, 0.7, 0.8

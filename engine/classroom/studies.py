@@ -9,7 +9,8 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..data.dataset import Dataset, as_dataset
-from ..inference.contrasts import Estimate, coefficient_place, estimate_table
+from ..inference.contrasts import coefficient_place
+from ..model.estimates import Estimate, estimate_table
 from ..model.fit import Fit
 from ..model.refit import Refits
 

@@ -10,7 +10,7 @@ import pandas as pd
 from ..analysis import StudyDesign
 from ..errors import CovaryError
 from ..inference.comparison import Comparison
-from ..inference.contrasts import Estimate
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from .covariates import all_but, covariate_name, design_named
 from .estimand import Estimand, conditional, percent_change

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..inference.bootstrap import bootstrap_estimate, failure_notes
 from ..inference.comparison import effect_gradient
-from ..inference.contrasts import COLUMNS
+from ..model.estimates import COLUMNS
 from ..model.refit import Refits
 from ..model.spec import Term, term_columns
 from .change_in_estimate import ChangeInEstimate, Shift

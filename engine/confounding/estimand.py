@@ -14,7 +14,8 @@ from ..errors import CovaryError
 from ..fitting import fit_alike
 from ..inference.bootstrap import replicate
 from ..inference.comparison import Comparison, averaged_rows, comparison, effect_gradient
-from ..inference.contrasts import Estimate, contrast
+from ..inference.contrasts import contrast
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.refit import Refits
 from ..model.scenario import Scenario

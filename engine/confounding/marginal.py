@@ -13,7 +13,8 @@ from ..analysis import StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import groups
-from ..inference.contrasts import Estimate, contrast
+from ..inference.contrasts import contrast
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.scenario import Scenario
 from .estimand import Effect, Estimand, average

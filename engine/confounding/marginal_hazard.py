@@ -14,8 +14,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..inference.comparison import group_rows
-from ..inference.contrasts import Estimate, estimate_from
 from ..model.baseline import Baseline
+from ..model.estimates import Estimate, estimate_from
 from ..model.fit import Fit
 from ..model.scenario import Scenario
 from .convolution import Gridded

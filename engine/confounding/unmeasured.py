@@ -10,7 +10,7 @@ from ..analysis import StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import Comparison, effect_gradient
-from ..inference.contrasts import Estimate, critical_value
+from ..model.estimates import Estimate, critical_value
 from ..model.fit import Fit
 from .covariates import all_but, covariate_name, design_named
 from .estimand import conditional

@@ -11,7 +11,8 @@ import pandas as pd
 from ..errors import CovaryError
 from ..inference.compare import shared_comparisons
 from ..inference.comparison import Comparison, comparisons, effect_gradient
-from ..inference.contrasts import JointTest, estimate_table, joint_result
+from ..inference.contrasts import JointTest, joint_result
+from ..model.estimates import estimate_table
 from ..model.fit import Fit
 from ..model.follow_up import follow_up_times, split_at
 from ..model.spec import term_columns

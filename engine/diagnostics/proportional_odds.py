@@ -79,8 +79,7 @@ def _together(terms: list[Term]) -> dict[str, list[Term]]:
 
 def brant_test(fit: Fit) -> Brant:
     """Test proportional odds by term. Clusters are allowed for, if the fit has them."""
-    if "proportional_odds" not in fit.checks:
-        raise CovaryError(f"Brant's test is for an ordinal model, not {fit.family.a_model}.")
+    fit.require("cuts")
     if len(fit.response.categories) < 3:
         raise CovaryError(
             "With two categories there is only one cut, so the odds cannot differ between cuts."

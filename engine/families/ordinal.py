@@ -107,6 +107,16 @@ class _Point:
         stiffness = self.tally * self.repulsion * (1 + self.repulsion)
         return np.diag(self.by_threshold(*self.bends)) + gaps.T * stiffness @ gaps
 
+    @property
+    def settled_scores(self) -> Floats:
+        """The weighted residuals after one more step of the thresholds. Under separation the true score is so
+        small that what is left of their error would hide it."""
+        if np.isnan(self.thresholds).any():
+            return self.eta * np.nan
+        step = np.r_[0, np.linalg.solve(self.threshold_information, self.threshold_score), 0]
+        above, below = self.bends
+        return self.weights * self.residuals + above * step[1:][self.codes] + below * step[self.codes]
+
     def shared(self, columns: Floats) -> Floats:
         """Minus the information between the thresholds and the slopes of (columns, rows)."""
         above, below = self.bends
@@ -167,7 +177,7 @@ class ProportionalOdds(Likelihood):
     def derivatives(self, working: Floats, curvature: bool = True) -> tuple[Floats, Floats | None]:
         scores, bends = [], []
         for point in self.points(working):
-            scores.append(point.weights * point.residuals @ self.matrix)
+            scores.append(point.settled_scores @ self.matrix)
             bends += [self._curvature(point)] if curvature else []
         return np.array(scores), np.array(bends) if curvature else None
 
@@ -195,7 +205,7 @@ class OrdinalFit(Fit):
         outcome="ordered",
         respond=ordered_categories,
         likelihood=ProportionalOdds,
-        features=frozenset(),
+        features=frozenset({"cuts"}),
         checks=("linearity", "proportional_odds", "collinearity", "independence"),
         residual="probability-scale residual",
         outlier_residual="deviance residual",

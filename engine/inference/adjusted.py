@@ -12,10 +12,10 @@ from ..arrays import Floats, Mask
 from ..errors import CovaryError
 from ..model import shapes
 from ..model.baseline import Baseline, Survival
+from ..model.estimates import estimate_from, estimate_table
 from ..model.fit import Fit
 from ..model.scenario import Scenario, standardised_means
 from .comparison import Value, check_predictor, comparisons, groups, settled_value
-from .contrasts import estimate_from, estimate_table
 from .survival import survival_limits
 
 _CURVE_TIMES = 100

@@ -9,10 +9,10 @@ from scipy import special
 
 from ..arrays import Floats
 from ..errors import CovaryError
+from ..model.estimates import COLUMNS, Estimate, critical_value
 from ..model.fit import Fit
 from ..model.refit import Refits, weightings_at_once
 from ..text import UpperBound, count
-from .contrasts import COLUMNS, Estimate, critical_value
 
 Interval = Literal["percentile", "normal", "bias_corrected"]
 

@@ -12,6 +12,7 @@ from scipy import special
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..fitting import fit_alike, fit_model
+from ..model.estimates import COLUMNS, Estimate
 from ..model.fit import Fit
 from ..model.refit import Refits
 from ..model.spec import Variable
@@ -24,7 +25,7 @@ from .comparison import (
     groups,
     readable_comparisons,
 )
-from .contrasts import COLUMNS, Estimate, JointTest, contrast, joint_result, wald_test
+from .contrasts import JointTest, contrast, joint_result, wald_test
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ import pandas as pd
 from ..arrays import Floats, Mask
 from ..errors import CovaryError
 from ..model.coding import level_named
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.spec import Term
 from ..text import count, listing
-from .contrasts import Estimate, contrast
+from .contrasts import contrast
 
 Value = float | str
 

@@ -10,7 +10,7 @@ from scipy import special
 
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..model.estimates import COLUMNS, Estimate, critical_value, estimate_from, estimate_table  # noqa: F401 GOING
+from ..model.estimates import Estimate, estimate_from, estimate_table
 from ..model.fit import Fit
 from ..text import listing
 

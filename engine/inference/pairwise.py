@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import CovaryError
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from .comparison import Comparison, Value, check_predictor, effect_weights, groups
-from .contrasts import Estimate, JointTest, contrast, contrasts, holm, wald_test
+from .contrasts import JointTest, contrast, contrasts, holm, wald_test
 
 Adjustment = Literal["holm", "bonferroni", "none"]
 MOST_PAIRED = 20

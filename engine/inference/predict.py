@@ -8,12 +8,13 @@ import pandas as pd
 
 from ..errors import CovaryError
 from ..model.baseline import Baseline
+from ..model.estimates import critical_value
 from ..model.fit import Fit
 from ..model.scenario import bound_offset, rows_gradient
 from ..text import listing
 from .adjusted import checked_time, curve_times, on_outcome_scale, survival_table
 from .comparison import Value, check_predictor, settled_value, typical_values
-from .contrasts import contrasts, critical_value
+from .contrasts import contrasts
 
 _GRID = 80
 

@@ -10,7 +10,8 @@ from .. import progress
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..fitting import refit_without
-from ..inference.contrasts import Estimate, contrast, critical_value
+from ..inference.contrasts import contrast
+from ..model.estimates import Estimate, critical_value
 from ..model.fit import Fit
 from .benchmark import expected_rows
 from .dfbeta import influence

@@ -10,7 +10,7 @@ import pandas as pd
 from .. import progress
 from ..errors import CovaryError
 from ..fitting import refit_without
-from ..inference.contrasts import COLUMNS, Estimate
+from ..model.estimates import COLUMNS, Estimate
 from ..model.fit import Fit
 from .dfbeta import Influence, influence
 from .target import Target, target_estimate

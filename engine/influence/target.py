@@ -5,7 +5,8 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import Comparison, effect_gradient
-from ..inference.contrasts import Estimate, coefficient_place, contrast
+from ..inference.contrasts import coefficient_place, contrast
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.spec import term_columns
 

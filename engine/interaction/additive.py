@@ -11,7 +11,8 @@ from ..analysis import StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import Comparison, Value
-from ..inference.contrasts import Estimate, JointTest, contrast, contrasts
+from ..inference.contrasts import JointTest, contrast, contrasts
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.scenario import standardised_means
 from .effects import Modification, modification

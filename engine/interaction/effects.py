@@ -27,8 +27,9 @@ from ..inference.comparison import (
     quartiles,
     settled_value,
 )
-from ..inference.contrasts import Estimate, JointTest, contrast, contrasts, wald_result
+from ..inference.contrasts import JointTest, contrast, contrasts, wald_result
 from ..inference.term_tests import joint_test
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.refit import Refits
 from ..model.spec import Term, term_columns

@@ -10,7 +10,8 @@ from .. import progress
 from ..errors import CovaryError
 from ..fitting import fit_alike
 from ..inference.comparison import Comparison, check_predictor, column_of, comparison, effect_gradient
-from ..inference.contrasts import Estimate, JointTest, contrast, holm
+from ..inference.contrasts import JointTest, contrast, holm
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..text import count, listing
 from .effects import Modification, interaction_test

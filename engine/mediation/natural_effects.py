@@ -18,7 +18,7 @@ from ..confounding.scope import averaging_notes, range_notes
 from ..errors import CovaryError
 from ..inference.bootstrap import Interval, failure_notes, replicate
 from ..inference.comparison import Comparison, averaged_rows, check_exposure, column_of, comparison, groups
-from ..inference.contrasts import Estimate
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.refit import Refits
 from ..model.scenario import Scenario

@@ -9,8 +9,9 @@ from ..confounding.estimand import Estimand
 from ..errors import CovaryError
 from ..fitting import fit_alike, fit_model
 from ..inference.comparison import Comparison, check_predictor, effect_gradient, groups, readable_comparisons
-from ..inference.contrasts import Estimate, JointTest, contrast
+from ..inference.contrasts import JointTest, contrast
 from ..inference.term_tests import joint_test
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Variable
 from ..text import count, plain

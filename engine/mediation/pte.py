@@ -17,7 +17,7 @@ from ..confounding.scope import averaging_notes, follow_up_notes, range_notes
 from ..errors import CovaryError
 from ..inference.bootstrap import Interval, bootstrap_estimate, failure_notes
 from ..inference.comparison import Comparison, column_of
-from ..inference.contrasts import Estimate
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..text import listing
 from .pathway import Steps, first_steps, sample_notes, with_mediators

@@ -79,10 +79,6 @@ class Design:
             return {}
         return {self.sample.data.value_labels.get(column, {}).get(end, plain(end)): end for end in ends}
 
-    # GOING
-    def __getattr__(self, name: str):  # type: ignore[no-untyped-def]
-        return getattr(self.sample, name)
-
 
 def build_design(
     data: Dataset, spec: ModelSpec, family: Family, required: tuple[str, ...], excluded: tuple[int, ...]

@@ -32,6 +32,7 @@ Feature = Literal[
     "risk_contrasts",
     "risks",
     "counts",
+    "cuts",
     "sums_of_squares",
     "outcome_powers",
     "decomposition",
@@ -60,6 +61,7 @@ _REFUSALS: dict[Feature, tuple[str, str, str]] = {
     ),
     "risks": ("Calibration and ROC curves", "fitted risks", "Fit a logistic model."),
     "counts": ("Expected frequencies", "a model of counts", "Fit a Poisson model."),
+    "cuts": ("Odds ratios at each cut", "ordered categories", "Fit an ordinal model."),
     "sums_of_squares": ("Sums of squares", "a linear model", "Use the tests of terms, or AIC."),
     "outcome_powers": ("Powers of the outcome", "a linear model", "Reshape a predictor instead."),
     "decomposition": (
@@ -115,12 +117,3 @@ class Family:
     def refusal(self, feature: Feature) -> CovaryError:
         what, needs, instead = _REFUSALS[feature]
         return CovaryError(f"{what} are not available for {self.a_model}: they need {needs}. {instead}")
-
-    # GOING
-    @property
-    def uses_t(self) -> bool:
-        return self.reference == "t"
-
-    @property
-    def has_leverage(self) -> bool:
-        return self.outcome != "time_to_event"

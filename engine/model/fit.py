@@ -80,11 +80,6 @@ class Fit:
     def __repr__(self) -> str:
         return f"<Fit: {self.family.title}, {self.formula}, n = {self.n}>"
 
-    # GOING
-    @property
-    def working(self) -> Floats:
-        return self.parameters
-
     # What it supports.
 
     @property

@@ -11,7 +11,8 @@ from .. import progress
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import Comparison, comparison
-from ..inference.contrasts import COLUMNS, Estimate, contrast
+from ..inference.contrasts import contrast
+from ..model.estimates import COLUMNS, Estimate
 from ..model.fit import Fit
 from ..model.response import Scale
 from .sample import StratifiedSample, sample_of, sizes

@@ -13,8 +13,9 @@ from ..data.dataset import Dataset, as_dataset
 from ..data.levels import as_factor
 from ..errors import CovaryError
 from ..inference.comparison import Comparison
-from ..inference.contrasts import Estimate, JointTest, estimate_from, estimate_table
+from ..inference.contrasts import JointTest
 from ..model.coding import check_level_count, level_named
+from ..model.estimates import Estimate, estimate_from, estimate_table
 from ..model.response import two_values
 from ..model.sample import complete_rows
 from ..model.spec import ModelSpec, Variable

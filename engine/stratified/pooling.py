@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import special
 
 from ..errors import CovaryError
-from ..inference.contrasts import Estimate, JointTest, estimate_from
+from ..inference.contrasts import JointTest
+from ..model.estimates import Estimate, estimate_from
 from ..text import listing
 from .estimates import StratumEstimates
 

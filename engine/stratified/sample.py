@@ -13,7 +13,8 @@ from ..errors import CovaryError
 from ..families import family_named
 from ..fitting import fit_model
 from ..inference.comparison import Comparison, effect_gradient, group_rows, groups
-from ..inference.contrasts import Estimate, contrast
+from ..inference.contrasts import contrast
+from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.sample import complete_rows
 from ..model.spec import ModelSpec, Shape, Variable

@@ -1,44 +1,27 @@
-"""Every analysis over every family and kind of model: finite results, or a refusal that says why."""
+"""Every analysis on every family: a number that a slower route confirms, or the family's declared refusal.
 
-import dataclasses
+A check returns what the analysis found and what it should be. The slower routes are whole fits of other
+models and arithmetic on the printed coefficients. The exposure is `e`.
+"""
+
+import inspect
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from pytest import approx
+from scipy import special, stats
 
 import engine as cv
 from engine.data.dataset import as_dataset
-from tests.support import KINDS, TESTS, fit_kind
+from engine.families import FAMILIES
+from engine.fitting import fit_alike
+from engine.inference.comparison import comparisons
+from engine.model.spec import Variable
+from engine.selection.validation import random_folds
+from tests.support import EVERY_KIND, fit_kind, model_frame
 
-# Each call, and what must be finite in its result. The exposure is `e`.
-ANALYSES = {
-    "term_tests": lambda f: [cv.term_tests(f, kind).query("df > 0")["p_value"] for kind in (1, 2, 3)],
-    "anova_table": lambda f: cv.anova_table(f)["sum_sq"],
-    "exposure_effect": lambda f: cv.exposure_effect(f, "e", level(f)),
-    "adjusted_means": lambda f: cv.adjusted_means(f, "e"),
-    "adjusted_contrasts": lambda f: cv.adjusted_contrasts(f, "e"),
-    "adjusted_survival": lambda f: cv.adjusted_survival(f, "e", [3, 9]),
-    "dose_response": lambda f: cv.dose_response(f, "x")[["estimate", "std_error"]],
-    "predict": lambda f: cv.predict(f, typical(f), stratum="True").conf_high,
-    "pairwise": lambda f: cv.pairwise(f, "e"),
-    "bootstrap": lambda f: cv.bootstrap(f, 30).dropna(how="all"),
-    "crude_and_adjusted": lambda f: cv.crude_and_adjusted(f).loc["e"],
-    "simple_effects": lambda f: cv.simple_effects(f, "e", "x", level=level(f))["std_error"],
-    "subgroups": lambda f: len(repr(cv.subgroups(f, "e", ["s"], level=level(f)))),
-    "vif": lambda f: cv.vif(f).query("df > 0")["gvif"],
-    "check_assumptions": lambda f: cv.check_assumptions(f)["flagged"].astype(float),
-    "influence": lambda f: [cv.influence(f).dfbetas, cv.influence(f).rows["leverage"]],
-    "fragility": lambda f: len(cv.fragility(f, f.names[-1]).significance_rows or ()),
-    "refit_without": lambda f: cv.refit_without(f, f.rows[:3]).coefficients.dropna(how="all"),
-    "change_in_estimate": lambda f: [(c := cv.change_in_estimate(f, "e", level=level(f))).crude, c.adjusted],
-    "mediation": lambda f: [(m := cv.mediation(f, "e", "w", reps=30, seed=1, level=level(f))).total, m.pte],
-    "marginal_pte": lambda f: cv.mediation(f, "e", "w", reps=20, seed=1, level=level(f)).marginal_pte or 0,
-    "natural_effects": lambda f: (
-        cv.natural_effects(f, "e", "w", True, reps=20, seed=1, level=level(f)).indirect
-    ),
-    "prediction_error": lambda f: cv.prediction_error(f)["cv_error"],
-    "best_subsets": lambda f: cv.best_subsets(f)["bic"],
-}
 # The exposure's column, the terms, and the options.
 MODELS = {
     "plain": ("b", "e + x + g", {}),
@@ -46,49 +29,504 @@ MODELS = {
     "shaped, clustered": ("pt", "rcs(e, 3) + poly(x, 2) + s", {"cluster": "site"}),
     "infinite level, repeated column": ("b", "e + quiet + per(twin, 2) + x + twin", {}),
 }
-# The only analyses that may refuse these well-behaved models, with the reason they must give.
-REFUSALS = {
-    "anova_table": "a linear model",
-    "adjusted_contrasts": "events or counts",
-    "adjusted_survival": "Cox",
-    "pairwise": "as a number",
-    "simple_effects": "interaction|product",
-    "natural_effects": "Cox",
-    "marginal_pte": "Cox|numeric",
-}
+PLAIN = ("plain",)
+TIME = 3  # each stratum has a row censored then
+CHECKS = []
 
 
-def level(fit):
-    return "c" if fit.data.kinds["e"] == "factor" else None
+def check(*names, needs=None, on=tuple(MODELS), rel=1e-5):
+    """Register a check of these public functions, which a family without `needs` must refuse."""
+    return lambda function: CHECKS.append((function, names, needs, on, rel))
 
 
-def typical(fit):
-    return fit.frame[list(fit.spec.predictors)].iloc[-1].to_dict()
+def compared(fit):
+    return comparisons(fit, "e")[-1]
 
 
-def numbers_in(result):
-    if isinstance(result, list):
-        return np.concatenate([numbers_in(part) for part in result])
-    return np.ravel(
-        np.asarray(dataclasses.astuple(result) if dataclasses.is_dataclass(result) else result, float)
+def eta(fit, frame=None, **values):
+    """Without any offset. The one infinite level has no events."""
+    frame = (fit.frame if frame is None else frame).assign(**values)
+    coefficients = fit.coefficients["estimate"].reindex(fit.layout.names).fillna(0)
+    found = fit.layout.encode(frame) @ coefficients.to_numpy()
+    return np.where(frame["quiet"] == "z", -np.inf, found) if fit.infinite_levels else found
+
+
+def weights(fit):
+    return fit.frame["pt"].to_numpy() if fit.spec.exposure_time else np.ones(fit.n)
+
+
+def effect(fit, pair=None, **values):
+    """The difference in the linear predictor, over the exposed."""
+    pair = pair or compared(fit)
+    rows = fit.free_rows & ((fit.frame["e"] == pair.high) if fit.spec.partners("e") else True)
+    high, low = (eta(fit, fit.frame[rows], e=at, **values) for at in (pair.high, pair.low))
+    return np.average(high - low, weights=weights(fit)[rows]) / pair.distance
+
+
+def mean_of(fit, linear):
+    """The mean as modelled or, for Cox, survival. A censored row's expected events are its hazard so far."""
+    if fit.response.time is None:
+        return {"log odds": special.expit, "log risk": np.exp, "log rate": np.exp}.get(
+            fit.scale.linear, np.array
+        )(linear)
+    strata = np.zeros(fit.n, int) if fit.response.strata is None else fit.response.strata
+    known = (fit.response.time == TIME) & (fit.response.y == 0) & fit.free_rows
+    hazards = pd.Series(fit.fitted[known] / np.exp(eta(fit)[known])).groupby(strata[known]).first()
+    return np.exp(-hazards.to_numpy()[strata] * np.exp(linear))
+
+
+def standardised(fit, value, **values):
+    return np.average(mean_of(fit, eta(fit, e=value, **values)), weights=weights(fit))
+
+
+def marginal(fit):
+    low, high = fit.link.linear(np.array([standardised(fit, 0), standardised(fit, 1)]))
+    return high - low
+
+
+def on_outcome_scale(fit, mean):
+    return np.exp(mean) if fit.spec.outcome.shapes else mean
+
+
+def without(fit, *columns):
+    return fit_alike(fit, fit.spec.removing(*columns))
+
+
+def crude(fit):
+    return without(fit, *set(fit.spec.predictors) - {"e"})
+
+
+def crossed(fit, column):
+    return fit_alike(fit, fit.spec.crossing("e", column))
+
+
+def statistic(small, large):
+    """F or the likelihood ratio, with the larger model's dispersion."""
+    if large.family.reference == "t":
+        squares = [(each.residuals**2).sum() for each in (small, large)]
+        return (squares[0] - squares[1]) / (large.rank - small.rank) / large.residual_variance
+    return 2 * (large.log_likelihood - small.log_likelihood)
+
+
+def statistic_of_terms(small, large):
+    """Under robust errors, Wald's. Tests of terms hold the negative binomial's α, and whole refits do not."""
+    if not large.robust:
+        return approx(statistic(small, large), rel=0.06 if large.dispersion else 1e-5)
+    added = large.coefficient_gradients[[name not in small.names for name in large.names]]
+    values = added @ large.parameters
+    return approx(values @ np.linalg.solve(added @ large.covariance @ added.T, values))
+
+
+@check("exposure_effect")
+def _(fit):
+    return cv.exposure_effect(fit, compared(fit)).estimate, effect(fit)
+
+
+@check("lincom")
+def _(fit):
+    found = cv.lincom(fit, {fit.names[-1]: 2})
+    return [found.estimate, found.std_error], 2 * fit.coefficients.loc[fit.names[-1]].to_numpy()[:2]
+
+
+@check("term_tests", "joint_test", on=PLAIN)
+def _(fit):
+    found = [cv.term_tests(fit, kind).loc["g", "statistic"] for kind in (1, 2, 3)]
+    assert found == approx([found[0]] * 3)
+    assert cv.joint_test(fit, ["g"]).statistic == approx(found[0])
+    return found[0], statistic_of_terms(without(fit, "g"), fit)
+
+
+@check("term_tests", on=("shaped, clustered",))
+def _(fit):
+    return cv.term_tests(fit).loc["s", "p_value"], fit.coefficients.loc["s[m]", "p_value"]
+
+
+@check("nonlinearity_test", "compare_models", on=PLAIN)
+def _(fit):
+    curved = fit_alike(fit, fit.spec.reshaping(Variable("x").then("poly", 2)))
+    pair = cv.compare_models({"line": fit, "curve": curved}).tests[0]
+    assert cv.nonlinearity_test(curved, "x").statistic == approx(pair.test.statistic)
+    return pair.test.statistic, statistic_of_terms(fit, curved)
+
+
+@check("anova_table", needs="sums_of_squares")
+def _(fit):
+    y = fit.response.y
+    return cv.anova_table(fit)["sum_sq"][1:], [((y - eta(fit)) ** 2).sum(), y.var() * fit.n]
+
+
+@check("pairwise", "trend_test", on=PLAIN)
+def _(fit):
+    b, c = fit.coefficients.loc[["g[b]", "g[c]"], "estimate"]
+    return [*cv.pairwise(fit, "g")["estimate"], cv.trend_test(fit, "g").slope.estimate], [b, c, c - b, c / 2]
+
+
+@check("adjusted_means", needs="predictions")
+def _(fit):
+    high, time = compared(fit).high, None if fit.response.time is None else TIME
+    found = cv.adjusted_means(fit, "e", [high], time)["estimate"].item()
+    return found, on_outcome_scale(fit, standardised(fit, high))
+
+
+@check("adjusted_contrasts", needs="risk_contrasts")
+def _(fit):
+    ends, time = (compared(fit).low, compared(fit).high), None if fit.response.time is None else TIME
+    found = cv.adjusted_contrasts(fit, "e", ends, time)["estimate"]
+    low, high = (1 - standardised(fit, end) if time else standardised(fit, end) for end in ends)
+    return found, [high - low, high / low]
+
+
+@check("adjusted_survival", needs="survival")
+def _(fit):
+    high = compared(fit).high
+    return cv.adjusted_survival(fit, "e", [TIME], at=[high])["estimate"].item(), standardised(fit, high)
+
+
+@check("predict", needs="predictions")
+def _(fit):
+    place = np.flatnonzero(fit.free_rows)[-1]
+    row, time = fit.frame.iloc[place], None if fit.response.time is None else TIME
+    found = cv.predict(fit, row[list(fit.spec.predictors)].to_dict(), time, str(row.get("long")))
+    return found.estimate, on_outcome_scale(fit, mean_of(fit, eta(fit))[place])
+
+
+@check("dose_response", on=("plain", "shaped, clustered"))
+def _(fit):
+    curve = cv.dose_response(fit, "x", 50)["estimate"]
+    return curve.iloc[-1], (eta(fit, x=curve.index[-1]) - eta(fit, x=50))[0]
+
+
+@check("bootstrap", on=PLAIN)
+def _(fit):
+    found, draws = cv.bootstrap(fit, 3, seed=1)["std_error"], []
+    for copies in next(fit.sample.resamples(3, 1)).astype(int):
+        frame = fit.frame.loc[fit.rows.repeat(copies)].reset_index(drop=True)
+        draws.append(cv.Study(as_dataset(frame), cv.Analysis(model=fit.spec)).fit.estimates)
+    return found, approx(np.std(draws, axis=0, ddof=1), rel=1e-4)
+
+
+@check("refit_without", on=("plain", "factor, robust"))
+def _(fit):
+    fewer = cv.Study(replace(fit.data, frame=fit.frame[3:]), cv.Analysis(model=fit.spec)).fit
+    return cv.refit_without(fit, fit.rows[:3]).coefficients.to_numpy(), fewer.coefficients.to_numpy()
+
+
+@check("crude_and_adjusted")
+def _(fit):
+    found = cv.crude_and_adjusted(fit).loc["e"].loc[compared(fit).label, "estimate"]
+    return found, [effect(crude(fit)), effect(fit)]
+
+
+@check("change_in_estimate")
+def _(fit):
+    change = cv.change_in_estimate(fit, compared(fit))
+    unstratified = fit_alike(fit, replace(crude(fit).spec, strata=()))
+    return [change.crude.estimate, change.adjusted.estimate], [effect(unstratified), effect(fit)]
+
+
+@check("change_in_estimate", on=PLAIN)
+def _(fit):
+    """A covariate is judged by the marginal estimate, where the family has one that differs."""
+    found, reduced = cv.change_in_estimate(fit, "e").covariates.loc["x", "without"], without(fit, "x")
+    if fit.supports("survival"):
+        return found, cv.change_in_estimate(reduced, "e").marginal.estimate
+    return found, marginal(reduced) if fit.supports("means") else effect(reduced)
+
+
+@check("change_in_estimate", needs="decomposition", on=PLAIN)
+def _(fit):
+    found = cv.decomposition(cv.change_in_estimate(fit, "e")).columns
+    return found["gamma"] @ found["delta"], effect(crude(fit)) - effect(fit)
+
+
+@check("e_value", on=PLAIN)
+def _(fit):
+    found = cv.e_value(fit, "e")
+    ratio = max(found.risk_ratios[0], 1 / found.risk_ratios[0])
+    return [found.effect.estimate, found.estimate], [effect(fit), ratio + np.sqrt(ratio * (ratio - 1))]
+
+
+@check("robustness_value", needs="robustness_value", on=PLAIN)
+def _(fit):
+    f = fit.coefficients.loc["e", "statistic"] ** 2 / fit.df_residual
+    return cv.robustness_value(fit, "e").value, (np.sqrt(f * f + 4 * f) - f) / 2
+
+
+@check("mediation")
+def _(fit):
+    found = cv.mediation(fit, compared(fit), "w", reps=20, seed=1)
+    total, direct = (
+        effect(fit_alike(fit, spec, ["w"]), compared(fit)) for spec in (fit.spec, fit.spec.adding("w"))
     )
+    return [found.total.estimate, found.pte.estimate], [total, 100 * (1 - direct / total)]
+
+
+@check("mediation", on=PLAIN)
+def _(fit):
+    """The marginal PTE. Survival's is checked against R's in the tests of confounding."""
+    found = cv.mediation(fit, "e", "w", reps=20, seed=1).marginal_pte
+    if not fit.supports("means"):
+        return found is not None, fit.supports("survival")
+    total, direct = (marginal(fit_alike(fit, spec, ["w"])) for spec in (fit.spec, fit.spec.adding("w")))
+    return found.estimate, 100 * (1 - direct / total)
+
+
+@check("natural_effects", needs="natural_effects", on=PLAIN, rel=1e-3)
+def _(fit):
+    """The mean outcome of the exposed, with the mediator as it would be without the exposure."""
+    found = cv.natural_effects(fit, "e", "w", reps=20, seed=1)
+    outcome, mediator = found.outcome_model, found.mediator_model
+    nodes, shares = special.roots_hermitenorm(12)
+    centre, spread = eta(mediator, e=0), mediator.stats["root_mse"]
+    means = [standardised(outcome, 1, w=centre + spread * node) for node in nodes]
+    expected = np.average(means, weights=shares)
+    return min(found.means, key=lambda mean: abs(mean - expected)), expected
+
+
+@check("simple_effects", "overall_effect", "johnson_neyman", on=("factor, robust",))
+def _(fit):
+    pair = compared(fit)
+    curve = cv.johnson_neyman(fit, pair, "x").curve["estimate"]
+    found = [cv.simple_effects(fit, pair, "x", [45])["estimate"].item(), curve.iloc[0]]
+    expected = [effect(fit, x=45), effect(fit, x=curve.index[0]), effect(fit)]
+    return [*found, cv.overall_effect(fit, pair).estimate], expected
+
+
+@check("interaction_test", on=PLAIN)
+def _(fit):
+    both = crossed(fit, "g")
+    return cv.interaction_test(both, "e", "g").statistic, statistic_of_terms(fit, both)
+
+
+@check("subgroups")
+def _(fit):
+    pair, both = compared(fit), fit_alike(fit, fit.spec.uncrossing("e").crossing("e", "s"))
+    row = both.frame[both.free_rows][:1]
+    expected = [(eta(both, row, e=pair.high, s=s) - eta(both, row, e=pair.low, s=s)).item() for s in "fm"]
+    return cv.subgroups(fit, pair, ["s"]).effects["estimate"], np.divide(expected, pair.distance)
+
+
+@check("gail_simon", on=PLAIN)
+def _(fit):
+    both = crossed(fit, "s")
+    found, z = cv.gail_simon(both, "e", "s"), cv.simple_effects(both, "e", "s")["statistic"]
+    return [found.above, found.below], [(z[z > 0] ** 2).sum(), (z[z < 0] ** 2).sum()]
+
+
+@check("stratum_estimates", on=PLAIN)
+def _(fit):
+    found, alone = cv.stratum_estimates(fit, "e", "g").table["estimate"], crude(fit)
+    return found, [effect(cv.refit_without(alone, fit.rows[fit.frame["g"] != level])) for level in "abc"]
+
+
+@check("vif", on=PLAIN)
+def _(fit):
+    slopes = fit.coefficient_gradients[-4:]
+    covariance = slopes @ fit.classical_covariance @ slopes.T
+    return cv.vif(fit).loc["x", "gvif"], covariance[1, 1] * np.linalg.inv(covariance)[1, 1]
+
+
+@check("check_assumptions")
+def _(fit):
+    found = cv.check_assumptions(fit)
+    assert tuple(found.index) == fit.checks
+    linearity = cv.linearity_tests(fit)
+    return found.loc["linearity", "flagged"], len(linearity) > 0 and linearity["flagged"].any()
+
+
+@check("linearity_tests", "remedies", "try_remedy", on=PLAIN)
+def _(fit):
+    """A predictor is bent, and the remedy gives back the model as it was."""
+    bent = fit.data.frame.assign(x=np.exp(fit.data["x"] / 8))
+    fit = cv.Study(as_dataset(bent), cv.Analysis(model=fit.spec)).fit
+    before, after = cv.try_remedy(fit, cv.remedies(fit, "linearity", "x")["Log"])
+    straight = cv.Study(as_dataset(bent.assign(x=np.log(bent["x"]))), cv.Analysis(model=fit.spec)).fit
+    assert cv.linearity_tests(after)["p_value"].item() == approx(
+        cv.linearity_tests(straight)["p_value"].item(), 1e-4
+    )
+    return [before.log_likelihood, after.log_likelihood], [fit.log_likelihood, straight.log_likelihood]
+
+
+@check("box_tidwell", on=PLAIN)
+def _(fit):
+    power = cv.box_tidwell(fit, "x").power
+    tried = np.clip(power + np.array([-0.2, 0, 0.2]), -8, 8)
+    fits = [fit_alike(fit, fit.spec.reshaping(Variable("x").then("power", each))) for each in tried]
+    return fits[1].log_likelihood, approx(max(each.log_likelihood for each in fits), abs=1e-3)
+
+
+@check("box_cox", needs="outcome_powers", on=PLAIN, rel=1e-3)
+def _(fit):
+    found, y, matrix = cv.box_cox(fit).power, fit.frame["y"].to_numpy(), fit.layout.encode(fit.frame)
+    powers = found + np.array([-0.01, 0, 0.01])
+    squares = [np.linalg.lstsq(matrix, special.boxcox(y / stats.gmean(y), each))[1] for each in powers]
+    return np.argmin(squares), 1
+
+
+@check("ladder_of_powers", needs="outcome_powers", on=PLAIN)
+def _(fit):
+    found = cv.ladder_of_powers(fit).loc[0.0 if fit.spec.outcome.shapes else 1.0, "skewness"]
+    return found, stats.skew(fit.residuals)
+
+
+@check("residual_table", "subgroup_variances", on=PLAIN)
+def _(fit):
+    table = cv.residual_table(fit)
+    assert (np.sign(table["deviance"]) == np.sign(table["pearson"])).all()
+    assert (
+        cv.subgroup_variances(fit, "g")["n"].tolist() == fit.frame["g"].value_counts().sort_index().tolist()
+    )
+    scores = fit.residuals @ fit.layout.encode(fit.frame)
+    return [*(table["fitted"] + table["residual"]), *scores], approx([*fit.response.y, *0 * scores], abs=1e-4)
+
+
+@check("partial_residuals", "added_variable", on=PLAIN)
+def _(fit):
+    partial, added = cv.partial_residuals(fit, "x"), cv.added_variable(fit, "x")
+    slopes = [np.polyfit(partial["value"], partial["component"], 1)[0]]
+    slopes.append(added["predictor"] @ added["outcome"] / (added["predictor"] ** 2).sum())
+    return slopes, [fit.coefficients.loc["x", "estimate"]] * 2
+
+
+@check("calibration", needs="risks")
+def _(fit):
+    table = cv.calibration(fit)
+    return table["n"] @ table[["fitted", "observed"]], [mean_of(fit, eta(fit)).sum(), fit.response.y.sum()]
+
+
+@check("roc_curve", needs="risks", on=PLAIN)
+def _(fit):
+    curve, risk, y = cv.roc_curve(fit), eta(fit).round(9), fit.response.y == 1
+    expected = stats.mannwhitneyu(risk[y], risk[~y]).statistic / y.sum() / (~y).sum()
+    return np.trapezoid(curve["sensitivity"], 1 - curve["specificity"]), expected
+
+
+@check("count_frequencies", needs="counts", on=PLAIN)
+def _(fit):
+    found, mean = cv.count_frequencies(fit).iloc[0], np.exp(eta(fit)) * weights(fit)
+    alpha = fit.dispersion
+    counts = stats.nbinom(1 / alpha, 1 / (1 + alpha * mean)) if alpha else stats.poisson(mean)
+    return found["expected"], counts.cdf(found["high"]).sum()
+
+
+@check("cox_zph", needs="survival", on=PLAIN)
+def _(fit):
+    """Schoenfeld residuals sum to zero, so the scaled ones centre on the coefficient."""
+    return cv.cox_zph(fit).residuals["x"].mean(), fit.coefficients.loc["x", "estimate"]
+
+
+@check("hazard_ratios_by_period", needs="survival", on=PLAIN)
+def _(fit):
+    alone = crude(fit)
+    found = cv.hazard_ratios_by_period(alone, "e", 5).estimates["estimate"].iloc[1]
+    return found, effect(cv.refit_without(alone, fit.rows[fit.response.time <= 5]))
+
+
+@check("brant_test", needs="cuts", on=PLAIN)
+def _(fit):
+    cuts = cv.brant_test(fit).cuts
+    above = (fit.frame.assign(grade=fit.frame["grade"] > float(cut)) for cut in cuts)
+    return [*map(effect, cuts.values())], [effect(cv.fit(frame, "grade ~ e + x + g")) for frame in above]
+
+
+@check("influence", "stepped_refits")
+def _(fit):
+    name = "x" if "x" in fit.names else fit.names[-1]
+    measures, step = cv.influence(fit), cv.stepped_refits(fit, name, [1]).steps[0]
+    assert step.rows == (measures.dfbetas[name].abs().idxmax(),)
+    exact = cv.refit_without(fit, step.rows).coefficients.loc[name, "estimate"]
+    assert step.estimate.estimate == approx(exact)
+    assert measures.rows["leverage"].sum() == approx(len(fit.names))
+    classical = fit.coefficient_gradients @ fit.classical_covariance @ fit.coefficient_gradients.T
+    moved = (fit.coefficients.loc[name, "estimate"] - exact) / np.sqrt(
+        np.diag(classical)[fit.names.index(name)]
+    )
+    return measures.dfbetas.loc[step.rows[0], name], approx(moved, rel=0.3)  # one step, for the worst row
+
+
+@check("fragility", on=("plain", "factor, robust"))
+def _(fit):
+    name = fit.names[-1]
+    found = cv.fragility(fit, name)
+    after = cv.Estimate.of(cv.refit_without(fit, found.significance_rows).coefficients.loc[name])
+    return after.covers_zero, not found.estimate.covers_zero
+
+
+@check("best_subsets", "stepwise", "screening", on=PLAIN)
+def _(fit):
+    gone = [(), "e", "x", "g", "ex", "eg", "xg", "exg"]
+    models = [without(fit, *columns) for columns in gone]
+    best = min(models, key=lambda model: model.stats["aic"])
+    assert cv.stepwise(fit).fit.spec.terms == best.spec.terms
+    assert cv.screening(fit, 1 - 1e-9).fit.spec.terms == fit.spec.terms
+    return cv.best_subsets(fit, "aic")["aic"].min(), best.stats["aic"]
+
+
+@check("prediction_error", "subsets_error", "pruned_tree", needs="prediction_error", on=PLAIN, rel=1e-4)
+def _(fit):
+    found = cv.prediction_error(fit, folds=3)
+    assert cv.subsets_error(fit, forced=["e", "x", "g"], folds=3)["cv_error"] == approx(
+        found["cv_error"], 1e-4
+    )
+    empty = cv.prediction_error(without(fit, "e", "x", "g"), folds=3)["cv_error"]
+    assert cv.pruned_tree(fit, folds=3).pruning.loc[1, "cv_error"] == approx(empty, rel=0.05)
+    folds, y, total = random_folds(fit, 3), fit.response.y, 0
+    for test in (folds == fold for fold in range(3)):
+        learnt = cv.refit_without(fit, fit.rows[test])
+        if fit.response.time is not None:  # what the test rows add to the partial likelihood
+            at = np.linalg.solve(fit.coefficient_gradients, learnt.estimates)
+            total += 2 * (learnt.log_likelihood - replace(fit, parameters=at).log_likelihood) / y.sum()
+        elif "deviance" in found.measure:
+            total += 2 * special.kl_div(y, np.exp(eta(learnt, fit.frame)) * weights(fit))[test].sum() / fit.n
+        else:
+            total += ((y - mean_of(fit, eta(learnt, fit.frame)))[test] ** 2).sum() / fit.n
+    return found["cv_error"], total
+
+
+@check("reri", needs="risk_contrasts", on=PLAIN)
+def _(fit):
+    both = crossed(fit, "s")
+    found = cv.reri(both, "e", "s")
+    if fit.response.time is None:
+        risks = [standardised(both, e, s=s) for s in "fm" for e in (0, 1)]
+    else:
+        risks = [np.exp(eta(both, e=e, s=s)[0]) for s in "fm" for e in (0, 1)]
+    neither, first, second, together = risks if risks[0] == min(risks) else [*risks[2:], *risks[:2]]
+    return found.reri.estimate, (together - first - second + neither) / neither
+
+
+def test_every_family_and_every_analysis_is_here():
+    functions = {name: getattr(cv, name) for name in cv.__all__ if inspect.isfunction(getattr(cv, name))}
+    of_fits = {
+        name
+        for name, f in functions.items()
+        if {"fit", "model", "models"} & {*inspect.signature(f).parameters}
+    }
+    assert of_fits == {name for _, names, *_ in CHECKS for name in names}
+    assert set(FAMILIES) == {options["family"] for _, options in EVERY_KIND.values()}
 
 
 @pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", EVERY_KIND)
 def test_every_analysis(kind, model):
     exposure, terms, options = MODELS[model]
-    frame = pd.read_csv(TESTS / "r" / "models.csv")
+    frame = model_frame()
     quiet = (frame[["yes", "k", "dead"]].sum(axis=1) == 0) & (frame.index < 280)
-    frame = frame.assign(
-        e=frame[exposure], long=frame["pt"] > 1.5, twin=frame["site"], quiet=np.where(quiet, "z", frame["s"])
-    )
-    fit = fit_kind(as_dataset(frame), kind, terms, **options)
-    for name, call in ANALYSES.items():
+    frame = frame.assign(e=frame[exposure], twin=frame["site"], quiet=np.where(quiet, "z", frame["s"]))
+    fit, wrong = fit_kind(as_dataset(frame), kind, terms, **options), []
+    for function, names, needs, on, rel in CHECKS:
+        if model not in on:
+            continue
         try:
-            values = numbers_in(call(fit))
+            found, expected = function(fit)
         except cv.CovaryError as refusal:
-            assert name in REFUSALS, f"{name}: {refusal}"
-            assert any(word in str(refusal) for word in REFUSALS[name].split("|")), f"{name}: {refusal}"
-        else:
-            assert len(values) and np.isfinite(values).all(), name
+            if needs is None or fit.supports(needs) or str(refusal) != str(fit.family.refusal(needs)):
+                wrong.append(f"{names}: {refusal}")
+            continue
+        if not hasattr(expected, "expected"):
+            expected = approx(np.asarray(expected, float), rel=rel)
+        if needs is not None and not fit.supports(needs):
+            wrong.append(f"{names}: gave a result that its family does not declare")
+        elif np.asarray(found, float) != expected:
+            wrong.append(f"{names}: {np.asarray(found)} is not {expected}")
+    assert not wrong, "\n".join(wrong)

@@ -96,6 +96,11 @@ def test_the_engine_has_no_import_circle():
     assert order.index("engine.model.fit") < order.index("engine.families.__init__")
 
 
+def test_analyses_and_views_neither_read_a_models_insides_nor_ask_its_family():
+    outside = (each for each in sources("engine", "ui", "pages") if not each[0].as_posix().startswith(CORE))
+    assert [f"{path} {found}" for path, tree in outside for found in trespasses(path, tree)] == []
+
+
 @pytest.mark.parametrize(
     "code",
     [

@@ -14,7 +14,7 @@ from engine.data.read import read_table
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES, example
 from engine.fitting import fit
-from engine.inference.contrasts import estimate_from
+from engine.model.estimates import estimate_from
 from engine.model.refit import Refits
 from engine.model.sample import resamples
 from engine.study import Study

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from engine.examples import EXAMPLES
-from engine.inference.contrasts import COLUMNS
 from engine.influence.dfbeta import influence
+from engine.model.estimates import COLUMNS
 from engine.study import Study
 from tests.export.running import runner
 from tests.export.studies import AWKWARD_STUDY, VARIED

@@ -8,9 +8,9 @@ from scipy import stats
 
 from engine.data.read import read_table
 from engine.fitting import fit, refit_without
-from engine.inference.contrasts import Estimate
 from engine.influence.benchmark import expected_rows
 from engine.influence.fragility import fragility
+from engine.model.estimates import Estimate
 
 MODELS = [
     ("y ~ x + g", {}),

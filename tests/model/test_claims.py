@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import engine as cv
 from engine.data.dataset import as_dataset
 from engine.inference.comparison import groups
-from engine.inference.contrasts import estimate_from
+from engine.model.estimates import estimate_from
 from tests.support import KINDS, fit_kind
 from ui.views import wording
 from ui.views.blocks import Figure, Finding, Table

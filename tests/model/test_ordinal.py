@@ -100,6 +100,18 @@ def test_a_resample_without_a_category_is_the_model_of_the_others(data, lost):
     assert found == approx(cv.refit_without(fit, fit.rows[~kept]).estimates)
 
 
+@pytest.mark.parametrize("end", [0, 4])
+def test_every_resample_with_a_level_at_one_end_has_failed(data, end):
+    """One row of the level lies elsewhere, so a maximum exists just where that row is drawn."""
+    rare = ((data["grade"] == end) & (data["b"] == 1)).to_numpy(copy=True)
+    lone = np.flatnonzero(data["grade"] == 2)[0]
+    rare[lone] = True
+    fit = cv.fit(data.frame.assign(rare=rare), "grade ~ rare + s + pt", "ordinal")
+    weights = np.concatenate(list(fit.sample.resamples(60, 1)))
+    drawn = weights[:, fit.rows.get_loc(data.frame.index[lone])] > 0
+    assert np.isfinite(Refits(fit, weights).parameters()[:, 0]).tolist() == drawn.tolist()
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_strong_effects_and_rare_categories_reach_the_maximum(seed):
     random = np.random.default_rng(seed)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from engine.data.dataset import Dataset
-from engine.inference.contrasts import Estimate, JointTest
+from engine.inference.contrasts import JointTest
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.spec import Term, Variable
 from engine.text import listing

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from engine.inference.comparison import amount, groups, readable_comparisons, readable_step
-from engine.inference.contrasts import Estimate
 from engine.model import shapes
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.layout import Column
 from engine.model.spec import Term, Variable

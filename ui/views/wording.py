@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from engine.inference.comparison import Comparison, amount, groups
-from engine.inference.contrasts import Estimate
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.text import listing
 from ui.views import numbers

@@ -9,8 +9,8 @@ import numpy as np
 
 from engine.analysis import Analysis
 from engine.data.dataset import Dataset
-from engine.inference.contrasts import Estimate
 from engine.memo import Memo
+from engine.model.estimates import Estimate
 from ui.views import numbers
 from ui.views.blocks import Figure
 from ui.views.chart import Numbers

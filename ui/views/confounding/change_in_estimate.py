@@ -6,7 +6,7 @@ from engine.analysis import Setting
 from engine.confounding.change_in_estimate import ChangeInEstimate, Shift, change_in_estimate
 from engine.confounding.covariates import covariates_of
 from engine.inference.comparison import is_curved
-from engine.inference.contrasts import Estimate
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import count, listing

@@ -6,8 +6,8 @@ from engine.analysis import MOST_SEED, Setting
 from engine.confounding.estimand import Estimand
 from engine.confounding.marginal_hazard import StandardisedSurvival
 from engine.inference.comparison import Comparison, is_curved
-from engine.inference.contrasts import Estimate
 from engine.inference.term_tests import joint_test
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.sample import MOST_RESAMPLES
 from engine.study import Study

@@ -11,7 +11,7 @@ from engine.confounding.decomposition import change_intervals
 from engine.confounding.signs import confounder_signs
 from engine.diagram.roles import PHRASES
 from engine.diagram.study import diagram_roles, not_confounders
-from engine.inference.contrasts import estimate_from
+from engine.model.estimates import estimate_from
 from engine.study import Study
 from engine.text import listing
 from ui.views import numbers

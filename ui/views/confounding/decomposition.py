@@ -7,7 +7,7 @@ from engine.analysis import Setting
 from engine.arrays import Floats
 from engine.confounding.change_in_estimate import ChangeInEstimate
 from engine.confounding.decomposition import Decomposition, decomposition, entry_sequence
-from engine.inference.contrasts import Estimate
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.spec import Term, term_columns
 from engine.text import listing

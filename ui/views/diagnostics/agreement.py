@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from engine.diagnostics.check import Check
 from engine.inference.compare import nested_test
 from engine.inference.comparison import Comparison
-from engine.inference.contrasts import Estimate
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.text import listing
 from ui.views.blocks import Finding

@@ -9,7 +9,8 @@ from engine.diagnostics.periods import hazard_ratios_by_period
 from engine.inference import bootstrap
 from engine.inference.compare import estimate_in, leading, shared_comparisons
 from engine.inference.comparison import Comparison, check_exposure, effect_gradient
-from engine.inference.contrasts import Estimate, contrast
+from engine.inference.contrasts import contrast
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.text import count
 from ui.views import plots

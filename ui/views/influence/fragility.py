@@ -1,7 +1,7 @@
 """A small set of rows that changes the conclusion, beside what well-behaved data would need."""
 
-from engine.inference.contrasts import Estimate
 from engine.influence.fragility import Search, fragility
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.text import count, listing
 from ui.views import effects, numbers, plots

@@ -9,9 +9,9 @@ from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.fitting import refit_without
 from engine.inference.comparison import Comparison
-from engine.inference.contrasts import Estimate, estimate_from
 from engine.influence.refits import Change, Removal, Sensitivity, changes
 from engine.influence.target import same_coefficients, target_estimate
+from engine.model.estimates import Estimate, estimate_from
 from engine.model.fit import Fit
 from engine.text import count, listing
 from ui.views import effects, numbers, plots

@@ -11,11 +11,11 @@ from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.fitting import fit_alike
 from engine.inference.comparison import groups
-from engine.inference.contrasts import Estimate
 from engine.interaction import interaction_test, johnson_neyman
 from engine.interaction.effects import linked_modifiers, without_interaction
 from engine.interaction.johnson_neyman import Region
 from engine.interaction.variants import in_groups, is_cut
+from engine.model.estimates import Estimate
 from engine.study import Study
 from engine.text import listing
 from ui.views import numbers

@@ -17,13 +17,14 @@ from engine.inference.comparison import (
     groups,
     is_curved,
 )
-from engine.inference.contrasts import Estimate, JointTest, contrasts
+from engine.inference.contrasts import JointTest, contrasts
 from engine.interaction.effects import (
     interaction_test,
     linked_modifiers,
     modification,
     modification_test,
 )
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.spec import term_columns
 from engine.text import listing

@@ -9,8 +9,9 @@ import pandas as pd
 
 from engine.analysis import Setting, StudyDesign
 from engine.inference.comparison import Comparison, groups
-from engine.inference.contrasts import Estimate, JointTest
+from engine.inference.contrasts import JointTest
 from engine.interaction.effects import Modification, interaction_test, modification
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
 from ui.views.comparison import comparison_of, comparison_title

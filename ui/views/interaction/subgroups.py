@@ -7,8 +7,8 @@ import pandas as pd
 
 from engine.analysis import Setting
 from engine.inference.comparison import Comparison, groups
-from engine.inference.contrasts import Estimate
 from engine.interaction.subgroups import Subgroups, subgroups
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import count, listing

@@ -11,9 +11,9 @@ import pandas as pd
 from engine.analysis import Setting
 from engine.fitting import fit_alike
 from engine.inference.comparison import groups
-from engine.inference.contrasts import Estimate
 from engine.interaction.margins import Margins
 from engine.interaction.variants import can_centre, centred_at, origin
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.layout import Column
 from engine.model.spec import term_columns

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from engine.inference.bootstrap import Interval
-from engine.inference.contrasts import Estimate
 from engine.mediation.pte import Mediation, mediation
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import count, listing

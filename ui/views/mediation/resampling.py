@@ -9,7 +9,7 @@ import pandas as pd
 from engine.analysis import Setting, StudyDesign
 from engine.diagram.cautions import mediator_cautions
 from engine.inference.bootstrap import Interval
-from engine.inference.contrasts import Estimate
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
 from ui.views import numbers

@@ -22,8 +22,8 @@ from engine.inference.compare import (
     shared_comparisons,
 )
 from engine.inference.comparison import Comparison, is_curved
-from engine.inference.contrasts import Estimate
 from engine.inference.term_tests import joint_test
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.formula import formula_of
 from engine.model.spec import ModelSpec

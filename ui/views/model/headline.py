@@ -16,8 +16,9 @@ from engine.inference.comparison import (
     groups,
     is_curved,
 )
-from engine.inference.contrasts import Estimate, JointTest, wald_test
+from engine.inference.contrasts import JointTest, wald_test
 from engine.inference.term_tests import joint_test, overall_test
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.shapes import AFFINE
 from ui.views import numbers, sentences, wording

@@ -10,10 +10,11 @@ from engine.errors import CovaryError
 from engine.inference.bootstrap import bootstrap_contrasts
 from engine.inference.compare import nonlinearity_test
 from engine.inference.comparison import Comparison
-from engine.inference.contrasts import Estimate, contrasts, lincom
+from engine.inference.contrasts import contrasts, lincom
 from engine.inference.pairwise import Adjustment, pairwise, trend_test
 from engine.inference.term_tests import anova_table, joint_test, overall_test, term_tests
 from engine.influence.target import target_gradient
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.sample import MOST_RESAMPLES
 from engine.model.spec import term_name

@@ -9,9 +9,9 @@ from engine.confounding.scope import range_notes
 from engine.errors import CovaryError
 from engine.inference.adjusted import adjusted_contrasts, adjusted_means, checked_time
 from engine.inference.comparison import Value, groups, is_curved, typical_values
-from engine.inference.contrasts import Estimate
 from engine.inference.predict import dose_response, predict
 from engine.inference.term_tests import joint_test
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from engine.errors import CovaryError
 from engine.inference.comparison import Comparison, effect_gradient, is_curved, readable_comparisons
-from engine.inference.contrasts import Estimate, contrast
+from engine.inference.contrasts import contrast
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing

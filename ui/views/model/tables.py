@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis import Setting
-from engine.inference.contrasts import Estimate
+from engine.model.estimates import Estimate
 from engine.model.fit import PER_PARAMETER, Fit
 from engine.text import count, listing
 from ui.views import effects, numbers, sentences, wording

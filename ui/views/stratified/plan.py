@@ -8,7 +8,7 @@ from engine.diagram.cautions import stratum_cautions
 from engine.diagram.study import diagram_roles
 from engine.errors import CovaryError
 from engine.inference.comparison import Comparison, groups
-from engine.inference.contrasts import Estimate
+from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.stratified.estimates import StratumEstimates, stratum_estimates
 from engine.stratified.mantel_haenszel import MantelHaenszel, tabulate

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from engine.confounding.scope import range_notes
-from engine.inference.contrasts import Estimate, JointTest
+from engine.inference.contrasts import JointTest
+from engine.model.estimates import Estimate
 from engine.stratified.pooling import Pooled, cochran_q
 from engine.study import Study
 from engine.text import count, listing

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import CovaryError
-from engine.inference.contrasts import Estimate
+from engine.model.estimates import Estimate
 from engine.stratified.pooling import Pooled, best_allocation, cochran_q
 from engine.stratified.tables import MEASURES
 from engine.text import listing
