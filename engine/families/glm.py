@@ -10,11 +10,12 @@ from ..model.family import Feature
 from ..model.fit import ALONE, Fit
 from ..model.gram import weighted_gram
 from ..model.likelihood import ALL_ROWS, Likelihood, Link
-from ..model.solver import NEWTON_TOLERANCE, Solution, inverted, maximise, with_dispersion
+from ..model.solver import Solution, inverted, maximise, with_dispersion
 from ..model.subspace import PINNED
 
 GLM_FEATURES: frozenset[Feature] = frozenset({"predictions", "means", "natural_effects", "prediction_error"})
 _MOST_STEPS = 25
+_LAST_STEP, _NEAR = 1e-6, 3e-3  # a last step with a curvature from this near leaves their product
 
 
 class RowLikelihood(Likelihood):
@@ -95,26 +96,37 @@ class RowLikelihood(Likelihood):
         return self._score(self.link.mean(self.linear_predictor(working[None])))[0]
 
 
+class _Hessian:
+    """Stands in for statsmodels' own, which copies the matrix and is worked out once more after the last
+    step. It only sets the pace: the maximum is where statsmodels' score is zero."""
+
+    def __init__(self, likelihood: Likelihood) -> None:
+        self._likelihood = likelihood
+        self._at: Floats | float = np.inf
+
+    def __call__(self, parameters: Floats) -> Floats:
+        progress.pulse()
+        if not np.abs(parameters - self._at).max() < _NEAR:
+            self._at, self._curvature = parameters, self._likelihood.derivatives(parameters[None])[1]
+        assert self._curvature is not None
+        return -self._curvature[0]
+
+
 def _statsmodels_climb(likelihood: Likelihood, start: Floats) -> tuple[Floats, Mask]:
     """Newton's method. It calls a separated model converged, so the curvature is checked as well."""
     # The base class's fit, since the subclasses' go on to work out results that are not read.
     from statsmodels.base.model import LikelihoodModel
 
     assert isinstance(likelihood, RowLikelihood)
-    options = {"disp": False, "warn_convergence": False, "callback": lambda _: progress.pulse()}
+    model, options = likelihood.in_statsmodels(), {"tol": _LAST_STEP, "ridge_factor": 0}
+    model.hessian = _Hessian(likelihood)
     try:
         found = LikelihoodModel.fit(
-            likelihood.in_statsmodels(),
-            start[0],
-            "newton",
-            _MOST_STEPS,
-            tol=NEWTON_TOLERANCE / 3,
-            ridge_factor=0,
-            **options,
+            model, start[0], "newton", _MOST_STEPS, disp=False, warn_convergence=False, **options
         )
     except np.linalg.LinAlgError:
         return start, np.zeros(1, bool)
-    inverse = inverted(found.mle_retvals["Hessian"][None] * len(likelihood.matrix))
+    inverse = inverted(-model.hessian(found.params)[None])
     return found.params[None], np.isfinite(inverse[:, 0, 0]) & found.mle_retvals["converged"]
 
 

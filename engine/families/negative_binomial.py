@@ -33,6 +33,10 @@ class NegativeBinomial(Poisson):
             def initialize(self) -> None:
                 """It would only find the rank, by an SVD that takes longer than the fit."""
 
+            def loglike(self, params: Floats) -> float:
+                """Newton's method never reads it, and its gamma functions take longer than a step."""
+                return np.nan
+
         if not (alpha := self.alpha.item()):
             return super().in_statsmodels()
         y, matrix, offset = self.free

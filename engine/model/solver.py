@@ -21,7 +21,7 @@ _SINGULAR = 1e-12
 _LONGEST_STEP = 3.0  # or as far again as the estimates have come, which a far outlier can call for
 # The last step is taken too, which leaves about its square (Newton), its power 1.5 (Newton, with each
 # curvature used twice) or a tenth of it (BFGS).
-NEWTON_TOLERANCE = 3e-5
+_NEWTON_TOLERANCE = 3e-5
 _REUSED_TOLERANCE = 5e-6
 _BFGS_TOLERANCE = 3e-7
 
@@ -139,7 +139,7 @@ def _newton(likelihood: Likelihood, start: Floats, basis: Floats | None) -> tupl
             return _newton_parts(likelihood, here.working + step, basis)
         return likelihood.derivatives(here.working + step, False)[0], here.inverse
 
-    tolerance, turns = (NEWTON_TOLERANCE, 80) if alone else (_REUSED_TOLERANCE, 120)
+    tolerance, turns = (_NEWTON_TOLERANCE, 80) if alone else (_REUSED_TOLERANCE, 120)
     first = _Place(start, *_newton_parts(likelihood, start, basis))
     return _ascend(likelihood, first, advance, tolerance, turns)
 

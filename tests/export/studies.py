@@ -114,6 +114,7 @@ def _models():
             none=np.where((frame["k"] == 0) & (row % 2 == 0), 5, row % 3 == 0),
             thin=np.where(np.isin(row, thin), "t", "a"),
             stage=pd.qcut(frame["y"], 3, ["mild", "moderate", "advanced"]),
+            top=np.where(np.isin(row, [*frame["y"].nlargest(9).index, frame["y"].idxmin()]), "t", "a"),
             income=1000 * frame["x"],
         )
     )
@@ -176,4 +177,5 @@ VARIED = {
     "cox_alone": _study("cox", "b", "b"),
     "ordinal": _ordinal("stage ~ b + g + income", "b", ("m",)),
     "ordinal_modified": _ordinal("grade ~ s * x + w + twice", "s", cluster="site"),
+    "ordinal_separating": _ordinal("stage ~ b + top", "b", ("w",), 8, se="HC0"),
 }  # fmt: skip

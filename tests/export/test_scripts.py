@@ -103,7 +103,7 @@ def test_script_gives_the_apps_numbers(name, run, ending):
         check_mediation(made, mediation_of(study), interval_of(study), ending == "py")
 
 
-@pytest.mark.parametrize("name", ["separating", "cox_separating"])
+@pytest.mark.parametrize("name", ["separating", "cox_separating", "ordinal_separating"])
 def test_a_resample_that_separates_does_not_count(name, run, ending):
     result = mediation_of(STUDIES[name])
     assert len(result.coefficients.difference.draws) < result.reps
