@@ -15,7 +15,7 @@ from ..model.subspace import PINNED
 
 GLM_FEATURES: frozenset[Feature] = frozenset({"predictions", "means", "natural_effects", "prediction_error"})
 _MOST_STEPS = 25
-_LAST_STEP, _NEAR = 1e-6, 3e-3  # a last step with a curvature from this near leaves their product
+_LAST_STEP, _NEAR = 1e-7, 3e-3  # a last step with a curvature from this near leaves their product
 
 
 class RowLikelihood(Likelihood):

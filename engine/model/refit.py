@@ -231,18 +231,18 @@ class Extension:
     """A model with the parameters that `basis` spans, to which columns are added."""
 
     def __init__(self, fit: Fit, basis: Floats) -> None:
-        self._fit, self._basis, self._own = fit, basis, basis.T @ fit.jacobian.T
+        self._fit, self._own, self._start = fit, basis.T @ fit.jacobian.T, fit.parameters @ basis
+        self._eta, self._information = fit.jacobian @ fit.parameters, fit.row_weights.sum()
+        self._inverse = np.linalg.inv(basis.T @ fit.information @ basis)
 
     def log_likelihood(self, columns: Floats, hold_dispersion: bool = False) -> float:
         """The maximum with (columns, rows), which have a mean square of 1 and are orthogonal to the
         model's own; NaN if there is none."""
-        fit, basis, retune = self._fit, self._basis, not hold_dispersion
-        likelihood = fit.likelihood.on(np.r_[self._own, columns].T, fit.likelihood.offset)
-        start = np.r_[fit.parameters @ basis, columns @ (fit.jacobian @ fit.parameters) / fit.n][None]
-        solution = None
+        fit, retune = self._fit, not hold_dispersion
+        likelihood = fit.likelihood.on(np.vstack([self._own, columns]).T, fit.likelihood.offset)
+        start, solution = np.r_[self._start, columns @ self._eta / fit.n][None], None
         if likelihood.matrix.size > LARGE:  # the fit's own curvature spares BFGS most of Newton's work
-            own, added = np.linalg.inv(basis.T @ fit.information @ basis), np.eye(len(columns))
-            inverse = linalg.block_diag(own, added / fit.row_weights.sum())
+            inverse = linalg.block_diag(self._inverse, np.eye(len(columns)) / self._information)
             solution = maximise(likelihood, start, inverse[None], retune)
         if solution is None or not solution.ok[0]:
             solution = maximise(likelihood, start, retune=retune)
