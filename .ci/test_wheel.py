@@ -47,6 +47,6 @@ def test_the_app_opens_a_file_for_the_first_browser_only(tmp_path):
     port = free_port()
     command = [COVARY, "mine.csv", "--port", str(port), "--no-browser"]
     with serving(command, port, cwd=tmp_path) as (address, _), chromium() as browser:
-        tab = Tab(browser, address).click("Build a model").type("Formula", "response ~ dose")
+        tab = Tab(browser, f"{address}/model").type("Formula", "response ~ dose")
         assert "1.94" in tab.text and "Deploy" not in tab.page.content()
-        assert "needs data" in Tab(browser, address).go("Model", "Build the model").text
+        assert "needs data" in Tab(browser, f"{address}/model").text

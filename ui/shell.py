@@ -8,6 +8,7 @@ import streamlit as st
 from engine.errors import CovaryError
 from ui import navigation, progress_bar
 from ui.guide import guide
+from ui.panels import opening
 from ui.serving import autosave, visitor, warm_up
 from ui.serving.turns import Turn
 from ui.show import problem
@@ -43,6 +44,7 @@ def _page(turn: Turn) -> None:
         warm_up.statistics()
     with progress_bar.watching(turn):
         try:
+            opening.take_offer()
             guide()
             page.run()
         except CovaryError as refusal:

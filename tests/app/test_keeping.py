@@ -171,6 +171,13 @@ def test_a_visitor_is_told_when_their_data_have_expired():
     assert "no longer held" in visit.run().text and "Open a.csv again" in visit.text
 
 
+def test_a_file_named_on_the_command_line_goes_to_the_first_browser_only():
+    first = Visit(page="model")
+    visitor.offer("a.csv", FILE.encode())
+    assert first.run().study.source.name == "a.csv" and "Outcome" in first.widget("outcome").label
+    assert "needs data" in Visit(page="model").text
+
+
 def test_the_address_alone_shows_nothing():
     owner = Visit("fev", page="model")
     stranger = Visit(page="model", query={visitor.TAB: owner.work.token})

@@ -93,10 +93,15 @@ def example_menu() -> None:
             st.button(label, key=f"example-{name}", on_click=_open_example, args=(name,), type="tertiary")
 
 
-def take_in() -> None:
-    """Open what has just arrived. A click cuts a run short, so the file waits until its reading has ended."""
+def take_offer() -> None:
+    """Open the file named on the command line, on whichever page its visitor arrives."""
     if offered := visitor.take_offer():
         _arrive(_File(*offered))
+        take_in()
+
+
+def take_in() -> None:
+    """Open what has just arrived. A click cuts a run short, so the file waits until its reading has ended."""
     file = st.session_state.get(_ARRIVED)
     if file is None:
         return
