@@ -1,42 +1,12 @@
 """Independence cannot be read from residuals. What can be seen is an identifier that repeats."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
+from ..data.identifiers import identifies
 from ..model.fit import FEWEST_CLUSTERS, Fit
 from ..text import count, listing
 from .check import Check
-
-_UNITS = (
-    "subject|subj|usubj|patient|participant|person|individual|respondent|animal|mouse|litter|household|"
-    "cluster|site|cent(?:er|re)|clinic|hospital|practice|village|physician|doctor|surgeon|classroom"
-)
-# These words name a unit only before "id" or the like: alone, "school" may be years and "family" a history.
-_OWNERS = "p|pt|pat|s|hh|fam|family|school|class|study|case|record|child|mother|pair|user"
-_IDENTIFIER = re.compile(
-    rf"(?:.* )?(?:id|identifier)(?: .*)?|seqn|mrn|idn(?:o|um)|idcode|(?:study )?(?:{_UNITS})"
-    rf"|(?:{_UNITS}|{_OWNERS}) ?(?:id|no|nr|num|number|code)"
-)
-_CODE = re.compile(r"[A-Za-z]{1,10}[-_ ]?\d[\w-]*")
-_FEWEST_CODES = 15
-
-
-def _named_like_one(text: str) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", text).strip().lower()
-    return bool(_IDENTIFIER.fullmatch(words))
-
-
-def _identifies(fit: Fit, column: str) -> bool:
-    """By its name or label or, for text, by holding many codes such as P017."""
-    values, kind = fit.data[column], fit.data.kinds[column]
-    if _named_like_one(column) or _named_like_one(fit.data.label(column)):
-        return kind != "date" and (kind != "numeric" or not np.nansum(values.head(1000).abs() % 1))
-    if kind not in ("text", "factor"):
-        return False
-    seen = values.head(2000).dropna().unique()
-    return len(seen) >= _FEWEST_CODES and all(_CODE.fullmatch(str(value)) for value in seen[:50])
 
 
 def repeats(fit: Fit, column: str) -> tuple[int, int, int]:
@@ -52,7 +22,7 @@ def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
     cluster, coders = fit.spec.cluster, fit.layout.coders
     outcomes = {fit.spec.outcome.column, fit.spec.status}
     modelled = {*fit.spec.strata, *(v.column for v in fit.spec.variables if coders[v].levels)}
-    identifiers = [name for name in fit.data.columns() if name not in outcomes and _identifies(fit, name)]
+    identifiers = [name for name in fit.data.columns() if name not in outcomes and identifies(fit.data, name)]
     found = [name for name in identifiers if name not in modelled]
     names = list(dict.fromkeys(filter(None, [shared_by, cluster, *found])))
     table = pd.DataFrame(
