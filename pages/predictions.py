@@ -20,7 +20,9 @@ parts |= {"means": f"Adjusted {means}"} if predictors else {}
 parts |= {"curve": "Dose-response curve"} if curved else {}
 parts |= {"subject": "One subject"}
 exposure = study.analysis.exposure
-if exposure in curved and study.cached(is_curved, fit, exposure):
+if curved and (
+    not fit.supports("predictions") or (exposure in curved and study.cached(is_curved, fit, exposure))
+):
     parts = {"curve": parts["curve"]} | parts
 
 time, per = view.time_in_force(fit, study[view.TIME]), study[view.PER] or view.default_per(fit)

@@ -1,5 +1,7 @@
 """Proportional odds against `ordinal::clm`, statsmodels and brute force."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +9,11 @@ from pytest import approx
 from scipy.special import expit
 
 import engine as cv
+from engine.data.dataset import as_dataset
 from engine.diagnostics.score_tests import ScoreTests
 from engine.inference.comparison import comparison
 from engine.model.refit import Refits
+from tests.driving import Visit
 from tests.support import fit_kind, from_r
 from ui.views.model.headline import headline
 from ui.views.model.tables import coefficient_table
@@ -67,6 +71,13 @@ def test_a_published_table_and_its_words(housing):
     assert "Low < Medium < High" in order.text
     assert coefficient_table(fit, 3)[1].cells["Cut"].tolist() == ["Low | Medium", "Medium | High"]
     assert equation(fit).startswith("log odds(Sat above the cut) = − threshold(cut)")
+
+
+def test_an_outcome_with_several_values_is_offered_the_model(housing):
+    model = replace(cv.parse_formula("Sat ~ Infl + Cont", housing.columns), family="logistic")
+    visit = Visit(as_dataset(housing), cv.Analysis(model=model, exposure="Infl"), "model")
+    assert "towards High" in visit.click("They are in order: use an ordinal model").text
+    assert "Predictions and standardised estimates are not available" in visit.go("predictions").text
 
 
 def test_statsmodels_finds_the_same_maximum(data):
