@@ -9,7 +9,7 @@ from .data.options import ReadOptions
 from .data.steps import Step
 from .model.spec import ModelSpec
 
-StudyDesign = Literal["observational", "randomised", "case_control"]
+StudyDesign = Literal["observational", "randomised", "case_control", "matched", "survey"]
 T = TypeVar("T")
 MOST_SEED = 2**31 - 1  # R's largest
 

@@ -7,12 +7,12 @@ import pandas as pd
 
 from .data.dataset import Dataset, as_dataset
 from .errors import CovaryError
-from .families import FITS, family_named, suggested_family
+from .families import fit_class, suggested_family
 from .model.design import build_design
 from .model.fit import LARGE, Fit
 from .model.formula import parse_formula
 from .model.separation import estimates
-from .model.spec import ModelSpec, StandardErrors, Ties
+from .model.spec import Correlation, ModelSpec, StandardErrors, Ties
 from .model.subspace import likelihood_of, subspace
 from .questions import questions
 from .text import listing, plain
@@ -30,6 +30,11 @@ def fit(
     ties: Ties = "efron",
     sum_coded: Iterable[str] = (),
     confidence: float = 0.95,
+    frequency: str | None = None,
+    weights: str | None = None,
+    sampling_strata: str | None = None,
+    correlation: Correlation = "independence",
+    firth: bool = False,
 ) -> Fit:
     """Fit an R formula. Left out, `family` is suggested from the outcome; `cluster` implies its errors."""
     data = as_dataset(data)
@@ -45,6 +50,11 @@ def fit(
         ties=ties,
         sum_coded=(sum_coded,) if isinstance(sum_coded, str) else tuple(sum_coded),
         confidence=confidence,
+        frequency=frequency,
+        weights=weights,
+        sampling_strata=sampling_strata,
+        correlation=correlation,
+        firth=firth,
     )
     result = fit_model(data, spec)
     factors = {variable.column for variable, coder in result.layout.coders.items() if coder.levels}
@@ -66,8 +76,9 @@ def fit_model(
 
     `near` is a similar fit on these rows and perhaps others, from which a large fit starts.
     """
-    design = build_design(data, spec, family_named(spec.family), required, excluded)
-    kind, space = FITS[spec.family], subspace(design)
+    kind = fit_class(spec)
+    design = build_design(data, spec, kind.family, required, excluded)
+    space = subspace(design)
     if near and not (near.family is design.family and near.spec.outcome == design.spec.outcome):
         near = None
     likelihood = likelihood_of(design, space, near.dispersion if near else None, reduced=True)

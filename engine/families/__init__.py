@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from ..data.dataset import Dataset
 from ..errors import CovaryError
-from ..model.family import Family, Part
+from ..model.family import Family
 from ..model.fit import Fit
-from ..model.spec import ModelSpec, Variable
+from ..model.spec import ModelSpec, Part, Variable
 from ..text import listing
 from . import cox, linear, logistic, negative_binomial, ordinal, poisson
 
@@ -21,7 +21,8 @@ FITS: dict[str, type[Fit]] = {
         ordinal.OrdinalFit,
     )
 }
-FAMILIES = {name: kind.family for name, kind in FITS.items()}
+# Those that a specification names. A variant is chosen by one of its parts.
+FAMILIES = {name: kind.family for name, kind in FITS.items() if kind.family.variant_of is None}
 
 
 def family_named(name: str) -> Family:
@@ -31,19 +32,32 @@ def family_named(name: str) -> Family:
 
 
 def suggested_family(data: Dataset, spec: ModelSpec) -> str:
-    """Cox with a status, Poisson with an exposure time, logistic for categories or two values, else
+    """Cox with a status, Poisson with an exposure time, logistic for `cbind`, categories or two values, else
     linear."""
     if spec.status is not None:
         return "cox"
+    if spec.non_events is not None:
+        return "logistic"
     if spec.exposure_time is not None:
         return "poisson"
     values = data[spec.outcome.column]
     return "logistic" if values.dtype != float or values.nunique() == 2 else "linear"
 
 
+def _variants(name: str) -> dict[Part, type[Fit]]:
+    chosen_by = ((kind.family.variant_of, kind) for kind in FITS.values())
+    return {by[1]: kind for by, kind in chosen_by if by and by[0] == name}
+
+
+def fit_class(spec: ModelSpec) -> type[Fit]:
+    """The first variant of the family whose part the specification has, or else the family itself."""
+    base = FITS[family_named(spec.family).name]
+    return next((kind for part, kind in _variants(spec.family).items() if spec.has(part)), base)
+
+
 def takes(spec: ModelSpec, part: Part) -> bool:
-    """Whether this optional part of a specification applies in its family."""
-    return part in family_named(spec.family).takes
+    """Whether this optional part can be given: the model in force takes it, or it chooses a variant."""
+    return part in fit_class(spec).family.takes or part in _variants(spec.family)
 
 
 def has_event(spec: ModelSpec, data: Dataset) -> bool:
@@ -52,15 +66,24 @@ def has_event(spec: ModelSpec, data: Dataset) -> bool:
 
 
 def with_family(spec: ModelSpec, name: str) -> ModelSpec:
-    """The specification in another family, without the parts that this one does not take."""
-    parts = family_named(name).takes
+    """The specification in another family, without the parts that this one does not take.
+
+    The study's design is never dropped: frequencies, weights and matched sets stay, to be refused if need
+    be, and the groups of a mixed model become clusters.
+    """
+    parts = (*family_named(name).takes, *_variants(name))
+    if spec.random_group is not None and "random_group" not in parts:
+        spec = replace(spec, cluster=spec.random_group, se="cluster", random_group=None, random_slope=None)
+    matched = not takes(spec, "status") and takes(spec, "strata")
     same_event = "event" in parts and ("status" in parts) == (spec.status is not None)
     return replace(
         spec,
         family=name,
         outcome=spec.outcome if "outcome_shapes" in parts else Variable(spec.outcome.column),
         status=spec.status if "status" in parts else None,
-        strata=spec.strata if "strata" in parts else (),
+        strata=spec.strata if matched or "strata" in family_named(name).takes else (),
+        correlation=spec.correlation if "correlation" in parts else "independence",
+        firth=spec.firth and "firth" in parts,
         exposure_time=spec.exposure_time if "exposure_time" in parts else None,
         event=spec.event if same_event else (),
     )

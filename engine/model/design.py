@@ -21,7 +21,19 @@ from .layout import Layout
 from .likelihood import Likelihood
 from .response import Response
 from .sample import Sample
-from .spec import ModelSpec, StandardErrors, Ties, Variable
+from .spec import Correlation, ModelSpec, Part, StandardErrors, Ties, Variable
+
+_PARTS: dict[Part, str] = {
+    "status": "Surv()",
+    "strata": "strata()",
+    "exposure_time": "an offset",
+    "frequency": "frequencies",
+    "non_events": "cbind()",
+    "weights": "sampling weights",
+    "random_group": "random effects",
+    "correlation": "a working correlation",
+    "firth": "Firth's penalty",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +130,11 @@ def build_design(
 
 
 def _check(spec: ModelSpec, family: Family) -> None:
-    for what, value, allowed in (("standard errors", spec.se, StandardErrors), ("ties", spec.ties, Ties)):
+    for what, value, allowed in (
+        ("standard errors", spec.se, StandardErrors),
+        ("ties", spec.ties, Ties),
+        ("correlation", spec.correlation, Correlation),
+    ):
         if value not in get_args(allowed):
             raise CovaryError(f"Unknown {what}: {value}. Choose {listing(get_args(allowed), word='or')}.")
     if (spec.se == "cluster") != (spec.cluster is not None):
@@ -128,8 +144,15 @@ def _check(spec: ModelSpec, family: Family) -> None:
         raise CovaryError(
             f"The confidence level must lie between 0 and 1, such as 0.95, not {spec.confidence}."
         )
-    for part, words in (("status", "Surv()"), ("strata", "strata()"), ("exposure_time", "an offset")):
-        if getattr(spec, part) and part not in family.takes:
+    for given, needed, message in (
+        (spec.sampling_strata, spec.weights, "Sampling strata need sampling weights. Give those too."),
+        (spec.has("correlation"), spec.cluster, "A correlation needs a cluster column. Give that too."),
+        (spec.random_slope, spec.random_group, "A random slope needs the column of its groups."),
+    ):
+        if given and not needed:
+            raise CovaryError(message)
+    for part, words in _PARTS.items():
+        if spec.has(part) and part not in family.takes:
             raise CovaryError(
                 f"{family.a_model[0].upper()}{family.a_model[1:]} does not take {words}. "
                 "Remove it or choose another family.",
@@ -138,7 +161,7 @@ def _check(spec: ModelSpec, family: Family) -> None:
             )
     if spec.status == spec.outcome.column:
         raise CovaryError(f"{spec.status} cannot be both the follow-up time and the event. Choose the time.")
-    for column in (spec.outcome.column, spec.status):
+    for column in (spec.outcome.column, spec.status, spec.non_events):
         if column in spec.predictors:
             message = f"{column} is the outcome, so it cannot be a predictor too."
             raise CovaryError(message, column=column, ways_out=("remove",))

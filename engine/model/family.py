@@ -10,10 +10,9 @@ from ..data.dataset import Dataset
 from ..errors import CovaryError
 from .likelihood import Likelihood
 from .response import Response
-from .spec import ModelSpec, StandardErrors
+from .spec import ModelSpec, Part, StandardErrors
 
 Outcome = Literal["measurement", "binary", "count", "ordered", "time_to_event"]
-Part = Literal["outcome_shapes", "event", "exposure_time", "status", "strata"]
 Assumption = Literal[
     "linearity",
     "normality",
@@ -103,6 +102,8 @@ class Family:
     errors: tuple[StandardErrors, ...] = get_args(StandardErrors)
     baseline: str = ""  # the term of the equation that stands in for an intercept, if there is none
     bounds: tuple[float, ...] = ()  # outcomes at which a level, if stuck there, has an infinite coefficient
+    # For a variant: the family that a specification names, and the part whose presence chooses this one.
+    variant_of: tuple[str, Part] | None = None
     reads_event: Callable[[ModelSpec, Dataset], bool] = lambda spec, data: False
 
     @property

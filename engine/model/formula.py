@@ -73,6 +73,12 @@ class _Parser:
         return elements
 
     def outcome(self) -> Variable:
+        if self.calls("cbind"):
+            events = self.column()
+            self.expect(",")
+            self.found["non_events"] = self.column()
+            self.expect(")")
+            return Variable(events)
         if not self.calls("Surv"):
             return self.variable()
         time = self.column()
@@ -126,11 +132,11 @@ class _Parser:
 
     def atom(self) -> list[Term]:
         if self.accept(".", "name"):
-            used = (self.found["outcome"].column, self.found.get("status"))
+            used = (self.found["outcome"].column, self.found.get("status"), self.found.get("non_events"))
             return [(Variable(column),) for column in self.columns if column not in used]
         terms: list[Term] = []
         if self.accept("("):
-            terms = self.sum()
+            terms = [] if self.random_effects() else self.sum()
         elif self.calls("offset"):
             if not self.calls("log") or "exposure_time" in self.found:
                 raise CovaryError("A model takes one offset, written offset(log(exposure_time)).")
@@ -145,6 +151,19 @@ class _Parser:
             return [(self.variable(),)]
         self.expect(")")
         return terms
+
+    def random_effects(self) -> bool:
+        """`1 | id`, `time | id` or `1 + time | id`, if that is what follows a bracket."""
+        has_one = self.tokens[:2] == [("number", "1"), ("sign", "+")]
+        if self.tokens[1 + 2 * has_one : 2 + 2 * has_one] != [("sign", "|")]:
+            return False
+        if "random_group" in self.found:
+            raise CovaryError("A model takes one random part, written (1 | id) or (time | id).")
+        del self.tokens[: 2 * has_one]
+        self.found["random_slope"] = None if self.accept("1", "number") else self.column()
+        self.expect("|")
+        self.found["random_group"] = self.column()
+        return True
 
     def variable(self) -> Variable:
         name = self.column()
@@ -216,6 +235,7 @@ def parse_formula(text: str, columns: Sequence[str] = (), base: ModelSpec | None
     base = base or ModelSpec(outcome)
     same_event = (base.outcome.column, base.status) == (outcome.column, parser.found.get("status"))
     blank = replace(base, intercept=True, status=None, exposure_time=None, strata=())
+    blank = replace(blank, non_events=None, random_group=None, random_slope=None)
     return replace(blank, **{"event": base.event if same_event else (), **parser.found}).with_terms(terms)
 
 
@@ -238,8 +258,13 @@ def formula_of(spec: ModelSpec) -> str:
     left = spelled(spec.outcome)
     if spec.status is not None:
         left = f"Surv({left}, {quoted(spec.status)}{_event_test(spec.event)})"
+    if spec.non_events is not None:
+        left = f"cbind({left}, {quoted(spec.non_events)})"
     right = [":".join(map(spelled, term)) for term in spec.terms] or ["1"]
     right += [f"strata({quoted(column)})" for column in spec.strata]
     if spec.exposure_time is not None:
         right.append(f"offset(log({quoted(spec.exposure_time)}))")
+    if spec.random_group is not None:
+        slope = "1" if spec.random_slope is None else quoted(spec.random_slope)
+        right.append(f"({slope} | {quoted(spec.random_group)})")
     return f"{left} ~ {' + '.join(right)}{'' if spec.intercept else ' - 1'}"

@@ -9,6 +9,21 @@ from ..text import plain
 
 StandardErrors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster"]
 Ties = Literal["efron", "breslow"]
+Correlation = Literal["independence", "exchangeable"]
+# The optional parts of a specification, each named after its field but the first.
+Part = Literal[
+    "outcome_shapes",
+    "event",
+    "exposure_time",
+    "status",
+    "strata",
+    "frequency",
+    "non_events",
+    "weights",
+    "random_group",
+    "correlation",
+    "firth",
+]
 Transform = Literal["shift", "center", "per", "log", "log2", "log10", "sqrt", "power"]
 Expansion = Literal["factor", "poly", "rcs", "lspline", "cut", "quantiles"]
 
@@ -78,6 +93,9 @@ class ModelSpec:
 
     `exposure_time` is the column in `offset(log(...))`. `event` lists the values of a two-valued outcome
     or of `status` that count as the event; empty means the default. `sum_coded` factors use ±1 coding.
+
+    With `non_events`, the outcome counts events: `cbind(outcome, non_events)`. `weights` are sampling
+    weights, with `cluster` as the primary unit. `(random_slope | random_group)` is a mixed model's part.
     """
 
     outcome: Variable
@@ -94,6 +112,19 @@ class ModelSpec:
     se: StandardErrors = "classical"
     cluster: str | None = None
     confidence: float = 0.95
+    frequency: str | None = None
+    non_events: str | None = None
+    weights: str | None = None
+    sampling_strata: str | None = None
+    random_group: str | None = None
+    random_slope: str | None = None
+    correlation: Correlation = "independence"
+    firth: bool = False
+
+    def has(self, part: Part) -> bool:
+        if part == "outcome_shapes":
+            return bool(self.outcome.shapes)
+        return self.correlation != "independence" if part == "correlation" else bool(getattr(self, part))
 
     @property
     def variables(self) -> tuple[Variable, ...]:
@@ -107,13 +138,16 @@ class ModelSpec:
     @property
     def columns(self) -> tuple[str, ...]:
         """Every column that a row must have to be analysed."""
-        others = (self.status, *self.predictors, self.exposure_time, *self.strata, self.cluster)
+        design = (self.frequency, self.weights, self.sampling_strata, self.random_group, self.random_slope)
+        others = (self.status, self.non_events, *self.predictors, self.exposure_time, *self.strata)
+        others += (self.cluster, *design)
         return tuple(dict.fromkeys([self.outcome.column, *(name for name in others if name is not None)]))
 
     @property
     def reserved(self) -> tuple[str, ...]:
         """The columns whose part in the model keeps them from being predictors."""
-        parts = (self.outcome.column, self.status, self.exposure_time, *self.strata)
+        parts = (self.outcome.column, self.status, self.non_events, self.exposure_time, *self.strata)
+        parts += (self.frequency, self.weights, self.random_group)
         return tuple(name for name in parts if name is not None)
 
     def variable(self, column: str) -> Variable:

@@ -36,6 +36,8 @@ from ui.views.stratified.plan import by_of, stratified_of, weighting_of
 Sentences = Iterator[str]
 _ALL = 500  # a methods section lists every variable
 _DESIGNS = {
+    "matched": "a matched",
+    "survey": "a survey",
     "observational": "an observational",
     "randomised": "a randomised",
     "case_control": "a case-control",
