@@ -16,8 +16,9 @@ _PUBLIC = {
     "data.doubts": "doubts",
     "examples": "EXAMPLES example",
     "prepare": "Change Compute Confirm Cut DropRows FilterExpression FilterRows OrderLevels ReadDates "
-    "RecodeCells RenameLevels Rescale SetLabel SetMissing SetType Winsorise apply_steps",
-    "explore": "distribution missing_pattern row_flow table_one",
+    "RecodeCells RenameLevels Rescale SetLabel SetMissing SetType Winsorise apply_steps "
+    "CarryValues ToLong ToWide",
+    "explore": "distribution missing_pattern row_flow table_one trajectories",
     "analysis": "Analysis",
     "study": "Study",
     "project": "open_project save_project",

@@ -13,7 +13,7 @@ from .data.steps import Compute, OrderLevels, RenameLevels, SetType, Step
 from .families import has_event
 from .model.coding import MOST_LEVELS
 from .model.spec import ModelSpec
-from .prepare.lineage import touched_column
+from .prepare.lineage import touched_columns
 from .prepare.recipe import Trace, trace
 
 _YES = re.compile(
@@ -81,7 +81,7 @@ def _ordering(column: str, data: Dataset) -> list[OrderLevels]:
 def _keeping_orders(done: Trace, recipe: tuple[Step, ...]) -> Iterator[Step]:
     """The recipe, with the former order set wherever a step turns text into categories."""
     for place, stage in enumerate(done.stages):
-        step, before, column = stage.step, done.before(place), touched_column(stage.step) or ""
+        step, before, column = stage.step, done.before(place), next(iter(touched_columns(stage.step)), "")
         is_new = stage.data.kinds.get(column) == "factor" and before.kinds.get(column) != "factor"
         if is_new and isinstance(step, RenameLevels | OrderLevels):
             yield from _ordering(column, before)

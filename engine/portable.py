@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from .analysis import Analysis
 from .data.dataset import Dataset
-from .data.steps import NewColumnStep
+from .data.steps import NewColumnStep, ReshapeStep
 from .errors import CovaryError
 from .model.spec import ModelSpec
-from .prepare.lineage import inputs, touched_column
+from .prepare.lineage import inputs, touched_columns
 from .prepare.recipe import trace
 
 
@@ -17,10 +17,11 @@ def source_columns(analysis: Analysis) -> tuple[str, ...]:
     models = [*filter(None, [analysis.model]), *(each.model for each in analysis.kept)]
     needed = [*(name for model in models for name in model.columns), *analysis.mediators]
     for step in reversed(analysis.recipe):
-        if isinstance(step, NewColumnStep):
-            needed = [name for name in needed if name != step.name]
-        elif column := touched_column(step):
-            needed.append(column)
+        touched = touched_columns(step)
+        if isinstance(step, NewColumnStep | ReshapeStep):
+            needed = [name for name in needed if name not in touched]
+        else:
+            needed += touched
         with suppress(CovaryError):  # an expression that cannot be read
             needed += inputs(step)
     return tuple(dict.fromkeys(needed))

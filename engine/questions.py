@@ -15,13 +15,15 @@ from .arrays import Mask
 from .data.dataset import Dataset
 from .data.doubt import is_confirmed
 from .data.edit import free_name
+from .data.identifiers import repeated_identifiers
 from .data.levels import as_factor, level_counts
 from .data.notes import quote
-from .data.steps import Compute, Confirm, SetType
+from .data.steps import CarryValues, Compute, Confirm, SetType
 from .families import has_event, takes, with_family
 from .model.coding import level_named
 from .model.events import default_event, words_of
 from .model.spec import ModelSpec, Variable
+from .prepare.people import People
 from .text import count, listing, quoted
 
 _MOST_OFFERED = 3
@@ -200,6 +202,37 @@ def _fillings(data: Dataset, spec: ModelSpec, lost: Mask) -> list[Answer]:
     ]
 
 
+def _values_in_other_rows(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """Predictors that are recorded once for each person, away from many of the rows that have the outcome.
+
+    The outcome is never carried, since its copies would count as observations.
+    """
+    outcomes = [name for name in (spec.outcome.column, spec.status, spec.exposure_time) if name]
+    gapped = [name for name in spec.columns if name not in outcomes and data[name].hasnans]
+    gapped = [name for name in gapped if not is_confirmed(Confirm(name, "missing"), data)]
+    measured = data.frame[outcomes].notna().all(axis=1).to_numpy() if gapped else np.zeros(0, bool)
+    gapped = [name for name in gapped if (data[name].isna() & measured).sum() > measured.sum() / 5]
+    for person in repeated_identifiers(data) if gapped else ():
+        people = People(data, person)
+        columns = tuple(name for name in gapped if people.is_recorded_once(name))
+        lost = sum((people.gaps(name) & measured for name in columns), np.zeros(len(measured), bool)).sum()
+        if lost > measured.sum() / 5:
+            names = listing(columns)
+            share = "All" if lost == measured.sum() else f"{lost:,} of the"
+            yield Question(
+                f"Should each person's {names} be carried to their other rows?",
+                f"{person} repeats, and {names} {'is' if len(columns) == 1 else 'are'} recorded once for a "
+                f"person. {share} {count(int(measured.sum()), 'row')} with {spec.outcome.column} lack a "
+                "value that another row of the same person holds, so the model would leave them out.",
+                "These results are without those rows.",
+                (
+                    Answer("Carry the values", (CarryValues(person, columns),)),
+                    Answer("Leave those rows out", tuple(Confirm(name, "missing") for name in columns)),
+                ),
+            )
+            return
+
+
 def _plain_follow_up(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     """An outcome that is named like a follow-up time, in data with a column that could be its status."""
     column = spec.outcome.column
@@ -284,6 +317,7 @@ def _thins_out(sizes: list[int]) -> bool:
 
 
 _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
+    _values_in_other_rows,
     _plain_follow_up,
     _blank_status,
     _which_event,

@@ -33,6 +33,11 @@ class Study:
         return self.cached(trace, self.source, self.analysis.recipe).finished().data
 
     @property
+    def total_rows(self) -> int:
+        """The rows before any is left out: the file's, or those that the last reshaping made."""
+        return self.cached(trace, self.source, self.analysis.recipe).total
+
+    @property
     def model(self) -> ModelSpec:
         if self.analysis.model is None:
             raise CovaryError("There is no model yet. Choose an outcome on the Model page.")

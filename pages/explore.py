@@ -9,7 +9,7 @@ from engine.text import count
 from ui import controls, needs, show
 from ui.markdown import literal
 from ui.panels import questions, roles
-from ui.views.explore import missing, relations, table_one, variables
+from ui.views.explore import missing, relations, table_one, trajectories, variables
 from ui.views.explore.distributions import distributions_view
 
 
@@ -80,6 +80,28 @@ def matrix(study: Study) -> None:
         show.present(relations.matrix_view, study.data, chosen)
 
 
+def over_time(study: Study) -> None:
+    data, chosen = study.data, trajectories.choices(study)
+    boxes = (
+        ("Measurement", trajectories.VALUE, chosen.value, data.columns("numeric")),
+        ("Time", trajectories.TIME, chosen.time, data.columns("numeric", "factor", "date")),
+        ("Group by", trajectories.BY, chosen.by, summarisable(data)),
+        ("Person", trajectories.PERSON, chosen.person, trajectories.person_columns(study)),
+    )
+    for place, (label, setting, value, offered) in zip(st.columns(4), boxes, strict=True):
+        nothing = (
+            {"": "No groups"} if setting is trajectories.BY else {} if value else {"": "Choose a column"}
+        )
+        with place:
+            controls.select(
+                label, controls.to_setting(setting, value), nothing | controls.column_options(data, offered)
+            )
+    if chosen.time and chosen.value:
+        show.present(trajectories.trajectories_view, data, *chosen)
+    else:
+        st.info("Choose a measurement and the column of times.")
+
+
 def missing_values(study: Study) -> None:
     model = study.analysis.model
     every = not model or controls.toggle("Every column, not only the model's", missing.EVERY_COLUMN)
@@ -97,6 +119,7 @@ PARTS = {
     "distributions": ("Distributions", distributions),
     "candidates": ("Outcome against each variable", candidates),
     "matrix": ("Scatter-plot matrix", matrix),
+    "trajectories": ("Trajectories", over_time),
     "missing": ("Missing values", missing_values),
     "flow": ("Flow of rows", flow),
 }
@@ -105,4 +128,6 @@ current = needs.data("Explore")
 st.caption(literal(f"{current.source.name} · {count(len(current.data.frame), 'row')} after preparation"))
 questions.reminder(current)
 names = {key: name for key, (name, _) in PARTS.items()}
+if not trajectories.person_columns(current):
+    del names["trajectories"]
 PARTS[controls.switch("Show", variables.PART, names, label_visibility="collapsed")][1](current)

@@ -74,7 +74,7 @@ with result:
     match chosen:
         case "Coefficients":
             present(tables.coefficient_table, fit, study[tables.DIGITS])
-            present(tables.fit_table, fit, len(study.source.frame), study[tables.DIGITS], case_control)
+            present(tables.fit_table, fit, study.total_rows, study[tables.DIGITS], case_control)
         case "In words":
             present(tables.in_words, fit, case_control)
         case "Tests":

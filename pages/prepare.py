@@ -7,7 +7,8 @@ import streamlit as st
 
 from engine.data.dataset import Dataset
 from engine.data.edit import free_name
-from engine.prepare.lineage import touched_column
+from engine.data.numbering import file_rows
+from engine.prepare.lineage import touched_columns
 from engine.prepare.recipe import Trace
 from engine.study import Study
 from engine.text import count
@@ -50,14 +51,17 @@ def editor(study: Study, done: Trace) -> None:
 
 
 def numbered(data: Dataset) -> pd.DataFrame:
-    """With the file's row numbers first, under a name that is free."""
-    return data.frame.reset_index(names=free_name(data, "row"))
+    """With the row numbers first, under a name that is free; in reshaped data, the file's follow."""
+    table = data.frame.reset_index(names=free_name(data, "row"))
+    if data.reshaped:
+        table.insert(1, free_name(data, "file_row"), file_rows(data, data.frame.index.to_numpy()))
+    return table
 
 
 def prepared(done: Trace) -> None:
     data = done.data
     rows, columns = data.frame.shape
-    too_large = excel_problem(rows, columns + 1)
+    too_large = excel_problem(rows, columns + 1 + bool(data.reshaped))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(
             f"Data before step {len(done.stages) + 1}" if done.error else "Prepared data",
@@ -77,7 +81,8 @@ def prepared(done: Trace) -> None:
     if too_large:
         st.caption(too_large)
     head = preview(data)
-    changed = [name for stage in reversed(done.stages) if (name := touched_column(stage.step))]
+    changed = [name for stage in reversed(done.stages) for name in touched_columns(stage.step)]
+    changed = [name for name in changed if name in data.kinds]
     st.dataframe(head[list(dict.fromkeys([*changed, *head]))], placeholder="", alt="The prepared data")
     first = f" The first {len(head):,} rows are shown." if len(head) < rows else ""
     order = " The columns last changed come first here." if changed else ""

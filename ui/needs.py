@@ -111,6 +111,6 @@ def question(study: Study, fit: "Fit") -> str:
         if column
         else f"What is related to {outcome}?"
     )
-    total = len(study.source.frame)
+    total = study.total_rows
     rows = count(fit.n, "row") if fit.n == total else f"{fit.n:,} of {count(total, 'row')}"
     return f"{study.source.name} · {asked} · {fit.family.title} model on {rows}"

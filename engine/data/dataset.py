@@ -14,6 +14,7 @@ from pandas.api import types
 from ..errors import CovaryError
 from ..text import listing
 from .levels import as_factor
+from .steps import ReshapeStep
 
 Kind = Literal["numeric", "factor", "date", "text"]
 
@@ -25,6 +26,7 @@ class Dataset:
     A column is float64 (numeric), categorical with text levels (factor), datetime64 (date) or `str`
     (text: identifiers and free text). `codes` gives the stored number behind each level of a factor
     that came with value labels; `value_labels` names some values of a column that stays numeric.
+    The steps that have `reshaped` the data change what the row numbers mean: see `numbering`.
     """
 
     frame: pd.DataFrame
@@ -34,12 +36,13 @@ class Dataset:
     codes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    reshaped: tuple[ReshapeStep, ...] = ()
 
     @cached_property
     def digest(self) -> str:
         """A fingerprint of every value, name, type and label, taken once."""
         described = (self.name, self.labels, self.units, self.codes, self.value_labels, self.notes)
-        digest = hashlib.sha256(repr(described).encode())
+        digest = hashlib.sha256(repr((*described, *self.reshaped)).encode())
         digest.update(np.ascontiguousarray(self.frame.index, dtype=np.int64).data)
         for name, values in self.frame.items():
             digest.update(repr((name, str(values.dtype))).encode())

@@ -18,14 +18,14 @@ def check_size(size: int, unpacked: bool = False) -> None:
         raise CovaryError(f"{subject} is larger than the limit of {MAX_BYTES // 2**20} MB. {ADVICE}")
 
 
-def check_shape(rows: int, columns: int) -> None:
+def check_shape(rows: int, columns: int, subject: str = "The table has", advice: str = ADVICE) -> None:
     for found, limit, what in (
         (rows, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
         (rows * columns, MAX_CELLS, "cells"),
     ):
         if found > limit:
-            raise CovaryError(f"The table has {found:,} {what}, and the limit is {limit:,}. {ADVICE}")
+            raise CovaryError(f"{subject} {found:,} {what}, and the limit is {limit:,}. {advice}")
 
 
 def check_text(lines: int, width: int, text: bytes) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..text import listing
+from ..text import listing, plain
 from .options import ReadOptions
 from .steps import Step
 
@@ -29,6 +29,11 @@ class Note(str):
         note = super().__new__(cls, text)
         note.fixes = fixes
         return note
+
+
+def cell_text(value: object) -> str:
+    """A number, a level or a date, without a time of midnight."""
+    return value if isinstance(value, str) else plain(value).removesuffix(" 00:00:00")
 
 
 def quote(cell: str) -> str:

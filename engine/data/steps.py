@@ -286,6 +286,75 @@ class Compute:
         return f"{'Replace' if self.overwrite else 'Make'} {self.name}: {self.expression}."
 
 
+@dataclass(frozen=True)
+class _Timed:
+    """`person` and `time` are columns, and `times` the values of `time`, in order."""
+
+    person: str
+    time: str
+    times: tuple[float | str, ...]
+
+    def when(self, time: float | str) -> str:
+        """`week 4`, or a time's own name."""
+        return time if isinstance(time, str) and not time.isdecimal() else f"{self.time} {plain(time)}"
+
+
+@dataclass(frozen=True)
+class ToLong(_Timed):
+    """A row for each person and time. Each of the `measures` is a new column's name and, for each time, the
+    column that holds its values, or "". If `numbered`, `person` is a new column of the rows' numbers."""
+
+    measures: tuple[tuple[str, tuple[str, ...]], ...]
+    numbered: bool = False
+    kind: Literal["to_long"] = "to_long"
+
+    @property
+    def unit(self) -> str:
+        return f"{self.person} and {self.time}"
+
+    @property
+    def stacked(self) -> tuple[str, ...]:
+        return tuple(column for _, columns in self.measures for column in columns if column)
+
+    def describe(self) -> str:
+        measures = (f"{name} from {listing(filter(None, columns), 5)}" for name, columns in self.measures)
+        rows = f"a row for each {self.unit} ({listing(map(plain, self.times))})"
+        return f"Reshape to {rows}: {'; '.join(measures)}."
+
+
+@dataclass(frozen=True)
+class ToWide(_Timed):
+    """A row for each person. Each of the `columns` becomes one for each time; the rest must not vary."""
+
+    columns: tuple[str, ...]
+    kind: Literal["to_wide"] = "to_wide"
+
+    @property
+    def unit(self) -> str:
+        return self.person
+
+    def names(self, column: str) -> tuple[str, ...]:
+        return tuple(f"{column}_{plain(time)}" for time in self.times)
+
+    def describe(self) -> str:
+        times = f"{self.time} ({listing(map(plain, self.times))})"
+        spread = f"a column of {listing(self.columns)} for each {times}"
+        return f"Reshape to a row for each {self.person}, with {spread}."
+
+
+@dataclass(frozen=True)
+class CarryValues:
+    """Fill a person's empty cells with the one value that their other rows hold."""
+
+    person: str
+    columns: tuple[str, ...]
+    kind: Literal["carry_values"] = "carry_values"
+
+    def describe(self) -> str:
+        return f"Carry {listing(self.columns)} to the other rows of the same {self.person}."
+
+
+ReshapeStep = ToLong | ToWide
 RowStep = FilterRows | FilterExpression | DropRows
 NewColumnStep = Cut | Rescale | Winsorise | Change | Compute
 ColumnStep = (
@@ -299,4 +368,4 @@ ColumnStep = (
     | OrderLevels
     | Confirm
 )
-Step = ColumnStep | RowStep | NewColumnStep
+Step = ColumnStep | RowStep | NewColumnStep | ReshapeStep | CarryValues

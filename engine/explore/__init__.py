@@ -3,5 +3,6 @@
 from .distribution import distribution
 from .missing import missing_pattern, row_flow
 from .table_one import table_one
+from .trajectories import trajectories
 
-__all__ = ["distribution", "missing_pattern", "row_flow", "table_one"]
+__all__ = ["distribution", "missing_pattern", "row_flow", "table_one", "trajectories"]

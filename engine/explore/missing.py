@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.dataset import Dataset, as_dataset
-from ..data.steps import RowStep, Step
+from ..data.steps import ReshapeStep, RowStep, Step
 from ..model.sample import complete_rows
 from ..prepare.recipe import Trace, trace
 
@@ -54,18 +54,24 @@ def missing_pattern(data: Dataset | pd.DataFrame, columns: Iterable[str] | None 
 def row_flow(
     data: Dataset | pd.DataFrame, steps: Iterable[Step] = (), columns: Iterable[str] = ()
 ) -> pd.DataFrame:
-    """`stage`, `removed` and `remaining`: the upload, each step that selects rows, then each of the model's
-    `columns` in turn. A row that lacks several of them is counted under the first.
+    """`stage`, `removed` and `remaining`: the upload, each step that selects or reshapes rows, then each of
+    the model's `columns` in turn. A row that lacks several of them is counted under the first.
     """
     return traced_flow(trace(data, steps), columns)
+
+
+def _stage_name(step: RowStep | ReshapeStep) -> str:
+    if isinstance(step, ReshapeStep):
+        return f"Reshaped to a row for each {step.unit}"
+    return step.describe().removesuffix(".")
 
 
 def traced_flow(done: Trace, columns: Iterable[str]) -> pd.DataFrame:
     flow = [("Rows in the file", 0, len(done.finished().source.frame))]
     flow += [
-        (stage.step.describe().removesuffix("."), stage.removed, stage.remaining)
+        (_stage_name(stage.step), stage.removed, stage.remaining)
         for stage in done.stages
-        if isinstance(stage.step, RowStep)
+        if isinstance(stage.step, RowStep | ReshapeStep)
     ]
     for column, lost in complete_rows(done.data, columns)[1].items():
         flow.append((f"No value for {column}", lost, flow[-1][2] - lost))

@@ -1,6 +1,7 @@
 """Preparing data by a recipe of steps."""
 
 from ..data.steps import (
+    CarryValues,
     Change,
     Compute,
     Confirm,
@@ -17,11 +18,14 @@ from ..data.steps import (
     SetLabel,
     SetMissing,
     SetType,
+    ToLong,
+    ToWide,
     Winsorise,
 )
 from .recipe import prepare as apply_steps
 
 __all__ = [
+    "CarryValues",
     "Change",
     "Compute",
     "Confirm",
@@ -38,6 +42,8 @@ __all__ = [
     "SetLabel",
     "SetMissing",
     "SetType",
+    "ToLong",
+    "ToWide",
     "Winsorise",
     "apply_steps",
 ]

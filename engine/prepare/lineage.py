@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 from ..data.steps import (
+    CarryValues,
     Change,
+    ColumnStep,
     Compute,
     Confirm,
     Cut,
@@ -12,9 +14,12 @@ from ..data.steps import (
     FilterRows,
     NewColumnStep,
     Rescale,
+    ReshapeStep,
     RowStep,
     SetType,
     Step,
+    ToLong,
+    ToWide,
     Winsorise,
 )
 from .parse import parse_expression
@@ -22,7 +27,7 @@ from .tree import columns_in
 
 
 def inputs(step: Step) -> tuple[str, ...]:
-    """The columns from which a step makes a new one, or by which it chooses rows."""
+    """The columns from which a step makes new ones, or by which it chooses or arranges rows."""
     match step:
         case Compute(expression=text) | FilterExpression(text):
             return columns_in(parse_expression(text))
@@ -30,22 +35,44 @@ def inputs(step: Step) -> tuple[str, ...]:
             return before, after
         case Cut(column) | Rescale(column) | Winsorise(column) | FilterRows(column):
             return (column,)
+        case ToLong():
+            return step.stacked if step.numbered else (step.person, *step.stacked)
+        case ToWide():
+            return step.person, step.time, *step.columns
+        case CarryValues(person, columns):
+            return person, *columns
     return ()
 
 
-def touched_column(step: Step) -> str | None:
-    """The column that a step makes or changes."""
+def new_columns(step: ReshapeStep) -> dict[str, tuple[str, ...]]:
+    """The columns that a reshaping makes, each with those whose values it takes."""
+    if isinstance(step, ToWide):
+        return {name: (column,) for column in step.columns for name in step.names(column)}
+    keys = (step.person, step.time) if step.numbered else (step.time,)
+    return dict.fromkeys(keys, ()) | {name: tuple(filter(None, own)) for name, own in step.measures}
+
+
+def touched_columns(step: Step) -> tuple[str, ...]:
+    """The columns that a step makes or changes."""
     if isinstance(step, RowStep | Confirm):
-        return None
-    return step.name if isinstance(step, NewColumnStep) else step.column
+        return ()
+    if isinstance(step, ReshapeStep):
+        return tuple(new_columns(step))
+    if isinstance(step, CarryValues):
+        return step.columns
+    return (step.name if isinstance(step, NewColumnStep) else step.column,)
 
 
 def origins(columns: Iterable[str], recipe: tuple[Step, ...]) -> tuple[str, ...]:
     """These columns, after those that they are made from and those that choose the rows."""
     found = tuple(columns)
     for step in reversed(recipe):
-        if touched_column(step) in (None, *found):
-            found = tuple(dict.fromkeys([*inputs(step), *found]))
+        sources: Iterable[str] = ()
+        if isinstance(step, ReshapeStep):
+            sources = (each for name, own in new_columns(step).items() if name in found for each in own)
+        elif isinstance(step, RowStep) or (isinstance(step, NewColumnStep) and step.name in found):
+            sources = inputs(step)
+        found = tuple(dict.fromkeys([*sources, *found]))
     return found
 
 
@@ -58,14 +85,14 @@ def with_fix(recipe: tuple[Step, ...], steps: Iterable[Step]) -> tuple[Step, ...
 
 
 def _place(step: Step, recipe: tuple[Step, ...]) -> int:
-    if isinstance(step, DropRows):
-        return 0
-    place, column = len(recipe), touched_column(step)
-    if column is None or isinstance(step, SetType | NewColumnStep):
+    if isinstance(step, DropRows):  # as early as its row numbers hold
+        return max((at for at, each in enumerate(recipe, 1) if isinstance(each, ReshapeStep)), default=0)
+    place = len(recipe)
+    if not isinstance(step, ColumnStep) or isinstance(step, SetType | Confirm):
         return place
     for earlier in reversed(range(len(recipe))):
-        if touched_column(recipe[earlier]) == column:
+        if step.column in touched_columns(recipe[earlier]):
             break
-        if column in inputs(recipe[earlier]):
+        if step.column in inputs(recipe[earlier]):
             place = earlier
     return place

@@ -1,4 +1,4 @@
-"""Carrying out a recipe. The data given are never changed, and rows keep their numbers."""
+"""Carrying out a recipe. The data given are never changed, and rows keep their numbers until reshaped."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -10,9 +10,9 @@ import pandas as pd
 from .. import progress
 from ..data import edit, steps
 from ..data.dataset import Dataset, as_dataset
-from ..data.steps import Step
+from ..data.steps import ReshapeStep, Step
 from ..errors import CovaryError
-from . import derive, recode, rows
+from . import derive, recode, reshape, rows
 
 _ACTIONS: dict[type, Callable[[Any, Dataset], Dataset]] = {
     steps.SetType: recode.set_type,
@@ -32,6 +32,9 @@ _ACTIONS: dict[type, Callable[[Any, Dataset], Dataset]] = {
     steps.Winsorise: derive.winsorise,
     steps.Change: derive.change,
     steps.Compute: derive.compute,
+    steps.ToLong: reshape.to_long,
+    steps.ToWide: reshape.to_wide,
+    steps.CarryValues: reshape.carry_values,
 }
 
 
@@ -40,8 +43,8 @@ _CELLS_KEPT = 10_000_000
 
 @dataclass(eq=False)
 class _Replay:
-    """The data after any number of steps. Each step that leaves rows out makes a copy, so only the newest
-    copies are kept, and the others are made again when asked for."""
+    """The data after any number of steps. Each step that leaves rows out or reshapes makes a copy, so only
+    the newest copies are kept, and the others are made again when asked for."""
 
     source: Dataset
     recipe: tuple[Step, ...]
@@ -58,14 +61,15 @@ class _Replay:
 
     def _keep(self, done: int, data: Dataset) -> None:
         kept = {**self.kept, done: data}
-        copies = list(dict.fromkeys(len(each.frame) for each in reversed(kept.values())))
-        newest = copies[: max(2, _CELLS_KEPT // max(self.source.frame.size, 1))]
-        self.kept = {place: each for place, each in kept.items() if len(each.frame) in newest}
+        copies = {place: (len(each.reshaped), len(each.frame)) for place, each in kept.items()}
+        largest = max(1, self.source.frame.size, *(each.frame.size for each in kept.values()))
+        newest = list(dict.fromkeys(reversed(copies.values())))[: max(2, _CELLS_KEPT // largest)]
+        self.kept = {place: each for place, each in kept.items() if copies[place] in newest}
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """One step done: how many rows it removed and left, and what it had to say."""
+    """One step done: how many rows it removed and left, and what it had to say. Reshaping removes none."""
 
     step: Step
     removed: int
@@ -97,6 +101,12 @@ class Trace:
         step = f"Step {len(self.stages) + 1} ({self.failed.describe().removesuffix('.')})"
         return f"{step} cannot be done. {self.cause}"
 
+    @property
+    def total(self) -> int:
+        """The rows that the data's own are a selection from: the file's, or those of the last reshaping."""
+        reshaped = [stage.remaining for stage in self.stages if isinstance(stage.step, ReshapeStep)]
+        return reshaped[-1] if reshaped else len(self.source.frame)
+
     def finished(self) -> "Trace":
         if self.error:
             raise CovaryError(self.error)
@@ -122,7 +132,8 @@ def trace(data: Dataset | pd.DataFrame, steps: Iterable[Step]) -> Trace:
         except CovaryError as error:
             return Trace(source, tuple(stages), before, replay, step, str(error))
         rows, notes = len(after.frame), after.notes[len(before.notes) :]
-        stages.append(Stage(step, len(before.frame) - rows, rows, notes, partial(replay.after, done)))
+        removed = 0 if isinstance(step, ReshapeStep) else len(before.frame) - rows
+        stages.append(Stage(step, removed, rows, notes, partial(replay.after, done)))
         before = after
     return Trace(source, tuple(stages), before, replay)
 

@@ -106,14 +106,27 @@ ANALYSIS = Analysis(
     settings={"explore.part": "matrix", "explore.matrix": ("age", "weight"), "explore.table.analysed": False},
 )
 
-# Version 2 adds reading options, two kinds of step, a kept model's roles, trials and the ordinal family.
+# Version 2 adds reading options, five kinds of step, a kept model's roles, trials and the ordinal family.
 WITH_GAIN = replace(ANALYSIS.named(), model=ANALYSIS.model.adding("gain"), mediators=())
 ANALYSIS_2 = replace(
     ANALYSIS,
     reading=replace(
         ANALYSIS.reading, header_rows=2, first_row=4, last_row=63, skip_columns=("note",), unmerged=("arm",)
     ),
-    recipe=(*RECIPE, steps.ReadNumbers("crp", ","), steps.Confirm("died", "event", ("yes",))),
+    recipe=(
+        *RECIPE,
+        steps.ReadNumbers("crp", ","),
+        steps.Confirm("died", "event", ("yes",)),
+        steps.ToLong(
+            "id",
+            "visit",
+            (0.0, 1.5),
+            (("kg", ("weight_third", "")), ("z", ("age_z", "crp_w"))),
+            numbered=True,
+        ),
+        steps.CarryValues("id", ("kg",)),
+        steps.ToWide("id", "visit", (0.0, 1.5), ("z",)),
+    ),
     kept=(NamedModel("Bands", ModelSpec(Variable("age_band"), ((ARM,),), "ordinal"), "arm", (), ("gain",)),),
     settings={**ANALYSIS.settings, "comparison.level": ("arm", "placebo")},
     trials=(Trial("mediators: gain", False, True, WITH_GAIN, ANALYSIS.named()),),

@@ -14,7 +14,7 @@ from engine import project
 from engine.analysis import Analysis
 from engine.data import limits
 from engine.data.dataset import Dataset
-from engine.data.steps import Confirm, ReadNumbers, Step
+from engine.data.steps import CarryValues, Confirm, ReadNumbers, Step, ToLong, ToWide
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from engine.families import FAMILIES
@@ -193,7 +193,13 @@ def test_a_version_1_file_opens_whole():
     assert project.analysis == replace(
         sample.ANALYSIS, kept=(replace(rates, model=replace(rates.model, event=("yes",))),)
     )
-    assert {type(step) for step in project.analysis.recipe} == set(get_args(Step)) - {Confirm, ReadNumbers}
+    assert {type(step) for step in project.analysis.recipe} == set(get_args(Step)) - {
+        Confirm,
+        ReadNumbers,
+        ToLong,
+        ToWide,
+        CarryValues,
+    }
     assert Study(project.data, project.analysis).fit.n == Study(sample.DATA, sample.ANALYSIS).fit.n > 30
 
 

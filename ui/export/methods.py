@@ -128,13 +128,16 @@ def _inference(study: Study, cite: Citations) -> Sentences:
         f"Associations are given as {effects}, with {numbers.level(spec.confidence)} confidence intervals "
         f"(CI) and two-sided {tests}, from {errors}."
     )
-    total, lost = len(study.source.frame), sum(fit.lost.values())
+    total, lost = study.total_rows, sum(fit.lost.values())
     left_out = {
         "were excluded in preparing the data": total - fit.n - lost,
         "lacked a value of a variable in the model, and none was imputed": lost,
     }
     reasons = "; ".join(f"{rows:,} {reason}" for reason, rows in left_out.items() if rows > 0)
     used = f"{fit.n:,} of {count(total, 'row')}: {reasons}" if reasons else f"all {count(total, 'row')}"
+    if reshaped := study.data.reshaped:
+        uploaded = count(len(study.source.frame), "row")
+        yield f"Preparation turned the file's {uploaded} into {total:,}, one for each {reshaped[-1].unit}."
     yield f"The model used {used}.".replace(" 1 were ", " 1 was ")
 
 

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from engine.data.steps import DropRows, RowStep
+from engine.data.numbering import explanation, origin
+from engine.data.steps import DropRows, ReshapeStep, RowStep
 from engine.explore.missing import row_flow
 from engine.study import Study
 from engine.text import listing
 from ui.views.blocks import Block, Finding, Table
 from ui.views.confounding import change_in_estimate
 from ui.views.data import dataset, prepare
+from ui.views.data.prepare import traced
 from ui.views.diagnostics import residuals
 from ui.views.diagram import verdict
 from ui.views.explore import missing, table_one, variables
@@ -45,17 +47,22 @@ def _exclusions(study: Study) -> list[Block]:
     if not flow["removed"].any():
         return [Finding("No row was excluded.")]
     reasons = flow["stage"].tolist()
-    for place, step in enumerate((step for step in recipe if isinstance(step, RowStep)), 1):
+    done = traced(study)
+    places = (at for at, step in enumerate(recipe) if isinstance(step, RowStep | ReshapeStep))
+    for place, at in enumerate(places, 1):
+        step = recipe[at]
         if isinstance(step, DropRows):
             rows = f"row{'s' * (len(step.rows) > 1)} {listing(step.rows, len(step.rows))}"
+            if (before := done.before(at)).reshaped:
+                rows = "; ".join(f"row {row} = {origin(before, row)}" for row in step.rows)
             reasons[place] = f"{step.reason.strip().rstrip('.')} ({rows})"
-        else:
+        elif isinstance(step, RowStep):
             reasons[place] = f"Did not meet the condition: {step.condition}"
     left_out = ["", *flow["removed"][1:].map("{:,}".format)]
     cells = pd.DataFrame(
         {"Reason": reasons, "Excluded": left_out, "Remaining": flow["remaining"].map("{:,}".format)}
     )
-    caption = "A row is counted once, under the first reason that applies. Rows are numbered as in the file."
+    caption = f"A row is counted once, under the first reason that applies. {explanation(done.data)}"
     return [Table("Every exclusion, with its reason", cells, caption=caption, strong=(0,))]
 
 

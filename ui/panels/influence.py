@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import streamlit as st
 
 from engine.analysis import Analysis
+from engine.data.numbering import row_name
 from engine.data.steps import DropRows
 from engine.errors import CovaryError
 from engine.influence.dfbeta import Influence
@@ -69,7 +70,7 @@ def row_list(study: Study, selected: tuple[int, ...]) -> None:
         st.text_input("Selected rows", count(len(selected), "row"), disabled=True)
         return
     rows = list(dict.fromkeys([*study.cached(_most_influential, measures_of(study)), *selected]))
-    options = {row: str(row) for row in rows}
+    options = {row: row_name(study.data, row) for row in rows}
     if identifier := identifier_of(study):
         names = study.data[identifier].loc[rows].dropna()
         options |= {row: f"{row} · {plain(name)}" for row, name in names.items()}

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from engine.data import steps
+from engine.data.numbering import explanation
 from engine.data.steps import Step
 from engine.errors import CovaryError
 from engine.prepare.derive import MAX_GROUPS
@@ -14,6 +15,8 @@ from engine.prepare.recode import not_numbers
 from engine.prepare.resolve import iso_date
 from engine.text import count, listing
 from ui import controls
+from ui.markdown import literal
+from ui.panels import reshape_editors
 from ui.panels.step_form import Form, Unfinished
 
 _FEW = 12
@@ -79,6 +82,8 @@ def filter_expression(form: Form) -> Step:
 
 def drop_rows(form: Form) -> Step:
     rows, reason = form.numbers("Row numbers", "rows", "70, 1020"), form.text("Reason", "reason")
+    if form.data.reshaped:
+        st.caption(literal(explanation(form.data)))
     if not all(row.is_integer() and row > 0 for row in rows):
         raise CovaryError("Row numbers are whole numbers from 1. Correct them.")
     numbers = tuple(sorted({int(row) for row in _given(rows, "Type the row numbers.")}))
@@ -239,6 +244,9 @@ EDITORS: dict[str, tuple[str, Callable[[Form], Step]]] = {
     "winsorise": ("Winsorise", winsorise),
     "change": ("Change or percent change", change),
     "compute": ("New variable from an expression", compute),
+    "to_long": ("Wide to long: a row for each time", reshape_editors.to_long),
+    "to_wide": ("Long to wide: a row for each person", reshape_editors.to_wide),
+    "carry_values": ("Carry a person's values to their other rows", reshape_editors.carry_values),
 }
 
 

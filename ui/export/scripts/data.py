@@ -3,26 +3,32 @@
 from typing import NamedTuple
 
 from engine.data.dataset import Dataset
-from engine.data.steps import RowStep
+from engine.data.steps import CarryValues, ReshapeStep, RowStep
+from engine.prepare.lineage import inputs
 from engine.prepare.recipe import Stage
 from engine.prepare.tree import Call, Column, Node, columns_in, walk
 from ui.export.scripts import recipe
 from ui.export.scripts.datafile import DataFile, has_guards, row_column, written_name
 from ui.export.scripts.plan import Plan
+from ui.export.scripts.reshaping import Reshaping, reshaping
 
 
 class Step(NamedTuple):
-    """Without a `column`, the `value` is the rows that are kept. Without a `value`, nothing changes."""
+    """Without a `column`, the `value` is the rows that are kept. Without a `value` or a `reshaping`,
+    nothing changes."""
 
     description: str
     column: str | None
     value: Node | None
+    reshaping: Reshaping | None = None
 
 
 def _step(stage: Stage, before: Dataset) -> Step:
     description = f"{stage.step.describe()} {recipe.remark(stage.step)}"
     if isinstance(stage.step, RowStep):
         return Step(description, None, recipe.kept_rows(stage.step, before))
+    if isinstance(stage.step, ReshapeStep | CarryValues):
+        return Step(description, None, None, reshaping(stage.step, before))
     return Step(description, *recipe.new_column(stage, before))
 
 
@@ -36,6 +42,9 @@ class Data:
         self.steps = [_step(stage, trace.before(place)) for place, stage in enumerate(trace.stages)]
         changes = [(step.column, step.value) for step in self.steps if step.value]
         touched = {name for column, value in changes for name in (column, *columns_in(value))}
+        reshapings = [step.reshaping.step for step in self.steps if step.reshaping]
+        self.kinds_of_step = {step.kind for step in reshapings}
+        touched |= {name for step in reshapings for name in inputs(step)}
         touched |= {name for fit in plan.fits for name in fit.spec.columns}
         kinds = {name: kind for name, kind in source.kinds.items() if name in touched}
 

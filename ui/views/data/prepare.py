@@ -7,10 +7,12 @@ import pandas as pd
 
 from engine.analysis import Analysis, StudyDesign
 from engine.data.dataset import Dataset
-from engine.data.steps import Confirm, Rescale, RowStep, SetLabel, Winsorise
+from engine.data.edit import free_name
+from engine.data.notes import cell_text
+from engine.data.steps import CarryValues, Confirm, Rescale, ReshapeStep, RowStep, SetLabel, ToWide, Winsorise
 from engine.errors import CovaryError
 from engine.model.spec import ModelSpec
-from engine.prepare.lineage import touched_column
+from engine.prepare.lineage import touched_columns
 from engine.prepare.recipe import Stage, Trace, trace
 from engine.study import Study
 from engine.text import count, listing
@@ -18,6 +20,8 @@ from ui.views.blocks import Block, Finding, Note, Table, cautions
 
 if TYPE_CHECKING:
     from engine.model.fit import Fit
+
+_MOST_DESCRIBED, _SAMPLE_ROWS, _SAMPLE_COLUMNS = 4, 8, 12
 
 
 def traced(study: Study) -> Trace:
@@ -41,10 +45,16 @@ def _contents(data: Dataset, column: str) -> str:
 
 
 def effect(stage: Stage) -> str:
-    """The rows or the column after a step, in a sentence."""
-    if column := touched_column(stage.step):
-        return "" if isinstance(stage.step, SetLabel) else _contents(stage.data, column)
-    return f"Keeps {stage.remaining:,} of {count(stage.remaining + stage.removed, 'row')}."
+    """The rows or the columns after a step, in a sentence or a few."""
+    step = stage.step
+    if isinstance(step, RowStep):
+        return f"Keeps {stage.remaining:,} of {count(stage.remaining + stage.removed, 'row')}."
+    if isinstance(step, ReshapeStep):
+        people = count(stage.data[step.person].nunique(), "person", "people")
+        rows, width = stage.data.frame.shape
+        return f"Gives {count(rows, 'row')} for {people}, in {count(width, 'column')}."
+    columns = () if isinstance(step, SetLabel) else touched_columns(step)[:_MOST_DESCRIBED]
+    return " ".join(_contents(stage.data, column) for column in columns)
 
 
 def effects(done: Trace) -> tuple[str, ...]:
@@ -97,10 +107,34 @@ def _model_change(study: Study, draft: Study, before: Dataset, after: Dataset) -
         return [Note(f"After this the model cannot be fitted. {new} The step can be undone.", caution=True)]
     if old.n != new.n:
         return [Note(f"The model would use {count(new.n, 'row')}, not {old.n:,}.")]
+    if not old.rows.equals(new.rows):
+        return []
     if old.response.event and (old.response.y != new.response.y).any():
         events = (listing(each.response.event) for each in (new, old))
         return [Note("The model's event would become “{}”, in place of “{}”.".format(*events), caution=True)]
     return []
+
+
+def _first_rows(data: Dataset, step: ReshapeStep | CarryValues) -> Table:
+    columns = list(dict.fromkeys([step.person, *touched_columns(step), *data.kinds]))[:_SAMPLE_COLUMNS]
+    head = data.frame.head(_SAMPLE_ROWS)[columns]
+    cells = head.astype(object).map(lambda value: "" if pd.isna(value) else cell_text(value))
+    return Table(
+        "The first rows after this step", cells.rename(index=str).reset_index(names=free_name(data, "Row"))
+    )
+
+
+def _repeated_outcome(study: Study, step: ReshapeStep | CarryValues) -> list[Block]:
+    """Copies of an outcome would pass for more observations."""
+    model = study.analysis.model
+    if model is None or isinstance(step, ToWide):
+        return []
+    outcome = model.outcome.column
+    is_copied = outcome in step.columns if isinstance(step, CarryValues) else outcome not in step.stacked
+    text = (
+        f"Each person's {outcome}, the model's outcome, would be copied to several rows and counted in each."
+    )
+    return cautions([text] if is_copied else [])
 
 
 def preview(study: Study, draft: Study, place: int) -> list[Block]:
@@ -109,9 +143,11 @@ def preview(study: Study, draft: Study, place: int) -> list[Block]:
     if len(tried.stages) <= place:
         raise CovaryError(tried.cause)
     stage = tried.stages[place]
-    routine = isinstance(stage.step, Rescale | Winsorise | RowStep)
+    routine = isinstance(stage.step, Rescale | Winsorise | RowStep | ReshapeStep)
     notes = (Note(note, caution=not routine) for note in stage.notes)
     blocks: list[Block] = [Finding(stage.step.describe(), effect(stage)), *notes]
+    if isinstance(stage.step, ReshapeStep | CarryValues):
+        blocks += [*_repeated_outcome(study, stage.step), _first_rows(stage.data, stage.step)]
     return blocks + (
         cautions([tried.error]) if tried.error else _model_change(study, draft, now.data, tried.data)
     )

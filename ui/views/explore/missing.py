@@ -36,15 +36,17 @@ def flow_view(done: Trace, columns: tuple[str, ...]) -> list[Block]:
     flow, data = traced_flow(done, columns), done.data
     first, last = int(flow["remaining"].iloc[0]), int(flow["remaining"].iloc[-1])
     fate = "analysed" if columns else "kept"
-    if first == last:
+    if first == last and not data.reshaped:
         return [Finding(f"All {count(first, 'row')} in the file are {fate}.")]
     labelled = {f"No value for {name}": f"No value for {data.label(name)}" for name in columns}
     flow["stage"] = flow["stage"].replace(labelled)
     worst = flow.loc[flow["removed"].idxmax()]
-    finding = Finding(
-        f"Of {count(first, 'row')} in the file, {_share(last, first)} are {fate}.",
-        f"The largest loss is {count(int(worst['removed']), 'row')}, at “{worst['stage']}”.",
-    )
+    text = f"Of {count(first, 'row')} in the file, {_share(last, done.total)} are {fate}."
+    if data.reshaped:
+        share = "all" if last == done.total else _share(last, done.total)
+        text = f"The file's {count(first, 'row')} become {done.total:,}, of which {share} are {fate}."
+    loss = f"The largest loss is {count(int(worst['removed']), 'row')}, at “{worst['stage']}”."
+    finding = Finding(text, loss if worst["removed"] else "")
     flow.loc[len(flow)] = [f"Rows {fate}", 0, last]
     places, left, removed = np.arange(len(flow)), flow["remaining"], flow["removed"]
     chart = Chart(

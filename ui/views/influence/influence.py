@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis import Setting
+from engine.data.numbering import explanation, origin, row_name
 from engine.errors import CovaryError
 from engine.influence.dfbeta import Influence, influence
 from engine.influence.refits import Sensitivity, stepped_refits, worst
 from engine.model.fit import Fit
 from engine.study import Study
-from ui.views.blocks import Block, Figure, Finding, Help, Table, cautions
+from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
 from ui.views.comparison import comparison_if_any
 from ui.views.influence.dfbeta import dfbeta_boxes, residual_name
 from ui.views.influence.estimates import Focus, coefficient_labels, foci
@@ -70,21 +71,25 @@ def headline(measures: Influence, focus: Focus, steps: Sensitivity) -> list[Bloc
     if not (top := worst(pulls, 1)):
         return cautions(measures.notes)
     fit, first = measures.fit, steps.steps[0]
-    text = f"Row {top[0]} has the most influence on the estimate for {focus.label}"
+    text = f"Row {row_name(fit.data, top[0])} has the most influence on the estimate for {focus.label}"
     if not first.problem:  # from the refit, since a one-step DFBETA can fall far short of it
         text += f", and moves it by {abs(shift(steps.full, first.estimate)):.2f} standard errors"
     detail = f"Without it, the estimate {outcome(fit, steps.full, first)}."
     finding = Finding(f"{text}.", detail, "look" if is_serious(steps.full, first) else "plain")
-    return [finding, *cautions(measures.notes)]
+    numbering = [Note(explanation(fit.data))] if fit.data.reshaped else []
+    return [finding, *cautions(measures.notes), *numbering]
 
 
 def _with_values(fit: Fit, rows: pd.Index, identifier: str | None, extra: pd.DataFrame) -> pd.DataFrame:
     """Row numbers, the identifier, the rows' values in the model's columns, and `extra`."""
     columns = list(dict.fromkeys([*filter(None, [identifier]), *fit.spec.columns]))
     values = fit.data.frame.loc[rows, columns].reset_index(drop=True)
-    taken = {"Row", *extra.columns}
+    numbers = pd.DataFrame({"Row": rows})
+    if fit.data.reshaped:
+        numbers["Comes from"] = [origin(fit.data, row) for row in rows]
+    taken = {*numbers.columns, *extra.columns}
     values.columns = pd.Index([f"{name} (data)" if name in taken else name for name in columns])
-    return pd.concat([pd.DataFrame({"Row": rows}), values, extra.reset_index(drop=True)], axis=1)
+    return pd.concat([numbers, values, extra.reset_index(drop=True)], axis=1)
 
 
 def row_table(measures: Influence, rows: tuple[int, ...] | None, identifier: str | None) -> list[Block]:

@@ -113,6 +113,6 @@ def report(study: Study) -> list[Block]:
         *study.cached(headline, fit, compared, case_control),
         *study.cached(figures, fit, compared, case_control),
         *coefficient_table(fit, study[DIGITS]),
-        *fit_table(fit, len(study.source.frame), study[DIGITS], case_control),
+        *fit_table(fit, study.total_rows, study[DIGITS], case_control),
         *inference.report(study),
     ]

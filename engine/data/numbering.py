@@ -1,0 +1,60 @@
+"""How the rows of reshaped data are numbered, so that each can be found in the file.
+
+A long row's number is its wide row's, followed by the place of its time: 123 is row 12 at the third time.
+A wide row has the number of its person's first row. Neither changes when other people are filtered out.
+"""
+
+from typing import TypeVar
+
+import numpy as np
+
+from ..arrays import Ints
+from ..text import count
+from .dataset import Dataset
+from .steps import ToLong
+
+Rows = TypeVar("Rows", int, Ints)
+
+
+def base(step: ToLong) -> int:
+    """The power of ten that leaves room for the place of a time."""
+    return int(10 ** len(str(len(step.times))))
+
+
+def long_numbers(step: ToLong, rows: Ints) -> Ints:
+    return (rows[:, None] * base(step) + np.arange(1, len(step.times) + 1)).ravel()
+
+
+def file_rows(data: Dataset, rows: Rows) -> Rows:
+    """The row of the file that each comes from: the first, where it comes from several."""
+    for step in data.reshaped:
+        rows = rows // base(step) if isinstance(step, ToLong) else rows
+    return rows
+
+
+def origin(data: Dataset, row: int) -> str:
+    """`row 12 of the file, week 4`; nothing unless the data are reshaped."""
+    if not data.reshaped:
+        return ""
+    last, source = data.reshaped[-1], f"row {file_rows(data, row)} of the file"
+    if not all(isinstance(step, ToLong) for step in data.reshaped):
+        source = f"the person in {source}"
+    if isinstance(last, ToLong) and 1 <= (place := row % base(last)) <= len(last.times):
+        return f"{source}, {last.when(last.times[place - 1])}"
+    return source
+
+
+def row_name(data: Dataset, row: int) -> str:
+    """`123 (row 12 of the file, week 4)`, or the bare number."""
+    return f"{row} ({origin(data, row)})" if data.reshaped else str(row)
+
+
+def explanation(data: Dataset) -> str:
+    """What the row numbers mean, in a sentence."""
+    if not data.reshaped:
+        return "Rows are numbered as in the file."
+    if not isinstance(last := data.reshaped[-1], ToLong):
+        return "Each row has the number of its person's first row before reshaping."
+    row, digits = int(data.frame.index[-1]), len(str(len(last.times)))
+    ending = "digit gives" if digits == 1 else f"{count(digits, 'digit')} give"
+    return f"In a row's number, the last {ending} the place of its time: row {row} is {origin(data, row)}."
