@@ -30,8 +30,7 @@ def model_warning(study: Study, done: Trace) -> None:
     st.warning(literal(f"The model cannot be fitted {cause}. {refusal} Your choices are all kept."))
     with st.container(horizontal=True, vertical_alignment="center"):
         if place is not None:
-            remove = partial(steps.without_step, place, study.analysis.recipe[place])
-            controls.action(f"Remove step {place + 1}", remove, "prepare.mend")
+            steps.remove_button(f"Remove step {place + 1}", place, "prepare.mend")
         navigation.link("model", "Change the model")
 
 

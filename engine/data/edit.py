@@ -15,7 +15,7 @@ from .levels import as_factor
 from .steps import OrderLevels, RenameLevels
 
 T = TypeVar("T")
-_KIND_WORDS = {"numeric": "numbers", "factor": "categories", "date": "dates", "text": "text"}
+KIND_WORDS = {"numeric": "numbers", "factor": "categories", "date": "dates", "text": "text"}
 
 
 def _put(mapping: Mapping[str, T], column: str, value: T | None) -> dict[str, T]:
@@ -74,7 +74,7 @@ def column_of(data: Dataset, column: str, *kinds: str) -> pd.Series:
     values, kind = data[column], data.kinds[column]
     if kind not in kinds:
         raise CovaryError(
-            f"{column} holds {_KIND_WORDS[kind]}, and this step needs {_KIND_WORDS[kinds[0]]}. "
+            f"{column} holds {KIND_WORDS[kind]}, and this step needs {KIND_WORDS[kinds[0]]}. "
             "Change its type first.",
             column=column,
         )

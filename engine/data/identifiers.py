@@ -26,7 +26,9 @@ def _named_like_one(text: str) -> bool:
 
 
 def identifies(data: Dataset, column: str) -> bool:
-    """By its name or label or, for text, by holding many codes such as P017."""
+    """As a reshaping's person, by its name or label or, for text, by holding many codes such as P017."""
+    if any(step.person == column for step in data.reshaped):
+        return True
     values, kind = data[column], data.kinds[column]
     if _named_like_one(column) or _named_like_one(data.label(column)):
         return kind != "date" and (kind != "numeric" or not np.nansum(values.head(1000).abs() % 1))

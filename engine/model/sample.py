@@ -10,6 +10,7 @@ import pandas as pd
 from .. import progress
 from ..arrays import CACHED, Floats, Ints, Mask, slabs
 from ..data.dataset import Dataset
+from ..data.identifiers import repeated_identifiers
 from ..errors import CovaryError
 from ..text import count
 from .spec import ModelSpec
@@ -45,9 +46,14 @@ class Sample:
             if not lost:
                 raise CovaryError("There are no rows to analyse. Remove or widen a filter.")
             worst = max(lost, key=lost.__getitem__)
+            advice = "Remove it from the model."
+            if people := repeated_identifiers(data):
+                advice = (
+                    f"If other rows of the same {people[0]} hold the predictors, carry their values across."
+                )
             raise CovaryError(
                 f"No row has a value in every column: {worst} is missing in {count(lost[worst], 'row')}. "
-                "Remove it from the model.",
+                + advice,
                 column=worst,
                 ways_out=("remove",),
             )

@@ -76,6 +76,28 @@ def origins(columns: Iterable[str], recipe: tuple[Step, ...]) -> tuple[str, ...]
     return found
 
 
+def renumbered(recipe: tuple[Step, ...], changed: tuple[Step, ...]) -> str:
+    """Why the recipe cannot be changed so, if a step's row numbers would come to mean other rows."""
+
+    def numbered(steps: tuple[Step, ...]) -> list[tuple[DropRows, tuple[object, ...]]]:
+        found, meaning = [], list[object]()
+        for step in steps:
+            if isinstance(step, ReshapeStep):
+                meaning.append(step.times if isinstance(step, ToLong) else step.person)
+            elif isinstance(step, DropRows):
+                found.append((step, tuple(meaning)))
+        return found
+
+    kept = numbered(changed)
+    for step, meaning in numbered(recipe):
+        if (step, meaning) not in kept and changed.count(step) >= recipe.count(step):
+            return (
+                f"Step {recipe.index(step) + 1} leaves out rows by their numbers, which would then mean "
+                "other rows. Remove that step first."
+            )
+    return ""
+
+
 def with_fix(recipe: tuple[Step, ...], steps: Iterable[Step]) -> tuple[Step, ...]:
     """With the steps of a fix, each ahead of those that would otherwise use the values that it corrects."""
     for step in steps:

@@ -18,6 +18,7 @@ from ..data.notes import cell_text, quote
 from ..data.steps import CarryValues, ToLong, ToWide
 from ..errors import CovaryError
 from ..text import count, listing, plain
+from .lineage import inputs
 from .people import People
 from .stacking import stacked
 
@@ -29,8 +30,10 @@ def check_result(rows: int, columns: int) -> None:
     check_shape(rows, columns, "The reshaped table would have", "Use fewer times, rows or columns.")
 
 
-def _check_times(times: Sequence[float | str]) -> None:
-    names = [plain(time) for time in times]
+def _check_choices(step: ToLong | ToWide) -> None:
+    if twice := _repeated(inputs(step)):
+        raise CovaryError(f"{listing(twice)} is used more than once. Give each column one place.")
+    names = [plain(time) for time in step.times]
     if not names or not all(name.strip() for name in names):
         raise CovaryError("Reshaping needs the times, each with a number or a name. Give them.")
     if twice := _repeated(names):
@@ -71,7 +74,7 @@ def _time_column(step: ToLong, people: int) -> Dataset:
 
 
 def _check_long(step: ToLong, data: Dataset, others: Sequence[str]) -> None:
-    _check_times(step.times)
+    _check_choices(step)
     if not step.measures:
         raise CovaryError("There is no measurement to stack. Choose one.")
     for name, columns in step.measures:
@@ -80,8 +83,6 @@ def _check_long(step: ToLong, data: Dataset, others: Sequence[str]) -> None:
                 f"{name} needs a column, or a gap, for each of the {count(len(step.times), 'time')}, "
                 "and a column for at least one."
             )
-    if twice := _repeated([*step.stacked, *filter(None, [not step.numbered and step.person])]):
-        raise CovaryError(f"{listing(twice)} is used more than once. Give each column one place.")
     new = [step.person] if step.numbered else []
     _check_names([*new, *others, step.time, *(name for name, _ in step.measures)])
     check_result(len(data.frame) * len(step.times), len(new) + len(others) + 1 + len(step.measures))
@@ -171,11 +172,9 @@ def _time_places(step: ToWide, data: Dataset) -> Ints:
 
 
 def to_wide(step: ToWide, data: Dataset) -> Dataset:
-    _check_times(step.times)
+    _check_choices(step)
     if not step.columns:
         raise CovaryError("There is no column to spread. Choose one.")
-    if twice := _repeated([step.person, step.time, *step.columns]):
-        raise CovaryError(f"{listing(twice)} is used more than once. Give each column one place.")
     for column in (step.person, step.time):
         _known(data, column)
     people, times = People(data, step.person), len(step.times)

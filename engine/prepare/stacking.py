@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..data.dataset import Dataset
+from ..data.edit import KIND_WORDS
 from ..data.levels import as_factor
 from ..data.ordering import ordered
-from ..data.steps import TYPE_WORDS
 from ..errors import CovaryError
 from ..text import listing
 from .stubs import without_time
@@ -38,15 +38,17 @@ def _shared(mappings: Sequence[Mapping[Any, Any]]) -> dict[Any, Any]:
 
 def _label(labels: Sequence[str]) -> str:
     """What the labels say once their times are taken out, if that is one thing."""
-    for found in (labels, [re.sub(r"(?i) (at|in|after|on)$", "", without_time(each)) for each in labels]):
+    timeless = [re.sub(r"(?i) (at|in|after|on)(?=$| \()", "", without_time(each)) for each in labels]
+    # The first may have no time, and yet end in a number, as in `FEV1` beside `year 1 FEV1`.
+    for found in (labels, timeless, [*labels[:1], *timeless[1:]]):
         if len({label.casefold() for label in found}) == 1:
             return found[0]
     return ""
 
 
 def _check_alike(data: Dataset, name: str, columns: Sequence[str]) -> None:
-    words = {**TYPE_WORDS, "text": TYPE_WORDS["factor"], "date": "dates"}
-    kinds = {words[data.kinds[column]]: column for column in reversed(columns)}  # type: ignore[index]
+    words = {**KIND_WORDS, "text": KIND_WORDS["factor"]}
+    kinds = {words[data.kinds[column]]: column for column in reversed(columns)}
     units = {data.units[column].casefold(): column for column in reversed(columns) if column in data.units}
     if len(kinds) > 1:
         held = listing(f"{column} holds {kind}" for kind, column in reversed(kinds.items()))

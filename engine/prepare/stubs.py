@@ -62,7 +62,8 @@ def _split(name: str) -> tuple[str, Time | None]:
     if not found:
         return name, None
     parts, (before, after) = found.groupdict(), (name[: found.start()], name[found.end() :])
-    stub = ("_" if "_" in name else " ").join(filter(None, (x.strip(" _.,:-()[]") for x in (before, after))))
+    ends = before.rstrip(" _.,:-(["), after.lstrip(" _.,:-)]")
+    stub = ("_" if "_" in name else " ").join(filter(None, ends))
     if word := parts.get("word"):
         return stub, Time(word="baseline" if word.lower() in ("base", "bl") else word.lower())
     unit = next(

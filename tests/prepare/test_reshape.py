@@ -14,9 +14,10 @@ from engine.data import limits
 from engine.data.dataset import as_dataset
 from engine.data.numbering import file_rows, origin
 from engine.data.steps import CarryValues, DropRows, FilterRows, SetMissing, ToLong, ToWide
+from engine.diagnostics.independence import check_independence
 from engine.model.formula import parse_formula
 from engine.portable import source_columns
-from engine.prepare import stubs
+from engine.prepare import stubs, suggestions
 from engine.prepare.lineage import origins, with_fix
 from engine.study import Study
 from tests.driving import Visit
@@ -60,6 +61,13 @@ def test_what_describes_a_column_survives_both_directions():
     back = cv.apply_steps(long, [WIDE])
     pd.testing.assert_frame_equal(back.frame.set_axis(wide.frame.index), wide.frame)
     assert (back.title("sbp_4"), back.codes) == ("Systolic pressure, time 4 (mmHg)", wide.codes)
+
+
+def test_a_label_loses_only_its_time():
+    wide = as_dataset(pd.DataFrame({"a": [1], "b": [2]}))
+    wide = replace(wide, labels={"a": "LDL (mg/dl)", "b": "year 1 LDL (mg/dl)"})
+    step = ToLong("id", "t", (0, 1), (("x", ("a", "b")),), numbered=True)
+    assert cv.apply_steps(wide, [step]).labels == {"x": "LDL (mg/dl)"}
 
 
 def test_levels_that_only_some_times_have_keep_their_natural_order():
@@ -168,6 +176,22 @@ def test_the_flow_the_report_and_influence_trace_rows_to_the_file():
     assert "of 33 rows" in text and "of the file, time" in text
 
 
+def test_row_numbers_in_a_step_never_pass_to_other_rows():
+    recipe = (LONG, DropRows((11,), "Mistyped"))
+    visit = Visit(R["wide"], Analysis(recipe=recipe), page="prepare")
+    buttons = ("prepare.remove.0", "prepare.up.1", "prepare.remove.1")
+    assert [visit.widget(key).disabled for key in buttons] == [True, True, False]
+    fill(visit.click("prepare.edit.0"), by_hand=True, typed="4, 12").click("Save the change")
+    assert visit.study.analysis.recipe == recipe and "would then mean other rows" in visit.text
+
+
+def test_the_person_of_a_reshaping_is_known_to_repeat_whatever_its_name():
+    wide = pd.DataFrame({"bird": np.arange(60), "y_0": np.arange(60) % 7, "y_1": np.arange(60) % 11})
+    long = cv.apply_steps(wide, [ToLong("bird", "week", (0, 1), (("y", ("y_0", "y_1")),))])
+    assert "bird repeats" in check_independence(cv.fit(long, "y ~ week")).finding
+    assert suggestions.person_columns(as_dataset(long.frame)) == ["bird"]
+
+
 def test_the_suggestions_give_each_step_and_its_editor_gives_it_back():
     visit = add(add(Visit(R["wide"], Analysis(), page="prepare"), "to_long"), "to_wide")
     assert visit.study.analysis.recipe == (LONG, WIDE)
@@ -186,6 +210,8 @@ def test_a_redcap_export_is_offered_the_carrying_of_its_predictors_only():
     people = data.frame.groupby("record_id")[["sbp", "arm", "age"]].max()
     wanted = cv.fit(people, "sbp ~ arm + age").coefficients
     pd.testing.assert_frame_equal(visit.study.fit.coefficients, wanted)
+    with pytest.raises(cv.CovaryError, match="same record_id hold the predictors, carry"):
+        cv.fit(data, "sbp ~ arm + age")
     suggested = add(Visit(data, Analysis(), page="prepare"), "carry_values")
     assert suggested.study.analysis.recipe == visit.study.analysis.recipe
 

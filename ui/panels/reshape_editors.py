@@ -8,7 +8,6 @@ import streamlit as st
 from engine.data import steps
 from engine.data.dataset import Kind
 from engine.data.edit import free_name
-from engine.data.identifiers import repeated_identifiers
 from engine.data.steps import Step
 from engine.errors import CovaryError
 from engine.prepare import stubs, suggestions
@@ -103,7 +102,7 @@ def to_long(form: Form) -> Step:
 
 def _people(form: Form) -> tuple[People, Form]:
     data = form.data
-    likeliest = next(iter(state.study().cached(repeated_identifiers, data)), None)
+    likeliest = next(iter(state.study().cached(suggestions.person_columns, data)), None)
     person = form.select(_PERSON, "person", column_options(data, data.columns()), likeliest)
     if person is None:
         raise Unfinished("Choose the column that identifies the person.")
@@ -123,7 +122,7 @@ def to_wide(form: Form) -> Step:
         raise Unfinished("Choose the column of times.")
     form = Form(data, f"{form.key}.{time}", form.old if form.was("time") == time else None)
     others = column_options(data, (name for name in data.kinds if name not in (people.column, time)))
-    start = form.was("columns") or cached(suggestions.varying_columns, people)
+    start = form.was("columns") or cached(suggestions.timed_columns, people)
     if not (columns := _several(form, "Columns to spread, one for each time", "columns", others, start)):
         raise Unfinished("Choose a column to spread.")
     check_result(people.size, len(others) + 1 + (data[time].nunique() - 1) * len(columns))

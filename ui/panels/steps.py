@@ -9,6 +9,7 @@ import streamlit as st
 from engine.analysis import Analysis
 from engine.data.steps import RowStep, Step
 from engine.errors import CovaryError
+from engine.prepare.lineage import renumbered
 from engine.prepare.renaming import with_recipe
 from engine.study import Study
 from ui import controls, show, state
@@ -23,6 +24,8 @@ _EDITING, _ROUND = "_editing_step", "_steps_written"
 def spliced(analysis: Analysis, start: int, stop: int, *steps: Step) -> Analysis:
     """With these steps in place of those from `start` up to `stop`."""
     recipe = (*analysis.recipe[:start], *steps, *analysis.recipe[stop:])
+    if why := renumbered(analysis.recipe, recipe):
+        raise CovaryError(why)
     return with_recipe(analysis, recipe, traced(replace(state.study(), analysis=analysis)))
 
 
@@ -74,12 +77,32 @@ def write_step(study: Study, key: str, editor: Callable[[Form], Step], place: in
     show.show(blocks)
 
 
+def _action(
+    label: str, change: Callable[[Analysis], Analysis], key: str, result: tuple[Step, ...], **style: str
+) -> None:
+    why = renumbered(state.study().analysis.recipe, result)
+    controls.action(label, change, key, disabled=bool(why), help=why or None, **style)
+
+
+def remove_button(label: str, place: int, key: str, **style: str) -> None:
+    recipe = state.study().analysis.recipe
+    _action(
+        label,
+        partial(without_step, place, recipe[place]),
+        key,
+        (*recipe[:place], *recipe[place + 1 :]),
+        **style,
+    )
+
+
 def _buttons(place: int, step: Step, key: str, editable: bool, reached: bool) -> None:
+    recipe = state.study().analysis.recipe
     with st.container(horizontal=True, width="content", wrap=False):
         style = {"type": "tertiary", "size": "small"}
         if editable:
             if place:
-                controls.action("Move up", partial(_moved_up, place), f"{key}.up.{place}", **style)
+                moved = (*recipe[: place - 1], step, recipe[place - 1], *recipe[place + 1 :])
+                _action("Move up", partial(_moved_up, place), f"{key}.up.{place}", moved, **style)
             st.button(
                 "Edit",
                 f"{key}.edit.{place}",
@@ -89,7 +112,7 @@ def _buttons(place: int, step: Step, key: str, editable: bool, reached: bool) ->
                 type="tertiary",
                 size="small",
             )
-        controls.action("Remove", partial(without_step, place, step), f"{key}.remove.{place}", **style)
+        remove_button("Remove", place, f"{key}.remove.{place}", **style)
 
 
 def _step(study: Study, place: int, key: str, editable: bool) -> None:

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis import Setting
-from engine.data.dataset import Dataset
-from engine.data.identifiers import identifies, repeated_identifiers
+from engine.data.dataset import Dataset, Kind
+from engine.data.identifiers import identifies
 from engine.errors import CovaryError
 from engine.explore.groups import summarisable
 from engine.explore.trajectories import Trajectories, trajectories
+from engine.prepare import suggestions
 from engine.prepare.people import People
-from engine.prepare.suggestions import time_column, varying_columns
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import numbers, plots
@@ -45,10 +45,11 @@ class Choices(NamedTuple):
 
 def person_columns(study: Study) -> list[str]:
     """The columns that repeat as a person's identifier."""
-    data, model = study.data, study.analysis.model
-    named = [*(step.person for step in data.reshaped[-1:]), *filter(None, [model and model.cluster])]
-    repeated = [name for name in named if name in data.kinds and data[name].dropna().duplicated().any()]
-    return list(dict.fromkeys([*repeated, *study.cached(repeated_identifiers, data)]))
+    model = study.analysis.model
+    cluster = [model.cluster] if model and model.cluster in study.data.kinds else []
+    return list(
+        dict.fromkeys([*study.cached(suggestions.person_columns, study.data), *filter(None, cluster)])
+    )
 
 
 def choices(study: Study) -> Choices:
@@ -60,10 +61,12 @@ def choices(study: Study) -> Choices:
 
     identifiers = person_columns(study)
     people = People(data, first(PERSON, identifiers, *identifiers))
-    kinds = ("numeric", "factor", "date")
+    kinds: tuple[Kind, ...] = ("numeric", "factor", "date")
     made = [step.time for step in data.reshaped[-1:]]
-    time = first(TIME, data.columns(*kinds), *made, study.cached(time_column, people, *kinds))
-    varying = [x for x in study.cached(varying_columns, people) if x != time and not identifies(data, x)]
+    time = first(TIME, data.columns(*kinds), *made, study.cached(suggestions.time_column, people, *kinds))
+    varying = [
+        x for x in study.cached(suggestions.timed_columns, people) if x != time and not identifies(data, x)
+    ]
     outcome = analysis.model and analysis.model.outcome.column
     value = first(VALUE, data.columns("numeric"), outcome if outcome in varying else None, *varying)
     exposure = None if analysis.exposure in (time, value) else analysis.exposure
@@ -88,7 +91,7 @@ def _marks(found: Trajectories, drawn: pd.DataFrame, named: bool) -> list[Mark]:
         own, shade = drawn[drawn["group"] == group], colour(place)
         breaks = np.flatnonzero(np.diff(pd.factorize(own["person"])[0])) + 1
         x, y = (np.insert(own[part].to_numpy(), breaks, np.nan) for part in ("time", "value"))
-        behind.append(Line(x, y, shade, width=1, opacity=0.25))
+        behind.append(Line(x, y, shade, width=1, opacity=0.35))
         hover = [
             f"Mean {numbers.number(m)} in {_people(n)}"
             for m, n in zip(means["mean"], means["people"], strict=True)
@@ -109,7 +112,10 @@ def trajectories_view(data: Dataset, person: str, time: str, value: str, by: str
         raise CovaryError(f"{by} has {groups} groups, and {len(PALETTE)} can be told apart. Choose another.")
     is_date = data.kinds[time] == "date"
     time_title = f"Days since the person's first {data.label(time)}" if is_date else data.title(time)
-    times = [found.time_names[int(x)] if found.time_names else f"{x:.4g}" for x in means["time"]]
+    times = [
+        found.time_names[int(x)] if found.time_names else f"{x:.{4 if found.banded else 10}g}"
+        for x in means["time"]
+    ]
     cells = pd.DataFrame(
         {
             "Group": means["group"].astype(str),
@@ -131,8 +137,14 @@ def trajectories_view(data: Dataset, person: str, time: str, value: str, by: str
     measured = f"{data.label(value)} is measured {count(len(found.points), 'time')} in {_people(total)}."
     finding = Finding(measured)
     if courses:
+        ends = cells.groupby("Group")["Time"].agg(["first", "last"]).drop_duplicates()
+        span = f"From the earliest {'band of times' if found.banded else 'time'} to the latest"
+        if len(ends) > 1:
+            span += " in each group"
+        elif not (found.banded or is_date):
+            span = f"As {data.label(time)} goes from {ends['first'].iloc[0]} to {ends['last'].iloc[0]}"
         finding = Finding(
-            f"Between the first time and the last, mean {data.label(value)} goes {listing(courses)}.",
+            f"{span}, mean {data.label(value)} goes {listing(courses)}.",
             f"{measured} Each mean is of the people measured then, and is not adjusted.",
         )
     caption = "Thin lines are people, and thick lines are means."
