@@ -121,7 +121,7 @@ def coverage(family: str, count: int, rows: int, reps: int) -> pd.DataFrame:
         split = mediation(model, "x", "m", reps, seed, marginal_too=True).marginal
         assert split is not None
         row = {str(kind): covers(Estimate.of(e), "pte") for kind, e in split.proportion.intervals.iterrows()}
-        if model.family.has_leverage:
+        if model.supports("natural_effects"):
             natural = natural_effects(model, "x", "m", reps=reps, seed=seed)
             row |= {name: covers(getattr(natural, name), name) for name in ("direct", "indirect")}
         found.append(row)

@@ -67,7 +67,7 @@ def everything(model):
     yield from view.key_plots(model, tuple(checks.values()), 0.5)
     for kind, columns in (("component", numeric), ("residuals", names), ("added", names)):
         yield from view.linearity_plots(model, kind, columns, 0.1)
-    if model.family.uses_t:
+    if model.supports("sums_of_squares"):
         yield from view.residual_plots(model, "squares", names, 1.0)
         with suppress(CovaryError):
             yield from powers.box_cox_view(model, cv.box_cox(model))

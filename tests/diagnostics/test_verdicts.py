@@ -170,7 +170,7 @@ def test_an_exact_fit_is_not_judged():
     ("call", "words"),
     [
         (cv.cox_zph, "need a Cox model"),
-        (cv.brant_test, "for an ordinal model"),
+        (cv.brant_test, "Fit an ordinal model"),
         (cv.roc_curve, "need fitted risks"),
         (cv.count_frequencies, "need a model of counts"),
         (lambda model: cv.box_tidwell(model, "smoke"), "two values"),

@@ -37,7 +37,7 @@ def test_effects_and_tests_match_emmeans_and_car(grid, expected, kind, se):
         assert_allclose(found[PAIR], truth["effects"], rtol=2e-5, atol=1e-8, err_msg=name)
         if truth["chi_square"] is not None:
             test = cv.interaction_test(fit, exposure, modifier)
-            chi_square = test.statistic * (test.df if fit.family.uses_t else 1)
+            chi_square = test.statistic * (test.df if fit.family.reference == "t" else 1)
             assert chi_square == pytest.approx(truth["chi_square"], rel=2e-5, abs=1e-7), name
 
 

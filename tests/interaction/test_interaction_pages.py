@@ -64,7 +64,7 @@ def test_every_view_for_every_kind_of_model(grid, place, kind):
             blocks += interaction_terms.centring(question, column, 4.0)
         for picture in interactions.pictures(question):
             blocks += interactions.picture(question, Look(), picture)
-        if not fit.family.uses_t:
+        if fit.family.outcome != "measurement":
             blocks += scales.excess_risk(question, tuple(question.found.values().values())[:2])
         assert "nan" not in words(blocks), terms
         assert not [block.text for block in blocks if isinstance(block, Note) and "cannot" in block.text]
