@@ -205,7 +205,7 @@ class FilterExpression:
 
 @dataclass(frozen=True)
 class DropRows:
-    """Leave out rows by their number in the file."""
+    """Leave out rows by their number: the file's, unless an earlier step reshapes the data."""
 
     rows: tuple[int, ...]
     reason: str

@@ -19,6 +19,8 @@ def overview(source: Dataset, data: Dataset) -> list[Block]:
     """`source` is the data as read, and `data` what the recipe makes of it."""
     rows, columns = data.frame.shape
     size = count(rows, "row") if rows == len(source.frame) else f"{rows:,} of {len(source.frame):,} rows"
+    if data.reshaped:
+        size = f"{count(len(source.frame), 'row')}, reshaped to {count(rows, 'row')}"
     text, absent = f"{source.name}: {size} and {count(columns, 'column')}.", rows - data.frame.count()
     if not absent.any():
         return [Finding(text, "No value is missing.")]

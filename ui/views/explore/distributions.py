@@ -5,6 +5,7 @@ import pandas as pd
 
 from engine import progress
 from engine.data.dataset import Dataset
+from engine.data.numbering import row_name
 from engine.explore.distribution import FENCE, Distribution, distribution
 from engine.explore.groups import as_groups, is_categorical
 from engine.text import count, listing
@@ -68,13 +69,15 @@ def _bars(data: Dataset, column: str) -> Chart:
     )
 
 
-def _remarks(found: Distribution) -> str:
+def _remarks(found: Distribution, data: Dataset) -> str:
     remarks = [
         f"No value between {_cell(gap.low)} and {_cell(gap.high)} ({gap.below:,} below, {gap.above:,} above)."
         for gap in found.gaps
     ]
     if len(found.extremes):
-        farthest = (f"{_cell(value)} in row {row}" for row, value in found.extremes[:3].items())
+        farthest = (
+            f"{_cell(value)} in row {row_name(data, row)}" for row, value in found.extremes[:3].items()
+        )
         lead = ", the farthest" if len(found.extremes) > 3 else ":"
         remarks.insert(0, f"{count(len(found.extremes), 'extreme value')}{lead} {listing(farthest)}.")
     return " ".join(remarks)
@@ -110,7 +113,9 @@ def distributions_view(data: Dataset, columns: tuple[str, ...], guarded: bool = 
     caption = "Diamonds mark extreme values, and shading marks gaps." if text else ""
     blocks: list[Block] = [finding, Figure("Distributions", charts, caption, columns=3)]
     if remarks := [
-        (capital(data.title(name)), remark) for name, each in found.items() if (remark := _remarks(each))
+        (capital(data.title(name)), remark)
+        for name, each in found.items()
+        if (remark := _remarks(each, data))
     ]:
         cells = pd.DataFrame(remarks, columns=["Variable", "What stands out"])
         blocks.append(Table("Values to check", cells, individual=guarded))

@@ -148,6 +148,8 @@ def trajectories_view(data: Dataset, person: str, time: str, value: str, by: str
             f"{measured} Each mean is of the people measured then, and is not adjusted.",
         )
     caption = "Thin lines are people, and thick lines are means."
+    if alone := int((found.points["person"].value_counts() == 1).sum()):
+        caption += f" There is no line for the {_people(alone)} measured only once."
     if shown < total:
         caption += f" The means use all {total:,} people; a random {shown:,} are drawn."
     if found.banded:
