@@ -24,6 +24,7 @@ from .model.coding import level_named
 from .model.events import default_event, words_of
 from .model.spec import ModelSpec, Variable
 from .prepare.people import People
+from .prepare.suggestions import baseline_columns
 from .text import count, listing, quoted
 
 _MOST_OFFERED = 3
@@ -218,6 +219,8 @@ def _values_in_other_rows(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         lost = sum((people.gaps(name) & measured for name in columns), np.zeros(len(measured), bool)).sum()
         if lost > measured.sum() / 5:
             names = listing(columns)
+            also = [name for name in baseline_columns(people) if name not in (*columns, *outcomes)]
+            more = [Answer(f"Carry {listing(also, 3)} too", (CarryValues(person, (*columns, *also)),))]
             share = "All" if lost == measured.sum() else f"{lost:,} of the"
             yield Question(
                 f"Should each person's {names} be carried to their other rows?",
@@ -227,6 +230,7 @@ def _values_in_other_rows(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
                 "These results are without those rows.",
                 (
                     Answer("Carry the values", (CarryValues(person, columns),)),
+                    *(more if also else ()),
                     Answer("Leave those rows out", tuple(Confirm(name, "missing") for name in columns)),
                 ),
             )

@@ -212,6 +212,8 @@ def test_a_redcap_export_is_offered_the_carrying_of_its_predictors_only():
     pd.testing.assert_frame_equal(visit.study.fit.coefficients, wanted)
     with pytest.raises(cv.CovaryError, match="same record_id hold the predictors, carry"):
         cv.fit(data, "sbp ~ arm + age")
+    early = Visit(data, Analysis(model=parse_formula("sbp ~ arm")), page="model").click("Carry age too")
+    assert early.study.analysis.recipe == visit.study.analysis.recipe
     suggested = add(Visit(data, Analysis(), page="prepare"), "carry_values")
     assert suggested.study.analysis.recipe == visit.study.analysis.recipe
 
