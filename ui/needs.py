@@ -68,6 +68,11 @@ def model(page_title: str) -> tuple[Study, "Fit"]:
         st.stop()
     fit = fitted(study)
     st.caption(literal(question(study, fit)))
+    try:
+        fit.family.admit(navigation.here())
+    except CovaryError as refusal:
+        problem(refusal)
+        st.stop()
     return study, fit
 
 

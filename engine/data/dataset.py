@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Literal
@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from ..arrays import Mask
 from ..errors import CovaryError
 from ..text import listing
 from .levels import as_factor
@@ -27,6 +28,7 @@ class Dataset:
     (text: identifiers and free text). `codes` gives the stored number behind each level of a factor
     that came with value labels; `value_labels` names some values of a column that stays numeric.
     The steps that have `reshaped` the data change what the row numbers mean: see `numbering`.
+    `unfiltered` is the data before any row was left out, which a survey's design still counts.
     """
 
     frame: pd.DataFrame
@@ -37,6 +39,7 @@ class Dataset:
     value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     reshaped: tuple[ReshapeStep, ...] = ()
+    unfiltered: "Dataset | None" = field(default=None, repr=False)
 
     @cached_property
     def digest(self) -> str:
@@ -52,7 +55,12 @@ class Dataset:
             elif not types.is_float_dtype(values):
                 values = pd.util.hash_pandas_object(values, index=False)
             digest.update(np.ascontiguousarray(values).data)
+        if self.unfiltered is not None:
+            digest.update(self.unfiltered.digest.encode())
         return digest.hexdigest()
+
+    def keeping(self, rows: Mask) -> "Dataset":
+        return replace(self, frame=self.frame[rows], unfiltered=self.unfiltered or self)
 
     def __hash__(self) -> int:
         return hash(self.digest)

@@ -24,6 +24,7 @@ Call = tuple[Callable[..., Check], tuple[Any, ...]]
 
 def checks_for(fit: Fit, exposure: str | None = None, shared_by: str | None = None) -> dict[Assumption, Call]:
     """The checks that apply, in the order in which to mend them."""
+    fit.family.admit("residuals")
     calls: dict[Assumption, Call] = {
         "linearity": (check_linearity, (fit,)),
         "normality": (check_normality, (fit, exposure)),

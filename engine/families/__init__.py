@@ -8,7 +8,7 @@ from ..model.family import Family
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Part, Variable
 from ..text import listing
-from . import cox, linear, logistic, negative_binomial, ordinal, poisson
+from . import cox, linear, logistic, negative_binomial, ordinal, poisson, survey
 
 FITS: dict[str, type[Fit]] = {
     kind.family.name: kind
@@ -19,6 +19,7 @@ FITS: dict[str, type[Fit]] = {
         negative_binomial.NegativeBinomialFit,
         cox.CoxFit,
         ordinal.OrdinalFit,
+        *survey.SURVEY_FITS,
     )
 }
 # Those that a specification names. A variant is chosen by one of its parts.

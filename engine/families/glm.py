@@ -51,7 +51,7 @@ class RowLikelihood(Likelihood):
         return self.link.slope(mean)
 
     def _counted(self, values: Floats, rows: slice = ALL_ROWS) -> Floats:
-        return values if self.weights is None else values * self.weights[:, rows]
+        return values if self.all_weights is None else values * self.all_weights[:, rows]
 
     def _slabs(self, working: Floats) -> list[slice]:
         """Runs of rows, short enough that a whole batch's temporaries stay in the cache."""
@@ -67,7 +67,7 @@ class RowLikelihood(Likelihood):
         bend: Any = 0 if curvature else None
         for rows in self._slabs(working):
             matrix, mean = self.matrix[rows], self.link.mean(self.linear_predictor(working, rows))
-            weights = None if self.weights is None else self.weights[:, rows]
+            weights = None if self.all_weights is None else self.all_weights[:, rows]
             if curvature:
                 shares = weights if self.quadratic else self._counted(self._bend(mean, rows), rows)
                 products = None if self.products is None else self.products[rows]
@@ -88,7 +88,7 @@ class RowLikelihood(Likelihood):
 
     def information(self, working: Floats) -> Floats:
         if self.quadratic:
-            return weighted_gram(self.matrix, self.weights)[0]
+            return weighted_gram(self.matrix, self.all_weights)[0]
         weights = self.fisher_weights(self.link.mean(self.linear_predictor(working[None])))
         return weighted_gram(self.matrix, self._counted(weights))[0]
 

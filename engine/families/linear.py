@@ -61,7 +61,8 @@ class Gaussian(RowLikelihood):
 
     def density(self, eta: Floats, rows: slice = ALL_ROWS) -> Floats:
         squares = (self.response.y - eta) ** 2
-        size = len(self.response.y) if self.weights is None else self.weights.sum(axis=1, keepdims=True)
+        weights = self.all_weights
+        size = len(self.response.y) if weights is None else weights.sum(axis=1, keepdims=True)
         variance = np.maximum(self._counted(squares).sum(axis=1, keepdims=True) / size, np.finfo(float).tiny)
         return -0.5 * (np.log(2 * np.pi * variance) + squares / variance)
 

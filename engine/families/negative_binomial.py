@@ -70,7 +70,7 @@ class NegativeBinomial(Poisson):
     def retuned(self, working: Floats) -> Self | None:
         """Maximise over log θ = −log α by Newton's method, holding the means."""
         (counts, places), average, guess = self.response.distinct, self.response.y.mean(), self.alpha
-        weightings = [None] if self.weights is None else self.weights
+        weightings = [None] if self.all_weights is None else self.all_weights
         tally = np.array([np.bincount(places, row, len(counts)) for row in weightings])
         if not guess.all():
             # The moment estimate has the sign of the score at α = 0.

@@ -130,8 +130,8 @@ class _Point:
     def threshold_scores(self, moves: Floats) -> Floats:
         """Each row's score along some moves of the thresholds, (thresholds, moves): (rows, moves)."""
         padded, push = np.pad(moves, ((1, 1), (0, 0))), self.repulsion[self.codes]
-        above = padded[1:][self.codes] * (1 - self.upper + push)[:, None]
-        return above - padded[:-1][self.codes] * (self.lower + push)[:, None]
+        above = padded[1:][self.codes] * (self.weights * (1 - self.upper + push))[:, None]
+        return above - padded[:-1][self.codes] * (self.weights * (self.lower + push))[:, None]
 
 
 def _profiled(eta: Floats, y: Floats, weights: Floats | None) -> _Point:
@@ -161,7 +161,7 @@ class ProportionalOdds(Likelihood):
         size = max(len(working), 1 if self.weights is None else len(self.weights))
         etas = np.broadcast_to(self.linear_predictor(working), (size, len(self.matrix)))
         for place, eta in enumerate(etas):
-            weights = None if self.weights is None else self.weights[place % len(self.weights)]
+            weights = None if self.all_weights is None else self.all_weights[place % len(self.all_weights)]
             yield _profiled(eta, self.response.y, weights)
 
     def rough_information(self) -> float:
@@ -194,7 +194,8 @@ class ProportionalOdds(Likelihood):
     def scores(self, working: Floats) -> Floats:
         """With the part that acts through the thresholds."""
         point = next(self.points(working[None]))
-        return self.matrix * point.residuals[:, None] + point.threshold_scores(point.following(self.matrix.T))
+        own = self.matrix * (point.weights * point.residuals)[:, None]
+        return own + point.threshold_scores(point.following(self.matrix.T))
 
 
 class OrdinalFit(Fit):
@@ -216,7 +217,7 @@ class OrdinalFit(Fit):
 
     @cached_property
     def _point(self) -> _Point:
-        return _profiled(self.linear_predictor, self.response.y, None)
+        return _profiled(self.linear_predictor, self.response.y, self.response.weights)
 
     @cached_property
     def _following(self) -> Floats:

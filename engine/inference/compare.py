@@ -88,6 +88,10 @@ def _obstacle(one: Fit, other: Fit) -> str | None:
             f"The likelihoods of {one.family.a_model} and {other.family.a_model} are of different "
             "kinds, so they cannot be compared."
         )
+    if len({(fit.spec.weights, fit.spec.sampling_strata) for fit in (one, other)}) > 1:
+        return "They have different sampling weights or strata, so their fit cannot be compared."
+    if one.spec.weights and (one.family is not other.family or one.spec.cluster != other.spec.cluster):
+        return "With sampling weights, only models of one family and with the same units can be compared."
     if set(one.spec.strata) != set(other.spec.strata):
         return "They have different strata, so their likelihoods cannot be compared."
     if one.spec.status and one.spec.ties != other.spec.ties:
@@ -185,7 +189,10 @@ def nonlinearity_test(fit: Fit, column: str) -> JointTest:
     ):
         raise CovaryError(f"{column} does not enter as a polynomial or a spline.", column=column)
     line = Variable(column, variable.shapes[:-1]) if coder.expansion else variable
-    test = nested_test(fit_alike(fit, replace(fit.spec.reshaping(line), se="classical", cluster=None)), fit)
+    straight = fit.spec.reshaping(line)
+    if not fit.spec.weights:  # its errors are not read, and could be refused
+        straight = replace(straight, se="classical", cluster=None)
+    test = nested_test(fit_alike(fit, straight), fit)
     if test is None:
         raise CovaryError(
             f"The curve of {column} does not hold a straight line to test it against.", column=column

@@ -129,6 +129,7 @@ class Baseline:
         if not self.fit.robust:
             return float(np.sqrt(plain[0] @ by_jump**2 + gradient @ self.fit.covariance @ gradient))
         parts = -risk * cox.sets.spread(by_jump * plain, by_jump * mixed)
-        parts[:, cox.sets.events] += (by_jump * hazard / cox.deaths)[:, cox.sets.event_time]
+        events = cox.response.weighted(cox.response.y)[cox.sets.order[cox.sets.events]]
+        parts[:, cox.sets.events] += events * (by_jump * hazard / cox.deaths)[:, cox.sets.event_time]
         parts = cox.unsorted(parts)[0] + self._effects @ gradient
         return float(np.linalg.norm(self.fit.robust_rows(parts[:, None])))

@@ -100,6 +100,8 @@ def build_design(
     frame, lost = sample.frame, sample.lost
     progress.pulse()
     response = family.respond(spec, data, frame)
+    if sample.survey:
+        response = replace(response, weights=sample.survey.weights)
     coders = {each: learn(each, data, frame[each.column], spec) for each in spec.variables}
     limits = _limits(spec, family, coders, frame, response)
     for limit in limits:

@@ -39,6 +39,19 @@ Feature = Literal[
     "natural_effects",
     "prediction_error",
 ]
+# Whole analyses, named as their pages and their sections of the report are.
+Topic = Literal[
+    "predictions",
+    "compare",
+    "selection",
+    "interactions",
+    "subgroups",
+    "residuals",
+    "influence",
+    "confounding",
+    "stratified",
+    "mediation",
+]
 
 # What is refused, what it needs, and the nearest thing that is possible.
 _REFUSALS: dict[Feature, tuple[str, str, str]] = {
@@ -104,6 +117,7 @@ class Family:
     bounds: tuple[float, ...] = ()  # outcomes at which a level, if stuck there, has an infinite coefficient
     # For a variant: the family that a specification names, and the part whose presence chooses this one.
     variant_of: tuple[str, Part] | None = None
+    declines: tuple[tuple[Topic, str], ...] = ()  # each with the reason
     reads_event: Callable[[ModelSpec, Dataset], bool] = lambda spec, data: False
 
     @property
@@ -114,6 +128,12 @@ class Family:
     def a_model(self) -> str:
         """`a Cox model`, `an ordinal model`."""
         return f"{'an' if self.title[0] in 'aeiou' else 'a'} {self.title} model"
+
+    def admit(self, topic: str) -> None:
+        """Refuse an analysis that the family declines."""
+        for declined, reason in self.declines:
+            if declined == topic:
+                raise CovaryError(f"This analysis is not available for {self.a_model}. {reason}")
 
     def refusal(self, feature: Feature) -> CovaryError:
         what, needs, instead = _REFUSALS[feature]

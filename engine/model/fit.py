@@ -531,6 +531,9 @@ class Fit:
                 f"There are {supply / self.df_model:.1f} {what} per parameter ({supply:,} for "
                 f"{self.df_model}). Below {PER_PARAMETER}, estimates and intervals can be unreliable."
             )
+        yield from self._cluster_notes()
+
+    def _cluster_notes(self) -> Iterator[str]:
         if self.spec.cluster is not None and self.sample.units < _FEW_CLUSTERS:
             yield (
                 f"{self.spec.cluster} has only {self.sample.units} clusters. With fewer than "

@@ -5,6 +5,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -39,6 +40,13 @@ class Likelihood:
 
     quadratic: ClassVar[bool] = False  # one Newton step is exact
     couples_rows: ClassVar[bool] = False  # so the information of a batch is costly
+
+    @cached_property
+    def all_weights(self) -> Floats | None:
+        """The frequency weights times any sampling weights."""
+        if (sampling := self.response.weights) is None:
+            return self.weights
+        return sampling[None] if self.weights is None else self.weights * sampling
 
     def weighted(self, weights: Floats | None) -> Self:
         return replace(self, weights=weights)
@@ -98,4 +106,4 @@ class Likelihood:
 
     def scores(self, working: Floats) -> Floats:
         """Each row's part in the score, (rows, columns), at one coefficient vector."""
-        return self.matrix * self.residuals(working)[:, None]
+        return self.matrix * self.response.weighted(self.residuals(working))[:, None]

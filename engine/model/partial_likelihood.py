@@ -1,7 +1,8 @@
 """Cox's partial likelihood by cumulative sums, with Efron's or Breslow's ties and frequency weights.
 
 At a time with d events, term l = 0, …, d − 1 has the denominator φ = S₀ − f·D₀, where S₀ sums the risk
-scores of those at risk, D₀ of those with the event, and f is l/d for Efron or 0 for Breslow.
+scores of those at risk, D₀ of those with the event, and f is l/d for Efron or 0 for Breslow. In a survey, d counts
+the rows with an event, and each term has their mean weight, as in `coxph`.
 """
 
 from dataclasses import dataclass, replace
@@ -102,16 +103,19 @@ class RiskSets:
 
 @dataclass(frozen=True, eq=False)
 class Denominators:
-    """The φ of every event, flattened over the batch; `slot` is its (batch, time) cell."""
+    """The φ of every event, flattened over the batch; `slot` is its (batch, time) cell. In a survey,
+    `weight` is the mean weight of each cell's events."""
 
     inverse: Floats
     fraction: Floats
     slot: Ints
     shape: tuple[int, ...]
+    weight: Floats | None
 
     def total(self, values: Floats) -> Floats:
         sums = np.bincount(self.slot, values, self.shape[0] * self.shape[1])
-        return np.asarray(sums, float).reshape(self.shape)
+        totals = np.asarray(sums, float).reshape(self.shape)
+        return totals if self.weight is None else totals * self.weight
 
     def beyond_range(self) -> Ints:
         """The members of the batch with a φ whose square no float holds."""
@@ -161,9 +165,9 @@ class Cox(Likelihood):
 
     @cached_property
     def _counts(self) -> Floats:
-        if self.weights is None:
+        if self.all_weights is None:
             return np.ones((1, len(self.matrix)))
-        return self.weights.take(self.sets.order, axis=1)
+        return self.all_weights.take(self.sets.order, axis=1)
 
     @cached_property
     def deaths(self) -> Floats:
@@ -171,8 +175,13 @@ class Cox(Likelihood):
         return self.sets.sums(self._counts)[1]
 
     @cached_property
+    def _tied(self) -> Floats:
+        """The number of terms at each time."""
+        return self.deaths if self.response.weights is None else self.sets.sums(np.sign(self._counts))[1]
+
+    @cached_property
     def _terms(self) -> tuple[Ints, Floats]:
-        deaths = self.deaths.ravel().astype(np.intp)
+        deaths = self._tied.ravel().astype(np.intp)
         slot = np.repeat(np.arange(len(deaths)), deaths)
         place = np.arange(len(slot)) - (np.cumsum(deaths) - deaths)[slot]
         return slot, place / deaths[slot] * self.response.efron
@@ -187,7 +196,7 @@ class Cox(Likelihood):
         if self.offset is not None:
             eta += self.offset[self.sets.order]
         np.exp(eta, out=eta)
-        if self.weights is None:
+        if self.all_weights is None:
             return eta
         return np.multiply(eta, self._counts, out=eta if eta.shape == self._counts.shape else None)
 
@@ -198,7 +207,8 @@ class Cox(Likelihood):
             cells = np.arange(len(risk))[:, None] * at_risk.shape[1]
             slot, fraction = (cells + slot).ravel(), np.tile(fraction, len(risk))
         phi = at_risk.take(slot) - fraction * failing.take(slot)
-        return Denominators(1 / phi, fraction, slot, at_risk.shape)
+        weight = None if self.response.weights is None else self.deaths / np.maximum(self._tied, 1)
+        return Denominators(1 / phi, fraction, slot, at_risk.shape, weight)
 
     def _expected(self, risk: Floats, phi: Denominators) -> Floats:
         expected = self.sets.spread(*phi.moments(1, 1))
@@ -253,20 +263,23 @@ class Cox(Likelihood):
     def residuals(self, working: Floats) -> Floats:
         """Martingale residuals."""
         risk = self.risk_scores(working[None])
-        return self.response.y - self.unsorted(self._expected(risk, self.denominators(risk)))[0]
+        expected = self.unsorted(self._expected(risk, self.denominators(risk)))[0]
+        return self.response.y - expected / self.response.weighted(np.ones(len(expected)))
 
     def scores(self, working: Floats) -> Floats:
-        """Score residuals, as `residuals(coxph(...), type="score")`."""
+        """Score residuals, as `residuals(coxph(...), type="score", weighted=TRUE)`."""
         sets, risk = self.sets, self.risk_scores(working[None])
         phi = self.denominators(risk)
         at_risk, failing = self.column_sums(risk)
         (hazard, withheld), (plain, mixed, squared) = phi.moments(1, 1), phi.moments(2, 2)
-        martingale = self.response.y[sets.order] - self._expected(risk, phi)[0]
+        events = self.response.weighted(self.response.y)[sets.order]
+        martingale = events - self._expected(risk, phi)[0]
         result = np.empty(self.columns.shape)
         for column, s1, d1, out in zip(self.columns, at_risk, failing, result, strict=True):
             row = column * martingale + risk * self.sets.spread(
                 plain * s1 - mixed * d1, mixed * s1 - squared * d1
             )
-            row[:, sets.events] -= ((hazard * s1 - withheld * d1) / self.deaths)[:, sets.event_time]
+            means = (hazard * s1 - withheld * d1) / self.deaths
+            row[:, sets.events] -= events[sets.events] * means[:, sets.event_time]
             out[sets.order] = row[0]
         return result.T

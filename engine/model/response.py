@@ -46,7 +46,8 @@ class Scale:
 @dataclass(frozen=True, eq=False)
 class Response:
     """`y` is the outcome as modelled: 0/1 where there is an `event`, so also Cox's status. `efron` says how
-    tied times are treated. With ordered `categories`, `y` numbers them from 1."""
+    tied times are treated. With ordered `categories`, `y` numbers them from 1. `weights` are a
+    survey's."""
 
     y: Floats
     scale: Scale
@@ -59,6 +60,11 @@ class Response:
     categories: tuple[str, ...] = ()
     efron: bool = True
     needs_robust: bool = False
+    weights: Floats | None = None
+
+    def weighted(self, values: Floats) -> Floats:
+        """(..., rows), times any sampling weights."""
+        return values if self.weights is None else values * self.weights
 
     def total_squares(self, intercept: bool) -> float:
         """The sum of squares of `y`: about zero if there is no intercept."""

@@ -14,6 +14,7 @@ from ..data.identifiers import repeated_identifiers
 from ..errors import CovaryError
 from ..text import count
 from .spec import ModelSpec
+from .survey import Survey, sampling_weights
 
 MOST_RESAMPLES = 100_000
 
@@ -23,7 +24,8 @@ class Sample:
     """`frame` holds the rows analysed. `lost` counts the others, each under the first column it lacks.
 
     `required` names columns outside the model that rows must have; `excluded` are rows left out by number.
-    A unit is what is drawn independently: a row, or a cluster of rows.
+    A unit is what is drawn independently: a row, or a cluster of rows. In a `survey`, averages are weighted
+    and counts are not.
     """
 
     data: Dataset
@@ -33,6 +35,7 @@ class Sample:
     excluded: tuple[int, ...]
     cluster: str | None
     exposure_time: str | None
+    survey: Survey | None = None
 
     @classmethod
     def of(
@@ -40,6 +43,9 @@ class Sample:
     ) -> "Sample":
         columns = list(dict.fromkeys([*spec.columns, *required]))
         keep, lost = complete_rows(data, columns)
+        if spec.weights and (unweighted := keep & (sampling_weights(data, spec.weights) == 0)).any():
+            lost[spec.weights] = lost.get(spec.weights, 0) + int(unweighted.sum())
+            keep &= ~unweighted
         if excluded:
             keep &= ~data.frame.index.isin(excluded)
         if not keep.any():
@@ -58,7 +64,8 @@ class Sample:
                 ways_out=("remove",),
             )
         frame = data.frame[columns] if keep.all() else data.frame[columns].take(np.flatnonzero(keep))
-        return cls(data, frame, lost, required, excluded, spec.cluster, spec.exposure_time)
+        survey = Survey.of(data, spec, keep, data.frame.index.isin(excluded)) if spec.weights else None
+        return cls(data, frame, lost, required, excluded, spec.cluster, spec.exposure_time, survey)
 
     @property
     def n(self) -> int:
@@ -72,7 +79,9 @@ class Sample:
     @cached_property
     def clusters(self) -> Ints | None:
         """Each row's cluster, numbered from 0."""
-        return None if self.cluster is None else pd.factorize(self.frame[self.cluster])[0]
+        if self.cluster is None:
+            return None
+        return pd.factorize(self.survey.units if self.survey else self.frame[self.cluster])[0]
 
     @property
     def units(self) -> int:
@@ -90,17 +99,25 @@ class Sample:
 
     def mean(self, values: Floats | Mask, rows: Mask | None = None) -> Floats:
         """Of (rows,) or (rows, columns), over all or some rows."""
+        if self.survey:
+            weights = self.survey.weights if rows is None else self.survey.weights * rows
+            return weights @ values / weights.sum()
         return (values if rows is None else values[rows]).mean(axis=0)
 
     def shares(self, rows: Mask | None = None) -> Floats:
         """Each row's share of an average prediction over all or some rows. Rates are weighted by time at
         risk, as a crude rate is, so that it does not matter how the time is split into rows."""
         weights = np.ones(self.n) if self.exposure_time is None else self.frame[self.exposure_time].to_numpy()
+        weights = weights * self.survey.weights if self.survey else weights
         weights = weights if rows is None else weights * rows
         return weights / weights.sum()
 
     def resamples(self, reps: int, seed: int, size: int | None = None) -> Iterator[Floats]:
-        """Batches of frequency weights, (batch, rows), in which units are drawn whole."""
+        """Batches of frequency weights, (batch, rows), in which units are drawn whole. In a survey they are
+        factors on its weights, and not whole numbers."""
+        if self.survey:
+            batches = _batches(self.n, reps, seed, size)
+            return self.survey.resamples(np.random.default_rng(seed), batches)
         return resamples(self.n, reps, seed, self.clusters, size)
 
 
@@ -122,6 +139,15 @@ def _keep_freed_memory() -> None:
     np.empty(30 << 20, np.uint8)
 
 
+def _batches(rows: int, reps: int, seed: int, size: int | None) -> Iterator[int]:
+    """The size of each batch of resamples, with progress reported."""
+    if not 2 <= reps <= MOST_RESAMPLES or seed < 0:
+        raise CovaryError(f"Choose 2 to {MOST_RESAMPLES:,} resamples and a seed of 0 or more.")
+    _keep_freed_memory()
+    size = size or max(1, CACHED // rows)
+    return (min(size, reps - done) for done in progress.each(range(0, reps, size)))
+
+
 def resamples(
     rows: int, reps: int, seed: int, clusters: Ints | None = None, size: int | None = None
 ) -> Iterator[Floats]:
@@ -129,14 +155,10 @@ def resamples(
 
     The draws come from one stream, so they are the same whatever the batch size.
     """
-    if not 2 <= reps <= MOST_RESAMPLES or seed < 0:
-        raise CovaryError(f"Choose 2 to {MOST_RESAMPLES:,} resamples and a seed of 0 or more.")
-    _keep_freed_memory()
-    generator = np.random.default_rng(seed)
-    units, size = rows if clusters is None else int(clusters.max()) + 1, size or max(1, CACHED // rows)
-    for done in range(0, reps, size):
-        progress.report(done / reps)
-        weights = np.empty((min(size, reps - done), units))
+    batches, generator = _batches(rows, reps, seed, size), np.random.default_rng(seed)
+    units = rows if clusters is None else int(clusters.max()) + 1
+    for batch in batches:
+        weights = np.empty((batch, units))
         for rows_drawn in slabs(len(weights), 8 * units):
             part = weights[rows_drawn]
             draws = generator.integers(units, size=part.shape)

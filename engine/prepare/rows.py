@@ -1,7 +1,5 @@
 """The steps that leave rows out. Row numbers stay as they were in the file."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..arrays import Mask
@@ -19,7 +17,7 @@ def _keep(data: Dataset, rows: Mask) -> Dataset:
         raise CovaryError(f"None of the {count(len(rows), 'row')} would be left. Widen the condition.")
     if rows.all():
         return data
-    return without_empty_levels(replace(data, frame=data.frame[rows]), data.columns("factor"))
+    return without_empty_levels(data.keeping(rows), data.columns("factor"))
 
 
 def filter_rows(step: FilterRows | FilterExpression, data: Dataset) -> Dataset:

@@ -53,6 +53,7 @@ def stratum_estimates(
 
     `adjust` keeps the model's other covariates too, but not their products with the exposure.
     """
+    fit.family.admit("stratified")
     sample = sample_of(fit, comparison(fit, exposure, level), strata, cuts, adjust)
     frame, names = sample.data.frame, sample.strata.cat.categories
     alone = replace(sample.spec.removing(*{*sample.spec.predictors} - {sample.compared.column}), strata=())

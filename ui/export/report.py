@@ -48,6 +48,8 @@ class _Findings:
 
 def _view(findings: _Findings, name: str) -> list[Block]:
     view = TOPICS[name].view
+    if TOPICS[name].needs_model:
+        findings.study.fit.family.admit(name)
     return view(findings.study) if view else []
 
 

@@ -144,6 +144,26 @@ def adjustment(fit: Fit, exposure: str) -> str:
     return adjusted_for(fit, [exposure]) or "with no adjustment"
 
 
+def survey_design(fit: Fit) -> str:
+    """`31 sampling units (psu) in 15 strata (region)`."""
+    spec, survey = fit.spec, fit.sample.survey
+    assert survey is not None
+    said = f"{len(survey.strata):,} sampling units ({spec.cluster or 'the rows'})"
+    if spec.sampling_strata:
+        strata = len(survey.sizes)
+        said += f" in {strata:,} {'stratum' if strata == 1 else 'strata'} ({spec.sampling_strata})"
+    return said
+
+
+def resampled_units(fit: Fit) -> str:
+    """What a bootstrap draws."""
+    if fit.spec.weights:
+        return (
+            f"sampling units{' within strata' if fit.spec.sampling_strata else ''}, rescaled after Rao and Wu"
+        )
+    return f"whole clusters of {fit.spec.cluster}" if fit.spec.cluster else "rows"
+
+
 def outcome_unit(fit: Fit) -> str:
     """With its leading space, where a difference has the outcome's unit."""
     unit = fit.data.units.get(fit.spec.outcome.column)
@@ -198,6 +218,8 @@ def headline_sentence(fit: Fit, compared: Comparison, estimate: Estimate, openin
     """The estimate with its adjustment and, in place of the interval, whether that leaves it in doubt."""
     clause = effect_clause(fit, estimate, sides(fit, compared))
     doubt = ", but chance could explain that" if estimate.covers_zero else ""
+    if fit.spec.weights and not opening:
+        opening = "weighted to the population surveyed, "
     return capital(f"{opening}{clause}, {adjustment(fit, compared.column)}{doubt}.")
 
 

@@ -98,7 +98,8 @@ def _as_risks(fit: Fit, compared: Comparison) -> str:
     table = adjusted_contrasts(fit, compared.column, (compared.low, compared.high))
     difference, ratio = table[["estimate", "conf_low", "conf_high"]].to_numpy()
     return (
-        f"Over these rows, the risk ratio is {numbers.interval(ratio[0], ratio[1], ratio[2], True)} and the "
+        f"{'In that population' if fit.spec.weights else 'Over these rows'}, the risk ratio is "
+        f"{numbers.interval(ratio[0], ratio[1], ratio[2], True)} and the "
         f"risk difference {numbers.interval(*100 * difference)} percentage points."
     )
 

@@ -20,7 +20,7 @@ from engine.model.sample import MOST_RESAMPLES
 from engine.model.spec import term_name
 from engine.study import Study
 from engine.text import listing
-from ui.views import effects, numbers, sentences
+from ui.views import effects, numbers, sentences, wording
 from ui.views.blocks import Block, Finding, Note, Table, cautions
 from ui.views.comparison import comparison_if_any
 from ui.views.influence.estimates import foci
@@ -171,7 +171,7 @@ def bootstrapped(fit: Fit, compared: Comparison | None, reps: int, seed: int) ->
         "Usual SE",
         "Bootstrap SE",
     ]
-    units = f"whole clusters of {fit.spec.cluster}" if fit.spec.cluster else "rows"
+    units = wording.resampled_units(fit)
     caption = f"Percentile intervals from {reps:,} resamples of {units}, seed {seed}."
     caption += " Standard errors are those of the log ratios." if fit.scale.ratio else ""
     values = usual.join(drawn[["std_error", "conf_low", "conf_high"]].add_prefix("bootstrap_"))

@@ -70,6 +70,10 @@ def coding(fit: Fit) -> str:
         if spec.cluster
         else f"{ERRORS[spec.se]} standard errors"
     )
+    if spec.weights:
+        errors = (
+            f"Weighted by {spec.weights}, with linearised standard errors over {wording.survey_design(fit)}"
+        )
     tests = f"t tests on {fit.df:,.0f} df" if fit.family.reference == "t" else "Wald tests"
     return " ".join([*said, f"{errors}; {tests}."])
 

@@ -1,0 +1,153 @@
+"""Each family on a survey sample: a weighted pseudo-likelihood with linearised errors, as R's `survey`.
+
+The weights are in the response, so every likelihood and refit has them. Scores and information are weighted;
+residuals are each row's own.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import CovaryError
+from ..model.family import Family, Feature, Topic
+from ..model.fit import Fit
+from ..model.likelihood import Likelihood
+from ..model.solver import Solution, maximise
+from ..model.statistics import Formulas
+from ..model.survey import Survey
+from ..text import count
+from .cox import CoxFit
+from .linear import LinearFit
+from .logistic import LogisticFit
+from .negative_binomial import NegativeBinomialFit
+from .ordinal import OrdinalFit
+from .poisson import PoissonFit
+
+_FEW_DF = 8  # the least that the US National Center for Health Statistics publishes an interval on
+_FEATURES: frozenset[Feature] = frozenset({"predictions", "means", "risk_contrasts"})
+# A pseudo-likelihood has no AIC, deviance or pseudo-R².
+_STATISTICS = ("n", "df_residual", "per_parameter", "events", "alpha", "theta")
+
+
+def _weighted(base: Family) -> Family:
+    parts = ("outcome_shapes", "event", "exposure_time", "status", "strata")
+    return replace(
+        base,
+        name=f"survey_{base.name}",
+        title=f"survey-weighted {base.title}",
+        variant_of=(base.name, "weights"),
+        takes=(*(part for part in base.takes if part in parts), "weights"),
+        features=base.features & _FEATURES,
+        reference="t",
+        errors=("HC0", "cluster"),
+        declines=tuple((topic, "It does not take sampling weights.") for topic in get_args(Topic)),
+    )
+
+
+class SurveyFit(Fit):
+    """Comes before a family's own class among the bases."""
+
+    @classmethod
+    def maximum(cls, likelihood: Likelihood, near: Floats | None) -> Solution:
+        return maximise(likelihood, (likelihood.start() if near is None else near)[None])
+
+    @property
+    def _survey(self) -> Survey:
+        assert self.sample.survey is not None
+        return self.sample.survey
+
+    def supports(self, feature: Feature) -> bool:
+        return feature in _FEATURES and super().supports(feature)
+
+    @property
+    def df(self) -> float:
+        return self._survey.df
+
+    def robust_rows(self, parts: Floats) -> Floats:
+        return self._survey.linearised(parts)
+
+    def _no_errors(self, problem: str) -> CovaryError:
+        return CovaryError(f"{problem} Remove that term, or check the strata and sampling units.")
+
+    @cached_property
+    def row_weights(self) -> Floats:
+        return super().row_weights * self._survey.weights
+
+    @property
+    def pearson_residuals(self) -> Floats:
+        own = self.row_weights / self._survey.weights
+        return self.residuals / np.sqrt(np.maximum(own, np.finfo(float).tiny))
+
+    @property
+    def row_log_likelihoods(self) -> None:
+        return None
+
+    def _formulas(self) -> Formulas:
+        return {name: formula for name, formula in super()._formulas().items() if name in _STATISTICS}
+
+    def _cluster_notes(self) -> Iterator[str]:
+        survey, spec = self._survey, self.spec
+        assert spec.weights is not None
+        if lone := int((survey.sizes == 1).sum()):
+            yield (
+                f"{lone:,} of the {len(survey.sizes):,} strata of {spec.sampling_strata} "
+                f"{'has' if lone == 1 else 'have'} only one sampling unit. Such a unit is centred at the mean "
+                "of all units, which tends to make standard errors too large."
+            )
+        if zeros := int((self.data[spec.weights] == 0).sum()):
+            yield f"{spec.weights} is 0 in {count(zeros, 'row')}, left out as if it were missing."
+        held = np.unique(survey.units)
+        if (df := len(held) - len(np.unique(survey.strata[held]))) < _FEW_DF:
+            yield (
+                f"The rows analysed lie in {count(len(held), 'sampling unit')}, only {df} more than their "
+                f"strata. Below {_FEW_DF}, standard errors are unreliable."
+            )
+
+
+class SurveyLinearFit(SurveyFit, LinearFit):
+    family = _weighted(LinearFit.family)
+
+    @cached_property
+    def residual_variance(self) -> float:
+        return float(self._survey.weights @ self.residuals**2) / self.df_residual
+
+    def _formulas(self) -> Formulas:
+        def r_squared() -> float:
+            y, mean = self.response.y, self.sample.mean
+            return float(1 - mean(self.residuals**2) / mean((y - mean(y) * self.spec.intercept) ** 2))
+
+        return {"r_squared": r_squared, **super()._formulas()}
+
+
+class SurveyLogisticFit(SurveyFit, LogisticFit):
+    family = _weighted(LogisticFit.family)
+
+
+class SurveyPoissonFit(SurveyFit, PoissonFit):
+    family = _weighted(PoissonFit.family)
+
+
+class SurveyNegativeBinomialFit(SurveyFit, NegativeBinomialFit):
+    family = _weighted(NegativeBinomialFit.family)
+
+
+class SurveyCoxFit(SurveyFit, CoxFit):
+    family = _weighted(CoxFit.family)
+
+
+class SurveyOrdinalFit(SurveyFit, OrdinalFit):
+    family = _weighted(OrdinalFit.family)
+
+
+SURVEY_FITS = (
+    SurveyLinearFit,
+    SurveyLogisticFit,
+    SurveyPoissonFit,
+    SurveyNegativeBinomialFit,
+    SurveyCoxFit,
+    SurveyOrdinalFit,
+)

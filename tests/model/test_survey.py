@@ -1,0 +1,83 @@
+"""Survey weights, strata and sampling units, against R's survey package."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import engine as cv
+from engine.model.refit import Refits
+from tests.support import TESTS
+
+R = json.loads((TESTS / "r" / "survey.json").read_text())
+FRAME = pd.read_csv(TESTS / "r" / "survey.csv")
+FULL = {"weights": "w", "sampling_strata": "s", "cluster": "psu"}
+STRATA = {"weights": "w", "sampling_strata": "s"}
+DESIGNS = {"full": FULL, "strata": STRATA, "weights": {"weights": "w"}, "domain": FULL, "rows_domain": STRATA}
+KINDS = {
+    "linear": ("y ~ {}", {}),
+    "logistic": ("b ~ {}", {}),
+    "poisson": ("k ~ {} + offset(log(pt))", {}),
+    "risk": ("b ~ {}", {"family": "poisson"}),
+    "negative_binomial": ("k ~ {} + offset(log(pt))", {"family": "negative_binomial"}),
+    "cox": ("Surv(t, e) ~ {}", {}),
+    "breslow": ("Surv(t, e) ~ {}", {"ties": "breslow"}),
+    "ordinal": ("o ~ {}", {"family": "ordinal"}),
+}
+KEEP = cv.FilterExpression("keep == 1")
+
+
+def fitted(kind, terms="a + x + g", data=FRAME, design=FULL):
+    formula, options = KINDS[kind]
+    return cv.fit(data, formula.format(terms), **options, **design)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("kind", KINDS)
+def test_against_r(kind, design):
+    data = cv.apply_steps(FRAME, [KEEP]) if "domain" in design else FRAME
+    fit, truth = fitted(kind, data=data, design=DESIGNS[design]), R[design][kind]
+    table = pd.concat([fit.coefficients, fit.thresholds])
+    tolerance = 1e-4 if kind == "ordinal" else 1e-6  # svyolr's Hessian is numerical
+    assert table["estimate"].to_numpy() == pytest.approx(truth["estimate"], abs=tolerance)
+    assert table["std_error"].to_numpy() == pytest.approx(truth["se"], rel=tolerance)
+    assert fit.df == truth["df"]
+    assert cv.joint_test(fit, "g").p_value == pytest.approx(truth["p_g"], abs=tolerance)
+    assert not {"aic", "bic", "log_likelihood", "deviance"} & set(fit.stats)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_resample_is_a_fit_with_its_weights(kind):
+    fit = fitted(kind)
+    (factors,) = fit.sample.resamples(3, 1)
+    for drawn, parameters in zip(factors, Refits(fit, factors).parameters(), strict=True):
+        again = fitted(kind, data=fit.frame.assign(w=fit.frame["w"] * drawn), design={"weights": "w"})
+        assert fit.coefficient_gradients @ parameters == pytest.approx(again.estimates, abs=1e-5)
+
+
+def test_resampled_totals_have_the_linearised_variance():
+    sample = fitted("linear").sample
+    parts = np.random.default_rng(1).normal(size=sample.n)
+    parts -= parts.mean()
+    totals = np.concatenate([weights @ parts for weights in sample.resamples(10_000, 1)])
+    assert totals.std() == pytest.approx(np.linalg.norm(sample.survey.linearised(parts[:, None])), rel=0.03)
+
+
+def test_a_lone_unit_and_zero_weights_are_noted():
+    zeroed = FRAME.assign(w=FRAME["w"] * FRAME["keep"])
+    fit = fitted("logistic", data=zeroed)
+    assert fit.coefficients["std_error"].to_numpy() == pytest.approx(R["domain"]["logistic"]["se"])
+    assert "1 of the 8 strata of s has only one" in fit.notes[0] and "w is 0 in" in fit.notes[1]
+
+
+def test_bad_designs_are_refused():
+    with pytest.raises(cv.CovaryError, match="zero or more"):
+        fitted("linear", design={"weights": "m"})
+    with pytest.raises(cv.CovaryError, match="must be numbers"):
+        fitted("linear", "a", design={"weights": "g"})
+    with pytest.raises(cv.CovaryError, match="No stratum has two"):
+        fitted("linear", design=FULL | {"cluster": "s"})
+    late = cv.apply_steps(FRAME, [KEEP, cv.Compute("unit", "10 * s + psu")])
+    with pytest.raises(cv.CovaryError, match="made or changed after"):
+        fitted("linear", data=late, design=FULL | {"cluster": "unit"})
