@@ -11,8 +11,10 @@ from ..text import listing
 
 
 def covariates_of(fit: Fit, exposure: str) -> tuple[str, ...]:
-    """Every predictor but the exposure, then a Cox model's strata, which adjust too."""
-    return tuple(name for name in dict.fromkeys([*fit.spec.predictors, *fit.spec.strata]) if name != exposure)
+    """Every predictor but the exposure, then a Cox model's strata, which adjust too. Matched sets are the
+    design, and stay in every model."""
+    strata = () if fit.sample.matched_by else fit.spec.strata
+    return tuple(name for name in dict.fromkeys([*fit.spec.predictors, *strata]) if name != exposure)
 
 
 def terms_within(fit: Fit, columns: Collection[str]) -> tuple[Term, ...]:

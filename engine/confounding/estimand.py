@@ -91,7 +91,8 @@ class Estimand:
                 yield effect_in(model)
 
     def _strata_among(self, covariates: Collection[str]) -> tuple[str, ...]:
-        return tuple(name for name in self.fit.spec.strata if name in covariates)
+        kept = (name for name in self.fit.spec.strata if name in covariates)
+        return self.fit.sample.matched_by or tuple(kept)
 
     def _largest(self, strata: tuple[str, ...]) -> tuple[Fit, Callable[[Fit], Effect]]:
         """The model with every term and these strata, and how to read the effect from its submodels."""

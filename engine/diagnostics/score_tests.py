@@ -80,7 +80,8 @@ class ScoreTests:
         if fit.supports("sums_of_squares"):
             left = max(fit.residual_variance * fit.df_residual - gain, 1e-15 * gain)
             return special.fdtrc(df, spare, gain / df / (left / spare))
-        if self._weights.sum() < _AMPLE_INFORMATION and special.chdtrc(df, gain / dispersion) < CHANCE:
+        few = self._weights.sum() < _AMPLE_INFORMATION and not fit.profile  # a penalty grows with the columns
+        if few and special.chdtrc(df, gain / dispersion) < CHANCE:
             gain = self._likelihood_ratio(apart(), gain)
         return special.chdtrc(df, gain / dispersion)
 

@@ -1,5 +1,6 @@
 """Cox regression, on Covary's own partial likelihood."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,10 +10,9 @@ import pandas as pd
 from ..arrays import Floats
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
-from ..errors import CovaryError
 from ..model.coding import MOST_LEVELS
 from ..model.concordance import concordance
-from ..model.family import Family
+from ..model.family import Family, Feature, Procedure
 from ..model.fit import Fit
 from ..model.partial_likelihood import Cox
 from ..model.response import (
@@ -39,13 +39,6 @@ def time_to_event(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Respon
     if not spec.strata:
         return response
     groups = frame.groupby(list(spec.strata), observed=True)
-    if groups.ngroups > MOST_LEVELS:
-        raise CovaryError(
-            f"{listing(spec.strata)} would make {groups.ngroups:,} strata; the limit is {MOST_LEVELS}. "
-            "Group the values first. Matched sets are not supported.",
-            column=spec.strata[-1],
-            ways_out=("remove",),
-        )
     keys = groups.size().index.to_frame(index=False).apply(as_factor).astype(str)
     names = tuple(", ".join(key) for key in keys.to_numpy())
     return replace(response, strata=groups.ngroup().to_numpy(), stratum_names=names)
@@ -69,6 +62,23 @@ class CoxFit(Fit):
         baseline="+ log baseline hazard(time)",
         bounds=(0,),
     )
+
+    @property
+    def refusals(self) -> Mapping[Feature | Procedure, str]:
+        """Strata cost no coefficients, so ratios allow any number. A baseline hazard in each does not."""
+        if (strata := len(self.response.stratum_names)) <= MOST_LEVELS:
+            return {}
+        many = f"{listing(self.spec.strata)} makes {strata:,} strata"
+        baselines = (
+            f"Survival needs a baseline hazard for each stratum, and is given for up to {MOST_LEVELS}; "
+            f"{many}. Read the hazard ratios, or group the strata."
+        )
+        return {
+            "predictions": baselines,
+            "risk_contrasts": baselines,
+            "prediction_error": baselines,
+            "bootstrap": f"{many}, and resampling rows would break them up. Use the model's own intervals.",
+        }
 
     @property
     def _cox(self) -> Cox:

@@ -92,6 +92,8 @@ def _obstacle(one: Fit, other: Fit) -> str | None:
         return "They have different sampling weights or strata, so their fit cannot be compared."
     if one.spec.weights and (one.family is not other.family or one.spec.cluster != other.spec.cluster):
         return "With sampling weights, only models of one family and with the same units can be compared."
+    if one.spec.firth != other.spec.firth:
+        return "Only one has Firth's penalty, so their likelihoods cannot be compared."
     if set(one.spec.strata) != set(other.spec.strata):
         return "They have different strata, so their likelihoods cannot be compared."
     if one.spec.status and one.spec.ties != other.spec.ties:

@@ -28,12 +28,16 @@ class JointTest:
 
 def contrasts(fit: Fit, gradients: Floats, index: Any = None, values: Any = None) -> pd.DataFrame:
     """A table of linear combinations or, given their `values`, of smooth functions by the delta method."""
-    values = gradients @ fit.parameters if values is None else np.asarray(values, float)
-    return estimate_table(values, fit.standard_errors(gradients), fit.spec.confidence, fit.df, index)
+    if values is None:
+        return fit.linear_estimates(gradients, index)
+    errors = fit.standard_errors(gradients)
+    return estimate_table(np.asarray(values, float), errors, fit.spec.confidence, fit.df, index)
 
 
 def contrast(fit: Fit, gradient: Floats, value: float | None = None) -> Estimate:
     """One row of `contrasts`."""
+    if fit.profile and value is None:
+        return Estimate.of(fit.linear_estimates(gradient[None]).iloc[0])
     value = float(gradient @ fit.parameters) if value is None else value
     return estimate_from(value, float(fit.standard_errors(gradient)), fit.spec.confidence, fit.df)
 
@@ -55,8 +59,11 @@ def lincom(fit: Fit, weights: Mapping[str, float]) -> Estimate:
     return contrast(fit, np.array(list(weights.values()), float) @ rows)
 
 
-def wald_distance(fit: Fit, constraints: Floats) -> float:
-    """The χ² for independent gradients all being zero; NaN if their covariance is singular."""
+def null_distance(fit: Fit, constraints: Floats) -> float:
+    """The χ² for independent gradients all being zero: Wald's, or that of the fit's profile. NaN if their
+    covariance is singular."""
+    if fit.profile:
+        return fit.profile.distance(constraints)
     if not len(constraints):
         return 0.0
     directions = np.linalg.qr(constraints.T)[0].T
@@ -73,12 +80,14 @@ def joint_result(fit: Fit, chi_square: float, df: int) -> JointTest:
         f = chi_square / max(df, 1)
         return JointTest(f, df, fit.df, float(special.fdtrc(df, fit.df, f)), "Wald F" if fit.robust else "F")
     method = "Wald χ²" if fit.robust else "likelihood ratio χ²"
+    method = f"penalised {method}" if fit.profile else method
     return JointTest(chi_square, df, np.inf, float(special.chdtrc(df, chi_square)), method)
 
 
 def wald_test(fit: Fit, constraints: Floats) -> JointTest:
-    """Test that independent gradients are all zero."""
-    return wald_result(fit, wald_distance(fit, constraints), len(constraints))
+    """Test that independent gradients are all zero: along the fit's profile, if it has one."""
+    result = joint_result if fit.profile else wald_result
+    return result(fit, null_distance(fit, constraints), len(constraints))
 
 
 def wald_result(fit: Fit, chi_square: float, df: int) -> JointTest:

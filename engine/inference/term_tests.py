@@ -11,7 +11,7 @@ from ..model.fit import Fit
 from ..model.refit import Refits
 from ..model.spec import Term, term_name
 from ..text import listing
-from .contrasts import JointTest, joint_result, wald_distance
+from .contrasts import JointTest, joint_result, null_distance
 
 Terms = tuple[Term, ...]
 
@@ -29,7 +29,7 @@ def nested_tests(
         models = Refits(fit).models(subsets, hold_dispersion)
         measured = [(2 * (fit.log_likelihood - m.log_likelihood), fit.rank - m.rank) for m in models]
     else:
-        measured = [(wald_distance(fit, rows), len(rows)) for rows in map(fit.constraints, subsets)]
+        measured = [(null_distance(fit, rows), len(rows)) for rows in map(fit.constraints, subsets)]
     distance = dict(zip(subsets, measured, strict=True))
     return [
         joint_result(fit, distance[small][0] - distance[large][0], distance[small][1] - distance[large][1])

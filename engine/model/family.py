@@ -39,6 +39,8 @@ Feature = Literal[
     "natural_effects",
     "prediction_error",
 ]
+# What every model allows, unless it gives a reason in `Fit.refusals`.
+Procedure = Literal["bootstrap", "marginal"]
 # Whole analyses, named as their pages and their sections of the report are.
 Topic = Literal[
     "predictions",

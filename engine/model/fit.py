@@ -8,7 +8,7 @@ can be derived is worked out when first asked for.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,13 @@ from ..errors import CovaryError
 from ..text import count, listing
 from .design import Design, Limit
 from .estimates import estimate_table
-from .family import Assumption, Family, Feature
+from .family import Assumption, Family, Feature, Procedure
 from .formula import formula_of
 from .gram import column_products
 from .layout import Column, Layout
 from .likelihood import Likelihood, Link
 from .notes import column_notes
+from .profile import Profile
 from .response import Response, Scale
 from .sample import Sample
 from .solver import Solution, maximise
@@ -48,6 +49,7 @@ class Fit:
     """
 
     family: ClassVar[Family]
+    deleted_unit: ClassVar[str] = "row"  # what influence is measured by: rows, or the sample's clusters
 
     design: Design
     space: Subspace
@@ -86,12 +88,25 @@ class Fit:
     def checks(self) -> tuple[Assumption, ...]:
         return self.family.checks
 
+    @property
+    def refusals(self) -> Mapping[Feature | Procedure, str]:
+        """What this model refuses for a reason of its own, with the whole message."""
+        return {}
+
     def supports(self, feature: Feature) -> bool:
-        return feature in self.family.features
+        return feature in self.family.features and feature not in self.refusals
+
+    def refusal(self, feature: Feature) -> CovaryError:
+        own = self.refusals.get(feature)
+        return CovaryError(own) if own else self.family.refusal(feature)
+
+    def permit(self, procedure: Procedure) -> None:
+        if procedure in self.refusals:
+            raise CovaryError(self.refusals[procedure])
 
     def require(self, feature: Feature) -> None:
         if not self.supports(feature):
-            raise self.family.refusal(feature)
+            raise self.refusal(feature)
 
     # The model and its rows.
 
@@ -248,11 +263,23 @@ class Fit:
     def standard_errors(self, gradients: Floats) -> Floats:
         return np.sqrt(np.maximum(((gradients @ self.covariance) * gradients).sum(axis=-1), 0))
 
+    @property
+    def profile(self) -> Profile | None:
+        """Where limits and tests come from the likelihood's profile, and not from standard errors."""
+        return None
+
+    def linear_estimates(self, gradients: Floats, index: Any = None) -> pd.DataFrame:
+        """A table of linear combinations. From a profile, `statistic` is the signed root of the χ²."""
+        values, errors = gradients @ self.parameters, self.standard_errors(gradients)
+        table = estimate_table(values, errors, self.spec.confidence, self.df, index)
+        if self.profile:
+            table.iloc[:, 2:] = self.profile.inference(gradients, self.spec.confidence)
+        return table
+
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """Estimates on the model's linear scale. A level with an infinite coefficient has a row of NaN."""
-        errors = self.standard_errors(self.coefficient_gradients)
-        table = estimate_table(self.estimates, errors, self.spec.confidence, self.df, self.names)
+        table = self.linear_estimates(self.coefficient_gradients, self.names)
         if infinite := {((limit.variable,), (limit.level,)) for limit in self.infinite_levels}:
             columns = self.layout.columns
             table = table.reindex(

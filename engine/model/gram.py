@@ -27,10 +27,23 @@ def weighted_gram(matrix: Floats, weights: Floats | None = None, products: Float
     return result
 
 
+def quadratic_forms(matrix: Floats, metrics: Floats, products: Floats | None = None) -> Floats:
+    """xᵀMx for each symmetric M and each row x, (metrics, rows)."""
+    if products is None:
+        return np.array([np.einsum("ji,ji->i", metric @ matrix.T, matrix.T) for metric in metrics])
+    left, right = _pairs(matrix.shape[1])
+    return (metrics[:, left, right] * (1 + (left != right))) @ products.T
+
+
 def column_products(matrix: Floats) -> Floats | None:
     """The product of every pair of columns, unless that would take too much memory."""
     left, right = np.triu_indices(matrix.shape[1])
     return None if len(matrix) * len(left) > _MOST_PRODUCTS else (matrix.T[left] * matrix.T[right]).T
+
+
+@cache
+def _pairs(width: int) -> tuple[Ints, Ints]:
+    return np.triu_indices(width)
 
 
 @cache

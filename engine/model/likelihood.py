@@ -40,6 +40,7 @@ class Likelihood:
 
     quadratic: ClassVar[bool] = False  # one Newton step is exact
     couples_rows: ClassVar[bool] = False  # so the information of a batch is costly
+    nests: ClassVar[bool] = True  # a model with fewer columns is this one with their coefficients at zero
 
     @cached_property
     def all_weights(self) -> Floats | None:

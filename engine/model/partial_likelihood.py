@@ -7,7 +7,6 @@ the rows with an event, and each term has their mean weight, as in `coxph`.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from ..arrays import Floats, Ints, slabs
 from .gram import weighted_gram
 from .likelihood import Likelihood
 from .response import Response
+from .runs import Runs
 
 _LARGEST = 1e150
 
@@ -43,7 +43,8 @@ class RiskSets:
         order = np.argsort(-response.time)
         strata = np.zeros(len(order), int)
         if response.strata is not None:
-            order = order[np.argsort(response.strata[order].astype(np.int16), kind="stable")]
+            small = response.strata.astype(np.min_scalar_type(response.strata.max()))  # sorts by radix
+            order = order[np.argsort(small[order], kind="stable")]
             strata = response.strata[order]
         time = response.time[order]
         new_stratum = np.r_[True, strata[1:] != strata[:-1]]
@@ -73,14 +74,22 @@ class RiskSets:
             starts, (first, after, strata) = edges[:-1], map(edges.searchsorted, (first, after, strata))
         return starts, strata, after - 1, np.where(np.isin(first, strata), strata[-1], first - 1)
 
+    @cached_property
+    def _piece_runs(self) -> Runs:
+        return Runs(self._pieces[1])
+
+    @cached_property
+    def _time_runs(self) -> Runs:
+        """The strata's times, last first."""
+        return Runs(len(self.last) - self.time_strata[::-1])
+
     def sums(self, values: Floats) -> tuple[Floats, Floats]:
         """Sum (batch, rows) over each time's risk set, and over its events."""
         starts, strata, last, before = self._pieces
         values = values if starts is None else np.add.reduceat(values, starts, axis=1)
         running = np.empty((len(values), strata[-1] + 1))
         running[:, -1] = 0
-        for start, stop in pairwise(strata):
-            np.cumsum(values[:, start:stop], axis=1, out=running[:, start:stop])
+        self._piece_runs.cumulate(values, running)
         at_risk = running.take(last, axis=1)
         return at_risk, at_risk - running.take(before, axis=1)
 
@@ -95,8 +104,7 @@ class RiskSets:
         event."""
         times = len(self.last)
         sums = np.zeros((len(jumps), 2 * times + 1))
-        for start, stop in pairwise(self.time_strata):
-            np.cumsum(jumps[:, start:stop][:, ::-1], axis=1, out=sums[:, start:stop][:, ::-1])
+        self._time_runs.cumulate(jumps[:, ::-1], sums[:, :times][:, ::-1])
         np.subtract(sums[:, :times], withheld, out=sums[:, times + 1 :])
         return sums.take(self._row_slot, axis=1)
 

@@ -82,6 +82,7 @@ class Refits:
             progress.report(first / len(subsets))
             spaces = [subspace(fit.design, terms) for terms in subsets[first : first + size]]
             alike = [s for s in spaces if s.terms != fit.space.terms and s.limits == fit.space.limits]
+            alike = alike if fit.likelihood.nests else []
             found = {fit.space.terms: fit} | (_from_parent(fit, alike, hold_dispersion) if alike else {})
             for space in spaces:
                 yield found.get(space.terms) or _afresh(fit, space, hold_dispersion)
@@ -158,7 +159,10 @@ def _from_parent(fit: Fit, spaces: Sequence[Subspace], hold: bool) -> dict[tuple
 
 def _afresh(fit: Fit, space: Subspace, hold: bool) -> Fit:
     likelihood = likelihood_of(fit.design, space, fit.dispersion, reduced=True)
-    solution = maximise(likelihood, likelihood.start()[None], retune=not hold)
+    if likelihood.nests:
+        solution = maximise(likelihood, likelihood.start()[None], retune=not hold)
+    else:
+        solution = fit.maximum(likelihood, None)
     parameters, dispersion = estimates(fit.design, space, solution)
     return replace(fit, space=space, parameters=parameters, dispersion=dispersion)
 
@@ -219,11 +223,13 @@ def _varies(fit: Fit, likelihood: Likelihood, among: Ints, basis: Floats | None)
     products = None if likelihood.products is None else likelihood.products.T.take(among, axis=1).T
     scatter = weighted_gram(matrix, weights, products)
     if not fit.family.has_intercept:
-        strata = np.zeros(len(among)) if fit.response.strata is None else fit.response.strata[among]
-        for rows in (strata == stratum for stratum in np.unique(strata)):
-            shares = weights.compress(rows, axis=1)
-            sums, size = shares @ matrix[rows], np.maximum(shares.sum(axis=1), 1e-300)
-            scatter -= sums[:, :, None] * sums[:, None, :] / size[:, None, None]
+        strata = np.zeros(len(among), int) if fit.response.strata is None else fit.response.strata[among]
+        order = np.argsort(strata, kind="stable")
+        starts = np.flatnonzero(np.diff(strata[order], prepend=-1))
+        shares = weights.take(order, axis=1)
+        sums = np.stack([np.add.reduceat(shares * x, starts, axis=1) for x in matrix[order].T], axis=1)
+        sizes = np.maximum(np.add.reduceat(shares, starts, axis=1), 1e-300)
+        scatter -= (sums / sizes[:, None]) @ sums.swapaxes(1, 2)
     return np.isfinite(inverted(scatter, basis)[:, 0, 0])
 
 

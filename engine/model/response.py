@@ -136,6 +136,12 @@ def unshaped(spec: ModelSpec) -> str:
     return spec.outcome.column
 
 
+def classical_only(spec: ModelSpec, reason: str) -> None:
+    """`reason` runs on into "no robust or cluster errors"."""
+    if spec.se != "classical":
+        raise CovaryError(f"{reason} no robust or cluster errors.", ways_out=("classical_errors",))
+
+
 def two_values(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
     column = unshaped(spec)
     response = events(column, spec, data, frame, Scale("odds ratio", "log odds", "risk", np.e))

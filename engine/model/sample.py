@@ -24,8 +24,8 @@ class Sample:
     """`frame` holds the rows analysed. `lost` counts the others, each under the first column it lacks.
 
     `required` names columns outside the model that rows must have; `excluded` are rows left out by number.
-    A unit is what is drawn independently: a row, or a cluster of rows. In a `survey`, averages are weighted
-    and counts are not.
+    A unit is what is drawn independently: a row, a cluster or a matched set. In a `survey`, averages are
+    weighted and counts are not.
     """
 
     data: Dataset
@@ -36,6 +36,7 @@ class Sample:
     cluster: str | None
     exposure_time: str | None
     survey: Survey | None = None
+    matched_by: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -65,7 +66,8 @@ class Sample:
             )
         frame = data.frame[columns] if keep.all() else data.frame[columns].take(np.flatnonzero(keep))
         survey = Survey.of(data, spec, keep, data.frame.index.isin(excluded)) if spec.weights else None
-        return cls(data, frame, lost, required, excluded, spec.cluster, spec.exposure_time, survey)
+        sets = spec.strata if spec.family == "logistic" else ()
+        return cls(data, frame, lost, required, excluded, spec.cluster, spec.exposure_time, survey, sets)
 
     @property
     def n(self) -> int:
@@ -79,6 +81,8 @@ class Sample:
     @cached_property
     def clusters(self) -> Ints | None:
         """Each row's cluster, numbered from 0."""
+        if self.matched_by:
+            return self.frame.groupby(list(self.matched_by), observed=True, sort=False).ngroup().to_numpy()
         if self.cluster is None:
             return None
         return pd.factorize(self.survey.units if self.survey else self.frame[self.cluster])[0]

@@ -1,0 +1,134 @@
+"""Limits and tests from a likelihood's profile, for estimates whose likelihood is far from normal."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from ..arrays import Floats, slabs
+from .estimates import critical_value
+from .likelihood import Likelihood
+from .solver import Solution, inverted, maximise
+
+_ROUGH = 1e-5  # the height of a maximum is out by only the square of this
+_RESTARTS, _MOST_TRIES = 12, 40
+
+
+def climb(likelihood: Likelihood, start: Floats, tolerance: float, held: Floats | None = None) -> Solution:
+    """BFGS, started again from a fresh curvature until it settles. Each problem's `held` gradients,
+    (batch, gradients, columns), keep their products with `start`."""
+    working, ok = start.copy(), np.zeros(len(start), bool)
+    for _ in range(_RESTARTS):
+        left = np.flatnonzero(~ok)
+        curvature = likelihood.derivatives(working[left])[1]
+        assert curvature is not None
+        inverse = inverted(curvature)
+        if held is not None:
+            along = held[left] @ inverse
+            inverse -= along.swapaxes(1, 2) @ np.linalg.solve(along @ held[left].swapaxes(1, 2), along)
+        found = maximise(likelihood, working[left], inverse, tolerance=tolerance)
+        working[left], ok[left] = found.working, found.ok
+        if ok.all():
+            break
+    return Solution(working, ok, likelihood)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """`likelihood` is in the coordinates of `basis`, and is greatest at `parameters`."""
+
+    likelihood: Likelihood
+    basis: Floats
+    parameters: Floats
+
+    @cached_property
+    def _best(self) -> Floats:
+        return self.parameters @ self.basis
+
+    @cached_property
+    def _height(self) -> float:
+        return float(self.likelihood.log_likelihood(self._best[None])[0])
+
+    @cached_property
+    def _inverse(self) -> Floats:
+        return np.linalg.inv(self.likelihood.information(self._best))
+
+    @cached_property
+    def _known(self) -> dict[tuple[bytes, float], Floats]:
+        return {}
+
+    def _fall(self, start: Floats, held: Floats) -> tuple[Floats, Floats]:
+        """The constrained maxima, and twice the fall in the log-likelihood there; NaN if not found."""
+        found = climb(self.likelihood, start, _ROUGH, held)
+        fall = 2 * (self._height - self.likelihood.log_likelihood(found.working))
+        return found.working, np.where(found.ok, np.maximum(fall, 0), np.nan)
+
+    def _to_zero(self, held: Floats) -> Floats:
+        """The χ² of each set of gradients. The search starts from the better of the quadratic guess and the
+        origin, which meets every such constraint."""
+        along = held @ self._inverse
+        moves = np.linalg.solve(along @ held.swapaxes(1, 2), (held @ self._best)[:, :, None])
+        guess = self._best - (along * moves).sum(axis=1)
+        heights = self.likelihood.log_likelihood(np.vstack([guess, 0 * self._best]))
+        return self._fall(guess * (heights[:-1] >= heights[-1])[:, None], held)[1]
+
+    def distance(self, constraints: Floats) -> float:
+        """The likelihood ratio χ² for independent gradients all being zero."""
+        if not len(constraints):
+            return 0.0
+        return float(self._to_zero(np.linalg.qr((constraints @ self.basis).T)[0].T[None])[0])
+
+    def _reach(self, gradients: Floats, critical: float) -> Floats:
+        """How far each estimate can rise before the root of its χ² is `critical`. That root is nearly
+        straight in the estimate, so Newton's method finds it, within a bracket."""
+        paths = gradients @ self._inverse
+        variances = (paths * gradients).sum(axis=1)
+        paths /= variances[:, None]
+        size, errors = len(gradients), np.sqrt(variances)
+        reach, at, working = critical * errors, np.zeros(size), np.tile(self._best, (size, 1))
+        low, high, live = np.zeros(size), np.full(size, np.inf), np.arange(size)
+        for _ in range(_MOST_TRIES):
+            now, start = reach[live], working[live] + (reach - at)[live, None] * paths[live]
+            found, fall = self._fall(start, gradients[live, None])
+            root, fitted = np.sqrt(fall), live[np.isfinite(fall)]
+            slope = -(self.likelihood.derivatives(found, False)[0] * paths[live]).sum(axis=1) / root
+            moved = found[np.isfinite(fall)] - working[fitted]
+            paths[fitted] = moved / (reach - at)[fitted, None]
+            working[fitted], at[fitted] = working[fitted] + moved, reach[fitted]
+            low[live], high[live] = np.where(root < critical, (now, high[live]), (low[live], now))
+            ahead = np.minimum(now + (critical - root) / slope, 3 * now)
+            done = np.abs(ahead - now) < 1e-4 * errors[live]
+            inside = done | ((low[live] < ahead) & (ahead < high[live]))
+            reach[live] = np.where(inside, ahead, np.minimum((low + high)[live] / 2, 2 * now))
+            if not len(live := live[~done]):
+                break
+        reach[live] = np.nan
+        return reach
+
+    def _inference(self, gradients: Floats, confidence: float) -> Floats:
+        values = gradients @ self._best
+        with np.errstate(all="ignore"):
+            root = np.sign(values) * np.sqrt(self._to_zero(gradients[:, None]))
+            down, up = self._reach(np.vstack([-gradients, gradients]), critical_value(confidence)).reshape(
+                2, -1
+            )
+        return np.column_stack([root, 2 * special.ndtr(-np.abs(root)), values - down, values + up])
+
+    def inference(self, gradients: Floats, confidence: float) -> Floats:
+        """By gradient: the signed root of its χ², its P value, and its two limits. Gradients that differ
+        only in length share the work, as do the points of a straight line."""
+        gradients = gradients @ self.basis
+        lengths = np.linalg.norm(gradients, axis=1)
+        result = np.full((len(gradients), 4), np.nan)
+        result[lengths == 0, 2:] = 0
+        usable = np.flatnonzero(lengths > 0)
+        units = gradients[usable] / lengths[usable, None]
+        keys = [((unit.round(10) + 0.0).tobytes(), confidence) for unit in units]
+        new = list({key: at for at, key in enumerate(keys) if key not in self._known}.values())
+        for some in slabs(len(new), len(self.likelihood.matrix)) if new else ():
+            found = self._inference(units[new[some]], confidence)
+            self._known.update(zip((keys[at] for at in new[some]), found, strict=True))
+        result[usable] = np.reshape([self._known[key] for key in keys], (-1, 4))
+        result[:, 2:] *= lengths[:, None]
+        return result
