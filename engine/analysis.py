@@ -10,6 +10,8 @@ from .data.steps import Step
 from .model.spec import ModelSpec
 
 StudyDesign = Literal["observational", "randomised", "case_control", "matched", "survey"]
+CASE_CONTROL = ("case_control", "matched")  # chosen by their outcome, so the data hold no risks
+Row = Literal["person", "repeated", "group"]
 T = TypeVar("T")
 MOST_SEED = 2**31 - 1  # R's largest
 
@@ -75,6 +77,7 @@ class Analysis:
 
     Modifiers are the exposure's partners in products; any other predictor not listed in `precision` is a
     confounder. Mediators stay out of `model`. `selected` is a model that a search proposed, named by how.
+    `design` and `row` say how people were chosen and what one row is; they can be named before their columns.
     """
 
     reading: ReadOptions = field(default_factory=ReadOptions)
@@ -89,6 +92,18 @@ class Analysis:
     selected: NamedModel | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     trials: tuple[Trial, ...] = field(default=(), compare=False)
+    row: Row = "person"
+
+    def __post_init__(self) -> None:
+        """A model that has a design's column settles the design, wherever the model came from."""
+        if (model := self.model) is None:
+            return
+        if model.weights:
+            object.__setattr__(self, "design", "survey")
+        if model.frequency or model.non_events:
+            object.__setattr__(self, "row", "group")
+        elif model.random_group or model.has("correlation"):
+            object.__setattr__(self, "row", "repeated")
 
     def __getitem__(self, setting: Setting[T]) -> T:
         return (

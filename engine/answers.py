@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from .analysis import Row
 from .data.dataset import Dataset
-from .data.doubt import Doubt
+from .data.doubt import Doubt, is_confirmed
 from .data.doubts import doubts
 from .data.steps import Step
 from .model.spec import ModelSpec
@@ -19,6 +20,7 @@ class Answer:
     label: str
     steps: tuple[Step, ...] = ()
     model: ModelSpec | None = None
+    row: Row | None = None  # what one row is, where the model cannot tell
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,9 @@ class Question:
     evidence: str
     assumed: str
     answers: tuple[Answer, ...]
+
+    def is_answered(self, data: Dataset) -> bool:
+        return any(is_confirmed(step, data) for answer in self.answers for step in answer.steps)
 
     @property
     def note(self) -> str:

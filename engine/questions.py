@@ -18,7 +18,9 @@ from .data.edit import free_name
 from .data.identifiers import repeated_identifiers
 from .data.levels import as_factor, level_counts
 from .data.notes import quote
+from .data.ordering import are_grades
 from .data.steps import CarryValues, Compute, Confirm, SetType
+from .design_questions import about_design
 from .families import has_event, takes, with_family
 from .model.coding import level_named
 from .model.events import default_event, words_of
@@ -60,16 +62,12 @@ def questions(
     found = list(about_values(data, (*sources, *spec.columns, *mediators)))
     found += [question for ask in _ASKERS for question in ask(data, spec)]
     found += _coded_categories(data, spec, mediators)
-    return tuple(question for question in found if not _is_answered(question, data))
+    return tuple(question for question in found if not question.is_answered(data))
 
 
 def event_is_open(data: Dataset, spec: ModelSpec) -> bool:
     """Whether the model's event is still a guess."""
     return set(spec.columns) <= data.kinds.keys() and any(_which_event(data, spec))
-
-
-def _is_answered(question: Question, data: Dataset) -> bool:
-    return any(is_confirmed(step, data) for answer in question.answers for step in answer.steps)
 
 
 def _few_levels(data: Dataset, column: str, most: int) -> dict[str, int]:
@@ -271,6 +269,24 @@ def _is_yes_or_no(data: Dataset, column: str) -> bool:
     return len(levels) == 2 and not default_event(column, levels, data, False).doubt
 
 
+def _ordered_grades(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """An outcome of several grades, of which no event has been chosen."""
+    column = spec.outcome.column
+    if spec.event or spec.status or data.kinds[column] != "factor" or not has_event(spec, data):
+        return
+    if len(levels := list(_few_levels(data, column, 12))) > 2 and are_grades(levels):
+        yield Question(
+            f"Are the values of {column} grades, in order?",
+            f"They are {listing(map(quote, levels), 12, 'then')}. An ordinal model uses them all, where a "
+            "logistic one needs them split in two.",
+            "These results do not use the order.",
+            (
+                Answer("Yes, use an ordinal model", model=with_family(spec, "ordinal")),
+                Answer("No, I will choose the event", (Confirm(column, "unordered"),)),
+            ),
+        )
+
+
 def _coded_categories(data: Dataset, spec: ModelSpec, mediators: tuple[str, ...]) -> Iterator[Question]:
     """Small whole numbers that enter as a straight line, with nothing to say that they measure or count."""
     variables = [*[spec.outcome] * takes(spec, "outcome_shapes"), *spec.variables, *map(Variable, mediators)]
@@ -326,4 +342,6 @@ _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
     _blank_status,
     _which_event,
     _lost_follow_up,
+    about_design,
+    _ordered_grades,
 )

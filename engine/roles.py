@@ -5,6 +5,7 @@ from functools import partial, reduce
 
 from .analysis import Analysis
 from .data.dataset import Dataset
+from .designs import carried
 from .families import family_named, suggested_family, takes, with_family
 from .model.spec import ModelSpec, Variable
 from .trials import chosen
@@ -30,11 +31,13 @@ def with_outcome(data: Dataset, analysis: Analysis, column: str) -> Analysis:
         return analysis.with_model(model)
     if column == model.exposure_time:
         model = replace(model, exposure_time=None)
+    if model.non_events:
+        model = replace(model, non_events=old.outcome.column if column == model.non_events else None)
     measured = data.kinds[column] == "numeric" and data[column].nunique() != 2 and column != model.status
     if not measured:
         model = replace(model, status=None, strata=(), event=())
     stays = model.exposure_time or (measured and takes(old, "status"))
-    return analysis.with_model(model if stays else replace(model, family=suggested_family(data, model)))
+    return carried(analysis, model if stays else replace(model, family=suggested_family(data, model)))
 
 
 def in_family(data: Dataset, analysis: Analysis, name: str) -> Analysis:
@@ -49,7 +52,7 @@ def in_family(data: Dataset, analysis: Analysis, name: str) -> Analysis:
         model = replace(model, status=outcome, event=old.event)
     if kind != "time_to_event" and old.status is not None and (kind == "binary" or old.status == outcome):
         model = with_family(replace(old, outcome=Variable(old.status), status=None), name)
-    return analysis.with_model(model)
+    return carried(analysis, model)
 
 
 def with_status(analysis: Analysis, column: str | None) -> Analysis:

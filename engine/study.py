@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
-from .analysis import Analysis, Setting
+from .analysis import CASE_CONTROL, Analysis, Setting
 from .data.dataset import Dataset
 from .errors import CovaryError
 from .memo import Memo
@@ -47,11 +47,14 @@ class Study:
     def fit(self) -> "Fit":
         """The main model."""
         # Imported here so that the first page does not wait for SciPy.
+        from .designs import lacking
         from .fitting import fit_model
         from .inference.comparison import check_exposure
 
+        if needed := lacking(self.analysis):
+            raise CovaryError(needed)
         fit = self.cached(fit_model, self.data, self.model)
-        if self.analysis.design == "case_control" and fit.response.needs_robust:
+        if self.analysis.design in CASE_CONTROL and fit.response.needs_robust:
             raise CovaryError(
                 "A case-control study cannot give risk ratios, since its sampling fixes the share of cases.",
                 column=fit.spec.outcome.column,

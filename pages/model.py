@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from engine.analysis import Setting
+from engine.analysis import CASE_CONTROL, Setting
+from engine.designs import lacking
 from ui import controls, navigation, needs
 from ui.markdown import literal
-from ui.panels import inference, questions, roles, shapes
+from ui.panels import design, inference, questions, roles, shapes
 from ui.panels import model as model_controls
 from ui.panels.comparison import comparison_control
 from ui.show import present, refusals, show
@@ -19,6 +20,7 @@ PARTS = ("Coefficients", "In words", "Tests", "Comparisons", "Bootstrap")
 
 study = needs.data("Model")
 analysis, asked = study.analysis, st.empty()
+design.controls_of(study)
 choices, result = st.columns([1, 2.3], gap="large")
 
 with choices.container(gap="xsmall"):
@@ -31,8 +33,6 @@ with choices.container(gap="xsmall"):
             roles.precision(study)
             roles.modifiers(study)
             roles.mediators(study)
-    model_controls.design(study)
-    if analysis.model:
         st.space("xxsmall")
         for label, key, draw in (
             ("Shapes and reference levels", "shapes", shapes.shapes),
@@ -54,7 +54,11 @@ with result:
     if model_controls.lacks_status(analysis.model):
         st.info("A Cox model needs two columns: the follow-up time, and whether it ended in the event.")
         st.stop()
-    fit, case_control = needs.fitted(study), analysis.design == "case_control"
+    if needed := lacking(analysis):
+        questions.hold(study)
+        st.info(needed)
+        st.stop()
+    fit, case_control = needs.fitted(study), analysis.design in CASE_CONTROL
     compared = comparison_if_any(study)
     asked.caption(literal(needs.question(study, fit)))
     with st.container(key="model-finding"):

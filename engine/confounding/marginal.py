@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis import StudyDesign
+from ..analysis import CASE_CONTROL, StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import groups
@@ -66,7 +66,7 @@ def marginal(
     """
     fit = estimand.fit
     caution = "" if fit.family.collapsible else f" {_NON_COLLAPSIBLE}"
-    if design == "case_control":
+    if design in CASE_CONTROL:
         return None, f"Case-control sampling fixes the risk, so there is no marginal estimate.{caution}"
     if not fit.supports("predictions"):
         return None, f"{fit.family.refusal('predictions')}{caution}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..analysis import StudyDesign
+from ..analysis import CASE_CONTROL, StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import Comparison, effect_gradient
@@ -58,7 +58,7 @@ def is_common(fit: Fit, design: StudyDesign) -> bool | None:
     if categories := fit.response.categories:
         above = fit.sample.mean(np.greater.outer(y, np.arange(1, len(categories))) * 1.0)
         return bool((np.minimum(above, 1 - above) >= _COMMON).any())
-    return design != "case_control" and bool(fit.sample.mean(y) >= _COMMON)
+    return design not in CASE_CONTROL and bool(fit.sample.mean(y) >= _COMMON)
 
 
 def e_value(

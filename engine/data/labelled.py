@@ -18,6 +18,7 @@ from ..text import count, listing
 from . import limits, precision, times
 from .formats import format_of
 from .isolation import Failure, Worker, cells_of
+from .notes import DECLARED_WEIGHT
 from .options import UNSTATED_ENCODING, ReadOptions
 from .table import Table
 
@@ -74,7 +75,10 @@ def read_labelled(content: bytes, options: ReadOptions) -> Table:
             )
     declared: dict[str, int] = {}
     stored_names = about["column_names"]
+    weight = _spss_weight(content, about) if format == "spss" else None
     for name, stored, values in zip(table.name_columns(stored_names), stored_names, columns, strict=True):
+        if stored == weight:
+            table.notes.append(DECLARED_WEIGHT.format(column=name))
         missing = _declared_missing(values, about["missing_ranges"].get(stored, ()))
         if missing.any():
             values, declared[name] = values.mask(missing), int(missing.sum())
@@ -138,6 +142,17 @@ def _declared_missing(values: pd.Series, ranges: Sequence[Mapping[str, Any]]) ->
     for bounds in ranges:
         missing |= values.between(bounds["lo"], bounds["hi"])
     return missing
+
+
+def _spss_weight(content: bytes, about: About) -> str | None:
+    """The library does not report WEIGHT BY. The header gives its place in a row, in 8-byte units."""
+    order = "<" if content[64] else ">"
+    (wanted,), place = struct.unpack_from(f"{order}i", content, 76), 1
+    for name in about["column_names"]:
+        if place == wanted and about["readstat_variable_types"][name] != "string":
+            return str(name)
+        place += -(-about["variable_storage_width"][name] // 8)
+    return None
 
 
 def _is_ascii(table: Table) -> bool:

@@ -7,6 +7,8 @@ from ..text import listing, plain
 from .options import ReadOptions
 from .steps import Step
 
+DECLARED_WEIGHT = "The file weights its cases by {column}."
+
 
 @dataclass(frozen=True)
 class Fix:

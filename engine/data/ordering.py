@@ -91,6 +91,12 @@ def are_bands(levels: Sequence[str]) -> bool:
     return all(level.isdecimal() or _is_band(_normal(level)) for level in levels)
 
 
+def are_grades(levels: Sequence[str]) -> bool:
+    """Whether the levels are sizes or the words of a scale, and stand in that order or its reverse."""
+    graded = [level for level in levels if not _BASELINE.fullmatch(level)]
+    return (_by_size(graded) or _by_scale(graded)) in (graded, graded[::-1])
+
+
 def _is_number(level: str) -> bool:
     return bool(re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", level))
 

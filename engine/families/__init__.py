@@ -75,14 +75,13 @@ def with_family(spec: ModelSpec, name: str) -> ModelSpec:
     parts = (*family_named(name).takes, *_variants(name))
     if spec.random_group is not None and "random_group" not in parts:
         spec = replace(spec, cluster=spec.random_group, se="cluster", random_group=None, random_slope=None)
-    matched = not takes(spec, "status") and takes(spec, "strata")
     same_event = "event" in parts and ("status" in parts) == (spec.status is not None)
     return replace(
         spec,
         family=name,
         outcome=spec.outcome if "outcome_shapes" in parts else Variable(spec.outcome.column),
         status=spec.status if "status" in parts else None,
-        strata=spec.strata if matched or "strata" in family_named(name).takes else (),
+        strata=spec.strata if not takes(spec, "status") or "strata" in family_named(name).takes else (),
         correlation=spec.correlation if "correlation" in parts else "independence",
         firth=spec.firth and "firth" in parts,
         exposure_time=spec.exposure_time if "exposure_time" in parts else None,

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ..analysis import StudyDesign
+from ..analysis import CASE_CONTROL, StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.comparison import Comparison, Value
@@ -43,7 +43,7 @@ class Differences:
 
 def has_risks(fit: Fit, design: StudyDesign) -> bool:
     """Whether predictions have a level of their own, rather than only ratios to one another."""
-    return fit.supports("means") and (design != "case_control" or not fit.response.event)
+    return fit.supports("means") and (design not in CASE_CONTROL or not fit.response.event)
 
 
 def _means(found: Modification, cells: Sequence[tuple[Value, Value]]) -> tuple[Floats, Floats]:

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
+from ..analysis import CASE_CONTROL
 from ..arrays import Floats
 from ..confounding.covariates import design_named
 from ..confounding.estimand import Estimand, average, percent_change
@@ -185,7 +186,7 @@ def _resampled(formula: _GFormula, reps: int, seed: int) -> Floats:
 def _check(fit: Fit, mediator: object, design: str) -> None:
     instead = "Use the proportion explained instead."
     fit.require("natural_effects")
-    if design_named(design) == "case_control":
+    if design_named(design) in CASE_CONTROL:
         raise CovaryError(
             f"Natural effects need risks, which case-control sampling fixes by design. {instead}"
         )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..analysis import StudyDesign
+from ..analysis import CASE_CONTROL, StudyDesign
 from ..arrays import Mask
 from ..confounding.estimand import Estimand
 from ..errors import CovaryError
@@ -97,7 +97,7 @@ class Steps:
 def first_steps(estimand: Estimand, mediators: Sequence[str], design: StudyDesign) -> Steps:
     """Cases are over-sampled in a case-control study, so there the mediators are modelled among controls."""
     full = estimand.fit
-    controls = full.response.y == 0 if design == "case_control" and full.response.event else None
+    controls = full.response.y == 0 if design in CASE_CONTROL and full.response.event else None
     links = [
         _link(estimand, mediators, compared, controls)
         for name in mediators

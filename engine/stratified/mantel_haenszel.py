@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..analysis import StudyDesign
+from ..analysis import CASE_CONTROL, StudyDesign
 from ..arrays import Floats
 from ..data.dataset import Dataset, as_dataset
 from ..data.levels import as_factor
@@ -145,7 +145,7 @@ class MantelHaenszel:
     def _allow(self, measure: MeasureName) -> None:
         if measure not in MEASURES:
             raise CovaryError(f"There is no measure {measure}. Choose {listing(MEASURES, word='or')}.")
-        if self.design == "case_control" and measure != "odds_ratio":
+        if self.design in CASE_CONTROL and measure != "odds_ratio":
             raise CovaryError(
                 "Case-control data give no risks, since their sampling fixes them. Use odds ratios."
             )

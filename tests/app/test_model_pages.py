@@ -84,7 +84,7 @@ def test_case_control_data_get_no_risks():
     visit = Visit("wcgs", page="model")
     assert "the risk ratio is 1.79 (1.39 to 2.30)" in visit.text
     assert "risk ratio" not in visit.set("design", "case_control").text
-    assert "Brier" not in visit.text and "Matched sets are not supported" in visit.text
+    assert "Brier" not in visit.text
     assert "cannot give risk ratios" in visit.set("family", "poisson").errors[0]
     assert "gives no risks" in visit.click("Use a logistic model").go("predictions").errors[0]
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
+from engine.analysis import CASE_CONTROL
 from engine.confounding.estimand import Estimand
 from engine.confounding.marginal_hazard import StandardisedSurvival
 from engine.confounding.scope import averaged_over
@@ -162,7 +163,7 @@ def _model_bootstrap(study: Study, cite: Citations) -> Sentences:
 
 
 def _predictions(study: Study, cite: Citations) -> Sentences:
-    if study.fit.supports("predictions") and study.analysis.design != "case_control":
+    if study.fit.supports("predictions") and study.analysis.design not in CASE_CONTROL:
         weights = ", weighted by time at risk" if study.model.exposure_time else ""
         yield f"Adjusted predictions were averaged over the rows{weights}, with delta-method intervals."
 

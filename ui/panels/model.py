@@ -5,13 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import streamlit as st
-
 from engine.analysis import Analysis
 from engine.data.dataset import Dataset, Kind
 from engine.data.levels import as_factor
+from engine.designs import carried, following
 from engine.errors import CovaryError
-from engine.families import FAMILIES, has_event, suggested_family, takes
+from engine.families import FAMILIES, fit_class, has_event, suggested_family, takes
 from engine.model.coding import MOST_LEVELS
 from engine.model.formula import formula_of, parse_formula
 from engine.model.spec import ModelSpec
@@ -23,40 +22,33 @@ from ui.panels import roles
 from ui.views.effects import capital
 from ui.views.model.tables import ERRORS
 
-_DESIGNS = {"observational": "Observational", "randomised": "Randomised", "case_control": "Case-control"}
 _FAMILIES = {name: f"{capital(each.title)}: {each.suits}" for name, each in FAMILIES.items()}
 
 
-def design(study: Study) -> None:
-    binding = controls.to_analysis("design", study.analysis.design, lambda now, new: replace(now, design=new))
-    if controls.select("Study design", binding, _DESIGNS) == "case_control":
-        st.caption("Gives odds ratios, but no risks. Matched sets are not supported.")
-
-
-def _part(name: str) -> Callable[[Analysis], Any]:
+def part(name: str) -> Callable[[Analysis], Any]:
     return lambda analysis: getattr(analysis.model, name)
 
 
 def family(study: Study) -> None:
     """The family, and the columns that only it takes."""
     model, data = study.model, study.data
-    binding = controls.to_choice("family", _part("family"), partial(in_family, data))
+    binding = controls.to_choice("family", part("family"), partial(in_family, data))
     controls.select(
         "Kind of model", binding, _FAMILIES, help="Suggested from the outcome; change it if need be."
     )
     if takes(model, "status"):
         controls.select(
             "Event column",
-            controls.to_choice("status", _part("status"), with_status),
-            _others(study, model.status, "numeric", "factor"),
+            controls.to_choice("status", part("status"), with_status),
+            others(study, model.status, "numeric", "factor"),
             optional=True,
             placeholder="Did follow-up end in the event?",
         )
     if takes(model, "exposure_time"):
         controls.select(
             "Exposure time",
-            controls.to_choice("exposure_time", _part("exposure_time"), with_exposure_time),
-            _others(study, model.exposure_time, "numeric"),
+            controls.to_choice("exposure_time", part("exposure_time"), with_exposure_time),
+            others(study, model.exposure_time, "numeric"),
             optional=True,
             placeholder="None",
             help="Person-time at risk. It turns counts into rates.",
@@ -68,7 +60,7 @@ def lacks_status(model: ModelSpec) -> bool:
     return takes(model, "status") and model.status in (None, model.outcome.column)
 
 
-def _others(study: Study, chosen: str | None, *kinds: Kind) -> dict[str, str]:
+def others(study: Study, chosen: str | None, *kinds: Kind) -> dict[str, str]:
     """The columns of these kinds but the outcome and the exposure; and the one chosen, whatever it is."""
     taken = (study.model.outcome.column, study.analysis.exposure)
     columns = [column for column in study.data.columns(*kinds) if column not in taken]
@@ -139,30 +131,45 @@ def products(study: Study) -> None:
     controls.action("Add the interaction", cross, "cross", disabled=len(chosen) < 2)
 
 
-def inference(study: Study) -> None:
-    model, data = study.model, study.data
+def _errors(study: Study) -> None:
+    """A survey and repeated measures have these among their own controls."""
+    model = study.model
     if model.cluster is None:
-        kinds = {name: words for name, words in ERRORS.items() if name in FAMILIES[model.family].errors}
-        kinds |= {} if "HC1" in kinds else {"HC0": "Robust"}
+        offered = fit_class(model).family.errors
+        kinds = {name: words for name, words in ERRORS.items() if name in offered}
+        kinds |= {"HC0": "Robust"} if "HC0" in kinds and "HC1" not in kinds else {}
         value = model.se if model.se in kinds else "HC0"
         controls.select(
             "Standard errors", controls.to_model("se", value, lambda now, new: replace(now, se=new)), kinds
         )
     controls.select(
         "Rows are clustered by",
-        controls.to_choice("cluster", _part("cluster"), with_cluster),
-        _others(study, model.cluster),
+        controls.to_choice("cluster", part("cluster"), with_cluster),
+        others(study, model.cluster),
         optional=True,
         placeholder="Nothing: rows are independent",
-        help="A person or site that several rows share. Standard errors then allow for it.",
+        help="A site or family that several people share. Standard errors then allow for it.",
     )
+
+
+def inference(study: Study) -> None:
+    model, data = study.model, study.data
+    if study.analysis.design != "survey" and study.analysis.row != "repeated":
+        _errors(study)
+    if takes(model, "firth") or model.firth:
+        controls.toggle(
+            "Firth's method",
+            controls.to_model("firth", model.firth, lambda now, new: replace(now, firth=new)),
+            help="A penalty that keeps odds ratios finite, and less biased, where events are few or a group "
+            "has only one outcome.",
+        )
     binding = controls.to_model(
         "confidence",
         round(100 * model.confidence, 6),
         lambda now, new: replace(now, confidence=round(new / 100, 8)),
     )
     controls.number("Confidence level (%)", binding, 50.0, 99.99)
-    if takes(model, "strata"):
+    if takes(model, "status"):
         ties = controls.to_model("ties", model.ties, lambda now, new: replace(now, ties=new))
         controls.switch("Tied times", ties, {"efron": "Efron (as R)", "breslow": "Breslow (as Stata)"})
         free = (
@@ -170,7 +177,7 @@ def inference(study: Study) -> None:
             for c in data.columns("numeric", "factor")
             if c not in (model.outcome.column, model.status, study.analysis.exposure)
         )
-        strata = controls.to_role("strata", _part("strata"), with_stratum)
+        strata = controls.to_role("strata", part("strata"), with_stratum)
         controls.several(
             "Strata",
             strata,
@@ -194,7 +201,12 @@ def _with_formula(analysis: Analysis, text: str, data: Dataset) -> Analysis:
         or model.outcome.shapes != old.outcome.shapes
     ):
         model = replace(model, family=suggested_family(data, model))
-    return analysis.starting_from(model)
+    if old and model.random_group:
+        if model.random_group == old.random_group:
+            model = carried(analysis, model).model or model
+        elif analysis.row == "repeated":
+            model = replace(model, cluster=None, se="classical", correlation="independence")
+    return following(analysis, model).starting_from(model)
 
 
 def formula(study: Study) -> None:
@@ -214,5 +226,6 @@ def formula(study: Study) -> None:
         placeholder="Or type one, such as y ~ x + age",
         help="R's notation; it follows the controls, and they follow it. Use + : "
         "* and log(x), center(x), poly(x, 2), rcs(x, 4), "
-        "factor(x), offset(log(t)), Surv(time, status), strata(x). Put backticks around names with spaces.",
+        "factor(x), offset(log(t)), Surv(time, status), strata(x), (1 | id), cbind(events, others). "
+        "Put backticks around names with spaces.",
     )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from engine.analysis import Setting
+from engine.analysis import CASE_CONTROL, Setting
 from engine.arrays import Floats
 from engine.confounding.change_in_estimate import ChangeInEstimate
 from engine.confounding.curves import end_models, mean_curve, relative_curve, survival_curves
@@ -50,7 +50,7 @@ def against_options(change: ChangeInEstimate) -> list[str]:
 
 
 def _has_means(change: ChangeInEstimate) -> bool:
-    return change.conditional.fit.supports("means") and change.design != "case_control"
+    return change.conditional.fit.supports("means") and change.design not in CASE_CONTROL
 
 
 def lines(change: ChangeInEstimate, against: str | None) -> Figure | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.analysis import Setting
+from engine.analysis import CASE_CONTROL, Setting
 from engine.confounding.change_in_estimate import ChangeInEstimate, Shift, change_in_estimate
 from engine.confounding.covariates import covariates_of
 from engine.inference.comparison import is_curved
@@ -183,7 +183,7 @@ def summary(change: ChangeInEstimate, roles: Roles, against: str | None) -> list
     # With a modifier or a curve there is no one effect, so the model's own finding comes first.
     compared = change.conditional.compared
     varies = fit.spec.partners(compared.column) or is_curved(fit, compared.column)
-    lead = headline(fit, compared, change.design == "case_control") if varies else []
+    lead = headline(fit, compared, change.design in CASE_CONTROL) if varies else []
     return [
         *(block for block in lead if isinstance(block, Finding)),
         Finding(_headline(change), _accounting(change, roles)),

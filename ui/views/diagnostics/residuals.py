@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from engine import progress
-from engine.analysis import Setting
+from engine.analysis import CASE_CONTROL, Setting
 from engine.diagnostics import residuals as rows
 from engine.diagnostics.assumptions import checks_for
 from engine.diagnostics.check import Assumption, Check, unjudged
@@ -184,7 +184,7 @@ def inflation_plots(fit: Fit, check: Check) -> list[Block]:
 
 
 def sampling_note(study: Study) -> list[Block]:
-    if study.analysis.design != "case_control" or not study.fit.supports("risks"):
+    if study.analysis.design not in CASE_CONTROL or not study.fit.supports("risks"):
         return []
     return [
         Note(

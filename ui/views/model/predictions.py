@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from engine.analysis import Setting
+from engine.analysis import CASE_CONTROL, Setting
 from engine.arrays import Floats
 from engine.confounding.scope import range_notes
 from engine.errors import CovaryError
@@ -277,7 +277,7 @@ def report(study: Study) -> list[Block]:
     if variable is None:
         return []
     blocks: list[Block] = []
-    if analysis.design != "case_control" and fit.supports("predictions"):
+    if analysis.design not in CASE_CONTROL and fit.supports("predictions"):
         asked = standardising(study, variable)
         blocks += study.cached(means, asked, time_in_force(fit, study[TIME]), study[PER] or default_per(fit))
         blocks += study.cached(survival.curves, asked) if fit.supports("survival") else []
@@ -293,5 +293,5 @@ def report(study: Study) -> list[Block]:
 
 def require_predictions(study: Study) -> None:
     study.fit.require("predictions")
-    if study.analysis.design == "case_control":
+    if study.analysis.design in CASE_CONTROL:
         raise CovaryError(NO_RISKS)

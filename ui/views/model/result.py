@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from engine.analysis import CASE_CONTROL
 from engine.errors import CovaryError
 from engine.inference.comparison import Comparison, effect_gradient, is_curved, readable_comparisons
 from engine.inference.contrasts import contrast
@@ -107,7 +108,7 @@ HELP = Help(
 
 def report(study: Study) -> list[Block]:
     fit, analysis = study.fit, study.analysis
-    case_control = analysis.design == "case_control"
+    case_control = analysis.design in CASE_CONTROL
     compared = comparison_if_any(study)
     return [
         *study.cached(headline, fit, compared, case_control),

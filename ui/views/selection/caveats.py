@@ -1,5 +1,6 @@
 """What the model's own checks, and the study's design, mean for a search and for its errors."""
 
+from engine.analysis import CASE_CONTROL
 from engine.study import Study
 from ui.views.diagnostics.residuals import check_names, check_of
 
@@ -12,7 +13,7 @@ def _shared_column(study: Study) -> str | None:
 def error_caveats(study: Study) -> list[str]:
     """Where an error in held-out rows is not the error to expect in new people."""
     notes = []
-    if study.analysis.design == "case_control":
+    if study.analysis.design in CASE_CONTROL:
         notes.append("These errors hold for the sample's mix of cases and controls, not for a population.")
     if column := _shared_column(study):
         notes.append(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from engine.analysis import CASE_CONTROL
 from engine.model.coding import MOST_LEVELS
 from engine.model.fit import Fit
 from engine.selection.splits import DEEPEST
@@ -110,7 +111,7 @@ def _pruning(tree: Tree) -> Chart:
 
 
 def blocks(study: Study, search: Search) -> list[Block]:
-    fit, case_control = search.fit, study.analysis.design == "case_control"
+    fit, case_control = search.fit, study.analysis.design in CASE_CONTROL
     tree = study.cached(pruned_tree, fit, search.folds, search.seed)
     leaves, (quantity, percent) = tree.root.leaves, _quantity(fit, case_control)
     values = [numbers.percent(100 * leaf.value) if percent else numbers.number(leaf.value) for leaf in leaves]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.analysis import Setting, StudyDesign
+from engine.analysis import CASE_CONTROL, Setting, StudyDesign
 from engine.data.dataset import Dataset
 from engine.diagram.cautions import stratum_cautions
 from engine.diagram.study import diagram_roles
@@ -121,9 +121,7 @@ def measures_of(study: Study) -> dict[MeasureName, str]:
     adjusted = study[ADJUST] and other_covariates(study)
     if not (own and exposure and study.cached(groups, fit, exposure)) or adjusted or fit.spec.cluster:
         return {}
-    names: list[MeasureName] = (
-        ["odds_ratio"] if study.analysis.design == "case_control" else [*own, *MEASURES]
-    )
+    names: list[MeasureName] = ["odds_ratio"] if study.analysis.design in CASE_CONTROL else [*own, *MEASURES]
     return {name: MEASURES[name].scale.effect.capitalize() for name in names}
 
 

@@ -7,6 +7,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
+from engine.analysis import CASE_CONTROL
 from engine.errors import CovaryError
 from engine.model.estimates import Estimate
 from engine.stratified.pooling import Pooled, best_allocation, cochran_q
@@ -71,7 +72,7 @@ def stratum_table(result: Stratified, pooled: Pooled) -> Table:
     if result.tables:
         a, b, c, d = result.tables.counts.to_numpy().T
         for name, events, totals in ((high, a, a + b), (low, c, c + d)):
-            share = "" if result.plan.design == "case_control" else " ({:.0%})"
+            share = "" if result.plan.design in CASE_CONTROL else " ({:.0%})"
             cells[name] = [
                 f"{k:,} of {n:,}" + (share.format(k / n) if n else "")
                 for k, n in zip(events, totals, strict=True)

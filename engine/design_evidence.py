@@ -1,0 +1,212 @@
+"""Signs in the data that its rows are not independent, unweighted people.
+
+Names are read before values wherever possible, since this runs for every model.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from .arrays import Mask
+from .data.dataset import Dataset
+from .data.identifiers import identifies
+from .data.notes import DECLARED_WEIGHT
+from .model.events import words_of
+from .model.fit import FEWEST_CLUSTERS
+from .prepare.people import People
+
+FEWEST_SETS, _MOST_LEVELS, _MOST_CELLS, _GLANCE = 10, 20, 5000, 200
+_OCCASION = re.compile(r"(visit|time(point)?|week|day|month|period|wave|occasion|session|trial)s?( \w+)?")
+_CALENDAR = re.compile(r".*\b(year|yr|date|age|dose|conc)\b.*")
+_SITE = re.compile(r".*\b(site|cent(er|re)|clinic|hospital|practice|village)( ?(id|no|nr|num|number|code))?")
+_COUNT = re.compile(
+    r"n|fr|freq|frequency|counts?|number|(n|no|num|number) (of )?(people|persons|subjects|patients)"
+)
+_TRIALS = re.compile(
+    r"n|m|total|trials|size|(n ?|number )(total|trials|tested|treated|examined)|tested|examined"
+)
+_NON_EVENTS = re.compile(r"(n ?)?(controls|alive|survived|survivors|failures|non ?(events|cases)|negatives?)")
+_WEIGHT = re.compile(
+    r".*\b(sampl\w*|survey|svy|final|design|probability|analysis|interview|exam|post ?strat\w*)"
+    r" ?(weight|wg?t)s?\b.*"
+    r"|wt ?(mec|int|saf|dr|ss|fa)\w*( \w+)*|pw|(p|per|fin|hh|llcp|samp|asec) ?(weight|wg?t)( ?\d+ ?f?)?"
+)
+_ANY_WEIGHT = re.compile(r"(weight|wg?t)s?")
+_UNIT = re.compile(r".*psu\b.*|.*\bsampling units?\b.*")
+_STRATA = re.compile(r"(sdmv|v|sampling |survey |p)?stra(t|ta|tum)?|ststr")
+
+
+def named(data: Dataset, pattern: re.Pattern[str], *, labels: bool = True) -> list[str]:
+    """The columns whose name, or label, is wholly of this pattern."""
+    return [
+        column
+        for column in data.kinds
+        if pattern.fullmatch(words_of(column).strip())
+        or (labels and column in data.labels and pattern.fullmatch(words_of(data.label(column)).strip()))
+    ]
+
+
+def are_counts(data: Dataset, column: str) -> bool:
+    if data.kinds[column] != "numeric":
+        return False
+    values = data[column].to_numpy()
+    parts = (values[:_GLANCE], values)
+    return not any(((part < 0) | (part % 1 > 0)).any() for part in parts) and bool((values > 1).any())
+
+
+def _levels(data: Dataset, column: str) -> int:
+    """The number of a column's values, or 0 if they are many."""
+    values = data[column]
+    size = 0 if values.iloc[:_GLANCE].nunique() > _MOST_LEVELS else values.nunique()
+    return size if size <= _MOST_LEVELS else 0
+
+
+def sampling_weights(data: Dataset) -> list[str]:
+    """A plain "weight" is a body's, unless there are sampling units too."""
+    found = named(data, _WEIGHT) or (named(data, _ANY_WEIGHT) if sampling_units(data) else [])
+    return [name for name in found if data.kinds[name] == "numeric" and 0 <= data[name].min() < np.inf]
+
+
+def sampling_units(data: Dataset) -> list[str]:
+    return named(data, _UNIT)
+
+
+def sampling_strata(data: Dataset) -> list[str]:
+    return named(data, _STRATA)
+
+
+def declared_weight(data: Dataset) -> str | None:
+    return next((name for name in data.kinds if DECLARED_WEIGHT.format(column=name) in data.notes), None)
+
+
+def frequencies(data: Dataset, outcome: str) -> Iterator[tuple[str, list[str]]]:
+    """Each column of counts beside categories, the outcome among them, whose every combination occurs once.
+
+    Without a count's name, the combinations must fill their table, and there must be no other column.
+    """
+    names = named(data, _COUNT)
+    if not (names or len(data.frame) <= _MOST_CELLS) or not _levels(data, outcome):
+        return
+    levels = {name: size for name in data.kinds if 0 < 2 * (size := _levels(data, name)) <= len(data.frame)}
+    rest = [name for name in data.kinds if name not in levels]
+    for column in names or (rest if len(rest) == 1 else []):
+        crossed = [name for name in levels if name != column]
+        is_full = math.prod(map(levels.__getitem__, crossed)) <= (20 if names else 1.25) * len(data.frame)
+        is_table = outcome in crossed and is_full and not data.frame.duplicated(crossed).any()
+        if is_table and are_counts(data, column):
+            yield column, crossed
+
+
+@dataclass(frozen=True)
+class Trials:
+    """At least one of `total` and `non_events` is a column."""
+
+    events: str
+    total: str | None
+    non_events: str | None
+
+
+def trials(data: Dataset, outcome: str) -> Trials | None:
+    """The trials that an outcome counts the events among, or is a share of."""
+    totals, others = (
+        [name for name in named(data, pattern) if name != outcome and are_counts(data, name)]
+        for pattern in (_TRIALS, _NON_EVENTS)
+    )
+    if not (totals or others) or data.kinds[outcome] != "numeric" or data[outcome].nunique() < 3:
+        return None
+    y, counts = data[outcome], [name for name in data.kinds if are_counts(data, name)]
+
+    def holding(values: pd.Series, but: str, within: pd.Series | float = 0.0) -> str | None:
+        gaps = ((name, (data[name] - values).abs() - within) for name in counts if name != but)
+        return next((name for name, gap in gaps if gap.max() <= 1e-9), None)
+
+    for total in totals:
+        n = data[total]
+        scale = 1 if y.max() <= 1 else 100
+        events = (
+            outcome if outcome in counts and (n - y).min() >= 0 else holding(y / scale * n, total, n / 200)
+        )
+        if events:
+            return Trials(events, total, holding(n - data[events], events))
+    return Trials(outcome, None, others[0]) if others and outcome in counts else None
+
+
+@dataclass(frozen=True)
+class Sets:
+    """`regular` of the `size` sets have `cases` rows with the rarer outcome, and some with the other."""
+
+    column: str
+    size: int
+    regular: int
+    cases: int
+
+
+def matched_sets(data: Dataset, outcome: str) -> Sets | None:
+    """The column that best divides a two-valued outcome into sets with a fixed number of cases."""
+    if _levels(data, outcome) != 2:
+        return None
+    y = pd.factorize(data[outcome])[0]
+    are_cases, are_controls = sorted((y == 0, y == 1), key=np.sum)
+    controls, found = np.flatnonzero(are_controls), []
+    probes, cases = controls[:: max(len(controls) // 8, 1)], np.flatnonzero(are_cases)
+    for column in data.columns("numeric", "factor", "text"):
+        values = data[column]
+        values = (values.cat.codes if data.kinds[column] == "factor" else values).array
+        # At a glance: sets are many, and a few controls all have a case.
+        if len(values[cases[:_GLANCE]].unique()) < min(len(cases), _GLANCE) / 5:
+            continue
+        if values[cases].isin(values[probes]).sum() not in range(len(probes) // 2, 5 * len(probes)):
+            continue
+        sets = People(data, column)
+        each, others = sets.rows_each(are_cases), sets.rows_each(are_controls)
+        usual = int(np.bincount(each, minlength=1).argmax())
+        regular = int(((each == usual) & (others > 0)).sum())
+        if usual and regular >= max(FEWEST_SETS, 0.9 * sets.size):
+            found.append(Sets(column, sets.size, regular, usual))
+    return max(found, key=lambda each: each.regular, default=None)
+
+
+def repeating(data: Dataset, rows: Mask) -> list[People]:
+    """The identifiers that a fifth of these rows share with another, the one with the most values first.
+
+    Sites are left to the check of independence, since ordinary studies have several.
+    """
+    occasions, sites = named(data, _OCCASION), named(data, _SITE)
+    found = [People(data, name) for name in data.kinds if name not in sites and identifies(data, name)]
+    if not found and (occasions := [name for name in occasions if _levels(data, name) > 1]):
+        times = {*sites, *named(data, _OCCASION), *named(data, _CALENDAR)}
+        found = [People(data, name) for name in data.kinds if name not in times]
+        found = [each for each in found if any(_is_followed(each, time) for time in occasions)]
+
+    def repeats(people: People) -> bool:
+        sizes = people.rows_each(rows)
+        return bool((sizes > 0).sum() >= FEWEST_CLUSTERS and 5 * sizes[sizes > 1].sum() > rows.sum())
+
+    return sorted(filter(repeats, found), key=lambda people: -people.size)
+
+
+def _is_followed(people: People, time: str) -> bool:
+    """Whether each of many values has most of the occasions, and none twice."""
+    frame = people.data.frame
+    is_full = len(frame) > 0.6 * people.size * frame[time].nunique()
+    return people.size >= FEWEST_SETS and is_full and not frame.duplicated([people.column, time]).any()
+
+
+def numbered_within(data: Dataset, person: str) -> tuple[str, str, int] | None:
+    """A site in which the people's numbers start again; a column that shows it, by staying the same only
+    within the site; and how many people there then are."""
+    sites = [name for name in data.kinds if name != person and identifies(data, name)]
+    people = People(data, person)
+    for site in (name for name in sites if _levels(data, name) > 1):
+        if 4 * len(people.value_of(site)[1]) < people.size:
+            continue
+        pairs = data.frame.groupby([site, person], observed=True)
+        steady = (name for name, most in pairs.nunique().max().items() if most == 1 and name not in sites)
+        sign = next((str(name) for name in steady if people.varies(str(name))), None)
+        if sign and pairs.ngroups < len(data.frame):
+            return site, sign, pairs.ngroups
+    return None

@@ -1,0 +1,211 @@
+"""Questions about the study: whether the rows are groups, a weighted sample, matched or repeated."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+
+from . import design_evidence as evidence
+from .answers import Answer, Question
+from .data.dataset import Dataset
+from .data.edit import free_name
+from .data.levels import as_factor
+from .data.steps import Compute, Confirm
+from .designs import by_person, in_sets, person_of, with_parts
+from .families import family_named, with_family
+from .model.spec import ModelSpec, Variable
+from .text import count, listing, quoted
+
+_MOST_OFFERED = 3
+
+
+def about_design(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """The first that is open, since its answer often settles the others."""
+    askers = (
+        _declared_weight,
+        _events_of_trials,
+        _frequencies,
+        _survey,
+        _matched,
+        _repeated,
+        _reused_numbers,
+    )
+    found = (question for ask in askers for question in ask(data, spec))
+    if first := next((question for question in found if not question.is_answered(data)), None):
+        yield first
+
+
+def _is_weighted(spec: ModelSpec) -> bool:
+    return bool(spec.frequency or spec.non_events or spec.weights)
+
+
+def _as_survey(data: Dataset, spec: ModelSpec, weights: str) -> Answer:
+    strata = next(iter(evidence.sampling_strata(data)), None)
+    units = next(iter(evidence.sampling_units(data)), person_of(spec))
+    model = with_parts(by_person(spec, units, "cluster"), weights=weights, sampling_strata=strata)
+    parts = [
+        f"{what} {name}"
+        for what, name in (("weights", weights), ("strata", strata), ("units", units))
+        if name
+    ]
+    return Answer(f"A survey, with {listing(parts)}", model=model.removing(strata or weights))
+
+
+def _as_frequency(data: Dataset, spec: ModelSpec, column: str) -> Answer:
+    label = f"{column} counts people: {data[column].sum():,.0f} in all"
+    return Answer(label, model=with_parts(spec, frequency=column))
+
+
+def _declared_weight(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    column = evidence.declared_weight(data)
+    if column and not _is_weighted(spec) and column != spec.outcome.column:
+        counts = [_as_frequency(data, spec, column)] if evidence.are_counts(data, column) else []
+        yield Question(
+            f"What kind of weight is {column}?",
+            f"The SPSS file was saved with its cases weighted by {column}.",
+            "These results ignore it, and count each row as one person.",
+            (*counts, _as_survey(data, spec, column), Answer("Ignore it", (Confirm(column, "unweighted"),))),
+        )
+
+
+def _frequencies(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    for column, crossed in () if _is_weighted(spec) else evidence.frequencies(data, spec.outcome.column):
+        yield Question(
+            f"Is each row a group, whose people {column} counts?",
+            f"No combination of {listing(crossed)} occurs twice, as in a table, "
+            f"and {column} holds whole numbers.",
+            f"These results count each of the {len(data.frame):,} rows as one person.",
+            (
+                _as_frequency(data, spec, column),
+                Answer("No, a row is a person", (Confirm(column, "unweighted"),)),
+            ),
+        )
+
+
+def _events_of_trials(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    outcome = spec.outcome.column
+    if (
+        _is_weighted(spec)
+        or spec.status
+        or spec.exposure_time
+        or not (found := evidence.trials(data, outcome))
+    ):
+        return
+    events, total, others = found.events, found.total, found.non_events
+    if events != outcome:
+        sign = f"{outcome} is {events} as a share of {total}."
+    elif total:
+        sign = f"{events} and {others} add up to {total}." if others else f"{events} never exceeds {total}."
+    else:
+        sign = f"{events} and {others} both hold counts."
+    name = others or free_name(data, "non_events")
+    steps = (Compute(name, f"{quoted(total)} - {quoted(events)}"),) if total and not others else ()
+    model = replace(with_family(spec, "logistic"), outcome=Variable(events), event=())
+    yield Question(
+        f"Does {events} count the events in a group of {total or f'{events} + {others}'} people?",
+        f"{sign} Events out of trials need a logistic model, in which a larger group counts for more.",
+        "These results take no account of the groups' sizes.",
+        (
+            Answer("Yes, events out of trials", steps, with_parts(model, non_events=name)),
+            Answer("No", (Confirm(outcome, "no_trials"),)),
+        ),
+    )
+
+
+def _survey(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    found = [] if _is_weighted(spec) else evidence.sampling_weights(data)
+    if weights := [name for name in found if name != spec.outcome.column][:_MOST_OFFERED]:
+        units = evidence.sampling_units(data)
+        yield Question(
+            "Were these people chosen by a survey, with weights?",
+            f"{listing(weights)} {'is' if len(weights) == 1 else 'are'} named like sampling weights"
+            f"{f', and {units[0]} like sampling units' if units else ''}. "
+            "Without its design, a survey's estimates describe the sample and not the population.",
+            "These results are unweighted.",
+            (
+                *(_as_survey(data, spec, name) for name in weights),
+                Answer("No, do not weight", (Confirm(weights[0], "unweighted"),)),
+            ),
+        )
+
+
+def _allowed_for(data: Dataset, spec: ModelSpec) -> set[str]:
+    """The columns each of whose values has a level of its own in the model."""
+    factors = (
+        each.column
+        for each in spec.variables
+        if data.kinds[each.column] == "factor" or any(shape.name == "factor" for shape in each.shapes)
+    )
+    return {*factors, *spec.strata}
+
+
+def _matched(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    outcome = spec.outcome.column
+    if spec.strata or spec.status or person_of(spec) or _is_weighted(spec):
+        return
+    if sets := evidence.matched_sets(data, outcome):
+        column, share = sets.column, "Each" if sets.regular == sets.size else f"{sets.regular:,}"
+        model = spec if family_named(spec.family).outcome == "binary" else with_family(spec, "logistic")
+        yield Question(
+            f"Were cases and controls matched, in the sets that {column} names?",
+            f"{share} of the {sets.size:,} values of {column} {'has' if share == 'Each' else 'have'} exactly "
+            f"{count(sets.cases, 'row')} with one value of {outcome}, and the rest with the other. "
+            "A case should then be compared with its own controls.",
+            "These results ignore the matching, which can bias an odds ratio.",
+            (
+                Answer("Yes, they were matched", model=in_sets(model, column)),
+                Answer("No", (Confirm(column, "independent"),)),
+            ),
+        )
+
+
+def _repeated(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    if person_of(spec) or (spec.strata and not spec.status) or spec.frequency or spec.non_events:
+        return
+    rows = data.frame[list(spec.columns)].notna().all(axis=1).to_numpy()
+    found = evidence.repeating(data, rows)
+    found = [each for each in found if each.column not in (spec.outcome.column, spec.status)]
+    if not found or (column := found[0].column) in _allowed_for(data, spec):
+        return
+    sizes = found[0].rows_each(rows)
+    groups = int((sizes > 0).sum())
+    yield Question(
+        f"Do rows with the same {column} belong to one person?",
+        f"The model's {sizes.sum():,} rows have only {groups:,} values of {column}, with up to "
+        f"{sizes.max():,} rows each. Rows that are alike say less than as many separate people would.",
+        "These results treat every row as a different person, so their intervals can be wrong.",
+        (
+            Answer("Yes, one person", model=by_person(spec, column), row="repeated"),
+            Answer("They share a family or the like", model=by_person(spec, column, "cluster")),
+            Answer("No, they are independent", (Confirm(column, "independent"),)),
+        ),
+    )
+
+
+def _reused_numbers(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """A survey's units are always taken within their strata."""
+    person = None if spec.weights else person_of(spec)
+    if not person or data.kinds[person] != "numeric" or not (found := evidence.numbered_within(data, person)):
+        return
+    site, sign, people = found
+    name, step = free_name(data, f"{site}_{person}"), 10 ** len(f"{data[person].max():.0f}")
+    if data.kinds[site] == "numeric":
+        offset = f"{step} * {quoted(site)}"
+    else:
+        levels = enumerate(as_factor(data[site]).cat.categories, 1)
+        offset = " + ".join(
+            f"{place * step} * ({quoted(site)} == {json.dumps(level, ensure_ascii=False)})"
+            for place, level in levels
+        )
+    model = replace(spec, random_group=name) if spec.random_group else replace(spec, cluster=name)
+    yield Question(
+        f"Does {person} start again in each {site}?",
+        f"The same {person} occurs with different values of {site}, and then with a different {sign}. "
+        f"Alone it names {data[person].nunique():,} people; with {site}, {people:,}.",
+        f"These results take all rows with the same {person} as one person's.",
+        (
+            Answer(
+                f"Yes, there are {people:,} people", (Compute(name, f"{offset} + {quoted(person)}"),), model
+            ),
+            Answer("No, they are the same people", (Confirm(person, "same_people"),)),
+        ),
+    )
