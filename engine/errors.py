@@ -10,6 +10,7 @@ WayOut = Literal[
     "merge_levels",  # merge the column's levels
     "drop_products",  # remove the interactions that hold the column
     "classical_errors",  # return to the usual standard errors
+    "one_person",  # take each row as one person, without counts
     "ordinal",  # model the outcome's values as ordered categories
     "suggested_family",  # use the family that suits the outcome
 ]

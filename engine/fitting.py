@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from .data.counts import expanded
 from .data.dataset import Dataset, as_dataset
 from .errors import CovaryError
 from .families import fit_class, suggested_family
@@ -77,7 +78,7 @@ def fit_model(
     `near` is a similar fit on these rows and perhaps others, from which a large fit starts.
     """
     kind = fit_class(spec)
-    design = build_design(data, spec, kind.family, required, excluded)
+    design = build_design(expanded(data, spec.counts), spec, kind.family, required, excluded)
     space = subspace(design)
     if near and not (near.family is design.family and near.spec.outcome == design.spec.outcome):
         near = None

@@ -42,7 +42,9 @@ class _Note:
 
 # The other fields are taken from `Dataset` itself, so that one added there cannot be lost here.
 _PLAIN = [
-    (each.name, each.type) for each in fields(Dataset) if each.name not in ("frame", "notes", "reshaped")
+    (each.name, each.type)
+    for each in fields(Dataset)
+    if each.name not in ("frame", "notes", "reshaped", "counted")
 ]
 _About: Any = make_dataclass("About", [*_PLAIN, ("notes", tuple[_Note, ...])])
 

@@ -8,7 +8,8 @@ from .data.dataset import Dataset
 from .errors import CovaryError
 from .memo import Memo
 from .model.spec import ModelSpec
-from .prepare.recipe import trace
+from .prepare.counting import people_trace
+from .prepare.recipe import Trace, trace
 
 if TYPE_CHECKING:
     from .model.fit import Fit
@@ -28,14 +29,30 @@ class Study:
         return self.analysis[setting]
 
     @property
+    def _trace(self) -> Trace:
+        return self.cached(trace, self.source, self.analysis.recipe)
+
+    @property
+    def prepared(self) -> Dataset:
+        """The data after the recipe, in which a row may still stand for several people."""
+        return self._trace.finished().data
+
+    @property
+    def people(self) -> Trace | None:
+        """Where the model counts people in each row: those people, and the steps done on them."""
+        if (model := self.analysis.model) is None or not model.counts.columns:
+            return None
+        return self.cached(people_trace, self._trace.finished(), model.counts)
+
+    @property
     def data(self) -> Dataset:
-        """The prepared data."""
-        return self.cached(trace, self.source, self.analysis.recipe).finished().data
+        """The data to analyse: prepared, and with a row for each person counted."""
+        return people.data if (people := self.people) else self.prepared
 
     @property
     def total_rows(self) -> int:
-        """The rows before any is left out: the file's, or those that the last reshaping made."""
-        return self.cached(trace, self.source, self.analysis.recipe).total
+        """The rows before any is left out: the file's, or those that reshaping or counting made."""
+        return (self.people or self._trace).total
 
     @property
     def model(self) -> ModelSpec:

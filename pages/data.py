@@ -31,7 +31,7 @@ def welcome() -> None:
 
 
 def summary(study: Study, prepared: Study) -> None:
-    show.present(views.overview, study.source, prepared.data)
+    show.present(views.overview, study.source, prepared.prepared)
     reading.decision_list(study)
     show.show(views.credit(study.source))
     with st.container(horizontal=True):
@@ -44,8 +44,8 @@ def preview(study: Study) -> None:
     decided = upload.decided if upload and reading.has_options(upload.decided) else None
     table, options = st.columns([3, 1]) if decided else (st.container(), None)
     with table:
-        rows = views.preview(study.data)
-        first = "" if len(rows) == len(study.data.frame) else f" of the first {len(rows):,} rows"
+        rows = views.preview(study.prepared)
+        first = "" if len(rows) == len(study.prepared.frame) else f" of the first {len(rows):,} rows"
         st.markdown(f"**Preview{first}**")
         st.dataframe(rows, placeholder="", alt="The first rows of the data")
     if decided and options:
@@ -81,7 +81,7 @@ def open_study(study: Study) -> None:
         with st.container(border=True):
             st.markdown("**Row filter**")
             filter_control("data.filter")
-    show.present(views.column_table, prepared.data)
+    show.present(views.column_table, prepared.prepared)
     earlier.kept_list()
 
 

@@ -118,4 +118,5 @@ def question(study: Study, fit: "Fit") -> str:
     )
     total = study.total_rows
     rows = count(fit.n, "row") if fit.n == total else f"{fit.n:,} of {count(total, 'row')}"
+    rows += ", one for each person counted" if fit.data.counted else ""
     return f"{study.source.name} · {asked} · {fit.family.title} model on {rows}"

@@ -17,7 +17,7 @@ def ways_out(study: Study, refusal: CovaryError) -> dict[str, Callable[[Analysis
     if analysis.model is None or not refusal.ways_out:
         return {}
     try:
-        data = study.data
+        data = study.prepared
     except CovaryError:
         return {}
     offered: dict[str, Callable[[Analysis], Analysis]] = {}
@@ -61,6 +61,8 @@ def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str
             return f"Remove the interactions of {column}", model.uncrossing(column)
         case "classical_errors":
             return "Use classical standard errors", replace(model, se="classical", cluster=None)
+        case "one_person":
+            return "Take each row as one person", replace(model, frequency=None, non_events=None)
         case "ordinal":
             from engine.families import with_family
 

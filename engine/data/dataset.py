@@ -20,6 +20,16 @@ from .steps import ReshapeStep
 Kind = Literal["numeric", "factor", "date", "text"]
 
 
+@dataclass(frozen=True)
+class Counted:
+    """The `table` whose rows stood for several people each, and the `columns` that counted them. A person's
+    number is their row's, times `base`, plus their place in it."""
+
+    table: "Dataset" = field(repr=False)
+    columns: tuple[str, ...]
+    base: int
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """`frame` is indexed by `row`, the file's data rows counted from 1, and is never changed in place.
@@ -27,7 +37,8 @@ class Dataset:
     A column is float64 (numeric), categorical with text levels (factor), datetime64 (date) or `str`
     (text: identifiers and free text). `codes` gives the stored number behind each level of a factor
     that came with value labels; `value_labels` names some values of a column that stays numeric.
-    The steps that have `reshaped` the data change what the row numbers mean: see `numbering`.
+    The steps that have `reshaped` the data change what the row numbers mean, as does being `counted` out of
+    a table: see `numbering`.
     `unfiltered` is the data before any row was left out, which a survey's design still counts.
     """
 
@@ -39,13 +50,14 @@ class Dataset:
     value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     reshaped: tuple[ReshapeStep, ...] = ()
+    counted: Counted | None = None
     unfiltered: "Dataset | None" = field(default=None, repr=False)
 
     @cached_property
     def digest(self) -> str:
         """A fingerprint of every value, name, type and label, taken once."""
         described = (self.name, self.labels, self.units, self.codes, self.value_labels, self.notes)
-        digest = hashlib.sha256(repr((*described, *self.reshaped)).encode())
+        digest = hashlib.sha256(repr((*described, *self.reshaped, *filter(None, [self.counted]))).encode())
         digest.update(np.ascontiguousarray(self.frame.index, dtype=np.int64).data)
         for name, values in self.frame.items():
             digest.update(repr((name, str(values.dtype))).encode())
@@ -82,6 +94,11 @@ class Dataset:
     def kinds(self) -> dict[str, Kind]:
         """Each column's kind, in the frame's order."""
         return {name: _kind(dtype) for name, dtype in self.frame.dtypes.items()}
+
+    @property
+    def renumbered(self) -> bool:
+        """Whether the row numbers are other than the file's."""
+        return bool(self.reshaped or self.counted)
 
     def columns(self, *kinds: Kind) -> list[str]:
         """The columns of these kinds, or all of them."""

@@ -29,7 +29,9 @@ _MOST_IN_SCALE, _MOST_SUMMARY_ROWS, _MOST_TO_DROP = 8, 5, 100
 
 def doubts(data: Dataset, columns: Iterable[str] | None = None) -> tuple[Doubt, ...]:
     """Cells that keep a column from being numbers or dates, likely missing codes, and twin levels: in these
-    columns or in all, and only as far as a `Confirm` step has not settled them."""
+    columns or in all, and only as far as a `Confirm` step has not settled them. Fixes name a table's
+    rows, so counted people are not looked at one by one."""
+    data = data.counted.table if data.counted else data
     names = data.columns() if columns is None else [name for name in columns if name in data.kinds]
     labelled = [each for each in about_last_rows(data) if set(each.columns) & set(names)]
     spelled = list(about_cells(data, names))

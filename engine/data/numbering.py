@@ -2,6 +2,7 @@
 
 A long row's number is its wide row's, followed by the place of its time: 123 is row 12 at the third time.
 A wide row has the number of its person's first row. Neither changes when other people are filtered out.
+A person counted in a table has its row's number, followed by their place among that row's people.
 """
 
 from typing import TypeVar
@@ -25,15 +26,24 @@ def long_numbers(step: ToLong, rows: Ints) -> Ints:
     return (rows[:, None] * base(step) + np.arange(1, len(step.times) + 1)).ravel()
 
 
+def table_rows(data: Dataset, rows: Rows) -> Rows:
+    """The numbers by which a step of the recipe knows these rows."""
+    return rows // data.counted.base if data.counted else rows
+
+
 def file_rows(data: Dataset, rows: Rows) -> Rows:
     """The row of the file that each comes from: the first, where it comes from several."""
+    rows = table_rows(data, rows)
     for step in data.reshaped:
         rows = rows // base(step) if isinstance(step, ToLong) else rows
     return rows
 
 
 def origin(data: Dataset, row: int) -> str:
-    """`row 12 of the file, week 4`; nothing unless the data are reshaped."""
+    """`row 12 of the file, week 4`; nothing unless the rows are renumbered."""
+    if data.counted:
+        whole, place = divmod(row, data.counted.base)
+        return f"person {place} of {origin(data.counted.table, whole) or f'row {whole} of the file'}"
     if not data.reshaped:
         return ""
     last, source = data.reshaped[-1], f"row {file_rows(data, row)} of the file"
@@ -46,11 +56,14 @@ def origin(data: Dataset, row: int) -> str:
 
 def row_name(data: Dataset, row: int) -> str:
     """`123 (row 12 of the file, week 4)`, or the bare number."""
-    return f"{row} ({origin(data, row)})" if data.reshaped else str(row)
+    return f"{row} ({origin(data, row)})" if data.renumbered else str(row)
 
 
 def explanation(data: Dataset) -> str:
     """What the row numbers mean, in a sentence."""
+    if data.counted:
+        row = int(data.frame.index[-1])
+        return f"Each person whom the table counts has a row here: row {row} is {origin(data, row)}."
     if not data.reshaped:
         return "Rows are numbered as in the file."
     if not isinstance(last := data.reshaped[-1], ToLong):

@@ -9,7 +9,10 @@ import pandas as pd
 from ..data.dataset import Dataset, as_dataset
 from ..data.steps import ReshapeStep, RowStep, Step
 from ..model.sample import complete_rows
-from ..prepare.recipe import Trace, trace
+from ..prepare.counting import table_stages
+from ..prepare.recipe import Stage, Trace, trace
+
+COUNTED = "People whom the rows stand for"
 
 
 @dataclass(frozen=True)
@@ -66,13 +69,18 @@ def _stage_name(step: RowStep | ReshapeStep) -> str:
     return step.describe().removesuffix(".")
 
 
-def traced_flow(done: Trace, columns: Iterable[str]) -> pd.DataFrame:
-    flow = [("Rows in the file", 0, len(done.finished().source.frame))]
-    flow += [
+def _stages(stages: Iterable[Stage]) -> list[tuple[str, int, int]]:
+    return [
         (_stage_name(stage.step), stage.removed, stage.remaining)
-        for stage in done.stages
+        for stage in stages
         if isinstance(stage.step, RowStep | ReshapeStep)
     ]
-    for column, lost in complete_rows(done.data, columns)[1].items():
+
+
+def traced_flow(done: Trace, columns: Iterable[str], people: Trace | None = None) -> pd.DataFrame:
+    flow = [("Rows in the file", 0, len(done.finished().source.frame)), *_stages(table_stages(done, people))]
+    if people:
+        flow += [(COUNTED, 0, people.total), *_stages(people.stages)]
+    for column, lost in complete_rows((people or done).data, columns)[1].items():
         flow.append((f"No value for {column}", lost, flow[-1][2] - lost))
     return pd.DataFrame(flow, columns=["stage", "removed", "remaining"])

@@ -57,8 +57,9 @@ def fit_class(spec: ModelSpec) -> type[Fit]:
 
 
 def takes(spec: ModelSpec, part: Part) -> bool:
-    """Whether this optional part can be given: the model in force takes it, or it chooses a variant."""
-    return part in fit_class(spec).family.takes or part in _variants(spec.family)
+    """Whether this optional part can be given: the model in force takes it, or it chooses a variant.
+    Frequencies become rows before any family sees them."""
+    return part in ("frequency", *fit_class(spec).family.takes) or part in _variants(spec.family)
 
 
 def has_event(spec: ModelSpec, data: Dataset) -> bool:

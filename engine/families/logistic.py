@@ -52,7 +52,10 @@ class LogisticFit(GlmFit):
         residual="Pearson residual",
         outlier_residual="studentized residual",
         collapsible=False,
-        takes=("event",),
+        takes=(
+            "event",
+            "non_events",
+        ),
         bounds=(0, 1),
         reads_event=lambda spec, data: True,
     )

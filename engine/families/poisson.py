@@ -71,7 +71,7 @@ class PoissonFit(GlmFit):
         residual="Pearson residual",
         outlier_residual="studentized residual",
         collapsible=True,
-        takes=("event", "exposure_time"),
+        takes=("event", "non_events", "exposure_time"),
         bounds=(0,),
         reads_event=_reads_event,
     )

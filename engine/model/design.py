@@ -27,7 +27,6 @@ _PARTS: dict[Part, str] = {
     "status": "Surv()",
     "strata": "strata()",
     "exposure_time": "an offset",
-    "frequency": "frequencies",
     "non_events": "cbind()",
     "weights": "sampling weights",
     "random_group": "random effects",
@@ -161,6 +160,15 @@ def _check(spec: ModelSpec, family: Family) -> None:
                 column=spec.outcome.column,
                 ways_out=("suggested_family",),
             )
+    if spec.frequency in replace(spec, frequency=None).columns:
+        message = f"{spec.frequency} counts the people in each row, so it can have no other part in a model."
+        raise CovaryError(message, column=spec.frequency, ways_out=("remove", "one_person"))
+    if spec.counts.columns and spec.weights:
+        message = "A table of counts cannot have sampling weights: a survey needs a row for each respondent."
+        raise CovaryError(message, ways_out=("one_person",))
+    if spec.non_events and spec.exposure_time:
+        message = "Events out of trials take no exposure time. Remove it, or model the count of events."
+        raise CovaryError(message, column=spec.exposure_time, ways_out=("remove", "one_person"))
     if spec.status == spec.outcome.column:
         raise CovaryError(f"{spec.status} cannot be both the follow-up time and the event. Choose the time.")
     for column in (spec.outcome.column, spec.status, spec.non_events):

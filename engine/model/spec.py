@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Literal
 
+from ..data.counts import Counts
 from ..text import plain
 
 StandardErrors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster"]
@@ -125,6 +126,11 @@ class ModelSpec:
         if part == "outcome_shapes":
             return bool(self.outcome.shapes)
         return self.correlation != "independence" if part == "correlation" else bool(getattr(self, part))
+
+    @property
+    def counts(self) -> Counts:
+        """The columns that say how many people a row stands for."""
+        return Counts(self.frequency, self.non_events and self.outcome.column, self.non_events)
 
     @property
     def variables(self) -> tuple[Variable, ...]:

@@ -136,7 +136,12 @@ def _inference(study: Study, cite: Citations) -> Sentences:
     }
     reasons = "; ".join(f"{rows:,} {reason}" for reason, rows in left_out.items() if rows > 0)
     used = f"{fit.n:,} of {count(total, 'row')}: {reasons}" if reasons else f"all {count(total, 'row')}"
-    if reshaped := study.data.reshaped:
+    if counted := study.data.counted:
+        yield (
+            f"Each row of the table stood for the number of people given by {_labels(study, counted.columns)}"
+            f", and was analysed as one row for each of them: {total:,} in all."
+        )
+    elif reshaped := study.data.reshaped:
         uploaded = count(len(study.source.frame), "row")
         yield f"Preparation turned the file's {uploaded} into {total:,}, one for each {reshaped[-1].unit}."
     yield f"The model used {used}.".replace(" 1 were ", " 1 was ")

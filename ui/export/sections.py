@@ -7,7 +7,7 @@ import pandas as pd
 
 from engine.data.numbering import explanation, origin
 from engine.data.steps import DropRows, ReshapeStep, RowStep
-from engine.explore.missing import row_flow
+from engine.explore.missing import COUNTED, traced_flow
 from engine.study import Study
 from engine.text import listing
 from ui.views.blocks import Block, Finding, Table
@@ -43,13 +43,13 @@ def _flow(study: Study) -> list[Block]:
 
 def _exclusions(study: Study) -> list[Block]:
     recipe, columns = study.analysis.recipe, study.analysis.model.columns if study.analysis.model else ()
-    flow = study.cached(row_flow, study.source, recipe, columns)
+    flow = study.cached(traced_flow, traced(study), columns, study.people)
     if not flow["removed"].any():
         return [Finding("No row was excluded.")]
     reasons = flow["stage"].tolist()
     done = traced(study)
     places = (at for at, step in enumerate(recipe) if isinstance(step, RowStep | ReshapeStep))
-    for place, at in enumerate(places, 1):
+    for place, at in zip(flow.index[flow["stage"] != COUNTED][1:], places, strict=False):
         step = recipe[at]
         if isinstance(step, DropRows):
             rows = f"row{'s' * (len(step.rows) > 1)} {listing(step.rows, len(step.rows))}"

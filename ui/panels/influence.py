@@ -1,15 +1,18 @@
 """The one selection of rows that the Influence page's plots, list and cutoff share."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+import numpy as np
 import streamlit as st
 
 from engine.analysis import Analysis
-from engine.data.numbering import row_name
+from engine.data.numbering import row_name, table_rows
 from engine.data.steps import DropRows
 from engine.errors import CovaryError
 from engine.influence.dfbeta import Influence
 from engine.influence.refits import worst
+from engine.prepare.lineage import with_fix
 from engine.study import Study
 from engine.text import count, plain
 from ui import controls, navigation, show, state
@@ -93,8 +96,25 @@ def _leave_out() -> None:
     study, reason = state.study(), st.session_state["influence.reason"].strip()
     if not reason:
         st.session_state["influence.no_reason"] = True
-    elif rows := selection_of(study):
-        state.edit(lambda analysis: _selecting(analysis, ()).with_step(DropRows(rows, reason)))
+    elif rows := _table_rows(study, selection_of(study)):
+        step, recipe = DropRows(rows, reason), study.analysis.recipe
+        # A table's rows have to go before the steps that are done on its people.
+        recipe = with_fix(recipe, [step]) if study.people else (*recipe, step)
+        state.edit(lambda analysis: replace(_selecting(analysis, ()), recipe=recipe))
+
+
+def _table_rows(study: Study, selected: tuple[int, ...]) -> tuple[int, ...]:
+    data = study.data
+    return tuple(dict.fromkeys(table_rows(data, row) for row in selected))
+
+
+def _leaving(study: Study, selected: tuple[int, ...]) -> str:
+    """A step leaves out whole rows of a table of counts, and so more people than are selected."""
+    rows = _table_rows(study, selected)
+    if not study.people:
+        return f"Leave out {count(len(rows), 'row')}"
+    people = np.isin(table_rows(study.data, study.data.frame.index.to_numpy()), rows).sum()
+    return f"Leave out {count(len(rows), 'whole row')} of the table, with everyone counted there ({people:,})"
 
 
 def leave_out(selected: tuple[int, ...]) -> None:
@@ -105,7 +125,7 @@ def leave_out(selected: tuple[int, ...]) -> None:
         )
         with st.form("influence.leave", border=False):
             st.text_input("Reason", key="influence.reason")
-            label = f"Leave out {count(len(selected), 'row')}"
+            label = _leaving(state.study(), selected)
             st.form_submit_button(label, key="influence.leave_out", on_click=_leave_out)
         if st.session_state.pop("influence.no_reason", False):
             st.error("Give a reason for the record first.")

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from engine.data.counts import Counts
 from engine.data.dataset import Dataset
 from engine.data.steps import CarryValues, ReshapeStep, RowStep
+from engine.prepare.counting import table_stages
 from engine.prepare.lineage import inputs
 from engine.prepare.recipe import Stage
 from engine.prepare.tree import Call, Column, Node, columns_in, walk
@@ -14,13 +16,14 @@ from ui.export.scripts.reshaping import Reshaping, reshaping
 
 
 class Step(NamedTuple):
-    """Without a `column`, the `value` is the rows that are kept. Without a `value` or a `reshaping`,
-    nothing changes."""
+    """Without a `column`, the `value` is the rows that are kept. Without a `value`, a `reshaping` or
+    `counts`, nothing changes."""
 
     description: str
     column: str | None
     value: Node | None
     reshaping: Reshaping | None = None
+    counts: Counts | None = None
 
 
 def _step(stage: Stage, before: Dataset) -> Step:
@@ -39,7 +42,13 @@ class Data:
         trace, source = plan.trace, plan.trace.source
         self.title = source.name
         self.has_row_numbers = bool(file.copy and row_column(source))
-        self.steps = [_step(stage, trace.before(place)) for place, stage in enumerate(trace.stages)]
+        stages = table_stages(trace, people := plan.people)
+        self.steps = [_step(stage, trace.before(place)) for place, stage in enumerate(stages)]
+        if people and plan.fit:
+            self.steps.append(
+                Step("Give each person counted a row.", None, None, counts=plan.fit.spec.counts)
+            )
+            self.steps += [_step(stage, people.before(place)) for place, stage in enumerate(people.stages)]
         changes = [(step.column, step.value) for step in self.steps if step.value]
         touched = {name for column, value in changes for name in (column, *columns_in(value))}
         reshapings = [step.reshaping.step for step in self.steps if step.reshaping]

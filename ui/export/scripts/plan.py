@@ -111,6 +111,7 @@ class Plan:
     mediated: Mediated | None = None
     left_out: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
+    people: Trace | None = None
 
     @property
     def contrasts(self) -> list[Contrast]:
@@ -172,7 +173,7 @@ def plan_of(study: Study) -> Plan:
 
     cautions = tuple(question.note for question in open_questions(study))
     if analysis.exposure is None:
-        return Plan(done, study.fit, cautions=cautions)
+        return Plan(done, study.fit, cautions=cautions, people=study.people)
     change = attempt(_change, "Change in estimate")
     mediated = attempt(_mediated, "PTE") if analysis.mediators else None
-    return Plan(done, study.fit, change, mediated, tuple(left_out), cautions)
+    return Plan(done, study.fit, change, mediated, tuple(left_out), cautions, study.people)

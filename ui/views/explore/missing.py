@@ -31,20 +31,25 @@ def _share(part: int, whole: int) -> str:
     return f"{part:,} ({numbers.percent(100 * part / whole)})"
 
 
-def flow_view(done: Trace, columns: tuple[str, ...]) -> list[Block]:
+def flow_view(done: Trace, columns: tuple[str, ...], people: Trace | None = None) -> list[Block]:
     """`columns` are the model's; without a model there are none."""
-    flow, data = traced_flow(done, columns), done.data
+    flow, data = traced_flow(done, columns, people), (people or done).data
     first, last = int(flow["remaining"].iloc[0]), int(flow["remaining"].iloc[-1])
     fate = "analysed" if columns else "kept"
-    if first == last and not data.reshaped:
+    if first == last and not data.renumbered:
         return [Finding(f"All {count(first, 'row')} in the file are {fate}.")]
     labelled = {f"No value for {name}": f"No value for {data.label(name)}" for name in columns}
     flow["stage"] = flow["stage"].replace(labelled)
     worst = flow.loc[flow["removed"].idxmax()]
-    text = f"Of {count(first, 'row')} in the file, {_share(last, done.total)} are {fate}."
-    if data.reshaped:
-        share = "all" if last == done.total else _share(last, done.total)
-        text = f"The file's {count(first, 'row')} become {done.total:,}, of which {share} are {fate}."
+    total = (people or done).total
+    share = "all" if last == total else _share(last, total)
+    if people:
+        rows = count(len(people.source.counted.table.frame), "row") if people.source.counted else ""
+        text = f"The table's {rows} stand for {total:,} people, of whom {share} are {fate}."
+    elif data.reshaped:
+        text = f"The file's {count(first, 'row')} become {total:,}, of which {share} are {fate}."
+    else:
+        text = f"Of {count(first, 'row')} in the file, {share} are {fate}."
     loss = f"The largest loss is {count(int(worst['removed']), 'row')}, at “{worst['stage']}”."
     finding = Finding(text, loss if worst["removed"] else "")
     flow.loc[len(flow)] = [f"Rows {fate}", 0, last]
@@ -116,4 +121,4 @@ def missing_view(data: Dataset, columns: tuple[str, ...]) -> list[Block]:
 def report(study: Study) -> list[Block]:
     """The flow of rows."""
     model = study.analysis.model
-    return study.cached(flow_view, traced(study), model.columns if model else ())
+    return study.cached(flow_view, traced(study), model.columns if model else (), study.people)

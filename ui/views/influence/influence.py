@@ -76,7 +76,7 @@ def headline(measures: Influence, focus: Focus, steps: Sensitivity) -> list[Bloc
         text += f", and moves it by {abs(shift(steps.full, first.estimate)):.2f} standard errors"
     detail = f"Without it, the estimate {outcome(fit, steps.full, first)}."
     finding = Finding(f"{text}.", detail, "look" if is_serious(steps.full, first) else "plain")
-    numbering = [Note(explanation(fit.data))] if fit.data.reshaped else []
+    numbering = [Note(explanation(fit.data))] if fit.data.renumbered else []
     return [finding, *cautions(measures.notes), *numbering]
 
 
@@ -85,7 +85,7 @@ def _with_values(fit: Fit, rows: pd.Index, identifier: str | None, extra: pd.Dat
     columns = list(dict.fromkeys([*filter(None, [identifier]), *fit.spec.columns]))
     values = fit.data.frame.loc[rows, columns].reset_index(drop=True)
     numbers = pd.DataFrame({"Row": rows})
-    if fit.data.reshaped:
+    if fit.data.renumbered:
         numbers["Comes from"] = [origin(fit.data, row) for row in rows]
     taken = {*numbers.columns, *extra.columns}
     values.columns = pd.Index([f"{name} (data)" if name in taken else name for name in columns])

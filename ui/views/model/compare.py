@@ -73,6 +73,11 @@ def lineup(study: Study) -> tuple[tuple[tuple[str, Fit], ...], list[Block]]:
     if study.model not in (each.model for each in named):
         named.append(NamedModel(CURRENT, study.model))
     for each in named:
+        if each.model.counts != study.model.counts:
+            notes.append(
+                Note(f"{each.name} is left out. It counts a row's people differently.", caution=True)
+            )
+            continue
         try:
             fits.append((each.name, study.cached(fit_model, study.data, each.model)))
         except CovaryError as refusal:
