@@ -43,7 +43,7 @@ def table(study: Study) -> None:
         controls.switch("Summary of a numeric variable", table_one.SUMMARY, table_one.SUMMARIES)
         if study.analysis.model:
             controls.toggle("Only the rows that the model uses", table_one.ANALYSED)
-            if study.model.exposure_time:
+            if study.model.exposure_time and not study.model.weights:
                 why = "Turn this off to count people, if each row is one person."
                 controls.toggle("Weight rows by their exposure time", table_one.WEIGHTED, help=why)
 
@@ -51,6 +51,7 @@ def table(study: Study) -> None:
 def distributions(study: Study) -> None:
     chosen, offered = variables.distribution_columns(study), summarisable(study.data)
     if chooser(study, variables.DISTRIBUTIONS, chosen, offered, variables.MOST_PANELS):
+        show.show(variables.unweighted_note(study))
         show.present(distributions_view, study.data, chosen, guarded=False)
 
 
@@ -77,6 +78,7 @@ def matrix(study: Study) -> None:
     if len(chosen) < 2:
         st.info("Choose two or more numeric variables.")
     else:
+        show.show(variables.unweighted_note(study))
         show.present(relations.matrix_view, study.data, chosen)
 
 
@@ -97,6 +99,7 @@ def over_time(study: Study) -> None:
                 label, controls.to_setting(setting, value), nothing | controls.column_options(data, offered)
             )
     if chosen.time and chosen.value:
+        show.show(variables.unweighted_note(study))
         show.present(trajectories.trajectories_view, data, *chosen)
     else:
         st.info("Choose a measurement and the column of times.")

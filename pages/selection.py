@@ -26,6 +26,7 @@ def one_exposure() -> None:
 
 
 def best_subsets() -> None:
+    fit.family.admit("information_criteria")
     with row:
         panel.forced(study)
         offered = {name: plan.CRITERIA[name] for name in criteria_of(fit)}
@@ -83,7 +84,8 @@ def pruned_tree() -> None:
 def importance() -> None:
     with row:
         panel.forced(study)
-        if part == "screening" or controls.select("Rule", plan.BY, plan.RULES, width=120) == "p_value":
+        only_tests = part == "screening" or "aic" not in fit.stats
+        if only_tests or controls.select("Rule", plan.BY, plan.RULES, width=120) == "p_value":
             controls.number("P below", plan.THRESHOLD, step=0.05, width=130)
         panel.options(folds=False)
     search = plan.search_of(study)

@@ -90,10 +90,10 @@ def change_intervals(change: ChangeInEstimate, reps: int = 1000, seed: int = 1) 
         draws += [(without - full, percent_change(without, full)) for without in others]
     values = [*table["change"], change.overall.change]
     percents = [*table["percent_change"], change.percent_change]
-    rows, level = [], fit.spec.confidence
+    rows, level, df = [], fit.spec.confidence, fit.sample.resampling_df
     for value, percent, (changes, shares) in zip(values, percents, draws, strict=True):
-        whole = bootstrap_estimate(value, changes, level)
-        share = bootstrap_estimate(percent, np.nan_to_num(shares, posinf=1e100, neginf=-1e100), level)
+        whole = bootstrap_estimate(value, changes, level, df=df)
+        share = bootstrap_estimate(percent, np.nan_to_num(shares, posinf=1e100, neginf=-1e100), level, df=df)
         rows.append((value, whole.std_error, whole.conf_low, whole.conf_high, *share.with_limits))
     names = ["change", "std_error", "conf_low", "conf_high", "percent_change", "percent_low", "percent_high"]
     result = pd.DataFrame(rows, pd.Index([*table.index, "(all)"], name="term"), names)

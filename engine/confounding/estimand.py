@@ -105,7 +105,6 @@ def conditional(
     fit: Fit, exposure: str | Comparison, level: object = None, at: Sequence[object] | None = None
 ) -> Estimand:
     """A slope stays a slope whatever `at` is: its two values only say where to standardise."""
-    fit.family.admit("confounding")
     compared = comparison(fit, exposure, level if at is None else None, at)
     exposure = compared.column
     coder = fit.layout.coder(exposure)

@@ -152,7 +152,8 @@ class MarginalHazardRatio(Effect):
 
     def _standardised(self, parameters: Floats, weights: Floats | None) -> _Standardised:
         fit, line, baseline = self.fit, self.timeline, Baseline(self.fit)
-        counts, strata = np.ones((1, fit.n)) if weights is None else weights, len(line.edges) - 1
+        counts = fit.response.weighted(np.ones((1, fit.n)) if weights is None else weights)
+        strata = len(line.edges) - 1
         share = counts * self.estimand.rows / (counts @ self.estimand.rows)[:, None]
         hazard = line.since_start(baseline.refitted_jumps(parameters, weights))
         begun = hazard > 0  # a resample may lack a stratum's first events
@@ -179,7 +180,7 @@ class MarginalHazardRatio(Effect):
             gradient += scenario.gradient(fit, by_row[0], baseline.through_jumps(jumps))
             by_jump += jumps
         value = np.nan if np.isnan(gradient).any() else float(np.log(found.score.ratio[0, 0]))
-        return estimate_from(value, baseline.error_of(gradient, by_jump), fit.spec.confidence)
+        return estimate_from(value, baseline.error_of(gradient, by_jump), fit.spec.confidence, fit.df)
 
 
 @dataclass(frozen=True, eq=False)

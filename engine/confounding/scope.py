@@ -16,12 +16,13 @@ def averaged_over(fit: Fit, compared: Comparison, rows: Mask | None = None) -> s
     split into any number of them."""
     used = fit.sample.count(averaged_rows(fit, compared) if rows is None else rows)
     counted = "rows" if fit.spec.exposure_time else count(used, "row")
+    weighted = ", with their sampling weights" if fit.spec.weights else ""
     if used == fit.n or not groups(fit, compared.column):
-        return f"all {counted}"
+        return f"all {counted}{weighted}"
     every = used == fit.sample.count(group_rows(fit, compared.column, compared.high))
     label, name = fit.data.label(compared.column), compared.high_name
     which = f"with {label}" if name.casefold() == "yes" and "?" not in label else f"where {label} is {name}"
-    return f"the {counted} {which}{'' if every else ' that have a counterpart'}"
+    return f"the {counted} {which}{'' if every else ' that have a counterpart'}{weighted}"
 
 
 def averaging_notes(estimand: Estimand, modifiers: Sequence[str]) -> tuple[str, ...]:

@@ -55,7 +55,7 @@ def _columns(fit: Fit, column: str) -> Floats:
 
 def _timed_association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) -> tuple[float, float]:
     assert fit.response.offset is not None
-    time = np.exp(fit.response.offset[rows])
+    time = fit.response.weighted(np.exp(fit.response.offset))[rows]
     both = np.column_stack([exposure, columns])
     both = (both - time @ both / time.sum()) * np.sqrt(time)[:, None]
     both /= np.maximum(np.linalg.norm(both, axis=0), np.finfo(float).tiny)
@@ -65,12 +65,16 @@ def _timed_association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) 
 
 def _association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) -> tuple[float, float]:
     """Regress the exposure on one covariate, with the fit's kind of standard errors."""
-    frame, clusters = pd.DataFrame(columns).rename(columns=str), fit.sample.clusters
+    frame, clusters, whole = pd.DataFrame(columns).rename(columns=str), fit.sample.clusters, None
     spec = ModelSpec(Variable("exposure"), se=fit.spec.se).adding(*frame.columns)
-    if clusters is not None:
+    if survey := fit.sample.survey:
+        whole = survey.as_dataset()
+        frame = frame.join(whole.frame.iloc[np.flatnonzero(rows)].reset_index()).set_index("row")
+        spec = replace(spec, se="cluster", cluster="unit", weights="weight", sampling_strata="stratum")
+    elif clusters is not None:
         frame["cluster"], spec = clusters[rows], replace(spec, cluster="cluster")
     try:
-        model = fit_model(as_dataset(frame.assign(exposure=exposure)), spec)
+        model = fit_model(replace(as_dataset(frame.assign(exposure=exposure)), unfiltered=whole), spec)
     except CovaryError:
         return np.nan, np.nan
     slopes = model.estimates[1:]

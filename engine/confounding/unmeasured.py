@@ -90,7 +90,7 @@ def _risk_ratios(fit: Fit, linear: Floats, common: bool | None) -> tuple[Floats,
     name = fit.scale.effect
     if fit.family.outcome == "measurement":
         how = "A difference of d standard deviations of the outcome counts as a risk ratio of exp(0.91d)."
-        return np.exp(0.91 * linear / fit.response.y.std(ddof=1)), how
+        return np.exp(0.91 * linear / np.sqrt(np.cov(fit.response.y, aweights=fit.response.weights))), how
     outcome = "Being above a cut between categories" if fit.response.categories else "The outcome"
     if common:
         how = f"{outcome} is taken as common, so the {name} is converted to an approximate risk ratio."

@@ -8,7 +8,7 @@ import pandas as pd
 from ..inference.comparison import check_predictor
 from ..model.fit import Fit
 from .calibration import check_calibration
-from .check import Assumption, Check
+from .check import Assumption, Check, unjudged
 from .collinearity import check_collinearity
 from .dispersion import check_dispersion
 from .independence import check_independence
@@ -24,7 +24,6 @@ Call = tuple[Callable[..., Check], tuple[Any, ...]]
 
 def checks_for(fit: Fit, exposure: str | None = None, shared_by: str | None = None) -> dict[Assumption, Call]:
     """The checks that apply, in the order in which to mend them."""
-    fit.family.admit("residuals")
     calls: dict[Assumption, Call] = {
         "linearity": (check_linearity, (fit,)),
         "normality": (check_normality, (fit, exposure)),
@@ -36,7 +35,10 @@ def checks_for(fit: Fit, exposure: str | None = None, shared_by: str | None = No
         "collinearity": (check_collinearity, (fit, exposure)),
         "independence": (check_independence, (fit, shared_by)),
     }
-    return {name: calls[name] for name in fit.checks}
+    declined = dict(fit.family.declines)
+    return {
+        name: (unjudged, (name, declined[name])) if name in declined else calls[name] for name in fit.checks
+    }
 
 
 def check_assumptions(fit: Fit, exposure: str | None = None, shared_by: str | None = None) -> pd.DataFrame:

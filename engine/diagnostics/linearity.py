@@ -21,7 +21,7 @@ KNOTS = 4
 
 def shift_limit(fit: Fit) -> tuple[float, str]:
     """The smallest shift that matters, and its unit. On a log scale it puts ratios out by about 10%."""
-    return (0.07, "residual SD") if fit.supports("sums_of_squares") else (0.1, f"in {fit.scale.linear}")
+    return (0.07, "residual SD") if fit.family.outcome == "measurement" else (0.1, f"in {fit.scale.linear}")
 
 
 def inner_variable(fit: Fit, column: str) -> Variable:

@@ -49,6 +49,7 @@ def _scaled_residuals(fit: Fit, residuals: Floats) -> Floats:
 
 def cox_zph(fit: Fit) -> Proportionality:
     """Test proportional hazards by term. As in R, the test is the same whatever the standard errors."""
+    fit.family.admit("proportional_hazards")
     times, places = follow_up_times(fit), term_places(fit)
     if not places:
         raise CovaryError("The model has no hazard ratio that could change with time. Add a predictor.")

@@ -57,7 +57,7 @@ def _informative(fit: Fit) -> tuple[Mask, Floats, Floats]:
     """The rows that carry information, with their weights and scores."""
     weights = fit.row_weights
     kept = fit.free_rows & (weights > 1e-12)
-    return kept, weights[kept], fit.residuals[kept]
+    return kept, weights[kept], fit.response.weighted(fit.residuals)[kept]
 
 
 def partial_residuals(fit: Fit, column: str) -> pd.DataFrame:

@@ -42,7 +42,7 @@ class ScoreTests:
 
     @cached_property
     def _residuals(self) -> Floats:
-        return self.fit.residuals
+        return self.fit.response.weighted(self.fit.residuals)
 
     @cached_property
     def _score(self) -> Floats:
@@ -76,7 +76,12 @@ class ScoreTests:
         dispersion = max((fit.stats.get("pearson_dispersion", 0.0) * fit.df_residual - gain) / spare, 1.0)
         if fit.robust or dispersion > DISPERSION_LIMIT:
             parts = fit.robust_rows(fit.scores(apart().T))
-            return special.chdtrc(df, score @ np.linalg.pinv(parts.T @ parts, hermitian=True) @ score)
+            statistic = score @ np.linalg.pinv(parts.T @ parts, hermitian=True) @ score
+            return (
+                special.fdtrc(df, fit.df, statistic / df)
+                if fit.sample.survey
+                else special.chdtrc(df, statistic)
+            )
         if fit.supports("sums_of_squares"):
             left = max(fit.residual_variance * fit.df_residual - gain, 1e-15 * gain)
             return special.fdtrc(df, spare, gain / df / (left / spare))

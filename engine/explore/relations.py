@@ -30,13 +30,15 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class Relation:
-    """`x` is numeric or a factor. `strength` is Pearson's r, or for groups the correlation ratio η."""
+    """`x` is numeric or a factor. `strength` is Pearson's r, or for groups the correlation ratio η.
+    `weights` count any time at risk, and any `sampling` weights."""
 
     column: str
     x: pd.Series
     y: Floats
     strength: float
     weights: Floats
+    sampling: Floats | None
 
     @property
     def grouped(self) -> bool:
@@ -44,7 +46,9 @@ class Relation:
 
 
 def plotted_outcome(data: Dataset, spec: ModelSpec) -> Outcome:
-    alone = replace(spec, terms=(), intercept=True, reference=(), sum_coded=(), se="classical", cluster=None)
+    alone = replace(spec, terms=(), intercept=True, reference=(), sum_coded=())
+    if not spec.weights:
+        alone = replace(alone, se="classical", cluster=None)
     null = fit_model(data, alone)
     response = null.response
     if response.event and (response.time is not None or response.offset is not None):
@@ -73,8 +77,12 @@ def relation(data: Dataset, outcome: Outcome, column: str) -> Relation:
     known = x.notna().to_numpy()
     x, y = x[known], outcome.values.to_numpy()[known]
     weights = np.ones(len(y)) if outcome.time is None else outcome.time.to_numpy()[known]
+    sampling = outcome.null.response.weights
+    if sampling is not None:
+        sampling = sampling[known]
+        weights = weights * sampling
     if not grouped:
-        return Relation(column, x, y, correlation(x.to_numpy(), y, weights), weights)
+        return Relation(column, x, y, correlation(x.to_numpy(), y, weights), weights, sampling)
     codes = x.cat.codes.to_numpy()
     means = np.bincount(codes, weights * y)[codes] / np.bincount(codes, weights)[codes]
-    return Relation(column, x, y, correlation(means, y, weights), weights)
+    return Relation(column, x, y, correlation(means, y, weights), weights, sampling)

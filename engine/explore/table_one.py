@@ -13,6 +13,7 @@ from ..arrays import Floats, Ints
 from ..data.dataset import Dataset, as_dataset
 from ..data.edit import column_of
 from ..errors import CovaryError
+from ..model import survey
 from ..text import count, listing
 from .groups import MOST_GROUPS, as_groups, finite, grouping, is_categorical, summarisable
 
@@ -25,6 +26,7 @@ class Characteristic:
     """One variable. `summary` and `missing` have a column or entry for all rows, then one for each group.
 
     The rows of `summary` are the levels (counts) if `categorical`, else n, mean, sd, q1, median and q3.
+    `counts` has the levels' rows, unweighted.
     """
 
     column: str
@@ -33,11 +35,13 @@ class Characteristic:
     summary: pd.DataFrame
     missing: tuple[int, ...]
     difference: float
+    counts: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)
 class TableOne:
-    """`sizes` counts all rows, then each of `groups`. With a `weight`, sizes and counts are its sums."""
+    """`sizes` counts all rows, then each of `groups`. With a `weight`, sizes and counts are its sums. With
+    `sampling` weights, sizes count rows."""
 
     by: str | None
     groups: tuple[str, ...]
@@ -46,6 +50,7 @@ class TableOne:
     notes: tuple[str, ...]
     weight: str | None = None
     between: tuple[str, str] | None = None
+    sampling: str | None = None
 
     @property
     def differences(self) -> pd.Series:
@@ -104,7 +109,7 @@ def _characteristic(
     compared: list[int],
 ) -> Characteristic:
     shares = [(part, None if weights is None else weights[part]) for part in parts]
-    categorical, skewed = is_categorical(data, column), False
+    categorical, skewed, counts = is_categorical(data, column), False, None
     if data.kinds[column] == "date":
         raise CovaryError(f"{column} holds dates. Make a year or a duration from it first.", column=column)
     if categorical:
@@ -115,7 +120,10 @@ def _characteristic(
         summaries: list[Floats] = [
             np.bincount(codes[part], w, len(index) + 1)[1:].astype(float) for part, w in shares
         ]
-        absent = codes == 0
+        absent, rows = codes == 0, summaries
+        if weights is not None:
+            rows = [np.bincount(codes[part], minlength=len(index) + 1)[1:].astype(float) for part in parts]
+        counts = pd.DataFrame(np.column_stack(rows), index=index, columns=names)
     else:
         numbers = finite(data[column]).to_numpy()
         index, absent = ["n", "mean", "sd", "q1", "median", "q3"], np.isnan(numbers)
@@ -128,6 +136,7 @@ def _characteristic(
         pd.DataFrame(np.column_stack(summaries), index=index, columns=names),
         tuple(int(absent[part].sum()) for part in parts),
         _largest([summaries[at] for at in compared], _share_difference if categorical else _mean_difference),
+        counts,
     )
 
 
@@ -137,16 +146,24 @@ def table_one(
     by: str | None = None,
     weight: str | None = None,
     between: tuple[str, str] | None = None,
+    sampling_weights: str | None = None,
 ) -> TableOne:
     """Summarise `columns` (by default every one that can be) overall and in each group of `by`.
 
     With `weight`, a column such as person-years, each row counts in proportion to it. The standardised
     differences are `between` two groups, the reference first, or else the largest between any two.
+    `sampling_weights` weight the summaries but not the sizes; rows without one are left out.
     """
     data = as_dataset(data)
+    notes = []
+    if sampling_weights is not None:
+        if not (sampled := survey.sampling_weights(data, sampling_weights) > 0).any():
+            raise CovaryError(f"No row has a sampling weight: {sampling_weights} is always 0 or missing.")
+        if lost := int((~sampled).sum()):
+            notes.append(f"The table leaves out {count(lost, 'row')} without a sampling weight.")
+            data = data.keeping(sampled)
     parts: list[Ints] = [np.arange(len(data.frame))]
     groups: tuple[str, ...] = ()
-    notes = []
     if by is not None:
         values = grouping(data, by)
         groups, codes = tuple(values.cat.categories), values.cat.codes.to_numpy()
@@ -162,11 +179,15 @@ def table_one(
         if negative := int((weights < 0).sum()):
             problem = f"{weight} is negative in {count(negative, 'row')}, so it cannot weight them."
             raise CovaryError(f"{problem} Correct those rows, or leave them out.", column=weight)
+    sizes = tuple(len(part) if weights is None else float(weights[part].sum()) for part in parts)
+    if sampling_weights is not None:
+        if weight is not None:
+            raise CovaryError("Give sampling weights or a weight such as person-years, not both.")
+        weights = data[sampling_weights].to_numpy()
     if between is not None and not (len(set(between)) == 2 and set(between) <= set(groups)):
         raise CovaryError(f"Choose two groups to compare, of these: {listing(groups) or 'none'}.")
     compared = [1 + groups.index(name) for name in between or groups]
     rows = []
     for name in progress.each(chosen):
         rows.append(_characteristic(data, name, parts, ["All", *groups], weights, compared))
-    sizes = tuple(len(part) if weights is None else float(weights[part].sum()) for part in parts)
-    return TableOne(by, groups, sizes, tuple(rows), tuple(notes), weight, between)
+    return TableOne(by, groups, sizes, tuple(rows), tuple(notes), weight, between, sampling_weights)

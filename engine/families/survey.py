@@ -7,13 +7,12 @@ residuals are each row's own.
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import get_args
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..model.family import Family, Feature, Topic
+from ..model.family import Assumption, Family, Feature, Topic
 from ..model.fit import Fit
 from ..model.likelihood import Likelihood
 from ..model.solver import Solution, maximise
@@ -28,7 +27,38 @@ from .ordinal import OrdinalFit
 from .poisson import PoissonFit
 
 _FEW_DF = 8  # the least that the US National Center for Health Statistics publishes an interval on
-_FEATURES: frozenset[Feature] = frozenset({"predictions", "means", "risk_contrasts"})
+_FEATURES: frozenset[Feature] = frozenset(
+    {"predictions", "means", "survival", "risk_contrasts", "natural_effects"}
+)
+_NO_LIKELIHOOD = "Sampling weights leave no true likelihood."
+_INDEPENDENT = "They take the rows as independent and equally weighted."
+_NOT_ASSUMED = "Not checked: a survey's linearised standard errors do not assume it."
+_NO_TEST = (
+    "Not checked: the usual test takes the rows as independent and equally weighted, and a survey's are not."
+)
+_DECLINED: dict[Topic | Assumption | Feature, str] = {
+    "influence": "It does not take sampling weights.",
+    "mediation": "It does not take sampling weights.",
+    "stratified": "It does not take sampling weights.",
+    "information_criteria": f"{_NO_LIKELIHOOD} So there is no AIC or BIC: choose terms by their P values.",
+    "instability": "A resample keeps too few units in each stratum to give the tests that selection needs.",
+    "prediction_error": "Their folds and splits take the rows as independent and equally weighted.",
+    "outcome_powers": f"{_NO_LIKELIHOOD} Choose the outcome's shape on the Model page.",
+    "predictor_powers": f"{_NO_LIKELIHOOD} Try a spline or a logarithm.",
+    "sums_of_squares": f"{_INDEPENDENT} Use the Wald tests of terms.",
+    "robustness_value": f"{_INDEPENDENT} Use the E-value.",
+    "decomposition": f"{_INDEPENDENT} Use the change in estimate for each covariate.",
+    "risks": _INDEPENDENT,
+    "counts": _INDEPENDENT,
+    "cuts": f"{_INDEPENDENT} Fit a logistic model of the categories above each cut.",
+    "normality": _NOT_ASSUMED,
+    "constant_variance": _NOT_ASSUMED,
+    "dispersion": _NOT_ASSUMED,
+    "calibration": _NO_TEST,
+    "proportional_hazards": f"{_NO_TEST} Compare the weighted survival curves on the Predictions page.",
+    "proportional_odds": f"{_NO_TEST} Compare logistic models of the categories above each cut.",
+    "independence": "A survey's rows need not be independent: the errors allow for its strata and units.",
+}
 # A pseudo-likelihood has no AIC, deviance or pseudo-R².
 _STATISTICS = ("n", "df_residual", "per_parameter", "events", "alpha", "theta")
 
@@ -44,7 +74,7 @@ def _weighted(base: Family) -> Family:
         features=base.features & _FEATURES,
         reference="t",
         errors=("HC0", "cluster"),
-        declines=tuple((topic, "It does not take sampling weights.") for topic in get_args(Topic)),
+        declines=tuple(_DECLINED.items()),
     )
 
 
@@ -95,8 +125,8 @@ class SurveyFit(Fit):
         if lone := int((survey.sizes == 1).sum()):
             yield (
                 f"{lone:,} of the {len(survey.sizes):,} strata of {spec.sampling_strata} "
-                f"{'has' if lone == 1 else 'have'} only one sampling unit. Such a unit is centred at the mean "
-                "of all units, which tends to make standard errors too large."
+                f"{'has' if lone == 1 else 'have'} only one sampling unit. Such a unit is centred at the "
+                "mean of all units, which tends to make standard errors too large."
             )
         if zeros := int((self.data[spec.weights] == 0).sum()):
             yield f"{spec.weights} is 0 in {count(zeros, 'row')}, left out as if it were missing."

@@ -119,7 +119,9 @@ def adjusted_means(
         means.values, errors, fit.spec.confidence, fit.df, pd.Index(list(chosen), name=variable)
     )
     if means.survival:
-        table["conf_low"], table["conf_high"] = survival_limits(means.values, errors, fit.spec.confidence)
+        table["conf_low"], table["conf_high"] = survival_limits(
+            means.values, errors, fit.spec.confidence, fit.df
+        )
     elif fit.family.bounds:
         table["conf_low"] = table["conf_low"].clip(lower=0)
         table["conf_high"] = table["conf_high"].clip(upper=1 if fit.scale.mean == "risk" else None)
@@ -148,9 +150,11 @@ def adjusted_contrasts(
         label = f"{each.high_name} vs {each.low_name}"
         with np.errstate(divide="ignore", invalid="ignore"):
             error = means.std_error(units[place] - units[0])
-            found[label, "difference"] = estimate_from(risks[place] - risks[0], error, fit.spec.confidence)
+            found[label, "difference"] = estimate_from(
+                risks[place] - risks[0], error, fit.spec.confidence, fit.df
+            )
             error = means.std_error(units[place] / risks[place] - units[0] / risks[0])
-            log = estimate_from(np.log(risks[place] / risks[0]), error, fit.spec.confidence)
+            log = estimate_from(np.log(risks[place] / risks[0]), error, fit.spec.confidence, fit.df)
         with np.errstate(over="ignore"):
             value, low, high = np.exp([log.estimate, log.conf_low, log.conf_high])
         found[label, "ratio"] = replace(log, estimate=value, conf_low=low, conf_high=high)
@@ -170,7 +174,7 @@ def curve_times(baseline: Baseline) -> Floats:
 
 def survival_table(baseline: Baseline, points: Sequence[Survival]) -> pd.DataFrame:
     value, error = np.array([(point.value, baseline.std_error(point)) for point in points]).T
-    low, high = survival_limits(value, error, baseline.fit.spec.confidence)
+    low, high = survival_limits(value, error, baseline.fit.spec.confidence, baseline.fit.df)
     columns = {"estimate": value, "std_error": error, "conf_low": low, "conf_high": high}
     return pd.DataFrame(columns, index=pd.Index([point.time for point in points], name="time"))
 

@@ -47,14 +47,15 @@ def failure_notes(reps: int, succeeded: int) -> tuple[str, ...]:
 
 
 def bootstrap_estimate(
-    value: float, draws: Floats, confidence: float, method: Interval = "percentile"
+    value: float, draws: Floats, confidence: float, method: Interval = "percentile", df: float = np.inf
 ) -> Estimate:
     """The P value is the smallest two-sided level at which this kind of interval excludes zero. With every
-    draw on one side of zero it is an `UpperBound`: what one draw on the other side would give."""
-    error, z = float(draws.std(ddof=1)), critical_value(confidence)
+    draw on one side of zero it is an `UpperBound`: what one draw on the other side would give. With
+    `df`, limits lie as far out among the draws as t lies beyond z (Hesterberg's expanded interval)."""
+    error, z = float(draws.std(ddof=1)), critical_value(confidence, df)
     statistic = value / error if error else np.nan
     if method == "normal":
-        p_value = 2 * special.ndtr(-abs(statistic))
+        p_value = 2 * special.stdtr(df, -abs(statistic))
         return Estimate(value, error, statistic, float(p_value), value - z * error, value + z * error)
 
     def score(share: float) -> float:
@@ -65,7 +66,7 @@ def bootstrap_estimate(
     below_zero = float((draws < 0).mean() + (draws == 0).mean() / 2)
     one_sided = below_zero in (0, 1)
     share = abs(below_zero - 1 / len(draws)) if one_sided else below_zero
-    p_value = (UpperBound if one_sided else float)(2 * special.ndtr(-abs(score(share) - 2 * bias)))
+    p_value = (UpperBound if one_sided else float)(2 * special.stdtr(df, -abs(score(share) - 2 * bias)))
     return Estimate(value, error, statistic, p_value, float(low), float(high))
 
 
@@ -75,7 +76,7 @@ def bootstrap_contrasts(
     """`contrasts`, with bootstrap standard errors and percentile limits. Notes are in `.attrs["notes"]`."""
     draws = resampled_contrasts(fit, gradients, reps, seed)
     rows = [
-        bootstrap_estimate(value, column, fit.spec.confidence)
+        bootstrap_estimate(value, column, fit.spec.confidence, df=fit.sample.resampling_df)
         for value, column in zip(gradients @ fit.parameters, draws.T, strict=True)
     ]
     table = pd.DataFrame(rows, index=index, columns=COLUMNS)

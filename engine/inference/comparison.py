@@ -81,7 +81,12 @@ def typical_values(fit: Fit, columns: Iterable[str] | None = None) -> dict[str, 
     for column in fit.spec.predictors if columns is None else columns:
         values = fit.frame[column]
         grouped = fit.layout.coder(column).levels or values.nunique() <= 2
-        typical[column] = values.mode().iloc[0] if grouped else float(values.mean())
+        if grouped:
+            typical[column] = (
+                pd.Series(fit.sample.weights, fit.rows).groupby(values, observed=True).sum().idxmax()
+            )
+        else:
+            typical[column] = float(fit.sample.mean(values.to_numpy()))
     return typical
 
 

@@ -81,7 +81,7 @@ def predict(
     value, low, high, pred_low, pred_high = table[
         ["estimate", "conf_low", "conf_high", "pred_low", "pred_high"]
     ].iloc[0]
-    arithmetic = value * fit.scale.shown(fit.residuals).mean() if fit.scale.ratio else np.nan
+    arithmetic = value * float(fit.sample.mean(fit.scale.shown(fit.residuals))) if fit.scale.ratio else np.nan
     return Prediction(value, low, high, pred_low, pred_high, arithmetic, notes=notes)
 
 

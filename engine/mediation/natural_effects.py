@@ -101,7 +101,7 @@ class _GFormula:
         if model.response.event:
             return None
         squares = (model.response.y - parameters @ model.jacobian.T) ** 2
-        variance = average(squares, np.ones(model.n), weights) * model.n / model.df_residual
+        variance = average(squares, model.sample.weights, weights) * model.n / model.df_residual
         return np.sqrt(variance)[:, None]
 
     def _expected(self, ends: Sequence[Floats], centre: Floats, spread: Floats | None) -> Floats:
@@ -143,7 +143,7 @@ def natural_effects(
             column=mediator,
         )
     if at is None and not groups(outcome, column):
-        mean = float(outcome.frame[column].mean())
+        mean = float(outcome.sample.mean(outcome.frame[column].to_numpy()))
         at = (exposure.low, exposure.high) if isinstance(exposure, Comparison) else (mean, mean + 1)
     compared = comparison(outcome, exposure, level) if at is None else comparison(outcome, column, at=at)
     anchors = comparison(outcome, mediator)
@@ -152,8 +152,9 @@ def natural_effects(
     _check_estimable(formula)
     means = formula.means(outcome.parameters[None], formula.mediator.parameters[None], None)
     draws = _resampled(formula, reps, seed) if reps else np.empty((0, 3))
+    confidence, df = fit.spec.confidence, outcome.sample.resampling_df
     total, direct, indirect, proportion = (
-        Bootstrapped(float(each[0]), each[1:][np.isfinite(each[1:])], fit.spec.confidence).estimate(interval)
+        Bootstrapped(float(each[0]), each[1:][np.isfinite(each[1:])], confidence, df).estimate(interval)
         for each in _effects(np.vstack([means, draws]))
     )
     notes = (

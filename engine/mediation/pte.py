@@ -30,6 +30,7 @@ class Bootstrapped:
     value: float
     draws: Floats
     confidence: float
+    df: float = np.inf
 
     def estimate(self, interval: Interval) -> Estimate:
         if interval not in get_args(Interval):
@@ -38,7 +39,7 @@ class Bootstrapped:
             )
         if not len(self.draws):
             return Estimate(self.value, *[np.nan] * 5)
-        return bootstrap_estimate(self.value, self.draws, self.confidence, interval)
+        return bootstrap_estimate(self.value, self.draws, self.confidence, interval, self.df)
 
     @property
     def intervals(self) -> pd.DataFrame:
@@ -80,12 +81,12 @@ def _splits(estimands: Sequence[Estimand], mediators: Sequence[str], reps: int, 
     ]
     effects = [effect for pair in pairs for effect in pair]
     draws = resampled(effects, reps, seed) if reps else np.empty((0, len(effects)))
-    confidence, results = estimands[0].fit.spec.confidence, []
+    confidence, df, results = estimands[0].fit.spec.confidence, estimands[0].fit.sample.resampling_df, []
     for pair, totals, directs in zip(pairs, draws.T[::2], draws.T[1::2], strict=True):
         total, direct = (effect.estimate() for effect in pair)
         percent, percents = percent_change(total.estimate, direct.estimate), percent_change(totals, directs)
-        difference = Bootstrapped(total.estimate - direct.estimate, totals - directs, confidence)
-        proportion = Bootstrapped(float(percent), percents[np.isfinite(percents)], confidence)
+        difference = Bootstrapped(total.estimate - direct.estimate, totals - directs, confidence, df)
+        proportion = Bootstrapped(float(percent), percents[np.isfinite(percents)], confidence, df)
         ratio = pair[0].fit.scale.ratio
         notes = (*proportion_notes(float(percent), total, ratio), *failure_notes(reps, len(draws)))
         results.append(Split(total, direct, difference, proportion, notes))

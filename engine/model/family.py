@@ -41,7 +41,7 @@ Feature = Literal[
 ]
 # What every model allows, unless it gives a reason in `Fit.refusals`.
 Procedure = Literal["bootstrap", "marginal"]
-# Whole analyses, named as their pages and their sections of the report are.
+# Analyses. A whole page, with its section of the report, goes by the page's name.
 Topic = Literal[
     "predictions",
     "compare",
@@ -53,6 +53,9 @@ Topic = Literal[
     "confounding",
     "stratified",
     "mediation",
+    "information_criteria",
+    "instability",
+    "predictor_powers",
 ]
 
 # What is refused, what it needs, and the nearest thing that is possible.
@@ -119,7 +122,7 @@ class Family:
     bounds: tuple[float, ...] = ()  # outcomes at which a level, if stuck there, has an infinite coefficient
     # For a variant: the family that a specification names, and the part whose presence chooses this one.
     variant_of: tuple[str, Part] | None = None
-    declines: tuple[tuple[Topic, str], ...] = ()  # each with the reason
+    declines: tuple[tuple[Topic | Assumption | Feature, str], ...] = ()  # each with the reason
     reads_event: Callable[[ModelSpec, Dataset], bool] = lambda spec, data: False
 
     @property
@@ -139,4 +142,6 @@ class Family:
 
     def refusal(self, feature: Feature) -> CovaryError:
         what, needs, instead = _REFUSALS[feature]
+        if reason := dict(self.declines).get(feature):
+            return CovaryError(f"{what} are not available for {self.a_model}. {reason}")
         return CovaryError(f"{what} are not available for {self.a_model}: they need {needs}. {instead}")

@@ -1,8 +1,8 @@
 """Cox's partial likelihood by cumulative sums, with Efron's or Breslow's ties and frequency weights.
 
 At a time with d events, term l = 0, …, d − 1 has the denominator φ = S₀ − f·D₀, where S₀ sums the risk
-scores of those at risk, D₀ of those with the event, and f is l/d for Efron or 0 for Breslow. In a survey, d counts
-the rows with an event, and each term has their mean weight, as in `coxph`.
+scores of those at risk, D₀ of those with the event, and f is l/d for Efron or 0 for Breslow. In a survey,
+d counts the rows with an event, and each term has their mean weight, as in `coxph`.
 """
 
 from dataclasses import dataclass, replace

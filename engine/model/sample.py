@@ -98,6 +98,11 @@ class Sample:
         sums = [np.bincount(self.clusters, column) for column in np.atleast_2d(values.T)]
         return np.array(sums, float).T.reshape(self.units, *values.shape[1:])
 
+    @property
+    def weights(self) -> Floats:
+        """Each row's sampling weight, with a mean of 1."""
+        return self.survey.weights if self.survey else np.ones(self.n)
+
     def count(self, rows: Mask) -> int:
         return int(np.count_nonzero(rows))
 
@@ -111,10 +116,16 @@ class Sample:
     def shares(self, rows: Mask | None = None) -> Floats:
         """Each row's share of an average prediction over all or some rows. Rates are weighted by time at
         risk, as a crude rate is, so that it does not matter how the time is split into rows."""
-        weights = np.ones(self.n) if self.exposure_time is None else self.frame[self.exposure_time].to_numpy()
-        weights = weights * self.survey.weights if self.survey else weights
+        weights = self.weights
+        if self.exposure_time is not None:
+            weights = weights * self.frame[self.exposure_time].to_numpy()
         weights = weights if rows is None else weights * rows
         return weights / weights.sum()
+
+    @property
+    def resampling_df(self) -> float:
+        """A survey's few units leave a bootstrap's spread as uncertain as its standard errors are."""
+        return self.survey.df if self.survey else np.inf
 
     def resamples(self, reps: int, seed: int, size: int | None = None) -> Iterator[Floats]:
         """Batches of frequency weights, (batch, rows), in which units are drawn whole. In a survey they are

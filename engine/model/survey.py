@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, Mask
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, as_dataset
 from ..data.numbering import file_rows
 from ..errors import CovaryError
 from ..text import count, listing
@@ -48,6 +48,13 @@ class Survey:
     def sizes(self) -> Ints:
         """The units in each stratum."""
         return np.bincount(self.strata)
+
+    def as_dataset(self) -> Dataset:
+        """The design as the columns `weight`, `unit` and `stratum`: the rows analysed, then a row without
+        weight for every unit."""
+        units = np.r_[self.units, np.arange(len(self.strata))]
+        weights = np.r_[self.weights, np.zeros(len(self.strata))]
+        return as_dataset(pd.DataFrame({"weight": weights, "unit": units, "stratum": self.strata[units]}))
 
     def linearised(self, parts: Floats) -> Floats:
         """From each row's weighted effect on some estimates, (rows, estimates), to (units, estimates) whose

@@ -53,7 +53,6 @@ def stratum_estimates(
 
     `adjust` keeps the model's other covariates too, but not their products with the exposure.
     """
-    fit.family.admit("stratified")
     sample = sample_of(fit, comparison(fit, exposure, level), strata, cuts, adjust)
     frame, names = sample.data.frame, sample.strata.cat.categories
     alone = replace(sample.spec.removing(*{*sample.spec.predictors} - {sample.compared.column}), strata=())
@@ -68,7 +67,11 @@ def stratum_estimates(
             problems[name] = str(refusal)
     table = pd.DataFrame.from_dict(found, "index", float, [*COLUMNS, "df"]).reindex(names)
     covariance = np.diag(table["std_error"] ** 2)
-    if fit.spec.cluster is not None:
+    if survey := fit.sample.survey:
+        covariance = _shared_clusters(
+            [pulls.get(name) for name in names], pd.Series(range(len(survey.strata)))
+        )
+    elif fit.spec.cluster is not None:
         covariance = _shared_clusters([pulls.get(name) for name in names], frame[fit.spec.cluster])
     table = table.join(sizes(sample)).rename_axis("stratum")
     return StratumEstimates(table, covariance, fit.scale, fit.spec.confidence, crude, problems, sample)
@@ -84,10 +87,11 @@ def _within(sample: StratifiedSample, rows: np.ndarray) -> tuple[dict[str, float
     if model.extra_parameters and model.fits_exactly:  # a variance must come from the residuals
         raise CovaryError("The model fits every row exactly, which leaves no standard error.")
     estimate = asdict(contrast(model, gradient))
-    if model.spec.cluster is None:
+    if model.spec.cluster is None and not model.spec.weights:
         return estimate | {"df": model.df}, None
     parts = model.scores() @ (model.bread @ gradient)
-    pulls = pd.Series(model.robust_rows(parts[:, None])[:, 0], frame[model.spec.cluster].unique())
+    units = None if model.spec.weights else frame[model.spec.cluster].unique()  # a survey's are all there
+    pulls = pd.Series(model.robust_rows(parts[:, None])[:, 0], units)
     return estimate | {"df": model.df}, pulls
 
 

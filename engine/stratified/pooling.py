@@ -52,7 +52,9 @@ def pool(strata: StratumEstimates, weights: Weighting | Mapping[str, float] = "i
     pieces = (shares * part["std_error"].to_numpy()) ** 2
     doubt = (pieces**2 / part["df"].to_numpy()).sum()
     df = pieces.sum() ** 2 / doubt if doubt else np.inf
-    if doubt and (cluster := strata.sample.spec.cluster) is not None:
+    if strata.sample.spec.weights:
+        df = min(df, part["df"].max())
+    elif doubt and (cluster := strata.sample.spec.cluster) is not None:
         df = min(df, strata.sample.data[cluster].nunique() - 1)
     weight = pd.Series(shares, part.index, name="weight").reindex(table.index, fill_value=0.0)
     return Pooled(
@@ -115,6 +117,9 @@ def cochran_q(strata: StratumEstimates) -> JointTest:
     whiten = (vectors / np.sqrt(values)).T / errors
     estimates, ones = whiten @ table["estimate"].to_numpy()[used], whiten.sum(axis=1)
     scatter = estimates - ones * (ones @ estimates) / (ones @ ones)
+    if strata.sample.spec.weights:
+        f, left = float(scatter @ scatter) / df, float(table["df"].max())
+        return JointTest(f, df, left, float(special.fdtrc(df, left, f)), "Wald F")
     return chi_square_test(scatter @ scatter, df, "Cochran's Q")
 
 
@@ -124,6 +129,11 @@ def best_allocation(strata: StratumEstimates, weights: pd.Series, total: float |
     The columns `present` and `best` each spread `total` (by default the present size) over the strata that
     have a weight and a variance; `.attrs` gives the standard error that each would lead to.
     """
+    if strata.sample.spec.weights:
+        raise CovaryError(
+            "A future sample cannot be planned from a survey in this way: its precision depends on the "
+            "weights and sampling units, and not only on the number of rows."
+        )
     table = strata.table.assign(weight=weights)
     table = table[(table["weight"] > 0) & np.isfinite(table["std_error"]) & (table["std_error"] > 0)]
     total = table["size"].sum() if total is None else total

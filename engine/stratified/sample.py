@@ -79,7 +79,10 @@ def sample_of(
     )
     frame = fit.frame.loc[keep, list(within.columns)]
     where = strata_of(fit.data, columns, frame.index, cuts)
-    return StratifiedSample(replace(fit.data, frame=frame), within, compared, where, exposed)
+    data = replace(
+        fit.data, frame=frame, unfiltered=(fit.data.unfiltered or fit.data) if spec.weights else None
+    )
+    return StratifiedSample(data, within, compared, where, exposed)
 
 
 def _fixed(fit: Fit, variable: Variable) -> Variable:
@@ -94,6 +97,8 @@ def _fixed(fit: Fit, variable: Variable) -> Variable:
 def sizes(sample: StratifiedSample) -> pd.DataFrame:
     codes, time = sample.strata.cat.codes.to_numpy(), sample.spec.exposure_time
     amounts = np.ones(len(codes)) if time is None else sample.data.frame[time].to_numpy()
+    if weights := sample.spec.weights:
+        amounts = amounts * (sample.data[weights] / sample.data[weights].mean()).to_numpy()
     exposed = np.nan if sample.exposed is None else np.bincount(codes, amounts * sample.exposed)
     columns = {"rows": np.bincount(codes), "size": np.bincount(codes, amounts), "exposed": exposed}
     return pd.DataFrame(columns, sample.strata.cat.categories)

@@ -33,6 +33,7 @@ from ui.views.mediation.resampling import INTERVALS, interval_of
 from ui.views.model import inference
 from ui.views.selection.plan import was_selected
 from ui.views.stratified.plan import by_of, stratified_of, weighting_of
+from ui.views.wording import resampled_units, survey_design
 
 Sentences = Iterator[str]
 _ALL = 500  # a methods section lists every variable
@@ -113,7 +114,16 @@ def _shape(fit: Fit, coder: Coder, cite: Citations) -> str:
 
 def _inference(study: Study, cite: Citations) -> Sentences:
     fit, spec = study.fit, study.fit.spec
-    if spec.cluster:
+    if survey := fit.sample.survey:
+        yield (
+            f"Estimates were weighted by {fit.data.label(str(spec.weights))}. The design had "
+            f"{survey_design(fit)}, taken as drawn with replacement; rows not analysed stayed in it, so that "
+            "the analysis is of a domain. Terms were tested by Wald's F."
+        )
+        if (survey.sizes == 1).any():
+            yield "A unit alone in its stratum was centred at the mean of all units."
+        errors = f"linearised standard errors {cite('survey')}"
+    elif spec.cluster:
         clusters = count(fit.sample.units, "cluster")
         source = cite("lin" if fit.supports("survival") else "cluster")
         errors = f"standard errors robust to clustering by {fit.data.label(spec.cluster)}"
@@ -160,7 +170,7 @@ def _comparison(study: Study) -> Sentences:
 
 
 def _model_bootstrap(study: Study, cite: Citations) -> Sentences:
-    units = "clusters" if study.model.cluster else "rows"
+    units = resampled_units(study.fit)
     yield (
         f"Percentile intervals for the model's estimates are from {study[inference.REPS]:,} bootstrap "
         f"resamples of {units} (seed {study[inference.SEED]}) {cite('bootstrap')}."
@@ -170,6 +180,7 @@ def _model_bootstrap(study: Study, cite: Citations) -> Sentences:
 def _predictions(study: Study, cite: Citations) -> Sentences:
     if study.fit.supports("predictions") and study.analysis.design not in CASE_CONTROL:
         weights = ", weighted by time at risk" if study.model.exposure_time else ""
+        weights += ", with their sampling weights" if study.model.weights else ""
         yield f"Adjusted predictions were averaged over the rows{weights}, with delta-method intervals."
 
 
@@ -239,7 +250,7 @@ def _mediation(study: Study, cite: Citations) -> Sentences:
     if found.reps:
         yield (
             f"Its {INTERVALS[interval_of(study)].lower()} interval is from {found.reps:,} bootstrap "
-            f"resamples of {'clusters' if study.model.cluster else 'rows'} (seed {found.seed}) "
+            f"resamples of {resampled_units(study.fit)} (seed {found.seed}) "
             f"{cite('bootstrap')}."
         )
     yield from _conditional_only(found.estimand, found.standardised, cite)
@@ -254,6 +265,7 @@ def _residuals(study: Study, cite: Citations) -> Sentences:
     checks = [
         TITLES[name].lower() + (f" {cite(sources[name])}" if name in sources else "")
         for name in residuals.check_names(study)
+        if name not in dict(study.fit.family.declines)
     ]
     yield f"The model was checked for {listing(checks)}, judging departures by their size {cite('book')}."
 

@@ -14,6 +14,8 @@ WORKS = {
     "improved finite sample properties. J Econometrics. 1985;29:305–325.",
     "cluster": "Liang KY, Zeger SL. Longitudinal data analysis using generalized linear models. Biometrika. "
     "1986;73:13–22.",
+    "survey": "Binder DA. On the variances of asymptotically normal estimators from complex surveys. "
+    "Int Stat Rev. 1983;51:279–292.",
     "lin": "Lin DY, Wei LJ. The robust inference for the Cox proportional hazards model. J Am Stat Assoc. "
     "1989;84:1074–1078.",
     "splines": "Harrell FE. Regression Modeling Strategies. 2nd ed. Springer; 2015.",

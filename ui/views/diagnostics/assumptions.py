@@ -43,7 +43,9 @@ def verdict_word(check: Check) -> str:
 
 
 def lacks_residuals(fit: Fit, check: Check) -> bool:
-    """Whether the check's plots would show only rounding."""
+    """Whether the check's plots would show only rounding, or the family declines the check."""
+    if check.name in dict(fit.family.declines):
+        return True
     return check.name not in ("collinearity", "independence") and fit.fits_exactly
 
 

@@ -108,7 +108,12 @@ def bootstrap_view(fit: Fit, followed: Comparison | None, checks: tuple[Check, .
     gradients = np.array([effect_gradient(fit, each, strict=False) for each in compared])
     draws = bootstrap.resampled_contrasts(fit, gradients, RESAMPLES, SEED)
     pairs = {
-        each: (usual, bootstrap.bootstrap_estimate(usual.estimate, values, fit.spec.confidence))
+        each: (
+            usual,
+            bootstrap.bootstrap_estimate(
+                usual.estimate, values, fit.spec.confidence, df=fit.sample.resampling_df
+            ),
+        )
         for (each, usual), values in zip(usuals.items(), draws.T, strict=True)
     }
     usual, resampled = pairs[compared[0]]

@@ -25,8 +25,8 @@ def axis(title: str) -> Axis:
     return Axis(plots.wrapped(capital(title), 42))
 
 
-def smooth(x: Floats, y: Floats, span: float, name: str = "") -> Line:
-    return Line(*lowess(x, y, span), ORANGE, name, width=3)
+def smooth(x: Floats, y: Floats, span: float, name: str = "", weights: Floats | None = None) -> Line:
+    return Line(*lowess(x, y, span, weights=weights), ORANGE, name, width=3)
 
 
 def scatter(x: Floats, y: Floats, numbers: pd.Index) -> Points:
@@ -75,7 +75,8 @@ def residuals_against(fit: Fit, column: str | None, span: float) -> Chart:
         marks += plots.joined([plots.box(v.to_numpy(), at, v.index) for at, (_, v) in enumerate(parts)])
         return Chart(_group_axis(fit, column, [name for name, _ in parts]), up, marks, height=HEIGHT)
     (x, across), y = _across(fit, column), values.to_numpy()
-    return Chart(across, up, [*marks, scatter(x, y, values.index), smooth(x, y, span)], height=HEIGHT)
+    curve = smooth(x, y, span, weights=fit.sample.weights[fit.free_rows] if fit.sample.survey else None)
+    return Chart(across, up, [*marks, scatter(x, y, values.index), curve], height=HEIGHT)
 
 
 def squared_residuals(fit: Fit, column: str | None, span: float) -> Chart:
@@ -103,7 +104,10 @@ def component_plus_residual(fit: Fit, column: str, span: float) -> Chart:
     wide = np.searchsorted(x[order], np.linspace(x.min(), x.max(), 150)).clip(max=len(x) - 1)
     drawn = order[np.union1d(spaced, wide)]
     if fit.family.outcome == "measurement":
-        points, curve = scatter(x, partial, table.index), smooth(x, partial, span, "LOWESS")
+        points, curve = (
+            scatter(x, partial, table.index),
+            smooth(x, partial, span, "LOWESS", weights if fit.sample.survey else None),
+        )
     else:
         points = group_means(x, partial, weights, int(np.clip(np.sqrt(weights.sum()) * 1.5, 6, 40)))
         curve = smooth(*rows.equal_slices(x, partial, weights, _SMOOTHED_SLICES), span, "LOWESS")

@@ -60,7 +60,7 @@ def _against_number(found: Relation) -> list[Mark]:
     moments = np.cov(x, y, ddof=0, aweights=found.weights)
     x_mean, y_mean = np.average([x, y], axis=1, weights=found.weights)
     line = y_mean + moments[0, 1] / moments[0, 0] * (ends - x_mean)
-    return [*marks, Line(ends, line, GREEN, dash="dash"), Line(*lowess(x, y), ORANGE)]
+    return [*marks, Line(ends, line, GREEN, dash="dash"), Line(*lowess(x, y, weights=found.sampling), ORANGE)]
 
 
 def _shares_against_number(found: Relation) -> list[Mark]:
@@ -70,11 +70,14 @@ def _shares_against_number(found: Relation) -> list[Mark]:
         return []
     tenth = np.searchsorted(np.quantile(x, np.arange(1, 10) / 10), x)
     sizes = np.bincount(tenth)
-    at, events = (np.bincount(tenth, each)[sizes > 0] for each in (x, y))
-    sizes = sizes[sizes > 0]
+    held = sizes > 0
+    at, events, sizes = np.bincount(tenth, x)[held], np.bincount(tenth, y)[held], sizes[held]
     hover = [f"{some:,.0f} of {rows:,}" for some, rows in zip(events, sizes, strict=True)]
-    along, smooth = lowess(x, y, at=np.linspace(at[0] / sizes[0], at[-1] / sizes[-1], 30))
-    return [Points(at / sizes, events / sizes, size=8, hover=hover), Line(along, smooth.clip(0, 1), ORANGE)]
+    along, smooth = lowess(
+        x, y, at=np.linspace(at[0] / sizes[0], at[-1] / sizes[-1], 30), weights=found.sampling
+    )
+    shares = np.bincount(tenth, y * found.weights)[held] / np.bincount(tenth, found.weights)[held]
+    return [Points(at / sizes, shares, size=8, hover=hover), Line(along, smooth.clip(0, 1), ORANGE)]
 
 
 def _against_groups(found: Relation, event: bool) -> list[Mark]:
@@ -82,12 +85,10 @@ def _against_groups(found: Relation, event: bool) -> list[Mark]:
     codes = found.x.cat.codes.to_numpy()
     for place in np.flatnonzero(np.bincount(codes)).tolist():
         y, rows = found.y[codes == place], found.x.index[codes == place]
+        centre = float(np.average(y, weights=found.weights[codes == place]))
         if event:
-            marks.append(
-                Bars([place], [y.mean()], BLUE, opacity=0.7, hover=[f"{y.sum():,.0f} of {len(y):,}"])
-            )
+            marks.append(Bars([place], [centre], BLUE, opacity=0.7, hover=[f"{y.sum():,.0f} of {len(y):,}"]))
         else:
-            centre = float(np.average(y, weights=found.weights[codes == place]))
             mean = Points([place], [centre], ORANGE, size=9, symbol="diamond", hover=[f"Mean {centre:.4g}"])
             marks += [*plots.box(y, place, rows, most=max(30, _POINTS * len(y) // len(codes))), mean]
     return marks
@@ -150,6 +151,10 @@ def candidates_view(data: Dataset, spec: ModelSpec, columns: tuple[str, ...]) ->
         captions.append("Diamonds are means.")
     if outcome.time is not None:
         captions.append("Means, straight lines and correlations weight each row by its time.")
+    if spec.weights:
+        captions.append(
+            "Shares, means, lines and correlations use the sampling weights; boxes and counts do not."
+        )
     measures = "r is Pearson's correlation; η is its counterpart for groups, and has no sign."
     text = f"Of these, {best} has the largest correlation with {name}."
     if np.isnan(ranked[0].strength):

@@ -95,14 +95,20 @@ def _amount(amount: float) -> str:
     return f"{amount:,.0f}" if amount >= 100 or amount % 1 == 0 else f"{amount:.3g}"
 
 
-def _shares(each: Characteristic, level: str) -> list[str]:
+def _amounts(each: Characteristic, table: TableOne) -> pd.DataFrame:
+    """A survey's counts are unweighted."""
+    return each.counts if table.sampling and each.counts is not None else each.summary
+
+
+def _shares(each: Characteristic, table: TableOne, level: str) -> list[str]:
+    shares = 100 * each.summary.loc[level] / each.summary.sum()
     return [
-        f"{_amount(rows)} ({numbers.percent(100 * rows / total)})" if total else numbers.NONE
-        for rows, total in zip(each.summary.loc[level], each.summary.sum(), strict=True)
+        numbers.NONE if np.isnan(share) else f"{_amount(rows)} ({numbers.percent(share)})"
+        for rows, share in zip(_amounts(each, table).loc[level], shares, strict=True)
     ]
 
 
-def _rows(data: Dataset, each: Characteristic, summary: str, unit: str) -> list[list[str]]:
+def _rows(data: Dataset, table: TableOne, each: Characteristic, summary: str, unit: str) -> list[list[str]]:
     title, levels = capital(data.title(each.column)), list(each.summary.index)
     difference = numbers.fixed(each.difference, 2)
     if not each.categorical:
@@ -111,10 +117,10 @@ def _rows(data: Dataset, each: Characteristic, summary: str, unit: str) -> list[
         rows = [[title, *_measurement(each, median), difference]]
     elif len(levels) == 2 and event_level(levels) == levels[1]:
         title += "" if levels[1].casefold() in ("yes", "true") else f" = {levels[1]}"
-        rows = [[f"{title}, {unit} (%)", *_shares(each, levels[1]), difference]]
+        rows = [[f"{title}, {unit} (%)", *_shares(each, table, levels[1]), difference]]
     else:
         rows = [[f"{title}, {unit} (%)", *[""] * len(each.missing), difference]]
-        rows += [[f"  {level}", *_shares(each, level), ""] for level in levels]
+        rows += [[f"  {level}", *_shares(each, table, level), ""] for level in levels]
     if each.missing[0]:
         rows.append(["  Missing", *(f"{number:,}" for number in each.missing), ""])
     return rows
@@ -127,7 +133,10 @@ def _values(data: Dataset, table: TableOne, names: list[str], unit: str) -> pd.D
         found: list[list[object]] = []
         for name, cells in each.summary.iterrows():
             if each.categorical:
-                found += [[name, unit, *cells], [name, "%", *(100 * cells / each.summary.sum())]]
+                found += [
+                    [name, unit, *_amounts(each, table).loc[str(name)]],
+                    [name, "%", *(100 * cells / each.summary.sum())],
+                ]
             else:
                 found.append(["", name, *cells])
         found.append(["", "rows missing", *each.missing])
@@ -149,9 +158,11 @@ def _table(data: Dataset, table: TableOne, summary: str, sample: str) -> Table:
     ]
     names = ["Total" if "All" in names else "All", *names]
     headings = [f"{name} ({unit} = {_amount(size)})" for name, size in zip(names, table.sizes, strict=True)]
-    rows = [row for each in table.characteristics for row in _rows(data, each, summary, unit)]
+    rows = [row for each in table.characteristics for row in _rows(data, table, each, summary, unit)]
     cells = pd.DataFrame(rows, columns=["Characteristic", *headings, "Standardised difference"])
     caption = [sample, *table.notes]
+    if table.sampling:
+        caption.append(f"Counts are of rows; all other figures are weighted by {table.sampling}.")
     if table.weight:
         caption.append(f"Each row is weighted by its {unit}, as in the model's rates.")
     if any(each.categorical and each.missing[0] for each in table.characteristics):
@@ -216,6 +227,7 @@ def table_one_view(
     required: tuple[str, ...],
     weight: str | None,
     exposure: tuple[Fit, Comparison] | None = None,
+    sampling: str | None = None,
 ) -> list[Block]:
     """On the rows that have every `required` column. If `by` is an `exposure` with groups, they are the
     model's, and the differences are those of its comparison."""
@@ -228,10 +240,11 @@ def table_one_view(
     keep, lost = complete_rows(data, required)
     if lost and keep.any():
         data = replace(
-            data, frame=data.frame.loc[keep, list(dict.fromkeys(filter(None, [*columns, by, weight])))]
+            data,
+            frame=data.frame.loc[keep, list(dict.fromkeys(filter(None, [*columns, by, weight, sampling])))],
         )
         sample = f"The model's {count(int(keep.sum()), 'row')}, of {len(keep):,} after preparation."
-    table = table_one(data, columns, by, weight, between)
+    table = table_one(data, columns, by, weight, between, sampling)
     sizes = table.differences.abs().dropna().sort_values(ascending=False, kind="stable")
     blocks: list[Block] = [_finding(data, table, sizes), _table(data, table, summary, sample)]
     return [*blocks, _balance(data, sizes), _HELP] if len(sizes) else blocks
@@ -253,8 +266,15 @@ def report(study: Study) -> list[Block]:
     if not columns:
         return []
     # Rows with an exposure time are often cells of a table, not people.
-    weight = model.exposure_time if model and study[WEIGHTED] else None
+    weight = model.exposure_time if model and study[WEIGHTED] and not model.weights else None
     by = table_groups(study)
-    options = (by, study[SUMMARY], required, weight, _grouped_exposure(study, by))
+    options = (
+        by,
+        study[SUMMARY],
+        required,
+        weight,
+        _grouped_exposure(study, by),
+        model.weights if model else None,
+    )
     cautions = doubt_cautions(study, (*columns, by) if by else columns)
     return [*cautions, *study.cached(table_one_view, study.data, columns, *options)]

@@ -3,7 +3,7 @@
 from engine.analysis import Setting
 from engine.explore.groups import is_categorical, summarisable
 from engine.study import Study
-from ui.views.blocks import Block
+from ui.views.blocks import Block, Note
 from ui.views.explore.distributions import distributions_view
 from ui.views.explore.relations import MOST_IN_MATRIX, candidates_view
 from ui.views.explore.table_one import analysis_columns, chosen_columns
@@ -49,11 +49,18 @@ def matrix_columns(study: Study) -> tuple[str, ...]:
     return tuple(name for name in chosen if data.kinds[name] == "numeric")[:MOST_IN_MATRIX]
 
 
+def unweighted_note(study: Study) -> list[Block]:
+    """For the plots that are there to check the values recorded."""
+    if not (study.analysis.model and study.model.weights):
+        return []
+    return [Note("This describes the rows as sampled, without weights. Table 1 describes the population.")]
+
+
 def report(study: Study) -> list[Block]:
     """Table 1 and the flow of rows have sections of their own."""
     blocks: list[Block] = []
     if columns := distribution_columns(study):
-        blocks += study.cached(distributions_view, study.data, columns)
+        blocks += [*unweighted_note(study), *study.cached(distributions_view, study.data, columns)]
     if study.analysis.model and (columns := candidate_columns(study)):
         blocks += study.cached(candidates_view, study.data, study.model, columns)
     return blocks

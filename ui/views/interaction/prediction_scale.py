@@ -102,8 +102,11 @@ class PredictionScale:
     def observed(self, rows: Mask, bins: Any) -> Floats:
         """The outcome's own mean in each bin of these rows, per unit of any exposure time."""
         response = self.fit.response
-        time = None if response.offset is None else np.exp(response.offset[rows])
+        weights = self.fit.sample.weights[rows]
+        time = weights if response.offset is None else weights * np.exp(response.offset[rows])
         with np.errstate(divide="ignore", invalid="ignore"):
-            eta = self.fit.link.linear(np.bincount(bins, response.y[rows]) / np.bincount(bins, time))
+            eta = self.fit.link.linear(
+                np.bincount(bins, weights * response.y[rows]) / np.bincount(bins, time)
+            )
             heights = self(eta)
         return np.where(np.isfinite(heights), heights, np.nan)

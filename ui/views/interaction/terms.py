@@ -155,7 +155,8 @@ def centring(question: Question, column: str, centre: float) -> list[Block]:
         rows.append((name, _with_error(old.estimate), _with_error(new.estimate), same))
     first, second = fit.log_likelihood, moved.fit.log_likelihood
     alike = math.isclose(first, second)
-    rows.append(("Log likelihood", numbers.fixed(first, 2), numbers.fixed(second, 2), alike))
+    if "log_likelihood" in fit.stats:
+        rows.append(("Log likelihood", numbers.fixed(first, 2), numbers.fixed(second, 2), alike))
     first, second = question.test.p_value, moved.test.p_value
     rows.append(("Interaction P", numbers.p_value(first), numbers.p_value(second), alike))
     cells = pd.DataFrame(

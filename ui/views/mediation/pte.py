@@ -39,6 +39,7 @@ from ui.views.mediation.resampling import (
     with_diagram_cautions,
 )
 from ui.views.plots import histogram
+from ui.views.wording import resampled_units
 
 _HELP = (
     "Three steps point to mediation: the exposure predicts the mediator; the mediator predicts the "
@@ -195,8 +196,7 @@ def _intervals(result: Mediation, interval: Interval) -> Table:
         for way, words in INTERVALS.items():
             rows[f"{capital(kind)}PTE (%), {words.lower()}"] = split.proportion.estimate(way)
         rows[capital(f"{kind}total − direct")] = split.difference.estimate(interval)
-    units = "whole clusters" if fit.spec.cluster else "rows"
-    caption = f"From {result.reps:,} resamples of {units}, seed {result.seed}. Total − direct"
+    caption = f"From {result.reps:,} resamples of {resampled_units(fit)}, seed {result.seed}. Total − direct"
     caption += " is a log ratio and" if fit.scale.ratio else ""
     caption += f" has the {INTERVALS[interval].lower()} interval."
     if standard and result.leads_marginal:

@@ -50,6 +50,9 @@ _FEATURES: dict[str, Callable[[Fit], str]] = {
 
 
 def _errors(model: ModelSpec) -> str:
+    if model.weights:
+        design = listing(filter(None, [model.sampling_strata, model.cluster]))
+        return f"weighted by {model.weights} and linearised" + (f" over {design}" if design else "")
     return f"clustered by {model.cluster}" if model.cluster else model.se
 
 
@@ -59,8 +62,8 @@ def model_words(model: ModelSpec) -> str:
     extras += [f"{level} as the reference for {column}" for column, level in model.reference]
     if model.status and model.ties != "efron":
         extras.append(f"{model.ties.capitalize()}'s method for ties")
-    if model.se != "classical":
-        extras.append(f"errors {_errors(model)}" if model.cluster else f"{model.se} errors")
+    if model.se != "classical" or model.weights:
+        extras.append(f"errors {_errors(model)}" if model.cluster or model.weights else f"{model.se} errors")
     words = f"{family_named(model.family).title} model {formula_of(model)}"
     return f"{words}, with {listing(extras)}" if extras else words
 

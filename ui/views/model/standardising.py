@@ -43,6 +43,7 @@ class Standardising:
         if not (others := covariates_of(fit, self.column)):
             return "The model adjusts for nothing else."
         over = f"all {fit.n:,} rows" if self.rows is None else averaged_over(fit, self.compared, self.rows)
+        over += ", with their sampling weights" if fit.spec.weights and self.rows is None else ""
         weights = ", weighted by time at risk" if fit.spec.exposure_time else ""
         return (
             f"Each row keeps its own {listing(map(fit.data.label, others), 6)}, and the predictions are "

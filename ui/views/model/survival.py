@@ -27,10 +27,9 @@ def curves_chart(fit: Fit, curves: Mapping[str, pd.DataFrame], title: str = "") 
         curve = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, _MOST_STEPS).astype(int))]
         time = np.r_[0, curve.index]
         value, low, high = (np.r_[1, curve[part]] for part in ("estimate", "conf_low", "conf_high"))
-        marks += [
-            Band(time, low, high, colour(place), opacity=0.13, step=True),
-            Line(time, value, colour(place), name, step=True),
-        ]
+        if curve["conf_low"].notna().any():
+            marks.append(Band(time, low, high, colour(place), opacity=0.13, step=True))
+        marks.append(Line(time, value, colour(place), name, step=True))
     assert fit.response.time is not None
     span = (0.0, 1.02 * float(fit.response.time.max()))
     x = Axis(effects.capital(fit.data.title(fit.spec.outcome.column)), range=span)
@@ -60,8 +59,10 @@ def curves(asked: Standardising) -> list[Block]:
         raise CovaryError(
             f"{variable} has {len(rows)} levels; survival curves are drawn for up to {len(PALETTE)}."
         )
+    survey, level = fit.sample.survey, fit.spec.confidence
     crude = {
-        name: kaplan_meier(time[within], event[within], fit.spec.confidence) for name, within in rows.items()
+        name: kaplan_meier(time[within], event[within], level, survey.weights[within] if survey else None)
+        for name, within in rows.items()
     }
     table = adjusted_survival(fit, variable, rows=asked.rows, at=asked.at)
     named = {value: name for name, value in groups(fit, variable).items()}
@@ -93,7 +94,8 @@ def curves(asked: Standardising) -> list[Block]:
             f"Survival by {label}",
             charts,
             f"Bands are pointwise {numbers.level(fit.spec.confidence)} intervals. "
-            f"Adjusted curves set {label} to each value in turn. {asked.method}",
+            f"Adjusted curves set {label} to each value in turn. {asked.method}"
+            + (" The observed curves are weighted too, and have no bands." if survey else ""),
         ),
         Table(
             "Numbers at risk, by time",

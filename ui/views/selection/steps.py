@@ -33,6 +33,7 @@ _MOST_MODELS = 5
 
 def selection_of(study: Study, search: Search) -> Selection:
     method, by = plan.one_of(study, plan.METHOD, plan.METHODS), plan.one_of(study, plan.BY, plan.RULES)
+    by = by if "aic" in search.fit.stats else "p_value"
     return study.cached(stepwise, search.fit, method, by, study[plan.THRESHOLD], search.forced)
 
 

@@ -118,7 +118,7 @@ def measures_of(study: Study) -> dict[MeasureName, str]:
         for name, each in MEASURES.items()
         if fit.response.event and each.scale.effect == fit.scale.effect
     ]
-    adjusted = study[ADJUST] and other_covariates(study)
+    adjusted = (study[ADJUST] and other_covariates(study)) or fit.spec.weights
     if not (own and exposure and study.cached(groups, fit, exposure)) or adjusted or fit.spec.cluster:
         return {}
     names: list[MeasureName] = ["odds_ratio"] if study.analysis.design in CASE_CONTROL else [*own, *MEASURES]

@@ -150,7 +150,14 @@ def _notes(result: Stratified, pooled: Pooled) -> list[Block]:
                 f"{_by(result)} and are in one of the groups compared."
             )
         )
-    if fit.spec.cluster is not None and fit.response.event and fit.supports("means"):
+    if fit.spec.weights:
+        blocks.append(
+            Note(
+                "Each stratum is a domain of the survey: its estimate and its size are weighted, and its "
+                "standard error uses the whole design. Mantel–Haenszel methods take no sampling weights."
+            )
+        )
+    elif fit.spec.cluster is not None and fit.response.event and fit.supports("means"):
         blocks.append(
             Note("Mantel–Haenszel methods assume independent rows, so cluster errors rule them out.")
         )
