@@ -39,7 +39,6 @@ _NO_TEST = (
 _DECLINED: dict[Topic | Assumption | Feature, str] = {
     "influence": "It does not take sampling weights.",
     "mediation": "It does not take sampling weights.",
-    "stratified": "It does not take sampling weights.",
     "information_criteria": f"{_NO_LIKELIHOOD} So there is no AIC or BIC: choose terms by their P values.",
     "instability": "A resample keeps too few units in each stratum to give the tests that selection needs.",
     "prediction_error": "Their folds and splits take the rows as independent and equally weighted.",

@@ -30,7 +30,7 @@ class Bootstrapped:
     value: float
     draws: Floats
     confidence: float
-    df: float = np.inf
+    df: float
 
     def estimate(self, interval: Interval) -> Estimate:
         if interval not in get_args(Interval):

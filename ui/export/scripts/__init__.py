@@ -25,7 +25,11 @@ def script(study: Study, ending: Ending, file: DataFile) -> str:
     jinja, plan, template = environment(ending), plan_of(study), f"script.{ending}.jinja"
     if plan.fit:
         family = plan.fit.family
-        if (own := f"families/{family.name}.{ending}.jinja") in jinja.list_templates():
+        whole = plan.fit.data.unfiltered
+        if plan.fit.spec.weights and whole is not None and whole.reshaped != plan.fit.data.reshaped:
+            reason = "The model: Covary has no code for a survey that is reshaped after rows are left out."
+            plan = Plan(plan.trace, left_out=(reason,))
+        elif (own := f"families/{family.name}.{ending}.jinja") in jinja.list_templates():
             template = own
         else:
             reason = f"The model: Covary has no {_LANGUAGES[ending]} code for {family.a_model}."

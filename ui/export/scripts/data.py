@@ -49,6 +49,9 @@ class Data:
                 Step("Give each person counted a row.", None, None, counts=plan.fit.spec.counts)
             )
             self.steps += [_step(stage, people.before(place)) for place, stage in enumerate(people.stages)]
+        # A survey's design is read before any row is left out.
+        filters = (at for at, stage in enumerate(trace.stages) if stage.removed)
+        self.first_filter = next(filters, None)
         changes = [(step.column, step.value) for step in self.steps if step.value]
         touched = {name for column, value in changes for name in (column, *columns_in(value))}
         reshapings = [step.reshaping.step for step in self.steps if step.reshaping]

@@ -56,6 +56,7 @@ class Model:
     def description(self) -> str:
         fit = self.fit
         errors = _ERRORS.get(fit.spec.se, f"robust ({fit.spec.se})")
+        errors = "linearised" if fit.spec.weights else errors
         said = f"This is {fit.family.a_model} with {errors} standard errors."
         if limits := [f"{limit.variable.column} = {limit.level}" for limit in fit.infinite_levels]:
             said += f" The outcome never varies where {listing(limits, word='or')}, so the coefficient there "

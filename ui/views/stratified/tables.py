@@ -87,7 +87,8 @@ def stratum_table(result: Stratified, pooled: Pooled) -> Table:
         others = [c for c in result.strata.sample.spec.predictors if c != compared.column]
         others += [c for c in result.fit.spec.strata if c not in (*others, *result.plan.by)]
         adjusted = f", adjusted for {listing(map(result.fit.data.label, others))}" if others else ""
-        caption = f"Sizes are {_size_name(result).lower()}. Each stratum has its own "
+        weighted = ", with sampling weights scaled to a mean of 1" if result.fit.spec.weights else ""
+        caption = f"Sizes are {_size_name(result).lower()}{weighted}. Each stratum has its own "
         caption += f"{result.fit.family.title} model{adjusted}."
     cells[_heading(result)] = [written(each, result.strata.scale.ratio) for each in limits.to_numpy()]
     if result.tables and result.plan.measure == "odds_ratio":

@@ -1,0 +1,49 @@
+"""A survey's scripts give the app's numbers."""
+
+import numpy as np
+import pytest
+
+import engine as cv
+from engine.data.dataset import as_dataset
+from tests.export.running import runner
+from tests.model.test_survey import DESIGNS, FRAME, KEEP, fitted
+from ui.views.confounding.change_in_estimate import change_of
+from ui.views.mediation.pte import mediation_of
+
+
+def study_of(kind, terms, design):
+    model = fitted(kind, terms, design=DESIGNS[design]).spec
+    recipe = (KEEP,) if "domain" in design else ()
+    analysis = cv.Analysis(recipe=recipe, model=model, exposure="a", mediators=("m",), design="survey")
+    return cv.Study(as_dataset(FRAME), analysis)
+
+
+STUDIES = {
+    "linear": study_of("linear", "a * x + g", "weights"),
+    "logistic": study_of("logistic", "a * x + g", "domain"),
+    "poisson": study_of("poisson", "a * x", "rows_domain"),
+    "negative_binomial": study_of("negative_binomial", "a + x", "full"),
+    "cox": study_of("cox", "a + x", "domain"),
+    "ordinal": study_of("ordinal", "a + g", "domain"),
+}
+
+
+@pytest.fixture(scope="module", params=["R", "py"])
+def run(request, tmp_path_factory):
+    return runner(tmp_path_factory.mktemp("survey"), STUDIES, request.param)
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_script_gives_the_apps_numbers(name, run):
+    study, made = STUDIES[name], run(name)
+    columns = ["estimate", "std_error", "conf_low"]
+    expected = study.fit.coefficients[columns].to_numpy()
+    assert made["coefficient_table"][columns].to_numpy(float) == pytest.approx(expected, abs=2e-5)
+    adjusted = cv.exposure_effect(study.fit, "a")
+    found = made["exposure_table"].loc["adjusted", columns].to_numpy(float)
+    assert found == pytest.approx([adjusted.estimate, adjusted.std_error, adjusted.conf_low], abs=2e-5)
+    split = mediation_of(study, bootstrap=False).coefficients
+    assert made["pte_table"].loc["coefficients", "direct"] == pytest.approx(split.direct.estimate, abs=2e-5)
+    if name != "cox":  # whose marginal estimates the scripts leave out
+        crude = next(change_of(study).judged.effects([()])).value()
+        assert np.ravel(made["overall_change"]["crude"])[0] == pytest.approx(crude, abs=2e-5)
