@@ -24,29 +24,27 @@ _OCCASION = re.compile(r"(visit|time(point)?|week|day|month|period|wave|occasion
 _CALENDAR = re.compile(r".*\b(year|yr|date|age|dose|conc)\b.*")
 _SITE = re.compile(r".*\b(site|cent(er|re)|clinic|hospital|practice|village)( ?(id|no|nr|num|number|code))?")
 _COUNT = re.compile(
-    r"n|fr|freq|frequency|counts?|number|(n|no|num|number) (of )?(people|persons|subjects|patients)"
+    r"n|f|fr|freq|frequency|counts?|number|(n|no|num|number) (of )?(people|persons|subjects|patients)"
 )
-_TRIALS = re.compile(
-    r"n|m|total|trials|size|(n ?|number )(total|trials|tested|treated|examined)|tested|examined"
-)
+_TRIALS = re.compile(r"n|trials|(n ?|number )(total|trials|tested|treated|examined)|tested|examined")
+_ANY_TOTAL = re.compile(r"m|total|size")
 _NON_EVENTS = re.compile(r"(n ?)?(controls|alive|survived|survivors|failures|non ?(events|cases)|negatives?)")
 _WEIGHT = re.compile(
-    r".*\b(sampl\w*|survey|svy|final|design|probability|analysis|interview|exam|post ?strat\w*)"
-    r" ?(weight|wg?t)s?\b.*"
-    r"|wt ?(mec|int|saf|dr|ss|fa)\w*( \w+)*|pw|(p|per|fin|hh|llcp|samp|asec) ?(weight|wg?t)( ?\d+ ?f?)?"
+    r".*\b(sampling|survey|svy|design|probability|post ?strat\w*) ?(weight|wg?t)s?\b.*"
+    r"|wt ?(mec|int|saf|dr|ss|fa)\w*( \w+)*|pw|(p|per|hh|llcp|samp|asec) ?(weight|wg?t)( ?\d+ ?f?)?"
 )
-_ANY_WEIGHT = re.compile(r"(weight|wg?t)s?")
+_ANY_WEIGHT = re.compile(r"((sample|final|fin|exam|interview|analysis|person) ?)?(weight|wg?t)s?")
 _UNIT = re.compile(r".*psu\b.*|.*\bsampling units?\b.*")
 _STRATA = re.compile(r"(sdmv|v|sampling |survey |p)?stra(t|ta|tum)?|ststr")
 
 
-def named(data: Dataset, pattern: re.Pattern[str], *, labels: bool = True) -> list[str]:
+def named(data: Dataset, pattern: re.Pattern[str]) -> list[str]:
     """The columns whose name, or label, is wholly of this pattern."""
     return [
         column
         for column in data.kinds
-        if pattern.fullmatch(words_of(column).strip())
-        or (labels and column in data.labels and pattern.fullmatch(words_of(data.label(column)).strip()))
+        if pattern.fullmatch(words_of(column))
+        or (column in data.labels and pattern.fullmatch(words_of(data.label(column))))
     ]
 
 
@@ -112,9 +110,11 @@ class Trials:
 
 def trials(data: Dataset, outcome: str) -> Trials | None:
     """The trials that an outcome counts the events among, or is a share of."""
+    # Among many columns, a total or a size is more often that of a score or a tumour.
+    sizes = named(data, _TRIALS) + (named(data, _ANY_TOTAL) if len(data.kinds) <= 5 else [])
     totals, others = (
-        [name for name in named(data, pattern) if name != outcome and are_counts(data, name)]
-        for pattern in (_TRIALS, _NON_EVENTS)
+        [name for name in names if outcome not in sizes and name != outcome and are_counts(data, name)]
+        for names in (sizes, named(data, _NON_EVENTS))
     )
     if not (totals or others) or data.kinds[outcome] != "numeric" or data[outcome].nunique() < 3:
         return None
@@ -177,10 +177,10 @@ def repeating(data: Dataset, rows: Mask) -> list[People]:
     """
     occasions, sites = named(data, _OCCASION), named(data, _SITE)
     found = [People(data, name) for name in data.kinds if name not in sites and identifies(data, name)]
-    if not found and (occasions := [name for name in occasions if _levels(data, name) > 1]):
-        times = {*sites, *named(data, _OCCASION), *named(data, _CALENDAR)}
-        found = [People(data, name) for name in data.kinds if name not in times]
-        found = [each for each in found if any(_is_followed(each, time) for time in occasions)]
+    if times := [name for name in occasions if _levels(data, name) > 1]:
+        known = {*sites, *occasions, *named(data, _CALENDAR), *(each.column for each in found)}
+        others = (People(data, name) for name in data.kinds if name not in known)
+        found += [each for each in others if any(_is_followed(each, time) for time in times)]
 
     def repeats(people: People) -> bool:
         sizes = people.rows_each(rows)
@@ -192,6 +192,9 @@ def repeating(data: Dataset, rows: Mask) -> list[People]:
 def _is_followed(people: People, time: str) -> bool:
     """Whether each of many values has most of the occasions, and none twice."""
     frame = people.data.frame
+    glance = frame.iloc[:_GLANCE]
+    if glance.duplicated([people.column, time]).any():
+        return False
     is_full = len(frame) > 0.6 * people.size * frame[time].nunique()
     return people.size >= FEWEST_SETS and is_full and not frame.duplicated([people.column, time]).any()
 
