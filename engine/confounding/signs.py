@@ -72,7 +72,7 @@ def _association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) -> tup
         frame = frame.join(whole.frame.iloc[np.flatnonzero(rows)].reset_index()).set_index("row")
         spec = replace(spec, se="cluster", cluster="unit", weights="weight", sampling_strata="stratum")
     elif clusters is not None:
-        frame["cluster"], spec = clusters[rows], replace(spec, cluster="cluster")
+        frame["cluster"], spec = clusters[rows], replace(spec, se="cluster", cluster="cluster")
     try:
         model = fit_model(replace(as_dataset(frame.assign(exposure=exposure)), unfiltered=whole), spec)
     except CovaryError:

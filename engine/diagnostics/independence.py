@@ -19,7 +19,7 @@ def repeats(fit: Fit, column: str) -> tuple[int, int, int]:
 
 def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
     """`shared_by` is a column that, as the user knows, names the person or site that rows share."""
-    cluster, coders = fit.spec.cluster, fit.layout.coders
+    cluster, coders = fit.sample.cluster, fit.layout.coders
     outcomes = {fit.spec.outcome.column, fit.spec.status}
     modelled = {*fit.spec.strata, *(v.column for v in fit.spec.variables if coders[v].levels)}
     identifiers = [name for name in fit.data.columns() if name not in outcomes and identifies(fit.data, name)]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Mask
+from ..errors import CovaryError
 from ..inference.comparison import check_predictor, groups
 from ..inference.contrasts import coefficient_place
 from ..model.fit import Fit
@@ -35,7 +36,9 @@ def standardised_residuals(fit: Fit) -> pd.Series:
     """A linear model's e / (σ√(1 − h)), as R's `rstandard`, without the rows that have a leverage of 1."""
     room = 1 - fit.leverage
     kept = room > 1e-9
-    return pd.Series(fit.residuals[kept] / np.sqrt(fit.residual_variance * room[kept]), fit.rows[kept])
+    return pd.Series(
+        fit.pearson_residuals[kept] / np.sqrt(fit.residual_variance * room[kept]), fit.rows[kept]
+    )
 
 
 def residual_table(fit: Fit) -> pd.DataFrame:
@@ -84,6 +87,11 @@ def partial_residuals(fit: Fit, column: str) -> pd.DataFrame:
 def added_variable(fit: Fit, coefficient: str) -> pd.DataFrame:
     """By row: a coefficient's column (`predictor`) and the `outcome`, each less what the other columns
     explain. Their slope is the coefficient. Outside linear models both are weighted (Wang 1985)."""
+    if fit.family.correlated:
+        raise CovaryError(
+            f"Added-variable plots are not available for {fit.family.a_model}: their slope is the coefficient "
+            "only if rows are independent. Use the component-plus-residual plots."
+        )
     gradient = fit.coefficient_gradients[coefficient_place(fit, coefficient)]
     direction = fit.bread @ gradient
     apart = fit.jacobian @ direction / (gradient @ direction)

@@ -42,7 +42,7 @@ class ScoreTests:
 
     @cached_property
     def _residuals(self) -> Floats:
-        return self.fit.response.weighted(self.fit.residuals)
+        return self.fit.row_scores
 
     @cached_property
     def _score(self) -> Floats:
@@ -82,7 +82,7 @@ class ScoreTests:
                 if fit.sample.survey
                 else special.chdtrc(df, statistic)
             )
-        if fit.supports("sums_of_squares"):
+        if fit.family.outcome == "measurement":
             left = max(fit.residual_variance * fit.df_residual - gain, 1e-15 * gain)
             return special.fdtrc(df, spare, gain / df / (left / spare))
         few = self._weights.sum() < _AMPLE_INFORMATION and not fit.profile  # a penalty grows with the columns

@@ -49,7 +49,7 @@ def plotted_outcome(data: Dataset, spec: ModelSpec) -> Outcome:
     alone = replace(spec, terms=(), intercept=True, reference=(), sum_coded=())
     if not spec.weights:
         alone = replace(alone, se="classical", cluster=None)
-    null = fit_model(data, alone)
+    null = fit_model(data, replace(alone, correlation="independence", random_group=None, random_slope=None))
     response = null.response
     if response.event and (response.time is not None or response.offset is not None):
         return Outcome(pd.Series(null.residuals, null.rows), "excess", null)

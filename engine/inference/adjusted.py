@@ -122,7 +122,7 @@ def adjusted_means(
         table["conf_low"], table["conf_high"] = survival_limits(
             means.values, errors, fit.spec.confidence, fit.df
         )
-    elif fit.family.bounds:
+    elif fit.family.outcome != "measurement":
         table["conf_low"] = table["conf_low"].clip(lower=0)
         table["conf_high"] = table["conf_high"].clip(upper=1 if fit.scale.mean == "risk" else None)
     return on_outcome_scale(fit, table)

@@ -92,6 +92,9 @@ def _obstacle(one: Fit, other: Fit) -> str | None:
         return "They have different sampling weights or strata, so their fit cannot be compared."
     if one.spec.weights and (one.family is not other.family or one.spec.cluster != other.spec.cluster):
         return "With sampling weights, only models of one family and with the same units can be compared."
+    designs = {(f.family.name, f.sample.cluster, f.spec.random_slope) for f in (one, other)}
+    if len(designs) > 1 and (one.family.correlated or other.family.correlated):
+        return "They allow for repeated rows in different ways, so compare their estimates, not their fit."
     if one.spec.firth != other.spec.firth:
         return "Only one has Firth's penalty, so their likelihoods cannot be compared."
     if set(one.spec.strata) != set(other.spec.strata):
@@ -192,7 +195,7 @@ def nonlinearity_test(fit: Fit, column: str) -> JointTest:
         raise CovaryError(f"{column} does not enter as a polynomial or a spline.", column=column)
     line = Variable(column, variable.shapes[:-1]) if coder.expansion else variable
     straight = fit.spec.reshaping(line)
-    if not fit.spec.weights:  # its errors are not read, and could be refused
+    if not (fit.spec.weights or fit.family.correlated):  # its errors are not read, and could be refused
         straight = replace(straight, se="classical", cluster=None)
     test = nested_test(fit_alike(fit, straight), fit)
     if test is None:

@@ -31,7 +31,9 @@ def contrasts(fit: Fit, gradients: Floats, index: Any = None, values: Any = None
     if values is None:
         return fit.linear_estimates(gradients, index)
     errors = fit.standard_errors(gradients)
-    return estimate_table(np.asarray(values, float), errors, fit.spec.confidence, fit.df, index)
+    return estimate_table(
+        np.asarray(values, float), errors, fit.spec.confidence, fit.df_for(gradients), index
+    )
 
 
 def contrast(fit: Fit, gradient: Floats, value: float | None = None) -> Estimate:
@@ -39,7 +41,9 @@ def contrast(fit: Fit, gradient: Floats, value: float | None = None) -> Estimate
     if fit.profile and value is None:
         return Estimate.of(fit.linear_estimates(gradient[None]).iloc[0])
     value = float(gradient @ fit.parameters) if value is None else value
-    return estimate_from(value, float(fit.standard_errors(gradient)), fit.spec.confidence, fit.df)
+    return estimate_from(
+        value, float(fit.standard_errors(gradient)), fit.spec.confidence, fit.df_for(gradient)
+    )
 
 
 def coefficient_place(fit: Fit, name: str) -> int:
@@ -73,12 +77,13 @@ def null_distance(fit: Fit, constraints: Floats) -> float:
     return float(((vectors.T @ directions @ fit.parameters) ** 2 / values).sum())
 
 
-def joint_result(fit: Fit, chi_square: float, df: int) -> JointTest:
-    """The test that suits the fit: F where single tests are t, otherwise χ²."""
+def joint_result(fit: Fit, chi_square: float, df: int, tested: Floats | None = None) -> JointTest:
+    """The test that suits the fit: F where single tests are t, otherwise χ². `tested` are its gradients."""
     chi_square = max(chi_square, 0.0) if df else np.nan
     if fit.family.reference == "t":
         f = chi_square / max(df, 1)
-        return JointTest(f, df, fit.df, float(special.fdtrc(df, fit.df, f)), "Wald F" if fit.robust else "F")
+        left = fit.df if tested is None or not len(tested) else np.min(fit.df_for(tested)).item()
+        return JointTest(f, df, left, float(special.fdtrc(df, left, f)), "Wald F" if fit.robust else "F")
     method = "Wald χ²" if fit.robust else "likelihood ratio χ²"
     method = f"penalised {method}" if fit.profile else method
     return JointTest(chi_square, df, np.inf, float(special.chdtrc(df, chi_square)), method)
@@ -87,11 +92,11 @@ def joint_result(fit: Fit, chi_square: float, df: int) -> JointTest:
 def wald_test(fit: Fit, constraints: Floats) -> JointTest:
     """Test that independent gradients are all zero: along the fit's profile, if it has one."""
     result = joint_result if fit.profile else wald_result
-    return result(fit, null_distance(fit, constraints), len(constraints))
+    return result(fit, null_distance(fit, constraints), len(constraints), constraints)
 
 
-def wald_result(fit: Fit, chi_square: float, df: int) -> JointTest:
-    test = joint_result(fit, chi_square, df)
+def wald_result(fit: Fit, chi_square: float, df: int, tested: Floats | None = None) -> JointTest:
+    test = joint_result(fit, chi_square, df, tested)
     return test if fit.family.reference == "t" else replace(test, method="Wald χ²")
 
 

@@ -73,7 +73,7 @@ def predict(
         value, low, high = fit.link.mean(linear)
         return Prediction(value, low, high, notes=notes)
     margin = critical_value(fit.spec.confidence, fit.df) * np.sqrt(
-        table["std_error"] ** 2 + fit.residual_variance
+        table["std_error"] ** 2 + fit.variance_about(settled)
     )
     table = on_outcome_scale(
         fit, table.assign(pred_low=table["estimate"] - margin, pred_high=table["estimate"] + margin)

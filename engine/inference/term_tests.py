@@ -31,10 +31,14 @@ def nested_tests(
     else:
         measured = [(null_distance(fit, rows), len(rows)) for rows in map(fit.constraints, subsets)]
     distance = dict(zip(subsets, measured, strict=True))
-    return [
-        joint_result(fit, distance[small][0] - distance[large][0], distance[small][1] - distance[large][1])
-        for small, large in pairs
-    ]
+
+    def test(small: Terms, large: Terms) -> JointTest:
+        (far, lost), (near, also_lost) = distance[small], distance[large]
+        untested = (term for term in fit.spec.terms if term in small or term not in large)
+        tested = fit.constraints(untested) if fit.family.correlated else None
+        return joint_result(fit, far - near, lost - also_lost, tested)
+
+    return [test(small, large) for small, large in pairs]
 
 
 def terms_named(fit: Fit, names: Iterable[str | Term]) -> Terms:

@@ -213,7 +213,7 @@ class Modification:
         covariance = slopes @ self.fit.covariance @ slopes.T
         regular = len(gaps) and np.linalg.matrix_rank(covariance, hermitian=True) == len(gaps)
         chi_square = float(gaps @ np.linalg.solve(covariance, gaps)) if regular else np.nan
-        return wald_result(self.fit, chi_square, len(gaps))
+        return wald_result(self.fit, chi_square, len(gaps), slopes)
 
     def _outside(self, values: Mapping[str, Value]) -> list[str]:
         if not overlap_rows(self.fit, self.compared, [self.modifier]).any():

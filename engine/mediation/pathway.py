@@ -65,8 +65,8 @@ def mediator_model(
         family="logistic" if grouped else "linear",
         event=(plain(compared.high),) if grouped else (),
         reference=spec.reference,
-        se=spec.se,
-        cluster=spec.cluster,
+        se="cluster" if spec.random_group else spec.se,
+        cluster=spec.cluster or spec.random_group,
         confidence=spec.confidence,
     ).with_terms([*spec.removing(*mediators).terms, *strata])
     excluded = sample.excluded if among is None else (*sample.excluded, *full.rows[~among].tolist())

@@ -41,23 +41,29 @@ class Estimate:
 COLUMNS = [field.name for field in fields(Estimate)]
 
 
-def critical_value(confidence: float, df: float = np.inf) -> float:
+def _critical_values(confidence: float, df: Floats | float) -> Floats:
     tail = (1 + confidence) / 2
-    return float(special.ndtri(tail) if np.isinf(df) else special.stdtrit(df, tail))
+    return special.ndtri(tail) if np.isinf(df).all() else special.stdtrit(df, tail)
 
 
-def _inference(values: Any, errors: Any, confidence: float, df: float) -> Floats:
+def critical_value(confidence: float, df: float = np.inf) -> float:
+    return float(_critical_values(confidence, df))
+
+
+def _inference(values: Any, errors: Any, confidence: float, df: Floats | float) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = np.divide(values, errors)
-    tail = special.ndtr(-np.abs(statistic)) if np.isinf(df) else special.stdtr(df, -np.abs(statistic))
-    margin = critical_value(confidence, df) * errors
+    tail = special.ndtr(-np.abs(statistic)) if np.isinf(df).all() else special.stdtr(df, -np.abs(statistic))
+    margin = _critical_values(confidence, df) * errors
     return np.column_stack([values, errors, statistic, 2 * tail, values - margin, values + margin])
 
 
-def estimate_table(values: Any, errors: Any, confidence: float, df: float, index: Any = None) -> pd.DataFrame:
+def estimate_table(
+    values: Any, errors: Any, confidence: float, df: Floats | float, index: Any = None
+) -> pd.DataFrame:
     """Wald tests and intervals from estimates and their standard errors."""
     return pd.DataFrame(_inference(values, errors, confidence, df), index=index, columns=COLUMNS)
 
 
-def estimate_from(value: float, error: float, confidence: float, df: float = np.inf) -> Estimate:
+def estimate_from(value: float, error: float, confidence: float, df: Floats | float = np.inf) -> Estimate:
     return Estimate(*_inference(value, error, confidence, df)[0].tolist())

@@ -123,6 +123,7 @@ class Family:
     # For a variant: the family that a specification names, and the part whose presence chooses this one.
     variant_of: tuple[str, Part] | None = None
     declines: tuple[tuple[Topic | Assumption | Feature, str], ...] = ()  # each with the reason
+    correlated: bool = False  # whether it models how a person's rows are related, as `likelihood` does not
     reads_event: Callable[[ModelSpec, Dataset], bool] = lambda spec, data: False
 
     @property

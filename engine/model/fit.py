@@ -37,7 +37,7 @@ PER_PARAMETER = 10
 FEWEST_CLUSTERS = 3
 LARGE = 200_000  # elements from which work on the matrix outweighs the cost of Python
 ALONE = 1 - 1e-9  # a leverage of 1, but for rounding
-_FEW_CLUSTERS = 30
+FEW_CLUSTERS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -271,7 +271,7 @@ class Fit:
     def linear_estimates(self, gradients: Floats, index: Any = None) -> pd.DataFrame:
         """A table of linear combinations. From a profile, `statistic` is the signed root of the χ²."""
         values, errors = gradients @ self.parameters, self.standard_errors(gradients)
-        table = estimate_table(values, errors, self.spec.confidence, self.df, index)
+        table = estimate_table(values, errors, self.spec.confidence, self.df_for(gradients), index)
         if self.profile:
             table.iloc[:, 2:] = self.profile.inference(gradients, self.spec.confidence)
         return table
@@ -309,6 +309,14 @@ class Fit:
         if self.family.reference == "z":
             return np.inf
         return self.df_residual if self.spec.cluster is None else self.sample.units - 1
+
+    def df_for(self, gradients: Floats) -> Floats | float:
+        """Those of each estimate, where they differ. `df` is then the fewest."""
+        return self.df
+
+    def variance_about(self, values: Mapping[str, object]) -> float:
+        """The variance of a new measurement about its prediction, at these values of the predictors."""
+        return self.residual_variance
 
     @property
     def residual_variance(self) -> float:
@@ -404,6 +412,11 @@ class Fit:
     def residuals(self) -> Floats:
         """Scores on the linear scale: y − μ for canonical links, martingale residuals for Cox."""
         return self.likelihood.residuals(self.parameters)
+
+    @property
+    def row_scores(self) -> Floats:
+        """The derivative of what is maximised in each row's linear predictor."""
+        return self.response.weighted(self.residuals)
 
     @property
     def row_weights(self) -> Floats:
@@ -561,10 +574,10 @@ class Fit:
         yield from self._cluster_notes()
 
     def _cluster_notes(self) -> Iterator[str]:
-        if self.spec.cluster is not None and self.sample.units < _FEW_CLUSTERS:
+        if self.spec.cluster is not None and self.sample.units < FEW_CLUSTERS:
             yield (
                 f"{self.spec.cluster} has only {self.sample.units} clusters. With fewer than "
-                f"{_FEW_CLUSTERS}, cluster errors tend to be too small."
+                f"{FEW_CLUSTERS}, cluster errors tend to be too small."
             )
 
     @cached_property

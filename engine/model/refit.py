@@ -1,6 +1,7 @@
 """The one way to refit a model many times: on its own matrix, so that knots, centres and levels stay."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from scipy import linalg
 
 from .. import progress
 from ..arrays import CACHED, Floats, Ints, Mask
+from ..errors import CovaryError
 from .design import Design
 from .fit import LARGE, Fit
 from .gram import weighted_gram
@@ -51,6 +53,7 @@ class Refits:
             return model.parameters[None]
         if (key := (model.design, model.space.terms)) not in self._found:
             solve = self._by_sums if model.likelihood.quadratic else _reweighted
+            solve = _one_by_one if model.family.correlated else solve
             self._found[key] = solve(model, np.asarray(self.weights, float))
         return self._found[key]
 
@@ -82,13 +85,14 @@ class Refits:
             progress.report(first / len(subsets))
             spaces = [subspace(fit.design, terms) for terms in subsets[first : first + size]]
             alike = [s for s in spaces if s.terms != fit.space.terms and s.limits == fit.space.limits]
-            alike = alike if fit.likelihood.nests else []
+            alike = alike if fit.likelihood.nests and not fit.family.correlated else []
             found = {fit.space.terms: fit} | (_from_parent(fit, alike, hold_dispersion) if alike else {})
             for space in spaces:
                 yield found.get(space.terms) or _afresh(fit, space, hold_dispersion)
 
     def with_columns(self, terms: Iterable[Term] | None = None) -> "Extension":
         """For refits with all terms, or some, and columns that the design lacks."""
+        self.fit.family.admit("predictor_powers")
         return Extension(self.fit, self.fit.directions(terms))
 
     # For searches, which try many subsets of the terms under one weighting at a time.
@@ -131,6 +135,7 @@ class Refits:
 
     @cached_property
     def _blocks(self) -> Blocks:
+        self.fit.family.admit("selection")
         return Blocks(self.fit, Refits(self.fit).model)
 
     @cached_property
@@ -159,12 +164,22 @@ def _from_parent(fit: Fit, spaces: Sequence[Subspace], hold: bool) -> dict[tuple
 
 def _afresh(fit: Fit, space: Subspace, hold: bool) -> Fit:
     likelihood = likelihood_of(fit.design, space, fit.dispersion, reduced=True)
-    if likelihood.nests:
+    if likelihood.nests and not fit.family.correlated:
         solution = maximise(likelihood, likelihood.start()[None], retune=not hold)
     else:
         solution = fit.maximum(likelihood, None)
     parameters, dispersion = estimates(fit.design, space, solution)
     return replace(fit, space=space, parameters=parameters, dispersion=dispersion)
+
+
+def _one_by_one(fit: Fit, weights: Floats) -> Floats:
+    """Where rows are correlated, only the family's own `maximum` knows it."""
+    found = np.full((len(weights), len(fit.parameters)), np.nan)
+    for place, row in enumerate(weights):
+        with suppress(CovaryError):
+            if (solution := fit.maximum(fit.reduced_likelihood.weighted(row[None]), None)).ok[0]:
+                found[place] = fit.space.basis @ solution.working[0]
+    return found
 
 
 def _setting(fit: Fit) -> tuple[Likelihood, Floats, Floats | None]:

@@ -67,7 +67,8 @@ class Sample:
         frame = data.frame[columns] if keep.all() else data.frame[columns].take(np.flatnonzero(keep))
         survey = Survey.of(data, spec, keep, data.frame.index.isin(excluded)) if spec.weights else None
         sets = spec.strata if spec.family == "logistic" else ()
-        return cls(data, frame, lost, required, excluded, spec.cluster, spec.exposure_time, survey, sets)
+        cluster = spec.cluster or spec.random_group
+        return cls(data, frame, lost, required, excluded, cluster, spec.exposure_time, survey, sets)
 
     @property
     def n(self) -> int:

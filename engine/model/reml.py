@@ -1,0 +1,116 @@
+"""Restricted maximum likelihood for a random intercept, with or without one correlated slope.
+
+A person's rows have the covariance σ²(I + ZΨZᵀ). Given Ψ, the coefficients and σ² have closed forms, which
+need only each person's S = ZᵀZ and C = Zᵀ[X y]. So the search is over the Cholesky factor of Ψ alone, and
+never reads the rows again. Arrays by person hold the people along their last axis.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import progress
+from ..arrays import Floats
+from .grouped import People
+
+_MOST_STEPS = 100
+_NUDGE = 1e-6
+_LAST_GAIN = 1e-11  # in deviance, so the last step is a few millionths of a standard error
+
+
+class Point(NamedTuple):
+    """`relative` is Ψ, and `shrinkage` each person's Ψ(I + SΨ)⁻¹, which turns Zᵀe into their effects."""
+
+    deviance: float
+    gradient: Floats
+    coefficients: Floats
+    variance: float
+    relative: Floats
+    shrinkage: Floats
+
+
+def effect_columns(rows: int, slope: Floats | None) -> Floats:
+    """Z, (effects, rows). The slope's column is standardised, which changes nothing but the meaning of Ψ."""
+    return np.array([np.ones(rows), *([] if slope is None else [(slope - slope.mean()) / slope.std()])])
+
+
+def _inverted(blocks: Floats) -> tuple[Floats, Floats]:
+    """Inverses and determinants of 1 × 1 or 2 × 2 matrices."""
+    if len(blocks) == 1:
+        return 1 / blocks, blocks[0, 0]
+    (a, b), (c, d) = blocks
+    determinants = a * d - b * c
+    return np.array([[d, -b], [-c, a]]) / determinants, determinants
+
+
+@dataclass(frozen=True, eq=False)
+class Reml:
+    """The sums are of y less its least-squares fit, `plain`, which keeps their digits."""
+
+    plain: Floats
+    total: Floats
+    squares: Floats
+    crossed: Floats
+    copies: Floats
+    df: float
+
+    @classmethod
+    def of(cls, matrix: Floats, y: Floats, effects: Floats, people: People, copies: Floats) -> "Reml":
+        plain = y @ matrix / len(y)  # the columns are orthogonal, with a mean square of 1
+        both, weights = np.column_stack([matrix, y - matrix @ plain]), copies[people.codes]
+        squares, crossed = (
+            np.array([people.sums(part * z[:, None]).T for z in effects]) for part in (effects.T, both)
+        )
+        return cls(plain, (both.T * weights) @ both, squares, crossed, copies, weights.sum() - len(plain))
+
+    def at(self, entries: Floats) -> Point:
+        """Minus twice the restricted log-likelihood, up to a constant, at the factor's lower triangle."""
+        size, copies = len(self.squares), self.copies
+        lower = np.tri(size, dtype=bool)
+        factor = np.zeros((size, size))
+        factor[lower] = entries
+        relative = factor @ factor.T
+        damping, determinants = _inverted(np.eye(size)[:, :, None] + relative @ self.squares)
+        shrinkage = np.einsum("ab,bcg->acg", relative, damping)
+        shrunk = np.einsum("abg,bjg->ajg", shrinkage * copies, self.crossed)
+        sums = self.total - (self.crossed @ shrunk.swapaxes(1, 2)).sum(axis=0)
+        root = np.linalg.cholesky(sums)
+        whiten, pivots = np.linalg.inv(root), root.diagonal()
+        deviance = copies @ np.log(determinants) + 2 * (
+            np.log(pivots[:-1]).sum() + self.df * np.log(pivots[-1])
+        )
+        coefficients = self.plain - whiten[-1, :-1] * pivots[-1]
+        # The derivative in Ψ is Σ ZᵀV⁻¹Z − ZᵀV⁻¹X(XᵀV⁻¹X)⁻¹XᵀV⁻¹Z − ZᵀV⁻¹eeᵀV⁻¹Z/σ².
+        whiten[-1] *= np.sqrt(self.df)
+        pulls = (whiten @ np.einsum("abg,bjg->ajg", damping * np.sqrt(copies), self.crossed)).reshape(
+            size, -1
+        )
+        slope = np.einsum("abg,bcg->ac", damping * copies, self.squares) - pulls @ pulls.T
+        variance = pivots[-1] ** 2 / self.df
+        return Point(deviance, (2 * slope @ factor)[lower], coefficients, variance, relative, shrinkage)
+
+    def maximum(self) -> Point | None:
+        """By Newton's method, with the curvature from differences of the gradient and made positive."""
+        size = len(self.squares)
+        entries = np.eye(size)[np.tri(size, dtype=bool)]
+        try:
+            here = self.at(entries)
+            for _ in range(_MOST_STEPS):
+                progress.pulse()
+                reach = max(np.abs(entries).max(), 0.5)
+                nudges = _NUDGE * reach * np.eye(len(entries))
+                bend = np.array([self.at(entries + nudge).gradient - here.gradient for nudge in nudges])
+                values, vectors = np.linalg.eigh((bend + bend.T) / (2 * _NUDGE * reach))
+                step = -vectors @ (here.gradient @ vectors / np.maximum(np.abs(values), 1e-7 / reach**2))
+                if -step @ here.gradient < _LAST_GAIN:
+                    return self.at(entries + step)
+                # Short of the whole way, so as not to land on a zero variance, where every gradient is zero.
+                step *= min(1, 0.7 * reach / np.abs(step).max())
+                rounding = 1e-11 * (abs(here.deviance) + self.df)
+                while (ahead := self.at(entries + step)).deviance > here.deviance + rounding:
+                    step /= 2
+                entries, here = entries + step, ahead
+        except np.linalg.LinAlgError:
+            pass  # a resample has lost a level, or nothing is left to vary within people
+        return None
