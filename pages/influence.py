@@ -3,6 +3,7 @@
 import streamlit as st
 
 from engine.errors import CovaryError
+from engine.influence.units import is_by_row, plural
 from ui import controls, needs, show, state
 from ui.panels import influence as panel
 from ui.panels.comparison import comparison_control
@@ -20,8 +21,9 @@ selected = view.selection_of(study)
 show.present(view.headline, measures, focus, steps)
 
 left, middle, right = st.columns([5, 3, 6])
+plots = {"boxes": "DFBETA", "leverage": "Leverage", "index": "By row"}
 with left:
-    plot = controls.switch("Plot", view.PLOT, {"boxes": "DFBETA", "leverage": "Leverage", "index": "By row"})
+    plot = controls.switch("Plot", view.PLOT, plots) if is_by_row(fit) else "boxes"
 with middle:
     panel.cutoff()
 with right:
@@ -33,20 +35,20 @@ elif plot == "leverage":
 else:
     figure = study.cached(dfbeta.index_plots, measures, selected, focus)
 panel.pickable(figure, plot)
-show.show([view.HELP])
+show.show([view.help_for(fit)])
 
 identifier = view.identifier_of(study)
 if selected:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.subheader("Without the selected rows", anchor=False)
+        st.subheader(f"Without the selected {plural(fit)}", anchor=False)
         panel.clear_button()
     show.present(refits.without_rows, fit, focus, tuple(view.foci_of(study).values()), selected)
     show.present(view.row_table, measures, selected, identifier)
     panel.leave_out(selected)
 elif study[view.CUTOFF] is not None:
-    st.info("No row has a |DFBETA| above the cutoff.")
+    st.info(f"No {fit.deleted_unit} has a |DFBETA| above the cutoff.")
 
-st.subheader("Without the most influential rows", anchor=False)
+st.subheader(f"Without the most influential {plural(fit)}", anchor=False)
 options = {key: each.label for key, each in view.foci_of(study).items()}
 followed = controls.Binding(
     view.ESTIMATE.key,
@@ -59,7 +61,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         comparison_control(study)
 show.present(refits.stepped, fit, focus, steps)
 
-with (part := controls.fold("Every row's measures and values", "influence.table")):
+with (part := controls.fold(f"Every {fit.deleted_unit}'s measures and values", "influence.table")):
     if part.open:
         columns = controls.column_options(study.data, study.data.columns())
         controls.select("Identifier", view.IDENTIFIER, columns, optional=True, placeholder="None", width=420)
@@ -69,4 +71,5 @@ with (
 ):
     if part.open:
         show.present(fragility.fragility_blocks, fit, focus)
-        controls.toggle("Include fragility in the report", view.REPORT_FRAGILITY)
+        if is_by_row(fit):
+            controls.toggle("Include fragility in the report", view.REPORT_FRAGILITY)

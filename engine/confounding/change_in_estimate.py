@@ -20,6 +20,7 @@ from .scope import averaging_notes, follow_up_notes, range_notes
 _SE_SHIFT = 0.05  # a standard error counts as smaller or larger from this share
 REAL_SHIFT = 0.1  # standard errors by which an estimate must move for a percentage to mean anything
 _NUMBERS = ("without", "std_error", "change", "percent_change", "se_ratio", "alone", "percent_alone")
+_LIMITS = ("conf_low", "conf_high")
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,9 @@ class ChangeInEstimate:
     """`crude` and `adjusted` are conditional estimates on the same rows. `overall` and `covariates` rest on
     `judged`: the marginal estimate or, where there is none, the conditional one, and then without verdicts.
 
-    `covariates` has a row per term. When it alone is dropped: the estimate `without` it and its `std_error`,
-    the `change` and `percent_change`, whether that is `unstable`, whether it `moves` the estimate by both the
+    `covariates` has a row per term. When it alone is dropped: the estimate `without` it, its `std_error` and
+    limits, the `change` and `percent_change`,
+    whether that is `unstable`, whether it `moves` the estimate by both the
     threshold and a tenth of its standard error, its `direction`, and `se_ratio` (with it over without it).
     When it `alone` is added to the crude model: the estimate and `percent_alone`.
     """
@@ -108,7 +110,7 @@ def change_in_estimate(
     judged, columns = standard or estimand, estimand.covariates
     effects = judged.effects([columns, *(all_but(columns, c) for c in columns), (), *((c,) for c in columns)])
     full, *dropped, crude = (effect.estimate() for effect in islice(effects, len(columns) + 2))
-    overall, rows = Shift(crude, full), []
+    overall, rows, limits = Shift(crude, full), [], []
     for column, without, effect in zip(columns, dropped, effects, strict=True):
         shift, alone = Shift(without, full), effect.value()
         added = Shift(crude, Estimate(alone, *[np.nan] * 5))
@@ -119,8 +121,10 @@ def change_in_estimate(
         verdict = _verdict(shift, added, overall, threshold, kind == "randomised") if standard else None
         moves = shift.reaches(threshold, full.std_error)
         rows.append((column, *numbers, shift.unstable, moves, shift.direction, verdict))
+        limits.append((without.conf_low, without.conf_high))
     index = pd.Index([covariate_name(fit, column) for column in columns], name="term")
     table = pd.DataFrame(rows, index, ["column", *_NUMBERS, "unstable", "moves", "direction", "verdict"])
+    table = table.join(pd.DataFrame(limits, index, list(_LIMITS), float))
     first, last = crude, full
     if judged is not estimand:
         first, last = (effect.estimate() for effect in estimand.effects([(), columns]))

@@ -12,6 +12,7 @@ from ..errors import CovaryError
 from ..fitting import fit_model
 from ..inference.comparison import group_rows, groups
 from ..inference.term_tests import nested_tests, overall_test
+from ..model.coding import MOST_LEVELS
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Variable
 from .change_in_estimate import ChangeInEstimate
@@ -32,6 +33,9 @@ def confounder_signs(change: ChangeInEstimate) -> pd.DataFrame:
     association, found = _association if fit.response.offset is None else _timed_association, []
     for done, (column, test) in enumerate(zip(estimand.covariates, tests, strict=True)):
         progress.report(done / len(tests))
+        if column in fit.spec.strata and fit.frame[column].nunique() > MOST_LEVELS:
+            found.append((test.p_value, np.nan, np.nan))
+            continue
         found.append((test.p_value, *association(fit, exposure, _columns(fit, column)[rows], rows)))
     return pd.DataFrame(found, change.covariates.index, ["outcome_p", "correlation", "exposure_p"])
 
@@ -72,6 +76,9 @@ def _association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) -> tup
         frame = frame.join(whole.frame.iloc[np.flatnonzero(rows)].reset_index()).set_index("row")
         spec = replace(spec, se="cluster", cluster="unit", weights="weight", sampling_strata="stratum")
     elif clusters is not None:
+        if fit.sample.matched_by:  # only differences within a set can confound
+            frame = frame - frame.groupby(clusters[rows]).transform("mean")
+            exposure = exposure - pd.Series(exposure).groupby(clusters[rows]).transform("mean").to_numpy()
         frame["cluster"], spec = clusters[rows], replace(spec, se="cluster", cluster="cluster")
     try:
         model = fit_model(replace(as_dataset(frame.assign(exposure=exposure)), unfiltered=whole), spec)

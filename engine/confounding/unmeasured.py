@@ -54,6 +54,8 @@ def is_common(fit: Fit, design: StudyDesign) -> bool | None:
     if some cut has 15% or more on each side."""
     if fit.scale.effect not in _TO_RISK_RATIO:
         return None
+    if fit.sample.matched_by:
+        return False
     y = fit.response.y
     if categories := fit.response.categories:
         above = fit.sample.mean(np.greater.outer(y, np.arange(1, len(categories))) * 1.0)

@@ -87,7 +87,7 @@ class FirthFit(LogisticFit):
         respond=penalised_events,
         likelihood=Penalised,
         features=frozenset({"predictions", "means", "risks"}),
-        takes=("event", "firth"),
+        takes=("event", "non_events", "firth"),
         errors=("classical",),
         bounds=(),
         declines=(("selection", _NO_SEARCH), ("stratified", _NO_POOLING)),
@@ -128,6 +128,16 @@ class FirthFit(LogisticFit):
     def leverage(self) -> Floats:
         plain = weighted_gram(self.jacobian, self.row_weights[None])[0]
         return self._information_shares(self.space.inverse(plain))
+
+    @property
+    def residuals(self) -> Floats:
+        """The penalised scores, which sum to zero as a plain fit's do."""
+        fitted = self.fitted
+        return self.response.y - fitted + self.leverage * (0.5 - fitted)
+
+    @property
+    def pearson_residuals(self) -> Floats:
+        return (self.response.y - self.fitted) / np.sqrt(np.maximum(self.row_weights, np.finfo(float).tiny))
 
     @property
     def row_log_likelihoods(self) -> None:

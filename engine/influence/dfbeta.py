@@ -10,13 +10,15 @@ from ..errors import CovaryError
 from ..model.fit import Fit
 from ..text import listing
 from .target import Target, target_gradient
+from .units import first_rows, is_by_row
 
 
 @dataclass(frozen=True, eq=False)
 class Influence:
     """`rows` has `leverage`, `studentized` and `cooks_d`; `dfbetas` has a column per coefficient.
 
-    A DFBETA is the estimate with the row less the estimate without it, in classical standard errors.
+    A DFBETA is the estimate with the row less the estimate without it, in classical standard errors. By set
+    or person, each goes by its first row, and `rows` has only its `size` and `cooks_d`.
     """
 
     fit: Fit
@@ -61,6 +63,8 @@ def influence(fit: Fit) -> Influence:
             "The model has a coefficient for every row, so it cannot be fitted without any of them. To "
             "measure influence, remove terms."
         )
+    if not is_by_row(fit):
+        return _by_unit(fit)
     gradients = fit.coefficient_gradients
     cooks, dfbetas = fit.deletions(gradients @ fit.bread / _errors(fit, gradients)[:, None])
     notes = []
@@ -76,6 +80,16 @@ def influence(fit: Fit) -> Influence:
         pd.DataFrame(dfbetas.T, fit.rows, fit.names, copy=False),
         tuple(notes),
     )
+
+
+def _by_unit(fit: Fit) -> Influence:
+    gradients, units = fit.coefficient_gradients, first_rows(fit)
+    covariance = gradients @ fit.classical_covariance @ gradients.T
+    errors = np.sqrt(np.diag(covariance))
+    dfbetas = fit.unit_deletions @ gradients.T / errors
+    distances = (dfbetas * np.linalg.solve(covariance / np.outer(errors, errors), dfbetas.T).T).sum(axis=1)
+    columns = {"size": fit.sample.by_unit(np.ones(fit.n)).astype(int), "cooks_d": distances / len(errors)}
+    return Influence(fit, pd.DataFrame(columns, units), pd.DataFrame(dfbetas, units, fit.names))
 
 
 def _errors(fit: Fit, gradients: Floats) -> Floats:

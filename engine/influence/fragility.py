@@ -17,6 +17,7 @@ from .benchmark import expected_rows
 from .dfbeta import influence
 from .refits import most_removed
 from .target import Target, target_estimate, target_gradient
+from .units import is_by_row, plural
 
 _QUICK_REFITS = 10_000  # rows up to which a refit is cheap enough for short strides
 _MOST_FAILURES = 24
@@ -58,6 +59,11 @@ def fragility(fit: Fit, coefficient: Target) -> Fragility:
     Every set is confirmed by an exact refit with the chosen standard errors, and holds at most a tenth
     of the rows.
     """
+    if not is_by_row(fit):
+        raise CovaryError(
+            f"The search for fragility removes single rows, but here only whole {plural(fit)} can go. "
+            f"Read the refits without the most influential {plural(fit)}."
+        )
     if fit.df_residual < 2 or fit.fits_exactly:
         influence(fit)  # refuses a model that fits exactly
     return Fragility(
@@ -92,7 +98,8 @@ def _search(fit: Fit, target: Target, interval: bool, report: Callable[[float], 
         model = refit_without(fit, removed) if removed else fit
         gradient = target_gradient(fit, target, model)
         found = contrast(model, gradient)
-        gap = way * (side * found.estimate - critical(model) * found.std_error)
+        nearest = min(side * found.conf_low, side * found.conf_high)
+        gap = way * (nearest if interval else side * found.estimate)
         return _Stage(removed, model, gradient, found, gap)
 
     now, best, path = stage(()), None, {0: full}

@@ -14,6 +14,7 @@ from ..model.estimates import COLUMNS, Estimate
 from ..model.fit import Fit
 from .dfbeta import Influence, influence
 from .target import Target, target_estimate
+from .units import members, plural, unit_count
 
 Change = Literal["sign", "size", "significance"]
 SET_SIZES = (1, 2, 3, 5, 10, 20)
@@ -22,8 +23,8 @@ _NOISE = 0.25  # standard errors; near zero, 10% of an estimate is nothing
 
 
 def most_removed(fit: Fit) -> int:
-    """Searches stop at a tenth of the rows."""
-    return max(1, fit.n // 10)
+    """Searches stop at a tenth of the units."""
+    return max(1, unit_count(fit) // 10)
 
 
 def changes(full: Estimate, reduced: Estimate) -> tuple[Change, ...]:
@@ -39,7 +40,7 @@ def changes(full: Estimate, reduced: Estimate) -> tuple[Change, ...]:
 
 @dataclass(frozen=True)
 class Removal:
-    """The estimate without `rows`, or the `problem` that leaves none."""
+    """The estimate without `rows`, or the `problem` that leaves none. Larger units go by their first row."""
 
     rows: tuple[int, ...]
     estimate: Estimate
@@ -70,15 +71,16 @@ def stepped_refits(
     """Refit without the rows of largest |DFBETA| for this estimate, in sets of growing `sizes`."""
     if sizes is None:
         sizes = [size for size in SET_SIZES if size <= most_removed(fit)]
-    if not len(sizes) or not all(isinstance(size, int | np.integer) and 0 < size < fit.n for size in sizes):
-        raise CovaryError(f"Each set must hold a whole number of rows from 1 to {fit.n - 1:,}.")
+    total = unit_count(fit)
+    if not len(sizes) or not all(isinstance(size, int | np.integer) and 0 < size < total for size in sizes):
+        raise CovaryError(f"Each set must hold a whole number of {plural(fit)} from 1 to {total - 1:,}.")
     full = target_estimate(fit, coefficient)
     ranked = worst((measures or influence(fit)).dfbeta(coefficient), max(sizes))
     steps: list[Removal] = []
     for rows in dict.fromkeys(ranked[:size] for size in sorted(sizes)):
         progress.report(len(steps) / len(sizes))
         try:
-            estimate = target_estimate(fit, coefficient, refit_without(fit, rows))
+            estimate = target_estimate(fit, coefficient, refit_without(fit, members(fit, rows)))
         except CovaryError as refusal:
             steps.append(Removal(rows, Estimate(*[np.nan] * len(COLUMNS)), problem=str(refusal)))
         else:

@@ -11,7 +11,7 @@ import pandas as pd
 from .. import progress
 from ..arrays import Floats, Mask
 from ..data.dataset import Dataset
-from ..errors import CovaryError
+from ..errors import CovaryError, WayOut
 from ..text import count, listing, plain
 from .basis import Basis, orthogonalise
 from .coding import Coder, learn
@@ -104,7 +104,7 @@ def build_design(
     coders = {each: learn(each, data, frame[each.column], spec) for each in spec.variables}
     limits = _limits(spec, family, coders, frame, response)
     for limit in limits:
-        coders[limit.variable] = _clear_of(coders[limit.variable], limits)
+        coders[limit.variable] = _clear_of(coders[limit.variable], limits, penalty_offer(spec, family))
     intercept = spec.intercept and family.has_intercept
     layout = Layout.of(spec.terms, coders, intercept, absorbed=not family.has_intercept, rows=len(frame))
     if family.has_intercept and not layout.columns:
@@ -202,7 +202,12 @@ def _limits(
     return tuple(limits)
 
 
-def _clear_of(coder: Coder, limits: Iterable[Limit]) -> Coder:
+def penalty_offer(spec: ModelSpec, family: Family) -> tuple[WayOut, ...]:
+    """Firth's method as a way out of an infinite coefficient, for a plain logistic model."""
+    return ("firth",) if family.name == "logistic" and spec.se == "classical" else ()
+
+
+def _clear_of(coder: Coder, limits: Iterable[Limit], offer: tuple[WayOut, ...]) -> Coder:
     """Against a reference with an infinite coefficient no level would have an estimate, so take another."""
     infinite = {limit.level for limit in limits if limit.variable == coder.variable}
     finite = [level for level in (coder.reference, *coder.levels) if level not in infinite]
@@ -213,6 +218,6 @@ def _clear_of(coder: Coder, limits: Iterable[Limit]) -> Coder:
             "events or none, so no finite estimate exists. Remove it, or check that it does not restate "
             "the outcome.",
             column=column,
-            ways_out=("remove",),
+            ways_out=(*offer, "remove"),
         )
     return replace(coder, reference=finite[0], sum_coded=False)

@@ -17,7 +17,7 @@ from ..arrays import Floats, Mask
 from ..data.dataset import Dataset
 from ..errors import CovaryError
 from ..text import count, listing
-from .design import Design, Limit
+from .design import Design, Limit, penalty_offer
 from .estimates import estimate_table
 from .family import Assumption, Family, Feature, Procedure
 from .formula import formula_of
@@ -187,6 +187,11 @@ class Fit:
     @property
     def infinite_levels(self) -> tuple[Limit, ...]:
         return self.space.limits
+
+    @property
+    def invites_penalty(self) -> bool:
+        """Whether Firth's method would give an estimate to a level that has none."""
+        return bool(self.infinite_levels and penalty_offer(self.spec, self.family))
 
     @property
     def free_rows(self) -> Mask:
@@ -475,6 +480,11 @@ class Fit:
         gradients times `bread`."""
         scores = self.scores().T
         return np.einsum("ji,ji->i", self.bread @ scores, scores) / self.rank, steps @ scores
+
+    @cached_property
+    def unit_deletions(self) -> Floats:
+        """The fall in the parameters without each of the sample's units, (units, parameters)."""
+        return self.sample.by_unit(self.scores()) @ self.bread
 
     def _deletion_parts(self, directions: Floats) -> tuple[Floats, Floats, Floats]:
         """Each row's score along each direction, its information along the first, and 1 − leverage."""

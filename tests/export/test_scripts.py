@@ -8,6 +8,7 @@ import pytest
 
 from engine.examples import EXAMPLES
 from engine.influence.dfbeta import influence
+from engine.influence.units import first_rows
 from engine.model.estimates import COLUMNS
 from engine.study import Study
 from tests.export.running import runner
@@ -57,7 +58,7 @@ def check_model(made, fit):
     table, dfbetas = made["coefficient_table"][COLUMNS].astype(float), made["dfbeta_table"].astype(float)
     assert len(table) >= len(fit.coefficients)
     close(table.dropna(how="all"), fit.coefficients.dropna(how="all"))
-    assert dfbetas.index.astype(int).tolist() == fit.rows.tolist()
+    assert dfbetas.index.astype(int).tolist() == first_rows(fit).tolist()
     np.testing.assert_allclose(dfbetas.dropna(axis=1, how="all"), influence(fit).dfbetas, atol=2e-6)
     if fit.thresholds is not None:
         close(np.ravel(made["thresholds"]), fit.thresholds["estimate"])

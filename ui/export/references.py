@@ -41,6 +41,11 @@ WORKS = {
     "residuals. Biometrika. 1994;81:515–526.",
     "brant": "Brant R. Assessing proportionality in the proportional odds model for ordinal logistic "
     "regression. Biometrics. 1990;46:1171–1178.",
+    "conditional": "Gail MH, Lubin JH, Rubinstein LV. Likelihood calculations for matched case-control "
+    "studies and survival studies with tied death times. Biometrika. 1981;68:703–707.",
+    "firth": "Firth D. Bias reduction of maximum likelihood estimates. Biometrika. 1993;80:27–38.",
+    "profile": "Heinze G, Schemper M. A solution to the problem of separation in logistic regression. "
+    "Statistics in Medicine. 2002;21:2409–2419.",
     "dfbeta": "Belsley DA, Kuh E, Welsch RE. Regression Diagnostics. New York: Wiley; 1980.",
     "fragility": "Broderick T, Giordano R, Meager R. An automatic finite-sample robustness metric: when can "
     "dropping a little data make a big difference? arXiv:2011.14999; 2020.",

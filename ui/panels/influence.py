@@ -7,11 +7,12 @@ import numpy as np
 import streamlit as st
 
 from engine.analysis import Analysis
-from engine.data.numbering import row_name, table_rows
+from engine.data.numbering import table_rows
 from engine.data.steps import DropRows
 from engine.errors import CovaryError
 from engine.influence.dfbeta import Influence
 from engine.influence.refits import worst
+from engine.influence.units import counted, is_by_row, members, plural, unit_name
 from engine.prepare.lineage import with_fix
 from engine.study import Study
 from engine.text import count, plain
@@ -64,27 +65,31 @@ def cutoff() -> None:
         0.0,
         step=0.05,
         placeholder="such as 0.2",
-        help="Selects every row that moves any coefficient by more than this many standard errors.",
+        help=f"Selects every {state.study().fit.deleted_unit} that moves any coefficient by more than this "
+        "many standard errors.",
     )
 
 
 def row_list(study: Study, selected: tuple[int, ...]) -> None:
+    fit = study.fit
+    label = f"Selected {plural(fit)}"
     if len(selected) > _LISTED:
-        st.text_input("Selected rows", count(len(selected), "row"), disabled=True)
+        st.text_input(label, counted(fit, len(selected)), disabled=True)
         return
     rows = list(dict.fromkeys([*study.cached(_most_influential, measures_of(study)), *selected]))
-    options = {row: row_name(study.data, row) for row in rows}
-    if identifier := identifier_of(study):
+    options = {row: unit_name(fit, row) for row in rows}
+    if is_by_row(fit) and (identifier := identifier_of(study)):
         names = study.data[identifier].loc[rows].dropna()
         options |= {row: f"{row} · {plain(name)}" for row, name in names.items()}
+    typing = "; you can type any other row's number" if is_by_row(fit) else ""
     controls.several(
-        "Selected rows",
+        label,
         controls.Binding(ROWS.key, selected, _typed),
         options,
-        accept_new_options=True,
+        accept_new_options=is_by_row(fit),
         placeholder="Click or drag on the plot, or choose here",
-        help="The most influential rows come first; you can type any other row's number. Clicking a "
-        "selected point again takes it out.",
+        help=f"The most influential {plural(fit)} come first{typing}. Clicking a selected point again takes "
+        "it out.",
     )
 
 
@@ -105,7 +110,7 @@ def _leave_out() -> None:
 
 def _table_rows(study: Study, selected: tuple[int, ...]) -> tuple[int, ...]:
     data = study.data
-    return tuple(dict.fromkeys(table_rows(data, row) for row in selected))
+    return tuple(dict.fromkeys(table_rows(data, row) for row in members(study.fit, selected)))
 
 
 def _leaving(study: Study, selected: tuple[int, ...]) -> str:
@@ -118,7 +123,8 @@ def _leaving(study: Study, selected: tuple[int, ...]) -> str:
 
 
 def leave_out(selected: tuple[int, ...]) -> None:
-    with st.expander("Leave the selected rows out of the analysis", key="influence.leaving"):
+    fit = state.study().fit
+    with st.expander(f"Leave the selected {plural(fit)} out of the analysis", key="influence.leaving"):
         st.caption(
             "Do this for a reason that does not depend on the result, such as a recording error. The step "
             "and its reason are recorded, reach every page and the report, and can be undone."

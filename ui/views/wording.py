@@ -5,7 +5,7 @@ from collections.abc import Collection
 from engine.inference.comparison import Comparison, amount, groups
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
-from engine.text import listing
+from engine.text import count, listing
 from ui.views import numbers
 from ui.views.effects import capital, inner_label, outcome_label, shown, variable_label
 
@@ -15,6 +15,13 @@ _YES, _NO = ("yes", "y", "true", "present"), ("no", "n", "false", "absent")
 _PARTS = {2: "half", 3: "third", 4: "quarter", 5: "fifth", 10: "tenth"}
 _ORDINALS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _SHORT = 2  # words
+
+
+WALD_FALLBACK = (
+    "With Firth's method, odds ratios and single predicted risks have profile limits. Averaged risks, the "
+    "Gail–Simon test and Johnson–Neyman boundaries use Wald's approximation, which is poor for a group with "
+    "only events or none."
+)
 
 
 def clear(fit: Fit, p_value: float) -> bool:
@@ -135,13 +142,27 @@ def sides(fit: Fit, compared: Comparison) -> Sides:
 
 def adjusted_for(fit: Fit, besides: Collection[str]) -> str:
     """`adjusted for age and sex`: the model's other predictors and strata. Empty if it has none."""
-    others = [name for name in dict.fromkeys((*fit.spec.predictors, *fit.spec.strata)) if name not in besides]
+    strata = () if fit.sample.matched_by else fit.spec.strata
+    others = [name for name in dict.fromkeys((*fit.spec.predictors, *strata)) if name not in besides]
     most = 6 if len(others) > 8 else 8
     return f"adjusted for {listing(map(fit.data.label, others), most)}" if others else ""
 
 
 def adjustment(fit: Fit, exposure: str) -> str:
-    return adjusted_for(fit, [exposure]) or "with no adjustment"
+    adjusted = adjusted_for(fit, [exposure])
+    if fit.sample.matched_by:
+        return f"within matched sets and {adjusted}" if adjusted else "within matched sets"
+    return adjusted or "with no adjustment"
+
+
+def method_clause(fit: Fit) -> str:
+    """A sentence on the matching or the penalty, if the model has either."""
+    if sets := fit.sample.matched_by:
+        return (
+            f"Cases are compared with their own controls in {count(fit.sample.units, 'matched set')} "
+            f"({listing(map(fit.data.label, sets))}), by conditional logistic regression."
+        )
+    return "The estimate is by Firth's method, with profile limits and P." if fit.profile else ""
 
 
 def survey_design(fit: Fit) -> str:
@@ -157,6 +178,8 @@ def survey_design(fit: Fit) -> str:
 
 def resampled_units(fit: Fit) -> str:
     """What a bootstrap draws."""
+    if fit.sample.matched_by:
+        return "whole matched sets"
     if fit.spec.weights:
         return (
             f"sampling units{' within strata' if fit.spec.sampling_strata else ''}, rescaled after Rao and Wu"

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.influence.units import is_by_row, plural
 from engine.model.fit import Fit
 from engine.model.layout import Column as Coefficient
 from engine.model.spec import Shape, Variable
@@ -58,10 +59,21 @@ class Model:
         errors = _ERRORS.get(fit.spec.se, f"robust ({fit.spec.se})")
         errors = "linearised" if fit.spec.weights else errors
         said = f"This is {fit.family.a_model} with {errors} standard errors."
+        if fit.profile:
+            said = f"This is {fit.family.a_model}, with profile penalised likelihood limits and tests."
         if limits := [f"{limit.variable.column} = {limit.level}" for limit in fit.infinite_levels]:
             said += f" The outcome never varies where {listing(limits, word='or')}, so the coefficient there "
             said += "is infinite and is left empty. The others are at their limiting values."
         return said
+
+    @property
+    def dfbeta_meaning(self) -> str:
+        return f"How far each {self.fit.deleted_unit} moves each coefficient, in classical standard errors."
+
+    @property
+    def dfbeta_title(self) -> str:
+        by = "row number" if is_by_row(self.fit) else "the number of their first row"
+        return f"DFBETAs of the most influential {plural(self.fit)}, by {by}"
 
     @cached_property
     def event(self) -> Node | None:

@@ -11,7 +11,7 @@ from engine.confounding.decomposition import change_intervals
 from engine.confounding.signs import confounder_signs
 from engine.diagram.roles import PHRASES
 from engine.diagram.study import diagram_roles, not_confounders
-from engine.model.estimates import estimate_from
+from engine.model.estimates import Estimate
 from engine.study import Study
 from engine.text import listing
 from ui.views import numbers
@@ -177,7 +177,7 @@ def _dropped_figure(change: ChangeInEstimate) -> Figure:
     fit, full, share = change.conditional.fit, change.overall.after, change.threshold / 100
     rows = [forest_row(fit, "With every covariate", full, summary=True)]
     for label, row in zip(names(change), change.covariates.itertuples(), strict=True):
-        estimate = estimate_from(row.without, row.std_error, fit.spec.confidence, fit.df)
+        estimate = Estimate(row.without, row.std_error, np.nan, np.nan, row.conf_low, row.conf_high)
         colour = ORANGE if row.moves else GREY
         rows.append(forest_row(fit, f"Without {label}", estimate, colour=colour))
     chart = forest(rows, effect_title(fit), fit.scale.ratio)

@@ -55,7 +55,8 @@ def chosen_columns(
 def analysis_columns(study: Study) -> list[str]:
     """The outcome, predictors and mediators; without any predictor, the first few telling columns too."""
     model = study.analysis.model
-    design = (model.cluster, model.frequency, model.non_events) if model else ()
+    design: tuple[str | None, ...] = (model.cluster, model.frequency, model.non_events) if model else ()
+    design += model.strata if model and study.analysis.design == "matched" else ()
     named = [name for name in model.columns if name not in design] if model else []
     offered = [] if model and model.predictors else summarisable(study.data)
     others = islice((name for name in offered if not says_little(study.data[name])), _WITHOUT_A_MODEL)

@@ -10,7 +10,9 @@ import pandas as pd
 from engine.arrays import Floats
 from engine.influence.dfbeta import Influence
 from engine.influence.refits import worst
+from engine.influence.units import counted, is_by_row, naming_columns, plural, unit_name
 from engine.model.fit import Fit
+from engine.text import listing
 from ui.views import numbers, plots
 from ui.views.blocks import Figure
 from ui.views.chart import BLUE, ORANGE, SKY, Axis, Chart, Mark, Points, Rule, Text, thinned, thinning_note
@@ -32,9 +34,10 @@ def _marked(measures: Influence, selected: tuple[int, ...]) -> tuple[pd.Index, s
     """The selected rows to draw, and a caption for them."""
     rows = pd.Index(selected, dtype=int)
     if len(rows) <= _MOST_MARKED:
-        return rows, " Selected rows are orange." if selected else ""
+        return rows, f" Selected {plural(measures.fit)} are orange." if selected else ""
     rows = pd.Index(worst(measures.rows["cooks_d"].loc[rows], _MOST_MARKED))
-    return rows, f" The {_MOST_MARKED} most influential of the {len(selected):,} selected rows are orange."
+    chosen = f"{len(selected):,} selected {plural(measures.fit)}"
+    return rows, f" The {_MOST_MARKED} most influential of the {chosen} are orange."
 
 
 def _labels(points: Iterable[tuple[int, float, float]], near_x: float, near_y: float) -> list[Text]:
@@ -53,7 +56,7 @@ def _padded(values: Floats, *also: float, room: float = 0.06) -> tuple[float, fl
     return float(low - gap), float(high + gap)
 
 
-def _box_labels(column: pd.Series, place: int, far: float) -> Iterator[Text]:
+def _box_labels(fit: Fit, column: pd.Series, place: int, far: float) -> Iterator[Text]:
     """The most extreme row and, if beyond `far`, two at each end: one above and one below, so that they
     do not collide at any width."""
     values = column.to_numpy()
@@ -62,11 +65,13 @@ def _box_labels(column: pd.Series, place: int, far: float) -> Iterator[Text]:
         ends = np.argpartition(-sign * values, (0, 1))[:2]
         for at, side in zip(ends, _SIDES, strict=True):
             if sign * values[at] >= min(far, extreme) > 0:
-                yield Text(float(values[at]), place, str(column.index[at]), side, size=12)
+                unit = column.index[at]
+                name = str(unit) if is_by_row(fit) else unit_name(fit, unit)
+                yield Text(float(values[at]), place, name, side, size=12)
 
 
 def dfbeta_boxes(measures: Influence, selected: tuple[int, ...], cutoff: float | None) -> Figure:
-    dfbetas, labels = measures.dfbetas, coefficient_labels(measures.fit)
+    fit, dfbetas, labels = measures.fit, measures.dfbetas, coefficient_labels(measures.fit)
     reach = np.maximum(dfbetas.max(), -dfbetas.min())
     names = [name for name in dfbetas if name in reach.nlargest(_MOST_BOXES)]
     marked, said = _marked(measures, selected)
@@ -83,7 +88,7 @@ def dfbeta_boxes(measures: Influence, selected: tuple[int, ...], cutoff: float |
     for place, column in columns.items():
         most = len(column) if share == 1 else max(int(share * outside[place]), _FEWEST_A_BOX)
         boxes.append(plots.box(column.to_numpy(), place, column.index, horizontal=True, most=most))
-        marks += _box_labels(column, place, reach.max() / 2)
+        marks += _box_labels(fit, column, place, reach.max() / 2)
     marks += plots.joined(boxes)
     if len(marked):
         x = dfbetas.loc[marked, names].to_numpy()
@@ -103,10 +108,13 @@ def dfbeta_boxes(measures: Influence, selected: tuple[int, ...], cutoff: float |
     if share < 1:
         part = numbers.percent(100 * share)
         drawn = f"about {part} of the points beyond the whiskers are drawn: the furthest, and a random sample"
-    caption = f"Boxes are computed on all {len(dfbetas):,} rows; {drawn}. Labels are row numbers."
+    named = "row numbers" if is_by_row(fit) else f"values of {listing(naming_columns(fit))}"
+    caption = f"Boxes are computed on all {counted(fit, len(dfbetas))}; {drawn}. Labels are {named}."
+    if not is_by_row(fit):
+        caption += f" A {fit.deleted_unit}'s point carries the number of its first row."
     if len(names) < dfbetas.shape[1]:
         caption += f" Of {dfbetas.shape[1]} coefficients, these {len(names)} have the largest values."
-    return Figure("How far each row moves each coefficient", (chart,), caption + said)
+    return Figure(f"How far each {fit.deleted_unit} moves each coefficient", (chart,), caption + said)
 
 
 def _residual_rules() -> list[Rule]:

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis import Setting
-from engine.data.numbering import explanation, origin, row_name
+from engine.data.numbering import explanation, origin
 from engine.errors import CovaryError
 from engine.influence.dfbeta import Influence, influence
 from engine.influence.refits import Sensitivity, stepped_refits, worst
+from engine.influence.units import first_rows, is_by_row, naming_columns, plural, unit_name
 from engine.model.fit import Fit
 from engine.study import Study
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
@@ -36,6 +37,21 @@ HELP = Help(
 )
 
 
+def help_for(fit: Fit) -> Help:
+    if is_by_row(fit):
+        return HELP
+    unit = fit.deleted_unit
+    return Help(
+        (
+            f"The rows of a {unit} belong together, so influence is measured by {unit}. Its DFBETA is the "
+            "estimate with it less the estimate without it, in standard errors. What matters is a few points "
+            "that are set apart from the rest.",
+            f"Check an influential {unit} for errors, and report the results with and without it. Being "
+            "influential is no reason to delete it.",
+        )
+    )
+
+
 def measures_of(study: Study) -> Influence:
     return study.cached(influence, study.fit)
 
@@ -59,7 +75,8 @@ def selection_of(study: Study) -> tuple[int, ...]:
     """The rows beyond the cutoff if there is one, or else those picked that are still in the model."""
     if (cutoff := study[CUTOFF]) is not None:
         return study.cached(Influence.beyond, measures_of(study), cutoff)
-    return tuple(row for row in study[ROWS] if row in study.fit.rows)
+    units = first_rows(study.fit)
+    return tuple(row for row in study[ROWS] if row in units)
 
 
 def identifier_of(study: Study) -> str | None:
@@ -71,7 +88,8 @@ def headline(measures: Influence, focus: Focus, steps: Sensitivity) -> list[Bloc
     if not (top := worst(pulls, 1)):
         return cautions(measures.notes)
     fit, first = measures.fit, steps.steps[0]
-    text = f"Row {row_name(fit.data, top[0])} has the most influence on the estimate for {focus.label}"
+    unit = f"{fit.deleted_unit.capitalize()} {unit_name(fit, top[0])}"
+    text = f"{unit} has the most influence on the estimate for {focus.label}"
     if not first.problem:  # from the refit, since a one-step DFBETA can fall far short of it
         text += f", and moves it by {abs(shift(steps.full, first.estimate)):.2f} standard errors"
     detail = f"Without it, the estimate {outcome(fit, steps.full, first)}."
@@ -82,9 +100,10 @@ def headline(measures: Influence, focus: Focus, steps: Sensitivity) -> list[Bloc
 
 def _with_values(fit: Fit, rows: pd.Index, identifier: str | None, extra: pd.DataFrame) -> pd.DataFrame:
     """Row numbers, the identifier, the rows' values in the model's columns, and `extra`."""
-    columns = list(dict.fromkeys([*filter(None, [identifier]), *fit.spec.columns]))
+    shown = fit.spec.columns if is_by_row(fit) else naming_columns(fit)
+    columns = list(dict.fromkeys([*filter(None, [identifier]), *shown]))
     values = fit.data.frame.loc[rows, columns].reset_index(drop=True)
-    numbers = pd.DataFrame({"Row": rows})
+    numbers = pd.DataFrame({"Row" if is_by_row(fit) else "First row": rows})
     if fit.data.renumbered:
         numbers["Comes from"] = [origin(fit.data, row) for row in rows]
     taken = {*numbers.columns, *extra.columns}
@@ -94,15 +113,16 @@ def _with_values(fit: Fit, rows: pd.Index, identifier: str | None, extra: pd.Dat
 
 def row_table(measures: Influence, rows: tuple[int, ...] | None, identifier: str | None) -> list[Block]:
     """The selected rows or, without `rows`, all: the largest Cook's distance first."""
-    fit = measures.fit
-    places = np.arange(fit.n) if rows is None else fit.rows.get_indexer(rows)
+    fit, units = measures.fit, measures.rows.index
+    places = np.arange(len(units)) if rows is None else units.get_indexer(rows)
     places = places[np.argsort(-measures.rows["cooks_d"].to_numpy()[places], kind="stable")]
     names = {"leverage": "Leverage", "studentized": residual_name(fit), "cooks_d": "Cook's distance"}
+    names["size"] = "Rows"
     labels = {name: f"DFBETA: {label}" for name, label in coefficient_labels(fit).items()}
     parts = [measures.rows.rename(columns=names), measures.dfbetas.rename(columns=labels)]
     extra = pd.concat([part.iloc[places] for part in parts], axis=1)
-    title = "Every row" if rows is None else "The selected rows"
-    cells = _with_values(fit, fit.rows[places], identifier, extra)
+    title = f"Every {fit.deleted_unit}" if rows is None else f"The selected {plural(fit)}"
+    cells = _with_values(fit, units[places], identifier, extra)
     return [Table(title, cells, caption="Values and measures, by Cook's distance.", individual=True)]
 
 
@@ -119,6 +139,6 @@ def report(study: Study) -> list[Block]:
         except CovaryError as refusal:
             blocks += cautions([f"There is no refit without the selected rows. {refusal}"])
         blocks += row_table(measures, rows, identifier_of(study))
-    if study[REPORT_FRAGILITY]:
+    if study[REPORT_FRAGILITY] and is_by_row(fit):
         blocks += study.cached(fragility_blocks, fit, focus)
     return blocks

@@ -11,9 +11,10 @@ from engine.fitting import refit_without
 from engine.inference.comparison import Comparison
 from engine.influence.refits import Change, Removal, Sensitivity, changes
 from engine.influence.target import same_coefficients, target_estimate
+from engine.influence.units import counted, is_by_row, members, plural, unit_count, unit_name
 from engine.model.estimates import Estimate, estimate_from
 from engine.model.fit import Fit
-from engine.text import count, listing
+from engine.text import listing
 from ui.views import effects, numbers, plots
 from ui.views.blocks import Block, Figure, Finding, Table, cautions
 from ui.views.effects import null_name
@@ -93,45 +94,50 @@ def _stability(fit: Fit, steps: Sensitivity) -> Finding:
         news = {change: _happening(fit, steps.full, step, change) for change in _news(step)}
         found = {"problem": "there is no estimate"} if step.problem else news
         if new := [text for kind, text in found.items() if kind not in seen]:
-            sentences.append(f"Without {_worst(len(step.rows))}, {listing(new)}.")
+            sentences.append(f"Without {_worst(fit, len(step.rows))}, {listing(new)}.")
         seen.update(found, step.changes)
         held = held if seen else len(step.rows)
     if held:
-        sentences.insert(0, f"{effects.capital(_holding(steps.full))} without {_worst(held)}.")
+        sentences.insert(0, f"{effects.capital(_holding(steps.full))} without {_worst(fit, held)}.")
     if seen == {"size"}:
         sentences.append(f"Sign and {_significance(steps.full)} hold at every step.")
-    drift = "Even well-behaved data drift as their worst rows go; what matters is a jump among the first few."
+    drift = f"Even well-behaved data drift as their worst {plural(fit)} go; "
+    drift += "what matters is a jump among the first few."
     return Finding(" ".join(sentences), drift if seen else "")
 
 
-def _worst(size: int) -> str:
-    return "the worst row" if size == 1 else f"the worst {size} rows"
+def _worst(fit: Fit, size: int) -> str:
+    return f"the worst {fit.deleted_unit if size == 1 else counted(fit, size)}"
+
+
+def _named(fit: Fit, units: Sequence[int]) -> str:
+    """`row 7`, `sets 3 and 12`."""
+    names = units if is_by_row(fit) else [unit_name(fit, unit) for unit in units]
+    return f"{fit.deleted_unit if len(units) == 1 else plural(fit)} {listing(names, 5)}"
 
 
 def stepped(fit: Fit, focus: Focus, steps: Sensitivity) -> list[Block]:
-    estimates = {f"All {fit.n:,} rows": steps.full} | {
-        f"Without {count(len(step.rows), 'row')}": step.estimate for step in steps.steps
+    estimates = {f"All {counted(fit, unit_count(fit))}": steps.full} | {
+        f"Without {counted(fit, len(step.rows))}": step.estimate for step in steps.steps
     }
-    cells, values = effects.effect_cells(fit, estimates, "Rows")
+    cells, values = effects.effect_cells(fit, estimates, plural(fit).capitalize())
     earlier = [0, *(len(step.rows) for step in steps.steps)]
     added = [step.rows[start:] for step, start in zip(steps.steps, earlier, strict=False)]
     cells["What changed"] = ["", *("" if s.problem else listing(s.changes) or "nothing" for s in steps.steps)]
-    cells["Further rows removed"] = [
-        "",
-        *(f"{'row' if len(r) == 1 else 'rows'} {listing(r, 5)}" for r in added),
-    ]
-    values["removed"] = ["", *(" ".join(map(str, step.rows)) for step in steps.steps)]
+    cells[f"Further {plural(fit)} removed"] = ["", *(_named(fit, each) for each in added)]
+    values["removed"] = ["", *(" ".join(map(str, members(fit, step.rows))) for step in steps.steps)]
     rows = [
         effects.forest_row(fit, label, each, summary=each is steps.full) for label, each in estimates.items()
     ]
-    caption = f"Exact refits, with rows ranked by |DFBETA| for {focus.label}. {_RULE.format(null_name(fit))}"
+    caption = f"Exact refits, with {plural(fit)} ranked by |DFBETA| for {focus.label}. "
+    caption += _RULE.format(null_name(fit))
     if isinstance(focus.target, Comparison) and fit.spec.partners(focus.target.column):
         caption += f" The average is over {averaged_over(fit, focus.target)}."
-    problems = [f"Without {_worst(len(s.rows))}: {s.problem}" for s in steps.steps if s.problem]
+    problems = [f"Without {_worst(fit, len(s.rows))}: {s.problem}" for s in steps.steps if s.problem]
     return [
         _stability(fit, steps),
         Figure(
-            f"The estimate for {focus.label} as the most influential rows go",
+            f"The estimate for {focus.label} as the most influential {plural(fit)} go",
             (plots.forest(rows, effects.effect_title(fit), fit.scale.ratio),),
         ),
         Table(
@@ -160,9 +166,11 @@ def _pairs(fit: Fit, refit: Fit, estimates: Sequence[Focus]) -> dict[Focus, tupl
 
 def without_rows(fit: Fit, focus: Focus, estimates: tuple[Focus, ...], rows: tuple[int, ...]) -> list[Block]:
     """Every estimate with and without these rows."""
-    if len(rows) == fit.n:
-        raise CovaryError("Every row is selected, so none is left to refit. Raise the cutoff.")
-    refit = refit_without(fit, rows)
+    if len(rows) == unit_count(fit):
+        raise CovaryError(
+            f"Every {fit.deleted_unit} is selected, so none is left to refit. Raise the cutoff."
+        )
+    refit = refit_without(fit, members(fit, rows))
     full, reduced = target_estimate(fit, focus.target), target_estimate(fit, focus.target, refit)
     step = Removal(rows, reduced, changes(full, reduced))
     # The exponential of an intercept is no ratio.
@@ -178,17 +186,17 @@ def without_rows(fit: Fit, focus: Focus, estimates: tuple[Focus, ...], rows: tup
         and each.name not in ("Intercept", focus.name)
         and not (changed == ("sign",) and _is_unsettled(*pairs[each]))
     ]
+    gone = _named(fit, rows) if len(rows) == 1 else f"these {counted(fit, len(rows))}"
     finding = Finding(
-        f"Without {f'row {rows[0]}' if len(rows) == 1 else f'these {len(rows):,} rows'}, the estimate for "
-        f"{focus.label} {outcome(fit, full, step)}.",
+        f"Without {gone}, the estimate for {focus.label} {outcome(fit, full, step)}.",
         f"Other estimates that change: {listing(others, 6)}." if others else "",
         "look" if is_serious(full, step) else "plain",
     )
     cells = {"Estimate": [each.label for each in pairs]}
     values = pd.DataFrame({"coefficient": [each.name for each in pairs]})
     for side, heading, name in (
-        (0, f"All {fit.n:,} rows", "all"),
-        (1, f"Without them ({refit.n:,})", "without"),
+        (0, f"All {counted(fit, unit_count(fit))}", "all"),
+        (1, f"Without them ({unit_count(refit):,})", "without"),
     ):
         cells[heading] = [effects.effect_text(fit, pair[side]) for pair in pairs.values()]
         cells[f"P, {name}"] = [numbers.p_value(pair[side].p_value) for pair in pairs.values()]
@@ -198,7 +206,9 @@ def without_rows(fit: Fit, focus: Focus, estimates: tuple[Focus, ...], rows: tup
     shown = "Ratios" if fit.scale.ratio else "Estimates"
     caption = f"{shown} with {numbers.level(fit.spec.confidence)} intervals. {_RULE.format(null_name(fit))}"
     strong = (listed.index(focus),)
-    table = Table("With and without the selected rows", pd.DataFrame(cells), values, caption, strong=strong)
+    table = Table(
+        f"With and without the selected {plural(fit)}", pd.DataFrame(cells), values, caption, strong=strong
+    )
     return [
         finding,
         table,

@@ -35,6 +35,8 @@ def is_quick(study: Study) -> bool:
 
 
 def reps_of(study: Study) -> int:
+    if "bootstrap" in study.fit.refusals:
+        return 0
     return study[RESAMPLES] if study[BOOTSTRAP] or is_quick(study) else 0
 
 
@@ -43,8 +45,10 @@ def interval_of(study: Study) -> Interval:
 
 
 def with_diagram_cautions(study: Study, blocks: Sequence[Block]) -> list[Block]:
-    """What the causal diagram says against the mediators goes straight after the finding."""
-    return [blocks[0], *cautions(mediator_cautions(study.analysis)), *blocks[1:]]
+    """What the causal diagram says against the mediators goes straight after the finding, and so does the
+    reason why a model has no bootstrap."""
+    refused = filter(None, [study.fit.refusals.get("bootstrap")])
+    return [blocks[0], *cautions([*mediator_cautions(study.analysis), *refused]), *blocks[1:]]
 
 
 def percent_phrase(fit: Fit, estimate: Estimate) -> str:

@@ -62,6 +62,8 @@ def model_words(model: ModelSpec) -> str:
     extras += [f"{level} as the reference for {column}" for column, level in model.reference]
     if model.status and model.ties != "efron":
         extras.append(f"{model.ties.capitalize()}'s method for ties")
+    if model.firth:
+        extras.append("Firth's penalty")
     if model.se != "classical" or model.weights:
         extras.append(f"errors {_errors(model)}" if model.cluster or model.weights else f"{model.se} errors")
     words = f"{family_named(model.family).title} model {formula_of(model)}"
@@ -170,9 +172,10 @@ def _estimates_table(result: ModelComparison, estimates: Estimates, lead: Compar
     caption = (
         f"{'Estimates' if 'Estimates are' in cells else effects.effect_title(first)}, with "
         f"{numbers.level(first.spec.confidence)} confidence intervals.{_shape_notes(list(fits.values()))} "
-        f"All models are fitted to the {count(first.n, 'row')} that they share. Lower AIC and BIC are better"
+        f"All models are fitted to the {count(first.n, 'row')} that they share"
     )
-    if result.table["aic"].isna().any():
+    caption += ". Lower AIC and BIC are better" if "aic" in result.table else ""
+    if "aic" in result.table and result.table["aic"].isna().any():
         caption += f"; they are given only where they can be set against those of {next(iter(fits))}"
     return Table(
         "Models side by side", table.reset_index(allow_duplicates=True), None, f"{caption}.", strong=strong

@@ -52,7 +52,7 @@ def headline(fit: Fit, compared: Comparison | None, case_control: bool) -> list[
 def _one_estimate(fit: Fit, compared: Comparison, case_control: bool) -> Finding:
     column, estimate = compared.column, exposure_effect(fit, compared)
     text = wording.headline_sentence(fit, compared, estimate)
-    detail = [f"{capital(effect_phrase(fit, estimate))}."]
+    detail = [f"{capital(effect_phrase(fit, estimate))}.", wording.method_clause(fit)]
     if estimate.covers_zero:
         detail.append(
             f"The interval includes {null_name(fit)}: the data do not settle the direction, nor show that "
@@ -94,6 +94,8 @@ def _per_doubling(fit: Fit, compared: Comparison, estimate: Estimate) -> str:
 def _as_risks(fit: Fit, compared: Comparison) -> str:
     """Odds ratios are often read as risk ratios, so the true ones stand beside them."""
     if fit.family.collapsible or fit.scale.mean != "risk" or not groups(fit, compared.column):
+        return ""
+    if not fit.supports("risk_contrasts"):
         return ""
     table = adjusted_contrasts(fit, compared.column, (compared.low, compared.high))
     difference, ratio = table[["estimate", "conf_low", "conf_high"]].to_numpy()

@@ -74,6 +74,11 @@ def coding(fit: Fit) -> str:
         errors = (
             f"Weighted by {spec.weights}, with linearised standard errors over {wording.survey_design(fit)}"
         )
+    if fit.sample.matched_by:
+        said.append(f"Exact conditional likelihood within the sets of {listing(spec.strata)}.")
+    if fit.profile:
+        profiled = "Firth's penalty. Limits and P are from the profile penalised likelihood, not from the SE"
+        return " ".join([*said, f"{profiled}; z is the signed root of its χ²."])
     tests = f"t tests on {fit.df:,.0f} df" if fit.family.reference == "t" else "Wald tests"
     return " ".join([*said, f"{errors}; {tests}."])
 
@@ -148,6 +153,9 @@ def fit_table(fit: Fit, uploaded: int, digits: int, case_control: bool) -> list[
     supply = fit.stats["per_parameter"]
     label = f"{fit.supply[1].capitalize()} per parameter ({PER_PARAMETER} or more advised)"
     rows = [("Rows used", f"{fit.n:,}", fit.n), *rows, (label, numbers.number(supply), supply)]
+    for name, words in (("uninformative_sets", "Sets without information"), ("sets", "Matched sets")):
+        if name in fit.stats:
+            rows.insert(1, (words, f"{fit.stats[name]:,.0f}", fit.stats[name]))
     table = pd.DataFrame(rows, columns=["Statistic", "Value", "value"])
     return [
         Table("Fit", table[["Statistic", "Value"]], table[["Statistic", "value"]], rows_used(fit, uploaded))
