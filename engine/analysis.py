@@ -98,8 +98,8 @@ class Analysis:
         """A model that has a design's column settles the design, wherever the model came from."""
         if (model := self.model) is None:
             return
-        if model.weights:
-            object.__setattr__(self, "design", "survey")
+        if model.weights or model.matched_sets:
+            object.__setattr__(self, "design", "survey" if model.weights else "matched")
         if model.frequency or model.non_events:
             object.__setattr__(self, "row", "group")
         elif model.random_group or model.has("correlation"):

@@ -159,7 +159,7 @@ def _matched(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 
 
 def _repeated(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
-    if person_of(spec) or (spec.strata and not spec.status) or spec.frequency or spec.non_events:
+    if person_of(spec) or spec.matched_sets or spec.frequency or spec.non_events:
         return
     rows = data.frame[list(spec.columns)].notna().all(axis=1).to_numpy()
     found = evidence.repeating(data, rows)

@@ -22,7 +22,7 @@ def method_of(model: ModelSpec) -> Method:
 
 def methods(model: ModelSpec) -> tuple[Method, ...]:
     """Those that the model's family has, the usual one first."""
-    if model.weights or (model.strata and not takes(model, "status")):
+    if model.weights or model.matched_sets:
         return ("cluster",)
     plain = replace(model, random_group=None, correlation="independence", firth=False)
     found: dict[Method, bool] = {
@@ -66,6 +66,7 @@ def carried(analysis: Analysis, model: ModelSpec) -> Analysis:
     if old and analysis.row == "repeated" and (person := person_of(old)):
         method, before, offered = method_of(old), methods(old), methods(model)
         is_kept = method in offered and (method != before[0] or offered == before)
+        person = None if person == model.outcome.column else person
         model = by_person(replace(model, random_slope=old.random_slope), person, method if is_kept else None)
     return analysis.with_model(model)
 

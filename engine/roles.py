@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 from .analysis import Analysis
 from .data.dataset import Dataset
-from .designs import carried
+from .designs import carried, with_parts
 from .families import family_named, suggested_family, takes, with_family
 from .model.spec import ModelSpec, Variable
 from .trials import chosen
@@ -29,8 +29,9 @@ def with_outcome(data: Dataset, analysis: Analysis, column: str) -> Analysis:
     model = replace(old.removing(column), outcome=Variable(column), event=old.event if old.status else ())
     if column not in data.kinds:  # a return to an outcome that a step has since removed
         return analysis.with_model(model)
-    if column == model.exposure_time:
-        model = replace(model, exposure_time=None)
+    for part in ("exposure_time", "frequency", "weights"):
+        if column == getattr(model, part):
+            model = with_parts(model, **{part: None})
     if model.non_events:
         model = replace(model, non_events=old.outcome.column if column == model.non_events else None)
     measured = data.kinds[column] == "numeric" and data[column].nunique() != 2 and column != model.status

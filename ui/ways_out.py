@@ -29,14 +29,23 @@ def ways_out(study: Study, refusal: CovaryError) -> dict[str, Callable[[Analysis
 
 
 def _taken(way: WayOut, column: str, data: Dataset, analysis: Analysis) -> Analysis:
+    from engine.designs import carried, following  # with SciPy, which the first page must not wait for
+
     found = analysis.model and _way(way, analysis.model, column, data)
     if not found:
         return analysis
     mediators = tuple(name for name in analysis.mediators if way != "remove" or name != column)
-    return replace(analysis, mediators=mediators).with_model(found[1])
+    analysis = replace(analysis, mediators=mediators)
+    if way in ("ordinal", "suggested_family"):
+        return carried(analysis, found[1])
+    # A design whose column is removed stays, and waits for another.
+    return following(analysis, found[1]) if way == "one_person" else analysis.with_model(found[1])
 
 
 def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str, ModelSpec] | None:
+    from engine.designs import by_person, person_of
+    from engine.families import FAMILIES, suggested_family, with_family
+
     is_outcome = column == model.outcome.column
     match way:
         case "remove":
@@ -44,7 +53,7 @@ def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str
                 model.removing(column), strata=tuple(name for name in model.strata if name != column)
             )
             model = replace(model, exposure_time=None) if model.exposure_time == column else model
-            model = replace(model, se="classical", cluster=None) if model.cluster == column else model
+            model = by_person(model, None) if person_of(model) == column else model
             return f"Remove {column} from the model", model
         case "unshape" if data.kinds.get(column) == "factor" and not model.variable(column).shapes:
             return f"Use the first level of {column} as its reference", model.entering(Variable(column))
@@ -60,16 +69,12 @@ def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str
         case "drop_products":
             return f"Remove the interactions of {column}", model.uncrossing(column)
         case "classical_errors":
-            return "Use classical standard errors", replace(model, se="classical", cluster=None)
+            return "Use classical standard errors", by_person(model, model.random_group)
         case "one_person":
             return "Take each row as one person", replace(model, frequency=None, non_events=None)
         case "ordinal":
-            from engine.families import with_family
-
             return "They are in order: use an ordinal model", with_family(model, "ordinal")
         case "suggested_family" if model.outcome.column in data.kinds:
-            from engine.families import FAMILIES, suggested_family, with_family
-
             simple = (
                 model
                 if column != model.status and column != model.exposure_time

@@ -133,6 +133,11 @@ class ModelSpec:
         return Counts(self.frequency, self.non_events and self.outcome.column, self.non_events)
 
     @property
+    def matched_sets(self) -> tuple[str, ...]:
+        """Strata are matched sets wherever they do not stand for baseline hazards."""
+        return () if self.family == "cox" else self.strata
+
+    @property
     def variables(self) -> tuple[Variable, ...]:
         return tuple(dict.fromkeys(variable for term in self.terms for variable in term))
 

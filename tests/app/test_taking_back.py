@@ -85,6 +85,8 @@ def test_any_tour_of_a_list_ends_where_it_began(start, name):
 @pytest.mark.parametrize("start", STARTS)
 @pytest.mark.parametrize("role", ROLES)
 def test_a_role_given_and_taken_back_leaves_no_trace_and_spares_what_came_between(start, role):
+    if role == "strata":  # outside a Cox model, they are matched sets
+        start = replace(start, design="matched")
     for column in set(COLUMNS) - {"e", *start.model.reserved} | set(ROLES[role][0](start)):
         tried = flip(start, role, column)
         assert tried != start and flip(tried, role, column) == start
