@@ -31,6 +31,7 @@ _PUBLIC = {
     "inference.pairwise": "pairwise trend_test",
     "inference.bootstrap": "bootstrap",
     "inference.adjusted": "adjusted_contrasts adjusted_means adjusted_survival",
+    "inference.categories": "adjusted_probabilities predict_categories",
     "inference.predict": "dose_response predict",
     "inference.survival": "kaplan_meier",
     "inference.compare": "compare_models crude_and_adjusted nonlinearity_test",

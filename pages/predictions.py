@@ -7,8 +7,8 @@ from engine.inference.comparison import groups, is_curved
 from ui import controls, needs
 from ui.panels.comparison import comparison_control
 from ui.show import present
+from ui.views.model import categories, survival
 from ui.views.model import predictions as view
-from ui.views.model import survival
 from ui.views.model.standardising import standardising
 
 study, fit = needs.model("Predictions")
@@ -16,12 +16,14 @@ predictors, timed = fit.spec.predictors, fit.supports("survival")
 curved = [column for column in predictors if study.cached(view.has_curve, fit, column)]
 parts = {"survival": "Survival curves"} if predictors and timed else {}
 means = "survival" if timed else f"{fit.scale.mean}s" if fit.supports("means") else "estimates"
-parts |= {"means": f"Adjusted {means}"} if predictors else {}
+ordered = fit.supports("category_probabilities")
+parts |= {"means": f"Adjusted {'probabilities' if ordered else means}"} if predictors else {}
 parts |= {"curve": "Dose-response curve"} if curved else {}
 parts |= {"subject": "One subject"}
 exposure = study.analysis.exposure
 if curved and (
-    not fit.supports("predictions") or (exposure in curved and study.cached(is_curved, fit, exposure))
+    not (fit.supports("predictions") or ordered)
+    or (exposure in curved and study.cached(is_curved, fit, exposure))
 ):
     parts = {"curve": parts["curve"]} | parts
 
@@ -60,6 +62,8 @@ if part == "curve":
 view.require_predictions(study)
 if part == "survival":
     present(survival.curves, standardising(study, variable))
+elif part == "means" and ordered:
+    present(categories.adjusted, standardising(study, variable))
 elif part == "means":
     present(view.means, standardising(study, variable), time, per)
 else:
@@ -75,4 +79,7 @@ else:
         names = fit.response.stratum_names
         stratum = controls.select("Stratum", view.STRATUM, names) if names else None
     with result:
-        present(view.subject, fit, tuple(values.items()), time, per, stratum)
+        if ordered:
+            present(categories.subject, fit, tuple(values.items()))
+        else:
+            present(view.subject, fit, tuple(values.items()), time, per, stratum)

@@ -99,6 +99,11 @@ with right:
     st.subheader("Steps", anchor=False)
     if current.analysis.recipe:
         steps.step_list(current)
+        if current.analysis.model and current.analysis.model.counts.columns:
+            st.caption(
+                "This page shows the table's rows. The analysis does these steps on the people whom the rows "
+                "count, so its means, ranks and quantiles are theirs and can differ from those here."
+            )
     else:
         st.caption("None yet. Each step that you add is listed here, to be edited, moved or removed.")
 prepared(progress)

@@ -24,11 +24,14 @@ def contrast_width(fit: Fit, terms: list[Term], coefficients: Floats) -> float:
     return float(np.where(width > 1e-9 * whole, width, whole).max())
 
 
-def drift_check(fit: Fit, name: Assumption, tests: pd.DataFrame, where: str, basis: object) -> Check:
-    """`tests` has each term's `p_value`, and its `drift` as a fold change."""
+def drift_check(
+    fit: Fit, name: Assumption, tests: pd.DataFrame, where: str, basis: object, together: bool = False
+) -> Check:
+    """`tests` has each term's `p_value`, and its `drift` as a fold change. If the large changes are beyond
+    chance `together`, all of them are flagged."""
     terms = {term_name(term): term for term in fit.spec.terms}
     table = tests.assign(p_holm=holm(tests["p_value"].to_numpy()))
-    table["flagged"] = (table["p_holm"] < chance_level(fit)) & (table["drift"] >= DRIFT_LIMIT)
+    table["flagged"] = ((table["p_holm"] < chance_level(fit)) | together) & (table["drift"] >= DRIFT_LIMIT)
     table = worst_first(table, "drift")
     flagged, large = table.index[table["flagged"]], table.index[table["drift"] >= DRIFT_LIMIT]
     verdict = verdict_of(len(large) > 0, len(flagged) > 0)
@@ -39,6 +42,8 @@ def drift_check(fit: Fit, name: Assumption, tests: pd.DataFrame, where: str, bas
     )
     if len(flagged) > 1:
         finding += f" Look at {listing(labels[1 : len(flagged)], 3)} too."
+    if together:
+        finding += " Taken together, the changes are beyond chance, though no one term can be singled out."
     named = flagged if len(flagged) else large
     columns = tuple(dict.fromkeys(variable.column for each in named for variable in terms[each]))
     return Check(name, verdict, finding, columns, table, basis)

@@ -19,7 +19,7 @@ from ..model.fit import Fit
 from ..model.spec import ModelSpec, Term, term_columns, term_name
 from .check import Check, chance_level, unjudged
 from .collinearity import term_places
-from .drift import contrast_width, drift_check
+from .drift import DRIFT_LIMIT, contrast_width, drift_check
 
 MOST_CUTS = 8
 FEWEST_A_SIDE, FEWEST_PER_COEFFICIENT = 10, 2
@@ -30,12 +30,14 @@ class Brant:
     """`cuts` has the logistic models, each under the highest category below its cut.
 
     `tests` has `statistic`, `df`, `p_value` and `drift` by term, and `overall` the first three for all.
-    `drift` is the largest fold change in the term's odds ratio between two cuts.
+    `drift` is the largest fold change in the term's odds ratio between two cuts, and `large` tests together
+    the terms whose drift reaches the limit.
     """
 
     cuts: dict[str, Fit]
     tests: pd.DataFrame
     overall: pd.Series
+    large: pd.Series
 
 
 def models_at_cuts(fit: Fit) -> dict[str, ModelSpec]:
@@ -109,13 +111,16 @@ def brant_test(fit: Fit) -> Brant:
         return statistic, df, special.chdtrc(df, statistic)
 
     changes = np.nan_to_num([high - low for low, high in combinations(estimates, 2)]).T
-    rows, places = {}, term_places(fit)
+    rows, places, large = {}, term_places(fit), set[int]()
     for name, terms in _together(list(places)).items():
         at = np.concatenate([places[term] for term in terms])
-        rows[name] = (*tested(at.tolist()), np.exp(min(contrast_width(fit, terms, changes[at]), 100)))
+        drift = np.exp(min(contrast_width(fit, terms, changes[at]), 100))
+        rows[name] = (*tested(at.tolist()), drift)
+        large.update(at.tolist() if drift >= DRIFT_LIMIT else ())
     parts = ["statistic", "df", "p_value"]
     tests = pd.DataFrame(list(rows.values()), pd.Index(rows, name="term"), [*parts, "drift"])
-    return Brant(cuts, tests[tests["df"] > 0], pd.Series(tested(range(len(fit.names))), parts))
+    overall = pd.Series(tested(range(len(fit.names))), parts)
+    return Brant(cuts, tests[tests["df"] > 0], overall, pd.Series(tested(sorted(large)), parts))
 
 
 def check_proportional_odds(fit: Fit) -> Check:
@@ -128,7 +133,9 @@ def check_proportional_odds(fit: Fit) -> Check:
         "between cuts" if len(found.cuts) == cuts else f"between the {len(found.cuts)} of {cuts} cuts tried"
     )
     check = drift_check(fit, "proportional_odds", found.tests, where, found)
-    if check.verdict == "unsure" and found.overall["p_value"] < chance_level(fit):
-        together = "Taken together, the odds ratios do differ by more than chance."
-        return replace(check, finding=f"{check.finding} {together}")
-    return check
+    if check.verdict != "unsure" or not found.overall["p_value"] < chance_level(fit):
+        return check
+    if found.large["p_value"] < chance_level(fit):
+        return drift_check(fit, "proportional_odds", found.tests, where, found, together=True)
+    smaller = "The overall test is beyond chance only with the terms that change by less than the limit."
+    return replace(check, finding=f"{check.finding} {smaller}")

@@ -206,7 +206,7 @@ class OrdinalFit(Fit):
         outcome="ordered",
         respond=ordered_categories,
         likelihood=ProportionalOdds,
-        features=frozenset({"cuts"}),
+        features=frozenset({"cuts", "category_probabilities"}),
         checks=("linearity", "proportional_odds", "collinearity", "independence"),
         residual="probability-scale residual",
         outlier_residual="deviance residual",
@@ -227,18 +227,27 @@ class OrdinalFit(Fit):
     def extra_parameters(self) -> int:
         return len(self.response.categories) - 1
 
+    @property
+    def cut_points(self) -> Floats:
+        """The thresholds, on the scale of `linear_predictor`."""
+        return self._point.thresholds
+
+    def joint_errors(self, gradients: Floats, moves: Floats) -> Floats:
+        """The standard errors of estimates with these gradients in the parameters and in the cut points."""
+        gradients = gradients + moves @ self._following
+        alone = np.linalg.solve(self._point.threshold_information, moves.T)
+        if self.robust:
+            parts = self.scores() @ self.bread @ gradients.T + self._point.threshold_scores(alone)
+            return np.linalg.norm(self.robust_rows(parts), axis=0)
+        return np.sqrt(self.standard_errors(gradients) ** 2 + (moves * alone.T).sum(axis=1))
+
     @cached_property
     def thresholds(self) -> pd.DataFrame:
         """The log odds of being at or below each cut, where every column is zero; as `ordinal::clm`."""
         point, names, centres = self._point, self.response.categories, self.design.basis.absorbed
         assert centres is not None
         origin = centres[0, self.space.kept] @ self.coefficient_gradients
-        gradients, alone = self._following + origin, np.linalg.inv(point.threshold_information)
-        if self.robust:
-            rows = self.robust_rows(self.scores() @ self.bread @ gradients.T + point.threshold_scores(alone))
-            errors = np.linalg.norm(rows, axis=0)
-        else:
-            errors = np.sqrt(self.standard_errors(gradients) ** 2 + np.diag(alone))
+        errors = self.joint_errors(origin, np.eye(len(names) - 1))
         cuts = pd.Index([f"{low}|{high}" for low, high in pairwise(names)], name="threshold")
         values = point.thresholds + origin @ self.parameters
         return estimate_table(values, errors, self.spec.confidence, self.df, cuts)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..arrays import Floats
 from ..errors import CovaryError
 from ..model.baseline import Baseline
 from ..model.estimates import critical_value
@@ -43,20 +44,8 @@ def predict(
     """`values` gives every predictor. `time` is the exposure time of a rate (by default 1), or the time at
     which a Cox model's survival is read (by default the median observed)."""
     fit.require("predictions")
-    for column in values:
-        check_predictor(fit, column)
-    if absent := [column for column in fit.spec.predictors if column not in values]:
-        raise CovaryError(f"A prediction needs a value of every predictor. Give {listing(absent)}.")
-    settled = {column: settled_value(fit, column, value) for column, value in values.items()}
-    one = fit.frame.iloc[:1]
-    raw = fit.layout.encode(one, {**one.iloc[0].to_dict(), **settled})
-    place, notes = _stratum(fit, stratum), tuple(_outside(fit, settled))
-    gradient = rows_gradient(fit, raw, place)
-    if np.isnan(gradient).any():
-        raise CovaryError(
-            "The model has no estimate for this subject: no row has this combination of levels, or one of "
-            "the levels has only events or none."
-        )
+    settled, one, place = _settled(fit, values), fit.frame.iloc[:1], _stratum(fit, stratum)
+    gradient, notes = subject_gradient(fit, values, place), tuple(extrapolations(fit, settled))
     if fit.supports("survival"):
         baseline, offset = Baseline(fit), float(bound_offset(fit, one, settled)[0])
         point, curve = (
@@ -85,6 +74,27 @@ def predict(
     return Prediction(value, low, high, pred_low, pred_high, arithmetic, notes=notes)
 
 
+def _settled(fit: Fit, values: Mapping[str, object]) -> dict[str, Value]:
+    for column in values:
+        check_predictor(fit, column)
+    if absent := [column for column in fit.spec.predictors if column not in values]:
+        raise CovaryError(f"A prediction needs a value of every predictor. Give {listing(absent)}.")
+    return {column: settled_value(fit, column, value) for column, value in values.items()}
+
+
+def subject_gradient(fit: Fit, values: Mapping[str, object], stratum: int = 0) -> Floats:
+    """Of one subject's linear predictor: (1, parameters)."""
+    one = fit.frame.iloc[:1]
+    raw = fit.layout.encode(one, {**one.iloc[0].to_dict(), **_settled(fit, values)})
+    gradient = rows_gradient(fit, raw, stratum)
+    if np.isnan(gradient).any():
+        raise CovaryError(
+            "The model has no estimate for this subject: no row has this combination of levels, or one of "
+            "the levels has only events or none."
+        )
+    return gradient
+
+
 def _stratum(fit: Fit, name: str | None) -> int:
     names = fit.response.stratum_names
     if names and name not in names:
@@ -92,7 +102,7 @@ def _stratum(fit: Fit, name: str | None) -> int:
     return names.index(name) if names else 0
 
 
-def _outside(fit: Fit, values: Mapping[str, Value]) -> Iterator[str]:
+def extrapolations(fit: Fit, values: Mapping[str, Value]) -> Iterator[str]:
     for column, value in values.items():
         if isinstance(value, float):
             low, high = fit.frame[column].min(), fit.frame[column].max()

@@ -32,6 +32,7 @@ Feature = Literal[
     "risks",
     "counts",
     "cuts",
+    "category_probabilities",
     "sums_of_squares",
     "outcome_powers",
     "decomposition",
@@ -79,6 +80,7 @@ _REFUSALS: dict[Feature, tuple[str, str, str]] = {
     "risks": ("Calibration and ROC curves", "fitted risks", "Fit a logistic model."),
     "counts": ("Expected frequencies", "a model of counts", "Fit a Poisson model."),
     "cuts": ("Odds ratios at each cut", "ordered categories", "Fit an ordinal model."),
+    "category_probabilities": ("Probabilities of categories", "ordered categories", "Fit an ordinal model."),
     "sums_of_squares": ("Sums of squares", "a linear model", "Use the tests of terms, or AIC."),
     "outcome_powers": ("Powers of the outcome", "a linear model", "Reshape a predictor instead."),
     "decomposition": (

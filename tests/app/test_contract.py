@@ -190,6 +190,16 @@ def _(fit):
     return found.estimate, on_outcome_scale(fit, mean_of(fit, eta(fit))[place])
 
 
+@check("adjusted_probabilities", "predict_categories", needs="category_probabilities")
+def _(fit):
+    high, subject = compared(fit).high, fit.frame.iloc[0][list(fit.spec.predictors)].to_dict()
+    found = cv.adjusted_probabilities(fit, "e", [high]), cv.predict_categories(fit, subject)
+    lowest = [
+        1 / (1 + np.exp(each - fit.thresholds["estimate"].iloc[0])) for each in (eta(fit, e=high), eta(fit))
+    ]
+    return [table["estimate"].iloc[0] for table in found], [lowest[0].mean(), lowest[1][0]]
+
+
 @check("dose_response", on=("plain", "shaped, clustered"))
 def _(fit):
     curve = cv.dose_response(fit, "x", 50)["estimate"]

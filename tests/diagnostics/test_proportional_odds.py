@@ -47,6 +47,13 @@ def test_the_three_verdicts(rows, last, verdict):
     assert verdict != "look" or check.columns == ("x",)
 
 
+def test_large_changes_that_are_beyond_chance_only_together(shared):
+    check = checked(cv.read_table(shared / "hers.dta"), "globrat ~ exercise + age + BMI + raceth")
+    assert check.table["p_holm"].min() > 0.05 and check.basis.overall["p_value"] < 0.005
+    assert (check.verdict, check.columns) == ("look", ("raceth", "BMI", "age"))
+    assert "chance could explain" not in check.finding
+
+
 def test_units_do_not_matter():
     frame = graded(500)
     pd.testing.assert_frame_equal(checked(frame.assign(a=frame["a"] * 1e7)).table, checked(frame).table)

@@ -178,7 +178,8 @@ def _model_bootstrap(study: Study, cite: Citations) -> Sentences:
 
 
 def _predictions(study: Study, cite: Citations) -> Sentences:
-    if study.fit.supports("predictions") and study.analysis.design not in CASE_CONTROL:
+    predicts = study.fit.supports("predictions") or study.fit.supports("category_probabilities")
+    if predicts and study.analysis.design not in CASE_CONTROL:
         weights = ", weighted by time at risk" if study.model.exposure_time else ""
         weights += ", with their sampling weights" if study.model.weights else ""
         yield f"Adjusted predictions were averaged over the rows{weights}, with delta-method intervals."

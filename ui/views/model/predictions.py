@@ -20,7 +20,7 @@ from ui.views.blocks import Block, Figure, Finding, Table, cautions
 from ui.views.chart import GREY, Axis, Band, Chart, Line, Mark, Points, Rule, thinned
 from ui.views.comparison import comparison_of
 from ui.views.confounding.choices import outcome_effect
-from ui.views.model import survival
+from ui.views.model import categories, survival
 from ui.views.model.standardising import Standardising, standardising
 from ui.views.plots import ForestRow, forest
 
@@ -281,6 +281,8 @@ def report(study: Study) -> list[Block]:
         asked = standardising(study, variable)
         blocks += study.cached(means, asked, time_in_force(fit, study[TIME]), study[PER] or default_per(fit))
         blocks += study.cached(survival.curves, asked) if fit.supports("survival") else []
+    if analysis.design not in CASE_CONTROL and fit.supports("category_probabilities"):
+        blocks += study.cached(categories.adjusted, standardising(study, variable))
     if has_curve(fit, variable) and not fit.layout.coder(variable).is_straight:
         reference = reference_in_force(study, fit, variable)
         # The model's own section draws a curved exposure already.
@@ -292,6 +294,7 @@ def report(study: Study) -> list[Block]:
 
 
 def require_predictions(study: Study) -> None:
-    study.fit.require("predictions")
+    if not study.fit.supports("category_probabilities"):
+        study.fit.require("predictions")
     if study.analysis.design in CASE_CONTROL:
         raise CovaryError(NO_RISKS)

@@ -1,0 +1,109 @@
+"""The probabilities of an ordered outcome's categories: adjusted, and for one subject."""
+
+import numpy as np
+import pandas as pd
+
+from engine.confounding.scope import range_notes
+from engine.inference.categories import adjusted_probabilities, predict_categories
+from engine.inference.comparison import Value, groups
+from engine.inference.predict import extrapolations
+from engine.model.fit import Fit
+from ui.views import effects, numbers, plots, wording
+from ui.views.blocks import Block, Figure, Finding, Table, cautions
+from ui.views.chart import PALETTE, Axis, Bars, Chart, Line, Mark, colour
+from ui.views.model.standardising import Standardising
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.1f}%" if np.isfinite(share) else "unknown"
+
+
+def _cells(table: pd.DataFrame) -> list[str]:
+    return [
+        f"{100 * value:.1f} ({100 * low:.1f} to {100 * high:.1f})" if np.isfinite(value) else "no estimate"
+        for value, low, high in table[["estimate", "conf_low", "conf_high"]].to_numpy()
+    ]
+
+
+def _chart(fit: Fit, tables: dict[str, pd.DataFrame]) -> Chart:
+    """For each category, a bar from each table, with its interval."""
+    width, marks = 0.8 / len(tables), list[Mark]()
+    for place, (name, table) in enumerate(tables.items()):
+        x = np.arange(len(table)) - 0.4 + width * (place + 0.5)
+        hover = [f"{each}: {text}" for each, text in zip(table.index, _cells(table), strict=True)]
+        marks += [
+            Bars(x, table["estimate"], colour(place), name, 0.9 * width, opacity=0.55, hover=hover),
+            Line(plots.segments(x, x), plots.segments(table["conf_low"], table["conf_high"]), colour(place)),
+        ]
+    outcome = effects.capital(fit.data.label(fit.spec.outcome.column))
+    return Chart(
+        plots.categories(fit.response.categories, outcome, width=14), Axis("Probability", percent=True), marks
+    )
+
+
+def _table(fit: Fit, title: str, tables: dict[str, pd.DataFrame], exact: pd.DataFrame) -> Table:
+    cells = pd.DataFrame(
+        zip(fit.response.categories, *map(_cells, tables.values()), strict=True),
+        columns=[effects.capital(fit.data.label(fit.spec.outcome.column)), *map(effects.capital, tables)],
+    )
+    caption = f"Percentages, with {numbers.level(fit.spec.confidence)} CI. They assume proportional odds."
+    return Table(title, cells, exact.reset_index(allow_duplicates=True), caption)
+
+
+def _upper_part(fit: Fit) -> tuple[int, str]:
+    """The categories above the cut that comes nearest to halving the rows: the first's place, and words."""
+    names, y = fit.response.categories, fit.response.y
+    cut = min(range(1, len(names)), key=lambda cut: abs(float(fit.sample.mean(y > cut)) - 0.5))
+    return cut, names[cut] if cut == len(names) - 1 else f"{names[cut]} or above"
+
+
+def adjusted(asked: Standardising) -> list[Block]:
+    fit, variable, compared = asked.fit, asked.column, asked.compared
+    table, label = adjusted_probabilities(fit, variable, asked.at, asked.rows), fit.data.label(variable)
+    named = {value: text for text, value in groups(fit, variable).items()}
+    tables = {
+        named.get(value, value if isinstance(value, str) else f"{value:.5g}"): table.xs(value)
+        for value in table.index.unique(0)
+    }
+    first, *_, last = tables if len(tables) > 1 else [*tables] * 2
+    ends = (compared.low_name, compared.high_name) if named else (first, last)
+    cut, words = _upper_part(fit)
+    low, high = (
+        f"{_percent(tables[end]['estimate'].iloc[cut:].sum(skipna=False))} "
+        + ("({})" if named else "at {}").format(wording.value_label(fit, variable, end))
+        for end in ends
+    )
+    outcome = fit.data.label(fit.spec.outcome.column)
+    finding = Finding(
+        f"With {label} set to each value in turn, the probability that {outcome} is {words} is {low} and "
+        f"{high}.",
+        asked.method + ("" if named or asked.at else " The values are the quartiles."),
+    )
+    tables = {f"{label}: {name}": each for name, each in tables.items()}
+    drawn = dict(list(tables.items())[: len(PALETTE)])
+    caption = f"The lines are {numbers.level(fit.spec.confidence)} intervals."
+    if len(drawn) < len(tables):
+        caption += f" The first {len(drawn)} of {len(tables)} levels are drawn; the table has all."
+    title = f"Adjusted probabilities of {outcome}, by {label}"
+    return [
+        finding,
+        *cautions(range_notes(fit, compared)),
+        Figure(title, (_chart(fit, drawn),), caption),
+        _table(fit, title, tables, table),
+    ]
+
+
+def subject(fit: Fit, values: tuple[tuple[str, Value], ...]) -> list[Block]:
+    table, level = predict_categories(fit, dict(values)), numbers.level(fit.spec.confidence)
+    likeliest = table["estimate"].idxmax()
+    value, low, high = map(_percent, table.loc[likeliest, ["estimate", "conf_low", "conf_high"]])
+    title = "This subject's probabilities"
+    return [
+        Finding(
+            f"For this subject, the likeliest category of {fit.data.label(fit.spec.outcome.column)} is "
+            f"{likeliest}, with a probability of {value} ({level} CI {low} to {high})."
+        ),
+        *cautions(extrapolations(fit, dict(values))),
+        Figure(title, (_chart(fit, {"": table}),), f"The lines are {level} intervals."),
+        _table(fit, title, {"probability": table}, table),
+    ]
