@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..model.family import Assumption, Family, Feature, Topic
-from ..model.fit import Fit
+from ..model.fit import ALONE, Fit
 from ..model.likelihood import Likelihood
 from ..model.solver import Solution, maximise
 from ..model.statistics import Formulas
@@ -37,8 +37,6 @@ _NO_TEST = (
     "Not checked: the usual test takes the rows as independent and equally weighted, and a survey's are not."
 )
 _DECLINED: dict[Topic | Assumption | Feature, str] = {
-    "influence": "It does not take sampling weights.",
-    "mediation": "It does not take sampling weights.",
     "information_criteria": f"{_NO_LIKELIHOOD} So there is no AIC or BIC: choose terms by their P values.",
     "instability": "A resample keeps too few units in each stratum to give the tests that selection needs.",
     "prediction_error": "Their folds and splits take the rows as independent and equally weighted.",
@@ -72,6 +70,7 @@ def _weighted(base: Family) -> Family:
         takes=(*(part for part in base.takes if part in parts), "weights"),
         features=base.features & _FEATURES,
         reference="t",
+        outlier_residual="standardised residual" if base.outcome == "measurement" else "deviance residual",
         errors=("HC0", "cluster"),
         declines=tuple(_DECLINED.items()),
     )
@@ -114,6 +113,22 @@ class SurveyFit(Fit):
     @property
     def row_log_likelihoods(self) -> None:
         return None
+
+    @property
+    def outlier_residuals(self) -> Floats:
+        return self.deviance_residuals / np.sqrt(self.residual_variance)
+
+    def deletions(self, steps: Floats) -> tuple[Floats, Floats]:
+        """One Newton step from each row's weighted score, which is exact for least squares."""
+        scores = self.scores().T / np.where(self.leverage > ALONE, np.nan, 1 - self.leverage)
+        distances = np.einsum("ji,ji->i", self.bread @ scores, scores)
+        return distances / (self.rank * self.residual_variance), steps @ scores
+
+    def first_order_deletions(self, gradient: Floats) -> tuple[Floats, Floats]:
+        raise CovaryError(
+            f"The search for the fewest rows is not available for {self.family.a_model}: it judges their "
+            "number against independent, equally weighted rows. Use the refits without the most influential."
+        )
 
     def _formulas(self) -> Formulas:
         return {name: formula for name, formula in super()._formulas().items() if name in _STATISTICS}

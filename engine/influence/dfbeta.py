@@ -93,5 +93,7 @@ def _by_unit(fit: Fit) -> Influence:
 
 
 def _errors(fit: Fit, gradients: Floats) -> Floats:
-    """Classical standard errors for σ = 1."""
+    """Classical standard errors for σ = 1. A survey has only its own."""
+    if fit.sample.survey:
+        return fit.standard_errors(gradients)
     return np.sqrt(((gradients @ fit.bread) * gradients).sum(axis=-1))

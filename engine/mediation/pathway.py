@@ -67,6 +67,8 @@ def mediator_model(
         reference=spec.reference,
         se="cluster" if spec.random_group else spec.se,
         cluster=spec.cluster or spec.random_group,
+        weights=spec.weights,
+        sampling_strata=spec.sampling_strata,
         confidence=spec.confidence,
     ).with_terms([*spec.removing(*mediators).terms, *strata])
     excluded = sample.excluded if among is None else (*sample.excluded, *full.rows[~among].tolist())

@@ -17,6 +17,7 @@ from engine.model.spec import ModelSpec, Variable
 from engine.study import Study
 from tests.export.running import runner
 from tests.export.studies import VARIED
+from tests.export.test_survey_scripts import STUDIES as SURVEYS
 from ui.export.scripts import script
 from ui.export.scripts.datafile import DataFile
 from ui.export.scripts.rendering import TEMPLATES, environment
@@ -78,7 +79,8 @@ def test_an_unknown_name_is_an_error(ending):
 
 def test_every_family_has_a_template_that_is_run(ending):
     written = {path.name.partition(".")[0] for path in (TEMPLATES / ending / "families").iterdir()}
-    assert written == set(FAMILIES) == {study.fit.family.name for study in VARIED.values()}
+    run = {study.fit.family.name for study in (*VARIED.values(), *SURVEYS.values())}
+    assert set(FAMILIES) <= written == run
 
 
 @pytest.fixture

@@ -81,3 +81,60 @@ def test_bad_designs_are_refused():
     late = cv.apply_steps(FRAME, [KEEP, cv.Compute("unit", "10 * s + psu")])
     with pytest.raises(cv.CovaryError, match="made or changed after"):
         fitted("linear", data=late, design=FULL | {"cluster": "unit"})
+
+
+# With whole-number weights, every estimate is that of the data with each row repeated.
+WHOLE = FRAME.assign(w=np.ceil(FRAME["w"] / 200))
+REPEATED = WHOLE.loc[WHOLE.index.repeat(WHOLE["w"])]
+
+
+def estimates(fit):
+    change = cv.change_in_estimate(fit, "a")
+    found = [cv.exposure_effect(fit, "a").estimate, *cv.adjusted_means(fit, "a", time=5)["estimate"]]
+    found += [each.value() for each in change.judged.effects([(), ("x", "g")])]
+    found += list(cv.confounder_signs(change)["correlation"])
+    found += list(cv.stratum_estimates(fit, "a", "g").table["estimate"])
+    found.append(cv.mediation(fit, "a", "m", reps=0).coefficients.direct.estimate)
+    return found
+
+
+@pytest.mark.parametrize("kind", ["linear", "logistic", "poisson", "breslow"])
+def test_analyses_describe_the_weighted_population(kind):
+    weighted, repeated = fitted(kind, "a * g + x", WHOLE), fitted(kind, "a * g + x", REPEATED, {})
+    assert estimates(weighted) == pytest.approx(estimates(repeated), abs=1e-5)
+    if weighted.supports("natural_effects"):
+        found, truth = (cv.natural_effects(fit, "a", "m", reps=0).means for fit in (weighted, repeated))
+        assert found == pytest.approx(truth, rel=1e-3)  # the mediator's variance has its own df
+
+
+def test_table_one_counts_rows_and_weights_the_rest():
+    weighted = cv.table_one(WHOLE, ["g", "x"], "a", sampling_weights="w")
+    plain, repeated = (cv.table_one(data, ["g", "x"], "a") for data in (WHOLE, REPEATED))
+    (g, x), (g_repeated, x_repeated) = weighted.characteristics, repeated.characteristics
+    assert weighted.sizes == plain.sizes and g.counts.equals(plain.characteristics[0].summary)
+    assert g.summary.equals(g_repeated.summary)
+    assert list(x.summary.loc["mean"]) == pytest.approx(list(x_repeated.summary.loc["mean"]))
+
+
+def test_a_stratum_is_a_domain():
+    table = cv.stratum_estimates(fitted("logistic"), "a", "keep", adjust=True).table
+    assert table["std_error"].iloc[1] == pytest.approx(R["domain"]["logistic"]["se"][1])
+
+
+@pytest.mark.parametrize(("kind", "tolerance"), [("linear", 1e-8), ("logistic", 0.03), ("cox", 0.05)])
+def test_dfbetas_are_the_refits_in_design_errors(kind, tolerance):
+    fit = fitted(kind)
+    dfbetas, full = cv.influence(fit).dfbetas["a"], fit.coefficients.loc["a"]
+    row = dfbetas.abs().idxmax()
+    moved = full["estimate"] - cv.refit_without(fit, [row]).coefficients.loc["a", "estimate"]
+    assert dfbetas[row] == pytest.approx(moved / full["std_error"], abs=tolerance)
+
+
+def test_what_needs_a_likelihood_or_independent_rows_is_refused():
+    linear, cox = fitted("linear"), fitted("cox")
+    calls = (cv.stepwise, cv.best_subsets, cv.prediction_error, cv.anova_table, cv.box_cox)
+    for call in (*calls, lambda fit: cv.fragility(fit, "a"), lambda _: cv.cox_zph(cox)):
+        with pytest.raises(cv.CovaryError, match="survey-weighted"):
+            call(linear)
+    first = cv.stepwise(linear, by="p_value", threshold=0.001).steps.iloc[0]
+    assert first["p_value"] == pytest.approx(R["full"]["linear"]["p_g"])
