@@ -113,6 +113,7 @@ def exposure(study: Study) -> str:
 def question(study: Study, fit: "Fit") -> str:
     """The dataset, the question and the rows used, in a line."""
     from ui.views.effects import outcome_label
+    from ui.views.wording import from_people
 
     column, outcome = study.analysis.exposure, outcome_label(fit)
     asked = (
@@ -123,4 +124,4 @@ def question(study: Study, fit: "Fit") -> str:
     total = study.total_rows
     rows = count(fit.n, "row") if fit.n == total else f"{fit.n:,} of {count(total, 'row')}"
     rows += ", one for each person counted" if fit.data.counted else ""
-    return f"{study.source.name} · {asked} · {fit.family.title} model on {rows}"
+    return f"{study.source.name} · {asked} · {fit.family.title} model on {rows}{from_people(fit)}"

@@ -89,8 +89,8 @@ def added_variable(fit: Fit, coefficient: str) -> pd.DataFrame:
     explain. Their slope is the coefficient. Outside linear models both are weighted (Wang 1985)."""
     if fit.family.correlated:
         raise CovaryError(
-            f"Added-variable plots are not available for {fit.family.a_model}: their slope is the coefficient "
-            "only if rows are independent. Use the component-plus-residual plots."
+            f"Added-variable plots are not available for {fit.family.a_model}: their slope is the "
+            "coefficient only if rows are independent. Use the component-plus-residual plots."
         )
     gradient = fit.coefficient_gradients[coefficient_place(fit, coefficient)]
     direction = fit.bread @ gradient

@@ -73,6 +73,7 @@ class CorrelatedFit(GlmFit):
     def _information_shares(self, metric: Floats) -> Floats:
         return ((self.jacobian @ metric) * self._informed).sum(axis=1)
 
+    @cached_property
     def unit_deletions(self) -> Floats:
         """Without person i the estimates fall by (I − Iᵢ)⁻¹uᵢ, where Iᵢ is their information and uᵢ their
         score. The correlation is held as it is."""

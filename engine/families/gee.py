@@ -99,7 +99,7 @@ class GeeFit(CorrelatedFit):
         sandwich = super().covariance
         if self.sample.units >= FEW_CLUSTERS:
             return sandwich
-        falls = self.unit_deletions()
+        falls = self.unit_deletions
         if (alone := np.isnan(falls).any(axis=1)).any():
             who = self.frame[self.spec.cluster].iloc[self._people.first_rows[alone]]
             raise CovaryError(

@@ -47,7 +47,7 @@ def repeated_measurement(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) ->
         )
     if slope is not None and not (response.people.vary(slope) and response.people.sizes.max() > 2):
         raise CovaryError(
-            f"A random slope needs people with three rows or more, in which {time} changes. Remove the slope.",
+            f"A random slope needs people with three rows or more, in which {time} changes. Remove it.",
             column=time,
         )
     return response

@@ -16,6 +16,9 @@ WORKS = {
     "1986;73:13–22.",
     "survey": "Binder DA. On the variances of asymptotically normal estimators from complex surveys. "
     "Int Stat Rev. 1983;51:279–292.",
+    "mixed": "Pinheiro JC, Bates DM. Mixed-Effects Models in S and S-PLUS. New York: Springer; 2000.",
+    "mancl": "Mancl LA, DeRouen TA. A covariance estimator for GEE with improved small-sample properties. "
+    "Biometrics. 2001;57:126–134.",
     "lin": "Lin DY, Wei LJ. The robust inference for the Cox proportional hazards model. J Am Stat Assoc. "
     "1989;84:1074–1078.",
     "splines": "Harrell FE. Regression Modeling Strategies. 2nd ed. Springer; 2015.",

@@ -176,8 +176,15 @@ def survey_design(fit: Fit) -> str:
     return said
 
 
+def from_people(fit: Fit) -> str:
+    """` from 111 people`, to follow a number of rows; nothing where rows are not repeated measures."""
+    return f" from {fit.sample.units:,} people" if fit.family.correlated else ""
+
+
 def resampled_units(fit: Fit) -> str:
     """What a bootstrap draws."""
+    if fit.family.correlated:
+        return f"whole people ({fit.sample.cluster})"
     if fit.sample.matched_by:
         return "whole matched sets"
     if fit.spec.weights:

@@ -39,6 +39,7 @@ from ui.views.confounding.unmeasured import COMMON, unmeasured
 from ui.views.effects import capital, effect_title, forest_row, null_name
 from ui.views.model.headline import headline
 from ui.views.plots import forest
+from ui.views.wording import from_people
 
 THRESHOLD = Setting("confounding.threshold", 10.0, 1.0, 90.0)
 BOOTSTRAP = Setting("confounding.bootstrap", False)
@@ -179,7 +180,7 @@ def summary(change: ChangeInEstimate, roles: Roles, against: str | None) -> list
         effect_title(fit),
         fit.scale.ratio,
     )
-    sample = f"Every model uses the same {count(fit.n, 'row')}."
+    sample = f"Every model uses the same {count(fit.n, 'row')}{from_people(fit)}."
     # With a modifier or a curve there is no one effect, so the model's own finding comes first.
     compared = change.conditional.compared
     varies = fit.spec.partners(compared.column) or is_curved(fit, compared.column)

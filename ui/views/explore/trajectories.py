@@ -8,6 +8,7 @@ import pandas as pd
 from engine.analysis import Setting
 from engine.data.dataset import Dataset, Kind
 from engine.data.identifiers import identifies
+from engine.designs import person_of
 from engine.errors import CovaryError
 from engine.explore.groups import summarisable
 from engine.explore.trajectories import Trajectories, trajectories
@@ -46,7 +47,8 @@ class Choices(NamedTuple):
 def person_columns(study: Study) -> list[str]:
     """The columns that repeat as a person's identifier."""
     model = study.analysis.model
-    cluster = [model.cluster] if model and model.cluster in study.data.kinds else []
+    person = person_of(model) if model else None
+    cluster = [person] if person and person in study.data.kinds else []
     return list(
         dict.fromkeys([*study.cached(suggestions.person_columns, study.data), *filter(None, cluster)])
     )

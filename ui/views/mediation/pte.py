@@ -39,7 +39,7 @@ from ui.views.mediation.resampling import (
     with_diagram_cautions,
 )
 from ui.views.plots import histogram
-from ui.views.wording import resampled_units
+from ui.views.wording import from_people, resampled_units
 
 _HELP = (
     "Three steps point to mediation: the exposure predicts the mediator; the mediator predicts the "
@@ -161,7 +161,7 @@ def _steps(result: Mediation) -> list[Block]:
     )
     adjusted = wording.adjusted_for(fit, [result.estimand.exposure, *result.mediators])
     joint = f" Step 2, jointly: {joint_phrase(steps.test)}." if len(steps.links) > 1 else ""
-    caption = f"On {count(fit.n, 'row')}{f', {adjusted}' if adjusted else ''}.{joint}"
+    caption = f"On {count(fit.n, 'row')}{from_people(fit)}{f', {adjusted}' if adjusted else ''}.{joint}"
     return [
         Figure("The path", (_diagram(result, arrows),)),
         Table(naming(result.estimand, "The three steps"), pd.DataFrame(cells), values, caption),

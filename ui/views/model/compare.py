@@ -35,6 +35,7 @@ from ui.views.chart import colour
 from ui.views.comparison import comparison_if_any, comparison_title
 from ui.views.model.tables import STATISTICS, statistic_text
 from ui.views.plots import ForestRow, forest
+from ui.views.wording import from_people
 
 CURRENT = "Current model"
 MOST_KEPT = 7
@@ -53,6 +54,8 @@ def _errors(model: ModelSpec) -> str:
     if model.weights:
         design = listing(filter(None, [model.sampling_strata, model.cluster]))
         return f"weighted by {model.weights} and linearised" + (f" over {design}" if design else "")
+    if model.has("correlation"):
+        return f"from GEE, exchangeable within {model.cluster}"
     return f"clustered by {model.cluster}" if model.cluster else model.se
 
 
@@ -252,7 +255,7 @@ def crude_table(fit: Fit, followed: Comparison | None = None) -> list[Block]:
     heads = ["Predictor", f"Crude ({level} CI)", "Crude P", f"Adjusted ({level} CI)", "Adjusted P"]
     caption = (
         f"{effects.effect_title(fit)}. Crude estimates come from each predictor alone and adjusted ones from "
-        f"the whole model, both on the same {count(fit.n, 'row')}.{_shape_notes([fit])}"
+        f"the whole model, both on the same {count(fit.n, 'row')}{from_people(fit)}.{_shape_notes([fit])}"
     )
     if fit.spec.strata:
         caption += f" Both keep the strata of {listing(map(fit.data.label, fit.spec.strata))}."

@@ -33,20 +33,21 @@ from ui.views.effects import (
     variable_label,
 )
 from ui.views.interaction.overview import modified_finding
+from ui.views.model.repeated import likeness
 from ui.views.wording import adjustment, clear
 
 
 def headline(fit: Fit, compared: Comparison | None, case_control: bool) -> list[Block]:
     """The finding, then the fit's cautions."""
     if compared is None:
-        return [_without_exposure(fit), *cautions(fit.notes)]
+        return [_without_exposure(fit), *likeness(fit), *cautions(fit.notes)]
     column = compared.column
     if is_curved(fit, column):
         found: list[Block] = [_curve(fit, compared)]
     else:
         found = [] if fit.spec.partners(column) else [_one_estimate(fit, compared, case_control)]
     found += modified_finding(fit, compared) if fit.spec.partners(column) else []
-    return [*found, *cautions([*range_notes(fit, compared), *fit.notes])]
+    return [*found, *likeness(fit), *cautions([*range_notes(fit, compared), *fit.notes])]
 
 
 def _one_estimate(fit: Fit, compared: Comparison, case_control: bool) -> Finding:

@@ -11,6 +11,7 @@ from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing
 from ui.views.comparison import chosen_comparison, comparison_of
+from ui.views.wording import from_people
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,11 @@ class Standardising:
         fit = self.fit
         if not (others := covariates_of(fit, self.column)):
             return "The model adjusts for nothing else."
-        over = f"all {fit.n:,} rows" if self.rows is None else averaged_over(fit, self.compared, self.rows)
+        over = (
+            f"all {fit.n:,} rows{from_people(fit)}"
+            if self.rows is None
+            else averaged_over(fit, self.compared, self.rows)
+        )
         over += ", with their sampling weights" if fit.spec.weights and self.rows is None else ""
         weights = ", weighted by time at risk" if fit.spec.exposure_time else ""
         return (

@@ -12,9 +12,11 @@ from engine.model.fit import PER_PARAMETER, Fit
 from engine.text import count, listing
 from ui.views import effects, numbers, sentences, wording
 from ui.views.blocks import Block, Code, Note, Table
+from ui.views.model import repeated
 
 DIGITS = Setting("model.digits", 3, among=(3, 5, 7))
 STATISTICS = {
+    **repeated.STATISTICS,
     "r_squared": "R²",
     "adjusted_r_squared": "Adjusted R²",
     "root_mse": "Root MSE",
@@ -65,6 +67,8 @@ def coding(fit: Fit) -> str:
         centres = [shape.args[0] for shape in coder.transforms if shape.name == "center"]
         if centres and not coder.is_straight:
             said.append(f"{variable.column} is centred at {centres[0]:.5g}.")
+    if fit.family.correlated:
+        return " ".join([*said, repeated.errors(fit)])
     errors = (
         f"Standard errors clustered by {spec.cluster}"
         if spec.cluster
@@ -140,6 +144,7 @@ def rows_used(fit: Fit, uploaded: int) -> str:
     if filtered := uploaded - len(fit.data.frame):
         losses.insert(0, f"{filtered:,} left out in preparation")
     events = f", with {count(int(fit.response.y.sum()), 'event')}" if fit.response.event else ""
+    events = wording.from_people(fit) + events
     if not losses:
         return f"All {count(fit.n, 'row')} are used{events}."
     return f"{fit.n:,} of {count(uploaded, 'row')} are used{events}. Lost: {listing(losses, 12)}."
@@ -156,6 +161,8 @@ def fit_table(fit: Fit, uploaded: int, digits: int, case_control: bool) -> list[
     for name, words in (("uninformative_sets", "Sets without information"), ("sets", "Matched sets")):
         if name in fit.stats:
             rows.insert(1, (words, f"{fit.stats[name]:,.0f}", fit.stats[name]))
+    if "people" in fit.stats:
+        rows.insert(0, ("People", f"{fit.sample.units:,}", fit.sample.units))
     table = pd.DataFrame(rows, columns=["Statistic", "Value", "value"])
     return [
         Table("Fit", table[["Statistic", "Value"]], table[["Statistic", "value"]], rows_used(fit, uploaded))
