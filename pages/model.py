@@ -1,5 +1,7 @@
 """Build the model, and read its result."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from engine.analysis import CASE_CONTROL, Setting
@@ -63,6 +65,9 @@ with result:
     asked.caption(literal(needs.question(study, fit)))
     with st.container(key="model-finding"):
         present(headline, fit, compared, case_control)
+    if fit.invites_penalty:
+        penalised = replace(analysis.model, firth=True)
+        controls.action("Use Firth's method", lambda now: now.with_model(penalised), "model.penalise")
     with refusals():
         show(diagram.warnings(study))
     if compared:

@@ -72,6 +72,8 @@ def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str
             return "Use classical standard errors", by_person(model, model.random_group)
         case "one_person":
             return "Take each row as one person", replace(model, frequency=None, non_events=None)
+        case "firth":
+            return "Use Firth's method", replace(model, firth=True)
         case "ordinal":
             return "They are in order: use an ordinal model", with_family(model, "ordinal")
         case "suggested_family" if model.outcome.column in data.kinds:

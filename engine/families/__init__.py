@@ -8,7 +8,7 @@ from ..model.family import Family
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Part, Variable
 from ..text import listing
-from . import cox, linear, logistic, negative_binomial, ordinal, poisson, survey
+from . import conditional_logistic, cox, firth, linear, logistic, negative_binomial, ordinal, poisson, survey
 
 FITS: dict[str, type[Fit]] = {
     kind.family.name: kind
@@ -19,6 +19,8 @@ FITS: dict[str, type[Fit]] = {
         negative_binomial.NegativeBinomialFit,
         cox.CoxFit,
         ordinal.OrdinalFit,
+        conditional_logistic.ConditionalLogisticFit,
+        firth.FirthFit,
         *survey.SURVEY_FITS,
     )
 }

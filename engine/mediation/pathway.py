@@ -58,6 +58,10 @@ def mediator_model(
 ) -> Fit:
     """One mediator on the exposure and covariates: linear, or logistic for the group `compared.high`."""
     spec, sample = full.spec, full.sample
+    if sample.matched_by:
+        raise CovaryError(
+            "Matched controls do not stand for the population, so the mediator is not modelled."
+        )
     strata = [(Variable(name).then("factor"),) for name in spec.strata if name not in spec.predictors]
     grouped = bool(groups(full, compared.column))
     model = ModelSpec(
@@ -106,7 +110,7 @@ def first_steps(estimand: Estimand, mediators: Sequence[str], design: StudyDesig
         for compared in readable_comparisons(full, name)
     ]
     notes = [note for link in links for note in link.notes]
-    if controls is not None:
+    if controls is not None and not full.sample.matched_by:
         notes.append(
             f"Step 1 uses the {count(full.sample.count(controls), 'control')}, who stand for the population."
         )

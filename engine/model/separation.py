@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import CovaryError, WayOut
 from ..text import count, listing
-from .design import Design
+from .design import Design, penalty_offer
 from .solver import Solution, maximise
 from .spec import Term, term_name
 from .subspace import Subspace, likelihood_of, subspace
@@ -49,6 +49,8 @@ def _no_estimate(design: Design, space: Subspace, working: Floats) -> CovaryErro
         problem = (
             f"The outcome is predicted perfectly by {names}{rows} (separation), so no finite estimate exists."
         )
+        if offer := penalty_offer(design.spec, design.family):
+            ways, advice = (*offer, *ways), f"Firth's method gives one. Otherwise {advice.lower()}"
     return CovaryError(f"{problem} {advice}, or add data.", column=worst[-1].column, ways_out=ways)
 
 

@@ -12,6 +12,7 @@ from engine.confounding.estimand import Estimand
 from engine.confounding.marginal_hazard import StandardisedSurvival
 from engine.confounding.scope import averaged_over
 from engine.inference.comparison import is_curved
+from engine.influence.units import is_by_row, plural
 from engine.model.coding import Coder
 from engine.model.fit import Fit
 from engine.model.spec import Variable
@@ -33,7 +34,7 @@ from ui.views.mediation.resampling import INTERVALS, interval_of
 from ui.views.model import inference
 from ui.views.selection.plan import was_selected
 from ui.views.stratified.plan import by_of, stratified_of, weighting_of
-from ui.views.wording import resampled_units, survey_design
+from ui.views.wording import WALD_FALLBACK, resampled_units, survey_design
 
 Sentences = Iterator[str]
 _ALL = 500  # a methods section lists every variable
@@ -56,6 +57,10 @@ def _model(study: Study, cite: Citations) -> Sentences:
     kind = f"{fit.family.title} regression"
     if spec.status:
         outcome, kind = f"the time to {outcome}", f"Cox proportional hazards regression {cite('cox')}"
+    elif fit.sample.matched_by:
+        kind += f", with the exact conditional likelihood {cite('conditional')}"
+    elif spec.firth:
+        kind = f"logistic regression with Firth's penalty {cite('firth')}"
     elif fit.response.needs_robust:
         kind += f" for a binary outcome {cite('zou')}"
     elif fit.response.categories:
@@ -80,7 +85,13 @@ def _model(study: Study, cite: Citations) -> Sentences:
         yield f"The logarithm of {study.data.label(spec.exposure_time)} was an offset."
     if fit.dispersion is not None:
         yield "The dispersion was estimated by maximum likelihood."
-    if spec.strata:
+    if fit.sample.matched_by:
+        yield (
+            f"Every model compared cases with controls within the {count(fit.sample.units, 'matched set')} "
+            f"of {_labels(study, spec.strata)}, of which {fit.stats['uninformative_sets']:,.0f} carried no "
+            "information."
+        )
+    elif spec.strata:
         yield f"The baseline hazard was stratified by {_labels(study, spec.strata)}."
     if spec.status:
         yield f"Tied times were handled by {spec.ties.title()}'s method {cite(spec.ties)}."
@@ -135,10 +146,14 @@ def _inference(study: Study, cite: Citations) -> Sentences:
         errors = "model-based standard errors"
     effects = re.sub("ratio|difference", r"\g<0>s", effect_name(fit), count=1)
     tests = f"t tests on {fit.df:,.0f} degrees of freedom" if fit.family.reference == "t" else "Wald tests"
+    if fit.profile:
+        tests, errors = "likelihood ratio tests", f"the profile penalised likelihood {cite('profile')}"
     yield (
         f"Associations are given as {effects}, with {numbers.level(spec.confidence)} confidence intervals "
         f"(CI) and two-sided {tests}, from {errors}."
     )
+    if fit.profile:
+        yield WALD_FALLBACK
     total, lost = study.total_rows, sum(fit.lost.values())
     left_out = {
         "were excluded in preparing the data": total - fit.n - lost,
@@ -274,9 +289,9 @@ def _residuals(study: Study, cite: Citations) -> Sentences:
 def _influence(study: Study, cite: Citations) -> Sentences:
     yield (
         f"Influence was measured by DFBETAs {cite('dfbeta')}, and the model was refitted without the most "
-        "influential rows as a sensitivity analysis."
+        f"influential {plural(study.fit)} as a sensitivity analysis."
     )
-    if study[influence.REPORT_FRAGILITY]:
+    if study[influence.REPORT_FRAGILITY] and is_by_row(study.fit):
         yield f"We also searched for small sets of rows that would change the conclusion {cite('fragility')}."
 
 

@@ -1,0 +1,95 @@
+"""Firth's logistic regression, against `logistf` and a plain search of the penalised likelihood."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy import optimize, special
+
+import engine as cv
+from engine.inference.term_tests import overall_test
+from tests.support import from_r, model_frame
+
+R = from_r("firth")
+COUNTS = pd.DataFrame(R["sex2"]["counts"])
+SEX2 = COUNTS.loc[COUNTS.index.repeat(COUNTS["count"])].drop(columns="count").reset_index(drop=True)
+FORMULA = R["sex2"]["formula"]
+
+
+def frame_of(case):
+    if case is R["sex2"]:
+        return SEX2
+    frame = model_frame()
+    quiet = frame["s"].mask((frame["yes"] == 0) & (frame.index < 30), "z")
+    return frame.assign(quiet=quiet)[: case["rows"]]
+
+
+@pytest.mark.parametrize("case", [*R["grid"], R["sex2"]], ids=lambda case: case["formula"])
+def test_agrees_with_logistf(case):
+    fit = cv.fit(frame_of(case), case["formula"], firth=True)
+    found = fit.coefficients[["estimate", "std_error", "p_value", "conf_low", "conf_high"]].to_numpy()
+    assert fit.n == case["n"]
+    assert found == approx(np.array(case["table"]), rel=1e-6, abs=1e-7)
+    assert overall_test(fit).statistic == approx(case["overall"], rel=1e-6)
+
+
+def test_every_route_to_an_odds_ratio_is_the_profile():
+    fit = cv.fit(SEX2, FORMULA, firth=True)
+    row = fit.coefficients.loc["dia"]
+    assert np.exp(row[["estimate", "conf_low", "conf_high"]]).tolist() == approx([22.1, 2.17, 3073], rel=1e-3)
+    routes = (
+        cv.exposure_effect(fit, "dia"),
+        cv.lincom(fit, {"dia": 1}),
+        cv.change_in_estimate(fit, "dia").adjusted,
+    )
+    for found in routes:
+        assert [found.conf_low, found.conf_high] == approx([row["conf_low"], row["conf_high"]])
+    test = cv.joint_test(fit, ["dia"])
+    assert (test.p_value, test.method) == (approx(row["p_value"]), "penalised likelihood ratio χ²")
+
+
+def test_a_smaller_model_has_its_own_penalty():
+    """For one two-valued predictor, that adds a half to each cell."""
+    crude = cv.change_in_estimate(cv.fit(SEX2, FORMULA, firth=True), "dia").crude
+    (a, b), (c, d) = pd.crosstab(SEX2["dia"], SEX2["case"]).to_numpy() + 0.5
+    assert crude.estimate == approx(np.log(a * d / (b * c)))
+    alone = cv.exposure_effect(cv.fit(SEX2, "case ~ dia", firth=True), "dia")
+    assert [*crude.with_limits, crude.std_error] == approx([*alone.with_limits, alone.std_error])
+
+
+@pytest.mark.parametrize("rows", [8, 40, 400])
+def test_limits_under_complete_separation(rows):
+    """`logistf` does not converge here."""
+    x = np.random.default_rng(rows).normal(size=rows)
+    y, matrix = x > 0, np.column_stack([np.ones(rows), x])
+
+    def height(intercept, slope):
+        eta = intercept + slope * x
+        spread = special.expit(eta) * special.expit(-eta)
+        penalty = np.linalg.slogdet(matrix.T * spread @ matrix)[1] / 2
+        return special.log_expit(np.where(y, eta, -eta)).sum() + penalty
+
+    def profile(slope):
+        grid, step = np.linspace(-3 - abs(slope), 3 + abs(slope), 401, retstep=True)
+        near = max(grid, key=lambda intercept: height(intercept, slope))
+        bounds = near - step, near + step
+        return -optimize.minimize_scalar(lambda intercept: -height(intercept, slope), bounds=bounds).fun
+
+    slope = cv.fit(pd.DataFrame({"x": x, "y": y}), "y ~ x", firth=True).coefficients.loc["x"]
+    falls = [2 * (profile(slope["estimate"]) - profile(slope[end])) for end in ("conf_low", "conf_high")]
+    assert falls == approx([3.841459] * 2, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda fit: cv.fit(SEX2, FORMULA, firth=True, se="HC0"), "no robust or cluster errors"),
+        (lambda fit: cv.bootstrap(fit), "not bootstrapped"),
+        (lambda fit: cv.adjusted_contrasts(fit, "dia"), "no profile limits"),
+        (lambda fit: cv.stepwise(fit), "cannot be ranked"),
+        (lambda fit: cv.stratum_estimates(fit, "dia", "age"), "Wald's errors"),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(cv.CovaryError, match=message):
+        call(cv.fit(SEX2, FORMULA, firth=True))

@@ -1,0 +1,124 @@
+"""Conditional logistic regression, and Cox models with many strata, against R and brute force."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+import engine as cv
+from engine.model.refit import Refits
+from tests.support import from_r, model_frame
+
+R = from_r("matched")
+INFERT = pd.DataFrame(R["infert"]["rows"])
+FORMULA = "case ~ spontaneous + induced + strata(stratum)"
+
+
+def with_sets():
+    frame = model_frame()
+    row = np.arange(len(frame))
+    return frame.assign(small=row // 3, unequal=np.floor(np.sqrt(2 * row)), large=row % 3)
+
+
+@pytest.mark.parametrize("case", R["grid"], ids=lambda case: f"{case['terms']} in {case['sets']}")
+def test_agrees_with_clogit(case):
+    fit = cv.fit(with_sets(), f"yes ~ {case['terms']} + strata({case['sets']})")
+    table = fit.coefficients
+    assert fit.n == case["n"]
+    assert table["estimate"].tolist() == approx(case["estimates"], rel=1e-6)
+    assert table["std_error"].tolist() == approx(case["se"], rel=1e-6)
+    assert table[["conf_low", "conf_high"]].to_numpy() == approx(np.array(case["limits"]), rel=1e-6)
+    assert [fit.stats["aic"], fit.stats["bic"]] == approx([case["aic"], case["bic"]], rel=1e-6)
+    assert cv.term_tests(fit, 1)["statistic"].tolist() == approx(case["type1"], abs=1e-6)
+
+
+def test_infert():
+    found = cv.exposure_effect(cv.fit(INFERT, FORMULA), "spontaneous")
+    assert np.exp(found.with_limits) == approx([7.29, 3.65, 14.5], rel=3e-3)
+
+
+def test_chances_are_those_of_every_choice_of_cases():
+    fit = cv.fit(with_sets()[:40], "yes ~ x + strata(unequal)")
+    expected = np.zeros(fit.n)
+    for rows in fit.frame.groupby("unequal").indices.values():
+        choices = [list(each) for each in combinations(rows, int(fit.response.y[rows].sum()))]
+        odds = np.exp([fit.linear_predictor[each].sum() for each in choices])
+        for each, share in zip(choices, odds / odds.sum(), strict=True):
+            expected[each] += share
+    assert fit.fitted == approx(expected, abs=1e-12)
+
+
+def test_pairs_give_the_ratio_of_discordant_ones_and_count_the_rest():
+    exposed = [1, 0] * 12 + [0, 1] * 4 + [1, 1] * 5 + [1, 0]
+    frame = pd.DataFrame({"x": exposed, "case": [1, 0] * 21 + [0, 0], "pair": np.arange(44) // 2})
+    fit = cv.fit(frame, "case ~ x + strata(pair)")
+    assert np.exp(fit.estimates) == approx([3])
+    assert fit.notes[-1] == (
+        "6 of 22 matched sets carry no information: 1 without both a case and a control and 5 whose rows "
+        "agree on every predictor."
+    )
+
+
+@pytest.mark.parametrize("sets", ["small", "unequal"])
+def test_a_resample_draws_whole_sets(sets):
+    fit = cv.fit(with_sets(), f"yes ~ b + x + strata({sets})")
+    weights = next(fit.sample.resamples(2, 1))
+    for copies, found in zip(weights.astype(int), Refits(fit, weights).parameters(), strict=True):
+        assert (pd.Series(copies, fit.rows).groupby(fit.frame[sets]).nunique() == 1).all()
+        frame = fit.frame.loc[fit.rows.repeat(copies)]
+        frame = frame.assign(copy=frame.groupby(level=0).cumcount()).reset_index(drop=True)
+        whole = cv.fit(frame, f"yes ~ b + x + strata({sets}, copy)")
+        assert fit.coefficient_gradients @ found == approx(whole.estimates, rel=1e-5)
+
+
+def test_influence_goes_by_set():
+    fit = cv.fit(INFERT, FORMULA)
+    moves = cv.influence(fit).dfbetas * fit.coefficients["std_error"]
+    assert moves.to_numpy() == approx(np.array(R["infert"]["dfbeta"]), abs=1e-8)
+    step = cv.stepped_refits(fit, "spontaneous", [2]).steps[0]
+    rest = INFERT[~INFERT["stratum"].isin(fit.frame.loc[list(step.rows), "stratum"])]
+    assert (len(rest), step.estimate.estimate) == (242, approx(cv.fit(rest, FORMULA).estimates[0]))
+
+
+def test_the_crude_estimate_keeps_the_matching():
+    change = cv.change_in_estimate(cv.fit(INFERT, FORMULA), "spontaneous")
+    assert change.crude.estimate == approx(
+        cv.fit(INFERT, "case ~ spontaneous + strata(stratum)").estimates[0]
+    )
+    assert change.covariates["column"].tolist() == ["induced"] and change.marginal is None
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: cv.fit(INFERT, FORMULA, se="HC0"), "no robust or cluster errors"),
+        (lambda: cv.fit(INFERT, FORMULA, firth=True), "does not take Firth's penalty"),
+        (lambda: cv.fit(INFERT.assign(stratum=range(248)), FORMULA), "None of the 248 sets"),
+        (lambda: cv.fit(INFERT.assign(induced=INFERT["case"]), FORMULA), "separation"),
+        (lambda: cv.adjusted_means(cv.fit(INFERT, FORMULA), "induced"), "no risks"),
+        (lambda: cv.stratum_estimates(cv.fit(INFERT, FORMULA), "induced", "age"), "strata already"),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(cv.CovaryError, match=message):
+        call()
+
+
+def test_cox_takes_any_number_of_strata():
+    frame = pd.concat([model_frame()] * 3, ignore_index=True).assign(pair=np.arange(900) // 2 % 401)
+    formula = "Surv(time, dead) ~ b + x + g + strata(pair)"
+    fit, robust = cv.fit(frame, formula), cv.fit(frame, formula, se="HC0")
+    assert fit.estimates == approx(R["cox"]["estimates"], rel=1e-6)
+    assert fit.coefficients["std_error"].tolist() == approx(R["cox"]["se"], rel=1e-6)
+    assert robust.coefficients["std_error"].tolist() == approx(R["cox"]["robust"], rel=1e-6)
+    with pytest.raises(cv.CovaryError, match="baseline hazard for each stratum"):
+        cv.adjusted_means(fit, "b", time=3)
+
+
+def test_strata_beyond_sixteen_bits_stay_apart():
+    x = np.r_[[1, 0] * 30_000, [0, 1] * 10_000]
+    frame = pd.DataFrame({"x": x, "time": [1, 2] * 40_000, "dead": [1, 0] * 40_000})
+    fit = cv.fit(frame.assign(pair=np.arange(80_000) // 2), "Surv(time, dead) ~ x + strata(pair)")
+    assert np.exp(fit.estimates) == approx([3])
