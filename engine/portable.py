@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from .analysis import Analysis
+from .data.counts import expanded
 from .data.dataset import Dataset
 from .data.steps import NewColumnStep, ReshapeStep
 from .errors import CovaryError
@@ -34,10 +35,11 @@ def with_defaults_named(analysis: Analysis, source: Dataset) -> Analysis:
     from .model.sample import complete_rows
     from .questions import event_is_open
 
-    data = trace(source, analysis.recipe).data
+    prepared = trace(source, analysis.recipe).data
 
     def named(model: ModelSpec) -> ModelSpec:
         with suppress(CovaryError):
+            data = expanded(prepared, model.counts)
             frame = data.frame.loc[complete_rows(data, model.columns)[0], list(model.columns)]
             coders = [learn(each, data, frame[each.column], model) for each in model.variables]
             # Groups at quantiles have other names on other data.

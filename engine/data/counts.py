@@ -74,6 +74,18 @@ def people_in(data: Dataset, counts: Counts) -> Ints:
     return people.astype(np.int64)
 
 
+def check_not_copies(data: Dataset, frequency: str, group: list[str]) -> None:
+    """A count that is the same throughout each matched set or cluster counts copies of it. Expanded, those
+    would pass for one large set."""
+    table = data.counted.table if data.counted else data
+    by_group = table[frequency].groupby([table[name] for name in group], observed=True)
+    if by_group.nunique().max() == 1 and by_group.size().max() > 1 and table[frequency].nunique() > 1:
+        raise refusal(
+            f"{frequency} is the same in all rows of each {listing(group)}, so it seems to count whole sets "
+            "of rows, not the people in one. Give each set its own rows and identifier."
+        )
+
+
 def expanded(data: Dataset, counts: Counts) -> Dataset:
     """Each row once for each of its people, those with the event first. The counts become each person's own:
     a frequency of 1, and 1 or 0 events. Data that are expanded already stay as they are."""

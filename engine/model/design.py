@@ -10,6 +10,7 @@ import pandas as pd
 
 from .. import progress
 from ..arrays import Floats, Mask
+from ..data.counts import check_not_copies
 from ..data.dataset import Dataset
 from ..errors import CovaryError, WayOut
 from ..text import count, listing, plain
@@ -95,6 +96,9 @@ def build_design(
     data: Dataset, spec: ModelSpec, family: Family, required: tuple[str, ...], excluded: tuple[int, ...]
 ) -> Design:
     _check(spec, family)
+    units = (spec.cluster, spec.random_group, *(() if spec.status else spec.strata))
+    if spec.frequency and any(units):
+        check_not_copies(data, spec.frequency, [name for name in units if name])
     sample = Sample.of(data, spec, required, excluded)
     frame, lost = sample.frame, sample.lost
     progress.pulse()

@@ -10,6 +10,7 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
+from ..data.numbering import table_rows
 from ..errors import CovaryError
 from ..text import count, listing
 from . import shapes
@@ -94,9 +95,10 @@ def plain_numbers(column: str, data: Dataset, frame: pd.DataFrame, role: str, ze
     values = numbers(column, data, frame, role)
     bad = ~np.isfinite(values) | (values < 0 if zero_allowed else values <= 0)
     if bad.any():
+        rows = np.unique(table_rows(data, frame.index[bad].to_numpy())).tolist()
         raise unsuited(
             f"{role} must be finite and {'zero or more' if zero_allowed else 'above zero'}, but {column} is "
-            f"not in {count(int(bad.sum()), 'row')} ({listing(frame.index[bad], 5)}). Filter those rows out.",
+            f"not in {count(len(rows), 'row')} ({listing(rows, 5)}). Filter those rows out.",
             column,
         )
     return values

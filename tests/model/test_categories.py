@@ -40,6 +40,6 @@ def test_an_empty_cell_has_no_estimate():
 def test_page_and_report(exposure):
     analysis = cv.Analysis(model=fit_kind(FRAME, "ordinal", "g + x + b").spec, exposure=exposure)
     visit = Visit(as_dataset(FRAME), analysis, "predictions")
-    assert "the probability that grade is" in visit.text
+    assert "The probability of grade being" in visit.text
     assert {Figure, Table} <= set(map(type, predictions.report(visit.study)))
     assert "the likeliest category of grade" in visit.set("predictions.part", "subject").text

@@ -10,6 +10,7 @@ import engine as cv
 from engine.data.counts import MOST_PEOPLE
 from engine.data.dataset import as_dataset
 from engine.data.numbering import origin
+from engine.portable import with_defaults_named
 from tests.driving import Visit
 from tests.export.running import runner
 from tests.export.test_scripts import check_change, check_model
@@ -132,6 +133,20 @@ def test_bad_counts(count, why):
 def test_a_count_has_one_part(formula, options, why):
     with pytest.raises(cv.CovaryError, match=why):
         cv.fit(TRIALS, formula, **options)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"), [("y ~ x + strata(pair)", {}), ("y ~ x", {"cluster": "pair"})]
+)
+def test_copies_of_a_set_are_not_taken_for_its_people(formula, options):
+    pairs = {"pair": np.repeat(range(4), 2), "y": [1, 0] * 4, "x": [1, 1, 1, 0, 0, 1, 0, 0]}
+    with pytest.raises(cv.CovaryError, match="count whole sets"):
+        cv.fit(pd.DataFrame(pairs).assign(n=np.repeat([9, 20, 5, 30], 2)), formula, frequency="n", **options)
+
+
+def test_a_portable_project_names_no_count_as_the_event():
+    study = study_of(TRIALS.frame.head(2), "cbind(dead, alive) ~ dose", "dose")
+    assert with_defaults_named(study.analysis, study.source).model.event == ("1",)
 
 
 def test_a_step_never_summarises_the_rows_in_place_of_the_people():

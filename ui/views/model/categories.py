@@ -69,14 +69,13 @@ def adjusted(asked: Standardising) -> list[Block]:
     ends = (compared.low_name, compared.high_name) if named else (first, last)
     cut, words = _upper_part(fit)
     low, high = (
-        f"{_percent(tables[end]['estimate'].iloc[cut:].sum(skipna=False))} "
-        + ("({})" if named else "at {}").format(wording.value_label(fit, variable, end))
+        f"{_percent(tables[end]['estimate'].iloc[cut:].sum(skipna=False))} with {label} set to "
+        + wording.value_label(fit, variable, end)
         for end in ends
     )
     outcome = fit.data.label(fit.spec.outcome.column)
     finding = Finding(
-        f"With {label} set to each value in turn, the probability that {outcome} is {words} is {low} and "
-        f"{high}.",
+        f"The probability of {outcome} being {words} is {low}, and {high}.",
         asked.method + ("" if named or asked.at else " The values are the quartiles."),
     )
     tables = {f"{label}: {name}": each for name, each in tables.items()}
