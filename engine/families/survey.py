@@ -111,10 +111,6 @@ class SurveyFit(Fit):
         return self.residuals / np.sqrt(np.maximum(own, np.finfo(float).tiny))
 
     @property
-    def row_log_likelihoods(self) -> None:
-        return None
-
-    @property
     def outlier_residuals(self) -> Floats:
         return self.deviance_residuals / np.sqrt(self.residual_variance)
 

@@ -172,7 +172,7 @@ def _pair(first: str, second: str, one: Fit, other: Fit) -> PairTest:
             return result(True, nested_test(small, alike), large, note)
         return result(True, _test_of_the_rest(small, large, coordinates), large, note)
     theirs, own = other.row_log_likelihoods, one.row_log_likelihoods
-    if theirs is None or own is None:
+    if theirs is None or own is None or one.spec.weights:
         return result(
             False, None, None, "Neither holds the other, and Vuong's test does not suit this likelihood."
         )

@@ -18,9 +18,11 @@ def analysis_of(kind):
     return cv.Analysis(model=model, exposure="a", mediators=("m",), design="survey")
 
 
-@pytest.mark.parametrize("kind", ["logistic"])
+@pytest.mark.parametrize("kind", ["logistic", "ordinal"])
 def test_every_page_opens(kind):
     visit = Visit(as_dataset(FRAME), analysis_of(kind))
     for page in PAGES:
         visit.go(page)
         assert not visit.app.error, page
+        if page == "explore":
+            assert "all other figures are weighted by w" in visit.text

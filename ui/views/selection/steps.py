@@ -33,7 +33,8 @@ _MOST_MODELS = 5
 
 def selection_of(study: Study, search: Search) -> Selection:
     method, by = plan.one_of(study, plan.METHOD, plan.METHODS), plan.one_of(study, plan.BY, plan.RULES)
-    by = by if "aic" in search.fit.stats else "p_value"
+    if "aic" not in search.fit.stats:
+        by = "p_value"
     return study.cached(stepwise, search.fit, method, by, study[plan.THRESHOLD], search.forced)
 
 
@@ -81,6 +82,11 @@ def steps(search: Search, selection: Selection) -> list[Block]:
 
 def stability(study: Study, search: Search) -> list[Block]:
     selection = selection_of(study, search)
+    if reason := dict(search.fit.family.declines).get("instability"):
+        return [
+            Note(f"The selection is not repeated in resamples. {reason}"),
+            *cautions(choice_caveats(study)),
+        ]
     if not plan.repeats(study, search) or selection.pool.forced.all():
         return cautions(choice_caveats(study))
     found = study.cached(instability, selection, study[plan.RESAMPLES], search.seed)
