@@ -7,8 +7,9 @@ from engine.analysis import Analysis
 from engine.answers import Answer, Question, about_values
 from engine.data.doubt import Doubt
 from engine.data.doubts import doubts
-from engine.data.steps import SetType
-from engine.prepare.lineage import origins, with_fix
+from engine.data.steps import ReshapeStep, SetType
+from engine.prepare.lineage import inputs, origins, with_fix
+from engine.prepare.recipe import Trace
 from engine.prepare.renaming import with_recipe
 from engine.study import Study
 from ui.views.blocks import Note
@@ -24,7 +25,22 @@ def open_questions(study: Study) -> tuple[Question, ...]:
     if model is None:
         return ()
     sources = origins((*model.columns, *analysis.mediators), analysis.recipe)
-    return study.cached(questions, study.data, model, analysis.mediators, sources)
+    about_model = study.cached(questions, study.data, model, analysis.mediators, sources)
+    return (*study.cached(_before_reshaping, traced(study), sources), *about_model)
+
+
+def _before_reshaping(done: Trace, sources: tuple[str, ...]) -> tuple[Question, ...]:
+    """Doubts in the columns that a reshaping took away, after an earlier step had made use of them."""
+    found: list[Question] = []
+    used: set[str] = set()
+    for place, stage in enumerate(done.stages):
+        if not isinstance(stage.step, ReshapeStep):
+            used.update(inputs(stage.step))
+        elif gone := tuple(name for name in sources if name in used and name not in stage.data.kinds):
+            # The answers that change no value come last in the recipe, so they are in the final notes.
+            before = replace(done.before(place), notes=done.data.notes)
+            found += about_values(before, tuple(name for name in gone if name in before.kinds))
+    return tuple(found)
 
 
 def questions_about(study: Study, columns: Iterable[str]) -> tuple[Question, ...]:
