@@ -51,6 +51,8 @@ def by_person(model: ModelSpec, person: str | None, method: Method | None = None
 def with_parts(model: ModelSpec, **columns: Any) -> ModelSpec:
     """With these parts, whose columns are then no predictors."""
     model = replace(model, **columns)
+    if columns.get("non_events"):  # the outcome's values are now counts, and none of them is the event
+        model = replace(model, event=())
     return model.removing(*model.reserved)
 
 

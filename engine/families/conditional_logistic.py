@@ -63,7 +63,7 @@ class ConditionalLogisticFit(Fit):
         features=frozenset(),
         checks=("linearity", "collinearity", "independence"),
         outlier_residual="deviance residual",
-        takes=("event", "strata"),
+        takes=("event", "non_events", "strata"),
         errors=("classical",),
         baseline="+ a constant for each matched set",
         bounds=(),

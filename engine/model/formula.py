@@ -234,6 +234,7 @@ def parse_formula(text: str, columns: Sequence[str] = (), base: ModelSpec | None
     parser.expect("+", "end")
     base = base or ModelSpec(outcome)
     same_event = (base.outcome.column, base.status) == (outcome.column, parser.found.get("status"))
+    same_event &= base.non_events == parser.found.get("non_events")
     blank = replace(base, intercept=True, status=None, exposure_time=None, strata=())
     blank = replace(blank, non_events=None, random_group=None, random_slope=None)
     return replace(blank, **{"event": base.event if same_event else (), **parser.found}).with_terms(terms)

@@ -149,6 +149,16 @@ def test_a_portable_project_names_no_count_as_the_event():
     assert with_defaults_named(study.analysis, study.source).model.event == ("1",)
 
 
+@pytest.mark.parametrize(
+    ("terms", "options"), [("b", {"firth": True}), ("b", {"family": "poisson"}), ("b + strata(site)", {})]
+)
+def test_trials_in_other_models(terms, options):
+    frame = counted_frame().dropna(subset="yes")
+    table = frame.eval("no = n * (1 - yes)").eval("yes = n * yes")
+    found = cv.fit(table, f"cbind(yes, no) ~ {terms}", **options).coefficients
+    pd.testing.assert_frame_equal(found, cv.fit(by_hand(frame), f"yes ~ {terms}", **options).coefficients)
+
+
 def test_a_step_never_summarises_the_rows_in_place_of_the_people():
     recipe = (cv.Rescale("dose", "z", "center"), cv.DropRows((1,), "spoiled"))
     with pytest.raises(cv.CovaryError, match=r"Step 1 would summarise.*below step 2"):
