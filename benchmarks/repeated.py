@@ -5,16 +5,19 @@ them. The logistic truth is marginal: a person's rows share a normal copula.
 """
 
 import argparse
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
+from engine.errors import CovaryError
 from engine.fitting import fit
 
 TRUTH = pd.Series({"arm": 0.5, "time": 0.2})
 GEE = {"cluster": "id", "correlation": "exchangeable"}
-MODELS: dict[str, tuple[str, dict[str, str]]] = {
+MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "independent rows": ("y ~ arm + time", {}),
     "random intercept": ("y ~ arm + time + (1 | id)", {}),
     "random slope": ("sloped ~ arm + time + (time | id)", {}),
@@ -35,11 +38,13 @@ def trial(generator: np.random.Generator, people: int) -> pd.DataFrame:
 
 
 def coverage(model: str, people: int, studies: int) -> pd.Series:
-    """The share of intervals that hold the truth, by coefficient."""
-    (formula, options), generator = MODELS[model], np.random.default_rng(2024)
-    fits = (fit(trial(generator, people), formula, **options) for _ in range(studies))  # type: ignore[arg-type]
-    tables = (each.coefficients.loc[TRUTH.index] for each in fits)
-    return pd.DataFrame([TRUTH.between(each["conf_low"], each["conf_high"]) for each in tables]).mean()
+    """The share of intervals that hold the truth, by coefficient. A refusal counts as a miss."""
+    (formula, options), generator, hits = MODELS[model], np.random.default_rng(2024), 0 * TRUTH
+    for _ in range(studies):
+        with suppress(CovaryError):
+            table = fit(trial(generator, people), formula, **options).coefficients.loc[TRUTH.index]
+            hits += TRUTH.between(table["conf_low"], table["conf_high"])
+    return hits / studies
 
 
 def main() -> None:

@@ -140,7 +140,20 @@ def _bias_corrected(study):
     return Study(study.source, replace(study.analysis, settings=settings))
 
 
+def _repeated(formula, exposure, mediators=(), family=None, people=60):
+    visits = pd.read_csv(TESTS / "r" / "repeated.csv")
+    data = as_dataset(visits[visits["id"] <= people].reset_index(drop=True))
+    options = {"cluster": "id", "correlation": "exchangeable"} if family else {}
+    model, settings = fit(data, formula, family, **options).spec, {"adjustment.resamples": 2}
+    return Study(data, Analysis(model=model, exposure=exposure, mediators=mediators, settings=settings))
+
+
 VARIED = {
+    "mixed": _repeated("y ~ place + age + (1 | id)", "place", ("x",), people=20),
+    "mixed_slope": _repeated("y ~ arm * time + (time | id)", "arm", people=30),
+    "linear_gee": _repeated("y ~ arm + time", "arm", family="linear", people=25),
+    "logistic_gee": _repeated("ill ~ place + age", "place", ("x",), "logistic"),
+    "poisson_gee": _repeated("falls ~ place * x + offset(log(weeks))", "place", family="poisson", people=25),
     "splines": _study("linear", "rcs(x, 4) + lspline(w, 3) + poly(center(pt), 2) + s", "x", ("m",), se="HC1"),
     "categories": _study(
         "log_linear", "cut(x, 45, 55) + quantiles(w, 3) + factor(grade) + g", "x",

@@ -9,7 +9,9 @@ import pandas as pd
 from engine.analysis import Setting
 from engine.data.dataset import Dataset
 from engine.data.levels import event_level
+from engine.designs import person_of
 from engine.errors import CovaryError
+from engine.explore.first_rows import one_row_each
 from engine.explore.groups import MOST_GROUPS, says_little, summarisable
 from engine.explore.model_groups import with_model_groups
 from engine.explore.table_one import IMBALANCE, Characteristic, TableOne, table_one
@@ -55,7 +57,7 @@ def chosen_columns(
 def analysis_columns(study: Study) -> list[str]:
     """The outcome, predictors and mediators; without any predictor, the first few telling columns too."""
     model = study.analysis.model
-    design: tuple[str | None, ...] = (model.cluster, model.frequency, model.non_events) if model else ()
+    design: tuple[str | None, ...] = (person_of(model), model.frequency, model.non_events) if model else ()
     design += model.strata if model and study.analysis.design == "matched" else ()
     named = [name for name in model.columns if name not in design] if model else []
     offered = [] if model and model.predictors else summarisable(study.data)
@@ -199,10 +201,10 @@ def _balance(data: Dataset, sizes: pd.Series) -> Figure:
     return Figure("Balance between the groups", (chart,), f"The dashed line is at {IMBALANCE}.")
 
 
-def _finding(data: Dataset, table: TableOne, sizes: pd.Series) -> Finding:
+def _finding(data: Dataset, table: TableOne, sizes: pd.Series, by_person: bool) -> Finding:
     if table.by is None or sizes.empty:
         unit = data.label(table.weight) if table.weight else "row" if table.sizes[0] == 1 else "rows"
-        return Finding(f"The table describes {_amount(table.sizes[0])} {unit}.")
+        return Finding(f"The table describes {_amount(table.sizes[0])} {'people' if by_person else unit}.")
     who, apart = f"The {len(table.groups)} groups of {data.label(table.by)}", sizes[sizes > IMBALANCE]
     if table.between and table.groups[2:]:
         who = f"The groups compared, {data.label(table.by)} {' vs '.join(table.between[::-1])},"
@@ -229,6 +231,7 @@ def table_one_view(
     weight: str | None,
     exposure: tuple[Fit, Comparison] | None = None,
     sampling: str | None = None,
+    person: str | None = None,
 ) -> list[Block]:
     """On the rows that have every `required` column. If `by` is an `exposure` with groups, they are the
     model's, and the differences are those of its comparison."""
@@ -242,12 +245,20 @@ def table_one_view(
     if lost and keep.any():
         data = replace(
             data,
-            frame=data.frame.loc[keep, list(dict.fromkeys(filter(None, [*columns, by, weight, sampling])))],
+            frame=data.frame.loc[
+                keep, list(dict.fromkeys(filter(None, [*columns, by, weight, sampling, person])))
+            ],
         )
         sample = f"The model's {count(int(keep.sum()), 'row')}, of {len(keep):,} after preparation."
+    if person:
+        data, changing = one_row_each(data, person, filter(None, [*columns, by]))
+        sample += f" They come from {len(data.frame):,} people, each counted once."
+        if changing:
+            names = listing(map(data.label, changing), 12)
+            sample += f" For {names}, which can change between rows, a person's first value is used."
     table = table_one(data, columns, by, weight, between, sampling)
     sizes = table.differences.abs().dropna().sort_values(ascending=False, kind="stable")
-    blocks: list[Block] = [_finding(data, table, sizes), _table(data, table, summary, sample)]
+    blocks: list[Block] = [_finding(data, table, sizes, bool(person)), _table(data, table, summary, sample)]
     return [*blocks, _balance(data, sizes), _HELP] if len(sizes) else blocks
 
 
@@ -261,13 +272,20 @@ def _grouped_exposure(study: Study, by: str | None) -> tuple[Fit, Comparison] | 
     return (fit, compared) if 0 < len(study.cached(groups, fit, by)) <= MOST_GROUPS else None
 
 
+def person_described(study: Study) -> str | None:
+    """The column that names people, where each has several rows. A survey's cluster is its sampling unit."""
+    model = study.analysis.model
+    return person_of(model) if model and study.analysis.row == "repeated" and not model.weights else None
+
+
 def report(study: Study) -> list[Block]:
     columns, model = table_columns(study), study.analysis.model
     required = model.columns if model and study[ANALYSED] else ()
     if not columns:
         return []
+    person = person_described(study)
     # Rows with an exposure time are often cells of a table, not people.
-    weight = model.exposure_time if model and study[WEIGHTED] and not model.weights else None
+    weight = model.exposure_time if model and study[WEIGHTED] and not (model.weights or person) else None
     by = table_groups(study)
     options = (
         by,
@@ -276,6 +294,7 @@ def report(study: Study) -> list[Block]:
         weight,
         _grouped_exposure(study, by),
         model.weights if model else None,
+        person,
     )
     cautions = doubt_cautions(study, (*columns, by) if by else columns)
     return [*cautions, *study.cached(table_one_view, study.data, columns, *options)]
