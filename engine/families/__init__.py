@@ -8,7 +8,19 @@ from ..model.family import Family
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Part, Variable
 from ..text import listing
-from . import conditional_logistic, cox, firth, linear, logistic, negative_binomial, ordinal, poisson, survey
+from . import (
+    conditional_logistic,
+    cox,
+    firth,
+    gee,
+    linear,
+    logistic,
+    mixed,
+    negative_binomial,
+    ordinal,
+    poisson,
+    survey,
+)
 
 FITS: dict[str, type[Fit]] = {
     kind.family.name: kind
@@ -22,6 +34,8 @@ FITS: dict[str, type[Fit]] = {
         conditional_logistic.ConditionalLogisticFit,
         firth.FirthFit,
         *survey.SURVEY_FITS,
+        mixed.MixedFit,
+        *gee.GEE_FITS,
     )
 }
 # Those that a specification names. A variant is chosen by one of its parts.

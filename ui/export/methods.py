@@ -31,10 +31,10 @@ from ui.views.influence import influence
 from ui.views.interaction import subgroups
 from ui.views.mediation import pte
 from ui.views.mediation.resampling import INTERVALS, interval_of
-from ui.views.model import inference
+from ui.views.model import inference, repeated
 from ui.views.selection.plan import was_selected
 from ui.views.stratified.plan import by_of, stratified_of, weighting_of
-from ui.views.wording import WALD_FALLBACK, resampled_units, survey_design
+from ui.views.wording import WALD_FALLBACK, from_people, resampled_units, survey_design
 
 Sentences = Iterator[str]
 _ALL = 500  # a methods section lists every variable
@@ -95,6 +95,7 @@ def _model(study: Study, cite: Citations) -> Sentences:
         yield f"The baseline hazard was stratified by {_labels(study, spec.strata)}."
     if spec.status:
         yield f"Tied times were handled by {spec.ties.title()}'s method {cite(spec.ties)}."
+    yield from repeated.methods(fit, cite)
     yield from filter(None, (_shape(fit, coder, cite) for coder in fit.layout.coders.values()))
     if analysis.selected and was_selected(analysis):
         yield analysis.selected.name
@@ -148,6 +149,8 @@ def _inference(study: Study, cite: Citations) -> Sentences:
     tests = f"t tests on {fit.df:,.0f} degrees of freedom" if fit.family.reference == "t" else "Wald tests"
     if fit.profile:
         tests, errors = "likelihood ratio tests", f"the profile penalised likelihood {cite('profile')}"
+    if spec.random_group:
+        tests = "t tests on between–within degrees of freedom"
     yield (
         f"Associations are given as {effects}, with {numbers.level(spec.confidence)} confidence intervals "
         f"(CI) and two-sided {tests}, from {errors}."
@@ -170,6 +173,8 @@ def _inference(study: Study, cite: Citations) -> Sentences:
         uploaded = count(len(study.source.frame), "row")
         yield f"Preparation turned the file's {uploaded} into {total:,}, one for each {reshaped[-1].unit}."
     yield f"The model used {used}.".replace(" 1 were ", " 1 was ")
+    if people := from_people(fit):
+        yield f"The rows used came{people}."
 
 
 def _comparison(study: Study) -> Sentences:

@@ -10,7 +10,7 @@ from ui.views.effects import variable_label
 from ui.views.wording import from_people
 
 STATISTICS = {
-    "sd_intercept": "SD between people",
+    "sd_intercept": "SD of people's intercepts",
     "sd_slope": "SD of people's slopes",
     "effects_correlation": "Correlation of level and slope",
     "sd_residual": "SD within people",

@@ -1,0 +1,139 @@
+"""Mixed models and GEE against R, and against refits by brute force."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from benchmarks.repeated import coverage
+from engine.diagnostics.assumptions import check_assumptions
+from engine.errors import CovaryError
+from engine.fitting import fit
+from engine.inference.compare import compare_models
+from engine.inference.predict import predict
+from engine.inference.term_tests import term_tests
+from engine.model.refit import Refits
+from tests.support import TESTS
+
+R = json.loads((TESTS / "r" / "repeated.json").read_text())
+VISITS = pd.read_csv(TESTS / "r" / "repeated.csv")
+GEE = {"cluster": "id", "correlation": "exchangeable"}
+KINDS = {
+    "intercept": ("y ~ {} + (1 | id)", {}),
+    "slope": ("y ~ {} + (time | id)", {}),
+    "logistic": ("ill ~ {}", GEE),
+    "rates": ("falls ~ {} + offset(log(weeks))", GEE),
+}
+
+
+def fit_visits(kind, terms, data=VISITS):
+    formula, options = KINDS[kind]
+    return fit(data, formula.format(terms), **options)
+
+
+@pytest.mark.parametrize("case", R["mixed"], ids=lambda case: case["formula"])
+def test_mixed_models_match_lme(case):
+    model = fit(VISITS, case["formula"])
+    table, stats = model.coefficients, model.stats
+    assert_allclose(table[["estimate", "std_error"]].T, [case["estimate"], case["std_error"]], 1e-6)
+    assert_allclose(model.df_for(model.coefficient_gradients), case["df"])
+    assert_allclose(table["p_value"], case["p_value"], 1e-4, 1e-12)
+    spreads = [stats[name] for name in ("sd_intercept", "sd_slope", "sd_residual") if name in stats]
+    assert_allclose(spreads, [*case["sd"], case["sigma"]], 1e-5)
+    assert_allclose(stats.get("effects_correlation", 1), case["correlation"], atol=1e-5)
+    assert_allclose(np.sort(model.plotted_residuals)[:10], case["residuals"], 1e-5)
+    tests, terms = term_tests(model, 1), len(model.spec.terms)
+    assert_allclose(tests["statistic"], case["f"][-terms:], 1e-5)
+    assert_allclose(tests["p_value"], case["f_p"][-terms:], 1e-4, 1e-12)
+
+
+@pytest.mark.parametrize(
+    "case", R["gee"], ids=lambda case: f"{case['formula']} {case['family']} {case['most']}"
+)
+def test_gee_matches_geeglm(case):
+    model = fit(VISITS[VISITS["id"] <= case["most"]], case["formula"], case["family"], **GEE)
+    assert_allclose(
+        model.coefficients[["estimate", "std_error"]].T, [case["estimate"], case["std_error"]], 1e-6
+    )
+    assert_allclose(model.stats["working_correlation"], case["alpha"], 1e-6)
+    assert any("bias-reduced" in note for note in model.notes) == (case["most"] < 30)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_refits_keep_the_design(kind):
+    model = fit_visits(kind, "arm + time + age")
+    crude = Refits(model).model(model.spec.terms[:1])
+    assert_allclose(crude.coefficients, fit_visits(kind, "arm").coefficients, 1e-6)
+    weights = next(model.sample.resamples(2, seed=1))
+    for copies, parameters in zip(weights, Refits(model, weights).parameters(), strict=True):
+        drawn = model.frame.loc[model.rows.repeat(copies.astype(int))]
+        drawn = drawn.assign(id=drawn["id"] + 1000 * drawn.groupby(level=0).cumcount()).reset_index(drop=True)
+        expected = fit_visits(kind, "arm + time + age", drawn).estimates
+        assert_allclose(model.coefficient_gradients @ parameters, expected, 1e-6)
+    for attempt in (lambda: Refits(model).full, Refits(model).with_columns):
+        with pytest.raises(CovaryError, match="not available"):
+            attempt()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_missed_bend_is_found_and_the_rows_are_allowed_for(kind):
+    checks = check_assumptions(fit_visits(kind, "arm + time + x"), "arm")
+    assert checks.loc["independence", "verdict"] == "fine" and not checks.loc["linearity", "flagged"]
+    bent = VISITS.assign(y=VISITS["y"] + VISITS["x"] ** 2, ill=(VISITS["x"].abs() > 0.7) * 1.0)
+    bent["falls"] += 6 * bent["ill"]
+    assert check_assumptions(fit_visits(kind, "arm + time + x", bent)).loc["linearity", "flagged"]
+
+
+def test_a_new_persons_interval_has_every_variance():
+    model = fit_visits("slope", "time")
+    found, stats = predict(model, {"time": 5}), model.stats
+    level, slope = stats["sd_intercept"], 5 * stats["sd_slope"]
+    variance = (
+        level**2 + slope**2 + 2 * stats["effects_correlation"] * level * slope + stats["sd_residual"] ** 2
+    )
+    error = model.standard_errors(np.array([1, 5]) @ model.coefficient_gradients)
+    ratio = (found.pred_high - found.estimate) / (found.conf_high - found.estimate)
+    assert_allclose(ratio, np.sqrt(1 + variance / error**2), 0.03)
+
+
+def test_a_zero_variance_gives_least_squares_and_a_note():
+    rows = VISITS.dropna()
+    rows = rows.assign(y=rows["y"] - 0.9 * rows.groupby("id")["y"].transform("mean"))
+    model = fit_visits("intercept", "x", rows)
+    assert_allclose(model.coefficients.iloc[:, :2], fit(rows, "y ~ x").coefficients.iloc[:, :2], 1e-7)
+    assert any("estimated as zero" in note for note in model.notes)
+    assert not any("boundary" in note for note in fit_visits("slope", "time").notes)
+
+
+def test_models_are_compared_by_wald_tests_and_only_within_a_design():
+    small, large = (fit_visits("intercept", terms) for terms in ("time", "time + arm"))
+    found = compare_models({"small": small, "large": large, "plain": fit(VISITS, "y ~ time + arm")})
+    assert_allclose(found.tests[0].test.p_value, term_tests(large).loc["arm", "p_value"])
+    assert found.tests[1].test is None and "aic" not in found.table
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "message"),
+    [
+        ("age ~ time + (1 | id)", {}, "not measured repeatedly"),
+        ("y ~ time + (age | id)", {}, "in which age changes"),
+        ("y ~ time + (arm | id)", {}, "must be numeric"),
+        ("y ~ time + (1 | place)", {}, "at least 3 people"),
+        ("y ~ time + (1 | row)", {}, "No value of row repeats"),
+        ("y ~ factor(id) + (1 | id)", {}, "cannot be a predictor"),
+        ("y ~ time + (1 | id)", {"se": "HC3"}, "cannot be robust"),
+        ("ill ~ time + (1 | id)", {"family": "logistic"}, "does not take random effects"),
+        ("falls ~ time", {"family": "negative_binomial", **GEE}, "does not take a working correlation"),
+        ("ill ~ x + same", GEE, "separation"),
+    ],
+)
+def test_refusals_name_the_cause(formula, options, message):
+    with pytest.raises(CovaryError, match=message):
+        fit(VISITS.assign(row=VISITS.index, same=VISITS["ill"]), formula, **options)
+
+
+@pytest.mark.parametrize("model", ["random intercept", "logistic GEE"])
+def test_intervals_cover(model):
+    assert coverage(model, people=20, studies=100).between(0.89, 0.99).all()
