@@ -27,7 +27,7 @@ from .logistic import LogisticFit
 from .poisson import PoissonFit
 
 _MOST_STEPS, _LAST_STEP = 200, 1e-9
-_KEPT_PARTS = ("outcome_shapes", "event", "exposure_time")
+_KEPT_PARTS = ("outcome_shapes", "event", "non_events", "exposure_time")
 
 
 def _correlation(pearson: Floats, people: People, copies: Floats) -> float:

@@ -28,7 +28,7 @@ from .poisson import PoissonFit
 
 _FEW_DF = 8  # the least that the US National Center for Health Statistics publishes an interval on
 _FEATURES: frozenset[Feature] = frozenset(
-    {"predictions", "means", "survival", "risk_contrasts", "natural_effects"}
+    {"predictions", "means", "survival", "risk_contrasts", "natural_effects", "category_probabilities"}
 )
 _NO_LIKELIHOOD = "Sampling weights leave no true likelihood."
 _INDEPENDENT = "They take the rows as independent and equally weighted."

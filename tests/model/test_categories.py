@@ -13,9 +13,24 @@ from ui.views.model import predictions
 R, FRAME, TERMS = from_r("categories"), model_frame(), "g * x + log(w)"
 
 
-@pytest.mark.parametrize(("kind", "options"), [("classical", {}), ("cluster", {"cluster": "site"})])
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("classical", {}),
+        ("cluster", {"cluster": "site"}),
+        ("survey", {"cluster": "site", "weights": "weight"}),
+    ],
+)
 def test_adjusted_against_r(kind, options):
-    found = cv.adjusted_probabilities(fit_kind(FRAME, "ordinal", TERMS, **options), "g")
+    found = cv.adjusted_probabilities(
+        fit_kind(
+            FRAME.dropna(subset=["grade", "site", "g", "x", "w"]).eval("weight = w"),
+            "ordinal",
+            TERMS,
+            **options,
+        ),
+        "g",
+    )
     np.testing.assert_allclose(found[["estimate", "std_error"]], R["adjusted"][kind], 1e-6)
 
 

@@ -12,21 +12,31 @@ chances <- function(p, rows) {
   eta <- drop(model.matrix(~ g * x + log(w), rows)[, -1] %*% p[names(m$beta)])
   t(diff(rbind(0, plogis(outer(p[names(m$alpha)], eta, "-")), 1)))
 }
-jacobian <- function(f) sapply(seq_along(coef(m)), function(j) {
+jacobian <- function(f, m) sapply(seq_along(coef(m)), function(j) {
   h <- replace(0 * coef(m), j, 1e-5 * sqrt(vcov(m)[j, j]))
   (f(coef(m) + h) - f(coef(m) - h)) / (2 * h[j])
 })
-pulls <- jacobian(function(p) log(chances(p, d)[cbind(seq_len(nrow(d)), d$grade)])) %*% vcov(m)
+pulls <- jacobian(function(p) log(chances(p, d)[cbind(seq_len(nrow(d)), d$grade)]), m) %*% vcov(m)
 groups <- length(unique(d$site))
 covariances <- list(classical = vcov(m), cluster = crossprod(rowsum(pulls, d$site)) * groups / (groups - 1))
 
-adjusted <- function(covariance) do.call(rbind, lapply(levels(d$g), function(level) {
-  averaged <- function(p) colMeans(chances(p, transform(d, g = factor(level, levels(d$g)))))
-  slopes <- jacobian(averaged)
+adjusted <- function(covariance, m, weights = rep(1, nrow(d))) do.call(rbind, lapply(levels(d$g), function(level) {
+  averaged <- function(p) drop(weights %*% chances(p, transform(d, g = factor(level, levels(d$g))))) / sum(weights)
+  slopes <- jacobian(averaged, m)
   unname(cbind(averaged(coef(m)), sqrt(diag(slopes %*% covariance %*% t(slopes)))))
 }))
+
+# A survey, with site as its primary unit and w as its weight.
+design <- survey::svydesign(~site, weights = ~w, data = d)
+weighted <- suppressWarnings(clm(grade ~ g * x + log(w), data = d, weights = d$w / mean(d$w), control = m$control))
+by_survey <- function() {
+  scores <- jacobian(function(p) log(chances(p, d)[cbind(seq_len(nrow(d)), d$grade)]), weighted)
+  covariance <- vcov(survey::svytotal(scores %*% vcov(weighted) / mean(d$w), design))
+  adjusted(covariance, weighted, d$w)
+}
 one <- predict(m, data.frame(g = "b", x = 61, w = 2), se.fit = TRUE, interval = TRUE)
 write_json(
-  list(adjusted = lapply(covariances, adjusted), subject = unname(sapply(one[c("fit", "se.fit", "lwr", "upr")], c))),
+  list(adjusted = c(lapply(covariances, adjusted, m), list(survey = by_survey())),
+       subject = unname(sapply(one[c("fit", "se.fit", "lwr", "upr")], c))),
   "tests/r/categories.json", digits = I(11)
 )
