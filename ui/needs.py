@@ -73,7 +73,7 @@ def model(page_title: str) -> tuple[Study, "Fit"]:
     except CovaryError as refusal:
         problem(refusal)
         st.stop()
-    if fit.profile and navigation.here() in ("predictions", "interactions", "subgroups"):
+    if fit.profile and navigation.here() in ("predictions", "interactions", "confounding"):
         from ui.views.wording import WALD_FALLBACK
 
         st.caption(literal(WALD_FALLBACK))

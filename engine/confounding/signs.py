@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .. import progress
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Ints, Mask
 from ..data.dataset import as_dataset
 from ..errors import CovaryError
 from ..fitting import fit_model
@@ -67,6 +67,13 @@ def _timed_association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) 
     return float(slopes[0] if len(slopes) == 1 else np.linalg.norm(both[:, 1:] @ slopes)), np.nan
 
 
+def _within_sets(values: Floats, sets: Ints) -> Floats:
+    """Less each set's mean. Taking off its first row beforehand leaves a matched variable exactly zero."""
+    frame = pd.DataFrame(values)
+    frame -= frame.groupby(sets).transform("first")
+    return (frame - frame.groupby(sets).transform("mean")).to_numpy()
+
+
 def _association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) -> tuple[float, float]:
     """Regress the exposure on one covariate, with the fit's kind of standard errors."""
     frame, clusters, whole = pd.DataFrame(columns).rename(columns=str), fit.sample.clusters, None
@@ -77,13 +84,15 @@ def _association(fit: Fit, exposure: Floats, columns: Floats, rows: Mask) -> tup
         spec = replace(spec, se="cluster", cluster="unit", weights="weight", sampling_strata="stratum")
     elif clusters is not None:
         if fit.sample.matched_by:  # only differences within a set can confound
-            frame = frame - frame.groupby(clusters[rows]).transform("mean")
-            exposure = exposure - pd.Series(exposure).groupby(clusters[rows]).transform("mean").to_numpy()
+            frame = pd.DataFrame(_within_sets(columns, clusters[rows]), columns=frame.columns)
+            exposure, spec = _within_sets(exposure, clusters[rows])[:, 0], replace(spec, intercept=False)
+            if not frame.any(axis=None):
+                return np.nan, np.nan
         frame["cluster"], spec = clusters[rows], replace(spec, se="cluster", cluster="cluster")
     try:
         model = fit_model(replace(as_dataset(frame.assign(exposure=exposure)), unfiltered=whole), spec)
     except CovaryError:
         return np.nan, np.nan
-    slopes = model.estimates[1:]
+    slopes = model.estimates[int(spec.intercept) :]
     size = float(np.sqrt(max(model.stats["r_squared"], 0)))
     return size * (np.sign(slopes[0]) if len(slopes) == 1 else 1), overall_test(model).p_value

@@ -271,13 +271,13 @@ def check_exposure(fit: Fit, column: str) -> None:
     """Refuse an exposure that separates the outcome, or that other columns repeat."""
     for limit in fit.infinite_levels:
         if limit.variable.column == column:
+            advice = "Firth's method gives one. Otherwise merge" if fit.invites_penalty else "Merge"
             raise CovaryError(
                 f"{column} = {limit.level} has {'only' if limit.sign > 0 else 'no'} events in its "
                 f"{count(fit.sample.count(limit.rows), 'row')} (separation), so the exposure has no "
-                "finite estimate. "
-                "Merge that level with another, or add data.",
+                f"finite estimate. {advice} that level with another, or add data.",
                 column=column,
-                ways_out=("merge_levels",),
+                ways_out=("firth", "merge_levels") if fit.invites_penalty else ("merge_levels",),
             )
     estimated = any(len(each.term) == 1 and each.term[0].column == column for each in fit.columns)
     for dropped, absorbing in fit.dropped.items():

@@ -59,9 +59,7 @@ def mediator_model(
     """One mediator on the exposure and covariates: linear, or logistic for the group `compared.high`."""
     spec, sample = full.spec, full.sample
     if sample.matched_by:
-        raise CovaryError(
-            "Matched controls do not stand for the population, so the mediator is not modelled."
-        )
+        raise CovaryError("Matched controls do not stand for the population, so it is not modelled.")
     strata = [(Variable(name).then("factor"),) for name in spec.strata if name not in spec.predictors]
     grouped = bool(groups(full, compared.column))
     model = ModelSpec(

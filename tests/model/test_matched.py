@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 import engine as cv
+from engine.confounding.signs import confounder_signs
 from engine.model.refit import Refits
 from tests.support import from_r, model_frame
 
@@ -80,6 +81,15 @@ def test_influence_goes_by_set():
     step = cv.stepped_refits(fit, "spontaneous", [2]).steps[0]
     rest = INFERT[~INFERT["stratum"].isin(fit.frame.loc[list(step.rows), "stratum"])]
     assert (len(rest), step.estimate.estimate) == (242, approx(cv.fit(rest, FORMULA).estimates[0]))
+
+
+def test_a_covariate_is_set_against_the_exposure_within_sets():
+    change = cv.change_in_estimate(
+        cv.fit(INFERT.assign(age=INFERT["age"] / 7), f"{FORMULA} + age"), "spontaneous"
+    )
+    within = INFERT - INFERT.groupby("stratum").transform("mean")
+    expected = [within["spontaneous"].corr(within["induced"]), np.nan]
+    assert confounder_signs(change)["correlation"].tolist() == approx(expected, nan_ok=True)
 
 
 def test_the_crude_estimate_keeps_the_matching():

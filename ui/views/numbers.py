@@ -32,7 +32,9 @@ def matched(
     estimate: float, low: float, high: float, ratio: bool = False, digits: int = 3
 ) -> tuple[str, str, str]:
     """An estimate and its limits with the same decimals: enough for the estimate and for the interval's
-    width."""
+    width. A ratio whose limits lie a thousandfold apart has the same digits in each instead."""
+    if ratio and 0 < 1000 * low < high:
+        return number(estimate, digits), number(low, digits), number(high, digits)
     places, width = decimals(estimate, digits), high - low
     if math.isfinite(width) and width > 0:
         # An estimate near zero needs no more decimals than its interval can support.

@@ -86,6 +86,13 @@ class PredictionScale:
             )
             ratios = "Odds of a higher category are relative" if fit.response.categories else "Ratios are"
             parts.append(f"{ratios} to the point where {listing(point)}.")
+            modifier = self.question.found.modifier
+            if fit.spec.strata and any([v.column for v in c.term] == [modifier] for c in fit.dropped):
+                label = fit.data.label(modifier)
+                parts.append(
+                    f"The {'matching' if fit.sample.matched_by else 'stratification'} hides the effect of "
+                    f"{label} itself, so compare only within one value of it."
+                )
         elif self.measured and self.transformed and not self.linear:
             parts.append(f"The fitted values are {fit.scale.mean}s.")
         if set(fit.spec.predictors) - set(shown):
