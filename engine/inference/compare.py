@@ -92,8 +92,10 @@ def _obstacle(one: Fit, other: Fit) -> str | None:
         return "They have different sampling weights or strata, so their fit cannot be compared."
     if one.spec.weights and (one.family is not other.family or one.spec.cluster != other.spec.cluster):
         return "With sampling weights, only models of one family and with the same units can be compared."
-    designs = {(f.family.name, f.sample.cluster, f.spec.random_slope) for f in (one, other)}
-    if len(designs) > 1 and (one.family.correlated or other.family.correlated):
+    people = {(fit.sample.cluster, fit.spec.random_slope) for fit in (one, other)}
+    if (one.family.correlated or other.family.correlated) and (
+        one.family is not other.family or len(people) > 1
+    ):
         return "They allow for repeated rows in different ways, so compare their estimates, not their fit."
     if one.spec.firth != other.spec.firth:
         return "Only one has Firth's penalty, so their likelihoods cannot be compared."

@@ -1,7 +1,7 @@
 """Restricted maximum likelihood for a random intercept, with or without one correlated slope.
 
 A person's rows have the covariance σ²(I + ZΨZᵀ). Given Ψ, the coefficients and σ² have closed forms, which
-need only each person's S = ZᵀZ and C = Zᵀ[X y]. So the search is over the Cholesky factor of Ψ alone, and
+need only each person's S = ZᵀZ and C = Zᵀ[X y]. So the search is over a factor of Ψ alone, and
 never reads the rows again. Arrays by person hold the people along their last axis.
 """
 
@@ -14,16 +14,16 @@ from .. import progress
 from ..arrays import Floats
 from .grouped import People
 
-_MOST_STEPS = 100
-_NUDGE = 1e-6
+_MOST_STEPS, _MOST_HALVINGS = 100, 30
+_NUDGE = 1e-5
 _LAST_GAIN = 1e-11  # in deviance, so the last step is a few millionths of a standard error
 
 
 class Point(NamedTuple):
-    """`relative` is Ψ, and `shrinkage` each person's Ψ(I + SΨ)⁻¹, which turns Zᵀe into their effects."""
+    """`relative` is Ψ, `slope` the deviance's derivative in it, and `shrinkage` each person's Ψ(I + SΨ)⁻¹."""
 
     deviance: float
-    gradient: Floats
+    slope: Floats
     coefficients: Floats
     variance: float
     relative: Floats
@@ -64,12 +64,9 @@ class Reml:
         )
         return cls(plain, (both.T * weights) @ both, squares, crossed, copies, weights.sum() - len(plain))
 
-    def at(self, entries: Floats) -> Point:
-        """Minus twice the restricted log-likelihood, up to a constant, at the factor's lower triangle."""
-        size, copies = len(self.squares), self.copies
-        lower = np.tri(size, dtype=bool)
-        factor = np.zeros((size, size))
-        factor[lower] = entries
+    def at(self, factor: Floats) -> Point:
+        """Minus twice the restricted log-likelihood, up to a constant, where Ψ = FFᵀ."""
+        size, copies = len(factor), self.copies
         relative = factor @ factor.T
         damping, determinants = _inverted(np.eye(size)[:, :, None] + relative @ self.squares)
         shrinkage = np.einsum("ab,bcg->acg", relative, damping)
@@ -88,29 +85,43 @@ class Reml:
         )
         slope = np.einsum("abg,bcg->ac", damping * copies, self.squares) - pulls @ pulls.T
         variance = pivots[-1] ** 2 / self.df
-        return Point(deviance, (2 * slope @ factor)[lower], coefficients, variance, relative, shrinkage)
+        return Point(deviance, slope, coefficients, variance, relative, shrinkage)
 
     def maximum(self) -> Point | None:
-        """By Newton's method, with the curvature from differences of the gradient and made positive."""
-        size = len(self.squares)
-        entries = np.eye(size)[np.tri(size, dtype=bool)]
+        """By Newton's method. `None` if a resample lost a level, or nothing varies within people."""
         try:
-            here = self.at(entries)
+            here = self.at(np.eye(len(self.squares)))
             for _ in range(_MOST_STEPS):
                 progress.pulse()
-                reach = max(np.abs(entries).max(), 0.5)
-                nudges = _NUDGE * reach * np.eye(len(entries))
-                bend = np.array([self.at(entries + nudge).gradient - here.gradient for nudge in nudges])
-                values, vectors = np.linalg.eigh((bend + bend.T) / (2 * _NUDGE * reach))
-                step = -vectors @ (here.gradient @ vectors / np.maximum(np.abs(values), 1e-7 / reach**2))
-                if -step @ here.gradient < _LAST_GAIN:
-                    return self.at(entries + step)
-                # Short of the whole way, so as not to land on a zero variance, where every gradient is zero.
-                step *= min(1, 0.7 * reach / np.abs(step).max())
+                factor, step, gain = self._newton_step(here)
+                if gain < _LAST_GAIN:
+                    return self.at(factor + step)
                 rounding = 1e-11 * (abs(here.deviance) + self.df)
-                while (ahead := self.at(entries + step)).deviance > here.deviance + rounding:
+                for _ in range(_MOST_HALVINGS):
+                    if (ahead := self.at(factor + step)).deviance < here.deviance + rounding:
+                        break
                     step /= 2
-                entries, here = entries + step, ahead
+                here = ahead
         except np.linalg.LinAlgError:
-            pass  # a resample has lost a level, or nothing is left to vary within people
+            pass
         return None
+
+    def _newton_step(self, here: Point) -> tuple[Floats, Floats, float]:
+        """A factor of Ψ, its step, and the fall in deviance that is expected.
+
+        Along the principal axes of Ψ, in units of their own size, the problem is well scaled however
+        unequal the variances. The curvature comes from differences of the gradient, and is made positive.
+        """
+        variances, axes = (part[..., ::-1] for part in np.linalg.eigh(here.relative))
+        factor, units = axes * np.sqrt(np.abs(variances)), axes * np.sqrt(variances + 0.25)
+        moves = np.array(
+            [np.outer(units[:, i], row) for i in range(len(axes)) for row in np.eye(len(axes))[: i + 1]]
+        )
+        gradient = np.tensordot(moves, 2 * here.slope @ factor)
+        nudged = (np.tensordot(moves, 2 * self.at(each).slope @ each) for each in factor + _NUDGE * moves)
+        bend = np.array([each - gradient for each in nudged]) / _NUDGE
+        values, vectors = np.linalg.eigh((bend + bend.T) / 2)
+        step = -vectors @ (gradient @ vectors / np.maximum(np.abs(values), 1e-7))
+        # Short of a whole unit, so as not to land on a zero variance, where every gradient is zero.
+        shortened = step / max(1, np.abs(step).max() / 0.7)
+        return factor, np.tensordot(shortened, moves, 1), float(-step @ gradient)

@@ -144,7 +144,7 @@ def rows_used(fit: Fit, uploaded: int) -> str:
     if filtered := uploaded - len(fit.data.frame):
         losses.insert(0, f"{filtered:,} left out in preparation")
     events = f", with {count(int(fit.response.y.sum()), 'event')}" if fit.response.event else ""
-    events = wording.from_people(fit) + events
+    events = f",{people}{events}" if (people := wording.from_people(fit)) else events
     if not losses:
         return f"All {count(fit.n, 'row')} are used{events}."
     return f"{fit.n:,} of {count(uploaded, 'row')} are used{events}. Lost: {listing(losses, 12)}."
