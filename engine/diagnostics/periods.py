@@ -38,7 +38,6 @@ def median_event_time(fit: Fit) -> float:
 def hazard_ratios_by_period(fit: Fit, exposure: str | Comparison, time: float | None = None) -> Periods:
     """Split follow-up at `time`, by default the median of the event times. A `Comparison` sets the unit
     or the two values of a number."""
-    fit.family.admit("proportional_hazards")
     times = follow_up_times(fit)
     time = median_event_time(fit) if time is None else float(time)
     if isinstance(exposure, Comparison):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from ..arrays import Floats
 from ..errors import CovaryError
@@ -48,8 +47,8 @@ def _scaled_residuals(fit: Fit, residuals: Floats) -> Floats:
 
 
 def cox_zph(fit: Fit) -> Proportionality:
-    """Test proportional hazards by term. As in R, the test is the same whatever the standard errors."""
-    fit.family.admit("proportional_hazards")
+    """Test proportional hazards by term. As in R, the test is the same whatever the standard errors;
+    but a survey's score is set against its linearised variance."""
     times, places = follow_up_times(fit), term_places(fit)
     if not places:
         raise CovaryError("The model has no hazard ratio that could change with time. Add a predictor.")
@@ -63,7 +62,10 @@ def cox_zph(fit: Fit) -> Proportionality:
         known = values > 1e-10 * len(g) * max(g.var(), 1e-6)
         whiten = directions @ vectors[:, known] / np.sqrt(values[known])
         statistic, df = float(((score @ whiten) ** 2).sum()), int(known.sum())
-        return (statistic, df, special.chdtrc(df, statistic) if df else np.nan), whiten @ (score @ whiten)
+        if found.variance is not None:
+            inverse = np.linalg.pinv(whiten.T @ found.variance @ whiten, hermitian=True)
+            statistic = float(score @ whiten @ inverse @ whiten.T @ score)
+        return (statistic, df, fit.sample.p_value(statistic, df) if df else np.nan), whiten @ (score @ whiten)
 
     rows, stretch = [], np.ptp(np.quantile(g, [0.1, 0.9]))
     for term, at in places.items():

@@ -7,7 +7,6 @@ from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from .. import progress
 from ..arrays import Floats
@@ -63,8 +62,9 @@ def _stacked(fit: Fit, cuts: Sequence[Fit]) -> tuple[Floats, Floats]:
             place = fit.names.index(name)
             gradients[place] = cut.coefficient_gradients[cut.names.index(name)]
             found[place] = gradients[place] @ cut.parameters
-        shares = cut.residuals / np.maximum(1 - cut.leverage, 0.1)
-        pulls.append(fit.sample.by_unit((gradients @ cut.bread @ cut.jacobian.T * shares).T))
+        shares = cut.response.weighted(cut.residuals) / np.maximum(1 - cut.leverage, 0.1)
+        pooled = fit.robust_rows if fit.sample.survey else fit.sample.by_unit
+        pulls.append(pooled((gradients @ cut.bread @ cut.jacobian.T * shares).T))
     return estimates, (rows := np.hstack(pulls)).T @ rows
 
 
@@ -80,7 +80,7 @@ def _together(terms: list[Term]) -> dict[str, list[Term]]:
 
 
 def brant_test(fit: Fit) -> Brant:
-    """Test proportional odds by term. Clusters are allowed for, if the fit has them."""
+    """Test proportional odds by term. Clusters and a survey's design are allowed for, if the fit has them."""
     fit.require("cuts")
     if len(fit.response.categories) < 3:
         raise CovaryError(
@@ -108,7 +108,7 @@ def brant_test(fit: Fit) -> Brant:
         values, vectors = np.linalg.eigh(steps @ covariance @ steps.T)
         gaps, usable = steps @ np.nan_to_num(estimates).ravel() @ vectors, values > 1e-10
         statistic, df = float((gaps[usable] ** 2 / values[usable]).sum()), int(usable.sum())
-        return statistic, df, special.chdtrc(df, statistic)
+        return statistic, df, fit.sample.p_value(statistic, df)
 
     changes = np.nan_to_num([high - low for low, high in combinations(estimates, 2)]).T
     rows, places, large = {}, term_places(fit), set[int]()

@@ -77,11 +77,7 @@ class ScoreTests:
         if fit.robust or dispersion > DISPERSION_LIMIT:
             parts = fit.robust_rows(fit.scores(apart().T))
             statistic = score @ np.linalg.pinv(parts.T @ parts, hermitian=True) @ score
-            return (
-                special.fdtrc(df, fit.df, statistic / df)
-                if fit.sample.survey
-                else special.chdtrc(df, statistic)
-            )
+            return fit.sample.p_value(statistic, df)
         if fit.family.outcome == "measurement":
             left = max(fit.residual_variance * fit.df_residual - gain, 1e-15 * gain)
             return special.fdtrc(df, spare, gain / df / (left / spare))

@@ -28,14 +28,20 @@ from .poisson import PoissonFit
 
 _FEW_DF = 8  # the least that the US National Center for Health Statistics publishes an interval on
 _FEATURES: frozenset[Feature] = frozenset(
-    {"predictions", "means", "survival", "risk_contrasts", "natural_effects", "category_probabilities"}
+    {
+        "predictions",
+        "means",
+        "survival",
+        "risk_contrasts",
+        "natural_effects",
+        "risks",
+        "cuts",
+        "category_probabilities",
+    }
 )
 _NO_LIKELIHOOD = "Sampling weights leave no true likelihood."
 _INDEPENDENT = "They take the rows as independent and equally weighted."
 _NOT_ASSUMED = "Not checked: a survey's linearised standard errors do not assume it."
-_NO_TEST = (
-    "Not checked: the usual test takes the rows as independent and equally weighted, and a survey's are not."
-)
 _DECLINED: dict[Topic | Assumption | Feature, str] = {
     "information_criteria": f"{_NO_LIKELIHOOD} So there is no AIC or BIC: choose terms by their P values.",
     "instability": "A resample keeps too few units in each stratum to give the tests that selection needs.",
@@ -45,15 +51,10 @@ _DECLINED: dict[Topic | Assumption | Feature, str] = {
     "sums_of_squares": f"{_INDEPENDENT} Use the Wald tests of terms.",
     "robustness_value": f"{_INDEPENDENT} Use the E-value.",
     "decomposition": f"{_INDEPENDENT} Use the change in estimate for each covariate.",
-    "risks": _INDEPENDENT,
     "counts": _INDEPENDENT,
-    "cuts": f"{_INDEPENDENT} Fit a logistic model of the categories above each cut.",
     "normality": _NOT_ASSUMED,
     "constant_variance": _NOT_ASSUMED,
     "dispersion": _NOT_ASSUMED,
-    "calibration": _NO_TEST,
-    "proportional_hazards": f"{_NO_TEST} Compare the weighted survival curves on the Predictions page.",
-    "proportional_odds": f"{_NO_TEST} Compare logistic models of the categories above each cut.",
     "independence": "A survey's rows need not be independent: the errors allow for its strata and units.",
 }
 # A pseudo-likelihood has no AIC, deviance or pseudo-R².

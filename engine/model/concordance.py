@@ -15,10 +15,10 @@ def _ranks(scores: Floats) -> Ints:
     return ranks
 
 
-def c_statistic(y: Floats, scores: Floats) -> float:
+def c_statistic(y: Floats, scores: Floats, weights: Floats | None = None) -> float:
     """The area under the ROC curve."""
     ranks = _ranks(scores)
-    events, others = np.bincount(ranks, y), np.bincount(ranks, 1 - y)
+    events, others = (np.bincount(ranks, side if weights is None else side * weights) for side in (y, 1 - y))
     return float(events @ (np.cumsum(others) - others / 2) / (events.sum() * others.sum()))
 
 

@@ -31,13 +31,15 @@ class Schoenfeld:
     """For parameters that drift as β + γ·g(t), where g is 1 less the Kaplan–Meier curve just before t.
 
     `rows` are the places of the events, `g` is at their times, and `residuals` is (parameters, events).
-    `information` is that about γ, given β.
+    `information` is that about γ, given β. In a survey the residuals are weighted, and `variance` is that of
+    the score for γ.
     """
 
     rows: Ints
     g: Floats
     residuals: Floats
     information: Floats
+    variance: Floats | None
 
 
 def _transformed_times(fit: Fit, sets: RiskSets) -> Floats:
@@ -70,7 +72,12 @@ def schoenfeld(fit: Fit) -> Schoenfeld:
     at_risk[:, tied] -= (withheld / cox.deaths)[:, tied] * failing[:, tied]
     residuals = cox.columns.take(cox.sets.events, axis=1)
     residuals -= at_risk.take(cox.sets.event_time, axis=1)
-    return Schoenfeld(cox.sets.order[cox.sets.events], g, residuals, own - mixing @ fit.bread @ mixing)
+    rows, variance = cox.sets.order[cox.sets.events], None
+    if survey := fit.sample.survey:
+        residuals *= survey.weights[rows]
+        parts = cox.scores(fit.parameters, by_time - g.mean()) - fit.scores() @ fit.bread @ mixing
+        variance = (parts := survey.linearised(parts)).T @ parts
+    return Schoenfeld(rows, g, residuals, own - mixing @ fit.bread @ mixing, variance)
 
 
 def _split(fit: Fit, time: float, directions: Floats) -> tuple[Cox, Ints]:
@@ -85,7 +92,10 @@ def _split(fit: Fit, time: float, directions: Floats) -> tuple[Cox, Ints]:
     def stacked(rows: Ints, late: Mask) -> Response:
         ends = np.where(late, times[rows], np.minimum(times[rows], time))
         strata = late + (0 if response.strata is None else 2 * response.strata[rows])
-        return replace(response, y=response.y[rows] * (ends == times[rows]), time=ends, strata=strata)
+        y, weights = response.y[rows] * (ends == times[rows]), response.weights
+        return replace(
+            response, y=y, time=ends, strata=strata, weights=None if weights is None else weights[rows]
+        )
 
     # Rows that are in the risk sets' order already need no sorted copy, which halves the memory.
     sets = RiskSets.of(stacked(rows, late))

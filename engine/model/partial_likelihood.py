@@ -274,14 +274,20 @@ class Cox(Likelihood):
         expected = self.unsorted(self._expected(risk, self.denominators(risk)))[0]
         return self.response.y - expected / self.response.weighted(np.ones(len(expected)))
 
-    def scores(self, working: Floats) -> Floats:
-        """Score residuals, as `residuals(coxph(...), type="score", weighted=TRUE)`."""
+    def scores(self, working: Floats, by_time: Floats | None = None) -> Floats:
+        """Score residuals, as `residuals(coxph(...), type="score", weighted=TRUE)`; or those of
+        the columns times a function of time, given at each event time."""
         sets, risk = self.sets, self.risk_scores(working[None])
         phi = self.denominators(risk)
         at_risk, failing = self.column_sums(risk)
         (hazard, withheld), (plain, mixed, squared) = phi.moments(1, 1), phi.moments(2, 2)
-        events = self.response.weighted(self.response.y)[sets.order]
-        martingale = events - self._expected(risk, phi)[0]
+        events = own = self.response.weighted(self.response.y)[sets.order]
+        if by_time is not None:
+            hazard, withheld, plain, mixed, squared = (
+                np.array([hazard, withheld, plain, mixed, squared]) * by_time
+            )
+            own = events * np.r_[by_time, 0][sets.row_time]
+        martingale = own - (risk * sets.spread(hazard, withheld))[0]
         result = np.empty(self.columns.shape)
         for column, s1, d1, out in zip(self.columns, at_risk, failing, result, strict=True):
             row = column * martingale + risk * self.sets.spread(

@@ -128,6 +128,16 @@ class Sample:
         """A survey's few units leave a bootstrap's spread as uncertain as its standard errors are."""
         return self.survey.df if self.survey else np.inf
 
+    def p_value(self, chi_square: float, df: int) -> float:
+        """For a check of the model. A survey's covariance rests on few units, so there it is Hotelling's F
+        (Korn and Graubard 1990)."""
+        from scipy import special  # here, so that the first page does not wait for it
+
+        if self.survey is None:
+            return float(special.chdtrc(df, chi_square))
+        left = self.survey.df - df + 1
+        return float(special.fdtrc(df, left, chi_square * left / (self.survey.df * df)))
+
     def resamples(self, reps: int, seed: int, size: int | None = None) -> Iterator[Floats]:
         """Batches of frequency weights, (batch, rows), in which units are drawn whole. In a survey they are
         factors on its weights, and not whole numbers."""

@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 
 import engine as cv
+from engine.inference.categories import adjusted_probabilities
+from engine.model.baseline import Baseline
+from engine.model.follow_up import _split, split_at
 from engine.model.refit import Refits
 from tests.support import TESTS
 
@@ -131,10 +134,36 @@ def test_dfbetas_are_the_refits_in_design_errors(kind, tolerance):
 
 
 def test_what_needs_a_likelihood_or_independent_rows_is_refused():
-    linear, cox = fitted("linear"), fitted("cox")
+    linear = fitted("linear")
     calls = (cv.stepwise, cv.best_subsets, cv.prediction_error, cv.anova_table, cv.box_cox)
-    for call in (*calls, lambda fit: cv.fragility(fit, "a"), lambda _: cv.cox_zph(cox)):
+    for call in (*calls, lambda fit: cv.fragility(fit, "a"), lambda fit: cv.box_tidwell(fit, "pt")):
         with pytest.raises(cv.CovaryError, match="survey-weighted"):
             call(linear)
     first = cv.stepwise(linear, by="p_value", threshold=0.001).steps.iloc[0]
     assert first["p_value"] == pytest.approx(R["full"]["linear"]["p_g"])
+
+
+def test_checks_describe_the_weighted_population():
+    def both(kind):
+        return fitted(kind, data=WHOLE), fitted(kind, data=REPEATED, design={})
+
+    for kind, measured in (
+        ("logistic", lambda fit: cv.roc_curve(fit)["sensitivity"]),
+        ("ordinal", lambda fit: cv.brant_test(fit).tests["drift"][["a", "g"]]),
+        ("ordinal", lambda fit: adjusted_probabilities(fit, "a")["estimate"]),
+        (
+            "breslow",
+            lambda fit: split_at(fit, 5, fit.directions())[0].reshape(2, -1) @ fit.coefficient_gradients.T,
+        ),
+    ):
+        found, truth = (np.ravel(measured(fit)) for fit in both(kind))
+        assert found == pytest.approx(truth, abs=1e-5)
+
+
+def test_the_score_for_a_change_with_time_is_that_of_split_follow_up():
+    fit = fitted("cox")
+    late = Baseline(fit).times > 5
+    likelihood, sources = _split(fit, 5, fit.directions())
+    scores = likelihood.scores(np.r_[fit.parameters, 0 * fit.parameters])[:, len(fit.parameters) :]
+    pooled = np.transpose([np.bincount(sources, column) for column in scores.T])
+    assert fit.likelihood.scores(fit.parameters, late * 1.0) == pytest.approx(pooled, abs=1e-9)

@@ -58,6 +58,7 @@ def analysis_columns(study: Study) -> list[str]:
     """The outcome, predictors and mediators; without any predictor, the first few telling columns too."""
     model = study.analysis.model
     design: tuple[str | None, ...] = (person_of(model), model.frequency, model.non_events) if model else ()
+    design += (model.weights, model.sampling_strata) if model else ()
     design += model.strata if model and study.analysis.design == "matched" else ()
     named = [name for name in model.columns if name not in design] if model else []
     offered = [] if model and model.predictors else summarisable(study.data)

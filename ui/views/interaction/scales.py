@@ -88,7 +88,7 @@ def other_scale(question: Question) -> list[Block]:
     fit = question.fit
     if not has_risks(fit, question.design):
         return []
-    if fit.supports("outcome_powers"):
+    if fit.family.outcome == "measurement":
         other = replace(question, fit=on_other_scale(fit))
         sides, caption = [_model_side(question), _model_side(other)], "Two models on the same rows."
     else:

@@ -22,7 +22,7 @@ from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.shapes import AFFINE
 from ui.views import numbers, sentences, wording
-from ui.views.blocks import Block, Finding, cautions
+from ui.views.blocks import Block, Finding, Note, cautions
 from ui.views.effects import (
     capital,
     effect_phrase,
@@ -40,14 +40,20 @@ from ui.views.wording import adjustment, clear
 def headline(fit: Fit, compared: Comparison | None, case_control: bool) -> list[Block]:
     """The finding, then the fit's cautions."""
     if compared is None:
-        return [_without_exposure(fit), *likeness(fit), *cautions(fit.notes)]
+        return [_without_exposure(fit), *_weighting(fit), *likeness(fit), *cautions(fit.notes)]
     column = compared.column
     if is_curved(fit, column):
         found: list[Block] = [_curve(fit, compared)]
     else:
         found = [] if fit.spec.partners(column) else [_one_estimate(fit, compared, case_control)]
     found += modified_finding(fit, compared) if fit.spec.partners(column) else []
+    found += _weighting(fit) if fit.spec.partners(column) or is_curved(fit, column) else []
     return [*found, *likeness(fit), *cautions([*range_notes(fit, compared), *fit.notes])]
+
+
+def _weighting(fit: Fit) -> list[Block]:
+    """For the findings whose own words do not say it."""
+    return [Note("The results are weighted to the population surveyed.")] if fit.spec.weights else []
 
 
 def _one_estimate(fit: Fit, compared: Comparison, case_control: bool) -> Finding:
