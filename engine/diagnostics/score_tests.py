@@ -77,7 +77,7 @@ class ScoreTests:
         if fit.robust or dispersion > DISPERSION_LIMIT:
             parts = fit.robust_rows(fit.scores(apart().T))
             statistic = score @ np.linalg.pinv(parts.T @ parts, hermitian=True) @ score
-            return fit.sample.p_value(statistic, df)
+            return fit.sample.p_value(float(statistic), df)
         if fit.family.outcome == "measurement":
             left = max(fit.residual_variance * fit.df_residual - gain, 1e-15 * gain)
             return special.fdtrc(df, spare, gain / df / (left / spare))

@@ -76,7 +76,8 @@ def schoenfeld(fit: Fit) -> Schoenfeld:
     if survey := fit.sample.survey:
         residuals *= survey.weights[rows]
         parts = cox.scores(fit.parameters, by_time - g.mean()) - fit.scores() @ fit.bread @ mixing
-        variance = (parts := survey.linearised(parts)).T @ parts
+        units = survey.linearised(parts)
+        variance = units.T @ units
     return Schoenfeld(rows, g, residuals, own - mixing @ fit.bread @ mixing, variance)
 
 
