@@ -16,6 +16,12 @@ def person_of(model: ModelSpec) -> str | None:
     return model.random_group or model.cluster
 
 
+def repeated_person(analysis: Analysis) -> str | None:
+    """The column that names people, where each has several rows. A survey's cluster is its sampling unit."""
+    model = analysis.model
+    return person_of(model) if model and analysis.row == "repeated" and not model.weights else None
+
+
 def method_of(model: ModelSpec) -> Method:
     return "mixed" if model.random_group else "gee" if model.has("correlation") else "cluster"
 

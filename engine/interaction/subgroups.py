@@ -113,6 +113,10 @@ def _effects(found: Modification) -> pd.DataFrame:
         names, codes = list(found.groups), (values == values.max()).to_numpy(int)
     table = found.effects().loc[names]
     table["rows"] = np.bincount(codes, minlength=len(names))
+    if model.family.correlated:
+        table["people"] = (
+            pd.Series(model.sample.clusters).groupby(codes).nunique().reindex(range(len(names))).array
+        )
     counted = model.family.outcome in ("binary", "count", "time_to_event")
     table["events"] = np.bincount(codes, model.response.y, len(names)) if counted else np.nan
     return table

@@ -8,13 +8,17 @@ import pytest
 from numpy.testing import assert_allclose
 
 from benchmarks.repeated import coverage
+from engine.analysis import Analysis
+from engine.data.dataset import as_dataset
 from engine.diagnostics.assumptions import check_assumptions
 from engine.errors import CovaryError
 from engine.fitting import fit
 from engine.inference.compare import compare_models
 from engine.inference.predict import predict
 from engine.inference.term_tests import term_tests
+from engine.influence.dfbeta import influence
 from engine.model.refit import Refits
+from tests.driving import Visit
 from tests.support import TESTS
 
 R = json.loads((TESTS / "r" / "repeated.json").read_text())
@@ -137,3 +141,44 @@ def test_refusals_name_the_cause(formula, options, message):
 @pytest.mark.parametrize("model", ["random intercept", "logistic GEE"])
 def test_intervals_cover(model):
     assert coverage(model, people=20, studies=100).between(0.89, 0.99).all()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_influence_is_by_person_and_near_exact_refits(kind):
+    model = fit_visits(kind, "arm + time")
+    found = influence(model).dfbetas["time"]
+    assert len(found) == model.stats["people"]
+    falls = [
+        model.estimates[-1] - fit_visits(kind, "arm + time", VISITS[VISITS["id"] != person]).estimates[-1]
+        for person in model.frame.loc[found.index[:15], "id"]
+    ]
+    error = model.coefficients.loc["time", "std_error"]
+    assert_allclose(found[:15], np.array(falls) / error, rtol=0.3, atol=0.03)
+
+
+@pytest.mark.parametrize(("level", "slope"), [(0, 0), (0, 30), (300, 0), (300, 3)])
+def test_very_unequal_variances_give_the_balanced_closed_form(level, slope):
+    """With the same times for all, the average slope is the mean of people's own, whatever the variances."""
+    random, time = np.random.default_rng(5), np.arange(4.0)
+    for _ in range(5):
+        y = random.normal(size=(12, 4)) + random.normal(size=(12, 2)) * [level, slope] @ [np.ones(4), time]
+        rows = pd.DataFrame({"id": np.repeat(range(12), 4), "time": np.tile(time, 12), "y": y.ravel()})
+        model, own = fit_visits("slope", "time", rows), np.polyfit(time, y.T, 1)[0]
+        assert_allclose(model.estimates[1], own.mean(), 1e-6)
+        if not any("boundary" in note for note in model.notes):
+            assert_allclose(model.coefficients.loc["time", "std_error"], own.std(ddof=1) / np.sqrt(12), 1e-5)
+
+
+@pytest.mark.parametrize("kind", ["slope", "logistic"])
+def test_the_pages_count_people_or_say_why_not(kind):
+    data = as_dataset(VISITS)
+    visit = Visit(data, Analysis(model=fit_visits(kind, "arm + time", data).spec, exposure="arm"), "explore")
+    assert "All (n = 60)" in visit.text
+    for page, said in {
+        "model": "rows come from 60 people",
+        "subgroups": "Rows (people)",
+        "stratified": "one person's rows can lie in several",
+        "selection": "not available",
+    }.items():
+        visit.go(page)
+        assert said in visit.text

@@ -5,12 +5,14 @@ import pandas as pd
 
 from engine.analysis import Setting
 from engine.data.dataset import Dataset
+from engine.designs import repeated_person
 from engine.explore.missing import MissingPattern, missing_pattern, traced_flow
+from engine.model.sample import complete_rows
 from engine.prepare.recipe import Trace
 from engine.study import Study
 from engine.text import count
 from ui.views import numbers, plots
-from ui.views.blocks import Block, Figure, Finding, Help, Table
+from ui.views.blocks import Block, Figure, Finding, Help, Note, Table
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Bars, Chart
 from ui.views.data.prepare import traced
 from ui.views.effects import capital
@@ -118,7 +120,15 @@ def missing_view(data: Dataset, columns: tuple[str, ...]) -> list[Block]:
     return [finding, *grid, Table("Missing values", cells, values), _HELP]
 
 
+def _people_left(data: Dataset, columns: tuple[str, ...], person: str) -> Note:
+    everyone, left = data[person].nunique(), data[person][complete_rows(data, columns)[0]].nunique()
+    share = "all" if left == everyone else f"{left:,} of the"
+    return Note(f"The rows analysed come from {share} {everyone:,} people in the prepared data.")
+
+
 def report(study: Study) -> list[Block]:
     """The flow of rows."""
     model = study.analysis.model
-    return study.cached(flow_view, traced(study), model.columns if model else (), study.people)
+    columns, person = model.columns if model else (), repeated_person(study.analysis)
+    flow = study.cached(flow_view, traced(study), columns, study.people)
+    return [*flow, study.cached(_people_left, study.data, columns, person)] if person else flow

@@ -9,7 +9,7 @@ import pandas as pd
 from engine.analysis import Setting
 from engine.data.dataset import Dataset
 from engine.data.levels import event_level
-from engine.designs import person_of
+from engine.designs import person_of, repeated_person
 from engine.errors import CovaryError
 from engine.explore.first_rows import one_row_each
 from engine.explore.groups import MOST_GROUPS, says_little, summarisable
@@ -273,18 +273,12 @@ def _grouped_exposure(study: Study, by: str | None) -> tuple[Fit, Comparison] | 
     return (fit, compared) if 0 < len(study.cached(groups, fit, by)) <= MOST_GROUPS else None
 
 
-def person_described(study: Study) -> str | None:
-    """The column that names people, where each has several rows. A survey's cluster is its sampling unit."""
-    model = study.analysis.model
-    return person_of(model) if model and study.analysis.row == "repeated" and not model.weights else None
-
-
 def report(study: Study) -> list[Block]:
     columns, model = table_columns(study), study.analysis.model
     required = model.columns if model and study[ANALYSED] else ()
     if not columns:
         return []
-    person = person_described(study)
+    person = repeated_person(study.analysis)
     # Rows with an exposure time are often cells of a table, not people.
     weight = model.exposure_time if model and study[WEIGHTED] and not (model.weights or person) else None
     by = table_groups(study)

@@ -130,7 +130,8 @@ def _table(fit: Fit, result: Subgroups) -> Table:
         tested = map(numbers.p_value, (test["p_value"], test["p_holm"], result.tests["p_value"][name]))
         rows.append((capital(fit.data.label(name)), "", "", "", f"{test['df']:.0f}", *tested))
         for group, row in result.effects.loc[name].to_dict("index").items():
-            sizes = (numbers.fixed(row[column], 0) for column in ("rows", "events"))
+            sizes = [numbers.fixed(row[column], 0) for column in ("rows", "events")]
+            sizes[0] += f" ({row['people']:,.0f})" if "people" in row else ""
             rows.append(
                 (f" {value_label(fit, name, group)}", *sizes, effect_text(fit, Estimate.of(row)), *[""] * 4)
             )
@@ -154,6 +155,7 @@ def _table(fit: Fit, result: Subgroups) -> Table:
     if len(groups(fit, result.compared.column)) > 2:
         caption += " The counts include the levels that are not compared."
     cells = cells.drop(columns="Events") if result.effects["events"].hasnans else cells
+    cells = cells.rename(columns={"Rows": "Rows (people)"}) if "people" in result.effects else cells
     title = f"{comparison_title(fit, result.compared)}: subgroup estimates and tests"
     return Table(title, cells, values, caption, strong=tuple(headings))
 
