@@ -4,20 +4,20 @@ The family's `Likelihood` is that of independent rows. It lends its link and var
 as it stands: `Refits` goes through `maximum`.
 """
 
-from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Floats, slabs
-from ..model.family import Feature, Procedure, Topic
+from ..model.family import Feature, Topic
 from ..model.grouped import Grouped, People
 from ..model.solver import inverted
 from ..model.statistics import Formulas
 from .glm import GlmFit
 
 _NO_LIKELIHOOD = "It needs a likelihood that can compare models with different terms, and there is none."
-DECLINED: tuple[tuple[Topic, str], ...] = (
+_ROWS = "Covary works them out only for independent rows."
+DECLINED: tuple[tuple[Topic | Feature, str], ...] = (
     ("selection", f"{_NO_LIKELIHOOD} Choose predictors by a causal diagram, or test them on Compare models."),
     ("predictor_powers", f"{_NO_LIKELIHOOD} Try a spline or a logarithm."),
     (
@@ -25,6 +25,18 @@ DECLINED: tuple[tuple[Topic, str], ...] = (
         "Pooling takes strata to be independent, and one person's rows can lie in several. Use Subgroups, "
         "which estimates each stratum's effect within the one model.",
     ),
+    (
+        "natural_effects",
+        "The outcome at one visit can change the mediator at the next. Use the proportion of the effect "
+        "explained (PTE).",
+    ),
+    ("prediction_error", f"{_ROWS} Compare models by their tests."),
+    ("sums_of_squares", f"{_ROWS} Use the tests of terms."),
+    ("outcome_powers", f"{_ROWS} Try the outcome's logarithm, and compare the residuals."),
+    ("decomposition", f"{_ROWS} Use the change in estimate for each covariate."),
+    ("robustness_value", f"{_ROWS} Use the E-value."),
+    ("risks", f"{_ROWS} Check linearity instead."),
+    ("counts", f"{_ROWS} The errors do not rest on the counts' distribution."),
 )
 
 
@@ -32,14 +44,6 @@ class CorrelatedFit(GlmFit):
     """A subclass gives `maximum` and `information_times`."""
 
     deleted_unit = "person"
-
-    @property
-    def refusals(self) -> Mapping[Feature | Procedure, str]:
-        return {
-            "natural_effects": "Natural effects are not available with repeated measures: an outcome at one "
-            "visit can change the mediator at the next. Use the proportion of the effect explained (PTE).",
-            "prediction_error": f"Prediction errors and trees are not available for {self.family.a_model}.",
-        }
 
     @property
     def _grouped(self) -> Grouped:
