@@ -12,7 +12,7 @@ from .likelihood import Likelihood
 from .solver import Solution, inverted, maximise
 
 _ROUGH = 1e-5  # the height of a maximum is out by only the square of this
-_RESTARTS, _MOST_TRIES = 12, 40
+_RESTARTS, _MOST_TRIES = 30, 80
 
 
 def climb(likelihood: Likelihood, start: Floats, tolerance: float, held: Floats | None = None) -> Solution:
@@ -64,30 +64,35 @@ class Profile:
         fall = 2 * (self._height - self.likelihood.log_likelihood(found.working))
         return found.working, np.where(found.ok, np.maximum(fall, 0), np.nan)
 
-    def _to_zero(self, held: Floats) -> Floats:
-        """The χ² of each set of gradients. The search starts from the better of the quadratic guess and the
-        origin, which meets every such constraint."""
+    def _to_zero(self, held: Floats) -> tuple[Floats, Floats]:
+        """`_fall` with each set of gradients at zero. The search starts from the better of the quadratic
+        guess and the origin, which meets every such constraint."""
         along = held @ self._inverse
         moves = np.linalg.solve(along @ held.swapaxes(1, 2), (held @ self._best)[:, :, None])
         guess = self._best - (along * moves).sum(axis=1)
         heights = self.likelihood.log_likelihood(np.vstack([guess, 0 * self._best]))
-        return self._fall(guess * (heights[:-1] >= heights[-1])[:, None], held)[1]
+        found, fall = self._fall(guess * (heights[:-1] >= heights[-1])[:, None], held)
+        if (lost := np.isnan(fall)).any():
+            found[lost], fall[lost] = self._fall(0 * guess[lost], held[lost])
+        return found, fall
 
     def distance(self, constraints: Floats) -> float:
         """The likelihood ratio χ² for independent gradients all being zero."""
         if not len(constraints):
             return 0.0
-        return float(self._to_zero(np.linalg.qr((constraints @ self.basis).T)[0].T[None])[0])
+        return float(self._to_zero(np.linalg.qr((constraints @ self.basis).T)[0].T[None])[1][0])
 
-    def _reach(self, gradients: Floats, critical: float) -> Floats:
+    def _reach(self, gradients: Floats, critical: float, inside: Floats) -> Floats:
         """How far each estimate can rise before the root of its χ² is `critical`. That root is nearly
-        straight in the estimate, so Newton's method finds it, within a bracket."""
+        straight in the estimate, so Newton's method finds it, from a point `inside` the interval. A limit
+        that cannot be found is infinite."""
         paths = gradients @ self._inverse
         variances = (paths * gradients).sum(axis=1)
         paths /= variances[:, None]
         size, errors = len(gradients), np.sqrt(variances)
-        reach, at, working = critical * errors, np.zeros(size), np.tile(self._best, (size, 1))
-        low, high, live = np.zeros(size), np.full(size, np.inf), np.arange(size)
+        at, working = ((inside - self._best) * gradients).sum(axis=1), inside.copy()
+        reach = at + critical * errors
+        low, high, live = at.copy(), np.full(size, np.inf), np.arange(size)
         for _ in range(_MOST_TRIES):
             now, start = reach[live], working[live] + (reach - at)[live, None] * paths[live]
             found, fall = self._fall(start, gradients[live, None])
@@ -97,22 +102,27 @@ class Profile:
             paths[fitted] = moved / (reach - at)[fitted, None]
             working[fitted], at[fitted] = working[fitted] + moved, reach[fitted]
             low[live], high[live] = np.where(root < critical, (now, high[live]), (low[live], now))
+            # A bracket that closes short of the goal was set on a lower peak of the likelihood.
+            high[live[(root < critical) & (high[live] - now < 0.02 * errors[live])]] = np.inf
             ahead = np.minimum(now + (critical - root) / slope, 3 * now)
             done = np.abs(ahead - now) < 1e-4 * errors[live]
             inside = done | ((low[live] < ahead) & (ahead < high[live]))
             reach[live] = np.where(inside, ahead, np.minimum((low + high)[live] / 2, 2 * now))
             if not len(live := live[~done]):
                 break
-        reach[live] = np.nan
+        reach[live] = np.inf
         return reach
 
     def _inference(self, gradients: Floats, confidence: float) -> Floats:
-        values = gradients @ self._best
+        values, critical = gradients @ self._best, critical_value(confidence)
+        both = np.vstack([-gradients, gradients])
         with np.errstate(all="ignore"):
-            root = np.sign(values) * np.sqrt(self._to_zero(gradients[:, None]))
-            down, up = self._reach(np.vstack([-gradients, gradients]), critical_value(confidence)).reshape(
-                2, -1
-            )
+            at_zero, fall = self._to_zero(gradients[:, None])
+            reach = self._reach(both, critical, np.tile(self._best, (len(both), 1)))
+            # Where the test keeps zero and a limit stops short of it, that limit followed a lower peak.
+            if (short := np.tile(fall < critical**2, 2) & (reach < np.r_[values, -values])).any():
+                reach[short] = self._reach(both[short], critical, np.tile(at_zero, (2, 1))[short])
+        root, (down, up) = np.sign(values) * np.sqrt(fall), reach.reshape(2, -1)
         return np.column_stack([root, 2 * special.ndtr(-np.abs(root)), values - down, values + up])
 
     def inference(self, gradients: Floats, confidence: float) -> Floats:

@@ -80,6 +80,17 @@ def test_limits_under_complete_separation(rows):
     assert falls == approx([3.841459] * 2, rel=1e-4)
 
 
+def test_tiny_separated_samples_get_limits_that_agree_with_p():
+    """Their penalised likelihoods often have several peaks."""
+    random = np.random.default_rng(0)
+    for rows in random.integers(12, 40, 40):
+        frame = pd.DataFrame({"a": random.normal(size=rows) ** 3, "b": np.arange(rows) % 5 == 0})
+        frame["y"] = random.random(rows) < special.expit(10 * frame["a"] + 3 * frame["b"])
+        table = cv.fit(frame, "y ~ a + b", firth=True).coefficients
+        assert table.notna().all(axis=None)
+        assert ((table["conf_low"] * table["conf_high"] > 0) == (table["p_value"] < 0.05)).all()
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
