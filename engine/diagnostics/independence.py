@@ -1,9 +1,11 @@
-"""Independence cannot be read from residuals. What can be seen is an identifier that repeats."""
+"""Independence cannot be read from residuals. What can be seen is an identifier that repeats,
+or a sign of a design that the model lacks."""
 
 import numpy as np
 import pandas as pd
 
 from ..data.identifiers import identifies
+from ..design_questions import about_design
 from ..model.fit import FEWEST_CLUSTERS, Fit
 from ..text import count, listing
 from .check import Check
@@ -39,6 +41,8 @@ def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
             f"{fit.data.label(columns[0])} repeats: it has {count(groups, 'value')}, and {rows:,} of "
             f"{count(fit.n, 'row')} share theirs with another."
         )
+    elif question := next(about_design(fit.data, fit.spec), None):
+        return Check("independence", "look", f"{question.text} {question.evidence}", table=table)
     elif cluster is not None:
         finding = f"The standard errors allow for rows that share a value of {fit.data.label(cluster)}."
     elif len(few := table.index[table["rows"] > 0]):

@@ -4,9 +4,10 @@ from ..data.dataset import Dataset
 from ..errors import CovaryError
 from ..text import listing
 from .catalogue import EXAMPLES
+from .designs import DESIGN_EXAMPLES
 from .entry import Example
 
-__all__ = ["EXAMPLES", "Example", "example"]
+__all__ = ["DESIGN_EXAMPLES", "EXAMPLES", "Example", "example"]
 
 
 def example(name: str) -> Dataset:

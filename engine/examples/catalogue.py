@@ -2,6 +2,7 @@
 
 from ..analysis import Analysis
 from ..model.spec import ModelSpec, Variable
+from .designs import DESIGN_EXAMPLES
 from .entry import Example
 
 _FEV = Example(
@@ -185,3 +186,4 @@ _FRAMING = Example(
 )
 
 EXAMPLES = {each.name: each for each in (_FEV, _WCGS, _WHICKHAM, _BIRTHWT, _BRESLOW, _ROTTERDAM, _FRAMING)}
+EXAMPLES |= DESIGN_EXAMPLES

@@ -8,7 +8,7 @@ import streamlit as st
 from engine.analysis import Analysis
 from engine.data import limits
 from engine.data.steps import DropRows, SetMissing
-from engine.examples import EXAMPLES
+from engine.examples import DESIGN_EXAMPLES, EXAMPLES
 from engine.model.spec import ModelSpec, Variable
 from engine.project import save_project
 from engine.study import Study
@@ -32,7 +32,8 @@ def upload(visit, name, content):
 
 def test_the_first_screen_offers_every_way_in():
     visit = Visit()
-    assert all(example.point in visit.text for example in EXAMPLES.values())
+    assert {name for name, each in EXAMPLES.items() if each.point not in visit.text} == set(DESIGN_EXAMPLES)
+    assert {f"example-{name}" for name in EXAMPLES} <= {button.key for button in visit.app.button}
     visit.click("example-birthwt")
     assert visit.study.analysis == EXAMPLES["birthwt"].analysis
     assert visit.app.session_state["_page"] == "model"

@@ -18,6 +18,10 @@ FIGURES = {
     "breslow": (10, "smoke[yes]", 1.72, 1.43, 2),
     "rotterdam": (2982, "hormone[yes]", 1.51, 0.78, 2),
     "framing": (265, "treat[yes]", 0.439, 0.418, 3),
+    "nhanes": (8591, "sex[female]", 1.253, 1.237, 3),
+    "infert": (248, "spontaneous", 3.244, 7.285, 3),
+    "respiratory": (444, "treatment[active]", 2.68, 3.50, 2),
+    "housing": (72, "influence[high]", 3.486, 3.628, 3),
 }
 
 

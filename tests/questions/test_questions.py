@@ -10,7 +10,7 @@ from engine.analysis import Analysis
 from engine.data.dataset import as_dataset
 from engine.data.read import read_table
 from engine.errors import CovaryError
-from engine.examples import EXAMPLES
+from engine.examples import DESIGN_EXAMPLES, EXAMPLES
 from engine.families import suggested_family
 from engine.fitting import fit
 from engine.inference.pairwise import trend_test
@@ -202,7 +202,8 @@ def test_saving_does_not_answer_the_question_of_the_event():
 
 def test_the_examples_and_hers_raise_no_question(shared):
     assert not any(open_questions(Study(each.data, each.analysis)) for each in EXAMPLES.values())
-    for data in (*(each.data for each in EXAMPLES.values()), read_table(shared / "hers.dta")):
+    plain = (each.data for name, each in EXAMPLES.items() if name not in DESIGN_EXAMPLES)
+    for data in (*plain, read_table(shared / "hers.dta")):
         frame = data.frame.assign(y=np.sin(data.frame.index))
         model = ModelSpec(Variable("y")).adding(*data.columns("numeric", "factor"))
         assert questions(replace(data, frame=frame), model) == (), data.name

@@ -7,7 +7,7 @@ import streamlit as st
 
 from engine.data.options import ReadOptions
 from engine.errors import CovaryError
-from engine.examples import EXAMPLES
+from engine.examples import DESIGN_EXAMPLES, EXAMPLES
 from ui import navigation, needs, state
 from ui.markdown import literal
 from ui.panels.reading import option_controls, watched
@@ -74,16 +74,28 @@ def _open_example(name: str) -> None:
 
 
 def example_cards() -> None:
-    names = list(EXAMPLES)
-    for first in range(0, len(names), _CARDS_ACROSS):
-        for cell, name in zip(st.columns(_CARDS_ACROSS), names[first:], strict=False):
-            example = EXAMPLES[name]
-            with cell.container(border=True, height="stretch", gap="xsmall"):
-                st.markdown(f"**{literal(example.title)}**")
-                st.caption(literal(example.topic))
-                st.markdown(literal(example.point))
-                st.space("stretch")
-                st.button(f"Open {name}", key=f"example-{name}", on_click=_open_example, args=(name,))
+    """The examples of designs share the last card."""
+    plain = [example for name, example in EXAMPLES.items() if name not in DESIGN_EXAMPLES]
+    cells = [cell for _ in range(0, len(plain) + 1, _CARDS_ACROSS) for cell in st.columns(_CARDS_ACROSS)]
+    for cell, example in zip(cells, plain, strict=False):
+        name = example.name
+        with cell.container(border=True, height="stretch", gap="xsmall"):
+            st.markdown(f"**{literal(example.title)}**")
+            st.caption(literal(example.topic))
+            st.markdown(literal(example.point))
+            st.space("stretch")
+            st.button(f"Open {name}", key=f"example-{name}", on_click=_open_example, args=(name,))
+    with cells[len(plain)].container(border=True, height="stretch", gap=None):
+        st.markdown("**Other kinds of study**")
+        for name, example in DESIGN_EXAMPLES.items():
+            st.button(
+                example.topic,
+                key=f"example-{name}",
+                icon=":material/arrow_forward:",
+                on_click=_open_example,
+                args=(name,),
+                type="tertiary",
+            )
 
 
 def example_menu() -> None:
