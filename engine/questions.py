@@ -338,10 +338,10 @@ def _thins_out(sizes: list[int]) -> bool:
 
 _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
     _values_in_other_rows,
+    about_design,
     _plain_follow_up,
     _blank_status,
     _which_event,
     _lost_follow_up,
-    about_design,
     _ordered_grades,
 )
