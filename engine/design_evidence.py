@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .arrays import Mask
+from .arrays import Ints
 from .data.dataset import Dataset
 from .data.identifiers import identifies
 from .data.notes import DECLARED_WEIGHT
@@ -19,7 +19,7 @@ from .model.events import words_of
 from .model.fit import FEWEST_CLUSTERS
 from .prepare.people import People
 
-FEWEST_SETS, _MOST_LEVELS, _MOST_CELLS, _GLANCE = 10, 20, 5000, 200
+_FEWEST_SETS, _MOST_LEVELS, _MOST_CELLS, _GLANCE = 10, 20, 5000, 200
 _OCCASION = re.compile(r"(visit|time(point)?|week|day|month|period|wave|occasion|session|trial)s?( \w+)?")
 _CALENDAR = re.compile(r".*\b(year|yr|date|age|dose|conc)\b.*")
 _SITE = re.compile(r".*\b(site|cent(er|re)|clinic|hospital|practice|village)( ?(id|no|nr|num|number|code))?")
@@ -87,7 +87,7 @@ def frequencies(data: Dataset, outcome: str) -> Iterator[tuple[str, list[str]]]:
     Without a count's name, the combinations must fill their table, and there must be no other column.
     """
     names = named(data, _COUNT)
-    if not (names or len(data.frame) <= _MOST_CELLS) or not _levels(data, outcome):
+    if not (names or data.frame.size <= _MOST_CELLS) or not _levels(data, outcome):
         return
     levels = {name: size for name in data.kinds if 0 < 2 * (size := _levels(data, name)) <= len(data.frame)}
     rest = [name for name in data.kinds if name not in levels]
@@ -165,38 +165,43 @@ def matched_sets(data: Dataset, outcome: str) -> Sets | None:
         each, others = sets.rows_each(are_cases), sets.rows_each(are_controls)
         usual = int(np.bincount(each, minlength=1).argmax())
         regular = int(((each == usual) & (others > 0)).sum())
-        if usual and regular >= max(FEWEST_SETS, 0.9 * sets.size):
+        if usual and regular >= max(_FEWEST_SETS, 0.9 * sets.size):
             found.append(Sets(column, sets.size, regular, usual))
     return max(found, key=lambda each: each.regular, default=None)
 
 
-def repeating(data: Dataset, rows: Mask) -> list[People]:
-    """The identifiers that a fifth of these rows share with another, the one with the most values first.
+def repeating(data: Dataset, columns: tuple[str, ...]) -> dict[str, Ints]:
+    """The identifiers that a fifth of the rows with these columns share with another, each with the sizes
+    of its groups; the one with the most groups first.
 
     Sites are left to the check of independence, since ordinary studies have several.
     """
     occasions, sites = named(data, _OCCASION), named(data, _SITE)
-    found = [People(data, name) for name in data.kinds if name not in sites and identifies(data, name)]
+    found = [name for name in data.kinds if name not in sites and identifies(data, name)]
     if times := [name for name in occasions if _levels(data, name) > 1]:
-        known = {*sites, *occasions, *named(data, _CALENDAR), *(each.column for each in found)}
-        others = (People(data, name) for name in data.kinds if name not in known)
-        found += [each for each in others if any(_is_followed(each, time) for time in times)]
+        known = {*sites, *occasions, *named(data, _CALENDAR), *found}
+        others = (name for name in data.kinds if name not in known)
+        found += [name for name in others if any(_is_followed(data, name, time) for time in times)]
+    shared = [each for each in (People(data, name) for name in found) if each.size < len(data.frame)]
+    rows = data.frame[list(columns)].notna().all(axis=1).to_numpy() if shared else True
+    sizes = {each.column: size[size > 0] for each in shared for size in [each.rows_each(rows)]}
+    return {
+        name: size
+        for name, size in sorted(sizes.items(), key=lambda pair: -len(pair[1]))
+        if len(size) >= FEWEST_CLUSTERS and 5 * size[size > 1].sum() > size.sum()
+    }
 
-    def repeats(people: People) -> bool:
-        sizes = people.rows_each(rows)
-        return bool((sizes > 0).sum() >= FEWEST_CLUSTERS and 5 * sizes[sizes > 1].sum() > rows.sum())
 
-    return sorted(filter(repeats, found), key=lambda people: -people.size)
-
-
-def _is_followed(people: People, time: str) -> bool:
-    """Whether each of many values has most of the occasions, and none twice."""
-    frame = people.data.frame
-    glance = frame.iloc[:_GLANCE]
-    if glance.duplicated([people.column, time]).any():
+def _is_followed(data: Dataset, column: str, time: str) -> bool:
+    """Whether each of the column's many values has most of the occasions, and none twice."""
+    glance = data[column].array[:_GLANCE]
+    if data.kinds[column] == "numeric" and (np.asarray(glance) % 1 > 0).any():
         return False
-    is_full = len(frame) > 0.6 * people.size * frame[time].nunique()
-    return people.size >= FEWEST_SETS and is_full and not frame.duplicated([people.column, time]).any()
+    if len(set(zip(glance, data[time].array[:_GLANCE], strict=True))) < len(glance):
+        return False
+    size = data[column].nunique()
+    is_full = len(data.frame) > 0.6 * size * data[time].nunique()
+    return size >= _FEWEST_SETS and is_full and not data.frame.duplicated([column, time]).any()
 
 
 def numbered_within(data: Dataset, person: str) -> tuple[str, str, int] | None:

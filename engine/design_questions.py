@@ -161,16 +161,14 @@ def _matched(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 def _repeated(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     if person_of(spec) or spec.matched_sets or spec.frequency or spec.non_events:
         return
-    rows = data.frame[list(spec.columns)].notna().all(axis=1).to_numpy()
-    found = evidence.repeating(data, rows)
-    found = [each for each in found if each.column not in (spec.outcome.column, spec.status)]
-    if not found or (column := found[0].column) in _allowed_for(data, spec):
+    found = evidence.repeating(data, spec.columns)
+    column = next((name for name in found if name not in (spec.outcome.column, spec.status)), None)
+    if column is None or column in _allowed_for(data, spec):
         return
-    sizes = found[0].rows_each(rows)
-    groups = int((sizes > 0).sum())
+    sizes = found[column]
     yield Question(
         f"Do rows with the same {column} belong to one person?",
-        f"The model's {sizes.sum():,} rows have only {groups:,} values of {column}, with up to "
+        f"The model's {sizes.sum():,} rows have only {len(sizes):,} values of {column}, with up to "
         f"{sizes.max():,} rows each. Rows that are alike say less than as many separate people would.",
         "These results treat every row as a different person, so their intervals can be wrong.",
         (

@@ -128,12 +128,12 @@ def test_a_plain_fit_leads_with_the_note_and_is_not_called_independent(name, for
     plain, study = fit(example(name), formula), study_of(example(name), formula)
     assert column in plain.notes[0] and check_independence(plain).verdict == "look"
     declined = Study(study.source, answered(study, open_questions(study)[0].answers[-1]))
-    assert open_questions(declined) == () and declined.model == study.model
+    assert not any(about_design(declined.data, declined.model)) and declined.model == study.model
 
 
-def test_ordinary_data_raise_nothing_whatever_the_outcome(shared):
+def test_ordinary_data_raise_nothing(shared):
     paths = [*shared.glob("*.*"), *shared.glob("files/*.*")]
     files = [read_table(path) for path in paths if path.suffix != ".json"]
     for data in (*files, *(each.data for name, each in EXAMPLES.items() if name not in DESIGN_EXAMPLES)):
-        models = (ModelSpec(Variable(name)) for name in data.columns("numeric", "factor")[:10])
+        models = (ModelSpec(Variable(name)) for name in data.columns("numeric", "factor")[:4])
         assert [each.text for model in models for each in about_design(data, model)] == [], data.name

@@ -1,0 +1,43 @@
+"""`python -m benchmarks.false_alarms` lists the questions about design that R's datasets raise.
+
+Each of a dataset's first columns is tried as the outcome. Needs R with the packages below.
+"""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from engine.data.read import read_table
+from engine.design_questions import about_design
+from engine.model.spec import ModelSpec, Variable
+
+_OUTCOMES = 25
+_EXPORT = """
+for (package in c("datasets", "MASS", "survival", "boot", "nlme", "lme4", "geepack", "survey", "ordinal"))
+  for (item in strsplit(data(package = package)$results[, "Item"], "[ ()]+")) {
+    data(list = item[length(item)], package = package, envir = (found <- new.env()))
+    d <- found[[item[1]]]
+    if (is.table(d)) d <- as.data.frame(d)
+    if (is.data.frame(d) && nrow(d) >= 8)
+      try(write.csv(d, paste0(package, "-", item[1], ".csv"), row.names = FALSE, na = ""), silent = TRUE)
+  }
+"""
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["Rscript", "-"], input=_EXPORT, text=True, cwd=folder, check=True)
+        paths, asking = sorted(Path(folder).glob("*.csv")), 0
+        for path in paths:
+            data, asked = read_table(path), dict[str, list[str]]()
+            for column in data.columns("numeric", "factor")[:_OUTCOMES]:
+                for question in about_design(data, ModelSpec(Variable(column))):
+                    asked.setdefault(question.text, []).append(column)
+            asking += bool(asked)
+            for text, outcomes in asked.items():
+                print(f"{path.stem}: {text} ({', '.join(outcomes[:3])})")
+    print(f"{asking} of {len(paths)} datasets raise a question for some outcome.")
+
+
+if __name__ == "__main__":
+    main()
