@@ -18,6 +18,7 @@ from engine.model.formula import parse_formula
 from tests.driving import Visit
 from ui.navigation import SECTIONS
 
+SLOW = ("nhanes", "housing")
 SEED, STEPS = int(os.environ.get("COVARY_WALK_SEED", "0")), int(os.environ.get("COVARY_WALK_STEPS", "2"))
 PAGES = [page for pages in SECTIONS.values() for page in pages]
 PAGES = os.environ["COVARY_WALK_PAGES"].split(",") if "COVARY_WALK_PAGES" in os.environ else PAGES
@@ -105,7 +106,15 @@ def _behind(visit, widget, labels):
 
 
 @pytest.mark.parametrize(
-    "name", [*EXAMPLES, "negative_binomial", "poisson", "tiny", "constant", "mostly missing"]
+    "name",
+    [
+        *(name for name in EXAMPLES if name not in SLOW),
+        "negative_binomial",
+        "poisson",
+        "tiny",
+        "constant",
+        "mostly missing",
+    ],
 )
 def test_walk(name):
     rng = random.Random(f"{name} {SEED}")

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from engine.examples import EXAMPLES
+from engine.examples import DESIGN_EXAMPLES, EXAMPLES
 from engine.influence.dfbeta import influence
 from engine.influence.units import first_rows
 from engine.model.estimates import COLUMNS
@@ -24,6 +24,7 @@ STUDIES = {
     **{
         name: Study(each.data, replace(each.analysis, settings={"adjustment.resamples": 200}))
         for name, each in EXAMPLES.items()
+        if name not in DESIGN_EXAMPLES  # each design's scripts have tests of their own
     },
     "awkward": AWKWARD_STUDY,
     **VARIED,

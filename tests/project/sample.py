@@ -106,8 +106,10 @@ ANALYSIS = Analysis(
     settings={"explore.part": "matrix", "explore.matrix": ("age", "weight"), "explore.table.analysed": False},
 )
 
-# Version 2 adds reading options, five kinds of step, a kept model's roles, trials and the ordinal family.
+# Version 2 adds reading options, five kinds of step, a kept model's roles, trials, the ordinal family and
+# the study's design.
 WITH_GAIN = replace(ANALYSIS.named(), model=ANALYSIS.model.adding("gain"), mediators=())
+DIED, BY_ID = ModelSpec(Variable("died"), ((ARM,),), "logistic"), {"se": "cluster", "cluster": "id"}
 ANALYSIS_2 = replace(
     ANALYSIS,
     reading=replace(
@@ -117,6 +119,7 @@ ANALYSIS_2 = replace(
         *RECIPE,
         steps.ReadNumbers("crp", ","),
         steps.Confirm("died", "event", ("yes",)),
+        steps.Confirm("weight", "unweighted"),
         steps.ToLong(
             "id",
             "visit",
@@ -127,7 +130,18 @@ ANALYSIS_2 = replace(
         steps.CarryValues("id", ("kg",)),
         steps.ToWide("id", "visit", (0.0, 1.5), ("z",)),
     ),
-    kept=(NamedModel("Bands", ModelSpec(Variable("age_band"), ((ARM,),), "ordinal"), "arm", (), ("gain",)),),
+    model=replace(ANALYSIS.model, **BY_ID),
+    design="matched",
+    row="repeated",
+    kept=(
+        NamedModel("Bands", ModelSpec(Variable("age_band"), ((ARM,),), "ordinal"), "arm", (), ("gain",)),
+        NamedModel("Survey", replace(DIED, weights="weight", sampling_strata="site", **BY_ID)),
+        NamedModel("Sets", replace(DIED, strata=("site",))),
+        NamedModel("Firth", replace(DIED, firth=True, frequency="days")),
+        NamedModel("Trials", replace(DIED, outcome=Variable("days"), non_events="age")),
+        NamedModel("GEE", replace(DIED, correlation="exchangeable", **BY_ID)),
+        NamedModel("Mixed", ModelSpec(Variable("gain"), ((AGE,),), random_group="id", random_slope="age")),
+    ),
     settings={**ANALYSIS.settings, "comparison.level": ("arm", "placebo")},
     trials=(Trial("mediators: gain", False, True, WITH_GAIN, ANALYSIS.named()),),
 )

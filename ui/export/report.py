@@ -47,10 +47,12 @@ class _Findings:
 
 
 def _view(findings: _Findings, name: str) -> list[Block]:
+    """A topic that the family declines is refused only if the user has asked something of it."""
     view = TOPICS[name].view
-    if TOPICS[name].needs_model:
+    blocks = view(findings.study) if view else []
+    if blocks and TOPICS[name].needs_model:
         findings.study.fit.family.admit(name)
-    return view(findings.study) if view else []
+    return blocks
 
 
 def _without_unit(label: str) -> str:
