@@ -133,6 +133,8 @@ def _shapes_and_products(fit: Fit, column: str, exposure: str | None) -> Iterato
 
 
 def _tails(fit: Fit, *_: object) -> Iterator[Remedy]:
+    if not fit.supports("outcome_powers"):  # otherwise Box–Cox offers it
+        yield outcome_power(fit, 0.0, "Log")
     column, outcome = fit.spec.outcome.column, fit.spec.outcome
     rank, pulled = free_name(fit.data, f"{column}_rank"), free_name(fit.data, f"{column}_winsorised")
     cost = "Effects become differences in mean rank, which show direction but not size."

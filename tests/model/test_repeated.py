@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks.repeated import coverage
+from benchmarks.repeated import coverage, trial
 from engine.analysis import Analysis
 from engine.data.dataset import as_dataset
 from engine.diagnostics.assumptions import check_assumptions
@@ -182,3 +182,13 @@ def test_the_pages_count_people_or_say_why_not(kind):
     }.items():
         visit.go(page)
         assert said in visit.text
+
+
+def test_a_missing_random_slope_is_noted():
+    rows = trial(np.random.default_rng(1), 60)
+    for formula, noted in {
+        "sloped ~ arm + time + (1 | id)": True,
+        "sloped ~ arm + time + (time | id)": False,
+        "y ~ arm + time + (1 | id)": False,
+    }.items():
+        assert any("slope of time differs" in note for note in fit(rows, formula).notes) == noted

@@ -17,6 +17,7 @@ from engine.diagnostics.remedies import (
     try_remedy,
 )
 from engine.errors import CovaryError
+from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing
 from ui import controls, show, state
@@ -96,6 +97,12 @@ _TOOLS: dict[str, tuple[dict[str, Tool], dict[str, Tool]]] = {
 }
 
 
+def _can_use(fit: Fit, tool: Tool) -> bool:
+    if tool is _box_cox:
+        return fit.supports("outcome_powers")
+    return tool is not _box_tidwell or "predictor_powers" not in dict(fit.family.declines)
+
+
 def _column(study: Study, check: Check) -> str | None:
     """The column to mend: empty where remedies act on the whole model, and `None` where there is none."""
     columns = remedy_columns(study.fit, check.name)
@@ -160,7 +167,10 @@ def _choose(study: Study, check: Check) -> None:
             st.caption("There is nothing here for a remedy to act on.")
             return
         plain = study.cached(remedies, study.fit, check.name, column, study.analysis.exposure)
-        first, last = _TOOLS.get(check.name, ({}, {}))
+        first, last = (
+            {name: tool for name, tool in tools.items() if _can_use(study.fit, tool)}
+            for tools in _TOOLS.get(check.name, ({}, {}))
+        )
         if not (names := [*first, *plain, *last]):
             st.caption("No remedy here would change the model.")
             return

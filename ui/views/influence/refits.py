@@ -101,13 +101,16 @@ def _stability(fit: Fit, steps: Sensitivity) -> Finding:
         sentences.insert(0, f"{effects.capital(_holding(steps.full))} without {_worst(fit, held)}.")
     if seen == {"size"}:
         sentences.append(f"Sign and {_significance(steps.full)} hold at every step.")
-    drift = f"Even well-behaved data drift as their worst {plural(fit)} go; "
+    drift = (
+        f"Even well-behaved data drift as {'their worst' if is_by_row(fit) else 'such'} {plural(fit)} go; "
+    )
     drift += "what matters is a jump among the first few."
     return Finding(" ".join(sentences), drift if seen else "")
 
 
 def _worst(fit: Fit, size: int) -> str:
-    return f"the worst {fit.deleted_unit if size == 1 else counted(fit, size)}"
+    which = "worst" if is_by_row(fit) else "most influential"
+    return f"the {which} {fit.deleted_unit if size == 1 else counted(fit, size)}"
 
 
 def _named(fit: Fit, units: Sequence[int]) -> str:
