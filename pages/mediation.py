@@ -42,11 +42,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             natural_effects.INTERACTION,
             help="Lets the mediator's effect on the outcome depend on the exposure.",
         )
-    if (
-        (natural or part == "explained")
-        and not resampling.is_quick(study)
-        and "bootstrap" not in fit.refusals
-    ):
+    if (natural or part == "explained") and not resampling.is_quick(study) and fit.supports("bootstrap"):
         controls.toggle(
             "Bootstrap the intervals", resampling.BOOTSTRAP, help="With this much data it takes a while."
         )

@@ -26,7 +26,7 @@ def one_exposure() -> None:
 
 
 def best_subsets() -> None:
-    fit.family.admit("information_criteria")
+    fit.require("information_criteria")
     with row:
         panel.forced(study)
         offered = {name: plan.CRITERIA[name] for name in criteria_of(fit)}

@@ -6,6 +6,7 @@ import streamlit as st
 
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
+from engine.model.family import PAGES
 from engine.study import Study
 from engine.text import count
 from ui import earlier, navigation, state
@@ -68,10 +69,8 @@ def model(page_title: str) -> tuple[Study, "Fit"]:
         st.stop()
     fit = fitted(study)
     st.caption(literal(question(study, fit)))
-    try:
-        fit.family.admit(navigation.here())
-    except CovaryError as refusal:
-        problem(refusal)
+    if (page := navigation.here()) in PAGES and not fit.supports(page):
+        problem(fit.refusal(page))
         st.stop()
     if fit.profile and navigation.here() in ("predictions", "interactions", "confounding"):
         from ui.views.wording import WALD_FALLBACK

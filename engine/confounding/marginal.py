@@ -70,8 +70,8 @@ def marginal(
         return None, f"Case-control sampling fixes the risk, so there is no marginal estimate.{caution}"
     if not fit.supports("predictions"):
         return None, f"{fit.refusal('predictions')}{caution}"
-    if reason := fit.refusals.get("marginal"):
-        return None, f"{reason}{caution}"
+    if not fit.supports("marginal"):
+        return None, f"{fit.refusal('marginal')}{caution}"
     if fit.supports("means"):
         same = fit.link.identity or (fit.family.collapsible and not fit.spec.partners(estimand.exposure))
         return estimand if same else StandardisedMeans(fit, estimand.compared, estimand.rows), ""

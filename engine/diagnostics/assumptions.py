@@ -35,9 +35,9 @@ def checks_for(fit: Fit, exposure: str | None = None, shared_by: str | None = No
         "collinearity": (check_collinearity, (fit, exposure)),
         "independence": (check_independence, (fit, shared_by)),
     }
-    declined = dict(fit.family.declines)
     return {
-        name: (unjudged, (name, declined[name])) if name in declined else calls[name] for name in fit.checks
+        name: calls[name] if fit.supports(name) else (unjudged, (name, str(fit.refusal(name))))
+        for name in fit.checks
     }
 
 

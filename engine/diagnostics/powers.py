@@ -138,7 +138,7 @@ def box_tidwell(fit: Fit, column: str) -> BoxTidwell:
     """Maximise the likelihood over powers of one predictor. Products that hold it stay as they are."""
     from scipy.optimize import minimize_scalar
 
-    fit.family.admit("predictor_powers")
+    fit.require("predictor_powers")
     check_predictor(fit, column)
     if column not in numeric_predictors(fit):
         raise CovaryError(

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Mask
-from ..errors import CovaryError
 from ..inference.comparison import check_predictor, groups
 from ..inference.contrasts import coefficient_place
 from ..model.fit import Fit
@@ -87,11 +86,7 @@ def partial_residuals(fit: Fit, column: str) -> pd.DataFrame:
 def added_variable(fit: Fit, coefficient: str) -> pd.DataFrame:
     """By row: a coefficient's column (`predictor`) and the `outcome`, each less what the other columns
     explain. Their slope is the coefficient. Outside linear models both are weighted (Wang 1985)."""
-    if fit.family.correlated:
-        raise CovaryError(
-            f"Added-variable plots are not available for {fit.family.a_model}: their slope is the "
-            "coefficient only if rows are independent. Use the component-plus-residual plots."
-        )
+    fit.require("added_variables")
     gradient = fit.coefficient_gradients[coefficient_place(fit, coefficient)]
     direction = fit.bread @ gradient
     apart = fit.jacobian @ direction / (gradient @ direction)

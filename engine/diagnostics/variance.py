@@ -53,7 +53,7 @@ def subgroups(fit: Fit, column: str) -> pd.Series:
 
 def subgroup_variances(fit: Fit, column: str) -> pd.DataFrame:
     """By group of a predictor: `n` and the `variance` of the residuals."""
-    fit.family.admit("constant_variance")
+    fit.require("constant_variance")
     grouped = pd.Series(fit.residuals, fit.rows).groupby(subgroups(fit, column), observed=True)
     return pd.DataFrame({"n": grouped.size(), "variance": grouped.var()}).rename_axis(column)
 

@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..data.dataset import Dataset
 from ..errors import CovaryError
 from ..model.conditional_likelihood import Conditional, MatchedSets
-from ..model.family import Feature, Procedure
+from ..model.family import Capability, Feature
 from ..model.fit import Fit
 from ..model.response import Response, classical_only, two_values
 from ..model.spec import ModelSpec
@@ -67,14 +67,14 @@ class ConditionalLogisticFit(Fit):
         errors=("classical",),
         baseline="+ a constant for each matched set",
         bounds=(),
-        declines=(("stratified", _NO_STRATA),),
     )
     deleted_unit = "set"
 
     @property
-    def refusals(self) -> Mapping[Feature | Procedure, str]:
+    def refusals(self) -> Mapping[Capability, str]:
         risks: tuple[Feature, ...] = ("predictions", "means", "risks", "risk_contrasts", "natural_effects")
         return {
+            **self.family.unavailable({"stratified": _NO_STRATA}),
             **dict.fromkeys(risks, _NO_RISKS),
             "prediction_error": f"{_NO_RISKS} To compare models, use AIC or BIC.",
         }

@@ -4,12 +4,13 @@ The family's `Likelihood` is that of independent rows. It lends its link and var
 as it stands: `Refits` goes through `maximum`.
 """
 
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Floats, slabs
-from ..model.family import Feature, Topic
+from ..model.family import Capability
 from ..model.grouped import Grouped, People
 from ..model.solver import inverted
 from ..model.statistics import Formulas
@@ -17,33 +18,39 @@ from .glm import GlmFit
 
 _NO_LIKELIHOOD = "It needs a likelihood that can compare models with different terms, and there is none."
 _ROWS = "Covary works them out only for independent rows."
-DECLINED: tuple[tuple[Topic | Feature, str], ...] = (
-    ("selection", f"{_NO_LIKELIHOOD} Choose predictors by a causal diagram, or test them on Compare models."),
-    ("predictor_powers", f"{_NO_LIKELIHOOD} Try a spline or a logarithm."),
-    (
-        "stratified",
+_REASONS: dict[Capability, str] = {
+    "selection": f"{_NO_LIKELIHOOD} Choose predictors by a causal diagram, or test them on Compare models.",
+    "predictor_powers": f"{_NO_LIKELIHOOD} Try a spline or a logarithm.",
+    "stratified": (
         "Pooling takes strata to be independent, and one person's rows can lie in several. Use Subgroups, "
-        "which estimates each stratum's effect within the one model.",
+        "which estimates each stratum's effect within the one model."
     ),
-    (
-        "natural_effects",
+    "natural_effects": (
         "The outcome at one visit can change the mediator at the next. Use the proportion of the effect "
-        "explained (PTE).",
+        "explained (PTE)."
     ),
-    ("prediction_error", f"{_ROWS} Compare models by their tests."),
-    ("sums_of_squares", f"{_ROWS} Use the tests of terms."),
-    ("outcome_powers", f"{_ROWS} Try the outcome's logarithm, and compare the residuals."),
-    ("decomposition", f"{_ROWS} Use the change in estimate for each covariate."),
-    ("robustness_value", f"{_ROWS} Use the E-value."),
-    ("risks", f"{_ROWS} Check linearity instead."),
-    ("counts", f"{_ROWS} The errors do not rest on the counts' distribution."),
-)
+    "prediction_error": f"{_ROWS} Compare models by their tests.",
+    "sums_of_squares": f"{_ROWS} Use the tests of terms.",
+    "outcome_powers": f"{_ROWS} Try the outcome's logarithm, and compare the residuals.",
+    "decomposition": f"{_ROWS} Use the change in estimate for each covariate.",
+    "robustness_value": f"{_ROWS} Use the E-value.",
+    "risks": f"{_ROWS} Check linearity instead.",
+    "counts": f"{_ROWS} The errors do not rest on the counts' distribution.",
+}
 
 
 class CorrelatedFit(GlmFit):
     """A subclass gives `maximum` and `information_times`."""
 
     deleted_unit = "person"
+
+    @cached_property
+    def refusals(self) -> Mapping[Capability, str]:
+        plots = (
+            f"Added-variable plots are not available for {self.family.a_model}: their slope is the "
+            "coefficient only if rows are independent. Use the component-plus-residual plots."
+        )
+        return {**self.family.unavailable(_REASONS), "added_variables": plots}
 
     @property
     def _grouped(self) -> Grouped:

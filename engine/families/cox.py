@@ -12,7 +12,7 @@ from ..data.dataset import Dataset
 from ..data.levels import as_factor
 from ..model.coding import MOST_LEVELS
 from ..model.concordance import concordance
-from ..model.family import Family, Feature, Procedure
+from ..model.family import Capability, Family
 from ..model.fit import Fit
 from ..model.partial_likelihood import Cox
 from ..model.response import (
@@ -64,7 +64,7 @@ class CoxFit(Fit):
     )
 
     @property
-    def refusals(self) -> Mapping[Feature | Procedure, str]:
+    def refusals(self) -> Mapping[Capability, str]:
         """Strata cost no coefficients, so ratios allow any number. A baseline hazard in each does not."""
         if (strata := len(self.response.stratum_names)) <= MOST_LEVELS:
             return {}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..data.dataset import Dataset
-from ..model.family import Feature, Procedure
+from ..model.family import Capability
 from ..model.gram import quadratic_forms, weighted_gram
 from ..model.likelihood import Likelihood
 from ..model.profile import Profile, climb
@@ -90,7 +90,6 @@ class FirthFit(LogisticFit):
         takes=("event", "non_events", "firth"),
         errors=("classical",),
         bounds=(),
-        declines=(("selection", _NO_SEARCH), ("stratified", _NO_POOLING)),
     )
 
     @classmethod
@@ -98,8 +97,9 @@ class FirthFit(LogisticFit):
         return climb(likelihood, (likelihood.start() if near is None else near)[None], _SETTLED)
 
     @property
-    def refusals(self) -> Mapping[Feature | Procedure, str]:
+    def refusals(self) -> Mapping[Capability, str]:
         return {
+            **self.family.unavailable({"selection": _NO_SEARCH, "stratified": _NO_POOLING}),
             "risk_contrasts": _NO_RISK_CONTRASTS,
             "natural_effects": _NO_RISK_CONTRASTS,
             "marginal": "With Firth's penalty there is no marginal estimate, which has no profile limits.",

@@ -20,7 +20,7 @@ from ..model.solver import Solution, maximise
 from ..model.spec import ModelSpec
 from ..model.statistics import Formulas
 from ..text import listing
-from .correlated import DECLINED, CorrelatedFit
+from .correlated import CorrelatedFit
 from .glm import RowLikelihood
 from .linear import LinearFit
 from .logistic import LogisticFit
@@ -66,7 +66,7 @@ class GeeFit(CorrelatedFit):
                 sums = (both.T * copies[people.codes]) @ both - (totals.T * (shares * copies)) @ totals
                 step = np.linalg.lstsq(sums[:-1, :-1], sums[:-1, -1])[0]
                 working = working + step
-                if np.linalg.norm(step) < _LAST_STEP * max(np.linalg.norm(working), 1):
+                if np.linalg.norm(step) < _LAST_STEP * max(float(np.linalg.norm(working)), 1):
                     return Solution(working, independent.ok, likelihood)
         raise CovaryError(
             "No exchangeable correlation fits these data: its estimate leaves the possible range or does not "
@@ -115,8 +115,9 @@ class GeeFit(CorrelatedFit):
     def checks(self) -> tuple[Assumption, ...]:
         return self.family.checks
 
-    def supports(self, feature: Feature) -> bool:
-        return feature in self.family.features
+    @property
+    def features(self) -> frozenset[Feature]:
+        return self.family.features
 
     def _formulas(self) -> Formulas:
         return {"working_correlation": lambda: self._working_correlation} | super()._formulas()
@@ -143,7 +144,6 @@ def _with_gee(base: Family) -> Family:
         takes=(*(part for part in base.takes if part in _KEPT_PARTS), "correlation"),
         bounds=(),
         variant_of=(base.name, "correlation"),
-        declines=DECLINED,
         correlated=True,
     )
 

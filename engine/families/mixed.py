@@ -19,7 +19,7 @@ from ..model.response import Response, numbers
 from ..model.solver import Solution
 from ..model.spec import ModelSpec
 from ..model.statistics import Formulas
-from .correlated import DECLINED, CorrelatedFit
+from .correlated import CorrelatedFit
 from .linear import LinearFit, measurement
 
 _BOUNDARY = 1e-7  # a variance, as a share of the residual one, that counts as zero
@@ -75,7 +75,6 @@ class MixedFit(CorrelatedFit):
         residual="within-person residual",
         takes=("outcome_shapes", "random_group"),
         variant_of=("linear", "random_group"),
-        declines=DECLINED,
         correlated=True,
     )
 
@@ -210,9 +209,9 @@ class MixedFit(CorrelatedFit):
         spare = shares.sum() ** 2 / (shares @ shares)
         if ratios[worst] > _UNDERSTATED and special.chdtrc(spare, spare * ratios[worst] ** 2) < _CHANCE:
             yield (
-                f"The slope of {self.names[worst]} differs between people more than this model allows, so its "
-                f"interval is too narrow: its robust standard error is {ratios[worst]:.1f} times as large. "
-                "Give people their own slope, or use GEE."
+                f"The slope of {self.names[worst]} differs between people more than this model allows, so "
+                f"its interval is too narrow: its robust standard error is {ratios[worst]:.1f} times as "
+                "large. Give people their own slope, or use GEE."
             )
 
     def _notes(self) -> Iterator[str]:

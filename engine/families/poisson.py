@@ -80,9 +80,10 @@ class PoissonFit(GlmFit):
     def checks(self) -> tuple[Assumption, ...]:
         return LogisticFit.family.checks if self.response.needs_robust else self.family.checks
 
-    def supports(self, feature: Feature) -> bool:
+    @property
+    def features(self) -> frozenset[Feature]:
         """A model of risks supports what a logistic one does."""
-        return feature in (LogisticFit if self.response.needs_robust else self).family.features
+        return (LogisticFit if self.response.needs_robust else self).family.features
 
     def _formulas(self) -> Formulas:
         return {

@@ -4,7 +4,7 @@ The weights are in the response, so every likelihood and refit has them. Scores 
 residuals are each row's own.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..model.family import Assumption, Family, Feature, Topic
+from ..model.family import Capability, Family, Feature
 from ..model.fit import ALONE, Fit
 from ..model.likelihood import Likelihood
 from ..model.solver import Solution, maximise
@@ -42,9 +42,8 @@ _FEATURES: frozenset[Feature] = frozenset(
 _NO_LIKELIHOOD = "Sampling weights leave no true likelihood."
 _INDEPENDENT = "They take the rows as independent and equally weighted."
 _NOT_ASSUMED = "Not checked: a survey's linearised standard errors do not assume it."
-_DECLINED: dict[Topic | Assumption | Feature, str] = {
+_REASONS: dict[Capability, str] = {
     "information_criteria": f"{_NO_LIKELIHOOD} So there is no AIC or BIC: choose terms by their P values.",
-    "instability": "A resample keeps too few units in each stratum to give the tests that selection needs.",
     "prediction_error": "Their folds and splits take the rows as independent and equally weighted.",
     "outcome_powers": f"{_NO_LIKELIHOOD} Choose the outcome's shape on the Model page.",
     "predictor_powers": f"{_NO_LIKELIHOOD} Try a spline or a logarithm.",
@@ -52,6 +51,12 @@ _DECLINED: dict[Topic | Assumption | Feature, str] = {
     "robustness_value": f"{_INDEPENDENT} Use the E-value.",
     "decomposition": f"{_INDEPENDENT} Use the change in estimate for each covariate.",
     "counts": _INDEPENDENT,
+}
+_MESSAGES: dict[Capability, str] = {
+    "instability": (
+        "The selection is not repeated in resamples. A resample keeps too few units in each stratum to give "
+        "the tests that selection needs."
+    ),
     "normality": _NOT_ASSUMED,
     "constant_variance": _NOT_ASSUMED,
     "dispersion": _NOT_ASSUMED,
@@ -73,7 +78,6 @@ def _weighted(base: Family) -> Family:
         reference="t",
         outlier_residual="standardised residual" if base.outcome == "measurement" else "deviance residual",
         errors=("HC0", "cluster"),
-        declines=tuple(_DECLINED.items()),
     )
 
 
@@ -89,8 +93,17 @@ class SurveyFit(Fit):
         assert self.sample.survey is not None
         return self.sample.survey
 
-    def supports(self, feature: Feature) -> bool:
-        return feature in _FEATURES and super().supports(feature)
+    @property
+    def features(self) -> frozenset[Feature]:
+        return super().features & _FEATURES
+
+    @cached_property
+    def refusals(self) -> Mapping[Capability, str]:
+        fewest = (
+            f"The search for the fewest rows is not available for {self.family.a_model}: it judges their "
+            "number against independent, equally weighted rows. Use the refits without the most influential."
+        )
+        return {**self.family.unavailable(_REASONS), **_MESSAGES, "fragility": fewest, **super().refusals}
 
     @property
     def df(self) -> float:
@@ -120,12 +133,6 @@ class SurveyFit(Fit):
         scores = self.scores().T / np.where(self.leverage > ALONE, np.nan, 1 - self.leverage)
         distances = np.einsum("ji,ji->i", self.bread @ scores, scores)
         return distances / (self.rank * self.residual_variance), steps @ scores
-
-    def first_order_deletions(self, gradient: Floats) -> tuple[Floats, Floats]:
-        raise CovaryError(
-            f"The search for the fewest rows is not available for {self.family.a_model}: it judges their "
-            "number against independent, equally weighted rows. Use the refits without the most influential."
-        )
 
     def _formulas(self) -> Formulas:
         return {name: formula for name, formula in super()._formulas().items() if name in _STATISTICS}

@@ -22,7 +22,7 @@ def replicate(fit: Fit, statistic: Callable[[Floats], Floats], reps: int, seed: 
 
     Returns the rows that succeeded; refuses if those are fewer than half.
     """
-    fit.permit("bootstrap")
+    fit.require("bootstrap")
     batches = fit.sample.resamples(reps, seed, weightings_at_once(fit))
     draws = np.concatenate([statistic(weights) for weights in batches])
     draws = draws[np.isfinite(draws).reshape(reps, -1).all(axis=1)]

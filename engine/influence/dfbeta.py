@@ -55,7 +55,6 @@ class Influence:
 def influence(fit: Fit) -> Influence:
     """Exact for linear models, as R's `hatvalues`, `rstudent`, `cooks.distance` and `dfbetas`; by one Newton
     step otherwise. The measures do not depend on the kind of standard errors chosen."""
-    fit.family.admit("influence")
     if not fit.names:
         raise CovaryError("The model has no coefficient for a row to influence. Add a predictor.")
     if not fit.df_residual:

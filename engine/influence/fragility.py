@@ -59,6 +59,7 @@ def fragility(fit: Fit, coefficient: Target) -> Fragility:
     Every set is confirmed by an exact refit with the chosen standard errors, and holds at most a tenth
     of the rows.
     """
+    fit.require("fragility")
     if not is_by_row(fit):
         raise CovaryError(
             f"The search for fragility removes single rows, but here only whole {plural(fit)} can go. "

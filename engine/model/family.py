@@ -1,13 +1,12 @@
 """What a kind of model declares about itself, and the refusal of whatever it does not declare."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 import pandas as pd
 
 from ..data.dataset import Dataset
-from ..errors import CovaryError
 from .likelihood import Likelihood
 from .response import Response
 from .spec import ModelSpec, Part, StandardErrors
@@ -40,27 +39,27 @@ Feature = Literal[
     "natural_effects",
     "prediction_error",
 ]
-# What every model allows, unless it gives a reason in `Fit.refusals`.
-Procedure = Literal["bootstrap", "marginal"]
-# Analyses. A whole page, with its section of the report, goes by the page's name.
-Topic = Literal[
-    "predictions",
-    "compare",
-    "selection",
-    "interactions",
-    "subgroups",
-    "residuals",
-    "influence",
-    "confounding",
-    "stratified",
-    "mediation",
-    "information_criteria",
-    "instability",
-    "predictor_powers",
-]
+# What a model can be asked for. It has a feature if its family lists it, and the rest unless it refuses them.
+Capability = (
+    Feature
+    | Assumption
+    | Literal[
+        "selection",
+        "stratified",
+        "bootstrap",
+        "marginal",
+        "information_criteria",
+        "instability",
+        "predictor_powers",
+        "added_variables",
+        "fragility",
+    ]
+)
+# Those that are a whole page, and a section of the report, of the same name.
+PAGES: tuple[Capability, ...] = ("selection", "stratified")
 
 # What is refused, what it needs, and the nearest thing that is possible.
-_REFUSALS: dict[Feature, tuple[str, str, str]] = {
+FEATURES: dict[Capability, tuple[str, str, str]] = {
     "predictions": (
         "Predictions and standardised estimates",
         "one mean, risk or rate for each row",
@@ -124,7 +123,6 @@ class Family:
     bounds: tuple[float, ...] = ()  # outcomes at which a level, if stuck there, has an infinite coefficient
     # For a variant: the family that a specification names, and the part whose presence chooses this one.
     variant_of: tuple[str, Part] | None = None
-    declines: tuple[tuple[Topic | Assumption | Feature, str], ...] = ()  # each with the reason
     correlated: bool = False  # whether it models how a person's rows are related, as `likelihood` does not
     reads_event: Callable[[ModelSpec, Dataset], bool] = lambda spec, data: False
 
@@ -137,14 +135,10 @@ class Family:
         """`a Cox model`, `an ordinal model`."""
         return f"{'an' if self.title[0] in 'aeiou' else 'a'} {self.title} model"
 
-    def admit(self, topic: str) -> None:
-        """Refuse an analysis that the family declines."""
-        for declined, reason in self.declines:
-            if declined == topic:
-                raise CovaryError(f"This analysis is not available for {self.a_model}. {reason}")
-
-    def refusal(self, feature: Feature) -> CovaryError:
-        what, needs, instead = _REFUSALS[feature]
-        if reason := dict(self.declines).get(feature):
-            return CovaryError(f"{what} are not available for {self.a_model}. {reason}")
-        return CovaryError(f"{what} are not available for {self.a_model}: they need {needs}. {instead}")
+    def unavailable(self, reasons: Mapping[Capability, str]) -> dict[Capability, str]:
+        """Reasons as whole messages, for `Fit.refusals`."""
+        subjects = {name: f"{what} are" for name, (what, _, _) in FEATURES.items()}
+        return {
+            name: f"{subjects.get(name, 'This analysis is')} not available for {self.a_model}. {reason}"
+            for name, reason in reasons.items()
+        }

@@ -19,7 +19,7 @@ from ..errors import CovaryError
 from ..text import count, listing
 from .design import Design, Limit, penalty_offer
 from .estimates import estimate_table
-from .family import Assumption, Family, Feature, Procedure
+from .family import FEATURES, Assumption, Capability, Family, Feature
 from .formula import formula_of
 from .gram import column_products
 from .layout import Column, Layout
@@ -89,24 +89,29 @@ class Fit:
         return self.family.checks
 
     @property
-    def refusals(self) -> Mapping[Feature | Procedure, str]:
+    def features(self) -> frozenset[Feature]:
+        return self.family.features
+
+    @property
+    def refusals(self) -> Mapping[Capability, str]:
         """What this model refuses for a reason of its own, with the whole message."""
         return {}
 
-    def supports(self, feature: Feature) -> bool:
-        return feature in self.family.features and feature not in self.refusals
+    def supports(self, asked: Capability) -> bool:
+        return (asked in self.features or asked not in FEATURES) and asked not in self.refusals
 
-    def refusal(self, feature: Feature) -> CovaryError:
-        own = self.refusals.get(feature)
-        return CovaryError(own) if own else self.family.refusal(feature)
+    def refusal(self, asked: Capability) -> CovaryError:
+        """Why the model does not support it."""
+        if own := self.refusals.get(asked):
+            return CovaryError(own)
+        what, needs, instead = FEATURES[asked]
+        return CovaryError(
+            f"{what} are not available for {self.family.a_model}: they need {needs}. {instead}"
+        )
 
-    def permit(self, procedure: Procedure) -> None:
-        if procedure in self.refusals:
-            raise CovaryError(self.refusals[procedure])
-
-    def require(self, feature: Feature) -> None:
-        if not self.supports(feature):
-            raise self.refusal(feature)
+    def require(self, asked: Capability) -> None:
+        if not self.supports(asked):
+            raise self.refusal(asked)
 
     # The model and its rows.
 
@@ -401,7 +406,7 @@ class Fit:
     @property
     def link(self) -> Link:
         """Between the linear predictor and the mean, for a family that supports `means`."""
-        raise self.family.refusal("means")
+        raise self.refusal("means")
 
     @property
     def linear_predictor(self) -> Floats:

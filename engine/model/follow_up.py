@@ -16,13 +16,13 @@ from .solver import maximise
 
 def _cox(fit: Fit) -> Cox:
     if not isinstance(fit.likelihood, Cox):
-        raise fit.family.refusal("survival")
+        raise fit.refusal("survival")
     return fit.likelihood
 
 
 def follow_up_times(fit: Fit) -> Floats:
     if fit.response.time is None:
-        raise fit.family.refusal("survival")
+        raise fit.refusal("survival")
     return fit.response.time
 
 

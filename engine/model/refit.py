@@ -92,7 +92,7 @@ class Refits:
 
     def with_columns(self, terms: Iterable[Term] | None = None) -> "Extension":
         """For refits with all terms, or some, and columns that the design lacks."""
-        self.fit.family.admit("predictor_powers")
+        self.fit.require("predictor_powers")
         return Extension(self.fit, self.fit.directions(terms))
 
     # For searches, which try many subsets of the terms under one weighting at a time.
@@ -130,12 +130,12 @@ class Refits:
     def least_squares(self) -> LeastSquares:
         """A linear model's PRESS and sums of products."""
         if not isinstance(self._solver, LeastSquares):
-            raise self.fit.family.refusal("sums_of_squares")
+            raise self.fit.refusal("sums_of_squares")
         return self._solver
 
     @cached_property
     def _blocks(self) -> Blocks:
-        self.fit.family.admit("selection")
+        self.fit.require("selection")
         return Blocks(self.fit, Refits(self.fit).model)
 
     @cached_property

@@ -26,7 +26,7 @@ class Pool:
     @classmethod
     def of(cls, fit: Fit, forced: Forced = ()) -> "Pool":
         """A forced product forces the terms that it contains."""
-        fit.family.admit("selection")
+        fit.require("selection")
         if not fit.spec.terms:
             raise CovaryError("There are no predictors to choose among. Add some candidates.")
         if fit.family.has_intercept and not fit.spec.intercept:

@@ -174,7 +174,7 @@ def choose(pool: Pool, refits: Refits, rule: Rule) -> tuple[Mask, list[Step]]:
 
 def _select(fit: Fit, rule: Rule, forced: Forced) -> Selection:
     if not rule.tests:
-        fit.family.admit("information_criteria")
+        fit.require("information_criteria")
     pool = Pool.of(fit, forced)
     if len(pool.free) > MOST_TERMS:
         raise CovaryError(
@@ -217,7 +217,7 @@ class Instability:
 
 def instability(selection: Selection, reps: int = 200, seed: int = 1) -> Instability:
     """Repeat the whole selection in bootstrap resamples; whole clusters are drawn under cluster errors."""
-    selection.pool.fit.family.admit("instability")
+    selection.pool.fit.require("instability")
     pool, rule, done = selection.pool, selection.rule, iter(range(reps))
 
     def chosen(weights: Floats) -> Floats:

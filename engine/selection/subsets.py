@@ -82,7 +82,7 @@ def best_subsets(
     A factor's columns stay together, and a product with the terms that it contains.
     `cv_error` takes each subset as given, so it is optimistic: see `subsets_error`.
     """
-    fit.family.admit("information_criteria")
+    fit.require("information_criteria")
     pool = _pool(fit, forced, criterion)
     refits, division = (
         pool.refits,

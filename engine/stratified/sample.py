@@ -55,7 +55,7 @@ def sample_of(
     fit: Fit, compared: Comparison, strata: str | Iterable[str], cuts: Cuts | None, adjust: bool
 ) -> StratifiedSample:
     """The fit's rows that have a stratum and, for an exposure with groups, are in one of the two compared."""
-    fit.family.admit("stratified")
+    fit.require("stratified")
     spec, column = fit.spec, compared.column
     columns = stratifiers(fit.data, strata, (column, spec.outcome.column, spec.status))
     keep = complete_rows(replace(fit.data, frame=fit.data.frame.loc[fit.rows, list(columns)]), columns)[0]

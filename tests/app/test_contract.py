@@ -530,7 +530,7 @@ def test_every_analysis(kind, model):
         try:
             found, expected = function(fit)
         except cv.CovaryError as refusal:
-            if needs is None or fit.supports(needs) or str(refusal) != str(fit.family.refusal(needs)):
+            if needs is None or fit.supports(needs) or str(refusal) != str(fit.refusal(needs)):
                 wrong.append(f"{names}: {refusal}")
             continue
         if not hasattr(expected, "expected"):

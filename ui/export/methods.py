@@ -286,7 +286,7 @@ def _residuals(study: Study, cite: Citations) -> Sentences:
     checks = [
         TITLES[name].lower() + (f" {cite(sources[name])}" if name in sources else "")
         for name in residuals.check_names(study)
-        if name not in dict(study.fit.family.declines)
+        if study.fit.supports(name)
     ]
     yield f"The model was checked for {listing(checks)}, judging departures by their size {cite('book')}."
 

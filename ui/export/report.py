@@ -10,6 +10,7 @@ from itertools import takewhile
 from engine import progress
 from engine.analysis import Setting
 from engine.errors import CovaryError
+from engine.model.family import PAGES
 from engine.study import Study
 from ui.export import methods
 from ui.export.document import Document, Part, Prose, Section
@@ -47,11 +48,11 @@ class _Findings:
 
 
 def _view(findings: _Findings, name: str) -> list[Block]:
-    """A topic that the family declines is refused only if the user has asked something of it."""
+    """A topic that the model does not support is refused only if the user has asked something of it."""
     view = TOPICS[name].view
     blocks = view(findings.study) if view else []
-    if blocks and TOPICS[name].needs_model:
-        findings.study.fit.family.admit(name)
+    if blocks and name in PAGES:
+        findings.study.fit.require(name)
     return blocks
 
 

@@ -121,13 +121,17 @@ def _with_slope(model: ModelSpec, column: str | None) -> ModelSpec:
 def _repeated(study: Study) -> None:
     model = study.model
     _column(
-        study, "Person", "person", _with_person, read=lambda now: now.model and designs.person_of(now.model)
+        study,
+        "Person",
+        "person",
+        _with_person,
+        read=lambda now: designs.person_of(now.model) if now.model else None,
     )
     if designs.person_of(model) is None:
         return
     binding = controls.to_choice(
         "method",
-        lambda now: now.model and designs.method_of(now.model),
+        lambda now: designs.method_of(now.model) if now.model else None,
         _editing(lambda now, new: designs.by_person(now, designs.person_of(now), new)),
     )
     controls.select(

@@ -113,7 +113,7 @@ def other_scale(study: Study, question: Question) -> None:
                 scales.excess_risk, question, tuple(values[name] for name in (first, second) if name)
             )
     elif not question.fit.supports("means"):
-        show.show([Note(str(question.fit.family.refusal("risk_contrasts")))])
+        show.show([Note(str(question.fit.refusal("risk_contrasts")))])
     st.subheader("Change of direction", anchor=False)
     show.present(scales.direction, question)
     show.show([scales.HELP])

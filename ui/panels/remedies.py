@@ -100,7 +100,7 @@ _TOOLS: dict[str, tuple[dict[str, Tool], dict[str, Tool]]] = {
 def _can_use(fit: Fit, tool: Tool) -> bool:
     if tool is _box_cox:
         return fit.supports("outcome_powers")
-    return tool is not _box_tidwell or "predictor_powers" not in dict(fit.family.declines)
+    return tool is not _box_tidwell or fit.supports("predictor_powers")
 
 
 def _column(study: Study, check: Check) -> str | None:

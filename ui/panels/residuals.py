@@ -31,7 +31,7 @@ def _opening(kind: str, analysis: Analysis) -> Analysis:
 def _shortcuts(study: Study) -> None:
     """The usual plots by name, for those who do not know which assumption each belongs to."""
     kinds = _linearity_kinds(study.fit)
-    if "normality" in set(residuals.check_names(study)) - set(dict(study.fit.family.declines)):
+    if "normality" in residuals.check_names(study) and study.fit.supports("normality"):
         kinds["normality"] = "Q–Q, histogram, density and box plot"
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.caption("All the plots:", width="content")

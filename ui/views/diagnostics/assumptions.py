@@ -43,8 +43,8 @@ def verdict_word(check: Check) -> str:
 
 
 def lacks_residuals(fit: Fit, check: Check) -> bool:
-    """Whether the check's plots would show only rounding, or the family declines the check."""
-    if check.name in dict(fit.family.declines):
+    """Whether the check's plots would show only rounding, or the model refuses the check."""
+    if not fit.supports(check.name):
         return True
     return check.name not in ("collinearity", "independence") and fit.fits_exactly
 

@@ -35,7 +35,7 @@ def is_quick(study: Study) -> bool:
 
 
 def reps_of(study: Study) -> int:
-    if "bootstrap" in study.fit.refusals:
+    if not study.fit.supports("bootstrap"):
         return 0
     return study[RESAMPLES] if study[BOOTSTRAP] or is_quick(study) else 0
 
@@ -47,7 +47,7 @@ def interval_of(study: Study) -> Interval:
 def with_diagram_cautions(study: Study, blocks: Sequence[Block]) -> list[Block]:
     """What the causal diagram says against the mediators goes straight after the finding, and so does the
     reason why a model has no bootstrap."""
-    refused = filter(None, [study.fit.refusals.get("bootstrap")])
+    refused = [] if study.fit.supports("bootstrap") else [str(study.fit.refusal("bootstrap"))]
     return [blocks[0], *cautions([*mediator_cautions(study.analysis), *refused]), *blocks[1:]]
 
 

@@ -82,11 +82,8 @@ def steps(search: Search, selection: Selection) -> list[Block]:
 
 def stability(study: Study, search: Search) -> list[Block]:
     selection = selection_of(study, search)
-    if reason := dict(search.fit.family.declines).get("instability"):
-        return [
-            Note(f"The selection is not repeated in resamples. {reason}"),
-            *cautions(choice_caveats(study)),
-        ]
+    if not search.fit.supports("instability"):
+        return [Note(str(search.fit.refusal("instability"))), *cautions(choice_caveats(study))]
     if not plan.repeats(study, search) or selection.pool.forced.all():
         return cautions(choice_caveats(study))
     found = study.cached(instability, selection, study[plan.RESAMPLES], search.seed)
