@@ -19,7 +19,7 @@ from ui.views.diagnostics import assumptions, residuals
 def _linearity_kinds(fit: Fit) -> dict[str, str]:
     kinds = {"component": "Component-plus-residual"} if rows.numeric_predictors(fit) else {}
     kinds["residuals"] = "Residuals against fitted and predictors"
-    return kinds | ({"added": "Added-variable"} if fit.spec.terms else {})
+    return kinds | ({"added": "Added-variable"} if fit.spec.terms and not fit.family.correlated else {})
 
 
 def _opening(kind: str, analysis: Analysis) -> Analysis:
