@@ -142,9 +142,11 @@ class ConditionalLogisticFit(Fit):
         yield from super()._notes()
         sets, one_sided, alike = self._set_counts
         if idle := one_sided + alike:
-            reasons = [f"{one_sided:,} without both a case and a control"] * bool(one_sided)
-            reasons += [f"{alike:,} whose rows agree on every predictor"] * bool(alike)
+            lacking, agreeing = "a case or a control is lacking", "the rows agree on every predictor"
+            reason = lacking if one_sided else agreeing
+            if one_sided and alike:
+                reason = f"in {one_sided:,} {lacking}, and in {alike:,} {agreeing}"
             yield (
                 f"{idle:,} of {count(sets, 'matched set')} {'carries' if idle == 1 else 'carry'} no "
-                f"information: {listing(reasons)}."
+                f"information: {reason}."
             )
