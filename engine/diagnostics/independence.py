@@ -33,7 +33,7 @@ def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
     told = table.index == shared_by
     table["flagged"] = (table["rows"] > 0) & (told | (table["groups"] >= FEWEST_CLUSTERS))
     if cluster is not None:
-        table["flagged"] &= told & (not _nested(fit, shared_by or cluster, cluster))
+        table["flagged"] &= told & (not nested(fit, shared_by or cluster, cluster))
     columns = tuple(table.index[table["flagged"]])
     if columns:
         groups, rows = (int(table.loc[columns[0], part]) for part in ("groups", "rows"))
@@ -43,6 +43,11 @@ def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
         )
     elif question := next(about_design(fit.data, fit.spec), None):
         return Check("independence", "look", f"{question.text} {question.evidence}", table=table)
+    elif fit.sample.matched_by:
+        finding = (
+            f"The model allows for the matched sets of {listing(map(fit.data.label, fit.spec.strata))}. "
+            "Only you can know whether rows share anything else."
+        )
     elif cluster is not None:
         finding = f"The standard errors allow for rows that share a value of {fit.data.label(cluster)}."
     elif len(few := table.index[table["rows"] > 0]):
@@ -65,7 +70,7 @@ def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
     return Check("independence", "look" if columns else "fine", finding, columns, table)
 
 
-def _nested(fit: Fit, inner: str, outer: str) -> bool:
+def nested(fit: Fit, inner: str, outer: str) -> bool:
     """Whether each group of `inner` lies within one of `outer`, whose cluster errors then cover it."""
-    grouped = fit.frame[outer].groupby(fit.data[inner].loc[fit.rows], observed=True)
+    grouped = fit.data[outer].loc[fit.rows].groupby(fit.data[inner].loc[fit.rows], observed=True)
     return inner == outer or bool((grouped.nunique() <= 1).all())

@@ -23,6 +23,7 @@ from ..text import listing, quoted
 from .assumptions import checks_for
 from .check import Assumption
 from .collinearity import closest_partner
+from .independence import nested
 from .linearity import KNOTS, inner_variable
 from .powers import positive, raised
 from .proportional_odds import models_at_cuts
@@ -222,8 +223,15 @@ def _mean_score(fit: Fit, first: str, second: str) -> str:
 
 
 def _clusters(fit: Fit, column: str, _: str | None) -> Iterator[Remedy]:
-    cost = f"The estimates stay; their standard errors allow for rows that share {fit.data.label(column)}."
-    yield Remedy("Cluster errors", replace(fit.spec, se="cluster", cluster=column), cost)
+    """New clusters must hold the old ones whole, and cannot replace the units of a design."""
+    spec = fit.spec
+    if spec.weights or spec.firth or spec.matched_sets or fit.family.correlated:
+        return
+    if spec.cluster is None or nested(fit, spec.cluster, column):
+        cost = (
+            f"The estimates stay; their standard errors allow for rows that share {fit.data.label(column)}."
+        )
+        yield Remedy("Cluster errors", replace(spec, se="cluster", cluster=column), cost)
 
 
 # With each, whether it acts on one column.

@@ -72,6 +72,7 @@ def mediator_model(
         weights=spec.weights,
         sampling_strata=spec.sampling_strata,
         confidence=spec.confidence,
+        firth=spec.firth and grouped,
     ).with_terms([*spec.removing(*mediators).terms, *strata])
     excluded = sample.excluded if among is None else (*sample.excluded, *full.rows[~among].tolist())
     return fit_model(full.data, model, sample.columns, excluded)

@@ -46,8 +46,8 @@ class Choices(NamedTuple):
 
 def person_columns(study: Study) -> list[str]:
     """The columns that repeat as a person's identifier."""
-    model = study.analysis.model
-    person = person_of(model) if model else None
+    analysis = study.analysis
+    person = person_of(analysis.model) if analysis.model and analysis.row == "repeated" else None
     cluster = [person] if person and person in study.data.kinds else []
     return list(
         dict.fromkeys([*study.cached(suggestions.person_columns, study.data), *filter(None, cluster)])
