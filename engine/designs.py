@@ -66,6 +66,11 @@ def in_sets(model: ModelSpec, column: str | None) -> ModelSpec:
     return with_parts(model, strata=(column,) if column else ())
 
 
+def _without_stray_penalty(model: ModelSpec) -> ModelSpec:
+    """Firth's method is no part of the design, so it goes with its family."""
+    return replace(model, firth=model.firth and takes(model, "firth"))
+
+
 def carried(analysis: Analysis, model: ModelSpec) -> Analysis:
     """With a model of another outcome or family, and the design in the form that this family has for it."""
     old = analysis.model
@@ -76,7 +81,7 @@ def carried(analysis: Analysis, model: ModelSpec) -> Analysis:
         is_kept = method in offered and (method != before[0] or offered == before)
         person = None if person == model.outcome.column else person
         model = by_person(replace(model, random_slope=old.random_slope), person, method if is_kept else None)
-    return analysis.with_model(model)
+    return analysis.with_model(_without_stray_penalty(model))
 
 
 def following(analysis: Analysis, model: ModelSpec) -> Analysis:
@@ -88,6 +93,19 @@ def following(analysis: Analysis, model: ModelSpec) -> Analysis:
     if _lacks_design(changed) and not _lacks_design(analysis):
         changed = replace(changed, design="case_control" if changed.design == "matched" else "observational")
     return replace(changed, row="person") if _lacks_row(changed) and not _lacks_row(analysis) else changed
+
+
+def with_typed(analysis: Analysis, model: ModelSpec) -> Analysis:
+    """With a formula's model, in which what a formula does not spell is still the old model's."""
+    old = analysis.model
+    if old and model.random_group and model.random_group == old.random_group:
+        model = carried(analysis, model).model or model
+    elif model.random_group and analysis.row == "repeated":
+        model = replace(model, cluster=None, se="classical", correlation="independence")
+    elif method_of(model) == "gee" and "gee" not in methods(model):
+        model = by_person(model, model.cluster, "cluster")
+    model = _without_stray_penalty(model)
+    return following(analysis, model).starting_from(model)
 
 
 def _lacks_design(analysis: Analysis) -> str | None:

@@ -67,6 +67,8 @@ def test_the_controls_follow_the_formula():
     visit = Visit("respiratory", page="model").set("formula", "visit ~ treatment + (1 | patient)")
     assert (visit.widget("method").value, visit.study.model.cluster) == ("mixed", None)
     assert visit.set("formula", "good_status ~ treatment + (1 | patient)").widget("method").value == "gee"
+    model = visit.set("formula", "Surv(visit, good_status) ~ treatment").study.model
+    assert (model.cluster, visit.widget("method").value, visit.errors) == ("patient", "cluster", [])
 
 
 @pytest.mark.parametrize(
@@ -82,4 +84,5 @@ def test_a_design_without_its_column_holds_the_results(key, value):
 def test_firths_method_comes_and_goes():
     visit = Visit("whickham", page="model").unfold("inference")
     assert "Firth" in visit.set("firth", True).text
+    assert not visit.set("outcome", "age").errors and visit.set("outcome", "death").study.model.firth
     assert visit.unfold("inference").set("firth", False).study.analysis == EXAMPLES["whickham"].analysis

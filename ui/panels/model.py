@@ -8,7 +8,7 @@ from typing import Any
 from engine.analysis import Analysis
 from engine.data.dataset import Dataset, Kind
 from engine.data.levels import as_factor
-from engine.designs import carried, following
+from engine.designs import with_typed
 from engine.errors import CovaryError
 from engine.families import FAMILIES, fit_class, has_event, suggested_family, takes
 from engine.model.coding import MOST_LEVELS
@@ -201,12 +201,7 @@ def _with_formula(analysis: Analysis, text: str, data: Dataset) -> Analysis:
         or model.outcome.shapes != old.outcome.shapes
     ):
         model = replace(model, family=suggested_family(data, model))
-    if old and model.random_group:
-        if model.random_group == old.random_group:
-            model = carried(analysis, model).model or model
-        elif analysis.row == "repeated":
-            model = replace(model, cluster=None, se="classical", correlation="independence")
-    return following(analysis, model).starting_from(model)
+    return with_typed(analysis, model)
 
 
 def formula(study: Study) -> None:
