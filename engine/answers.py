@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .analysis import Row
+from .analysis import Row, StudyDesign
 from .data.dataset import Dataset
 from .data.doubt import Doubt, is_confirmed
 from .data.doubts import doubts
@@ -21,6 +21,7 @@ class Answer:
     steps: tuple[Step, ...] = ()
     model: ModelSpec | None = None
     row: Row | None = None  # what one row is, where the model cannot tell
+    design: StudyDesign | None = None  # how people were chosen, likewise
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ _COUNT = re.compile(
 _TRIALS = re.compile(r"n|trials|(n ?|number )(total|trials|tested|treated|examined)|tested|examined")
 _ANY_TOTAL = re.compile(r"m|total|size")
 _NON_EVENTS = re.compile(r"(n ?)?(controls|alive|survived|survivors|failures|non ?(events|cases)|negatives?)")
+CONTROLS = re.compile(r"(n ?)?controls")
 _WEIGHT = re.compile(
     r".*\b(sampling|survey|svy|design|probability|post ?strat\w*) ?(weight|wg?t)s?\b.*"
     r"|wt ?(mec|int|saf|dr|ss|fa)\w*( \w+)*|pw|(p|per|hh|llcp|samp|asec) ?(weight|wg?t)( ?\d+ ?f?)?"

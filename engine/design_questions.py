@@ -100,12 +100,15 @@ def _events_of_trials(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     name = others or free_name(data, "non_events")
     steps = (Compute(name, f"{quoted(total)} - {quoted(events)}"),) if total and not others else ()
     model = replace(with_family(spec, "logistic"), outcome=Variable(events), event=())
+    yes = Answer("Yes, events out of trials", steps, with_parts(model, non_events=name))
+    sampled = replace(yes, label="Yes, in a case-control study", design="case_control")
     yield Question(
         f"Does {events} count the events in a group of {total or f'{events} + {others}'} people?",
         f"{sign} Events out of trials need a logistic model, in which a larger group counts for more.",
         "These results take no account of the groups' sizes.",
         (
-            Answer("Yes, events out of trials", steps, with_parts(model, non_events=name)),
+            *([sampled] if others in evidence.named(data, evidence.CONTROLS) else []),
+            yes,
             Answer("No", (Confirm(outcome, "no_trials"),)),
         ),
     )

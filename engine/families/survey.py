@@ -140,6 +140,12 @@ class SurveyFit(Fit):
     def _cluster_notes(self) -> Iterator[str]:
         survey, spec = self._survey, self.spec
         assert spec.weights is not None
+        if not (spec.cluster or spec.sampling_strata):
+            yield (
+                "No sampling units or strata are named, so each row is taken as drawn on its own. If whole "
+                "districts, schools or households were drawn, name that column, or the intervals will be "
+                "too narrow."
+            )
         if lone := int((survey.sizes == 1).sum()):
             yield (
                 f"{lone:,} of the {len(survey.sizes):,} strata of {spec.sampling_strata} "

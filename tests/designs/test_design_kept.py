@@ -13,8 +13,11 @@ from engine.fitting import fit
 from engine.inference.comparison import comparison
 from engine.mediation.pathway import mediator_model
 from engine.study import Study
+from tests.driving import Visit
 from ui.views.explore.trajectories import person_columns
 from ui.views.model.tables import fit_table
+
+WEIGHTS_ALONE = {"cluster": None, "se": "classical", "sampling_strata": None}
 
 
 def opened(name, **parts):
@@ -64,3 +67,15 @@ def test_a_mediator_is_modelled_with_the_penalty_too():
     full = fit(frame, "y ~ x + m", family="logistic", firth=True)
     step = mediator_model(full, ["m"], comparison(full, "m"))
     assert step.estimates == pytest.approx(fit(frame, "m ~ x", family="logistic", firth=True).estimates)
+
+
+def test_counts_of_cases_and_controls_give_no_risks():
+    table = "dose,ncases,ncontrols\n0,9,60\n10,14,41\n25,22,30\n60,31,12\n"
+    visit = Visit().upload("table.csv", table).go("model").set("outcome", "ncases").set("exposure", "dose")
+    text = visit.click("Yes, in a case-control study").text
+    assert "Odds ratio" in text and "risk ratio" not in text and visit.study.fit.n == 219
+
+
+def test_weights_alone_say_what_they_assume():
+    assert "drawn on its own" in " ".join(opened("nhanes", **WEIGHTS_ALONE).fit.notes)
+    assert "drawn on its own" not in " ".join(opened("nhanes").fit.notes)

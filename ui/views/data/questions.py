@@ -70,6 +70,6 @@ def open_doubts(study: Study, columns: Collection[str] | None = None) -> list[Do
 
 def answered(study: Study, answer: Answer) -> Analysis:
     analysis = study.analysis.with_model(answer.model) if answer.model else study.analysis
-    analysis = replace(analysis, row=answer.row or analysis.row)
+    analysis = replace(analysis, row=answer.row or analysis.row, design=answer.design or analysis.design)
     done = traced(replace(study, analysis=analysis))
     return with_recipe(analysis, with_fix(analysis.recipe, answer.steps), done)
