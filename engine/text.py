@@ -8,9 +8,13 @@ class UpperBound(float):
     """A figure that is written `< 0.002`, because only that much is known of it."""
 
 
+def plural_of(noun: str) -> str:
+    return "people" if noun == "person" else f"{noun}s"
+
+
 def count(number: int, singular: str, plural: str | None = None) -> str:
-    """`1 row`, `2,745 rows`."""
-    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+    """`1 row`, `2,745 rows`, `3 people`."""
+    return f"{number:,} {singular if number == 1 else plural or plural_of(singular)}"
 
 
 def listing(items: Iterable[object], most: int = 8, word: str = "and") -> str:

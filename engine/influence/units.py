@@ -10,9 +10,7 @@ import pandas as pd
 
 from ..data.numbering import row_name
 from ..model.fit import Fit
-from ..text import count, plain
-
-_PLURALS = {"person": "people"}
+from ..text import count, plain, plural_of
 
 
 def is_by_row(fit: Fit) -> bool:
@@ -20,12 +18,12 @@ def is_by_row(fit: Fit) -> bool:
 
 
 def plural(fit: Fit) -> str:
-    return _PLURALS.get(fit.deleted_unit, f"{fit.deleted_unit}s")
+    return plural_of(fit.deleted_unit)
 
 
 def counted(fit: Fit, number: int) -> str:
     """`3 rows`, `1 set`."""
-    return count(number, fit.deleted_unit, plural(fit))
+    return count(number, fit.deleted_unit)
 
 
 def unit_count(fit: Fit) -> int:

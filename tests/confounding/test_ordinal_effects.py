@@ -107,5 +107,5 @@ def test_the_pages_and_the_report_speak_of_categories(frame):
     (methods,) = (each for each in document(visit.study).sections if each.title == "Methods")
     text = " ".join(part.text for part in methods.parts)
     assert "proportional odds) regression" in text and "poor < fair < good < excellent" in text
-    assert "conditional ratios" in text
-    assert not any(word in text for word in ("hazard", "predictions", "g-formula", "Mantel", "robustness"))
+    assert "conditional ratios" in text and "Adjusted predictions were averaged over the rows" in text
+    assert not any(word in text for word in ("hazard", "g-formula", "Mantel", "robustness"))

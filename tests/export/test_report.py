@@ -82,7 +82,14 @@ def test_every_example_has_a_whole_report(name):
             ],
         ),
         ("categories", ["log(y)", "cut at 45 and 55", "90% confidence", "ratios of geometric means"]),
-        ("modified", ["interactions s × center(x) and s × g", "clustering by site", "resamples of clusters"]),
+        (
+            "modified",
+            [
+                "interactions s × center(x) and s × g",
+                "clustering by site",
+                "resamples of whole clusters of site",
+            ],
+        ),
         ("risk_ratio", ["Poisson regression for a binary outcome", "risk ratios", "(HC0)"]),
         ("negative_binomial", ["logarithm of pt was an offset", "dispersion was estimated"]),
         (

@@ -76,8 +76,8 @@ def test_a_published_table_and_its_words(housing):
 def test_an_outcome_with_several_values_is_offered_the_model(housing):
     model = replace(cv.parse_formula("Sat ~ Infl + Cont", housing.columns), family="logistic")
     visit = Visit(as_dataset(housing), cv.Analysis(model=model, exposure="Infl"), "model")
-    assert "towards High" in visit.click("They are in order: use an ordinal model").text
-    assert "Predictions and standardised estimates are not available" in visit.go("predictions").text
+    assert "towards High" in visit.click("Yes, use an ordinal model").text
+    assert "with Infl set to High" in visit.go("predictions").text and not visit.errors
 
 
 def test_statsmodels_finds_the_same_maximum(data):

@@ -172,7 +172,7 @@ def test_the_flow_the_report_and_influence_trace_rows_to_the_file():
         "Reshaped to a row for each id and time",
         "Mistyped (row 123 = row 12 of the file, time 12)",
     ]
-    text = Visit(R["wide"], analysis, page="influence").text
+    text = Visit(R["wide"], analysis, page="influence").click("No, they are independent").text
     assert "of 33 rows" in text and "of the file, time" in text
 
 

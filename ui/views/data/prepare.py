@@ -50,7 +50,7 @@ def effect(stage: Stage) -> str:
     if isinstance(step, RowStep):
         return f"Keeps {stage.remaining:,} of {count(stage.remaining + stage.removed, 'row')}."
     if isinstance(step, ReshapeStep):
-        people = count(stage.data[step.person].nunique(), "person", "people")
+        people = count(stage.data[step.person].nunique(), "person")
         rows, width = stage.data.frame.shape
         return f"Gives {count(rows, 'row')} for {people}, in {count(width, 'column')}."
     columns = () if isinstance(step, SetLabel) else touched_columns(step)[:_MOST_DESCRIBED]

@@ -95,16 +95,12 @@ def _marks(found: Trajectories, drawn: pd.DataFrame, named: bool) -> list[Mark]:
         x, y = (np.insert(own[part].to_numpy(), breaks, np.nan) for part in ("time", "value"))
         behind.append(Line(x, y, shade, width=1, opacity=0.35))
         hover = [
-            f"Mean {numbers.number(m)} in {_people(n)}"
+            f"Mean {numbers.number(m)} in {count(n, 'person')}"
             for m, n in zip(means["mean"], means["people"], strict=True)
         ]
         ahead.append(Line(means["time"], means["mean"], shade, str(group) if named else "", width=4))
         ahead.append(Points(means["time"], means["mean"], shade, size=9, hover=hover))
     return behind + ahead
-
-
-def _people(number: int) -> str:
-    return count(number, "person", "people")
 
 
 def trajectories_view(data: Dataset, person: str, time: str, value: str, by: str) -> list[Block]:
@@ -136,7 +132,9 @@ def trajectories_view(data: Dataset, person: str, time: str, value: str, by: str
         for group, own in cells.groupby("Group", sort=False)
         if len(own) > 1
     ]
-    measured = f"{data.label(value)} is measured {count(len(found.points), 'time')} in {_people(total)}."
+    measured = (
+        f"{data.label(value)} is measured {count(len(found.points), 'time')} in {count(total, 'person')}."
+    )
     finding = Finding(measured)
     if courses:
         ends = cells.groupby("Group")["Time"].agg(["first", "last"]).drop_duplicates()
@@ -151,7 +149,7 @@ def trajectories_view(data: Dataset, person: str, time: str, value: str, by: str
         )
     caption = "Thin lines are people, and thick lines are means."
     if alone := int((found.points["person"].value_counts() == 1).sum()):
-        caption += f" There is no line for the {_people(alone)} measured only once."
+        caption += f" There is no line for the {count(alone, 'person')} measured only once."
     if shown < total:
         caption += f" The means use all {total:,} people; a random {shown:,} are drawn."
     if found.banded:
