@@ -57,7 +57,7 @@ def test_pairs_give_the_ratio_of_discordant_ones_and_count_the_rest():
     fit = cv.fit(frame, "case ~ x + strata(pair)")
     assert np.exp(fit.estimates) == approx([3])
     assert fit.notes[-1] == (
-        "6 of 22 matched sets carry no information: 1 without both a case and a control and 5 whose "
+        "6 of 22 matched sets carry no information: in 1 a case or a control is lacking, and in 5 the "
         "rows agree on every predictor."
     )
 
