@@ -8,7 +8,7 @@ import pandas as pd
 from engine.analysis import Setting
 from engine.data.dataset import Dataset, Kind
 from engine.data.identifiers import identifies
-from engine.designs import person_of
+from engine.designs import repeated_person
 from engine.errors import CovaryError
 from engine.explore.groups import summarisable
 from engine.explore.trajectories import Trajectories, trajectories
@@ -46,12 +46,9 @@ class Choices(NamedTuple):
 
 def person_columns(study: Study) -> list[str]:
     """The columns that repeat as a person's identifier."""
-    analysis = study.analysis
-    person = person_of(analysis.model) if analysis.model and analysis.row == "repeated" else None
-    cluster = [person] if person and person in study.data.kinds else []
-    return list(
-        dict.fromkeys([*study.cached(suggestions.person_columns, study.data), *filter(None, cluster)])
-    )
+    person = repeated_person(study.analysis)
+    named = [person] if person and person in study.data.kinds else []
+    return list(dict.fromkeys([*study.cached(suggestions.person_columns, study.data), *named]))
 
 
 def choices(study: Study) -> Choices:
