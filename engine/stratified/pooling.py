@@ -134,6 +134,11 @@ def best_allocation(strata: StratumEstimates, weights: pd.Series, total: float |
             "A future sample cannot be planned from a survey in this way: its precision depends on the "
             "weights and sampling units, and not only on the number of rows."
         )
+    if cluster := strata.sample.spec.cluster:
+        raise CovaryError(
+            f"A future sample cannot be planned in this way when rows share a value of {cluster}: its "
+            "precision depends on the number of those clusters, and not only on the number of rows."
+        )
     table = strata.table.assign(weight=weights)
     table = table[(table["weight"] > 0) & np.isfinite(table["std_error"]) & (table["std_error"] > 0)]
     total = table["size"].sum() if total is None else total

@@ -8,10 +8,12 @@ import pytest
 
 from engine.diagnostics.independence import check_independence
 from engine.diagnostics.remedies import remedies
+from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from engine.fitting import fit
 from engine.inference.comparison import comparison
 from engine.mediation.pathway import mediator_model
+from engine.stratified import best_allocation, pool, stratum_estimates
 from engine.study import Study
 from tests.driving import Visit
 from ui.views.explore.trajectories import person_columns
@@ -79,3 +81,10 @@ def test_counts_of_cases_and_controls_give_no_risks():
 def test_weights_alone_say_what_they_assume():
     assert "drawn on its own" in " ".join(opened("nhanes", **WEIGHTS_ALONE).fit.notes)
     assert "drawn on its own" not in " ".join(opened("nhanes").fit.notes)
+
+
+def test_no_sample_is_planned_as_if_clustered_rows_were_independent():
+    model = opened("respiratory", correlation="independence").fit
+    strata = stratum_estimates(model, "treatment", ["visit"])
+    with pytest.raises(CovaryError, match="rows share a value of patient"):
+        best_allocation(strata, pool(strata).weights)
