@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, Literal
 
-from .analysis import Analysis, Row, StudyDesign
+from .analysis import Analysis, Row, StudyDesign, Trial
 from .families import takes
 from .model.spec import ModelSpec
 from .trials import chosen
@@ -105,7 +105,13 @@ def with_typed(analysis: Analysis, model: ModelSpec) -> Analysis:
     elif method_of(model) == "gee" and "gee" not in methods(model):
         model = by_person(model, model.cluster, "cluster")
     model = _without_stray_penalty(model)
-    return following(analysis, model).starting_from(model)
+    # A design that a formula leaves out waits for its column, unless the last formula brought it.
+    if any(trial.choice == "formula" for trial in analysis.trials):
+        return following(analysis, model).starting_from(model)
+    changed = analysis.starting_from(model)
+    if analysis.model is None or (changed.design, changed.row) == (analysis.design, analysis.row):
+        return changed
+    return replace(changed, trials=(Trial("formula", False, True, analysis.named(), changed.named()),))
 
 
 def _lacks_design(analysis: Analysis) -> str | None:

@@ -59,7 +59,9 @@ def test_matching_outlasts_an_outcome_that_cannot_take_it():
 
 def test_the_controls_follow_the_formula():
     visit = Visit("infert", page="model").set("formula", "infertile ~ spontaneous")
-    assert visit.widget("design").value == "case_control"
+    assert visit.widget("design").value == "matched" and "Odds ratio" not in visit.text
+    visit.set("design", "case_control").set("formula", "infertile ~ spontaneous + strata(matched_set)")
+    assert visit.set("formula", "infertile ~ spontaneous").widget("design").value == "case_control"
     visit.set("formula", "infertile ~ spontaneous + strata(matched_set)")
     assert (visit.widget("design").value, visit.widget("set").value) == ("matched", "matched_set")
     assert "names each matched set" in visit.set("formula", "age ~ spontaneous").text

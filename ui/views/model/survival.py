@@ -64,6 +64,10 @@ def curves(asked: Standardising) -> list[Block]:
         name: kaplan_meier(time[within], event[within], level, survey.weights[within] if survey else None)
         for name, within in rows.items()
     }
+    bandless = " The observed curves are weighted too, and have no bands." if survey else ""
+    if fit.spec.cluster and not survey:
+        crude = {name: curve.assign(conf_low=np.nan, conf_high=np.nan) for name, curve in crude.items()}
+        bandless = " The observed curves have no bands, which would take the rows as independent."
     table = adjusted_survival(fit, variable, rows=asked.rows, at=asked.at)
     named = {value: name for name, value in groups(fit, variable).items()}
     adjusted = {
@@ -94,8 +98,7 @@ def curves(asked: Standardising) -> list[Block]:
             f"Survival by {label}",
             charts,
             f"Bands are pointwise {numbers.level(fit.spec.confidence)} intervals. "
-            f"Adjusted curves set {label} to each value in turn. {asked.method}"
-            + (" The observed curves are weighted too, and have no bands." if survey else ""),
+            f"Adjusted curves set {label} to each value in turn. {asked.method}{bandless}",
         ),
         Table(
             "Numbers at risk, by time",
