@@ -14,6 +14,7 @@ from scipy.special import expit, ndtr
 
 from engine.errors import CovaryError
 from engine.fitting import fit
+from engine.slope_questions import about_slopes
 
 TRUTH = pd.Series({"arm": 0.5, "time": 0.2})
 GEE = {"cluster": "id", "correlation": "exchangeable"}
@@ -47,6 +48,13 @@ def coverage(model: str, people: int, studies: int) -> pd.Series:
     return hits / studies
 
 
+def asked(outcome: str, people: int, studies: int) -> float:
+    """The share of studies in which a random intercept alone raises the question about slopes."""
+    generator = np.random.default_rng(2024)
+    models = (fit(trial(generator, people), f"{outcome} ~ arm + time + (1 | id)") for _ in range(studies))
+    return sum(any(about_slopes(model.data, model.spec)) for model in models) / studies
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=1000)
@@ -56,6 +64,10 @@ def main() -> None:
         for model in MODELS:
             found = 100 * coverage(model, people, options.studies)
             print(f"{people} people, {model}:", found.round(1).to_dict(), flush=True)
+        for outcome, slopes in (("sloped", "differ"), ("y", "are equal")):
+            print(
+                f"{people} people, asked where slopes {slopes}: {asked(outcome, people, options.studies):.1%}"
+            )
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ from .model.events import default_event, words_of
 from .model.spec import ModelSpec, Variable
 from .prepare.people import People
 from .prepare.suggestions import baseline_columns
+from .slope_questions import about_slopes
 from .text import count, listing, quoted
 
 _MOST_OFFERED = 3
@@ -344,4 +345,5 @@ _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
     _which_event,
     _lost_follow_up,
     _ordered_grades,
+    about_slopes,
 )

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from ..arrays import Floats, Mask
 from ..data.dataset import Dataset
@@ -23,7 +22,6 @@ from .correlated import CorrelatedFit
 from .linear import LinearFit, measurement
 
 _BOUNDARY = 1e-7  # a variance, as a share of the residual one, that counts as zero
-_UNDERSTATED, _CHANCE = 1.25, 0.005  # a ratio of standard errors, and its P, that earn a note
 
 
 def repeated_measurement(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
@@ -197,26 +195,8 @@ class MixedFit(CorrelatedFit):
     def supply(self) -> tuple[int, str]:
         return self.n, "rows"
 
-    def _understated(self) -> Iterator[str]:
-        """A random intercept takes a predictor to act alike in everyone. If it does not, the sandwich over
-        people exceeds the model's variance, by more than a χ² on Satterthwaite's df would."""
-        gradients = self.coefficient_gradients
-        pulls = self._people.sums(self.scores()) @ self.bread @ gradients.T
-        ratios = np.linalg.norm(pulls, axis=0) / self.standard_errors(gradients) * self._inner
-        worst = int(ratios.argmax())
-        direction = self.bread @ gradients[worst]
-        shares = self._people.sums((self.jacobian @ direction) * (self._informed @ direction))
-        spare = shares.sum() ** 2 / (shares @ shares)
-        if ratios[worst] > _UNDERSTATED and special.chdtrc(spare, spare * ratios[worst] ** 2) < _CHANCE:
-            yield (
-                f"The slope of {self.names[worst]} differs between people more than this model allows, so "
-                f"its interval is too narrow: its robust standard error is {ratios[worst]:.1f} times as "
-                "large. Give people their own slope, or use GEE."
-            )
-
     def _notes(self) -> Iterator[str]:
         yield from super()._notes()
-        yield from self._understated()
         sizes, time = np.linalg.eigvalsh(self._variances.relative), self.spec.random_slope
         if sizes[-1] < _BOUNDARY:
             yield (

@@ -28,6 +28,11 @@ class Point(NamedTuple):
     variance: float
     relative: Floats
     shrinkage: Floats
+    whitening: Floats
+
+    @property
+    def covariance(self) -> Floats:
+        return self.variance * self.whitening.T @ self.whitening
 
 
 def effect_columns(rows: int, slope: Floats | None) -> Floats:
@@ -36,7 +41,9 @@ def effect_columns(rows: int, slope: Floats | None) -> Floats:
 
 
 def _inverted(blocks: Floats) -> tuple[Floats, Floats]:
-    """Inverses and determinants of 1 × 1 or 2 × 2 matrices."""
+    """Inverses and determinants of each person's matrix, written out up to 2 × 2 for speed."""
+    if len(blocks) > 2:
+        return np.linalg.inv(blocks.T).T, np.linalg.det(blocks.T)
     if len(blocks) == 1:
         return 1 / blocks, blocks[0, 0]
     (a, b), (c, d) = blocks
@@ -85,7 +92,7 @@ class Reml:
         )
         slope = np.einsum("abg,bcg->ac", damping * copies, self.squares) - pulls @ pulls.T
         variance = pivots[-1] ** 2 / self.df
-        return Point(deviance, slope, coefficients, variance, relative, shrinkage)
+        return Point(deviance, slope, coefficients, variance, relative, shrinkage, whiten[:-1, :-1])
 
     def maximum(self) -> Point | None:
         """By Newton's method. `None` if a resample lost a level, or nothing varies within people."""

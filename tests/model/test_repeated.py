@@ -1,6 +1,7 @@
 """Mixed models and GEE against R, and against refits by brute force."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,13 @@ from engine.analysis import Analysis
 from engine.data.dataset import as_dataset
 from engine.diagnostics.assumptions import check_assumptions
 from engine.errors import CovaryError
-from engine.fitting import fit
+from engine.fitting import fit, fit_model
 from engine.inference.compare import compare_models
 from engine.inference.predict import predict
 from engine.inference.term_tests import term_tests
 from engine.influence.dfbeta import influence
 from engine.model.refit import Refits
+from engine.slope_questions import about_slopes
 from tests.driving import Visit
 from tests.support import TESTS
 
@@ -184,11 +186,38 @@ def test_the_pages_count_people_or_say_why_not(kind):
         assert said in visit.text
 
 
-def test_a_missing_random_slope_is_noted():
+def asked_of(rows, formula):
+    model = fit(rows, formula)
+    return model, list(about_slopes(model.data, model.spec))
+
+
+def test_slopes_that_differ_are_asked_about_until_answered():
     rows = trial(np.random.default_rng(1), 60)
-    for formula, noted in {
-        "sloped ~ arm + time + (1 | id)": True,
-        "sloped ~ arm + time + (time | id)": False,
-        "y ~ arm + time + (1 | id)": False,
-    }.items():
-        assert any("slope of time differs" in note for note in fit(rows, formula).notes) == noted
+    model, (question,) = asked_of(rows, "sloped ~ arm + time + (1 | id)")
+    own, (kept,) = fit(rows, "sloped ~ arm + time + (time | id)"), question.answers[1].steps
+    assert model.notes[0] == question.note and question.answers[0].model == own.spec
+    wider = own.coefficients.loc["time", "std_error"] / model.coefficients.loc["time", "std_error"]
+    assert f"up to {wider:.1f} times" in question.evidence
+    assert not list(about_slopes(own.data, own.spec))
+    assert not list(about_slopes(replace(model.data, notes=kept.notes), model.spec))
+    assert not asked_of(rows, "y ~ arm + time + (1 | id)")[1]
+
+
+@pytest.mark.parametrize(
+    ("answer", "own"), [("Give people their own slope", True), ("Keep one slope", False)]
+)
+def test_the_model_page_waits_for_an_answer_about_slopes(answer, own):
+    model = fit(trial(np.random.default_rng(1), 60), "sloped ~ arm + time + (1 | id)")
+    visit = Visit(model.data, Analysis(model=model.spec, exposure="time"), "model")
+    assert "their own slope on time?" in visit.text and "60 people" not in visit.text
+    text = visit.click(answer).text
+    assert "60 people" in text and ("own slopes have an SD" in text) == own
+
+
+@pytest.mark.parametrize("terms", ["visit + (1 | id)", "time + dose + (dose | id)"])
+def test_gee_is_offered_for_a_slope_that_a_mixed_model_cannot_have(terms):
+    rng = np.random.default_rng(1)
+    rows = trial(rng, 150)
+    rows = rows.assign(visit="v" + rows["time"].astype(str), dose=rng.normal(size=len(rows)))
+    model, (question,) = asked_of(rows, f"sloped ~ {terms}")
+    assert fit_model(model.data, question.answers[0].model).family.name == "linear_gee"
