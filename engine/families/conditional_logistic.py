@@ -77,6 +77,7 @@ class ConditionalLogisticFit(Fit):
             **self.family.unavailable({"stratified": _NO_STRATA}),
             **dict.fromkeys(risks, _NO_RISKS),
             "prediction_error": f"{_NO_RISKS} To compare models, use AIC or BIC.",
+            **super().refusals,
         }
 
     @property

@@ -50,7 +50,7 @@ class CorrelatedFit(GlmFit):
             f"Added-variable plots are not available for {self.family.a_model}: their slope is the "
             "coefficient only if rows are independent. Use the component-plus-residual plots."
         )
-        return {**self.family.unavailable(_REASONS), "added_variables": plots}
+        return {**self.family.unavailable(_REASONS), "added_variables": plots, **super().refusals}
 
     @property
     def _grouped(self) -> Grouped:

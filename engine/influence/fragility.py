@@ -17,7 +17,6 @@ from .benchmark import expected_rows
 from .dfbeta import influence
 from .refits import most_removed
 from .target import Target, target_estimate, target_gradient
-from .units import is_by_row, plural
 
 _QUICK_REFITS = 10_000  # rows up to which a refit is cheap enough for short strides
 _MOST_FAILURES = 24
@@ -60,11 +59,6 @@ def fragility(fit: Fit, coefficient: Target) -> Fragility:
     of the rows.
     """
     fit.require("fragility")
-    if not is_by_row(fit):
-        raise CovaryError(
-            f"The search for fragility removes single rows, but here only whole {plural(fit)} can go. "
-            f"Read the refits without the most influential {plural(fit)}."
-        )
     if fit.df_residual < 2 or fit.fits_exactly:
         influence(fit)  # refuses a model that fits exactly
     return Fragility(

@@ -57,7 +57,7 @@ def gail_simon(
     covariance = gradients @ fit.covariance @ gradients.T
     errors = np.sqrt(np.diag(covariance))
     with np.errstate(divide="ignore", invalid="ignore"):
-        z = gradients @ fit.parameters / errors
+        z = fit.linear_estimates(gradients)["statistic"].to_numpy()
         correlation = np.abs(np.triu(covariance / np.outer(errors, errors), 1)).max()
     above, below = float((z[z > 0] ** 2).sum()), float((z[z < 0] ** 2).sum())
     note = (

@@ -16,7 +16,7 @@ import pandas as pd
 from ..arrays import Floats, Mask
 from ..data.dataset import Dataset
 from ..errors import CovaryError
-from ..text import count, listing
+from ..text import count, listing, plural_of
 from .design import Design, Limit, penalty_offer
 from .estimates import estimate_table
 from .family import FEATURES, Assumption, Capability, Family, Feature
@@ -95,7 +95,13 @@ class Fit:
     @property
     def refusals(self) -> Mapping[Capability, str]:
         """What this model refuses for a reason of its own, with the whole message."""
-        return {}
+        if self.deleted_unit == "row":
+            return {}
+        units = plural_of(self.deleted_unit)
+        return {
+            "fragility": f"The search for fragility removes single rows, but here only whole {units} can go. "
+            f"Read the refits without the most influential {units}."
+        }
 
     def supports(self, asked: Capability) -> bool:
         return (asked in self.features or asked not in FEATURES) and asked not in self.refusals

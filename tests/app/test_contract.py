@@ -6,21 +6,22 @@ models and arithmetic on the printed coefficients. The exposure is `e`.
 
 import inspect
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import engine as cv
 from engine.data.dataset import as_dataset
-from engine.families import FAMILIES
+from engine.families import FAMILIES, FITS
 from engine.fitting import fit_alike
 from engine.inference.comparison import comparisons
 from engine.model.spec import Variable
 from engine.selection.validation import random_folds
-from tests.support import EVERY_KIND, fit_kind, model_frame
+from tests.support import EVERY_KIND, model_frame
 
 # The exposure's column, the terms, and the options.
 MODELS = {
@@ -29,14 +30,22 @@ MODELS = {
     "shaped, clustered": ("pt", "rcs(e, 3) + poly(x, 2) + s", {"cluster": "site"}),
     "infinite level, repeated column": ("b", "e + quiet + per(twin, 2) + x + twin", {}),
 }
+# One kind of each design: the formula and the options. They are tried on the plain model.
+DESIGNS = {
+    "survey": ("yes ~ {}", {"weights": "pt", "cluster": "site"}),
+    "matched": ("yes ~ {} + strata(site)", {}),
+    "Firth": ("yes ~ {}", {"firth": True}),
+    "mixed": ("y ~ {} + (1 | site)", {}),
+    "GEE": ("yes ~ {}", {"cluster": "site", "correlation": "exchangeable"}),
+}
 PLAIN = ("plain",)
 TIME = 3  # each stratum has a row censored then
 CHECKS = []
 
 
-def check(*names, needs=None, on=tuple(MODELS), rel=1e-5):
-    """Register a check of these public functions, which a family without `needs` must refuse."""
-    return lambda function: CHECKS.append((function, names, needs, on, rel))
+def check(*names, needs="", on=tuple(MODELS), rel=1e-5):
+    """Register a check of these public functions, which a family without all that it `needs` must refuse."""
+    return lambda function: CHECKS.append((function, names, needs.split(), on, rel))
 
 
 def compared(fit):
@@ -52,7 +61,11 @@ def eta(fit, frame=None, **values):
 
 
 def weights(fit):
-    return fit.frame["pt"].to_numpy() if fit.spec.exposure_time else np.ones(fit.n)
+    return fit.frame["pt"].to_numpy() if fit.spec.exposure_time else sampled(fit)
+
+
+def sampled(fit):
+    return fit.frame[fit.spec.weights].to_numpy() if fit.spec.weights else np.ones(fit.n)
 
 
 def effect(fit, pair=None, **values):
@@ -108,13 +121,32 @@ def statistic(small, large):
     return 2 * (large.log_likelihood - small.log_likelihood)
 
 
+def penalised_maximum(fit, names):
+    """Firth's log-likelihood with the whole model's penalty, where only these coefficients are free."""
+    matrix, y, free = fit.layout.encode(fit.frame), fit.response.y, np.isin(fit.names, names)
+    basis = np.linalg.qr(matrix[:, free])[0]
+
+    def loss(values):
+        risk = special.expit(basis @ values)
+        penalty = np.linalg.slogdet((matrix.T * risk * (1 - risk)) @ matrix)[1] / 2
+        return -np.log(np.where(y, risk, 1 - risk)).sum() - penalty
+
+    return -optimize.minimize(loss, np.zeros(free.sum())).fun
+
+
 def statistic_of_terms(small, large):
     """Under robust errors, Wald's. Tests of terms hold the negative binomial's α, and whole refits do not."""
+    if large.spec.firth:
+        kept = [name for name in large.names if name in small.names]
+        if "x" in small.names and "x" not in kept:  # the straight part of a polynomial
+            kept.append(next(name for name in large.names if "x" in name))
+        return approx(2 * (penalised_maximum(large, large.names) - penalised_maximum(large, kept)), rel=1e-5)
     if not large.robust:
         return approx(statistic(small, large), rel=0.06 if large.dispersion else 1e-5)
     added = large.coefficient_gradients[[name not in small.names for name in large.names]]
     values = added @ large.parameters
-    return approx(values @ np.linalg.solve(added @ large.covariance @ added.T, values))
+    wald = values @ np.linalg.solve(added @ large.covariance @ added.T, values)
+    return approx(wald / len(values) if large.family.reference == "t" else wald)
 
 
 @check("exposure_effect")
@@ -206,11 +238,16 @@ def _(fit):
     return curve.iloc[-1], (eta(fit, x=curve.index[-1]) - eta(fit, x=50))[0]
 
 
-@check("bootstrap", on=PLAIN)
+@check("bootstrap", needs="bootstrap", on=PLAIN)
 def _(fit):
     found, draws = cv.bootstrap(fit, 3, seed=1)["std_error"], []
     for copies in next(fit.sample.resamples(3, 1)).astype(int):
-        frame = fit.frame.loc[fit.rows.repeat(copies)].reset_index(drop=True)
+        frame = fit.frame.loc[fit.rows.repeat(copies)]
+        if "site" in fit.spec.columns:  # one that is drawn twice counts as two
+            frame = frame.assign(
+                site=pd.factorize(frame["site"])[0] + 1000 * frame.groupby(level=0).cumcount()
+            )
+        frame = frame.reset_index(drop=True)
         draws.append(cv.Study(as_dataset(frame), cv.Analysis(model=fit.spec)).fit.estimates)
     return found, approx(np.std(draws, axis=0, ddof=1), rel=1e-4)
 
@@ -230,7 +267,9 @@ def _(fit):
 @check("change_in_estimate")
 def _(fit):
     change = cv.change_in_estimate(fit, compared(fit))
-    unstratified = fit_alike(fit, replace(crude(fit).spec, strata=()))
+    unstratified = fit_alike(
+        fit, replace(crude(fit).spec, strata=fit.spec.strata if fit.sample.matched_by else ())
+    )
     return [change.crude.estimate, change.adjusted.estimate], [effect(unstratified), effect(fit)]
 
 
@@ -240,7 +279,7 @@ def _(fit):
     found, reduced = cv.change_in_estimate(fit, "e").covariates.loc["x", "without"], without(fit, "x")
     if fit.supports("survival"):
         return found, cv.change_in_estimate(reduced, "e").marginal.estimate
-    return found, marginal(reduced) if fit.supports("means") else effect(reduced)
+    return found, marginal(reduced) if fit.supports("means") and fit.supports("marginal") else effect(reduced)
 
 
 @check("change_in_estimate", needs="decomposition", on=PLAIN)
@@ -262,7 +301,7 @@ def _(fit):
     return cv.robustness_value(fit, "e").value, (np.sqrt(f * f + 4 * f) - f) / 2
 
 
-@check("mediation")
+@check("mediation", needs="bootstrap")
 def _(fit):
     found = cv.mediation(fit, compared(fit), "w", reps=20, seed=1)
     total, direct = (
@@ -271,7 +310,7 @@ def _(fit):
     return [found.total.estimate, found.pte.estimate], [total, 100 * (1 - direct / total)]
 
 
-@check("mediation", on=PLAIN)
+@check("mediation", needs="bootstrap", on=PLAIN)
 def _(fit):
     """The marginal PTE. Survival's is checked against R's in the tests of confounding."""
     found = cv.mediation(fit, "e", "w", reps=20, seed=1).marginal_pte
@@ -287,7 +326,10 @@ def _(fit):
     found = cv.natural_effects(fit, "e", "w", reps=20, seed=1)
     outcome, mediator = found.outcome_model, found.mediator_model
     nodes, shares = special.roots_hermitenorm(12)
-    centre, spread = eta(mediator, e=0), mediator.stats["root_mse"]
+    centre, spread = (
+        eta(mediator, e=0),
+        np.sqrt(sampled(mediator) @ mediator.residuals**2 / sampled(mediator).mean() / mediator.df_residual),
+    )
     means = [standardised(outcome, 1, w=centre + spread * node) for node in nodes]
     expected = np.average(means, weights=shares)
     return min(found.means, key=lambda mean: abs(mean - expected)), expected
@@ -323,7 +365,7 @@ def _(fit):
     return [found.above, found.below], [(z[z > 0] ** 2).sum(), (z[z < 0] ** 2).sum()]
 
 
-@check("stratum_estimates", on=PLAIN)
+@check("stratum_estimates", needs="stratified", on=PLAIN)
 def _(fit):
     found, alone = cv.stratum_estimates(fit, "e", "g").table["estimate"], crude(fit)
     return found, [effect(cv.refit_without(alone, fit.rows[fit.frame["g"] != level])) for level in "abc"]
@@ -357,7 +399,7 @@ def _(fit):
     return [before.log_likelihood, after.log_likelihood], [fit.log_likelihood, straight.log_likelihood]
 
 
-@check("box_tidwell", on=PLAIN)
+@check("box_tidwell", needs="predictor_powers", on=PLAIN)
 def _(fit):
     power = cv.box_tidwell(fit, "x").power
     tried = np.clip(power + np.array([-0.2, 0, 0.2]), -8, 8)
@@ -379,35 +421,55 @@ def _(fit):
     return found, stats.skew(fit.residuals)
 
 
-@check("residual_table", "subgroup_variances", on=PLAIN)
+@check("residual_table", on=PLAIN)
 def _(fit):
-    table = cv.residual_table(fit)
+    table, matrix = cv.residual_table(fit), fit.layout.encode(fit.frame)
     assert (np.sign(table["deviance"]) == np.sign(table["pearson"])).all()
-    assert (
-        cv.subgroup_variances(fit, "g")["n"].tolist() == fit.frame["g"].value_counts().sort_index().tolist()
-    )
-    scores = fit.residuals @ fit.layout.encode(fit.frame)
+    if fit.spec.correlation == "exchangeable":
+        spread, site = np.sqrt(fit.fitted * (1 - fit.fitted)), fit.frame["site"].to_numpy()
+        correlation = np.where(np.eye(fit.n), 1, (site == site[:, None]) * fit.stats["working_correlation"])
+        scores = np.linalg.solve(correlation, fit.residuals / spread) * spread @ matrix
+    else:
+        scores = (fit.pearson_residuals if fit.spec.random_group else fit.residuals * sampled(fit)) @ matrix
     return [*(table["fitted"] + table["residual"]), *scores], approx([*fit.response.y, *0 * scores], abs=1e-4)
 
 
-@check("partial_residuals", "added_variable", on=PLAIN)
+@check("subgroup_variances", needs="constant_variance", on=PLAIN)
 def _(fit):
-    partial, added = cv.partial_residuals(fit, "x"), cv.added_variable(fit, "x")
-    slopes = [np.polyfit(partial["value"], partial["component"], 1)[0]]
-    slopes.append(added["predictor"] @ added["outcome"] / (added["predictor"] ** 2).sum())
-    return slopes, [fit.coefficients.loc["x", "estimate"]] * 2
+    groups = [fit.residuals[fit.frame["g"] == level] for level in "abc"]
+    return cv.subgroup_variances(fit, "g"), [[len(group), group.var(ddof=1)] for group in groups]
+
+
+@check("partial_residuals", on=PLAIN)
+def _(fit):
+    partial = cv.partial_residuals(fit, "x")
+    return np.polyfit(partial["value"], partial["component"], 1)[0], fit.coefficients.loc["x", "estimate"]
+
+
+@check("added_variable", needs="added_variables", on=PLAIN)
+def _(fit):
+    added = cv.added_variable(fit, "x")
+    slope = added["predictor"] @ added["outcome"] / (added["predictor"] ** 2).sum()
+    return slope, fit.coefficients.loc["x", "estimate"]
 
 
 @check("calibration", needs="risks")
 def _(fit):
-    table = cv.calibration(fit)
-    return table["n"] @ table[["fitted", "observed"]], [mean_of(fit, eta(fit)).sum(), fit.response.y.sum()]
+    table, risk = cv.calibration(fit), mean_of(fit, eta(fit))
+    groups = np.split(np.argsort(risk), table["n"].cumsum()[:-1])
+    both = np.column_stack([risk, fit.response.y])
+    if fit.spec.weights:
+        return table[["fitted", "observed"]], [
+            np.average(both[rows], 0, sampled(fit)[rows]) for rows in groups
+        ]
+    return table["n"] @ table[["fitted", "observed"]], both.sum(axis=0)
 
 
 @check("roc_curve", needs="risks", on=PLAIN)
 def _(fit):
     curve, risk, y = cv.roc_curve(fit), eta(fit).round(9), fit.response.y == 1
-    expected = stats.mannwhitneyu(risk[y], risk[~y]).statistic / y.sum() / (~y).sum()
+    wins = (1 + np.sign(risk[y, None] - risk[~y])) / 2
+    expected = np.average(wins, weights=np.outer(sampled(fit)[y], sampled(fit)[~y]))
     return np.trapezoid(curve["sensitivity"], 1 - curve["specificity"]), expected
 
 
@@ -444,9 +506,13 @@ def _(fit):
     name = "x" if "x" in fit.names else fit.names[-1]
     measures, step = cv.influence(fit), cv.stepped_refits(fit, name, [1]).steps[0]
     assert step.rows == (measures.dfbetas[name].abs().idxmax(),)
-    exact = cv.refit_without(fit, step.rows).coefficients.loc[name, "estimate"]
+    rows, site = step.rows, fit.data["site"].loc[fit.rows]
+    if fit.deleted_unit != "row":
+        rows = fit.rows[site == site[rows[0]]]
+    exact = cv.refit_without(fit, rows).coefficients.loc[name, "estimate"]
     assert step.estimate.estimate == approx(exact)
-    assert measures.rows["leverage"].sum() == approx(len(fit.names))
+    if fit.deleted_unit == "row":
+        assert measures.rows["leverage"].sum() == approx(len(fit.names))
     classical = fit.coefficient_gradients @ fit.classical_covariance @ fit.coefficient_gradients.T
     moved = (fit.coefficients.loc[name, "estimate"] - exact) / np.sqrt(
         np.diag(classical)[fit.names.index(name)]
@@ -454,7 +520,7 @@ def _(fit):
     return measures.dfbetas.loc[step.rows[0], name], approx(moved, rel=0.3)  # one step, for the worst row
 
 
-@check("fragility", on=("plain", "factor, robust"))
+@check("fragility", needs="fragility", on=("plain", "factor, robust"))
 def _(fit):
     name = fit.names[-1]
     found = cv.fragility(fit, name)
@@ -462,14 +528,19 @@ def _(fit):
     return after.covers_zero, not found.estimate.covers_zero
 
 
-@check("best_subsets", "stepwise", "screening", on=PLAIN)
+@check("screening", needs="selection", on=PLAIN)
 def _(fit):
+    return cv.screening(fit, 1 - 1e-9).fit.estimates, fit.estimates
+
+
+@check("best_subsets", "stepwise", needs="selection information_criteria", on=PLAIN)
+def _(fit):
+    found = cv.best_subsets(fit, "aic")["aic"].min()
     gone = [(), "e", "x", "g", "ex", "eg", "xg", "exg"]
     models = [without(fit, *columns) for columns in gone]
     best = min(models, key=lambda model: model.stats["aic"])
     assert cv.stepwise(fit).fit.spec.terms == best.spec.terms
-    assert cv.screening(fit, 1 - 1e-9).fit.spec.terms == fit.spec.terms
-    return cv.best_subsets(fit, "aic")["aic"].min(), best.stats["aic"]
+    return found, best.stats["aic"]
 
 
 @check("prediction_error", "subsets_error", "pruned_tree", needs="prediction_error", on=PLAIN, rel=1e-4)
@@ -514,28 +585,32 @@ def test_every_family_and_every_analysis_is_here():
     }
     assert of_fits == {name for _, names, *_ in CHECKS for name in names}
     assert set(FAMILIES) == {options["family"] for _, options in EVERY_KIND.values()}
+    parts = {kind.family.variant_of[1] for kind in FITS.values() if kind.family.variant_of}
+    fits = (cv.fit(model_frame(), formula.format("x"), **options) for formula, options in DESIGNS.values())
+    assert parts == {fit.family.variant_of[1] for fit in fits}
 
 
-@pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("kind", EVERY_KIND)
+@pytest.mark.parametrize(("kind", "model"), [*product(EVERY_KIND, MODELS), *product(DESIGNS, PLAIN)])
 def test_every_analysis(kind, model):
     exposure, terms, options = MODELS[model]
     frame = model_frame()
     quiet = (frame[["yes", "k", "dead"]].sum(axis=1) == 0) & (frame.index < 280)
     frame = frame.assign(e=frame[exposure], twin=frame["site"], quiet=np.where(quiet, "z", frame["s"]))
-    fit, wrong = fit_kind(as_dataset(frame), kind, terms, **options), []
+    formula, design = (EVERY_KIND | DESIGNS)[kind]
+    fit, wrong = cv.fit(frame, formula.format(terms), **design, **options), []
     for function, names, needs, on, rel in CHECKS:
         if model not in on:
             continue
+        refusals = [str(fit.refusal(need)) for need in needs if not fit.supports(need)]
         try:
             found, expected = function(fit)
         except cv.CovaryError as refusal:
-            if needs is None or fit.supports(needs) or str(refusal) != str(fit.refusal(needs)):
+            if str(refusal) not in refusals:
                 wrong.append(f"{names}: {refusal}")
             continue
         if not hasattr(expected, "expected"):
             expected = approx(np.asarray(expected, float), rel=rel)
-        if needs is not None and not fit.supports(needs):
+        if refusals:
             wrong.append(f"{names}: gave a result that its family does not declare")
         elif np.asarray(found, float) != expected:
             wrong.append(f"{names}: {np.asarray(found)} is not {expected}")

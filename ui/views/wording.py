@@ -18,8 +18,8 @@ _SHORT = 2  # words
 
 
 WALD_FALLBACK = (
-    "With Firth's method, odds ratios and single predicted risks have profile limits. Averaged risks and "
-    "the Gail–Simon test use Wald's approximation, which is poor for a group with only events or none."
+    "With Firth's method, odds ratios and single predicted risks have profile limits. Averaged risks "
+    "use Wald's approximation, which is poor for a group with only events or none."
 )
 
 
