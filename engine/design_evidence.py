@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .arrays import Ints
+from .arrays import Floats, Ints
 from .data.dataset import Dataset
 from .data.identifiers import identifies
 from .data.notes import DECLARED_WEIGHT
@@ -49,12 +49,16 @@ def named(data: Dataset, pattern: re.Pattern[str]) -> list[str]:
     ]
 
 
+def _has_fractions(values: Floats) -> bool:
+    return bool((np.floor(values) < values).any())
+
+
 def are_counts(data: Dataset, column: str) -> bool:
     if data.kinds[column] != "numeric":
         return False
     values = data[column].to_numpy()
     parts = (values[:_GLANCE], values)
-    return not any(((part < 0) | (part % 1 > 0)).any() for part in parts) and bool((values > 1).any())
+    return not any((part < 0).any() or _has_fractions(part) for part in parts) and bool((values > 1).any())
 
 
 def _levels(data: Dataset, column: str) -> int:
@@ -196,7 +200,7 @@ def repeating(data: Dataset, columns: tuple[str, ...]) -> dict[str, Ints]:
 def _is_followed(data: Dataset, column: str, time: str) -> bool:
     """Whether each of the column's many values has most of the occasions, and none twice."""
     glance = data[column].array[:_GLANCE]
-    if data.kinds[column] == "numeric" and (np.asarray(glance) % 1 > 0).any():
+    if data.kinds[column] == "numeric" and _has_fractions(np.asarray(glance)):
         return False
     if len(set(zip(glance, data[time].array[:_GLANCE], strict=True))) < len(glance):
         return False
