@@ -1,7 +1,6 @@
 """Every analysis on every family: a number that a slower route confirms, or the family's declared refusal.
 
-A check returns what the analysis found and what it should be. The slower routes are whole fits of other
-models and arithmetic on the printed coefficients. The exposure is `e`.
+A check returns what the analysis found and what it should be. The exposure is `e`.
 """
 
 import inspect
@@ -12,15 +11,30 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy import optimize, special, stats
+from scipy import special, stats
 
 import engine as cv
 from engine.data.dataset import as_dataset
 from engine.families import FAMILIES, FITS
 from engine.fitting import fit_alike
-from engine.inference.comparison import comparisons
 from engine.model.spec import Variable
 from engine.selection.validation import random_folds
+from tests.app.slow_routes import (
+    TIME,
+    compared,
+    crossed,
+    crude,
+    effect,
+    eta,
+    marginal,
+    mean_of,
+    on_outcome_scale,
+    sampled,
+    standardised,
+    statistic_of_terms,
+    weights,
+    without,
+)
 from tests.support import EVERY_KIND, model_frame
 
 # The exposure's column, the terms, and the options.
@@ -39,114 +53,12 @@ DESIGNS = {
     "GEE": ("yes ~ {}", {"cluster": "site", "correlation": "exchangeable"}),
 }
 PLAIN = ("plain",)
-TIME = 3  # each stratum has a row censored then
 CHECKS = []
 
 
 def check(*names, needs="", on=tuple(MODELS), rel=1e-5):
     """Register a check of these public functions, which a family without all that it `needs` must refuse."""
     return lambda function: CHECKS.append((function, names, needs.split(), on, rel))
-
-
-def compared(fit):
-    return comparisons(fit, "e")[-1]
-
-
-def eta(fit, frame=None, **values):
-    """Without any offset. The one infinite level has no events."""
-    frame = (fit.frame if frame is None else frame).assign(**values)
-    coefficients = fit.coefficients["estimate"].reindex(fit.layout.names).fillna(0)
-    found = fit.layout.encode(frame) @ coefficients.to_numpy()
-    return np.where(frame["quiet"] == "z", -np.inf, found) if fit.infinite_levels else found
-
-
-def weights(fit):
-    return fit.frame["pt"].to_numpy() if fit.spec.exposure_time else sampled(fit)
-
-
-def sampled(fit):
-    return fit.frame[fit.spec.weights].to_numpy() if fit.spec.weights else np.ones(fit.n)
-
-
-def effect(fit, pair=None, **values):
-    """The difference in the linear predictor, over the exposed."""
-    pair = pair or compared(fit)
-    rows = fit.free_rows & ((fit.frame["e"] == pair.high) if fit.spec.partners("e") else True)
-    high, low = (eta(fit, fit.frame[rows], e=at, **values) for at in (pair.high, pair.low))
-    return np.average(high - low, weights=weights(fit)[rows]) / pair.distance
-
-
-def mean_of(fit, linear):
-    """The mean as modelled or, for Cox, survival. A censored row's expected events are its hazard so far."""
-    if fit.response.time is None:
-        return {"log odds": special.expit, "log risk": np.exp, "log rate": np.exp}.get(
-            fit.scale.linear, np.array
-        )(linear)
-    strata = np.zeros(fit.n, int) if fit.response.strata is None else fit.response.strata
-    known = (fit.response.time == TIME) & (fit.response.y == 0) & fit.free_rows
-    hazards = pd.Series(fit.fitted[known] / np.exp(eta(fit)[known])).groupby(strata[known]).first()
-    return np.exp(-hazards.to_numpy()[strata] * np.exp(linear))
-
-
-def standardised(fit, value, **values):
-    return np.average(mean_of(fit, eta(fit, e=value, **values)), weights=weights(fit))
-
-
-def marginal(fit):
-    low, high = fit.link.linear(np.array([standardised(fit, 0), standardised(fit, 1)]))
-    return high - low
-
-
-def on_outcome_scale(fit, mean):
-    return np.exp(mean) if fit.spec.outcome.shapes else mean
-
-
-def without(fit, *columns):
-    return fit_alike(fit, fit.spec.removing(*columns))
-
-
-def crude(fit):
-    return without(fit, *set(fit.spec.predictors) - {"e"})
-
-
-def crossed(fit, column):
-    return fit_alike(fit, fit.spec.crossing("e", column))
-
-
-def statistic(small, large):
-    """F or the likelihood ratio, with the larger model's dispersion."""
-    if large.family.reference == "t":
-        squares = [(each.residuals**2).sum() for each in (small, large)]
-        return (squares[0] - squares[1]) / (large.rank - small.rank) / large.residual_variance
-    return 2 * (large.log_likelihood - small.log_likelihood)
-
-
-def penalised_maximum(fit, names):
-    """Firth's log-likelihood with the whole model's penalty, where only these coefficients are free."""
-    matrix, y, free = fit.layout.encode(fit.frame), fit.response.y, np.isin(fit.names, names)
-    basis = np.linalg.qr(matrix[:, free])[0]
-
-    def loss(values):
-        risk = special.expit(basis @ values)
-        penalty = np.linalg.slogdet((matrix.T * risk * (1 - risk)) @ matrix)[1] / 2
-        return -np.log(np.where(y, risk, 1 - risk)).sum() - penalty
-
-    return -optimize.minimize(loss, np.zeros(free.sum())).fun
-
-
-def statistic_of_terms(small, large):
-    """Under robust errors, Wald's. Tests of terms hold the negative binomial's α, and whole refits do not."""
-    if large.spec.firth:
-        kept = [name for name in large.names if name in small.names]
-        if "x" in small.names and "x" not in kept:  # the straight part of a polynomial
-            kept.append(next(name for name in large.names if "x" in name))
-        return approx(2 * (penalised_maximum(large, large.names) - penalised_maximum(large, kept)), rel=1e-5)
-    if not large.robust:
-        return approx(statistic(small, large), rel=0.06 if large.dispersion else 1e-5)
-    added = large.coefficient_gradients[[name not in small.names for name in large.names]]
-    values = added @ large.parameters
-    wald = values @ np.linalg.solve(added @ large.covariance @ added.T, values)
-    return approx(wald / len(values) if large.family.reference == "t" else wald)
 
 
 @check("exposure_effect")
