@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 from engine.data.read import read_table
-from engine.design_questions import about_design
 from engine.model.spec import ModelSpec, Variable
+from engine.questions.design import about_design
 
 _OUTCOMES = 25
 _EXPORT = """

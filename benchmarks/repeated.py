@@ -14,7 +14,7 @@ from scipy.special import expit, ndtr
 
 from engine.errors import CovaryError
 from engine.fitting import fit
-from engine.slope_questions import about_slopes
+from engine.questions.slopes import about_slopes
 
 TRUTH = pd.Series({"arm": 0.5, "time": 0.2})
 GEE = {"cluster": "id", "correlation": "exchangeable"}

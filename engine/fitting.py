@@ -15,7 +15,7 @@ from .model.formula import parse_formula
 from .model.separation import estimates
 from .model.spec import Correlation, ModelSpec, StandardErrors, Ties
 from .model.subspace import likelihood_of, subspace
-from .questions import questions
+from .questions.asking import questions
 from .text import listing, plain
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 
 from ..data.identifiers import identifies
-from ..design_questions import about_design
 from ..model.fit import FEWEST_CLUSTERS, Fit
+from ..questions.design import about_design
 from ..text import count, listing
 from .check import Check
 

@@ -11,14 +11,14 @@ import pytest
 from engine.analysis import Analysis
 from engine.data.dataset import as_dataset
 from engine.data.read import read_table
-from engine.design_evidence import declared_weight
-from engine.design_questions import about_design
 from engine.diagnostics.independence import check_independence
 from engine.examples import DESIGN_EXAMPLES, EXAMPLES, example
 from engine.families import suggested_family
 from engine.fitting import fit
 from engine.model.formula import parse_formula
 from engine.model.spec import ModelSpec, Variable
+from engine.questions.design import about_design
+from engine.questions.evidence import declared_weight
 from engine.study import Study
 from tests.designs.sources import as_in_r
 from tests.support import TESTS

@@ -19,7 +19,7 @@ from engine.inference.predict import predict
 from engine.inference.term_tests import term_tests
 from engine.influence.dfbeta import influence
 from engine.model.refit import Refits
-from engine.slope_questions import about_slopes
+from engine.questions.slopes import about_slopes
 from tests.driving import Visit
 from tests.support import TESTS
 

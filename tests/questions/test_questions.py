@@ -18,7 +18,7 @@ from engine.model.formula import parse_formula
 from engine.model.spec import ModelSpec, Variable
 from engine.prepare import Compute, Confirm, Cut, FilterExpression, Rescale, SetType, apply_steps
 from engine.project import open_project, save_project
-from engine.questions import questions
+from engine.questions.asking import questions
 from engine.study import Study
 from tests.driving import Visit
 from tests.support import TESTS

@@ -14,7 +14,7 @@ from engine.families import FAMILIES, fit_class, has_event, suggested_family, ta
 from engine.model.coding import MOST_LEVELS
 from engine.model.formula import formula_of, parse_formula
 from engine.model.spec import ModelSpec
-from engine.questions import event_is_open
+from engine.questions.events import event_is_open
 from engine.roles import crossed, in_family, with_cluster, with_exposure_time, with_status, with_stratum
 from engine.study import Study
 from ui import controls

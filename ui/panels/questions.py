@@ -7,8 +7,8 @@ from functools import partial
 import streamlit as st
 
 from engine.analysis import Analysis
-from engine.answers import Answer, answers_to
 from engine.data.doubt import Doubt
+from engine.questions.answers import Answer, answers_to
 from engine.study import Study
 from engine.text import count, listing
 from ui import controls, navigation, show

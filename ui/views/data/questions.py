@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from engine.analysis import Analysis
-from engine.answers import Answer, Question, about_values
 from engine.data.doubt import Doubt
 from engine.data.doubts import doubts
 from engine.data.steps import ReshapeStep, SetType
 from engine.prepare.lineage import inputs, origins, with_fix
 from engine.prepare.recipe import Trace
 from engine.prepare.renaming import with_recipe
+from engine.questions.answers import Answer, Question, about_values
 from engine.study import Study
 from ui.views.blocks import Note
 from ui.views.data.prepare import traced
@@ -19,7 +19,7 @@ from ui.views.data.prepare import traced
 def open_questions(study: Study) -> tuple[Question, ...]:
     """What must be answered before the model's results can be trusted."""
     # Imported here so that the Data page does not wait for SciPy.
-    from engine.questions import questions
+    from engine.questions.asking import questions
 
     analysis, model = study.analysis, study.analysis.model
     if model is None:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..data.counts import expanded
+from ..data.dataset import Dataset
+from ..data.steps import Confirm
+from ..designs import by_person
+from ..errors import CovaryError
+from ..families import fit_class
+from ..model.random_slopes import differing_slopes
+from ..model.spec import ModelSpec
 from .answers import Answer, Question
-from .data.counts import expanded
-from .data.dataset import Dataset
-from .data.steps import Confirm
-from .designs import by_person
-from .errors import CovaryError
-from .families import fit_class
-from .model.random_slopes import differing_slopes
-from .model.spec import ModelSpec
 
 
 def about_slopes(data: Dataset, spec: ModelSpec) -> Iterator[Question]:

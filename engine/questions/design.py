@@ -4,16 +4,16 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from . import design_evidence as evidence
+from ..data.dataset import Dataset
+from ..data.edit import free_name
+from ..data.levels import as_factor
+from ..data.steps import Compute, Confirm
+from ..designs import by_person, in_sets, person_of, with_parts
+from ..families import family_named, with_family
+from ..model.spec import ModelSpec, Variable
+from ..text import count, listing, quoted
+from . import evidence
 from .answers import Answer, Question
-from .data.dataset import Dataset
-from .data.edit import free_name
-from .data.levels import as_factor
-from .data.steps import Compute, Confirm
-from .designs import by_person, in_sets, person_of, with_parts
-from .families import family_named, with_family
-from .model.spec import ModelSpec, Variable
-from .text import count, listing, quoted
 
 _MOST_OFFERED = 3
 

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .arrays import Floats, Ints
-from .data.dataset import Dataset
-from .data.identifiers import identifies
-from .data.notes import DECLARED_WEIGHT
-from .model.events import words_of
-from .model.fit import FEWEST_CLUSTERS
-from .prepare.people import People
+from ..arrays import Floats, Ints
+from ..data.dataset import Dataset
+from ..data.identifiers import identifies
+from ..data.levels import as_factor, level_counts
+from ..data.notes import DECLARED_WEIGHT
+from ..model.events import words_of
+from ..model.fit import FEWEST_CLUSTERS
+from ..prepare.people import People
 
 _FEWEST_SETS, _MOST_LEVELS, _MOST_CELLS, _GLANCE = 10, 20, 5000, 200
 _OCCASION = re.compile(r"(visit|time(point)?|week|day|month|period|wave|occasion|session|trial)s?( \w+)?")
@@ -59,6 +60,15 @@ def are_counts(data: Dataset, column: str) -> bool:
     values = data[column].to_numpy()
     parts = (values[:_GLANCE], values)
     return not any((part < 0).any() or _has_fractions(part) for part in parts) and bool((values > 1).any())
+
+
+def few_levels(data: Dataset, column: str, most: int) -> dict[str, int]:
+    """The rows at each value of a column, or nothing if it has more values than `most`."""
+    values = data[column]
+    if data.kinds[column] not in ("numeric", "factor") or values.iloc[:200].nunique() > most:
+        return {}
+    counts = level_counts(as_factor(values))
+    return counts.to_dict() if len(counts) <= most else {}
 
 
 def _levels(data: Dataset, column: str) -> int:

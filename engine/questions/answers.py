@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from .analysis import Row, StudyDesign
-from .data.dataset import Dataset
-from .data.doubt import Doubt, is_confirmed
-from .data.doubts import doubts
-from .data.steps import Step
-from .model.spec import ModelSpec
+from ..analysis import Row, StudyDesign
+from ..data.dataset import Dataset
+from ..data.doubt import Doubt, is_confirmed
+from ..data.doubts import doubts
+from ..data.steps import Step
+from ..model.spec import ModelSpec
 
 
 @dataclass(frozen=True)

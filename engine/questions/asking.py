@@ -1,0 +1,39 @@
+"""Every question, in the order of asking.
+
+A new kind is one function from the data and the model to its `Question`s, listed in `_ASKERS`.
+"""
+
+from collections.abc import Callable, Iterator
+
+from ..data.dataset import Dataset
+from ..model.spec import ModelSpec
+from .answers import Question, about_values
+from .codes import coded_categories, ordered_grades
+from .design import about_design
+from .events import blank_status, lost_follow_up, plain_follow_up, which_event
+from .other_rows import values_in_other_rows
+from .slopes import about_slopes
+
+_ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
+    values_in_other_rows,
+    about_design,
+    plain_follow_up,
+    blank_status,
+    which_event,
+    lost_follow_up,
+    ordered_grades,
+    about_slopes,
+)
+
+
+def questions(
+    data: Dataset, spec: ModelSpec, mediators: tuple[str, ...] = (), sources: tuple[str, ...] = ()
+) -> tuple[Question, ...]:
+    """The open questions about a model, first things first. `sources` are the columns that its own are made
+    from."""
+    if not {*spec.columns, *mediators} <= data.kinds.keys():
+        return ()
+    found = list(about_values(data, (*sources, *spec.columns, *mediators)))
+    found += [question for ask in _ASKERS for question in ask(data, spec)]
+    found += coded_categories(data, spec, mediators)
+    return tuple(question for question in found if not question.is_answered(data))
