@@ -6,9 +6,7 @@ from scipy import special
 
 from .. import progress
 from ..arrays import Floats
-from ..data.levels import as_factor
-from ..errors import CovaryError
-from ..inference.comparison import check_predictor, groups
+from ..inference.comparison import groups, row_groups
 from ..inference.contrasts import holm
 from ..model.fit import Fit
 from ..smooth import lowess
@@ -39,22 +37,10 @@ def variance_trend(x: Floats, squares: Floats) -> tuple[float, float]:
     return float(curve.max() / curve.min()), float(p_value)
 
 
-def subgroups(fit: Fit, column: str) -> pd.Series:
-    """Each row's group of a predictor with categories or two values."""
-    check_predictor(fit, column)
-    coder, values, named = fit.layout.coder(column), fit.frame[column], groups(fit, column)
-    if not named:
-        message = f"{column} is a number with many values, so it has no subgroups. Cut it into categories."
-        raise CovaryError(message, column=column)
-    if coder.levels:
-        return pd.Series(pd.Categorical.from_codes(coder.level_codes(values), coder.levels), fit.rows)
-    return as_factor(values).cat.rename_categories(list(named))
-
-
 def subgroup_variances(fit: Fit, column: str) -> pd.DataFrame:
     """By group of a predictor: `n` and the `variance` of the residuals."""
     fit.require("constant_variance")
-    grouped = pd.Series(fit.residuals, fit.rows).groupby(subgroups(fit, column), observed=True)
+    grouped = pd.Series(fit.residuals, fit.rows).groupby(row_groups(fit, column), observed=True)
     return pd.DataFrame({"n": grouped.size(), "variance": grouped.var()}).rename_axis(column)
 
 
@@ -92,7 +78,7 @@ def _variance_table(fit: Fit) -> pd.DataFrame:
             ratio, p_value = variance_trend(fit.frame[name].to_numpy(), squares)
             rows.append((name, "trend", ratio, TREND_LIMIT, p_value))
         elif groups(fit, name):
-            rows.append((name, "subgroups", *_between_groups(residuals, subgroups(fit, name))))
+            rows.append((name, "subgroups", *_between_groups(residuals, row_groups(fit, name))))
     table = pd.DataFrame(rows, columns=_COLUMNS)
     # The fitted values have the usual level to themselves; all the predictors share half as much again.
     table["p_value"] = np.minimum(2 * holm(table["p_value"].to_numpy()), 1)

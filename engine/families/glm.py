@@ -206,7 +206,7 @@ class GlmFit(Fit):
         moves[:, alone] = decided
         return cooks, moves
 
-    def _deletion_parts(self, directions: Floats) -> tuple[Floats, Floats, Floats]:
+    def deletion_parts(self, directions: Floats) -> tuple[Floats, Floats, Floats]:
         along = directions @ self.jacobian.T
         return along * self.residuals, self.row_weights * along[0] ** 2, np.maximum(1 - self.leverage, 1e-9)
 

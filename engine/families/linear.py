@@ -133,7 +133,7 @@ class LinearFit(GlmFit):
     def outlier_residuals(self) -> Floats:
         return self.residuals / (self._deleted_sigma() * np.sqrt(self._room))
 
-    def _variance_rise(self, room: Floats) -> Floats:
+    def variance_rise(self, room: Floats) -> Floats:
         return (1 - self.residuals**2 / room / self.residual_variance) / self.df_residual
 
     @property

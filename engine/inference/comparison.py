@@ -63,6 +63,17 @@ def group_rows(fit: Fit, column: str, value: Value) -> Mask:
     return values.to_numpy() == value
 
 
+def row_groups(fit: Fit, column: str) -> pd.Series:
+    """Each row's group of a predictor with categories or two values."""
+    check_predictor(fit, column)
+    coder, values, named = fit.layout.coder(column), fit.frame[column], groups(fit, column)
+    if not named:
+        message = f"{column} is a number with many values, so it has no subgroups. Cut it into categories."
+        raise CovaryError(message, column=column)
+    codes = coder.level_codes(values) if coder.levels else (values == values.max()).to_numpy(int)
+    return pd.Series(pd.Categorical.from_codes(codes, coder.levels or list(named)), fit.rows)
+
+
 def settled_value(fit: Fit, column: str, value: object) -> Value:
     """A value as a caller gives it (a number, a level, or a level's code) in the form that coding takes."""
     if fit.data.kinds[column] != "numeric":

@@ -11,6 +11,7 @@ from ..arrays import Floats
 from ..errors import CovaryError
 from ..fitting import refit_without
 from ..inference.contrasts import contrast
+from ..model.deletions import first_order_deletions
 from ..model.estimates import Estimate, critical_value
 from ..model.fit import Fit
 from .benchmark import expected_rows
@@ -103,7 +104,7 @@ def _search(fit: Fit, target: Target, interval: bool, report: Callable[[float], 
     longest = limit
     while (room := (len(best.removed) - 1 if best else limit) - len(now.removed)) > 0:
         report(max(1 - now.gap / whole if whole else 0, len(now.removed) / limit))
-        fall, widening = now.fit.first_order_deletions(now.gradient)
+        fall, widening = first_order_deletions(now.fit, now.gradient)
         gains = way * (side * fall + critical(now.fit) * now.estimate.std_error * widening)
         ranked = pd.Series(gains, now.fit.rows).drop(barred).nlargest(room)
         if ranked.empty or failures >= _MOST_FAILURES:

@@ -49,7 +49,7 @@ class Removal:
 
 
 @dataclass(frozen=True)
-class Sensitivity:
+class SteppedRefits:
     full: Estimate
     steps: tuple[Removal, ...]
 
@@ -67,7 +67,7 @@ def worst(measure: pd.Series, most: int) -> tuple[int, ...]:
 
 def stepped_refits(
     fit: Fit, coefficient: Target, sizes: Sequence[int] | None = None, measures: Influence | None = None
-) -> Sensitivity:
+) -> SteppedRefits:
     """Refit without the rows of largest |DFBETA| for this estimate, in sets of growing `sizes`."""
     if sizes is None:
         sizes = [size for size in SET_SIZES if size <= most_removed(fit)]
@@ -85,4 +85,4 @@ def stepped_refits(
             steps.append(Removal(rows, Estimate(*[np.nan] * len(COLUMNS)), problem=str(refusal)))
         else:
             steps.append(Removal(rows, estimate, changes(full, estimate)))
-    return Sensitivity(full, tuple(steps))
+    return SteppedRefits(full, tuple(steps))

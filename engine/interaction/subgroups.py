@@ -9,7 +9,14 @@ import pandas as pd
 from .. import progress
 from ..errors import CovaryError
 from ..fitting import fit_alike
-from ..inference.comparison import Comparison, check_predictor, column_of, comparison, effect_gradient
+from ..inference.comparison import (
+    Comparison,
+    check_predictor,
+    column_of,
+    comparison,
+    effect_gradient,
+    row_groups,
+)
 from ..inference.contrasts import JointTest, contrast, holm
 from ..model.estimates import Estimate
 from ..model.fit import Fit
@@ -105,12 +112,8 @@ def _check(fit: Fit, exposure: str, modifiers: Sequence[str]) -> None:
 
 
 def _effects(found: Modification) -> pd.DataFrame:
-    model, modifier = found.fit, found.modifier
-    coder, values = model.layout.coder(modifier), model.frame[modifier]
-    if coder.levels:
-        names, codes = list(coder.levels), coder.level_codes(values)
-    else:
-        names, codes = list(found.groups), (values == values.max()).to_numpy(int)
+    model, grouped = found.fit, row_groups(found.fit, found.modifier).cat
+    names, codes = list(grouped.categories), grouped.codes.to_numpy()
     table = found.effects().loc[names]
     table["rows"] = np.bincount(codes, minlength=len(names))
     if model.family.correlated:

@@ -497,37 +497,14 @@ class Fit:
         """The fall in the parameters without each of the sample's units, (units, parameters)."""
         return self.sample.by_unit(self.scores()) @ self.bread
 
-    def _deletion_parts(self, directions: Floats) -> tuple[Floats, Floats, Floats]:
+    def deletion_parts(self, directions: Floats) -> tuple[Floats, Floats, Floats]:
         """Each row's score along each direction, its information along the first, and 1 − leverage."""
         own = self._information_shares(np.outer(directions[0], directions[0]))
         return directions @ self.scores().T, own, np.maximum(1 - self.leverage, 0.1)
 
-    def _variance_rise(self, room: Floats) -> Floats | float:
+    def variance_rise(self, room: Floats) -> Floats | float:
         """The relative rise in `residual_variance` without each row."""
         return 0.0
-
-    def first_order_deletions(self, gradient: Floats) -> tuple[Floats, Floats]:
-        """Without each row: the fall in an estimate, and the relative rise in its standard error."""
-        direction = self.bread @ gradient
-        variance = float(gradient @ direction)
-        # The information moves with the estimates. Its derivative is a second difference of the score.
-        drift = np.zeros_like(direction)
-        if not self.likelihood.quadratic:
-            nudge = 0.01 * direction / np.sqrt(variance)
-            behind, here, ahead = (
-                self.likelihood.derivatives((self.parameters + k * nudge)[None], False)[0][0]
-                for k in (-1, 0, 1)
-            )
-            drift = self.bread @ (behind - 2 * here + ahead) / 0.01**2
-        (pull, drifting), own, room = self._deletion_parts(np.array([direction, drift]))
-        rise = (own / variance - drifting) / room
-        if self.robust:
-            totals, clusters = self.sample.by_unit(pull), self.sample.clusters
-            shared = totals if clusters is None else totals[clusters]
-            rise = 2 * rise + pull * (pull - 2 * shared) / (totals @ totals)
-        else:
-            rise += self._variance_rise(room)
-        return pull / room, np.sqrt(np.maximum(1 + rise, 0)) - 1
 
     # The whole fit.
 

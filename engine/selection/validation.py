@@ -12,9 +12,8 @@ from scipy import special
 from .. import progress
 from ..arrays import Floats, Ints, Mask
 from ..data.levels import as_factor
-from ..diagnostics.variance import subgroups
 from ..errors import CovaryError
-from ..inference.comparison import groups
+from ..inference.comparison import groups, row_groups
 from ..model.coding import level_named
 from ..model.fit import Fit
 from ..model.follow_up import added_deviance
@@ -173,7 +172,7 @@ def _thin_groups(fit: Fit, division: Ints) -> tuple[list[str], list[str]]:
     but all its events there."""
     unseen, eventless, width = [], [], int(division.max()) + 2
     for column in (name for name in fit.spec.predictors if groups(fit, name)):
-        codes = subgroups(fit, column).cat.codes.to_numpy(np.intp)
+        codes = row_groups(fit, column).cat.codes.to_numpy(np.intp)
         rows, events = (
             np.bincount(codes * width + division + 1, each, (codes.max() + 1) * width).reshape(-1, width)
             for each in (None, fit.response.y)

@@ -40,7 +40,8 @@ def strata_of(data: Dataset, columns: Sequence[str], rows: pd.Index, cuts: Cuts 
         if len(found) > MOST_STRATA:
             raise CovaryError(
                 f"{listing(columns)} would make at least {len(found):,} strata; the limit is {MOST_STRATA}. "
-                "Cut numeric columns into groups, or use fewer columns. Matched sets are not supported."
+                "Cut numeric columns into groups, or use fewer columns. For matched sets, say on the Model "
+                "page that the study is matched."
             )
         pairs = (divmod(code, len(levels)) for code in found)
         names = [", ".join(filter(None, (names[earlier], levels[level]))) for earlier, level in pairs]

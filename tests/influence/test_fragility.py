@@ -10,6 +10,7 @@ from engine.data.read import read_table
 from engine.fitting import fit, refit_without
 from engine.influence.benchmark import expected_rows
 from engine.influence.fragility import fragility
+from engine.model.deletions import first_order_deletions
 from engine.model.estimates import Estimate
 
 MODELS = [
@@ -58,7 +59,7 @@ def test_every_reported_set_is_confirmed_by_a_plain_fit(formula, options):
 @pytest.mark.parametrize(("formula", "options"), MODELS)
 def test_first_order_effects_track_exact_refits(formula, options):
     model = fit(simulated(2, 300, 0.6), formula, **options)
-    fall, widening = model.first_order_deletions(model.coefficient_gradients[model.names.index("x")])
+    fall, widening = first_order_deletions(model, model.coefficient_gradients[model.names.index("x")])
     full, places = model.coefficients.loc["x"], np.argsort(-np.abs(fall))[:40:4]
     exact = pd.DataFrame([refit_without(model, [row]).coefficients.loc["x"] for row in model.rows[places]])
     predicted = full["conf_low"] - fall[places] - (full["estimate"] - full["conf_low"]) * widening[places]

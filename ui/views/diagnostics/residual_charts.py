@@ -7,7 +7,7 @@ from engine.arrays import Floats
 from engine.diagnostics import residuals as rows
 from engine.diagnostics import variance
 from engine.diagnostics.collinearity import term_places
-from engine.inference.comparison import groups
+from engine.inference.comparison import groups, row_groups
 from engine.model.fit import Fit
 from engine.smooth import lowess
 from ui.views import plots
@@ -56,7 +56,7 @@ def _across(fit: Fit, column: str | None) -> tuple[Floats, Axis]:
 
 def _by_group(fit: Fit, column: str, values: pd.Series) -> list[tuple[str, pd.Series]]:
     """The largest groups, in their own order."""
-    parts = list(values.groupby(variance.subgroups(fit, column)[fit.free_rows], observed=True))
+    parts = list(values.groupby(row_groups(fit, column)[fit.free_rows], observed=True))
     largest = sorted(range(len(parts)), key=lambda place: -len(parts[place][1]))[:_MOST_BOXES]
     return [parts[place] for place in sorted(largest)]
 

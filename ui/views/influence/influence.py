@@ -7,7 +7,7 @@ from engine.analysis import Setting
 from engine.data.numbering import explanation, origin
 from engine.errors import CovaryError
 from engine.influence.dfbeta import Influence, influence
-from engine.influence.refits import Sensitivity, stepped_refits, worst
+from engine.influence.refits import SteppedRefits, stepped_refits, worst
 from engine.influence.units import first_rows, is_by_row, naming_columns, plural, unit_name
 from engine.model.fit import Fit
 from engine.study import Study
@@ -67,7 +67,7 @@ def focus_of(study: Study) -> Focus:
     return options.get(study[ESTIMATE]) or next(iter(options.values()))
 
 
-def steps_of(study: Study) -> Sensitivity:
+def steps_of(study: Study) -> SteppedRefits:
     return study.cached(stepped_refits, study.fit, focus_of(study).target, None, measures_of(study))
 
 
@@ -83,7 +83,7 @@ def identifier_of(study: Study) -> str | None:
     return study[IDENTIFIER] if study[IDENTIFIER] in study.data.kinds else None
 
 
-def headline(measures: Influence, focus: Focus, steps: Sensitivity) -> list[Block]:
+def headline(measures: Influence, focus: Focus, steps: SteppedRefits) -> list[Block]:
     pulls = measures.dfbeta(focus.target)
     if not (top := worst(pulls, 1)):
         return cautions(measures.notes)

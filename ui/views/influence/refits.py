@@ -9,7 +9,7 @@ from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.fitting import refit_without
 from engine.inference.comparison import Comparison
-from engine.influence.refits import Change, Removal, Sensitivity, changes
+from engine.influence.refits import Change, Removal, SteppedRefits, changes
 from engine.influence.target import same_coefficients, target_estimate
 from engine.influence.units import counted, is_by_row, members, plural, unit_count, unit_name
 from engine.model.estimates import Estimate, estimate_from
@@ -86,7 +86,7 @@ def _shift(full: Estimate, reduced: Estimate) -> str:
     return numbers.fixed(shift(full, reduced), 2, sign=True)
 
 
-def _stability(fit: Fit, steps: Sensitivity) -> Finding:
+def _stability(fit: Fit, steps: SteppedRefits) -> Finding:
     """Up to which step every conclusion holds, and where each first gives way."""
     sentences: list[str] = []
     held, seen = 0, set[str]()
@@ -119,7 +119,7 @@ def _named(fit: Fit, units: Sequence[int]) -> str:
     return f"{fit.deleted_unit if len(units) == 1 else plural(fit)} {listing(names, 5)}"
 
 
-def stepped(fit: Fit, focus: Focus, steps: Sensitivity) -> list[Block]:
+def stepped(fit: Fit, focus: Focus, steps: SteppedRefits) -> list[Block]:
     estimates = {f"All {counted(fit, unit_count(fit))}": steps.full} | {
         f"Without {counted(fit, len(step.rows))}": step.estimate for step in steps.steps
     }
