@@ -1,0 +1,50 @@
+"""How follow-up can end: in the event, in censoring, or in a competing event."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..data.dataset import Dataset
+from ..data.levels import as_factor, level_counts
+from ..data.words import leaning
+from ..errors import CovaryError
+from ..text import listing
+from .coding import level_named
+
+_LOST = re.compile(r"(?i)\b(cens\w*|lost|ltfu|emigrat\w+|end of (study|follow)|still|alive)\b")
+
+
+@dataclass(frozen=True)
+class Endings:
+    """The values of a status column. If `guessed`, nobody has said which of them are censoring."""
+
+    event: tuple[str, ...]
+    censored: tuple[str, ...]
+    competing: tuple[str, ...]
+    guessed: bool = False
+
+
+def reads_as_censored(level: str) -> bool:
+    """A zero, or words such as `alive` and `lost`. `Non-cardiac death` starts like a no, but is none."""
+    return bool(_LOST.search(level)) or (leaning(level) < 0 and not re.search(r"(?i)dea[dt]|died", level))
+
+
+def _likely_censored(sizes: Mapping[str, int]) -> tuple[str, ...]:
+    return tuple(filter(reads_as_censored, sizes)) or (max(sizes, key=sizes.__getitem__),)
+
+
+def endings(data: Dataset, column: str, event: Sequence[str], censored: Sequence[str] | None) -> Endings:
+    """Every value that is neither the event nor `censored` competes. Where that is not given, the values
+    that read as censoring are taken, or else the commonest."""
+    event = tuple(level_named(value, column, data) for value in event)
+    sizes = level_counts(as_factor(data[column])).to_dict()
+    others = {level: size for level, size in sizes.items() if level not in event}
+    if censored is None and len(others) < 2:
+        return Endings(event, tuple(others), ())
+    given = tuple(level_named(value, column, data) for value in censored or ())
+    if both := [level for level in given if level in event]:
+        raise CovaryError(
+            f"In {column}, {listing(both)} cannot be both the event and censoring.", column=column
+        )
+    taken = _likely_censored(others) if censored is None else given
+    return Endings(event, taken, tuple(level for level in others if level not in taken), censored is None)
