@@ -36,6 +36,7 @@ def fit(
     sampling_strata: str | None = None,
     correlation: Correlation = "independence",
     firth: bool = False,
+    person: str | None = None,
 ) -> Fit:
     """Fit an R formula. Left out, `family` is suggested from the outcome; `cluster` implies its errors."""
     data = as_dataset(data)
@@ -56,6 +57,7 @@ def fit(
         sampling_strata=sampling_strata,
         correlation=correlation,
         firth=firth,
+        person=person,
     )
     result = fit_model(data, spec)
     factors = {variable.column for variable, coder in result.layout.coders.items() if coder.levels}

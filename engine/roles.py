@@ -29,14 +29,14 @@ def with_outcome(data: Dataset, analysis: Analysis, column: str) -> Analysis:
     model = replace(old.removing(column), outcome=Variable(column), event=old.event if old.status else ())
     if column not in data.kinds:  # a return to an outcome that a step has since removed
         return analysis.with_model(model)
-    for part in ("exposure_time", "frequency", "weights"):
+    for part in ("exposure_time", "frequency", "weights", "start"):
         if column == getattr(model, part):
             model = with_parts(model, **{part: None})
     if model.non_events:
         model = replace(model, non_events=old.outcome.column if column == model.non_events else None)
     measured = data.kinds[column] == "numeric" and data[column].nunique() != 2 and column != model.status
     if not measured:
-        model = replace(model, status=None, strata=(), event=())
+        model = replace(model, status=None, start=None, strata=(), event=())
     stays = model.exposure_time or (measured and takes(old, "status"))
     return carried(analysis, model if stays else replace(model, family=suggested_family(data, model)))
 

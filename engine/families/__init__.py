@@ -98,6 +98,7 @@ def with_family(spec: ModelSpec, name: str) -> ModelSpec:
         family=name,
         outcome=spec.outcome if "outcome_shapes" in parts else Variable(spec.outcome.column),
         status=spec.status if "status" in parts else None,
+        start=spec.start if "start" in parts else None,
         strata=spec.strata if not takes(spec, "status") or "strata" in family_named(name).takes else (),
         correlation=spec.correlation if "correlation" in parts else "independence",
         firth=spec.firth and "firth" in parts,

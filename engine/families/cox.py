@@ -1,6 +1,6 @@
 """Cox regression, on Covary's own partial likelihood."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from ..model.coding import MOST_LEVELS
 from ..model.concordance import concordance
 from ..model.family import Capability, Family
 from ..model.fit import Fit
+from ..model.intervals import interval_notes, starts_and_stops, with_people
 from ..model.partial_likelihood import Cox
 from ..model.response import (
     Response,
@@ -33,9 +34,14 @@ def time_to_event(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Respon
     if spec.status is None:
         message = f"A Cox model needs the column that says whether {column} ended in the event"
         raise unsuited(f"{message}: Surv(time, status).", column)
-    time = plain_numbers(column, data, frame, "Follow-up time", zero_allowed=True)
+    if spec.start is None:
+        start, time = None, plain_numbers(column, data, frame, "Follow-up time", zero_allowed=True)
+    else:
+        start, time = starts_and_stops(spec, data, frame)
     response = events(spec.status, spec, data, frame, Scale("hazard ratio", "log hazard", "survival", np.e))
-    response = replace(response, time=time, efron=spec.ties == "efron")
+    response = with_people(
+        replace(response, start=start, time=time, efron=spec.ties == "efron"), spec, data, frame
+    )
     if not spec.strata:
         return response
     groups = frame.groupby(list(spec.strata), observed=True)
@@ -57,7 +63,7 @@ class CoxFit(Fit):
         residual="martingale residual",
         outlier_residual="deviance residual",
         collapsible=False,
-        takes=("status", "event", "strata"),
+        takes=("status", "start", "event", "strata"),
         errors=("classical", "HC0", "cluster"),
         baseline="+ log baseline hazard(time)",
         bounds=(0,),
@@ -66,6 +72,9 @@ class CoxFit(Fit):
     @property
     def refusals(self) -> Mapping[Capability, str]:
         """Strata cost no coefficients, so ratios allow any number. A baseline hazard in each does not."""
+        if self.spec.start:
+            reason = "Survival is not predicted from start and stop times. Read the hazard ratios."
+            return dict.fromkeys(("predictions", "risk_contrasts", "prediction_error"), reason)
         if (strata := len(self.response.stratum_names)) <= MOST_LEVELS:
             return {}
         many = f"{listing(self.spec.strata)} makes {strata:,} strata"
@@ -145,6 +154,10 @@ class CoxFit(Fit):
     @property
     def supply(self) -> tuple[int, str]:
         return int(self.response.y.sum()), "events"
+
+    def _notes(self) -> Iterator[str]:
+        yield from super()._notes()
+        yield from interval_notes(self.data, self.spec)
 
     def _formulas(self) -> Formulas:
         return {

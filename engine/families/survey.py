@@ -67,7 +67,7 @@ _STATISTICS = ("n", "df_residual", "per_parameter", "events", "alpha", "theta")
 
 
 def _weighted(base: Family) -> Family:
-    parts = ("outcome_shapes", "event", "exposure_time", "status", "strata")
+    parts = ("outcome_shapes", "event", "exposure_time", "status", "start", "strata")
     return replace(
         base,
         name=f"survey_{base.name}",

@@ -25,8 +25,7 @@ def c_statistic(y: Floats, scores: Floats, weights: Floats | None = None) -> flo
 def concordance(response: Response, scores: Floats) -> float:
     """Harrell's C within strata, as `survival::concordance`.
 
-    Each event is compared with the run of rows that outlast it. The runs are searched together, one bit of
-    the rank at a time (a wavelet matrix), in O(n log n).
+    Each event is compared with the run of rows that outlast it, less the run of those that have not started.
     """
     sets = RiskSets.of(response)
     ranks = _ranks(scores)[sets.order]
@@ -34,9 +33,22 @@ def concordance(response: Response, scores: Floats) -> float:
     deaths = np.bincount(sets.event_time)
     stop = (sets.last + 1 - deaths)[sets.event_time]
     start = sets.row_strata[np.searchsorted(sets.row_strata, sets.events, side="right") - 1]
+    counts = _ordered_pairs(ranks, asked, start, stop)
+    if late := sets.late:
+        last = late.last[sets.event_time]
+        some = last < len(late.rows)
+        counts -= _ordered_pairs(
+            ranks[late.rows], asked[some], np.searchsorted(np.sort(late.rows), start[some]), last[some] + 1
+        )
+    return counts[0] / counts[1] if counts[1] else np.nan
+
+
+def _ordered_pairs(ranks: Ints, asked: Ints, start: Ints, stop: Ints) -> Floats:
+    """How many of the ranks in each run are below the one asked, and how many there are, over all runs. They
+    are searched together, one bit of the rank at a time (a wavelet matrix), in O(n log n)."""
     pairs, lower = int((stop - start).sum()), 0
-    zeros = np.zeros(len(scores) + 1, np.int32)
-    for bit in reversed(range(int(ranks.max()).bit_length())):
+    zeros = np.zeros(len(ranks) + 1, np.int32)
+    for bit in reversed(range(int(max(ranks.max(), asked.max())).bit_length())):
         unset, high = (ranks & (1 << bit)) == 0, (asked & (1 << bit)) != 0
         np.cumsum(unset, out=zeros[1:])
         before, within = zeros[start], zeros[stop]
@@ -44,4 +56,4 @@ def concordance(response: Response, scores: Floats) -> float:
         start = before + high * (zeros[-1] + start - 2 * before)
         stop = within + high * (zeros[-1] + stop - 2 * within)
         ranks = np.concatenate([ranks.compress(unset), ranks.compress(~unset)])
-    return (lower + (stop - start).sum() / 2) / pairs if pairs else np.nan
+    return np.array([lower + (stop - start).sum() / 2, pairs])

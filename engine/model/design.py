@@ -26,6 +26,7 @@ from .spec import Correlation, ModelSpec, Part, StandardErrors, Ties, Variable
 
 _PARTS: dict[Part, str] = {
     "status": "Surv()",
+    "start": "start times",
     "strata": "strata()",
     "exposure_time": "an offset",
     "non_events": "cbind()",
@@ -96,9 +97,11 @@ def build_design(
     data: Dataset, spec: ModelSpec, family: Family, required: tuple[str, ...], excluded: tuple[int, ...]
 ) -> Design:
     _check(spec, family)
-    units = (spec.cluster, spec.random_group, *(() if spec.status else spec.strata))
+    units = (spec.cluster, spec.random_group, spec.person, *(() if spec.status else spec.strata))
     if spec.frequency and any(units):
         check_not_copies(data, spec.frequency, [name for name in units if name])
+    if spec.weights or spec.se != "classical" or not spec.start:
+        spec = _clustered(spec)
     sample = Sample.of(data, spec, required, excluded)
     frame, lost = sample.frame, sample.lost
     progress.pulse()
@@ -129,9 +132,17 @@ def build_design(
     )
     basis = orthogonalise(layout.encode(frame), powers, intercept, not family.has_intercept, response.strata)
     progress.pulse()
+    if response.recurrent:
+        spec = _clustered(spec)
     if (response.needs_robust and spec.se == "classical") or spec.se not in family.errors:
         spec = replace(spec, se="HC0")
     return Design(sample, spec, family, response, layout, basis, limits)
+
+
+def _clustered(spec: ModelSpec) -> ModelSpec:
+    """With errors that allow for any `person`. One person's successive intervals need none, as in R, until
+    they hold a second event."""
+    return replace(spec, se="cluster", cluster=spec.person) if spec.person and not spec.cluster else spec
 
 
 def _check(spec: ModelSpec, family: Family) -> None:
@@ -175,6 +186,8 @@ def _check(spec: ModelSpec, family: Family) -> None:
         raise CovaryError(message, column=spec.exposure_time, ways_out=("remove", "one_person"))
     if spec.status == spec.outcome.column:
         raise CovaryError(f"{spec.status} cannot be both the follow-up time and the event. Choose the time.")
+    if spec.start is not None and spec.start in (spec.outcome.column, spec.status):
+        raise CovaryError(f"{spec.start} is the start time, so it cannot be the stop time or the event too.")
     for column in (spec.outcome.column, spec.status, spec.non_events):
         if column in spec.predictors:
             message = f"{column} is the outcome, so it cannot be a predictor too."

@@ -45,7 +45,8 @@ class Schoenfeld:
 def _transformed_times(fit: Fit, sets: RiskSets) -> Floats:
     """g at each of the times of `sets`. The curve takes no account of strata."""
     pooled = sets if fit.response.strata is None else RiskSets.of(replace(fit.response, strata=None))
-    surviving = np.cumprod((1 - np.bincount(pooled.event_time) / (pooled.last + 1))[::-1])
+    at_risk, failing = pooled.sums(np.ones((1, fit.n)))
+    surviving = np.cumprod(1 - (failing / at_risk)[0, ::-1])
     by_row = np.empty(fit.n)
     by_row[pooled.order[pooled.events]] = 1 - np.r_[1, surviving[:-1]][::-1][pooled.event_time]
     return by_row[sets.order[sets.events[sets.first_event]]]
@@ -83,20 +84,19 @@ def schoenfeld(fit: Fit) -> Schoenfeld:
 
 def _split(fit: Fit, time: float, directions: Floats) -> tuple[Cox, Ints]:
     """The likelihood in the fit's own coordinates followed by `directions`, which act only after `time`,
-    and the fit's row behind each of its own. The periods become strata: every row is at risk in the first,
-    censored at `time`, and those that outlast it are at risk again in the second."""
+    and the fit's row behind each of its own. The periods become strata: a row is censored at `time` in
+    the first, and is at risk again in the second if it outlasts that."""
     cox, response, basis = _cox(fit), fit.response, fit.directions()
     times = follow_up_times(fit)
-    rows = np.r_[np.arange(fit.n), np.flatnonzero(times > time)]
-    late = np.arange(len(rows)) >= fit.n
+    early = np.arange(fit.n) if response.start is None else np.flatnonzero(response.start < time)
+    rows = np.r_[early, np.flatnonzero(times > time)]
+    late = np.arange(len(rows)) >= len(early)
 
     def stacked(rows: Ints, late: Mask) -> Response:
         ends = np.where(late, times[rows], np.minimum(times[rows], time))
         strata = late + (0 if response.strata is None else 2 * response.strata[rows])
-        y, weights = response.y[rows] * (ends == times[rows]), response.weights
-        return replace(
-            response, y=y, time=ends, strata=strata, weights=None if weights is None else weights[rows]
-        )
+        y = response.y[rows] * (ends == times[rows])
+        return replace(response.of_rows(rows), y=y, time=ends, strata=strata)
 
     # Rows that are in the risk sets' order already need no sorted copy, which halves the memory.
     sets = RiskSets.of(stacked(rows, late))

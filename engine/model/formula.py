@@ -84,6 +84,8 @@ class _Parser:
         time = self.column()
         self.expect(",")
         self.found["status"] = self.column()
+        if self.accept(","):
+            self.found["start"], time, self.found["status"] = time, self.found["status"], self.column()
         self.found["event"] = (
             tuple(self.vector(self.value)) if self.accept("==") or self.accept("%in%") else ()
         )
@@ -132,7 +134,7 @@ class _Parser:
 
     def atom(self) -> list[Term]:
         if self.accept(".", "name"):
-            used = (self.found["outcome"].column, self.found.get("status"), self.found.get("non_events"))
+            used = (self.found["outcome"].column, *map(self.found.get, ("start", "status", "non_events")))
             return [(Variable(column),) for column in self.columns if column not in used]
         terms: list[Term] = []
         if self.accept("("):
@@ -235,7 +237,7 @@ def parse_formula(text: str, columns: Sequence[str] = (), base: ModelSpec | None
     base = base or ModelSpec(outcome)
     same_event = (base.outcome.column, base.status) == (outcome.column, parser.found.get("status"))
     same_event &= base.non_events == parser.found.get("non_events")
-    blank = replace(base, intercept=True, status=None, exposure_time=None, strata=())
+    blank = replace(base, intercept=True, status=None, start=None, exposure_time=None, strata=())
     blank = replace(blank, non_events=None, random_group=None, random_slope=None)
     return replace(blank, **{"event": base.event if same_event else (), **parser.found}).with_terms(terms)
 
@@ -258,6 +260,7 @@ def formula_of(spec: ModelSpec) -> str:
 
     left = spelled(spec.outcome)
     if spec.status is not None:
+        left = left if spec.start is None else f"{quoted(spec.start)}, {left}"
         left = f"Surv({left}, {quoted(spec.status)}{_event_test(spec.event)})"
     if spec.non_events is not None:
         left = f"cbind({left}, {quoted(spec.non_events)})"

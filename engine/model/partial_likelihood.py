@@ -1,8 +1,10 @@
 """Cox's partial likelihood by cumulative sums, with Efron's or Breslow's ties and frequency weights.
 
 At a time with d events, term l = 0, …, d − 1 has the denominator φ = S₀ − f·D₀, where S₀ sums the risk
-scores of those at risk, D₀ of those with the event, and f is l/d for Efron or 0 for Breslow. In a survey,
-d counts the rows with an event, and each term has their mean weight, as in `coxph`.
+scores of those at risk, D₀ of those with the event, and f is l/d for Efron or 0 for Breslow. With case
+weights, such as a survey's, d counts the rows with an event, and each term has their mean weight, as in
+`coxph`. With start times, a sum over those at risk is that over the rows that have not stopped, less that
+over the rows that have not started.
 """
 
 from dataclasses import dataclass, replace
@@ -13,16 +15,55 @@ import numpy as np
 
 from ..arrays import Floats, Ints, slabs
 from .gram import weighted_gram
+from .intervals import ROUNDING
 from .likelihood import Likelihood
 from .response import Response
 from .runs import Runs
 
 _LARGEST = 1e150
+_SMALLEST_SHARE = 1e-11  # of a sum, below which what a subtraction leaves of it is mostly rounding
+
+
+@dataclass(frozen=True, eq=False)
+class LateRows:
+    """The rows that start at or after an event time of their stratum: by stratum, and latest start first."""
+
+    rows: Ints  # their positions
+    runs: Runs  # their strata
+    last: Ints  # each time's last place in `rows` that has not started; one past the end if none
+    row_time: Ints  # for every position, the latest time before it starts; one past the end if none
+
+    @classmethod
+    def of(cls, sets: "RiskSets", start: Floats, times: Floats) -> "LateRows | None":
+        """`start` is by position, and `times` are the event times."""
+        strata, moments = np.arange(len(sets.row_strata) - 1), np.unique(times)
+        of_row, of_time = (np.repeat(strata, np.diff(e)) for e in (sets.row_strata, sets.time_strata))
+        row_keys, time_keys = (
+            stratum * (len(moments) + 1) - np.searchsorted(moments, values, "right")
+            for stratum, values in ((of_row, start), (of_time, times))
+        )
+        row_time = np.searchsorted(time_keys, row_keys)
+        is_late = row_time < sets.time_strata[of_row + 1]
+        if not len(rows := np.flatnonzero(is_late)):
+            return None
+        rows = rows[np.argsort(row_time[rows].astype(np.min_scalar_type(len(times))), kind="stable")]
+        edges = np.r_[0, np.bincount(of_row[rows], minlength=len(strata)).cumsum()]
+        ends = np.bincount(row_time[rows], minlength=len(times)).cumsum()
+        last = np.where(ends > edges[of_time], ends - 1, len(rows))
+        return cls(rows, Runs(edges), last, np.where(is_late, row_time, len(times)))
+
+    def sums(self, values: Floats) -> Floats:
+        """Sum (batch, rows) over the rows that have not started at each time."""
+        running = np.empty((len(values), len(self.rows) + 1))
+        running[:, -1] = 0
+        self.runs.cumulate(values.take(self.rows, axis=1), running)
+        return running.take(self.last, axis=1)
 
 
 @dataclass(frozen=True, eq=False)
 class RiskSets:
-    """Rows sorted by stratum, then latest time first, so that a risk set is a run from a stratum's start.
+    """Rows sorted by stratum, then latest time first, so that a risk set is a run from a stratum's start,
+    but for any `late` rows that have not started.
 
     Among tied rows the events come last. Positions count sorted rows. A "time" is a distinct event time
     within a stratum.
@@ -36,6 +77,7 @@ class RiskSets:
     first_event: Ints  # each time's first place in `events`
     last: Ints  # each time's last position at risk
     row_time: Ints  # the latest time at which each row is at risk; one past the end if none
+    late: LateRows | None = None
 
     @classmethod
     def of(cls, response: Response) -> "RiskSets":
@@ -49,7 +91,7 @@ class RiskSets:
         time = response.time[order]
         new_stratum = np.r_[True, strata[1:] != strata[:-1]]
         # Times that differ only by rounding are tied, as in R's survival package.
-        new_run = new_stratum | np.r_[True, time[:-1] - time[1:] > 1.5e-8 * time.mean()]
+        new_run = new_stratum | np.r_[True, time[:-1] - time[1:] > ROUNDING * np.abs(time).mean()]
         run = np.cumsum(new_run) - 1
         order = order[np.argsort(2 * run + response.y[order].astype(int), kind="stable")]
         events = np.flatnonzero(response.y[order])
@@ -60,7 +102,10 @@ class RiskSets:
         row_time[np.r_[strata[last], -1][row_time] != strata] = len(last)
         time_strata = np.asarray(np.searchsorted(last, row_strata))
         event_time, first_event = np.cumsum(new_time) - 1, np.flatnonzero(new_time)
-        return cls(order, row_strata, time_strata, events, event_time, first_event, last, row_time)
+        sets = cls(order, row_strata, time_strata, events, event_time, first_event, last, row_time)
+        if response.start is None:
+            return sets
+        return replace(sets, late=LateRows.of(sets, response.start[order], time[last]))
 
     @cached_property
     def _pieces(self) -> tuple[Ints | None, Ints, Ints, Ints]:
@@ -86,12 +131,15 @@ class RiskSets:
     def sums(self, values: Floats) -> tuple[Floats, Floats]:
         """Sum (batch, rows) over each time's risk set, and over its events."""
         starts, strata, last, before = self._pieces
-        values = values if starts is None else np.add.reduceat(values, starts, axis=1)
+        pieces = values if starts is None else np.add.reduceat(values, starts, axis=1)
         running = np.empty((len(values), strata[-1] + 1))
         running[:, -1] = 0
-        self._piece_runs.cumulate(values, running)
+        self._piece_runs.cumulate(pieces, running)
         at_risk = running.take(last, axis=1)
-        return at_risk, at_risk - running.take(before, axis=1)
+        failing = at_risk - running.take(before, axis=1)
+        if self.late:
+            at_risk -= self.late.sums(values)
+        return at_risk, failing
 
     @cached_property
     def _row_slot(self) -> Ints:
@@ -106,7 +154,10 @@ class RiskSets:
         sums = np.zeros((len(jumps), 2 * times + 1))
         self._time_runs.cumulate(jumps[:, ::-1], sums[:, :times][:, ::-1])
         np.subtract(sums[:, :times], withheld, out=sums[:, times + 1 :])
-        return sums.take(self._row_slot, axis=1)
+        result = sums.take(self._row_slot, axis=1)
+        if self.late:
+            result -= sums.take(self.late.row_time, axis=1)
+        return result
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,8 +269,8 @@ class Cox(Likelihood):
         weight = None if self.response.weights is None else self.deaths / np.maximum(self._tied, 1)
         return Denominators(1 / phi, fraction, slot, at_risk.shape, weight)
 
-    def _expected(self, risk: Floats, phi: Denominators) -> Floats:
-        expected = self.sets.spread(*phi.moments(1, 1))
+    def _expected(self, risk: Floats, hazard: Floats, withheld: Floats) -> Floats:
+        expected = self.sets.spread(hazard, withheld)
         return np.multiply(expected, risk, out=expected)
 
     def column_sums(self, risk: Floats) -> tuple[Floats, Floats]:
@@ -239,10 +290,13 @@ class Cox(Likelihood):
             return np.concatenate(scores), np.concatenate(bends)
         risk = self.risk_scores(working)
         phi = self.denominators(risk)
-        expected = self._expected(risk, phi)
+        hazard, withheld = phi.moments(1, 1)
+        expected = self._expected(risk, hazard, withheld)
         score = self._event_sums - expected @ self.columns.T
         # There the curvature would be wrong, and an ever-rising likelihood would seem to have a maximum.
         score[phi.beyond_range()] = np.nan
+        if self.sets.late:
+            score[hazard.max(axis=1) * risk.max(axis=1) > 1 / _SMALLEST_SHARE] = np.nan
         if not curvature:
             return score, None
         at_risk, failing = self.column_sums(risk)
@@ -271,7 +325,7 @@ class Cox(Likelihood):
     def residuals(self, working: Floats) -> Floats:
         """Martingale residuals."""
         risk = self.risk_scores(working[None])
-        expected = self.unsorted(self._expected(risk, self.denominators(risk)))[0]
+        expected = self.unsorted(self._expected(risk, *self.denominators(risk).moments(1, 1)))[0]
         return self.response.y - expected / self.response.weighted(np.ones(len(expected)))
 
     def scores(self, working: Floats, by_time: Floats | None = None) -> Floats:

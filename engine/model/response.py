@@ -48,7 +48,8 @@ class Scale:
 class Response:
     """`y` is the outcome as modelled: 0/1 where there is an `event`, so also Cox's status. `efron` says how
     tied times are treated. With ordered `categories`, `y` numbers them from 1. `weights` are a
-    survey's."""
+    survey's, or other case weights. A row with a `start` is at risk after it and up to `time`, and `people`
+    numbers the person whose row it is."""
 
     y: Floats
     scale: Scale
@@ -62,6 +63,17 @@ class Response:
     efron: bool = True
     needs_robust: bool = False
     weights: Floats | None = None
+    start: Floats | None = None
+    people: Ints | None = None
+
+    @property
+    def recurrent(self) -> bool:
+        """Whether someone has more than one event."""
+        return self.people is not None and np.bincount(self.people, self.y).max() > 1
+
+    def of_rows(self, rows: Ints) -> "Response":
+        arrays = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+        return replace(self, **{name: part[rows] for name, part in arrays.items()})
 
     def weighted(self, values: Floats) -> Floats:
         """(..., rows), times any sampling weights."""

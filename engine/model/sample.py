@@ -13,6 +13,7 @@ from ..data.dataset import Dataset
 from ..data.identifiers import repeated_identifiers
 from ..errors import CovaryError
 from ..text import count
+from .intervals import instants
 from .spec import ModelSpec
 from .survey import Survey, sampling_weights
 
@@ -47,6 +48,9 @@ class Sample:
         if spec.weights and (unweighted := keep & (sampling_weights(data, spec.weights) == 0)).any():
             lost[spec.weights] = lost.get(spec.weights, 0) + int(unweighted.sum())
             keep &= ~unweighted
+        if spec.start and (empty := keep & instants(data, spec)).any():
+            lost[spec.outcome.column] = lost.get(spec.outcome.column, 0) + int(empty.sum())
+            keep &= ~empty
         if excluded:
             keep &= ~data.frame.index.isin(excluded)
         if not keep.any():
@@ -67,7 +71,7 @@ class Sample:
         frame = data.frame[columns] if keep.all() else data.frame[columns].take(np.flatnonzero(keep))
         survey = Survey.of(data, spec, keep, data.frame.index.isin(excluded)) if spec.weights else None
         sets = spec.strata if spec.family == "logistic" else ()
-        cluster = spec.cluster or spec.random_group
+        cluster = spec.cluster or spec.random_group or spec.person
         return cls(data, frame, lost, required, excluded, cluster, spec.exposure_time, survey, sets)
 
     @property

@@ -17,6 +17,7 @@ Part = Literal[
     "event",
     "exposure_time",
     "status",
+    "start",
     "strata",
     "frequency",
     "non_events",
@@ -90,7 +91,8 @@ def tidy(terms: Iterable[Term]) -> tuple[Term, ...]:
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """For Cox, `outcome` is the time and `status` says whether it ended in the event.
+    """For Cox, `outcome` is the time and `status` says whether it ended in the event. With a `start`, a
+    row is at risk in (start, outcome], and `person` names those who have several such rows.
 
     `exposure_time` is the column in `offset(log(...))`. `event` lists the values of a two-valued outcome
     or of `status` that count as the event; empty means the default. `sum_coded` factors use ±1 coding.
@@ -121,6 +123,8 @@ class ModelSpec:
     random_slope: str | None = None
     correlation: Correlation = "independence"
     firth: bool = False
+    start: str | None = None
+    person: str | None = None
 
     def has(self, part: Part) -> bool:
         if part == "outcome_shapes":
@@ -150,15 +154,22 @@ class ModelSpec:
     def columns(self) -> tuple[str, ...]:
         """Every column that a row must have to be analysed."""
         design = (self.frequency, self.weights, self.sampling_strata, self.random_group, self.random_slope)
-        others = (self.status, self.non_events, *self.predictors, self.exposure_time, *self.strata)
-        others += (self.cluster, *design)
+        others = (
+            self.start,
+            self.status,
+            self.non_events,
+            *self.predictors,
+            self.exposure_time,
+            *self.strata,
+        )
+        others += (self.cluster, self.person, *design)
         return tuple(dict.fromkeys([self.outcome.column, *(name for name in others if name is not None)]))
 
     @property
     def reserved(self) -> tuple[str, ...]:
         """The columns whose part in the model keeps them from being predictors."""
         parts = (self.outcome.column, self.status, self.non_events, self.exposure_time, *self.strata)
-        parts += (self.frequency, self.weights, self.random_group)
+        parts += (self.frequency, self.weights, self.random_group, self.start, self.person)
         return tuple(name for name in parts if name is not None)
 
     def variable(self, column: str) -> Variable:

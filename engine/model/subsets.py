@@ -290,15 +290,10 @@ def _weighted(fit: Fit, weights: Floats | None) -> Likelihood:
             "Some of the rows to learn from have only events or none in "
             f"{fit.spec.status or fit.spec.outcome.column}. There are too few to divide in this way."
         )
-
-    def part(values: Floats | None) -> Floats | None:
-        return None if values is None else values[rows]
-
-    parts = {name: part(getattr(response, name)) for name in ("y", "offset", "time", "strata")}
     return fit.family.likelihood(
         whole.matrix.T.take(rows, axis=1).T,
-        replace(response, **parts),  # type: ignore[arg-type]
-        part(whole.offset),
+        response.of_rows(rows),
+        None if whole.offset is None else whole.offset[rows],
         None if (weights[rows] == 1).all() else weights[None, rows].astype(float),
         whole.dispersion,
     )
