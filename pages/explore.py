@@ -3,7 +3,6 @@
 import streamlit as st
 
 from engine.analysis import Setting
-from engine.designs import repeated_person
 from engine.explore.groups import summarisable
 from engine.study import Study
 from engine.text import count
@@ -44,7 +43,7 @@ def table(study: Study) -> None:
         controls.switch("Summary of a numeric variable", table_one.SUMMARY, table_one.SUMMARIES)
         if study.analysis.model:
             controls.toggle("Only the rows that the model uses", table_one.ANALYSED)
-            if study.model.exposure_time and not (study.model.weights or repeated_person(study.analysis)):
+            if study.model.exposure_time and not study.model.weights:
                 why = "Turn this off to count people, if each row is one person."
                 controls.toggle("Weight rows by their exposure time", table_one.WEIGHTED, help=why)
 

@@ -1,6 +1,6 @@
 """Table 1: who was studied, by exposure, with standardised differences in place of P values."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -14,8 +14,10 @@ from ..data.dataset import Dataset, as_dataset
 from ..data.edit import column_of
 from ..errors import CovaryError
 from ..model import survey
+from ..prepare.people import People
 from ..text import count, listing
 from .groups import MOST_GROUPS, as_groups, finite, grouping, is_categorical, summarisable
+from .related_rows import matching_weights, means_of_people, shares_of_people
 
 IMBALANCE = 0.1
 SKEWED = 1.0
@@ -26,7 +28,7 @@ class Characteristic:
     """One variable. `summary` and `missing` have a column or entry for all rows, then one for each group.
 
     The rows of `summary` are the levels (counts) if `categorical`, else n, mean, sd, q1, median and q3.
-    `counts` has the levels' rows, unweighted.
+    `counts` has the levels' rows, unweighted. `varies` says that it changes between one person's rows.
     """
 
     column: str
@@ -36,12 +38,13 @@ class Characteristic:
     missing: tuple[int, ...]
     difference: float
     counts: pd.DataFrame | None = None
+    varies: bool = False
 
 
 @dataclass(frozen=True)
 class TableOne:
     """`sizes` counts all rows, then each of `groups`. With a `weight`, sizes and counts are its sums. With
-    `sampling` weights, sizes count rows."""
+    `sampling` weights, sizes count rows; with a `person`, people."""
 
     by: str | None
     groups: tuple[str, ...]
@@ -51,6 +54,8 @@ class TableOne:
     weight: str | None = None
     between: tuple[str, str] | None = None
     sampling: str | None = None
+    person: str | None = None
+    sets: tuple[str, ...] = ()
 
     @property
     def differences(self) -> pd.Series:
@@ -80,10 +85,74 @@ def _share_difference(first: Floats, second: Floats) -> float:
     return float(-size if len(p) == 2 and q[1] < p[1] else size)
 
 
-def _largest(summaries: list[Floats], difference: Callable[[Floats, Floats], float]) -> float:
-    """The one difference between two groups; among more, the largest of any pair, without its sign."""
-    pairs = [difference(*pair) for pair in combinations(summaries, 2)]
-    return pairs[0] if len(pairs) == 1 else float(pd.Series(pairs, dtype=float).abs().max())
+def _describe(values: Floats, weights: Floats | None) -> Floats:
+    """The weighted variance is that of R's `cov.wt`, and weighted quartiles are values of the data."""
+    known = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
+    values, weights = values[known], None if weights is None else weights[known]
+    if not len(values):
+        return np.array([0, *[np.nan] * 5])
+    varies = values.min() < values.max()
+    sd = np.nan if len(values) == 1 else np.sqrt(np.cov(values, aweights=weights)) if varies else 0.0
+    mean = np.average(values, weights=weights) if varies else values[0]
+    method: Any = "linear" if weights is None else "inverted_cdf"
+    quartiles = np.quantile(values, [0.25, 0.5, 0.75], method=method, weights=weights)
+    return np.array([len(values), mean, sd, *quartiles])
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """`parts` lists all rows, then each group's; `compared` are places in it."""
+
+    parts: list[Ints]
+    names: list[str]
+    compared: list[int]
+    weights: Floats | None
+    people: People | None
+    sets: Ints | None
+
+    def size(self, rows: Ints) -> int:
+        return len(np.unique(self.people.codes[rows]) if self.people else rows)
+
+    def summary(self, values: Floats, levels: int | None, rows: Ints, weights: Floats | None) -> Floats:
+        """The counts of so many `levels`, whose codes `values` holds, or without any a number's summary."""
+        known = ~np.isnan(values[rows])
+        rows, weights = rows[known], None if weights is None else weights[known]
+        values = values[rows]
+        if self.people:
+            people = self.people.codes[rows]
+            weights = shares_of_people(people, np.ones(len(rows)) if weights is None else weights)
+            if levels is None:
+                values, weights = means_of_people(people, weights, values), None
+        if levels is None:
+            return _describe(values, weights)
+        counts = np.bincount(values.astype(int), weights, levels).astype(float)
+        return counts.round(6) if self.people else counts
+
+    def differences(self) -> pd.Series:
+        """The standardised differences, by column."""
+        return pd.Series({each.column: each.difference for each in self.characteristics}, dtype=float)
+
+
+def _mean_difference(first: Floats, second: Floats) -> float:
+    """(m₂ − m₁) / √((s₁² + s₂²)/2), from two summaries (n, mean, sd, ...)."""
+    with np.errstate(all="ignore"):
+        gap = second[1] - first[1]
+        return float(gap / np.sqrt((first[2] ** 2 + second[2] ** 2) / 2)) if gap else 0.0
+
+
+def _share_difference(first: Floats, second: Floats) -> float:
+    """√(dᵀS⁻¹d), with d the difference in shares and S their mean covariance (Yang and Dalton 2012).
+
+    Since S = diag((p + q)/2) − (ppᵀ + qqᵀ)/2, this is √(4c/(4 − c)) with c = Σ 2d²/(p + q). Two levels keep
+    the sign of the later one's difference.
+    """
+    if not first.sum() or not second.sum():
+        return np.nan
+    p, q = first / first.sum(), second / second.sum()
+    seen = p + q > 0
+    c = float(np.sum(2 * (q - p)[seen] ** 2 / (p + q)[seen]))
+    size = np.sqrt(4 * c / (4 - c)) if (p * q).any() else np.inf
+    return float(-size if len(p) == 2 and q[1] < p[1] else size)
 
 
 def _describe(values: Floats, weights: Floats | None) -> Floats:
@@ -100,43 +169,78 @@ def _describe(values: Floats, weights: Floats | None) -> Floats:
     return np.array([len(values), mean, sd, *quartiles])
 
 
-def _characteristic(
-    data: Dataset,
-    column: str,
-    parts: list[Ints],
-    names: list[str],
-    weights: Floats | None,
-    compared: list[int],
-) -> Characteristic:
-    shares = [(part, None if weights is None else weights[part]) for part in parts]
-    categorical, skewed, counts = is_categorical(data, column), False, None
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """`parts` lists all rows, then each group's; `compared` are places in it."""
+
+    parts: list[Ints]
+    names: list[str]
+    compared: list[int]
+    weights: Floats | None
+    people: People | None
+    sets: Ints | None
+
+    def size(self, rows: Ints) -> int:
+        return len(np.unique(self.people.codes[rows]) if self.people else rows)
+
+    def summary(self, values: Floats, levels: int | None, rows: Ints, weights: Floats | None) -> Floats:
+        """The counts of so many `levels`, whose codes `values` holds, or without any a number's summary."""
+        known = ~np.isnan(values[rows])
+        rows, weights = rows[known], None if weights is None else weights[known]
+        values = values[rows]
+        if self.people:
+            people = self.people.codes[rows]
+            weights = shares_of_people(people, np.ones(len(rows)) if weights is None else weights)
+            if levels is None:
+                return _describe(means_of_people(people, weights, values), None)
+            return np.bincount(values.astype(int), weights, levels).round(6)
+        return (
+            np.bincount(values.astype(int), weights, levels) * 1.0 if levels else _describe(values, weights)
+        )
+
+    def difference(self, values: Floats, levels: int | None, summaries: list[Floats]) -> float:
+        """The one between two groups; among more, the largest of any pair, without its sign."""
+        found = []
+        for pair in combinations(self.compared, 2):
+            sides = [summaries[at] for at in pair]
+            if self.sets is not None:
+                rows = [self.parts[at][~np.isnan(values[self.parts[at]])] for at in pair]
+                weights = matching_weights(*(self.sets[each] for each in rows))
+                sides = [self.summary(values, levels, *each) for each in zip(rows, weights, strict=True)]
+            found.append((_mean_difference if levels is None else _share_difference)(*sides))
+        return found[0] if len(found) == 1 else float(pd.Series(found, dtype=float).abs().max())
+
+
+def _characteristic(data: Dataset, column: str, rows: _Rows) -> Characteristic:
     if data.kinds[column] == "date":
         raise CovaryError(f"{column} holds dates. Make a year or a duration from it first.", column=column)
-    if categorical:
-        values = as_groups(data, column)
-        index, codes = list(values.cat.categories), values.cat.codes.to_numpy(np.intp) + 1
+    if categorical := is_categorical(data, column):
+        groups = as_groups(data, column).cat
+        index, values = list(groups.categories), groups.codes.where(groups.codes >= 0).to_numpy(float)
         if len(index) > MOST_GROUPS:
             raise CovaryError(f"{column} has {len(index):,} levels, too many to list. Merge or leave it out.")
-        summaries: list[Floats] = [
-            np.bincount(codes[part], w, len(index) + 1)[1:].astype(float) for part, w in shares
-        ]
-        absent, rows = codes == 0, summaries
-        if weights is not None:
-            rows = [np.bincount(codes[part], minlength=len(index) + 1)[1:].astype(float) for part in parts]
-        counts = pd.DataFrame(np.column_stack(rows), index=index, columns=names)
     else:
-        numbers = finite(data[column]).to_numpy()
-        index, absent = ["n", "mean", "sd", "q1", "median", "q3"], np.isnan(numbers)
-        summaries = [_describe(numbers[part], w) for part, w in shares]
-        skewed = bool(abs(pd.Series(numbers[parts[0]]).skew()) > SKEWED)
+        index, values = ["n", "mean", "sd", "q1", "median", "q3"], finite(data[column]).to_numpy()
+    levels = len(index) if categorical else None
+
+    def summaries(weights: Floats | None) -> list[Floats]:
+        return [
+            rows.summary(values, levels, at, None if weights is None else weights[at]) for at in rows.parts
+        ]
+
+    def table(columns: list[Floats]) -> pd.DataFrame:
+        return pd.DataFrame(np.column_stack(columns), index=index, columns=rows.names)
+
+    found = summaries(rows.weights)
     return Characteristic(
         column,
         categorical,
-        skewed,
-        pd.DataFrame(np.column_stack(summaries), index=index, columns=names),
-        tuple(int(absent[part].sum()) for part in parts),
-        _largest([summaries[at] for at in compared], _share_difference if categorical else _mean_difference),
-        counts,
+        not categorical and bool(abs(pd.Series(values[rows.parts[0]]).skew()) > SKEWED),
+        table(found),
+        tuple(rows.size(part) - rows.size(part[~np.isnan(values[part])]) for part in rows.parts),
+        rows.difference(values, levels, found),
+        table(found if rows.weights is None else summaries(None)) if categorical else None,
+        bool(rows.people and rows.people.varies(column)),
     )
 
 
@@ -147,15 +251,26 @@ def table_one(
     weight: str | None = None,
     between: tuple[str, str] | None = None,
     sampling_weights: str | None = None,
+    person: str | None = None,
+    sets: str | Iterable[str] = (),
 ) -> TableOne:
     """Summarise `columns` (by default every one that can be) overall and in each group of `by`.
 
     With `weight`, a column such as person-years, each row counts in proportion to it. The standardised
     differences are `between` two groups, the reference first, or else the largest between any two.
     `sampling_weights` weight the summaries but not the sizes; rows without one are left out.
+
+    With `person`, each counts once in all and once in every group that they have a row in: by their mean, or
+    shared among their levels. With matched `sets`, the differences are those within sets.
     """
-    data = as_dataset(data)
+    data, sets = as_dataset(data), (sets,) if isinstance(sets, str) else tuple(sets)
+    if sum(map(bool, (sampling_weights, person, sets))) > 1 or (weight and sets):
+        raise CovaryError("Table 1 takes one design: sampling weights, a person, or unweighted matched sets.")
     notes = []
+    for name in (person,) if person else sets:
+        if lost := int((unknown := data[name].isna().to_numpy()).sum()):
+            notes.append(f"The table leaves out {count(lost, 'row')} where {name} is missing.")
+            data = data.keeping(~unknown)
     if sampling_weights is not None:
         if not (sampled := survey.sampling_weights(data, sampling_weights) > 0).any():
             raise CovaryError(f"No row has a sampling weight: {sampling_weights} is always 0 or missing.")
@@ -179,7 +294,6 @@ def table_one(
         if negative := int((weights < 0).sum()):
             problem = f"{weight} is negative in {count(negative, 'row')}, so it cannot weight them."
             raise CovaryError(f"{problem} Correct those rows, or leave them out.", column=weight)
-    sizes = tuple(len(part) if weights is None else float(weights[part].sum()) for part in parts)
     if sampling_weights is not None:
         if weight is not None:
             raise CovaryError("Give sampling weights or a weight such as person-years, not both.")
@@ -187,7 +301,10 @@ def table_one(
     if between is not None and not (len(set(between)) == 2 and set(between) <= set(groups)):
         raise CovaryError(f"Choose two groups to compare, of these: {listing(groups) or 'none'}.")
     compared = [1 + groups.index(name) for name in between or groups]
-    rows = []
-    for name in progress.each(chosen):
-        rows.append(_characteristic(data, name, parts, ["All", *groups], weights, compared))
-    return TableOne(by, groups, sizes, tuple(rows), tuple(notes), weight, between, sampling_weights)
+    people = People(data, person) if person else None
+    matched = data.frame.groupby(list(sets), observed=True).ngroup().to_numpy() if sets else None
+    rows = _Rows(parts, ["All", *groups], compared, weights, people, matched)
+    summed = weights if weight and not person else None
+    sizes = tuple(rows.size(part) if summed is None else float(summed[part].sum()) for part in parts)
+    found = tuple(_characteristic(data, name, rows) for name in progress.each(chosen))
+    return TableOne(by, groups, sizes, found, tuple(notes), weight, between, sampling_weights, person, sets)

@@ -1,5 +1,6 @@
 """Table 1, with a plot of the standardised differences."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -11,7 +12,6 @@ from engine.data.dataset import Dataset
 from engine.data.levels import event_level
 from engine.designs import person_of, repeated_person
 from engine.errors import CovaryError
-from engine.explore.first_rows import one_row_each
 from engine.explore.groups import MOST_GROUPS, says_little, summarisable
 from engine.explore.model_groups import with_model_groups
 from engine.explore.table_one import IMBALANCE, Characteristic, TableOne, table_one
@@ -40,8 +40,8 @@ _HELP = Help(
     (
         "A standardised difference is the gap between two groups in standard deviations. Unlike a P value it "
         "does not grow with the sample. Beyond 0.1 the groups are commonly called unbalanced.",
-        "An unbalanced variable can confound only if it is related to the outcome too, and is not an effect "
-        "of the exposure. Differences use means even where a median is shown.",
+        "A variable can confound only if it is related to both the exposure and the outcome, and is not an "
+        "effect of the exposure. Differences use means even where a median is shown.",
     )
 )
 
@@ -76,8 +76,10 @@ def table_columns(study: Study) -> tuple[str, ...]:
 
 
 def table_groups(study: Study) -> str | None:
-    offered = summarisable(study.data)
-    wanted = () if study[BY] == "" else (study[BY], study.analysis.exposure)
+    """A matched study was built by its outcome, so it sets cases beside their controls."""
+    offered, model = summarisable(study.data), study.analysis.model
+    usual = model.outcome.column if model and model.matched_sets else study.analysis.exposure
+    wanted = () if study[BY] == "" else (study[BY], usual)
     return next((name for name in wanted if name in offered), None)
 
 
@@ -106,8 +108,9 @@ def _amounts(each: Characteristic, table: TableOne) -> pd.DataFrame:
 
 def _shares(each: Characteristic, table: TableOne, level: str) -> list[str]:
     shares = 100 * each.summary.loc[level] / each.summary.sum()
+    form = "{1}" if each.varies else "{} ({})"
     return [
-        numbers.NONE if np.isnan(share) else f"{_amount(rows)} ({numbers.percent(share)})"
+        numbers.NONE if np.isnan(share) else form.format(_amount(rows), numbers.percent(share))
         for rows, share in zip(_amounts(each, table).loc[level], shares, strict=True)
     ]
 
@@ -115,15 +118,17 @@ def _shares(each: Characteristic, table: TableOne, level: str) -> list[str]:
 def _rows(data: Dataset, table: TableOne, each: Characteristic, summary: str, unit: str) -> list[list[str]]:
     title, levels = capital(data.title(each.column)), list(each.summary.index)
     difference = numbers.fixed(each.difference, 2)
+    shares = f"% of a person's {'time' if table.weight else 'rows'}" if each.varies else f"{unit} (%)"
     if not each.categorical:
         median = summary == "median" or (summary == "auto" and each.skewed)
+        title += ", each person's average" if each.varies else ""
         title += ", median (quartiles)" if median else ", mean (SD)"
         rows = [[title, *_measurement(each, median), difference]]
     elif len(levels) == 2 and event_level(levels) == levels[1]:
         title += "" if levels[1].casefold() in ("yes", "true") else f" = {levels[1]}"
-        rows = [[f"{title}, {unit} (%)", *_shares(each, table, levels[1]), difference]]
+        rows = [[f"{title}, {shares}", *_shares(each, table, levels[1]), difference]]
     else:
-        rows = [[f"{title}, {unit} (%)", *[""] * len(each.missing), difference]]
+        rows = [[f"{title}, {shares}", *[""] * len(each.missing), difference]]
         rows += [[f"  {level}", *_shares(each, table, level), ""] for level in levels]
     if each.missing[0]:
         rows.append(["  Missing", *(f"{number:,}" for number in each.missing), ""])
@@ -143,7 +148,7 @@ def _values(data: Dataset, table: TableOne, names: list[str], unit: str) -> pd.D
                 ]
             else:
                 found.append(["", name, *cells])
-        found.append(["", "rows missing", *each.missing])
+        found.append(["", "people missing" if table.person else "rows missing", *each.missing])
         title = data.title(each.column)
         rows += [[title, *row, np.nan if place else each.difference] for place, row in enumerate(found)]
     return pd.DataFrame(
@@ -151,8 +156,23 @@ def _values(data: Dataset, table: TableOne, names: list[str], unit: str) -> pd.D
     )
 
 
+def _about_people(data: Dataset, table: TableOne) -> Iterator[str]:
+    yield f"They come from {count(int(table.sizes[0]), 'person')}, each counted once."
+    if table.by and sum(table.sizes[1:]) > table.sizes[0]:
+        yield (
+            f"{capital(data.label(table.by))} changes between a person's rows, so they count in each group "
+            "that they have a row in, with those rows."
+        )
+    if changing := [data.label(each.column) for each in table.characteristics if each.varies]:
+        weighted = f", weighted by {data.label(table.weight)}" if table.weight else ""
+        yield (
+            f"For {listing(changing, 12)}, which can change between rows, the figures are of each person's "
+            f"average over their rows{weighted}, and not of a first visit."
+        )
+
+
 def _table(data: Dataset, table: TableOne, summary: str, sample: str) -> Table:
-    label, weight = capital(data.label(table.by or "")), table.weight or ""
+    label, weight = capital(data.label(table.by or "")), "" if table.person else table.weight or ""
     unit = data.units.get(weight) or data.label(weight) or "n"
     # A bare "yes" or "≤3" says little as a heading, but a long label is left to the title.
     prefix = f"{label}{' ' if label.endswith('?') else ': '}" if len(label) <= _LONGEST_PREFIX else ""
@@ -167,10 +187,17 @@ def _table(data: Dataset, table: TableOne, summary: str, sample: str) -> Table:
     caption = [sample, *table.notes]
     if table.sampling:
         caption.append(f"Counts are of rows; all other figures are weighted by {table.sampling}.")
-    if table.weight:
+    if table.person:
+        caption += _about_people(data, table)
+    elif table.weight:
         caption.append(f"Each row is weighted by its {unit}, as in the model's rates.")
     if any(each.categorical and each.missing[0] for each in table.characteristics):
-        caption.append("Percentages are of the rows with a value.")
+        caption.append("Percentages are of those with a value.")
+    if table.sets and table.groups[1:]:
+        caption.append(
+            f"The differences are within matched sets ({listing(map(data.label, table.sets))}), so sets that "
+            "lie in one group take no part in them. The other figures count everyone equally."
+        )
     signed = any(not each.categorical or len(each.summary) == 2 for each in table.characteristics)
     pair = [names[1 + table.groups.index(group)] for group in table.between or table.groups]
     if len(pair) > 2:
@@ -202,13 +229,14 @@ def _balance(data: Dataset, sizes: pd.Series) -> Figure:
     return Figure("Balance between the groups", (chart,), f"The dashed line is at {IMBALANCE}.")
 
 
-def _finding(data: Dataset, table: TableOne, sizes: pd.Series, by_person: bool) -> Finding:
+def _finding(data: Dataset, table: TableOne, sizes: pd.Series) -> Finding:
     if table.by is None or sizes.empty:
         unit = data.label(table.weight) if table.weight else "row" if table.sizes[0] == 1 else "rows"
-        return Finding(f"The table describes {_amount(table.sizes[0])} {'people' if by_person else unit}.")
+        return Finding(f"The table describes {_amount(table.sizes[0])} {'people' if table.person else unit}.")
     who, apart = f"The {len(table.groups)} groups of {data.label(table.by)}", sizes[sizes > IMBALANCE]
     if table.between and table.groups[2:]:
         who = f"The groups compared, {data.label(table.by)} {' vs '.join(table.between[::-1])},"
+    who = f"Within matched sets, t{who[1:]}" if table.sets else who
     if apart.empty:
         return Finding(
             f"{who} are alike in these variables: no standardised difference is above {IMBALANCE}."
@@ -233,6 +261,7 @@ def table_one_view(
     exposure: tuple[Fit, Comparison] | None = None,
     sampling: str | None = None,
     person: str | None = None,
+    sets: tuple[str, ...] = (),
 ) -> list[Block]:
     """On the rows that have every `required` column. If `by` is an `exposure` with groups, they are the
     model's, and the differences are those of its comparison."""
@@ -247,19 +276,13 @@ def table_one_view(
         data = replace(
             data,
             frame=data.frame.loc[
-                keep, list(dict.fromkeys(filter(None, [*columns, by, weight, sampling, person])))
+                keep, list(dict.fromkeys(filter(None, [*columns, by, weight, sampling, person, *sets])))
             ],
         )
         sample = f"The model's {count(int(keep.sum()), 'row')}, of {len(keep):,} after preparation."
-    if person:
-        data, changing = one_row_each(data, person, filter(None, [*columns, by]))
-        sample += f" They come from {len(data.frame):,} people, each counted once."
-        if changing:
-            names = listing(map(data.label, changing), 12)
-            sample += f" For {names}, which can change between rows, a person's first value is used."
-    table = table_one(data, columns, by, weight, between, sampling)
+    table = table_one(data, columns, by, weight, between, sampling, person, sets)
     sizes = table.differences.abs().dropna().sort_values(ascending=False, kind="stable")
-    blocks: list[Block] = [_finding(data, table, sizes, bool(person)), _table(data, table, summary, sample)]
+    blocks: list[Block] = [_finding(data, table, sizes), _table(data, table, summary, sample)]
     return [*blocks, _balance(data, sizes), _HELP] if len(sizes) else blocks
 
 
@@ -279,8 +302,9 @@ def report(study: Study) -> list[Block]:
     if not columns:
         return []
     person = repeated_person(study.analysis)
+    sets = model.matched_sets if model and not (model.weights or person) else ()
     # Rows with an exposure time are often cells of a table, not people.
-    weight = model.exposure_time if model and study[WEIGHTED] and not (model.weights or person) else None
+    weight = model.exposure_time if model and study[WEIGHTED] and not (model.weights or sets) else None
     by = table_groups(study)
     options = (
         by,
@@ -290,6 +314,7 @@ def report(study: Study) -> list[Block]:
         _grouped_exposure(study, by),
         model.weights if model else None,
         person,
+        sets,
     )
     cautions = doubt_cautions(study, (*columns, by) if by else columns)
     return [*cautions, *study.cached(table_one_view, study.data, columns, *options)]
