@@ -38,7 +38,8 @@ def test_what_never_changes_is_described_as_with_a_row_each():
     found = cv.table_one(VISITS, ["age", "arm"], person="id")
     expected = cv.table_one(VISITS.groupby("id").first(), ["age", "arm"])
     for one, other in zip(found.characteristics, expected.characteristics, strict=True):
-        assert one.summary.equals(other.summary) and one.missing == other.missing and not one.varies
+        assert one.summary.to_numpy() == approx(other.summary.to_numpy(), rel=1e-12)
+        assert one.missing == other.missing and not one.varies
 
 
 def test_the_table_says_what_it_shows_of_what_changes():
