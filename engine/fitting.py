@@ -10,6 +10,7 @@ from .data.dataset import Dataset, as_dataset
 from .errors import CovaryError
 from .families import fit_class, suggested_family
 from .model.design import build_design
+from .model.endings import check_censored
 from .model.fit import LARGE, Fit
 from .model.formula import parse_formula
 from .model.separation import estimates
@@ -27,6 +28,7 @@ def fit(
     se: StandardErrors | None = None,
     cluster: str | None = None,
     event: object = None,
+    censored: object = None,
     reference: Mapping[str, object] | None = None,
     ties: Ties = "efron",
     sum_coded: Iterable[str] = (),
@@ -41,13 +43,13 @@ def fit(
     """Fit an R formula. Left out, `family` is suggested from the outcome; `cluster` implies its errors."""
     data = as_dataset(data)
     spec = parse_formula(formula, data.columns())
-    events = event if isinstance(event, list | tuple | set) else [] if event is None else [event]
     spec = replace(
         spec,
         family=family or suggested_family(data, spec),
         se="cluster" if cluster is not None and se in (None, "classical", "HC0") else se or "classical",
         cluster=cluster,
-        event=tuple(map(plain, events)) or spec.event,
+        event=_levels(event) or spec.event,
+        censored=_levels(censored),
         reference=tuple((column, plain(level)) for column, level in (reference or {}).items()),
         ties=ties,
         sum_coded=(sum_coded,) if isinstance(sum_coded, str) else tuple(sum_coded),
@@ -59,6 +61,7 @@ def fit(
         firth=firth,
         person=person,
     )
+    check_censored(data, spec)
     result = fit_model(data, spec)
     factors = {variable.column for variable, coder in result.layout.coders.items() if coder.levels}
     if strays := {*dict(spec.reference), *spec.sum_coded} - factors:
@@ -66,6 +69,12 @@ def fit(
             f"{listing(sorted(strays))} is not a factor in the model, so it has no levels to code."
         )
     return result
+
+
+def _levels(given: object) -> tuple[str, ...] | None:
+    if given is None:
+        return None
+    return tuple(map(plain, given if isinstance(given, list | tuple | set) else [given]))
 
 
 def fit_model(

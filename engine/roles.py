@@ -36,7 +36,7 @@ def with_outcome(data: Dataset, analysis: Analysis, column: str) -> Analysis:
         model = replace(model, non_events=old.outcome.column if column == model.non_events else None)
     measured = data.kinds[column] == "numeric" and data[column].nunique() != 2 and column != model.status
     if not measured:
-        model = replace(model, status=None, start=None, strata=(), event=())
+        model = replace(model, status=None, start=None, strata=()).with_event(())
     stays = model.exposure_time or (measured and takes(old, "status"))
     return carried(analysis, model if stays else replace(model, family=suggested_family(data, model)))
 
@@ -57,7 +57,7 @@ def in_family(data: Dataset, analysis: Analysis, name: str) -> Analysis:
 
 
 def with_status(analysis: Analysis, column: str | None) -> Analysis:
-    model = replace(_model(analysis), status=column, event=())
+    model = replace(_model(analysis), status=column).with_event(())
     return analysis.with_model(model.removing(*model.reserved))
 
 

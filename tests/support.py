@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 TESTS = Path(__file__).parent
@@ -33,14 +34,19 @@ KINDS = {
     "cox": ("Surv(time, dead) ~ {}", {"family": "cox"}),
     "breslow": ("Surv(time, dead) ~ {} + strata(long)", {"family": "cox", "ties": "breslow"}),
 }
-EVERY_KIND = KINDS | {"ordinal": ("grade ~ {}", {"family": "ordinal"})}
+EVERY_KIND = KINDS | {
+    "ordinal": ("grade ~ {}", {"family": "ordinal"}),
+    "cause_specific": ("Surv(time, ending == 1) ~ {}", {"family": "cox", "censored": 0}),
+    "fine_gray": ("Surv(time, ending == 1) ~ {} + strata(long)", {"family": "fine_gray", "censored": 0}),
+}
 
 
 def model_frame():
     """Simulated by tests/r/models.R, with missing values and tied times."""
     frame = pd.read_csv(TESTS / "r" / "models.csv")
     grade = pd.cut(frame["y"], [0, 2, 2.5, 3.5, 5, 99], right=False, labels=False)
-    return frame.assign(long=frame["pt"] > 1.5, grade=grade)
+    ending = frame["dead"] * np.resize([1, 2, 1, 3, 1], len(frame))
+    return frame.assign(long=frame["pt"] > 1.5, grade=grade, ending=ending)
 
 
 def fit_kind(data, kind, terms, **options):

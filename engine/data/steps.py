@@ -46,6 +46,7 @@ FACTS = {
     "same_people": "Rows that share a value of {column} are one person's, at whichever site.",
     "unweighted": "{column} is neither a count of each row's people nor a weight to be used.",
     "no_trials": "{column} is not a number, or a share, of events out of trials.",
+    "not_competing": "Nothing in {column} competes with the event of {value}.",
     "unordered": "The order of the values of {column} is not to be used.",
 }
 

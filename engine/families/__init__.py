@@ -11,6 +11,7 @@ from ..text import listing
 from . import (
     conditional_logistic,
     cox,
+    fine_gray,
     firth,
     gee,
     linear,
@@ -30,6 +31,7 @@ FITS: dict[str, type[Fit]] = {
         poisson.PoissonFit,
         negative_binomial.NegativeBinomialFit,
         cox.CoxFit,
+        fine_gray.FineGrayFit,
         ordinal.OrdinalFit,
         conditional_logistic.ConditionalLogisticFit,
         firth.FirthFit,
@@ -86,8 +88,8 @@ def has_event(spec: ModelSpec, data: Dataset) -> bool:
 def with_family(spec: ModelSpec, name: str) -> ModelSpec:
     """The specification in another family, without the parts that this one does not take.
 
-    The study's design is never dropped: frequencies, weights and matched sets stay, to be refused if need
-    be, and the groups of a mixed model become clusters.
+    The study's design is never dropped: frequencies, weights, start times and matched sets stay, to be
+    refused if need be, and the groups of a mixed model become clusters.
     """
     parts = (*family_named(name).takes, *_variants(name))
     if spec.random_group is not None and "random_group" not in parts:
@@ -98,10 +100,11 @@ def with_family(spec: ModelSpec, name: str) -> ModelSpec:
         family=name,
         outcome=spec.outcome if "outcome_shapes" in parts else Variable(spec.outcome.column),
         status=spec.status if "status" in parts else None,
-        start=spec.start if "start" in parts else None,
+        start=spec.start if "status" in parts else None,
         strata=spec.strata if not takes(spec, "status") or "strata" in family_named(name).takes else (),
         correlation=spec.correlation if "correlation" in parts else "independence",
         firth=spec.firth and "firth" in parts,
         exposure_time=spec.exposure_time if "exposure_time" in parts else None,
         event=spec.event if same_event else (),
+        censored=spec.censored if same_event else None,
     )

@@ -12,6 +12,7 @@ from ..data.dataset import Dataset
 from ..data.levels import as_factor
 from ..model.coding import MOST_LEVELS
 from ..model.concordance import concordance
+from ..model.endings import endings
 from ..model.family import Capability, Family
 from ..model.fit import Fit
 from ..model.intervals import interval_notes, starts_and_stops, with_people
@@ -28,6 +29,25 @@ from ..model.spec import ModelSpec
 from ..model.statistics import Formulas
 from ..text import listing
 
+_NO_MARGINAL = "With competing events there is no marginal hazard ratio: compare the adjusted risks instead."
+
+
+def hazard_scale(kind: str) -> Scale:
+    """Of a model with competing events."""
+    return Scale(f"{kind} hazard ratio", f"log {kind} hazard", "cumulative incidence", np.e)
+
+
+def _with_competing(response: Response, spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
+    if not spec.event and spec.censored is None:  # so the status has two values
+        return response
+    assert spec.status is not None
+    found, status = endings(data, spec.status, response.event, spec.censored), as_factor(frame[spec.status])
+    response = replace(response, censored=found.censored)
+    if not (present := tuple(level for level in found.competing if (status == level).any())):
+        return response
+    competing, scale = status.isin(present).to_numpy(), hazard_scale("cause-specific")
+    return replace(response, scale=scale, competing_events=present, competing=competing)
+
 
 def time_to_event(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
     column = unshaped(spec)
@@ -42,6 +62,7 @@ def time_to_event(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Respon
     response = with_people(
         replace(response, start=start, time=time, efron=spec.ties == "efron"), spec, data, frame
     )
+    response = _with_competing(response, spec, data, frame)
     if not spec.strata:
         return response
     groups = frame.groupby(list(spec.strata), observed=True)
@@ -71,6 +92,20 @@ class CoxFit(Fit):
 
     @property
     def refusals(self) -> Mapping[Capability, str]:
+        refused = self._baseline_refusals()
+        return (
+            refused
+            if self.response.competing is None
+            else {
+                **refused,
+                "marginal": _NO_MARGINAL,
+                **dict.fromkeys(
+                    ("predictions", "risk_contrasts"), "With competing events, no risks are predicted."
+                ),
+            }
+        )
+
+    def _baseline_refusals(self) -> dict[Capability, str]:
         """Strata cost no coefficients, so ratios allow any number. A baseline hazard in each does not."""
         if self.spec.start:
             reason = "Survival is not predicted from start and stop times. Read the hazard ratios."

@@ -20,6 +20,7 @@ from ..model.statistics import Formulas
 from ..model.survey import Survey
 from ..text import count
 from .cox import CoxFit
+from .fine_gray import FineGrayFit
 from .linear import LinearFit
 from .logistic import LogisticFit
 from .negative_binomial import NegativeBinomialFit
@@ -193,6 +194,10 @@ class SurveyCoxFit(SurveyFit, CoxFit):
     family = _weighted(CoxFit.family)
 
 
+class SurveyFineGrayFit(SurveyFit, FineGrayFit):
+    family = _weighted(FineGrayFit.family)
+
+
 class SurveyOrdinalFit(SurveyFit, OrdinalFit):
     family = _weighted(OrdinalFit.family)
 
@@ -203,5 +208,6 @@ SURVEY_FITS = (
     SurveyPoissonFit,
     SurveyNegativeBinomialFit,
     SurveyCoxFit,
+    SurveyFineGrayFit,
     SurveyOrdinalFit,
 )

@@ -1,6 +1,6 @@
 """Adjusted means, risks, rates and survival, and their differences and ratios, by standardisation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -14,8 +14,9 @@ from ..model import shapes
 from ..model.baseline import Baseline, Survival
 from ..model.estimates import estimate_from, estimate_table
 from ..model.fit import Fit
-from ..model.scenario import Scenario, standardised_means
+from ..model.scenario import standardised_means
 from .comparison import Value, check_predictor, comparisons, groups, settled_value
+from .incidence import Incidence, risk_model
 from .survival import survival_limits
 
 _CURVE_TIMES = 100
@@ -28,7 +29,7 @@ class _Means:
     fit: Fit
     values: Floats
     gradients: Floats
-    survival: tuple[Baseline, list[Survival]] | None = None
+    survival: tuple[Baseline | Incidence, list[Survival]] | None = None
 
     def std_error(self, weights: Floats) -> float:
         used = np.flatnonzero(weights)
@@ -36,8 +37,8 @@ class _Means:
         if self.survival is None:
             return float(self.fit.standard_errors(gradient))
         baseline, parts = self.survival
-        by_stratum = weights[used] @ np.array([parts[place].by_stratum for place in used])
-        return baseline.std_error(replace(parts[0], gradient=gradient, by_stratum=by_stratum))
+        by_hazard = weights[used] @ np.array([parts[place].by_hazard for place in used])
+        return baseline.std_error(replace(parts[0], gradient=gradient, by_hazard=by_hazard))
 
 
 def median_time(fit: Fit) -> float:
@@ -59,11 +60,16 @@ def _means(
     fit.require("predictions")
     if not fit.supports("survival"):
         return _Means(fit, *standardised_means(fit, settings, rows))
-    baseline, times = Baseline(fit), np.array([checked_time(fit, time)])
-    parts = [baseline.standardised(Scenario.of(fit, each), times, rows)[0] for each in settings]
+    baseline, times = risk_model(fit), np.array([checked_time(fit, time)])
+    parts = [next(baseline.standardised(each, times, rows)) for each in settings]
     return _Means(
         fit, np.array([p.value for p in parts]), np.array([p.gradient for p in parts]), (baseline, parts)
     )
+
+
+def _as_reported(fit: Fit, values: Floats) -> Floats:
+    """Where events compete, not having had this one is no survival, so its incidence is given."""
+    return values if fit.response.competing is None else np.maximum(1 - values, 0)
 
 
 def display_values(fit: Fit, variable: str, at: Any = None) -> dict[Value, Value]:
@@ -105,7 +111,8 @@ def adjusted_means(
 
     `at` lists the values, or maps columns to the values at which to hold them. Rates are per unit of
     exposure time and weighted by it, a logged outcome gives geometric means, and Cox gives survival at
-    `time`. `rows` marks those of the rows analysed to average over, if not all.
+    `time` or, where events compete, cumulative incidence. `rows` marks those of the rows analysed to average
+    over, if not all.
     """
     held = dict(at) if isinstance(at, Mapping) else {variable: at}
     wanted = held.pop(variable, None)
@@ -115,13 +122,10 @@ def adjusted_means(
     others = {column: settled_value(fit, column, value) for column, value in held.items()}
     means = _means(fit, [{**others, variable: value} for value in chosen.values()], time, rows)
     errors = np.array([means.std_error(unit) for unit in np.eye(len(chosen))])
-    table = estimate_table(
-        means.values, errors, fit.spec.confidence, fit.df, pd.Index(list(chosen), name=variable)
-    )
+    values = _as_reported(fit, means.values)
+    table = estimate_table(values, errors, fit.spec.confidence, fit.df, pd.Index(list(chosen), name=variable))
     if means.survival:
-        table["conf_low"], table["conf_high"] = survival_limits(
-            means.values, errors, fit.spec.confidence, fit.df
-        )
+        table["conf_low"], table["conf_high"] = survival_limits(values, errors, fit.spec.confidence, fit.df)
     elif fit.family.outcome != "measurement":
         table["conf_low"] = table["conf_low"].clip(lower=0)
         table["conf_high"] = table["conf_high"].clip(upper=1 if fit.scale.mean == "risk" else None)
@@ -162,7 +166,7 @@ def adjusted_contrasts(
     return pd.DataFrame([asdict(row) for row in found.values()], index=index)
 
 
-def curve_times(baseline: Baseline) -> Floats:
+def curve_times(baseline: Baseline | Incidence) -> Floats:
     """Zero, then the event times, thinned evenly where there are many."""
     times = np.unique(baseline.times)
     if len(times) > _CURVE_TIMES:
@@ -172,11 +176,12 @@ def curve_times(baseline: Baseline) -> Floats:
     return np.unique(np.r_[0, times])
 
 
-def survival_table(baseline: Baseline, points: Sequence[Survival]) -> pd.DataFrame:
-    value, error = np.array([(point.value, baseline.std_error(point)) for point in points]).T
+def survival_table(baseline: Baseline | Incidence, points: Iterable[Survival]) -> pd.DataFrame:
+    time, value, error = np.array([(each.time, each.value, baseline.std_error(each)) for each in points]).T
+    value = _as_reported(baseline.fit, value)
     low, high = survival_limits(value, error, baseline.fit.spec.confidence, baseline.fit.df)
     columns = {"estimate": value, "std_error": error, "conf_low": low, "conf_high": high}
-    return pd.DataFrame(columns, index=pd.Index([point.time for point in points], name="time"))
+    return pd.DataFrame(columns, index=pd.Index(time, name="time"))
 
 
 def adjusted_survival(
@@ -186,14 +191,14 @@ def adjusted_survival(
     rows: Mask | None = None,
     at: Sequence[float] | None = None,
 ) -> pd.DataFrame:
-    """A Cox model's standardised survival curves, by value of `variable` and time. `rows` and `at` are as in
-    `adjusted_means`."""
-    baseline, curves = Baseline(fit), {}
+    """A Cox model's standardised survival curves, by value of `variable` and time; where events compete,
+    those of cumulative incidence. `rows` and `at` are as in `adjusted_means`."""
+    fit.require("survival")
+    baseline, curves = risk_model(fit), {}
     grid = curve_times(baseline) if times is None else np.array([checked_time(fit, time) for time in times])
     chosen = display_values(fit, variable, at)
     for place, (name, value) in enumerate(chosen.items()):
         progress.report(place / len(chosen))
-        curves[name] = survival_table(
-            baseline, baseline.standardised(Scenario.of(fit, {variable: value}), grid, rows)
-        )
+        points = baseline.standardised({variable: value}, np.unique(grid), rows)
+        curves[name] = survival_table(baseline, points).loc[grid]
     return pd.concat(curves, names=[variable])

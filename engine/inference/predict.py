@@ -1,6 +1,6 @@
 """Predictions for one subject, and the dose-response curve of a predictor."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..model.baseline import Baseline
+from ..model.baseline import Baseline, Survival
 from ..model.estimates import critical_value
 from ..model.fit import Fit
 from ..model.scenario import bound_offset, rows_gradient
@@ -16,6 +16,7 @@ from ..text import listing
 from .adjusted import checked_time, curve_times, on_outcome_scale, survival_table
 from .comparison import Value, check_predictor, settled_value, typical_values
 from .contrasts import contrasts
+from .incidence import risk_model
 
 _GRID = 80
 
@@ -25,7 +26,7 @@ class Prediction:
     """On the outcome's scale. `pred_low` and `pred_high` bound one new observation of a linear model.
 
     For a logged outcome `estimate` is the geometric mean, and `arithmetic_mean` has Duan's smearing factor.
-    `curve` is a Cox model's survival over time.
+    `curve` is a Cox model's survival over time or, where events compete, the cumulative incidence.
     """
 
     estimate: float
@@ -47,11 +48,15 @@ def predict(
     settled, one, place = _settled(fit, values), fit.frame.iloc[:1], _stratum(fit, stratum)
     gradient, notes = subject_gradient(fit, values, place), tuple(extrapolations(fit, settled))
     if fit.supports("survival"):
-        baseline, offset = Baseline(fit), float(bound_offset(fit, one, settled)[0])
-        point, curve = (
-            survival_table(baseline, baseline.of_subject(gradient[0], times, place, offset))
-            for times in (np.array([checked_time(fit, time)]), curve_times(baseline))
-        )
+        model, offset = risk_model(fit), float(bound_offset(fit, one, settled)[0])
+
+        def points(times: Floats) -> Iterable[Survival]:
+            if isinstance(model, Baseline):
+                return model.of_subject(gradient[0], times, place, offset)
+            return model.of_subject(settled, times, place)
+
+        moments = np.array([checked_time(fit, time)]), curve_times(model)
+        point, curve = (survival_table(model, points(times)) for times in moments)
         value, low, high = point[["estimate", "conf_low", "conf_high"]].iloc[0]
         return Prediction(value, low, high, curve=curve, notes=notes)
     table = contrasts(fit, gradient)

@@ -1,5 +1,6 @@
 """A Cox model's baseline hazard, and the survival that it predicts."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -21,7 +22,7 @@ class Survival:
     time: float
     value: float
     gradient: Floats
-    by_stratum: Floats
+    by_hazard: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,15 @@ class Baseline:
         """Where each stratum starts among `times`, then the end."""
         return self._cox.sets.time_strata
 
+    @property
+    def jump_strata(self) -> Ints:
+        return np.repeat(np.arange(len(self.edges) - 1), np.diff(self.edges))
+
+    @property
+    def jumps(self) -> Floats:
+        """The hazard's, at `times`."""
+        return self._jumps[1][0]
+
     def refitted_jumps(self, parameters: Floats, weights: Floats | None) -> Floats:
         """The hazard's jumps, (batch, times), in refits with these parameters and frequency weights."""
         cox = self._cox.weighted(weights)
@@ -82,11 +92,15 @@ class Baseline:
 
     def cumulative_hazard(self, time: float) -> Floats:
         """By stratum."""
-        return self._until(self._jumps[1][0], time)
+        return self._until(self.jumps, time)
 
-    def standardised(self, scenario: Scenario, times: Floats, rows: Mask | None = None) -> list[Survival]:
-        """Mean survival over all or some rows at each time, each row in its own stratum."""
-        fit, strata, results = self.fit, self.strata, []
+    def standardised(
+        self, values: Mapping[str, object], times: Floats, rows: Mask | None = None
+    ) -> Iterator[Survival]:
+        """Mean survival over all or some rows at each time, with columns set to `values` and each row in its
+        own stratum."""
+        fit, strata, scenario = self.fit, self.strata, Scenario.of(self.fit, values)
+        assert not fit.response.cause_specific, "one cause's hazard gives no risk: use risk_model"
         risk, share = np.exp(scenario.linear_predictor(fit)[0]), fit.sample.shares(rows)
         for time in times:
             hazard = self.cumulative_hazard(time)[strata]
@@ -94,8 +108,7 @@ class Baseline:
             by_stratum = -np.bincount(strata, alive * risk).astype(float)
             gradient = scenario.gradient(fit, -alive * risk * hazard, self._through(by_stratum, time))
             value = np.nan if np.isnan(gradient).any() else float(alive.sum())
-            results.append(Survival(float(time), value, gradient, by_stratum))
-        return results
+            yield Survival(float(time), value, gradient, by_stratum)
 
     def of_subject(
         self, gradient: Floats, times: Floats, stratum: int = 0, offset: float = 0.0
@@ -119,17 +132,19 @@ class Baseline:
         return -self._jumps[4] @ by_jump
 
     def std_error(self, survival: Survival) -> float:
-        by_jump = np.repeat(survival.by_stratum, np.diff(self.edges))
+        by_jump = survival.by_hazard[self.jump_strata]
         return self.error_of(survival.gradient, by_jump * (self.times <= survival.time))
 
     def error_of(self, gradient: Floats, by_jump: Floats) -> float:
         """The standard error of an estimate with these gradients in the coefficients and the hazard's jumps.
         Model-based as `survfit`; under robust errors, from each row's effect on both."""
-        cox, (risk, hazard, plain, mixed, _) = self._cox, self._jumps
         if not self.fit.robust:
-            return float(np.sqrt(plain[0] @ by_jump**2 + gradient @ self.fit.covariance @ gradient))
+            return float(np.sqrt(self._jumps[2][0] @ by_jump**2 + gradient @ self.fit.covariance @ gradient))
+        return float(np.linalg.norm(self.fit.robust_rows(self.row_effects(gradient, by_jump)[:, None])))
+
+    def row_effects(self, gradient: Floats, by_jump: Floats) -> Floats:
+        cox, (risk, hazard, plain, mixed, _) = self._cox, self._jumps
         parts = -risk * cox.sets.spread(by_jump * plain, by_jump * mixed)
         events = cox.response.weighted(cox.response.y)[cox.sets.order[cox.sets.events]]
         parts[:, cox.sets.events] += events * (by_jump * hazard / cox.deaths)[:, cox.sets.event_time]
-        parts = cox.unsorted(parts)[0] + self._effects @ gradient
-        return float(np.linalg.norm(self.fit.robust_rows(parts[:, None])))
+        return cox.unsorted(parts)[0] + self._effects @ gradient

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .partial_likelihood import RiskSets
 from .response import Response
+from .risk_sets import RiskSets
 
 
 def _ranks(scores: Floats) -> Ints:

@@ -10,6 +10,7 @@ from ..data.words import leaning
 from ..errors import CovaryError
 from ..text import listing
 from .coding import level_named
+from .spec import ModelSpec
 
 _LOST = re.compile(r"(?i)\b(cens\w*|lost|ltfu|emigrat\w+|end of (study|follow)|still|alive)\b")
 
@@ -48,3 +49,17 @@ def endings(data: Dataset, column: str, event: Sequence[str], censored: Sequence
         )
     taken = _likely_censored(others) if censored is None else given
     return Endings(event, taken, tuple(level for level in others if level not in taken), censored is None)
+
+
+def check_censored(data: Dataset, spec: ModelSpec) -> None:
+    """A misspelt value would turn the censored rows into competing events."""
+    if spec.censored is None:
+        return
+    if spec.status is None:
+        raise CovaryError("Only a follow-up time can be censored. Give its status too: Surv(time, status).")
+    levels = as_factor(data[spec.status]).cat.categories
+    if strays := [value for value in spec.censored if level_named(value, spec.status, data) not in levels]:
+        message = (
+            f"{spec.status} has no value {listing(strays, word='or')}: it is {listing(levels, word='or')}."
+        )
+        raise CovaryError(message, column=spec.status)

@@ -8,9 +8,10 @@ from scipy import linalg
 from ..arrays import Floats, Ints, Mask
 from .fit import Fit
 from .gram import weighted_gram
-from .partial_likelihood import Cox, RiskSets
+from .partial_likelihood import Cox
 from .refit import batch_size
 from .response import Response
+from .risk_sets import RiskSets
 from .solver import maximise
 
 
@@ -43,8 +44,13 @@ class Schoenfeld:
 
 
 def _transformed_times(fit: Fit, sets: RiskSets) -> Floats:
-    """g at each of the times of `sets`. The curve takes no account of strata."""
-    pooled = sets if fit.response.strata is None else RiskSets.of(replace(fit.response, strata=None))
+    """g at each of the times of `sets`. The curve takes no account of strata, and counts the rows that stay
+    at risk after a competing event in full, as `cox.zph` does."""
+    response, times = fit.response, follow_up_times(fit)
+    if response.censoring is not None and response.competing is not None:
+        response = replace(response, time=np.where(response.competing, times.max(), times))
+    is_same = response is fit.response and response.strata is None
+    pooled = sets if is_same else RiskSets.of(replace(response, strata=None))
     at_risk, failing = pooled.sums(np.ones((1, fit.n)))
     surviving = np.cumprod(1 - (failing / at_risk)[0, ::-1])
     by_row = np.empty(fit.n)
@@ -84,19 +90,18 @@ def schoenfeld(fit: Fit) -> Schoenfeld:
 
 def _split(fit: Fit, time: float, directions: Floats) -> tuple[Cox, Ints]:
     """The likelihood in the fit's own coordinates followed by `directions`, which act only after `time`,
-    and the fit's row behind each of its own. The periods become strata: a row is censored at `time` in
-    the first, and is at risk again in the second if it outlasts that."""
+    and the fit's row behind each of its own. The periods become strata: each has the events of its own
+    time, and the rows that bear on them."""
     cox, response, basis = _cox(fit), fit.response, fit.directions()
     times = follow_up_times(fit)
     early = np.arange(fit.n) if response.start is None else np.flatnonzero(response.start < time)
-    rows = np.r_[early, np.flatnonzero(times > time)]
+    rows = np.r_[early, np.flatnonzero((times > time) | (response.censoring is not None))]
     late = np.arange(len(rows)) >= len(early)
 
     def stacked(rows: Ints, late: Mask) -> Response:
-        ends = np.where(late, times[rows], np.minimum(times[rows], time))
         strata = late + (0 if response.strata is None else 2 * response.strata[rows])
-        y = response.y[rows] * (ends == times[rows])
-        return replace(response.of_rows(rows), y=y, time=ends, strata=strata)
+        y = response.y[rows] * (late == (times[rows] > time))
+        return replace(response.of_rows(rows), y=y, strata=strata)
 
     # Rows that are in the risk sets' order already need no sorted copy, which halves the memory.
     sets = RiskSets.of(stacked(rows, late))

@@ -239,14 +239,17 @@ def parse_formula(text: str, columns: Sequence[str] = (), base: ModelSpec | None
     same_event &= base.non_events == parser.found.get("non_events")
     blank = replace(base, intercept=True, status=None, start=None, exposure_time=None, strata=())
     blank = replace(blank, non_events=None, random_group=None, random_slope=None)
-    return replace(blank, **{"event": base.event if same_event else (), **parser.found}).with_terms(terms)
+    spec = replace(blank if same_event else blank.with_event(()), **parser.found)
+    return spec.with_event(spec.event).with_terms(terms)
+
+
+def in_quotes(text: str) -> str:
+    """As formulas and expressions read it."""
+    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
 
 
 def _event_test(event: tuple[str, ...]) -> str:
-    values = [
-        value if re.fullmatch(r"0|-?[1-9]\d{0,8}", value) else '"' + re.sub(r'(["\\])', r"\\\1", value) + '"'
-        for value in event
-    ]
+    values = [value if re.fullmatch(r"0|-?[1-9]\d{0,8}", value) else in_quotes(value) for value in event]
     if len(values) > 1:
         return f" %in% c({', '.join(values)})"
     return f" == {values[0]}" if values else ""

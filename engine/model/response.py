@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Mask
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
 from ..data.numbering import table_rows
@@ -49,7 +49,11 @@ class Response:
     """`y` is the outcome as modelled: 0/1 where there is an `event`, so also Cox's status. `efron` says how
     tied times are treated. With ordered `categories`, `y` numbers them from 1. `weights` are a
     survey's, or other case weights. A row with a `start` is at risk after it and up to `time`, and `people`
-    numbers the person whose row it is."""
+    numbers the person whose row it is.
+
+    Where events compete, `censored` and `competing_events` are the status's other values, and `competing`
+    marks the rows with the latter. Given the rows' `censoring` too, those stay at risk, as in Fine and Gray.
+    """
 
     y: Floats
     scale: Scale
@@ -65,6 +69,14 @@ class Response:
     weights: Floats | None = None
     start: Floats | None = None
     people: Ints | None = None
+    censored: tuple[str, ...] | None = None
+    competing_events: tuple[str, ...] = ()
+    competing: Mask | None = None
+    censoring: Mask | None = None
+
+    @property
+    def cause_specific(self) -> bool:
+        return self.competing is not None and self.censoring is None
 
     @property
     def recurrent(self) -> bool:

@@ -95,7 +95,8 @@ class ModelSpec:
     row is at risk in (start, outcome], and `person` names those who have several such rows.
 
     `exposure_time` is the column in `offset(log(...))`. `event` lists the values of a two-valued outcome
-    or of `status` that count as the event; empty means the default. `sum_coded` factors use ±1 coding.
+    or of `status` that count as the event; empty means the default. The values of `status` that are neither
+    that nor `censored` compete with it; `None` means that nobody has said. `sum_coded` factors use ±1 coding.
 
     With `non_events`, the outcome counts events: `cbind(outcome, non_events)`. `weights` are sampling
     weights, with `cluster` as the primary unit. `(random_slope | random_group)` is a mixed model's part.
@@ -125,6 +126,7 @@ class ModelSpec:
     firth: bool = False
     start: str | None = None
     person: str | None = None
+    censored: tuple[str, ...] | None = None
 
     def has(self, part: Part) -> bool:
         if part == "outcome_shapes":
@@ -139,7 +141,7 @@ class ModelSpec:
     @property
     def matched_sets(self) -> tuple[str, ...]:
         """Strata are matched sets wherever they do not stand for baseline hazards."""
-        return () if self.family == "cox" else self.strata
+        return () if self.family in ("cox", "fine_gray") else self.strata
 
     @property
     def variables(self) -> tuple[Variable, ...]:
@@ -209,6 +211,11 @@ class ModelSpec:
         return self.with_terms(
             term for term in self.terms if len(term) == 1 or not term_columns(term) >= set(columns)
         )
+
+    def with_event(self, event: tuple[str, ...]) -> "ModelSpec":
+        """What is censored has to be said again if there is no event yet, or the new one was among it."""
+        stays = event and not set(event) & set(self.censored or ())
+        return replace(self, event=event, censored=self.censored if stays else None)
 
     def entering(self, new: Variable) -> "ModelSpec":
         """With the outcome or a predictor in another form, which makes any chosen reference level void."""

@@ -44,9 +44,13 @@ def with_recipe(analysis: Analysis, recipe: tuple[Step, ...], done: Trace) -> An
         return found
 
     def follow(model: ModelSpec) -> ModelSpec:
-        events = (new for level in model.event for new in now(model.status or model.outcome.column, level))
+        def renamed(levels: tuple[str, ...]) -> tuple[str, ...]:
+            column = model.status or model.outcome.column
+            return tuple(dict.fromkeys(new for level in levels for new in now(column, level)))
+
         reference = tuple((column, now(column, level)[0]) for column, level in model.reference)
-        return replace(model, event=tuple(dict.fromkeys(events)), reference=reference)
+        censored = model.censored and renamed(model.censored)
+        return replace(model, censored=censored, reference=reference).with_event(renamed(model.event))
 
     def named(each: NamedModel) -> NamedModel:
         return replace(each, model=follow(each.model))

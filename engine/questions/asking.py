@@ -9,6 +9,7 @@ from ..data.dataset import Dataset
 from ..model.spec import ModelSpec
 from .answers import Question, about_values
 from .codes import coded_categories, ordered_grades
+from .competing import hidden_endings, which_ending
 from .design import about_design
 from .events import blank_status, lost_follow_up, plain_follow_up, which_event
 from .other_rows import values_in_other_rows
@@ -20,7 +21,9 @@ _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
     plain_follow_up,
     blank_status,
     which_event,
+    which_ending,
     lost_follow_up,
+    hidden_endings,
     ordered_grades,
     about_slopes,
 )

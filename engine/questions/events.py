@@ -84,7 +84,7 @@ def blank_status(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         )
 
 
-def _outcome_groups(data: Dataset, spec: ModelSpec, column: str) -> tuple[Mask, Mask] | None:
+def outcome_groups(data: Dataset, spec: ModelSpec, column: str) -> tuple[Mask, Mask] | None:
     """The rows with the event and those without, if it is known which they are."""
     levels = list(few_levels(data, column, 20))
     event = [level_named(value, column, data) for value in spec.event]
@@ -99,7 +99,7 @@ def lost_follow_up(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     if spec.status is None:
         return
     gapped = [name for name in spec.columns if name != spec.status and data[name].hasnans]
-    if not gapped or not (groups := _outcome_groups(data, spec, spec.status)):
+    if not gapped or not (groups := outcome_groups(data, spec, spec.status)):
         return
     events, censored = groups
     for column in gapped:

@@ -74,6 +74,7 @@ def sample_of(
         outcome=Variable(spec.outcome.column, fit.response.transforms),
         intercept=True,
         event=fit.response.event,
+        censored=fit.response.censored,
         reference=(),
         sum_coded=(),
     )

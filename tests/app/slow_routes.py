@@ -2,6 +2,8 @@
 coefficients. The exposure is `e`.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from pytest import approx
@@ -42,19 +44,37 @@ def effect(fit, pair=None, **values):
 
 
 def mean_of(fit, linear):
-    """The mean as modelled or, for Cox, survival. A censored row's expected events are its hazard so far."""
+    """The mean as modelled or, for Cox, survival."""
     if fit.response.time is None:
         return {"log odds": special.expit, "log risk": np.exp, "log rate": np.exp}.get(
             fit.scale.linear, np.array
         )(linear)
+    return np.exp(-baseline(fit, TIME) * np.exp(linear))
+
+
+def baseline(fit, time):
+    """A censored row's expected events are its hazard so far."""
     strata = np.zeros(fit.n, int) if fit.response.strata is None else fit.response.strata
-    known = (fit.response.time == TIME) & (fit.response.y == 0) & fit.free_rows
+    censored = fit.response.y == 0 if fit.response.censoring is None else fit.response.censoring
+    known = (fit.response.time == time) & censored & fit.free_rows
     hazards = pd.Series(fit.fitted[known] / np.exp(eta(fit)[known])).groupby(strata[known]).first()
-    return np.exp(-hazards.to_numpy()[strata] * np.exp(linear))
+    return hazards.to_numpy()[strata]
+
+
+def predicted(fit, **values):
+    """For each row. Where events compete, the incidence; the times are whole numbers."""
+    if not fit.response.cause_specific:
+        mean = mean_of(fit, eta(fit, **values))
+        return mean if fit.response.competing is None else 1 - mean
+    models = [fit_alike(fit, replace(fit.spec, event=(cause,))) for cause in "123"]
+    so_far = [[baseline(m, t) * np.exp(eta(m, **values)) for t in range(1, TIME + 1)] for m in models]
+    steps = np.diff(so_far, axis=1, prepend=0)
+    leaving = -np.diff(np.exp(-np.sum(so_far, axis=0)), axis=0, prepend=1)
+    return (leaving * steps[0] / np.maximum(steps.sum(axis=0), 1e-300)).sum(axis=0)
 
 
 def standardised(fit, value, **values):
-    return np.average(mean_of(fit, eta(fit, e=value, **values)), weights=weights(fit))
+    return np.average(predicted(fit, e=value, **values), weights=weights(fit))
 
 
 def marginal(fit):

@@ -29,6 +29,7 @@ from tests.app.slow_routes import (
     marginal,
     mean_of,
     on_outcome_scale,
+    predicted,
     sampled,
     standardised,
     statistic_of_terms,
@@ -116,7 +117,8 @@ def _(fit):
 def _(fit):
     ends, time = (compared(fit).low, compared(fit).high), None if fit.response.time is None else TIME
     found = cv.adjusted_contrasts(fit, "e", ends, time)["estimate"]
-    low, high = (1 - standardised(fit, end) if time else standardised(fit, end) for end in ends)
+    survives = time and fit.response.competing is None
+    low, high = (1 - standardised(fit, end) if survives else standardised(fit, end) for end in ends)
     return found, [high - low, high / low]
 
 
@@ -131,7 +133,7 @@ def _(fit):
     place = np.flatnonzero(fit.free_rows)[-1]
     row, time = fit.frame.iloc[place], None if fit.response.time is None else TIME
     found = cv.predict(fit, row[list(fit.spec.predictors)].to_dict(), time, str(row.get("long")))
-    return found.estimate, on_outcome_scale(fit, mean_of(fit, eta(fit))[place])
+    return found.estimate, on_outcome_scale(fit, predicted(fit)[place])
 
 
 @check("adjusted_probabilities", "predict_categories", needs="category_probabilities")
@@ -189,7 +191,7 @@ def _(fit):
 def _(fit):
     """A covariate is judged by the marginal estimate, where the family has one that differs."""
     found, reduced = cv.change_in_estimate(fit, "e").covariates.loc["x", "without"], without(fit, "x")
-    if fit.supports("survival"):
+    if fit.supports("survival") and fit.supports("marginal"):
         return found, cv.change_in_estimate(reduced, "e").marginal.estimate
     return found, marginal(reduced) if fit.supports("means") and fit.supports("marginal") else effect(reduced)
 
@@ -227,7 +229,7 @@ def _(fit):
     """The marginal PTE. Survival's is checked against R's in the tests of confounding."""
     found = cv.mediation(fit, "e", "w", reps=20, seed=1).marginal_pte
     if not fit.supports("means"):
-        return found is not None, fit.supports("survival")
+        return found is not None, fit.supports("survival") and fit.supports("marginal")
     total, direct = (marginal(fit_alike(fit, spec, ["w"])) for spec in (fit.spec, fit.spec.adding("w")))
     return found.estimate, 100 * (1 - direct / total)
 
@@ -402,8 +404,11 @@ def _(fit):
 @check("hazard_ratios_by_period", needs="survival", on=PLAIN)
 def _(fit):
     alone = crude(fit)
-    found = cv.hazard_ratios_by_period(alone, "e", 5).estimates["estimate"].iloc[1]
-    return found, effect(cv.refit_without(alone, fit.rows[fit.response.time <= 5]))
+    found = cv.hazard_ratios_by_period(alone, "e", 5).estimates["estimate"].to_numpy()
+    if fit.response.censoring is not None:  # the early period is the model with follow-up ended then
+        ended = fit.frame.assign(ending=fit.frame["ending"] * (fit.response.time <= 5))
+        return found[0], effect(cv.Study(as_dataset(ended), cv.Analysis(model=alone.spec)).fit)
+    return found[1], effect(cv.refit_without(alone, fit.rows[fit.response.time <= 5]))
 
 
 @check("brant_test", needs="cuts", on=PLAIN)

@@ -1,0 +1,178 @@
+"""Questions about the ways in which follow-up can end, where there are more than two."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Mask
+from ..data.dataset import Dataset
+from ..data.edit import free_name
+from ..data.levels import as_factor
+from ..data.notes import quote
+from ..data.steps import Compute, Confirm, RenameLevels, SetType
+from ..model.endings import endings, reads_as_censored
+from ..model.events import default_event
+from ..model.formula import in_quotes
+from ..model.spec import ModelSpec
+from ..text import count, listing, quoted
+from .answers import Answer, Question
+from .events import TIME, outcome_groups
+from .evidence import few_levels, named
+
+_MOST_ENDINGS, _FEWEST_ROWS = 12, 3
+_DEATH = re.compile(r".*\b(dead|deaths?|died|deceased|mortality|vital|alive|os (status|event))\b.*")
+_ENDING = re.compile(r".*\b(f?stat(us)?|events?|outcome|cause)\b.*")
+_A_TIME = re.compile(rf".*({TIME}|follow ?up|\bfu|\bos)\b.*")
+_WHY = "A competing event, such as death from another cause, means that the event can no longer happen."
+
+
+def _shown(data: Dataset, column: str, levels: tuple[str, ...], word: str = "or") -> str:
+    return listing(levels if data.kinds[column] == "numeric" else map(quote, levels), _MOST_ENDINGS, word)
+
+
+def _tally(data: Dataset, column: str, sizes: dict[str, int]) -> str:
+    parts = (f"{_shown(data, column, (level,))} in {count(size, 'row')}" for level, size in sizes.items())
+    return f"{column} is {listing(parts, _MOST_ENDINGS)}."
+
+
+def which_ending(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """A status with more than two values: first which is the event, then which of the rest are censoring."""
+    column = spec.status
+    if column is None or len(sizes := few_levels(data, column, _MOST_ENDINGS)) < 3:
+        return
+    if spec.event:
+        yield from _which_censored(data, spec, column, sizes)
+        return
+    happened = tuple(level for level in sizes if not reads_as_censored(level))
+    choices = [(level,) for level in happened or sizes] + [happened] * (1 < len(happened) < len(sizes))
+    yield Question(
+        f"Which value of {column} is the event?",
+        f"{_tally(data, column, sizes)} Of the others, some may be censoring and some may compete with it.",
+        "There are no results without it.",
+        tuple(
+            Answer(
+                f"{_shown(data, column, each)} is the event", model=replace(spec, event=each, censored=None)
+            )
+            for each in choices
+        ),
+    )
+
+
+def _which_censored(data: Dataset, spec: ModelSpec, column: str, sizes: dict[str, int]) -> Iterator[Question]:
+    if spec.censored is not None or not (guess := endings(data, column, spec.event, None)).guessed:
+        return
+    others = tuple(level for level in sizes if level not in guess.event)
+
+    def answer(censored: tuple[str, ...]) -> Answer:
+        rest = tuple(level for level in others if level not in censored)
+        label = f"{_shown(data, column, censored)} is censored" if censored else "Nobody is censored"
+        label += f"; {_shown(data, column, rest)} competes" if rest else "; nothing competes"
+        return Answer(label, model=replace(spec, censored=censored))
+
+    # Codes say nothing, but a word that does not read as censoring beside one that does is not offered alone.
+    singles = () if any(map(reads_as_censored, others)) and data.kinds[column] != "numeric" else others
+    nobody = [] if any(map(reads_as_censored, others)) else [()]
+    choices = dict.fromkeys([guess.censored, *((level,) for level in singles), others, *nobody])
+    yield Question(
+        f"Which value of {column} means censored, and which compete?",
+        f"{_tally(data, column, sizes)} The event is {_shown(data, column, guess.event)}. Censored people "
+        f"could still have it after they were last seen. {_WHY}",
+        f"These results take {_shown(data, column, guess.censored)} as censored, and "
+        f"{_shown(data, column, guess.competing) or 'nothing'} as competing.",
+        tuple(map(answer, choices)),
+    )
+
+
+def hidden_endings(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """A status of two values, beside a column that shows that some censored rows ended otherwise."""
+    if spec.status is None or len(few_levels(data, spec.status, 2)) != 2:
+        return
+    free = [name for name in named(data, _ENDING) + named(data, _DEATH) if name not in spec.reserved]
+    if not free or not (groups := outcome_groups(data, spec, spec.status)):
+        return
+    for column in dict.fromkeys(free):
+        sizes = few_levels(data, column, _MOST_ENDINGS)
+        if len(sizes) > 2:
+            found = _fuller_status(data, spec, column, sizes, *groups)
+        else:
+            found = _deaths(data, spec, column, list(sizes), *groups) if len(sizes) == 2 else None
+        if found and not found.is_answered(data):
+            yield found
+            return
+
+
+def _fuller_status(
+    data: Dataset, spec: ModelSpec, column: str, sizes: dict[str, int], events: Mask, censored: Mask
+) -> Question | None:
+    values = as_factor(data[column])
+    event, rest = (
+        tuple(each for each in sizes if (values[rows] == each).any()) for rows in (events, censored)
+    )
+    if not event or len(rest) < 2 or set(event) & set(rest):
+        return None
+    return Question(
+        f"Does {column} tell of events that compete with {spec.status}?",
+        f"{_tally(data, column, sizes)} {spec.status} marks {_shown(data, column, event)} as the event, and "
+        f"takes {_shown(data, column, rest, 'and')} alike as censored. {_WHY}",
+        "These results take them all as censored, which overstates the risk if any competes.",
+        (
+            Answer(
+                f"Yes, use {column}",
+                model=replace(spec.removing(column), status=column, event=event, censored=None),
+            ),
+            Answer("No, they are all censored", (Confirm(column, "not_competing", (str(spec.status),)),)),
+        ),
+    )
+
+
+def _equals(data: Dataset, column: str, level: str) -> str:
+    return f"{quoted(column)} == {level if data.kinds[column] == 'numeric' else in_quotes(level)}"
+
+
+def _time_of_death(data: Dataset, spec: ModelSpec, dead: Mask) -> str | None:
+    """The time that is never before the model's own among these rows, and most often the same."""
+    own, matches = data[spec.outcome.column].to_numpy()[dead], {}
+    for column in named(data, _A_TIME):
+        if column not in spec.reserved and data.kinds[column] == "numeric":
+            other = data[column].to_numpy()[dead]
+            matches[column] = (other == own).sum() * ((other >= own).mean() > 0.9)
+    return max(matches, key=matches.__getitem__) if any(matches.values()) else None
+
+
+def _deaths(
+    data: Dataset, spec: ModelSpec, column: str, levels: list[str], events: Mask, censored: Mask
+) -> Question | None:
+    status, time = str(spec.status), spec.outcome.column
+    if column not in named(data, _DEATH) or data.kinds[time] != "numeric":
+        return None
+    died = default_event(column, levels, data, True).level
+    dead = (as_factor(data[column]) == died).to_numpy() & censored
+    condition, when = _equals(data, column, died), ""
+    if other := dead.any() and _time_of_death(data, spec, dead):
+        dead &= data[other].to_numpy() <= data[time].to_numpy()
+        condition += f" & {quoted(other)} <= {quoted(time)}"
+        when = f", and {other} ends with {time}"
+    if dead.sum() < _FEWEST_ROWS:
+        return None
+    level = as_factor(data[status]).iloc[int(np.argmax(events))]
+    name, event = free_name(data, "first_event"), data.label(status)
+    rival = "other death" if status in named(data, _DEATH) else "death"
+    known = f"!is_missing({condition}) & " * (data[column].hasnans or bool(other and data[other].hasnans))
+    steps = (
+        Compute(name, f"if_else({_equals(data, status, level)}, 1, if_else({known}{condition}, 2, 0))"),
+        SetType(name, "factor"),
+        RenameLevels(name, (("0", "censored"), ("1", event), ("2", rival))),
+    )
+    model = replace(spec.removing(column), status=name, event=(event,), censored=("censored",))
+    return Question(
+        f"Does death compete with {status}?",
+        f"In {dead.sum():,} of the {count(int(censored.sum()), 'row')} that {status} leaves censored, "
+        f"{column} is {_shown(data, column, (died,))}{when}. The dead can no longer have the event.",
+        "These results take the dead as censored, so one minus survival overstates the risk.",
+        (
+            Answer("Yes, death competes", steps, model),
+            Answer("No, take them as censored", (Confirm(column, "not_competing", (status,)),)),
+        ),
+    )
