@@ -95,15 +95,20 @@ class Analysis:
     row: Row = "person"
 
     def __post_init__(self) -> None:
-        """A model that has a design's column settles the design, wherever the model came from."""
+        """A model that has a design's column settles the design, wherever the model came from. Only `row`
+        can tell the model whether its cluster is a person or a site."""
         if (model := self.model) is None:
             return
         if model.weights or model.matched_sets:
             object.__setattr__(self, "design", "survey" if model.weights else "matched")
         if model.frequency or model.non_events:
             object.__setattr__(self, "row", "group")
-        elif model.random_group or model.has("correlation"):
+        elif model.random_group or model.has("correlation") or model.person not in (None, model.cluster):
             object.__setattr__(self, "row", "repeated")
+        if model.cluster and not (model.weights or model.has("correlation")):
+            person = model.cluster if self.row == "repeated" else None
+            if model.person != person and (not model.start or model.person in (None, model.cluster)):
+                object.__setattr__(self, "model", replace(model, person=person))
 
     def __getitem__(self, setting: Setting[T]) -> T:
         return (

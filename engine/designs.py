@@ -13,7 +13,7 @@ Method = Literal["mixed", "gee", "cluster"]
 
 
 def person_of(model: ModelSpec) -> str | None:
-    return model.random_group or model.cluster
+    return model.random_group or model.person or model.cluster
 
 
 def repeated_person(analysis: Analysis) -> str | None:
@@ -50,6 +50,7 @@ def by_person(model: ModelSpec, person: str | None, method: Method | None = None
         correlation="exchangeable" if method == "gee" else "independence",
         cluster=cluster,
         se="cluster" if cluster else "classical",
+        person=cluster if model.person and method == "cluster" else None,
     )
     return model.removing(person) if person else model
 

@@ -14,7 +14,8 @@ from .variance import tied_fitted
 def calibration(fit: Fit, bins: int = 10) -> pd.DataFrame:
     """By group of fitted risk: `n`, the mean `fitted` and `observed` risks, Wilson's 95% limits for the
     observed one (`conf_low`, `conf_high`), and the `margin` by which chance would part the two. In a survey
-    the risks are weighted, and the limits and margin come from linearised errors."""
+    the risks are weighted, and the limits and margin come from linearised errors; with a person's several
+    rows, from cluster errors."""
     from statsmodels.stats.proportion import proportion_confint
 
     fit.require("risks")
@@ -30,10 +31,10 @@ def calibration(fit: Fit, bins: int = 10) -> pd.DataFrame:
         for part in (fit.fitted, fit.response.y, np.maximum(risk * (1 - risk), 0))
     )
     effective = n
-    if survey := fit.sample.survey:
+    if fit.sample.survey or fit.dependent_rows:
         inside, gaps = groups[:, None] == np.flatnonzero(sizes), fit.response.y - fit.fitted
         parts = inside * weights[:, None] * (gaps[:, None] - (observed - fitted)) / totals[sizes > 0]
-        spread = (survey.linearised(parts) ** 2).sum(axis=0) * (
+        spread = (fit.robust_rows(parts) ** 2).sum(axis=0) * (
             special.stdtrit(fit.df, 0.975) / special.ndtri(0.975)
         ) ** 2
         effective = np.fmin(n, variance / np.maximum(spread, np.finfo(float).tiny)).clip(1)

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..inference.comparison import groups
+from ..inference.comparison import groups, row_groups
 from ..model.fit import Fit
 from ..text import count
 from .check import CHANCE, Check, unjudged, verdict_of
 from .residuals import EXACT_FIT, standardised_residuals
-from .variance import subgroup_variances
 
 MEAN_SKEWNESS, MEAN_KURTOSIS = 0.05, 0.005
 GROUP_SKEWNESS = 0.2  # Cochran's rule: 25 rows times the square of the skewness
@@ -30,12 +29,15 @@ def check_normality(fit: Fit, exposure: str | None = None) -> Check:
     if n < _FEWEST_ROWS or fit.df_residual < 3 or values.std() < 1e-6:
         return unjudged("normality", "There are too few residuals to judge their shape.")
     skewness, kurtosis = stats.skew(values), stats.kurtosis(values)
-    limit, rows = MEAN_SKEWNESS * np.sqrt(n), f"{n:,} rows"
+    n, noun = fit.sample.people, "person" if fit.sample.person else "row"
+    limit, rows = MEAN_SKEWNESS * np.sqrt(n), count(n, noun)
+    everyone = rows
     if exposure and groups(fit, exposure):
-        smallest = int(subgroup_variances(fit, exposure)["n"].min())
+        codes = row_groups(fit, exposure).cat.codes.to_numpy()
+        smallest = min(fit.sample.people_among(codes == code) for code in np.unique(codes))
         if GROUP_SKEWNESS * np.sqrt(smallest) < min(limit, abs(skewness)):
             limit = GROUP_SKEWNESS * np.sqrt(smallest)
-            rows = f"the {count(smallest, 'row')} in the smallest group of {fit.data.label(exposure)}"
+            rows = f"the {count(smallest, noun)} in the smallest group of {fit.data.label(exposure)}"
     table = pd.DataFrame(
         {
             "value": [skewness, kurtosis],
@@ -56,7 +58,7 @@ def check_normality(fit: Fit, exposure: str | None = None) -> Check:
     elif large.any():
         finding = f"The residuals' shape ({figures}) would matter for {rows}, but chance could explain it."
     elif abs(skewness) > 0.5 or kurtosis > 1:
-        finding = f"Residuals are not normal ({figures}), but {n:,} rows are enough for the intervals."
+        finding = f"Residuals are not normal ({figures}), but {everyone} are enough for the intervals."
     else:
         finding = f"Neither tail of the residuals is long enough to matter: {figures}."
     return Check("normality", verdict_of(large.any(), table["flagged"].any()), finding, table=table)

@@ -68,7 +68,6 @@ class ConditionalLogisticFit(Fit):
         baseline="+ a constant for each matched set",
         bounds=(),
     )
-    deleted_unit = "set"
 
     @property
     def refusals(self) -> Mapping[Capability, str]:
@@ -77,7 +76,6 @@ class ConditionalLogisticFit(Fit):
             **self.family.unavailable({"stratified": _NO_STRATA}),
             **dict.fromkeys(risks, _NO_RISKS),
             "prediction_error": f"{_NO_RISKS} To compare models, use AIC or BIC.",
-            **super().refusals,
         }
 
     @property

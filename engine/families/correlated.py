@@ -10,39 +10,29 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, slabs
+from ..model.dependence import NO_LIKELIHOOD, ONLY_INDEPENDENT
 from ..model.family import Capability
-from ..model.grouped import Grouped, People
+from ..model.grouped import Grouped
+from ..model.grouping import Grouping
 from ..model.solver import inverted
 from ..model.statistics import Formulas
 from .glm import GlmFit
 
-_NO_LIKELIHOOD = "It needs a likelihood that can compare models with different terms, and there is none."
-_ROWS = "Covary works them out only for independent rows."
 _REASONS: dict[Capability, str] = {
-    "selection": f"{_NO_LIKELIHOOD} Choose predictors by a causal diagram, or test them on Compare models.",
-    "predictor_powers": f"{_NO_LIKELIHOOD} Try a spline or a logarithm.",
+    "selection": f"{NO_LIKELIHOOD} Choose predictors by a causal diagram, or test them on Compare models.",
     "stratified": (
         "Pooling takes strata to be independent, and one person's rows can lie in several. Use Subgroups, "
         "which estimates each stratum's effect within the one model."
     ),
-    "natural_effects": (
-        "The outcome at one visit can change the mediator at the next. Use the proportion of the effect "
-        "explained (PTE)."
-    ),
-    "prediction_error": f"{_ROWS} Compare models by their tests.",
-    "sums_of_squares": f"{_ROWS} Use the tests of terms.",
-    "outcome_powers": f"{_ROWS} Try the outcome's logarithm, and compare the residuals.",
-    "decomposition": f"{_ROWS} Use the change in estimate for each covariate.",
-    "robustness_value": f"{_ROWS} Use the E-value.",
-    "risks": f"{_ROWS} Check linearity instead.",
-    "counts": f"{_ROWS} The errors do not rest on the counts' distribution.",
+    "prediction_error": f"{ONLY_INDEPENDENT} Compare models by their tests.",
+    "decomposition": f"{ONLY_INDEPENDENT} Use the change in estimate for each covariate.",
+    "risks": f"{ONLY_INDEPENDENT} Check linearity instead.",
+    "counts": f"{ONLY_INDEPENDENT} The errors do not rest on the counts' distribution.",
 }
 
 
 class CorrelatedFit(GlmFit):
     """A subclass gives `maximum` and `information_times`."""
-
-    deleted_unit = "person"
 
     @cached_property
     def refusals(self) -> Mapping[Capability, str]:
@@ -50,7 +40,7 @@ class CorrelatedFit(GlmFit):
             f"Added-variable plots are not available for {self.family.a_model}: their slope is the "
             "coefficient only if rows are independent. Use the component-plus-residual plots."
         )
-        return {**self.family.unavailable(_REASONS), "added_variables": plots, **super().refusals}
+        return {**self.family.unavailable(_REASONS), "added_variables": plots}
 
     @property
     def _grouped(self) -> Grouped:
@@ -58,8 +48,8 @@ class CorrelatedFit(GlmFit):
         return self.response
 
     @property
-    def _people(self) -> People:
-        return self._grouped.people
+    def _people(self) -> Grouping:
+        return self._grouped.grouping
 
     @property
     def _working_residuals(self) -> Floats:
@@ -107,10 +97,6 @@ class CorrelatedFit(GlmFit):
         return None
 
     def _formulas(self) -> Formulas:
-        """No likelihood, AIC or BIC: GEE has none, and REML's cannot compare models with other terms."""
-        shared = super()._formulas()
-        kept = ("n", "events", "df_residual", "per_parameter")
-        return {
-            "people": lambda: self.sample.units,
-            **{name: shared[name] for name in kept if name in shared},
-        }
+        """The rest describe the fit of independent rows."""
+        kept = ("people", "n", "events", "df_residual", "per_parameter")
+        return {name: formula for name, formula in super()._formulas().items() if name in kept}

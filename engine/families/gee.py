@@ -13,7 +13,8 @@ from ..data.dataset import Dataset
 from ..errors import CovaryError
 from ..model.family import Assumption, Family, Feature
 from ..model.fit import FEW_CLUSTERS
-from ..model.grouped import Grouped, People, grouped
+from ..model.grouped import Grouped, grouped
+from ..model.grouping import Grouping
 from ..model.likelihood import Likelihood
 from ..model.response import Response
 from ..model.solver import Solution, maximise
@@ -30,14 +31,14 @@ _MOST_STEPS, _LAST_STEP = 200, 1e-9
 _KEPT_PARTS = ("outcome_shapes", "event", "non_events", "exposure_time")
 
 
-def _correlation(pearson: Floats, people: People, copies: Floats) -> float:
+def _correlation(pearson: Floats, people: Grouping, copies: Floats) -> float:
     """The mean product of two residuals of one person, over the mean square."""
     sizes, squares = people.sizes, copies @ people.sums(pearson**2)
     products = copies @ people.sums(pearson) ** 2 - squares
     return float(products / (copies @ (sizes * (sizes - 1))) / (squares / (copies @ sizes)))
 
 
-def _shares(correlation: float, people: People) -> Floats:
+def _shares(correlation: float, people: Grouping) -> Floats:
     """The inverse of a person's correlation matrix is (I − c11ᵀ)/(1 − α). This is each person's c."""
     return correlation / (1 + (people.sizes - 1) * correlation)
 
@@ -50,8 +51,8 @@ class GeeFit(CorrelatedFit):
         assert isinstance(likelihood, RowLikelihood) and isinstance(response, Grouped)
         if not (independent := maximise(likelihood, likelihood.start()[None])).ok[0]:
             return independent
-        working, people = independent.working, response.people
-        copies = people.copies(likelihood)
+        working, people = independent.working, response.grouping
+        copies = people.copies(likelihood.weights)
         lowest = -1 / max(people.sizes[copies > 0].max() - 1, 1)
         with np.errstate(all="ignore"):
             for _ in range(_MOST_STEPS):

@@ -39,13 +39,13 @@ def repeated_measurement(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) ->
         raise CovaryError(f"{time} is the outcome, so it cannot have a random slope.", column=time)
     slope = None if time is None else numbers(time, data, frame, "The column of a random slope")
     response = grouped(measurement(spec, data, frame), frame[person], slope)
-    if not response.people.vary(response.y):
+    if not response.grouping.vary(response.y):
         raise CovaryError(
             f"{outcome} is the same in all the rows of each {person}, so it was not measured repeatedly. "
             "Keep one row per person.",
             column=outcome,
         )
-    if slope is not None and not (response.people.vary(slope) and response.people.sizes.max() > 2):
+    if slope is not None and not (response.grouping.vary(slope) and response.grouping.sizes.max() > 2):
         raise CovaryError(
             f"A random slope needs people with three rows or more, in which {time} changes. Remove it.",
             column=time,
@@ -56,8 +56,10 @@ def repeated_measurement(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) ->
 def _restricted_maximum(likelihood: Likelihood) -> Point | None:
     response = likelihood.response
     assert isinstance(response, Grouped)
-    effects, people = effect_columns(len(response.y), response.slope), response.people
-    return Reml.of(likelihood.matrix, response.y, effects, people, people.copies(likelihood)).maximum()
+    effects, people = effect_columns(len(response.y), response.slope), response.grouping
+    return Reml.of(
+        likelihood.matrix, response.y, effects, people, people.copies(likelihood.weights)
+    ).maximum()
 
 
 class MixedFit(CorrelatedFit):

@@ -83,16 +83,17 @@ def influence(fit: Fit) -> Influence:
 
 def _by_unit(fit: Fit) -> Influence:
     gradients, units = fit.coefficient_gradients, first_rows(fit)
-    covariance = gradients @ fit.classical_covariance @ gradients.T
+    covariance = gradients @ (fit.covariance if fit.spec.person else fit.classical_covariance) @ gradients.T
     errors = np.sqrt(np.diag(covariance))
     dfbetas = fit.unit_deletions @ gradients.T / errors
-    distances = (dfbetas * np.linalg.solve(covariance / np.outer(errors, errors), dfbetas.T).T).sum(axis=1)
+    distances = (dfbetas @ np.linalg.pinv(covariance / np.outer(errors, errors), 1e-12) * dfbetas).sum(axis=1)
     columns = {"size": fit.sample.by_unit(np.ones(fit.n)).astype(int), "cooks_d": distances / len(errors)}
     return Influence(fit, pd.DataFrame(columns, units), pd.DataFrame(dfbetas, units, fit.names))
 
 
 def _errors(fit: Fit, gradients: Floats) -> Floats:
-    """Classical standard errors for σ = 1. A survey has only its own."""
-    if fit.sample.survey:
+    """Classical standard errors for σ = 1. Those take rows as independent, so a survey has only its own, as
+    have repeated rows whose correlation is not modelled."""
+    if fit.sample.survey or fit.spec.person:
         return fit.standard_errors(gradients)
     return np.sqrt(((gradients @ fit.bread) * gradients).sum(axis=-1))

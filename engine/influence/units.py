@@ -31,9 +31,9 @@ def unit_count(fit: Fit) -> int:
 
 
 def first_rows(fit: Fit) -> pd.Index:
-    if is_by_row(fit) or fit.sample.clusters is None:
+    if is_by_row(fit) or fit.sample.grouping is None:
         return fit.rows
-    return fit.rows[np.unique(fit.sample.clusters, return_index=True)[1]]
+    return fit.rows[fit.sample.grouping.first_rows]
 
 
 def members(fit: Fit, units: Iterable[int]) -> tuple[int, ...]:

@@ -116,10 +116,8 @@ def _effects(found: Modification) -> pd.DataFrame:
     names, codes = list(grouped.categories), grouped.codes.to_numpy()
     table = found.effects().loc[names]
     table["rows"] = np.bincount(codes, minlength=len(names))
-    if model.family.correlated:
-        table["people"] = (
-            pd.Series(model.sample.clusters).groupby(codes).nunique().reindex(range(len(names))).array
-        )
+    if model.sample.person:
+        table["people"] = [model.sample.people_among(codes == code) for code in range(len(names))]
     counted = model.family.outcome in ("binary", "count", "time_to_event")
     table["events"] = np.bincount(codes, model.response.y, len(names)) if counted else np.nan
     return table

@@ -17,6 +17,7 @@ from ..arrays import Floats, Mask
 from ..data.dataset import Dataset
 from ..errors import CovaryError
 from ..text import count, listing, plural_of
+from . import dependence
 from .design import Design, Limit, penalty_offer
 from .estimates import estimate_table
 from .family import FEATURES, Assumption, Capability, Family, Feature
@@ -49,7 +50,6 @@ class Fit:
     """
 
     family: ClassVar[Family]
-    deleted_unit: ClassVar[str] = "row"  # what influence is measured by: rows, or the sample's clusters
 
     design: Design
     space: Subspace
@@ -93,22 +93,42 @@ class Fit:
         return self.family.features
 
     @property
+    def deleted_unit(self) -> str:
+        """What influence is measured by."""
+        if person := self.sample.person:
+            return "person" if person == self.sample.cluster else "cluster"
+        return "set" if self.sample.matched_by else "row"
+
+    @property
+    def dependent_rows(self) -> bool:
+        """Whether a person's several rows keep a sum over rows from being the likelihood. Follow-up that
+        is only split into intervals does not."""
+        return bool(self.sample.person and (self.spec.cluster or self.spec.random_group))
+
+    @property
     def refusals(self) -> Mapping[Capability, str]:
         """What this model refuses for a reason of its own, with the whole message."""
+        return {}
+
+    @cached_property
+    def _refused(self) -> Mapping[Capability, str]:
+        """With what its sample rules out, whatever the family."""
         if self.deleted_unit == "row":
-            return {}
+            return self.refusals
         units = plural_of(self.deleted_unit)
         return {
+            **self.family.unavailable(dependence.REASONS if self.dependent_rows else {}),
             "fragility": f"The search for fragility removes single rows, but here only whole {units} can go. "
-            f"Read the refits without the most influential {units}."
+            f"Read the refits without the most influential {units}.",
+            **self.refusals,
         }
 
     def supports(self, asked: Capability) -> bool:
-        return (asked in self.features or asked not in FEATURES) and asked not in self.refusals
+        return (asked in self.features or asked not in FEATURES) and asked not in self._refused
 
     def refusal(self, asked: Capability) -> CovaryError:
         """Why the model does not support it."""
-        if own := self.refusals.get(asked):
+        if own := self._refused.get(asked):
             return CovaryError(own)
         what, needs, instead = FEATURES[asked]
         return CovaryError(
@@ -536,6 +556,7 @@ class Fit:
             "null_log_likelihood": null,
             "aic": lambda: penalised(2),
             "bic": lambda: penalised(np.log(self.observations.sum())),
+            **({"people": lambda: self.sample.people} if self.sample.person else {}),
             "n": lambda: self.n,
             "df_residual": lambda: self.df_residual,
             "per_parameter": lambda: self.supply[0] / max(self.df_model, 1),
@@ -558,7 +579,9 @@ class Fit:
     @property
     def stats(self) -> Mapping[str, float]:
         # Holding the mapping would make a cycle, which keeps a large matrix alive until a collection.
-        return Statistics(self._formulas(), self._known_stats)
+        untrue = dependence.STATISTICS if self.dependent_rows else ()
+        formulas = {name: formula for name, formula in self._formulas().items() if name not in untrue}
+        return Statistics(formulas, self._known_stats)
 
     def _notes(self) -> Iterator[str]:
         yield from self.open_questions(self.data, self.spec)
@@ -573,8 +596,9 @@ class Fit:
 
     def _cluster_notes(self) -> Iterator[str]:
         if self.spec.cluster is not None and self.sample.units < FEW_CLUSTERS:
+            unit = "person" if self.deleted_unit == "person" else "cluster"
             yield (
-                f"{self.spec.cluster} has only {self.sample.units} clusters. With fewer than "
+                f"{self.spec.cluster} has only {count(self.sample.units, unit)}. With fewer than "
                 f"{FEW_CLUSTERS}, cluster errors tend to be too small."
             )
 

@@ -27,7 +27,7 @@ def differing_slopes(data: Dataset, spec: ModelSpec, family: Family) -> Iterator
     design = build_design(data, spec, family, (), ())
     response, spec, frame = design.response, design.spec, design.sample.frame
     assert isinstance(response, Grouped)
-    people, effects = response.people, effect_columns(len(frame), response.slope)
+    people, effects = response.grouping, effect_columns(len(frame), response.slope)
     others = (name for name in spec.predictors if name != spec.random_slope)
     values = {
         name: np.asarray(

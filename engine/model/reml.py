@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import progress
 from ..arrays import Floats
-from .grouped import People
+from .grouping import Grouping
 
 _MOST_STEPS, _MOST_HALVINGS = 100, 30
 _NUDGE = 1e-5
@@ -63,7 +63,7 @@ class Reml:
     df: float
 
     @classmethod
-    def of(cls, matrix: Floats, y: Floats, effects: Floats, people: People, copies: Floats) -> "Reml":
+    def of(cls, matrix: Floats, y: Floats, effects: Floats, people: Grouping, copies: Floats) -> "Reml":
         plain = y @ matrix / len(y)  # the columns are orthogonal, with a mean square of 1
         both, weights = np.column_stack([matrix, y - matrix @ plain]), copies[people.codes]
         squares, crossed = (

@@ -13,6 +13,7 @@ from ..data.dataset import Dataset
 from ..data.identifiers import repeated_identifiers
 from ..errors import CovaryError
 from ..text import count
+from .grouping import Grouping
 from .intervals import instants
 from .spec import ModelSpec
 from .survey import Survey, sampling_weights
@@ -26,7 +27,7 @@ class Sample:
 
     `required` names columns outside the model that rows must have; `excluded` are rows left out by number.
     A unit is what is drawn independently: a row, a cluster or a matched set. In a `survey`, averages are
-    weighted and counts are not.
+    weighted and counts are not. `person` is the column that names people with several rows.
     """
 
     data: Dataset
@@ -38,6 +39,7 @@ class Sample:
     exposure_time: str | None
     survey: Survey | None = None
     matched_by: tuple[str, ...] = ()
+    person: str | None = None
 
     @classmethod
     def of(
@@ -72,7 +74,8 @@ class Sample:
         survey = Survey.of(data, spec, keep, data.frame.index.isin(excluded)) if spec.weights else None
         sets = spec.strata if spec.family == "logistic" else ()
         cluster = spec.cluster or spec.random_group or spec.person
-        return cls(data, frame, lost, required, excluded, cluster, spec.exposure_time, survey, sets)
+        person = cluster if spec.random_group or spec.has("correlation") else spec.person
+        return cls(data, frame, lost, required, excluded, cluster, spec.exposure_time, survey, sets, person)
 
     @property
     def n(self) -> int:
@@ -92,16 +95,25 @@ class Sample:
             return None
         return pd.factorize(self.survey.units if self.survey else self.frame[self.cluster])[0]
 
+    @cached_property
+    def grouping(self) -> Grouping | None:
+        return None if self.clusters is None else Grouping(self.clusters)
+
     @property
     def units(self) -> int:
-        return self.n if self.clusters is None else int(self.clusters.max()) + 1
+        return len(self.grouping.sizes) if self.grouping else self.n
 
     def by_unit(self, values: Floats) -> Floats:
         """Sum (rows,) or (rows, columns) within each unit."""
-        if self.clusters is None:
-            return values
-        sums = [np.bincount(self.clusters, column) for column in np.atleast_2d(values.T)]
-        return np.array(sums, float).T.reshape(self.units, *values.shape[1:])
+        return self.grouping.sums(values) if self.grouping else values
+
+    @cached_property
+    def people(self) -> int:
+        return self.people_among(np.ones(self.n, bool))
+
+    def people_among(self, rows: Mask) -> int:
+        """How many have one of these rows."""
+        return self.frame[self.person][rows].nunique() if self.person else int(np.count_nonzero(rows))
 
     @property
     def weights(self) -> Floats:

@@ -93,7 +93,7 @@ def prediction_error(
     refits, model = Refits(fit), np.ones((1, len(fit.spec.terms)), bool)
     division, split = random_folds(fit, folds, seed), split_of(fit, seed, split_by, test)
     result = errors_of(refits, lambda _: model, division, split)
-    result.update(aic=fit.stats["aic"], bic=fit.stats["bic"])
+    result.update({name: fit.stats[name] for name in ("aic", "bic") if name in fit.stats})
     if fit.supports("sums_of_squares"):
         result["press"] = float(refits.least_squares.press(model)[0])
         result["adjusted_r_squared"] = fit.stats["adjusted_r_squared"]

@@ -121,6 +121,7 @@ def _models():
 
 
 MODELS = _models()
+VISITS = pd.read_csv(TESTS / "r" / "repeated.csv")
 
 
 def _study(kind, terms, exposure, mediators=(), settings=None, design="observational", **options):
@@ -141,14 +142,23 @@ def _bias_corrected(study):
 
 
 def _repeated(formula, exposure, mediators=(), family=None, people=60):
-    visits = pd.read_csv(TESTS / "r" / "repeated.csv")
-    data = as_dataset(visits[visits["id"] <= people].reset_index(drop=True))
+    data = as_dataset(VISITS[VISITS["id"] <= people].reset_index(drop=True))
     options = {"cluster": "id", "correlation": "exchangeable"} if family else {}
     model, settings = fit(data, formula, family, **options).spec, {"adjustment.resamples": 2}
     return Study(data, Analysis(model=model, exposure=exposure, mediators=mediators, settings=settings))
 
 
+def _by_person(formula, family):
+    data = as_dataset(VISITS[VISITS["id"] <= 30].assign(grade=VISITS["falls"].clip(0, 2)))
+    model = fit(data, formula, family, cluster="id").spec
+    return Study(data, Analysis(model=model, row="repeated"))
+
+
 VARIED = {
+    "linear_person": _by_person("y ~ place + age", "linear"),
+    "ordinal_person": _by_person("grade ~ arm + x", "ordinal"),
+    "cox_person": _by_person("Surv(weeks, ill) ~ arm + x", "cox"),
+    "count_person": _by_person("falls ~ arm + x", "negative_binomial"),
     "mixed": _repeated("y ~ place + age + (1 | id)", "place", ("x",), people=20),
     "mixed_slope": _repeated("y ~ arm * time + (time | id)", "arm", people=30),
     "linear_gee": _repeated("y ~ arm + time", "arm", family="linear", people=25),

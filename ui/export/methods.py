@@ -136,7 +136,7 @@ def _inference(study: Study, cite: Citations) -> Sentences:
             yield "A unit alone in its stratum was centred at the mean of all units."
         errors = f"linearised standard errors {cite('survey')}"
     elif spec.cluster:
-        clusters = count(fit.sample.units, "cluster")
+        clusters = count(fit.sample.units, "person" if fit.deleted_unit == "person" else "cluster")
         source = cite("lin" if fit.supports("survival") else "cluster")
         errors = f"standard errors robust to clustering by {fit.data.label(spec.cluster)}"
         errors += f" ({clusters}) {source}"

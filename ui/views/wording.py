@@ -177,13 +177,13 @@ def survey_design(fit: Fit) -> str:
 
 def from_people(fit: Fit) -> str:
     """` from 111 people`, to follow a number of rows; nothing where rows are not repeated measures."""
-    return f" from {fit.sample.units:,} people" if fit.family.correlated else ""
+    return f" from {count(fit.sample.people, 'person')}" if fit.sample.person else ""
 
 
 def resampled_units(fit: Fit) -> str:
     """What a bootstrap draws."""
-    if fit.family.correlated:
-        return f"whole people ({fit.sample.cluster})"
+    if fit.deleted_unit == "person":
+        return f"whole people ({fit.sample.person})"
     if fit.sample.matched_by:
         return "whole matched sets"
     if fit.spec.weights:

@@ -68,7 +68,8 @@ class Model:
 
     @property
     def dfbeta_meaning(self) -> str:
-        return f"How far each {self.fit.deleted_unit} moves each coefficient, in classical standard errors."
+        errors = "its" if self.fit.spec.person else "classical"
+        return f"How far each {self.fit.deleted_unit} moves each coefficient, in {errors} standard errors."
 
     @property
     def dfbeta_title(self) -> str:

@@ -20,9 +20,11 @@ STATISTICS = {
 
 
 def likeness(fit: Fit) -> list[Block]:
-    if not fit.family.correlated:
+    if not (person := fit.sample.person):
         return []
-    who = f"The {count(fit.n, 'row')} come{from_people(fit)} ({fit.data.label(fit.sample.cluster or '')})."
+    who = f"The {count(fit.n, 'row')} come{from_people(fit)} ({fit.data.label(person)})."
+    if not fit.family.correlated:
+        return [Note(f"{who} The intervals and tests allow for that.")] if fit.robust else [Note(who)]
     return [Note(" ".join([who, *(_variances(fit) if fit.spec.random_group else _correlation(fit))]))]
 
 

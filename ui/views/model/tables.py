@@ -158,7 +158,7 @@ def fit_table(fit: Fit, uploaded: int, digits: int, case_control: bool) -> list[
     supply = fit.stats["per_parameter"]
     label = f"{fit.supply[1].capitalize()} per parameter ({PER_PARAMETER} or more advised)"
     rows.insert(0, ("Rows used", f"{fit.n:,}", fit.n))
-    if not fit.family.correlated:  # the rule of ten counts independent rows
+    if not fit.dependent_rows:  # the rule of ten counts independent rows
         rows.append((label, numbers.number(supply), supply))
     for name, words in (("uninformative_sets", "Sets without information"), ("sets", "Matched sets")):
         if name in fit.stats:

@@ -141,7 +141,7 @@ def _table(errors: dict[str, PredictionError], rows: int) -> Table:
             "PRESS / n": (values["press"] / rows, places),
             "Adjusted R²": (values["adjusted_r_squared"], 3),
         }
-    shown |= {"AIC": (values["aic"], 1), "BIC": (values["bic"], 1)}
+    shown |= {name.upper(): (values[name], 1) for name in ("aic", "bic") if name in values}
     cells = {
         name: [numbers.fixed(each, digits) for each in column] for name, (column, digits) in shown.items()
     }
