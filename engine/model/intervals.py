@@ -94,7 +94,7 @@ def with_people(response: Response, spec: ModelSpec, data: Dataset, frame: pd.Da
             + f" Correct or remove those rows, or check that {column} names one person.",
             column=column,
         )
-    return replace(response, people=people)
+    return replace(response, recurrent=bool(np.bincount(people, response.y).max() > 1))
 
 
 def interval_notes(data: Dataset, spec: ModelSpec) -> Iterator[str]:

@@ -48,8 +48,8 @@ class Scale:
 class Response:
     """`y` is the outcome as modelled: 0/1 where there is an `event`, so also Cox's status. `efron` says how
     tied times are treated. With ordered `categories`, `y` numbers them from 1. `weights` are a
-    survey's, or other case weights. A row with a `start` is at risk after it and up to `time`, and `people`
-    numbers the person whose row it is.
+    survey's, or other case weights. A row with a `start` is at risk after it and up to `time`, and events
+    are `recurrent` if a person has several.
 
     Where events compete, `censored` and `competing_events` are the status's other values, and `competing`
     marks the rows with the latter. Given the rows' `censoring` too, those stay at risk, as in Fine and Gray.
@@ -68,7 +68,7 @@ class Response:
     needs_robust: bool = False
     weights: Floats | None = None
     start: Floats | None = None
-    people: Ints | None = None
+    recurrent: bool = False
     censored: tuple[str, ...] | None = None
     competing_events: tuple[str, ...] = ()
     competing: Mask | None = None
@@ -77,11 +77,6 @@ class Response:
     @property
     def cause_specific(self) -> bool:
         return self.competing is not None and self.censoring is None
-
-    @property
-    def recurrent(self) -> bool:
-        """Whether someone has more than one event."""
-        return self.people is not None and np.bincount(self.people, self.y).max() > 1
 
     def of_rows(self, rows: Ints) -> "Response":
         arrays = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
