@@ -136,6 +136,15 @@ def _ordinal(formula, exposure, mediators=(), resamples=3, **options):
     return Study(MODELS, Analysis(model=model, exposure=exposure, mediators=mediators, settings=settings))
 
 
+def _intervals(formula, mediators=(), **options):
+    """One row stops as it starts, and some times are negative."""
+    rows = pd.read_csv(TESTS / "r" / "intervals.csv")
+    rows.loc[0, "t1"] = rows["t0"][0]
+    data = as_dataset(rows.assign(t0=rows["t0"] / 10 - 0.3, t1=(rows["t1"] - 3) / 10))
+    model, settings = fit(data, formula, person="id", **options).spec, {"adjustment.resamples": 2}
+    return Study(data, Analysis(model=model, exposure="a", mediators=mediators, settings=settings))
+
+
 def _bias_corrected(study):
     settings = {"adjustment.resamples": 30, "mediation.interval": "bias_corrected"}
     return Study(study.source, replace(study.analysis, settings=settings))
@@ -202,6 +211,8 @@ VARIED = {
     "cox_numeric": _study("breslow", "rcs(x, 3) + g", "x"),
     "cox_cut": _study("cox", "cut(x, 50) + s", "x"),
     "cox_alone": _study("cox", "b", "b"),
+    "cox_intervals": _intervals("Surv(t0, t1, once) ~ a + g", ("x",)),
+    "cox_recurrent": _intervals("Surv(t0, t1, again) ~ a * x + strata(s)"),
     "ordinal": _ordinal("stage ~ b + g + income", "b", ("m",)),
     "ordinal_modified": _ordinal("grade ~ s * x + w + twice", "s", cluster="site"),
     "ordinal_separating": _ordinal("stage ~ b + top", "b", ("w",), 8, se="HC0"),

@@ -29,8 +29,6 @@ def script(study: Study, ending: Ending, file: DataFile) -> str:
         if plan.fit.spec.weights and whole is not None and whole.reshaped != plan.fit.data.reshaped:
             reason = "The model: Covary has no code for a survey that is reshaped after rows are left out."
             plan = Plan(plan.trace, left_out=(reason,))
-        elif plan.fit.spec.start:
-            plan = Plan(plan.trace, left_out=("The model: Covary has no code for start and stop times.",))
         elif (own := f"families/{family.name}.{ending}.jinja") in jinja.list_templates():
             template = own
         else:
