@@ -5,7 +5,6 @@ import streamlit as st
 from engine.analysis import Setting
 from engine.explore.groups import summarisable
 from engine.study import Study
-from engine.text import count
 from ui import controls, needs, show
 from ui.markdown import literal
 from ui.panels import questions, roles
@@ -128,7 +127,9 @@ PARTS = {
 }
 
 current = needs.data("Explore")
-st.caption(literal(f"{current.source.name} · {count(len(current.data.frame), 'row')} after preparation"))
+st.caption(
+    literal(f"{current.source.name} · {current.data.count(len(current.data.frame))} after preparation")
+)
 questions.reminder(current)
 names = {key: name for key, (name, _) in PARTS.items()}
 if not trajectories.person_columns(current):

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from engine.errors import CovaryError
-from engine.influence.units import is_by_row, plural
+from engine.influence.units import is_by_row, plural, unit_noun
 from ui import controls, needs, show, state
 from ui.panels import influence as panel
 from ui.panels.comparison import comparison_control
@@ -46,7 +46,7 @@ if selected:
     show.present(view.row_table, measures, selected, identifier)
     panel.leave_out(selected)
 elif study[view.CUTOFF] is not None:
-    st.info(f"No {fit.deleted_unit} has a |DFBETA| above the cutoff.")
+    st.info(f"No {unit_noun(fit)} has a |DFBETA| above the cutoff.")
 
 st.subheader(f"Without the most influential {plural(fit)}", anchor=False)
 options = {key: each.label for key, each in view.foci_of(study).items()}
@@ -61,7 +61,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         comparison_control(study)
 show.present(refits.stepped, fit, focus, steps)
 
-with (part := controls.fold(f"Every {fit.deleted_unit}'s measures and values", "influence.table")):
+with (part := controls.fold(f"Every {unit_noun(fit)}'s measures and values", "influence.table")):
     if part.open:
         columns = controls.column_options(study.data, study.data.columns())
         controls.select("Identifier", view.IDENTIFIER, columns, optional=True, placeholder="None", width=420)

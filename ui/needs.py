@@ -8,7 +8,6 @@ from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from engine.model.family import PAGES
 from engine.study import Study
-from engine.text import count
 from ui import earlier, navigation, state
 from ui.markdown import literal
 from ui.show import problem
@@ -121,6 +120,5 @@ def question(study: Study, fit: "Fit") -> str:
         else f"What is related to {outcome}?"
     )
     total = study.total_rows
-    rows = count(fit.n, "row") if fit.n == total else f"{fit.n:,} of {count(total, 'row')}"
-    rows += ", one for each person counted" if fit.data.counted else ""
+    rows = fit.data.count(total) if fit.n == total else f"{fit.n:,} of {fit.data.count(total)}"
     return f"{study.source.name} · {asked} · {fit.family.title} model on {rows}{from_people(fit)}"

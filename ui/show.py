@@ -10,8 +10,9 @@ from typing import Any, ParamSpec
 
 import streamlit as st
 
+from engine.data.numbering import explanation
 from engine.errors import CovaryError
-from ui import controls, download, progress_bar, state
+from ui import controls, download, navigation, progress_bar, state
 from ui.controls import unique
 from ui.export.sheets import csv_bytes, excel_bytes, excel_problem
 from ui.markdown import literal
@@ -113,8 +114,14 @@ def figure(
             for place, (cell, chart) in enumerate(zip(cells, block.charts[first:], strict=False), first):
                 with cell:
                     _chart(chart, block.title, on_pick, f"{key}-{place}" if key else unique("chart"))
-        if block.caption:
-            st.caption(literal(block.caption))
+        if caption := " ".join(filter(None, [block.caption, _numbering(block)])):
+            st.caption(literal(caption))
+
+
+def _numbering(block: Figure) -> str:
+    """A point shows its row's number, which must lead back to the file. Lessons have data of their own."""
+    numbered = block.shows_rows and navigation.here() not in ("lessons", "cases")
+    return explanation(data) if numbered and (data := state.study().data).renumbered else ""
 
 
 def _chart(chart: Chart, title: str, on_pick: Callable[[tuple[int, ...]], None] | None, key: str) -> None:

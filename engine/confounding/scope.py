@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..arrays import Mask
 from ..inference.comparison import Comparison, averaged_rows, group_rows, groups
 from ..model.fit import Fit
-from ..text import count, listing
+from ..text import listing
 from .estimand import Estimand
 from .marginal_hazard import StandardisedSurvival
 
@@ -15,7 +15,7 @@ def averaged_over(fit: Fit, compared: Comparison, rows: Mask | None = None) -> s
     are those of the comparison's single figure. Rows with a time at risk are not counted, since it can be
     split into any number of them."""
     used = fit.sample.count(averaged_rows(fit, compared) if rows is None else rows)
-    counted = "rows" if fit.spec.exposure_time else count(used, "row")
+    counted = fit.data.nouns if fit.spec.exposure_time else fit.data.count(used)
     weighted = ", with their sampling weights" if fit.spec.weights else ""
     if used == fit.n or not groups(fit, compared.column):
         return f"all {counted}{weighted}"

@@ -13,7 +13,7 @@ from pandas.api import types
 
 from ..arrays import Mask
 from ..errors import CovaryError
-from ..text import listing
+from ..text import count, listing, plural_of
 from .levels import as_factor
 from .steps import ReshapeStep
 
@@ -99,6 +99,19 @@ class Dataset:
     def renumbered(self) -> bool:
         """Whether the row numbers are other than the file's."""
         return bool(self.reshaped or self.counted)
+
+    @property
+    def noun(self) -> str:
+        """What a row is called. Those counted out of a table are no rows of the file."""
+        return "person" if self.counted else "row"
+
+    @property
+    def nouns(self) -> str:
+        return plural_of(self.noun)
+
+    def count(self, number: int) -> str:
+        """`3 rows`, or `3 people`."""
+        return count(number, self.noun)
 
     def columns(self, *kinds: Kind) -> list[str]:
         """The columns of these kinds, or all of them."""

@@ -63,7 +63,7 @@ def explanation(data: Dataset) -> str:
     """What the row numbers mean, in a sentence."""
     if data.counted:
         row = int(data.frame.index[-1])
-        return f"Each person whom the table counts has a row here: row {row} is {origin(data, row)}."
+        return f"Each person whom the table counts has a number: {row} is {origin(data, row)}."
     if not data.reshaped:
         return "Rows are numbered as in the file."
     if not isinstance(last := data.reshaped[-1], ToLong):

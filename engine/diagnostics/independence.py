@@ -39,7 +39,7 @@ def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
         groups, rows = (int(table.loc[columns[0], part]) for part in ("groups", "rows"))
         finding = (
             f"{fit.data.label(columns[0])} repeats: it has {count(groups, 'value')}, and {rows:,} of "
-            f"{count(fit.n, 'row')} share theirs with another."
+            f"{fit.data.count(fit.n)} share theirs with another."
         )
     elif question := next(about_design(fit.data, fit.spec), None):
         return Check("independence", "look", f"{question.text} {question.evidence}", table=table)

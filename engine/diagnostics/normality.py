@@ -29,7 +29,7 @@ def check_normality(fit: Fit, exposure: str | None = None) -> Check:
     if n < _FEWEST_ROWS or fit.df_residual < 3 or values.std() < 1e-6:
         return unjudged("normality", "There are too few residuals to judge their shape.")
     skewness, kurtosis = stats.skew(values), stats.kurtosis(values)
-    n, noun = fit.sample.people, "person" if fit.sample.person else "row"
+    n, noun = fit.sample.people, "person" if fit.sample.person else fit.data.noun
     limit, rows = MEAN_SKEWNESS * np.sqrt(n), count(n, noun)
     everyone = rows
     if exposure and groups(fit, exposure):

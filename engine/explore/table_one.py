@@ -199,7 +199,7 @@ def table_one(
     notes = []
     for name in (person,) if person else sets:
         if lost := int((unknown := data[name].isna().to_numpy()).sum()):
-            notes.append(f"The table leaves out {count(lost, 'row')} where {name} is missing.")
+            notes.append(f"The table leaves out {data.count(lost)} where {name} is missing.")
             data = data.keeping(~unknown)
     if sampling_weights is not None:
         if not (sampled := survey.sampling_weights(data, sampling_weights) > 0).any():
@@ -214,7 +214,7 @@ def table_one(
         groups, codes = tuple(values.cat.categories), values.cat.codes.to_numpy()
         parts = [np.flatnonzero(codes >= 0), *(np.flatnonzero(codes == k) for k in range(len(groups)))]
         if lost := len(codes) - len(parts[0]):
-            notes.append(f"The table leaves out {count(lost, 'row')} where {by} is missing.")
+            notes.append(f"The table leaves out {data.count(lost)} where {by} is missing.")
     chosen = [
         name for name in dict.fromkeys(summarisable(data) if columns is None else columns) if name != by
     ]

@@ -21,7 +21,6 @@ from ..model.response import (
 from ..model.solver import Solution
 from ..model.spec import ModelSpec
 from ..model.statistics import Formulas
-from ..text import count
 from .glm import GLM_FEATURES, GlmFit, RowLikelihood
 
 
@@ -34,7 +33,7 @@ def measurement(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response
     transforms = shapes.settle(transforms, data[column].to_numpy())
     y = shapes.checked_transform(values, transforms, spec.outcome)
     if y.min() == y.max():
-        message = f"{column} is {values[0]:g} in all {count(len(y), 'row')} analysed: nothing to explain."
+        message = f"{column} is {values[0]:g} in all {data.count(len(y))} analysed: nothing to explain."
         raise CovaryError(message, column=column)
     names = [shape.name for shape in transforms]
     if len(names) == 1 and names[0] in shapes.LOG_BASES:
@@ -138,7 +137,7 @@ class LinearFit(GlmFit):
 
     @property
     def supply(self) -> tuple[int, str]:
-        return self.n, "rows"
+        return self.n, self.data.nouns
 
     def _formulas(self) -> Formulas:
         def unexplained() -> float:

@@ -119,7 +119,7 @@ class NegativeBinomialFit(PoissonFit):
     @property
     def supply(self) -> tuple[int, str]:
         """Counts that vary more than Poisson's tell less than their number suggests, so rows limit too."""
-        return min(super().supply, (self.n, "rows")) if self.dispersion else super().supply
+        return min(super().supply, (self.n, self.data.nouns)) if self.dispersion else super().supply
 
     def _dispersion_formulas(self) -> Formulas:
         alpha = self.dispersion or 0.0

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..data.numbering import table_rows
 from ..errors import CovaryError
 from ..model.fit import Fit
 from ..text import listing
@@ -68,9 +69,10 @@ def influence(fit: Fit) -> Influence:
     cooks, dfbetas = fit.deletions(gradients @ fit.bread / _errors(fit, gradients)[:, None])
     notes = []
     if (alone := np.isnan(cooks)).any():
+        rows = listing(table_rows(fit.data, fit.rows[alone].to_numpy()), 5)
         notes.append(
-            f"Row {listing(fit.rows[alone], 5)} has a leverage of 1, as the only row of a level does: it "
-            "decides a coefficient by itself, so it has no studentized residual or Cook's distance."
+            f"Row {rows} has a leverage of 1, as the only row of a level does: it decides a coefficient by "
+            "itself, so it has no studentized residual or Cook's distance."
         )
     columns = {"leverage": fit.leverage, "studentized": fit.outlier_residuals, "cooks_d": cooks}
     return Influence(

@@ -37,7 +37,7 @@ def with_mediators(fit: Fit, exposure: str, mediators: Sequence[str], interactio
         if not (infinite or any(column.term == (Variable(name),) for column in full.columns)):
             raise CovaryError(
                 f"The mediator {name} is constant, or an exact combination of the other predictors, in the "
-                f"{count(full.n, 'row')} analysed. Choose another.",
+                f"{full.data.count(full.n)} analysed. Choose another.",
                 column=name,
                 ways_out=("remove",),
             )
@@ -50,7 +50,7 @@ def sample_notes(fit: Fit, full: Fit) -> tuple[str, ...]:
     missing = fit.data.frame.loc[fit.rows.difference(full.rows), list(full.spec.predictors)].isna()
     lost = missing.idxmax(axis=1).value_counts(sort=False)
     causes = ", ".join(f"{rows:,} to {name}" for name, rows in lost.items())
-    return (f"Every model here uses the same {count(full.n, 'row')}. Missing values cost {causes}.",)
+    return (f"Every model here uses the same {full.data.count(full.n)}. Missing values cost {causes}.",)
 
 
 def mediator_model(

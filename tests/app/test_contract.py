@@ -52,6 +52,7 @@ DESIGNS = {
     "Firth": ("yes ~ {}", {"firth": True}),
     "mixed": ("y ~ {} + (1 | site)", {}),
     "GEE": ("yes ~ {}", {"cluster": "site", "correlation": "exchangeable"}),
+    "people": ("grade ~ {}", {"family": "ordinal", "person": "site"}),
 }
 PLAIN = ("plain",)
 CHECKS = []
@@ -430,7 +431,8 @@ def _(fit):
     assert step.estimate.estimate == approx(exact)
     if fit.deleted_unit == "row":
         assert measures.rows["leverage"].sum() == approx(len(fit.names))
-    classical = fit.coefficient_gradients @ fit.classical_covariance @ fit.coefficient_gradients.T
+    covariance = fit.covariance if fit.spec.person else fit.classical_covariance
+    classical = fit.coefficient_gradients @ covariance @ fit.coefficient_gradients.T
     moved = (fit.coefficients.loc[name, "estimate"] - exact) / np.sqrt(
         np.diag(classical)[fit.names.index(name)]
     )
@@ -504,7 +506,7 @@ def test_every_family_and_every_analysis_is_here():
     assert set(FAMILIES) == {options["family"] for _, options in EVERY_KIND.values()}
     parts = {kind.family.variant_of[1] for kind in FITS.values() if kind.family.variant_of}
     fits = (cv.fit(model_frame(), formula.format("x"), **options) for formula, options in DESIGNS.values())
-    assert parts == {fit.family.variant_of[1] for fit in fits}
+    assert parts == {fit.family.variant_of[1] for fit in fits if fit.family.variant_of}
 
 
 @pytest.mark.parametrize(("kind", "model"), [*product(EVERY_KIND, MODELS), *product(DESIGNS, PLAIN)])

@@ -10,6 +10,7 @@ import engine as cv
 from engine.data.counts import MOST_PEOPLE
 from engine.data.dataset import as_dataset
 from engine.data.numbering import origin
+from engine.influence.units import named_units
 from engine.portable import with_defaults_named
 from tests.driving import Visit
 from tests.export.running import runner
@@ -77,7 +78,10 @@ def said(topic, study):
     except cv.CovaryError as refusal:
         return [str(refusal)]
     findings = [(block.text, block.detail) for block in blocks if isinstance(block, Finding)]
-    return findings + [block.cells.to_csv() for block in blocks if isinstance(block, Table)]
+    text = repr(findings + [block.cells.to_csv() for block in blocks if isinstance(block, Table)])
+    for person, row in (("people", "rows"), ("People", "Rows"), ("person", "row"), ("their own", "its own")):
+        text = text.replace(person, row)
+    return text
 
 
 @pytest.mark.parametrize("kind", ["logistic", "cox", "trials"])
@@ -169,9 +173,11 @@ def test_a_step_never_summarises_the_rows_in_place_of_the_people():
 def test_a_person_is_traced_and_left_out_with_their_row():
     study = study_of(TABLE, "disease ~ smoker + agegrp", "smoker", frequency="count")
     assert origin(study.data, 2009) == "person 9 of row 2 of the file"
+    assert named_units(study.fit, [2009, 3001]) == "people 9 of row 2 and 1 of row 3"
     assert cv.refit_without(study.fit, [2009]).n == 956
     visit = Visit(TABLE, study.analysis.with_setting(ROWS, (2009,)), "influence")
     assert visit.widget("influence.leave_out").label.endswith("everyone counted there (9)")
+    assert "model on 957 people" in visit.text and "957 rows" not in visit.text
     visit.widget("influence.reason").set_value("miscopied")
     after = visit.click("influence.leave_out").study
     assert (after.analysis.recipe, after.fit.n) == ((cv.DropRows((2,), "miscopied"),), 948)

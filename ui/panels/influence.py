@@ -12,7 +12,7 @@ from engine.data.steps import DropRows
 from engine.errors import CovaryError
 from engine.influence.dfbeta import Influence
 from engine.influence.refits import worst
-from engine.influence.units import counted, is_by_row, members, plural, unit_name
+from engine.influence.units import counted, is_by_row, members, plural, unit_name, unit_noun
 from engine.prepare.lineage import with_fix
 from engine.study import Study
 from engine.text import count, plain
@@ -65,7 +65,7 @@ def cutoff() -> None:
         0.0,
         step=0.05,
         placeholder="such as 0.2",
-        help=f"Selects every {state.study().fit.deleted_unit} that moves any coefficient by more than this "
+        help=f"Selects every {unit_noun(state.study().fit)} that moves any coefficient by more than this "
         "many standard errors.",
     )
 

@@ -150,7 +150,12 @@ def _compare(study: Study, check: Check, remedy: Remedy, column: str) -> None:
         st.caption(literal(f"It gives the {model_words(remedy.model)}. {remedy.cost}"), width="stretch")
     if before.n < study.fit.n:
         show.show(
-            [Note(f"Both models use the {before.n:,} rows that have a value of {column}.", caution=True)]
+            [
+                Note(
+                    f"Both models use the {before.data.count(before.n)} that have a value of {column}.",
+                    caution=True,
+                )
+            ]
         )
     dropped = set(study.fit.lost) - set(remedy.model.columns) - {study.model.outcome.column}
     if dropped and remedy.step is None:

@@ -177,7 +177,13 @@ def survey_design(fit: Fit) -> str:
 
 def from_people(fit: Fit) -> str:
     """` from 111 people`, to follow a number of rows; nothing where rows are not repeated measures."""
-    return f" from {count(fit.sample.people, 'person')}" if fit.sample.person else ""
+    repeated = fit.sample.person and not fit.data.counted
+    return f" from {count(fit.sample.people, 'person')}" if repeated else ""
+
+
+def sample_size(fit: Fit) -> str:
+    """`654 rows`, `444 rows from 111 people` or, from a table of counts, `957 people`."""
+    return fit.data.count(fit.n) + from_people(fit)
 
 
 def resampled_units(fit: Fit) -> str:
@@ -190,7 +196,7 @@ def resampled_units(fit: Fit) -> str:
         return (
             f"sampling units{' within strata' if fit.spec.sampling_strata else ''}, rescaled after Rao and Wu"
         )
-    return f"whole clusters of {fit.spec.cluster}" if fit.spec.cluster else "rows"
+    return f"whole clusters of {fit.spec.cluster}" if fit.spec.cluster else fit.data.nouns
 
 
 def outcome_unit(fit: Fit) -> str:

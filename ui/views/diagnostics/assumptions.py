@@ -153,7 +153,7 @@ def _subgroups(fit: Fit) -> list[Block]:
     table = pd.concat(parts, names=["predictor", "group"]).reset_index()
     cells: _Cells = {
         "Subgroup": [f"{capital(fit.data.label(c))}: {g}" for c, g in table[["predictor", "group"]].values],
-        "Rows": [f"{n:,}" for n in table["n"]],
+        fit.data.nouns.capitalize(): [f"{n:,}" for n in table["n"]],
         "Residual variance": [numbers.number(value, 4) for value in table["variance"]],
         "Residual SD": map(numbers.number, np.sqrt(table["variance"])),
     }
@@ -164,7 +164,7 @@ def _calibration(fit: Fit, check: Check) -> list[Block]:
     table = check.table
     cells: _Cells = {
         "Group": map(str, table.index),
-        "Rows": [f"{n:,}" for n in table["n"]],
+        fit.data.nouns.capitalize(): [f"{n:,}" for n in table["n"]],
         "Fitted probability": map(numbers.percent, 100 * table["fitted"]),
         "Observed proportion": map(numbers.percent, 100 * table["observed"]),
     }

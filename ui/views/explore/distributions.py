@@ -50,7 +50,7 @@ def _histogram(data: Dataset, found: Distribution) -> Chart:
         )
     return Chart(
         Axis(plots.wrapped(capital(data.title(found.column)), 44)),
-        Axis("Rows"),
+        Axis(data.nouns.capitalize()),
         marks,
         capital(data.label(found.column)),
         HEIGHT,
@@ -65,7 +65,12 @@ def _bars(data: Dataset, column: str) -> Chart:
     bars = Bars(np.arange(len(counts)), counts.to_numpy(), BLUE, horizontal=True, opacity=0.7)
     levels = plots.categories(list(counts.index), reverse=True, width=18)
     return Chart(
-        Axis("Rows"), levels, [bars], capital(data.label(column)), max(HEIGHT, 70 + 20 * len(counts)), shares
+        Axis(data.nouns.capitalize()),
+        levels,
+        [bars],
+        capital(data.label(column)),
+        max(HEIGHT, 70 + 20 * len(counts)),
+        shares,
     )
 
 

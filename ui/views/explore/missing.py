@@ -52,12 +52,12 @@ def flow_view(done: Trace, columns: tuple[str, ...], people: Trace | None = None
         text = f"The file's {count(first, 'row')} become {total:,}, of which {share} are {fate}."
     else:
         text = f"Of {count(first, 'row')} in the file, {share} are {fate}."
-    loss = f"The largest loss is {count(int(worst['removed']), 'row')}, at “{worst['stage']}”."
+    loss = f"The largest loss is {data.count(int(worst['removed']))}, at “{worst['stage']}”."
     finding = Finding(text, loss if worst["removed"] else "")
-    flow.loc[len(flow)] = [f"Rows {fate}", 0, last]
+    flow.loc[len(flow)] = [f"{data.nouns.capitalize()} {fate}", 0, last]
     places, left, removed = np.arange(len(flow)), flow["remaining"], flow["removed"]
     chart = Chart(
-        Axis("Rows"),
+        Axis(data.nouns.capitalize()),
         plots.categories(flow["stage"].tolist(), reverse=True, width=48),
         [
             Bars(places, left, BLUE, "Remaining", horizontal=True, opacity=0.6),
@@ -71,7 +71,7 @@ def flow_view(done: Trace, columns: tuple[str, ...], people: Trace | None = None
     cells["Left out"] = ["", *removed[1:-1].map("{:,}".format), ""]
     caption = "A row that lacks several values is counted once, under the first." if columns else ""
     table = Table("Flow of rows", cells, values, caption, strong=(0, len(flow) - 1))
-    return [finding, Figure(f"From the file to the rows {fate}", (chart,)), table]
+    return [finding, Figure(f"From the file to the {data.nouns} {fate}", (chart,)), table]
 
 
 def _grid(found: MissingPattern) -> Figure:
@@ -106,8 +106,8 @@ def missing_view(data: Dataset, columns: tuple[str, ...]) -> list[Block]:
         return [Finding(f"No value is missing in the {variables}.")]
     missing = found.columns["missing"]
     finding = Finding(
-        f"{_share(found.complete, found.n)} of {count(found.n, 'row')} have a value for all {variables}.",
-        f"Most often missing is {data.label(missing.index[0])}, in {count(int(missing.iloc[0]), 'row')}.",
+        f"{_share(found.complete, found.n)} of {data.count(found.n)} have a value for all {variables}.",
+        f"Most often missing is {data.label(missing.index[0])}, in {data.count(int(missing.iloc[0]))}.",
     )
     values = pd.DataFrame(
         {"Variable": missing.index, "Missing": missing, "Only this one missing": found.columns["alone"]}

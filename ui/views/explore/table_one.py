@@ -231,7 +231,7 @@ def _balance(data: Dataset, sizes: pd.Series) -> Figure:
 
 def _finding(data: Dataset, table: TableOne, sizes: pd.Series) -> Finding:
     if table.by is None or sizes.empty:
-        unit = data.label(table.weight) if table.weight else "row" if table.sizes[0] == 1 else "rows"
+        unit = data.label(table.weight) if table.weight else data.noun if table.sizes[0] == 1 else data.nouns
         return Finding(f"The table describes {_amount(table.sizes[0])} {'people' if table.person else unit}.")
     who, apart = f"The {len(table.groups)} groups of {data.label(table.by)}", sizes[sizes > IMBALANCE]
     if table.between and table.groups[2:]:
@@ -270,7 +270,7 @@ def table_one_view(
         fit, compared = exposure
         data = with_model_groups(data, fit, compared.column)
         between = (compared.low_name, compared.high_name)
-    sample = f"All {count(len(data.frame), 'row')} after preparation."
+    sample = f"All {data.count(len(data.frame))} after preparation."
     keep, lost = complete_rows(data, required)
     if lost and keep.any():
         data = replace(
@@ -279,7 +279,7 @@ def table_one_view(
                 keep, list(dict.fromkeys(filter(None, [*columns, by, weight, sampling, person, *sets])))
             ],
         )
-        sample = f"The model's {count(int(keep.sum()), 'row')}, of {len(keep):,} after preparation."
+        sample = f"The model's {data.count(int(keep.sum()))}, of {len(keep):,} after preparation."
     table = table_one(data, columns, by, weight, between, sampling, person, sets)
     sizes = table.differences.abs().dropna().sort_values(ascending=False, kind="stable")
     blocks: list[Block] = [_finding(data, table, sizes), _table(data, table, summary, sample)]

@@ -10,7 +10,7 @@ import pandas as pd
 from engine.arrays import Floats
 from engine.influence.dfbeta import Influence
 from engine.influence.refits import worst
-from engine.influence.units import counted, is_by_row, naming_columns, plural, unit_name
+from engine.influence.units import counted, is_by_row, naming_columns, plural, unit_name, unit_noun
 from engine.model.fit import Fit
 from engine.text import listing
 from ui.views import numbers, plots
@@ -114,7 +114,7 @@ def dfbeta_boxes(measures: Influence, selected: tuple[int, ...], cutoff: float |
         caption += f" A {fit.deleted_unit}'s point carries the number of its first row."
     if len(names) < dfbetas.shape[1]:
         caption += f" Of {dfbetas.shape[1]} coefficients, these {len(names)} have the largest values."
-    return Figure(f"How far each {fit.deleted_unit} moves each coefficient", (chart,), caption + said)
+    return Figure(f"How far each {unit_noun(fit)} moves each coefficient", (chart,), caption + said)
 
 
 def _residual_rules() -> list[Rule]:

@@ -8,7 +8,7 @@ from engine.data.numbering import explanation, origin
 from engine.errors import CovaryError
 from engine.influence.dfbeta import Influence, influence
 from engine.influence.refits import SteppedRefits, stepped_refits, worst
-from engine.influence.units import first_rows, is_by_row, naming_columns, plural, unit_name
+from engine.influence.units import first_rows, is_by_row, naming_columns, plural, unit_name, unit_noun
 from engine.model.fit import Fit
 from engine.study import Study
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
@@ -88,7 +88,7 @@ def headline(measures: Influence, focus: Focus, steps: SteppedRefits) -> list[Bl
     if not (top := worst(pulls, 1)):
         return cautions(measures.notes)
     fit, first = measures.fit, steps.steps[0]
-    unit = f"{fit.deleted_unit.capitalize()} {unit_name(fit, top[0])}"
+    unit = f"{unit_noun(fit).capitalize()} {unit_name(fit, top[0])}"
     text = f"{unit} has the most influence on the estimate for {focus.label}"
     if not first.problem:  # from the refit, since a one-step DFBETA can fall far short of it
         text += f", and moves it by {abs(shift(steps.full, first.estimate)):.2f} standard errors"
@@ -121,7 +121,7 @@ def row_table(measures: Influence, rows: tuple[int, ...] | None, identifier: str
     labels = {name: f"DFBETA: {label}" for name, label in coefficient_labels(fit).items()}
     parts = [measures.rows.rename(columns=names), measures.dfbetas.rename(columns=labels)]
     extra = pd.concat([part.iloc[places] for part in parts], axis=1)
-    title = f"Every {fit.deleted_unit}" if rows is None else f"The selected {plural(fit)}"
+    title = f"Every {unit_noun(fit)}" if rows is None else f"The selected {plural(fit)}"
     cells = _with_values(fit, units[places], identifier, extra)
     return [Table(title, cells, caption="Values and measures, by Cook's distance.", individual=True)]
 

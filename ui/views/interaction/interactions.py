@@ -29,7 +29,7 @@ from ui.views.interaction.overview import Cells, cell_label
 from ui.views.interaction.question import Question, question_of
 from ui.views.interaction.scales import other_scale
 from ui.views.plots import wrapped
-from ui.views.wording import clear, value_label
+from ui.views.wording import clear, sample_size, value_label
 
 OVERLAY = Setting("interactions.overlay", False)
 LINEAR = Setting("interactions.model_scale", False)
@@ -121,7 +121,7 @@ def by_third(question: Question, look: Look, third: str) -> list[Block]:
     text = f"The interaction itself {differs} by {label} (three-way test: {joint_phrase(test)})."
     if np.isnan(test.p_value):
         text = f"These data cannot test whether the interaction itself differs by {label}."
-    source = f"The panels are from the model with the three-way product added, on {fit.n:,} rows."
+    source = f"The panels are from the model with the three-way product added, on {sample_size(fit)}."
     cells, values = effect_cells(fit, effects, question.title)
     return [
         panels(inner, look, third),
@@ -182,7 +182,9 @@ def clear_range(question: Question) -> list[Block]:
             (stretch(r.start, r.end), side(r), f"{r.rows:,} ({numbers.percent(100 * r.rows / fit.n)})")
             for r in result.regions
         ]
-        cells = pd.DataFrame(rows, columns=[capital(label), "The interval is", "Rows there"])
+        cells = pd.DataFrame(
+            rows, columns=[capital(label), "The interval is", f"{fit.data.nouns.capitalize()} there"]
+        )
         blocks.append(Table(f"{question.title}: Johnson–Neyman regions", cells, pd.DataFrame(result.regions)))
     return blocks
 

@@ -11,7 +11,7 @@ from engine.interaction.subgroups import Subgroups, subgroups
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
-from engine.text import count, listing
+from engine.text import listing
 from ui.views import numbers, wording
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
 from ui.views.chart import GREY, ORANGE, Rule
@@ -142,7 +142,7 @@ def _table(fit: Fit, result: Subgroups) -> Table:
         "Holm P",
         "P, all levels" if groups(fit, result.compared.column) else "P, whole curve",
     ]
-    cells = pd.DataFrame(rows, columns=["Subgroup", "Rows", "Events", effect, *tests])
+    cells = pd.DataFrame(rows, columns=["Subgroup", fit.data.nouns.capitalize(), "Events", effect, *tests])
     if not has_more_comparisons(fit, result.compared.column):
         cells = cells.drop(columns=tests[-1])
     values = result.effects.join(_tests(fit, result).add_prefix("interaction_")).reset_index()
@@ -150,7 +150,7 @@ def _table(fit: Fit, result: Subgroups) -> Table:
     caption = (
         "Each variable has a model of its own: the main model's adjustment, and that variable's product "
         "with the exposure. All use the same "
-        f"{count(result.n, 'row')}{f', leaving out {lost}' if lost else ''}."
+        f"{fit.data.count(result.n)}{f', leaving out {lost}' if lost else ''}."
     )
     if len(groups(fit, result.compared.column)) > 2:
         caption += " The counts include the levels that are not compared."
@@ -165,8 +165,8 @@ def forest_plot(fit: Fit, compared: Comparison, columns: tuple[str, ...], parts:
     notes = list(result.notes)
     if result.n < 0.95 * fit.n:
         notes.append(
-            f"Only {result.n:,} of the model's {fit.n:,} rows have all of these variables, and only those "
-            "are used."
+            f"Only {result.n:,} of the model's {fit.data.count(fit.n)} have all of these variables, and "
+            "only those are used."
         )
     return [
         _finding(fit, result),

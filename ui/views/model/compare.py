@@ -35,7 +35,7 @@ from ui.views.chart import colour
 from ui.views.comparison import comparison_if_any, comparison_title
 from ui.views.model.tables import STATISTICS, statistic_text
 from ui.views.plots import ForestRow, forest
-from ui.views.wording import from_people
+from ui.views.wording import sample_size
 
 CURRENT = "Current model"
 MOST_KEPT = 7
@@ -166,7 +166,7 @@ def _estimates_table(result: ModelComparison, estimates: Estimates, lead: Compar
             label = " × ".join(sorted(fit.data.label(variable.column) for variable in term))
             alike = [t for t in fit.spec.terms if {v.column for v in t} >= {v.column for v in term}]
             cells.setdefault(f"Test of {label}", {})[name] = numbers.p_phrase(joint_test(fit, alike).p_value)
-    cells["Rows"] = dict.fromkeys(fits, f"{first.n:,}")
+    cells[first.data.nouns.capitalize()] = dict.fromkeys(fits, f"{first.n:,}")
     for statistic in (name for name in STATISTICS if name in result.table):
         cells[STATISTICS[statistic]] = {
             name: statistic_text(statistic, value) for name, value in result.table[statistic].items()
@@ -175,7 +175,7 @@ def _estimates_table(result: ModelComparison, estimates: Estimates, lead: Compar
     caption = (
         f"{'Estimates' if 'Estimates are' in cells else effects.effect_title(first)}, with "
         f"{numbers.level(first.spec.confidence)} confidence intervals.{_shape_notes(list(fits.values()))} "
-        f"All models are fitted to the {count(first.n, 'row')} that they share"
+        f"All models are fitted to the {sample_size(first)} that they share"
     )
     caption += ". Lower AIC and BIC are better" if "aic" in result.table else ""
     if "aic" in result.table and result.table["aic"].isna().any():
@@ -255,7 +255,7 @@ def crude_table(fit: Fit, followed: Comparison | None = None) -> list[Block]:
     heads = ["Predictor", f"Crude ({level} CI)", "Crude P", f"Adjusted ({level} CI)", "Adjusted P"]
     caption = (
         f"{effects.effect_title(fit)}. Crude estimates come from each predictor alone and adjusted ones from "
-        f"the whole model, both on the same {count(fit.n, 'row')}{from_people(fit)}.{_shape_notes([fit])}"
+        f"the whole model, both on the same {sample_size(fit)}.{_shape_notes([fit])}"
     )
     if fit.spec.strata:
         caption += f" Both keep the strata of {listing(map(fit.data.label, fit.spec.strata))}."

@@ -11,7 +11,7 @@ from engine.model.fit import Fit
 from engine.selection.splits import DEEPEST
 from engine.selection.tree import Node, Tree, pruned_tree
 from engine.study import Study
-from engine.text import count, listing, plain
+from engine.text import listing, plain
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Table, cautions
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Band, Chart, Line, Mark, Points, Rule, Text
@@ -136,7 +136,9 @@ def blocks(study: Study, search: Search) -> list[Block]:
         *cautions([*tree.notes, *error_caveats(study)]),
     ]
     if len(leaves) > 1:
-        shown = [f"{value}  ({count(leaf.rows, 'row')})" for value, leaf in zip(values, leaves, strict=True)]
+        shown = [
+            f"{value}  ({fit.data.count(leaf.rows)})" for value, leaf in zip(values, leaves, strict=True)
+        ]
         result.append(Figure(f"{quantity}, leaf by leaf", (_drawing(fit, tree.root, shown),)))
     names = ["Tree", "Regression", "No predictors"]
     result += [

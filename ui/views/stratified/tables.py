@@ -60,7 +60,7 @@ def _amounts(values: pd.Series) -> list[str]:
 
 
 def _size_name(result: Stratified) -> str:
-    return "Time at risk" if result.fit.spec.exposure_time else "Rows"
+    return "Time at risk" if result.fit.spec.exposure_time else result.fit.data.nouns.capitalize()
 
 
 def stratum_table(result: Stratified, pooled: Pooled) -> Table:
@@ -153,7 +153,7 @@ def tests_table(result: Stratified) -> list[Block]:
 def allocation(result: Stratified, weighting: str, standard: Standard, total: float | None) -> list[Block]:
     plan = best_allocation(result.strata, result.pooled(weighting, standard).weights, total)
     present, best = plan.attrs["present"], plan.attrs["best"]
-    unit = "units of time at risk" if result.fit.spec.exposure_time else "rows"
+    unit = "units of time at risk" if result.fit.spec.exposure_time else result.fit.data.nouns
     finding = Finding(
         f"Spread in the best way, {plan['best'].sum():,.0f} {unit} would give the pooled estimate a standard "
         f"error of {numbers.number(best)}, against {numbers.number(present)} in the present proportions.",
