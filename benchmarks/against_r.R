@@ -43,6 +43,11 @@ jobs <- list(
     alone <- sapply(others, estimate); without <- sapply(others, function(one) estimate(setdiff(others, one)))
     list(exact = c(crude, adjusted, 100 * (1 - adjusted / without[1])))
   },
+  fine_gray = function() {
+    long <- finegray(Surv(days, factor(dead)) ~ ., cbind(d[all.vars(f)], id = seq_len(nrow(d))), etype = "1")
+    m <- coxph(update(f, Surv(fgstart, fgstop, fgstatus) ~ .), long, fgwt, cluster = id)
+    list(exact = c(coef(m)[1], sqrt(vcov(m)[1, 1])))
+  },
   cox = function() { m <- coxph(f, d); list(exact = c(coef(m)[1], sqrt(vcov(m)[1, 1]))) }
 )
 if (arguments[1] == "natural" && !requireNamespace("mediation", quietly = TRUE)) quit(status = 3)

@@ -72,6 +72,7 @@ JOBS = {
         "Logistic change in estimate, against a loop of `glm`", "logistic", _change, 100_000, 20, 10
     ),
     "cox": Job("Cox fit", "cox", _estimates, 100_000, 20, 5),
+    "fine_gray": Job("Fine–Gray fit, against `finegray` with `coxph`", "fine_gray", _estimates, 2000, 4, 2),
 }
 
 
@@ -105,7 +106,10 @@ def run(names: list[str], scale: float, predictors: int | None, messy: bool) -> 
     for name in names or JOBS:
         job = JOBS[name]
         rows, width = int(job.rows * scale), predictors or job.predictors
-        frame, text = cohort(rows, width, messy), formula(job.family, width)
+        frame, text = cohort(rows, width, messy), formula(job.family.replace("fine_gray", "cox"), width)
+        if job.family == "fine_gray":  # every other death is from a competing cause
+            frame["dead"] *= 1 + np.arange(rows) % 2
+            text = text.replace("dead", "dead == 1")
         if (theirs := in_r(name, frame, text)) is None:
             print(f"| {job.title} | R's mediation package is not installed | | | | | |")
             continue

@@ -1,4 +1,4 @@
-"""An example of each design in which the rows are not independent, unweighted people."""
+"""An example of each kind of study that needs more than a plain regression."""
 
 from ..analysis import Analysis
 from ..model.spec import ModelSpec, Variable
@@ -94,4 +94,31 @@ _HOUSING = Example(
     levels={"satisfaction": _GRADES, "influence": _GRADES, "contact": ("low", "high")},
 )
 
-DESIGN_EXAMPLES = {each.name: each for each in (_NHANES, _INFERT, _RESPIRATORY, _HOUSING)}
+_MGUS = Example(
+    name="mgus",
+    title="Progression of monoclonal gammopathy",
+    topic="Competing risks",
+    point="Most people die first, so 16% of women progress in 30 years, where Kaplan–Meier would say 47%.",
+    credit="Kyle et al. (2002), from the R package survival",
+    licence="LGPL-2 or later",
+    analysis=Analysis(
+        model=ModelSpec(
+            Variable("months"),
+            family="cox",
+            status="first_event",
+            event=("progression",),
+            censored=("censored",),
+        ).adding("sex", "age", "m_spike"),
+        exposure="sex",
+    ),
+    labels={
+        "id": "patient number",
+        "months": "time since diagnosis",
+        "first_event": "first event",
+        "m_spike": "size of the monoclonal spike",
+        "year": "year of diagnosis",
+    },
+    units={"months": "months", "age": "years"},
+)
+
+DESIGN_EXAMPLES = {each.name: each for each in (_NHANES, _INFERT, _RESPIRATORY, _HOUSING, _MGUS)}

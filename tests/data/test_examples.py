@@ -22,6 +22,7 @@ FIGURES = {
     "infert": (248, "spontaneous", 3.244, 7.285, 3),
     "respiratory": (444, "treatment[active]", 2.68, 3.50, 2),
     "housing": (72, "influence[high]", 3.486, 3.628, 3),
+    "mgus": (1384, "sex[male]", 0.942, 0.995, 3),
 }
 
 

@@ -11,7 +11,7 @@ from engine.data.dataset import Dataset, as_dataset
 from engine.fitting import fit
 from engine.model.spec import ModelSpec, Variable
 from engine.study import Study
-from tests.support import TESTS, fit_kind
+from tests.support import TESTS, fit_kind, model_frame
 from ui.views.confounding.choices import TIME
 
 FEW_RESAMPLES = {"adjustment.resamples": 5}
@@ -131,6 +131,13 @@ def _study(kind, terms, exposure, mediators=(), settings=None, design="observati
     return Study(MODELS, analysis)
 
 
+def _competing(terms, mediators=(), censored=0, **options):
+    data = as_dataset(MODELS.frame.assign(ending=model_frame()["ending"].to_numpy())[:150])
+    model = fit(data, f"Surv(time, ending == 1) ~ {terms}", "fine_gray", censored=censored, **options).spec
+    settings = {"adjustment.resamples": 2}
+    return Study(data, Analysis(model=model, exposure="b", mediators=mediators, settings=settings))
+
+
 def _ordinal(formula, exposure, mediators=(), resamples=3, **options):
     model, settings = fit(MODELS, formula, "ordinal", **options).spec, {"adjustment.resamples": resamples}
     return Study(MODELS, Analysis(model=model, exposure=exposure, mediators=mediators, settings=settings))
@@ -210,6 +217,9 @@ VARIED = {
     "cox_strata": _study("breslow", "s + x", "s", se="HC0"),
     "cox_numeric": _study("breslow", "rcs(x, 3) + g", "x"),
     "cox_cut": _study("cox", "cut(x, 50) + s", "x"),
+    "fine_gray": _competing("b + x + strata(s)", ("m",)),
+    "fine_gray_infinite": _competing("b * x + rare", cluster="site", ties="breslow"),
+    "fine_gray_of_one_event": _competing("b", censored=[0, 2, 3]),
     "cox_alone": _study("cox", "b", "b"),
     "cox_intervals": _intervals("Surv(t0, t1, once) ~ a + g", ("x",)),
     "cox_recurrent": _intervals("Surv(t0, t1, again) ~ a * x + strata(s)"),

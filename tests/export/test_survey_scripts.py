@@ -1,5 +1,7 @@
 """A survey's scripts give the app's numbers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -26,6 +28,11 @@ STUDIES = {
     "cox": study_of("cox", "a + x", "domain"),
     "ordinal": study_of("ordinal", "a + g", "domain"),
 }
+_COX = STUDIES["cox"].analysis
+STUDIES["fine_gray"] = cv.Study(
+    as_dataset(FRAME.assign(e=FRAME["e"] * (1 + FRAME.index % 2))),
+    replace(_COX, model=replace(_COX.model, family="fine_gray", event=("1",), censored=("0",))),
+)
 
 
 @pytest.fixture(scope="module", params=["R", "py"])
@@ -44,6 +51,6 @@ def test_script_gives_the_apps_numbers(name, run):
     assert found == pytest.approx([adjusted.estimate, adjusted.std_error, adjusted.conf_low], abs=2e-5)
     split = mediation_of(study, bootstrap=False).coefficients
     assert made["pte_table"].loc["coefficients", "direct"] == pytest.approx(split.direct.estimate, abs=2e-5)
-    if name != "cox":  # whose marginal estimates the scripts leave out
+    if not study.model.status:  # whose marginal estimates the scripts leave out
         crude = next(change_of(study).judged.effects([()])).value()
         assert np.ravel(made["overall_change"]["crude"])[0] == pytest.approx(crude, abs=2e-5)

@@ -31,7 +31,7 @@ from ui.views.influence import influence
 from ui.views.interaction import subgroups
 from ui.views.mediation import pte
 from ui.views.mediation.resampling import INTERVALS, interval_of
-from ui.views.model import inference, repeated
+from ui.views.model import competing, inference, repeated
 from ui.views.selection.plan import was_selected
 from ui.views.stratified.plan import by_of, stratified_of, weighting_of
 from ui.views.wording import WALD_FALLBACK, from_people, resampled_units, survey_design
@@ -56,7 +56,8 @@ def _model(study: Study, cite: Citations) -> Sentences:
     outcome = outcome_label(fit) if fit.response.event else variable_label(fit.data, spec.outcome)
     kind = f"{fit.family.title} regression"
     if spec.status:
-        outcome, kind = f"the time to {outcome}", f"Cox proportional hazards regression {cite('cox')}"
+        outcome, kind = f"the time to {outcome}", f"{fit.family.title} proportional hazards regression"
+        kind += f" {cite('cox' if fit.response.censoring is None else 'fine_gray')}"
     elif fit.sample.matched_by:
         kind += f", with the exact conditional likelihood {cite('conditional')}"
     elif spec.firth:
@@ -95,6 +96,7 @@ def _model(study: Study, cite: Citations) -> Sentences:
         yield f"The baseline hazard was stratified by {_labels(study, spec.strata)}."
     if spec.status:
         yield f"Tied times were handled by {spec.ties.title()}'s method {cite(spec.ties)}."
+    yield from competing.methods(fit)
     yield from repeated.methods(fit, cite)
     yield from filter(None, (_shape(fit, coder, cite) for coder in fit.layout.coders.values()))
     if analysis.selected and was_selected(analysis):

@@ -4,6 +4,8 @@ WORKS = {
     "book": "Vittinghoff E, Glidden DV, Shiboski SC, McCulloch CE. Regression Methods in Biostatistics. "
     "New York: Springer; 2005.",
     "cox": "Cox DR. Regression models and life-tables. J R Stat Soc Series B. 1972;34:187–220.",
+    "fine_gray": "Fine JP, Gray RJ. A proportional hazards model for the subdistribution of a competing "
+    "risk. J Am Stat Assoc. 1999;94:496–509.",
     "ordinal": "McCullagh P. Regression models for ordinal data. J R Stat Soc Series B. 1980;42:109–142.",
     "efron": "Efron B. The efficiency of Cox's likelihood function for censored data. J Am Stat Assoc. "
     "1977;72:557–565.",

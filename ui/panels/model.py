@@ -86,8 +86,16 @@ def _event(study: Study) -> None:
         binding = controls.to_choice("event", lambda _: shown, _with_event)
         controls.select("The event is", binding, values, optional=not set(event) & set(values))
     elif values:
-        several = controls.to_model("events", event, lambda now, new: replace(now, event=new))
+        several = controls.to_model("events", event, ModelSpec.with_event)
         controls.several("The event is", several, values, placeholder="Choose one or more values")
+        if model.censored is not None:
+            controls.several(
+                "Censored is",
+                controls.to_model("censored", model.censored, lambda now, new: replace(now, censored=new)),
+                [value for value in values if value not in event],
+                placeholder="Nothing",
+                help="Every other value competes with the event.",
+            )
 
 
 def _event_in_force(study: Study) -> tuple[str, ...]:
@@ -102,7 +110,7 @@ def _event_in_force(study: Study) -> tuple[str, ...]:
 
 def _with_event(analysis: Analysis, value: str) -> Analysis:
     assert analysis.model is not None
-    return analysis.with_model(replace(analysis.model, event=(value,)))
+    return analysis.with_model(analysis.model.with_event((value,)))
 
 
 def products(study: Study) -> None:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.arrays import Mask
 from engine.influence.units import is_by_row, plural
 from engine.model.fit import Fit
 from engine.model.layout import Column as Coefficient
@@ -61,6 +62,12 @@ class Model:
         said = f"This is {fit.family.a_model} with {errors} standard errors."
         if fit.profile:
             said = f"This is {fit.family.a_model}, with profile penalised likelihood limits and tests."
+        if fit.response.cause_specific:
+            said += (
+                f" Its hazards are cause-specific: {fit.spec.status} = "
+                f"{listing(fit.response.competing_events, word='or')} competes, so one minus its survival "
+                "is no risk."
+            )
         if limits := [f"{limit.variable.column} = {limit.level}" for limit in fit.infinite_levels]:
             said += f" The outcome never varies where {listing(limits, word='or')}, so the coefficient there "
             said += "is infinite and is left empty. The others are at their limiting values."
@@ -79,13 +86,22 @@ class Model:
     @cached_property
     def event(self) -> Node | None:
         """The condition that a row has the event, if the outcome is one."""
+        response = self.fit.response
+        return self._having(response.event, response.y == 1) if response.event else None
+
+    @cached_property
+    def competing(self) -> Node:
+        """The same for a competing event."""
+        response = self.fit.response
+        rows = np.zeros(self.fit.n, bool) if response.competing is None else response.competing
+        return self._having(response.competing_events, rows)
+
+    def _having(self, levels: Sequence[str], rows: Mask) -> Node:
         fit = self.fit
-        if not fit.response.event:
-            return None
         column = fit.spec.status or fit.spec.outcome.column
         if fit.data.kinds[column] == "numeric":
-            return trees.among(column, sorted(fit.frame[column][fit.response.y == 1].unique()))
-        return trees.among(column, fit.response.event)
+            return trees.among(column, sorted(fit.frame[column][rows].unique()))
+        return trees.among(column, levels)
 
     @property
     def dates_as_text(self) -> dict[str, Node]:

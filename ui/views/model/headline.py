@@ -33,14 +33,16 @@ from ui.views.effects import (
     variable_label,
 )
 from ui.views.interaction.overview import modified_finding
+from ui.views.model.competing import which_answers_what
 from ui.views.model.repeated import likeness
 from ui.views.wording import adjustment, clear
 
 
 def headline(fit: Fit, compared: Comparison | None, case_control: bool) -> list[Block]:
     """The finding, then the fit's cautions."""
+    about_rows = [*likeness(fit), *which_answers_what(fit)]
     if compared is None:
-        return [_without_exposure(fit), *_weighting(fit), *likeness(fit), *cautions(fit.notes)]
+        return [_without_exposure(fit), *_weighting(fit), *about_rows, *cautions(fit.notes)]
     column = compared.column
     if is_curved(fit, column):
         found: list[Block] = [_curve(fit, compared)]
@@ -48,7 +50,7 @@ def headline(fit: Fit, compared: Comparison | None, case_control: bool) -> list[
         found = [] if fit.spec.partners(column) else [_one_estimate(fit, compared, case_control)]
     found += modified_finding(fit, compared) if fit.spec.partners(column) else []
     found += _weighting(fit) if fit.spec.partners(column) or is_curved(fit, column) else []
-    return [*found, *likeness(fit), *cautions([*range_notes(fit, compared), *fit.notes])]
+    return [*found, *about_rows, *cautions([*range_notes(fit, compared), *fit.notes])]
 
 
 def _weighting(fit: Fit) -> list[Block]:
