@@ -8,7 +8,7 @@ from engine.analysis import CASE_CONTROL, Setting
 from engine.designs import lacking
 from ui import controls, navigation, needs
 from ui.markdown import literal
-from ui.panels import design, inference, questions, roles, shapes
+from ui.panels import design, inference, questions, roles, shapes, survival
 from ui.panels import model as model_controls
 from ui.panels.comparison import comparison_control
 from ui.show import present, refusals, show
@@ -72,6 +72,7 @@ with result:
         show(diagram.warnings(study))
     if compared:
         comparison_control(study)
+    survival.figure(study)
     present(view.figures, fit, compared, case_control)
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         chosen = controls.switch(

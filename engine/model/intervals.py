@@ -27,7 +27,7 @@ def instants(data: Dataset, spec: ModelSpec) -> Mask:
     return np.abs(np.subtract(stop, start, out=np.full(len(stop), np.inf), where=known)) <= reach
 
 
-def _tied(start: Floats, stop: Floats) -> tuple[Floats, Floats]:
+def tied(start: Floats, stop: Floats) -> tuple[Floats, Floats]:
     """With times that differ only by rounding made equal, since a start must not fall just short of the
     stop that it continues."""
     times = np.r_[start, stop]
@@ -53,7 +53,7 @@ def starts_and_stops(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> tup
         if (endless := np.isinf(times)).any():
             where = _rows(data, frame, endless)
             raise CovaryError(f"{name} is infinite in {where}. Filter those rows out.", column=name)
-    start, stop = _tied(start, stop)
+    start, stop = tied(start, stop)
     if (backwards := stop <= start).any():
         raise CovaryError(
             f"{names[1]} is not after {names[0]} in {_rows(data, frame, backwards)}. Both must be read on "
@@ -73,16 +73,26 @@ def successive(people: Ints, start: Floats) -> tuple[Ints, Ints]:
     return order[:-1][same], order[1:][same]
 
 
-def with_people(response: Response, spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
-    """Refuses a person who is at risk twice at once. Where no person is named, clusters are taken as people
-    if most of their rows start as the last one stops."""
+def people_of(response: Response, spec: ModelSpec, frame: pd.DataFrame) -> Ints | None:
+    """Whose each interval is. Where no person is named, clusters are taken as people if most of their rows
+    start as the last one stops."""
     start, stop, column = response.start, response.time, spec.person or spec.cluster
     if column is None or start is None or stop is None:
-        return response
+        return None
     people = pd.factorize(frame[column])[0]
+    if spec.person:
+        return people
     earlier, later = successive(people, start)
-    if not spec.person and 2 * (start[later] == stop[earlier]).sum() <= len(later):
+    return people if 2 * (start[later] == stop[earlier]).sum() > len(later) else None
+
+
+def with_people(response: Response, spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
+    """Refuses a person who is at risk twice at once."""
+    if (people := people_of(response, spec, frame)) is None:
         return response
+    start, stop, column = response.start, response.time, spec.person or spec.cluster
+    assert column is not None and start is not None and stop is not None
+    earlier, later = successive(people, start)
     if len(twice := np.flatnonzero(start[later] < stop[earlier])):
         pair = np.array([earlier[twice[0]], later[twice[0]]])
         spans = " and ".join(f"{start[row]:g} to {stop[row]:g}" for row in pair)

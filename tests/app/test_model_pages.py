@@ -161,10 +161,6 @@ def test_rates_name_their_exposure_time_and_a_subject_is_predicted():
     )
 
 
-def test_survival_curves_come_with_numbers_at_risk():
-    assert "no 2,643 2,287 1,792" in Visit("rotterdam", page="predictions").text
-
-
 def test_kept_models_are_compared():
     visit = Visit("fev", page="compare").click("keep").set("formula", "fev ~ smoke")
     assert "Model 1 fits better than the current model (F = 794 on 1 and 651 df" in visit.text

@@ -16,7 +16,7 @@ from engine.inference.comparison import exposure_effect
 from engine.inference.contrasts import holm, lincom
 from engine.inference.pairwise import pairwise, trend_test
 from engine.inference.predict import dose_response, predict
-from engine.inference.survival import kaplan_meier, median_survival
+from engine.survival.curve import halfway, kaplan_meier
 from tests.support import fit_kind, from_r
 
 R = from_r("models")
@@ -197,4 +197,4 @@ def test_crude_estimates_use_the_full_models_rows(data):
 )
 def test_the_median_survival_is_survfits(events, in_r):
     curve = kaplan_meier(2.0 ** np.arange(len(events)), np.array(events, float))
-    assert median_survival(curve) == pytest.approx(in_r, nan_ok=True)
+    assert halfway(curve.index, curve["estimate"]) == pytest.approx(in_r, nan_ok=True)

@@ -22,7 +22,7 @@ from ui.views.chart import Chart
 WIDTH = 6.5  # inches: the text of a page
 _DPI = 300
 _TALLEST = 30.0
-_SIZE = 8.0
+_SIZE, _LINE = 8.0, 11.5
 _OTHER_SCRIPTS = (
     "Arial Unicode MS", "Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic",
     "Hiragino Sans", "WenQuanYi Zen Hei", "Nirmala UI", "Leelawadee UI",
@@ -98,6 +98,10 @@ def _chart(axes: Axes, chart: Chart, width: float, height: float) -> int:
     for at, text in chart.beside.items():
         place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
         axes.annotate(printable(text), (1, at), (6, 0), va="center", **place, **_style())  # type: ignore[arg-type]
+    for line, at, text, side, shift in chart.texts_under():
+        place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "ha": side}
+        look = _style() | {"fontweight": "normal" if line else "bold", "annotation_clip": False}
+        axes.annotate(printable(text), (at, 0), (0.75 * shift, -42 - _LINE * line), **place, **look)  # type: ignore[arg-type]
     return _legend(axes, named, width) if named else 0
 
 
@@ -127,7 +131,11 @@ def _canvas(charts: tuple[Chart, ...], columns: int) -> FigureCanvasAgg:
     rows = [charts[first : first + across] for first in range(0, len(charts), across)]
     shrink = 1.0 if across == 1 else 0.85
     heights = [
-        max(chart.height * POINT / 72 * shrink + 0.2 * bool(chart.title) for chart in row) for row in rows
+        max(
+            (chart.height * POINT * shrink + _LINE * len(chart.under)) / 72 + 0.2 * bool(chart.title)
+            for chart in row
+        )
+        for row in rows
     ]
     layout = ConstrainedLayoutEngine()
     drawing = figure.Figure((WIDTH, min(sum(heights), _TALLEST) or 1), _DPI, layout=layout)
@@ -135,7 +143,7 @@ def _canvas(charts: tuple[Chart, ...], columns: int) -> FigureCanvasAgg:
     grid = drawing.add_gridspec(max(len(rows), 1), across, height_ratios=heights or None)
     for place, row in enumerate(rows):
         panels = [(drawing.add_subplot(grid[place, column]), chart) for column, chart in enumerate(row)]
-        above = 5 + 11.5 * max(_chart(axes, chart, WIDTH / across, heights[place]) for axes, chart in panels)
+        above = 5 + _LINE * max(_chart(axes, chart, WIDTH / across, heights[place]) for axes, chart in panels)
         for axes, chart in panels:
             title = _wrapped(chart.title, 0.75 * WIDTH / across)
             axes.set_title(title, loc="left", pad=above, y=1, fontweight="bold", **_style(_SIZE + 0.5))

@@ -12,7 +12,7 @@ from ui.views import chart as c
 INK = "#1B2430"
 POINT = 0.6  # printer's points to one pixel of the screen's chart
 _DASHES = {"solid": "-", "dash": "--", "dot": ":"}
-_SYMBOLS = {"circle": "o", "circle-open": "o", "square": "s", "diamond": "D", "x": "X"}
+_SYMBOLS = {"circle": "o", "circle-open": "o", "square": "s", "diamond": "D", "x": "X", "tick": "|"}
 _SIDES = {
     "centre": ("center", "center", (0, 0)),
     "left": ("right", "center", (-4, 0)),
@@ -31,9 +31,10 @@ def _floats(*columns: c.Numbers) -> list[Any]:
 def _points(axes: Axes, mark: c.Points, order: float) -> Any:
     hollow = mark.symbol == "circle-open"
     x, y, size = _floats(mark.x, mark.y, mark.size)
+    edges: dict[str, Any] = {} if mark.symbol == "tick" else {"edgecolors": mark.colour}  # a stroke has none
     return axes.scatter(
         x, y, (size * POINT) ** 2, marker=_SYMBOLS[mark.symbol], alpha=mark.opacity, zorder=order,
-        facecolors="none" if hollow else mark.colour, edgecolors=mark.colour, linewidths=0.9 * hollow,
+        facecolors="none" if hollow else mark.colour, linewidths=0.9 * (hollow or not edges), **edges,
     )  # fmt: skip
 
 

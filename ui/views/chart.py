@@ -4,7 +4,7 @@ Plotly draws it on screen and matplotlib in files, so the two agree. Categories 
 `Axis.ticks`. All text is plain, and a newline breaks a line.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -57,7 +57,7 @@ class Points:
     name: str = ""
     size: Numbers = 6
     opacity: float = 1.0
-    symbol: Literal["circle", "circle-open", "square", "diamond", "x"] = "circle"
+    symbol: Literal["circle", "circle-open", "square", "diamond", "x", "tick"] = "circle"
     rows: Numbers | None = None
     hover: Sequence[str] | None = None
 
@@ -159,7 +159,8 @@ Mark = Points | Line | Band | Bars | Surface | Rule | Text | Arrow
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """`beside` writes text to the right of the chart at positions on the y axis, as in a forest plot."""
+    """`beside` writes text to the right of the chart at positions on the y axis, as in a forest plot. `under`
+    writes lines below it: each a name, with a text for each tick of the x axis, or with none as a heading."""
 
     x: Axis
     y: Axis
@@ -167,6 +168,20 @@ class Chart:
     title: str = ""
     height: int = 360
     beside: Mapping[float, str] = field(default_factory=dict)
+    under: Sequence[tuple[str, Sequence[str]]] = ()
+
+    def texts_under(self) -> Iterator[tuple[int, float, str, Literal["left", "center", "right"], float]]:
+        """Each text's line, its place on the x axis, the text, its alignment and its shift in pixels."""
+        ticks = list(self.x.ticks or ())
+        half = 3.6 * max((len(cells[0]) for _, cells in self.under if cells), default=0)
+        for line, (name, cells) in enumerate(self.under):
+            if name:
+                yield (
+                    (line, ticks[0], name, "right", -half - 8)
+                    if cells
+                    else (line, ticks[0], name, "left", -half)
+                )
+            yield from ((line, at, cell, "center", 0) for at, cell in zip(ticks, cells, strict=False))
 
     @property
     def shows_rows(self) -> bool:
@@ -187,12 +202,21 @@ class Chart:
         )
 
 
+def _round_step(least: float) -> float:
+    power = 10 ** np.floor(np.log10(least))
+    return next(size * power for size in (1, 2, 5, 10) if size * power >= least)
+
+
+def round_ticks(low: float, high: float, most: int) -> Floats:
+    """Round values from `low` to `high`, with at most so many steps between them."""
+    step = _round_step((high - low) / (most + 0.99))
+    return np.round(np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step, 12) + 0.0
+
+
 def _ratio_ticks(low: float, high: float) -> Floats:
     low, high = max(low, 1e-300), min(high, 1e300)
     if high / low < 3:
-        rough = max(high - low, 1e-6 * high) / 6
-        power = 10 ** np.floor(np.log10(rough))
-        step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough)
+        step = _round_step(max(high - low, 1e-6 * high) / 6)
         return np.arange(max(np.floor(low / step), 1), np.ceil(high / step) + 1) * step
     decades = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
     if high / low > 300:

@@ -1,7 +1,7 @@
 """Draws a `Chart` with Plotly. This is the one place where text is escaped for Plotly."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from ui.views import chart as c
 
 _GRID = "rgba(128,128,128,0.16)"
-_LETTER, _LINE = 6.2, 19  # pixels
+_LETTER, _LINE, _AXIS = 6.2, 19, 58  # pixels
 _SIDES = {
     "centre": {},
     "left": {"xanchor": "right", "xshift": -5},
@@ -42,14 +42,14 @@ def _trace(mark: c.Points | c.Line | c.Band | c.Bars) -> dict[str, Any]:
             marker = {
                 "color": mark.colour,
                 "size": _array(mark.size),
-                "symbol": mark.symbol,
+                "symbol": (symbol := mark.symbol.replace("tick", "line-ns-open")),
                 "opacity": mark.opacity,
             }
             trace |= {
                 "x": _array(mark.x),
                 "y": _array(mark.y),
                 "mode": "markers",
-                "marker": marker | {"line": {"width": int("open" in mark.symbol) * 1.5}},
+                "marker": marker | {"line": {"width": int("open" in symbol) * 1.5}},
             }
             trace |= {"hoverinfo": "x+y", "unselected": {"marker": {"opacity": mark.opacity}}}
             if mark.rows is not None:
@@ -147,6 +147,17 @@ def _axis(chart: c.Chart, which: Literal["x", "y"]) -> dict[str, Any]:
     return result
 
 
+def _room_under(chart: c.Chart) -> int:
+    return _LINE * len(chart.under) + 8 if chart.under else 0
+
+
+def _under(chart: c.Chart) -> Iterator[dict[str, Any]]:
+    for line, at, text, side, shift in chart.texts_under():
+        place = {"x": at, "xanchor": side, "xshift": shift, "y": 0, "yref": "paper", "yanchor": "top"}
+        look = {"showarrow": False, "borderpad": 0, "font": {"size": 13, "weight": 400 if line else 600}}
+        yield {"text": escaped(text), "yshift": -_AXIS - _LINE * line, **place, **look}
+
+
 def _margins(chart: c.Chart, legend: bool) -> dict[str, float]:
     """About the room that the labels need. If they need more, Plotly makes it by drawing everything again."""
 
@@ -162,9 +173,10 @@ def _margins(chart: c.Chart, legend: bool) -> dict[str, float]:
     sides, under = chart.ticks("y"), (chart.ticks("x") or {}).values()
     left = across(["−0.02"] if sides is None else sides.values()) + title(chart.y)
     below = 8 + _LINE * max((len(lines([label])) for label in under), default=1) + title(chart.x)
+    names = [name + cells[0] for name, cells in chart.under if cells]
     return {
-        "l": 4 if chart.y.hidden else left,
-        "b": 4 if chart.x.hidden else below,
+        "l": 4 if chart.y.hidden else max(left, across(names)),
+        "b": 4 if chart.x.hidden else below + _room_under(chart),
         "r": across(chart.beside.values()),
         "t": 42 if legend else 8,
     }
@@ -257,8 +269,8 @@ def plotly_figure(chart: c.Chart) -> go.Figure:
         "xaxis": _axis(chart, "x"),
         "yaxis": _axis(chart, "y"),
         "shapes": shapes,
-        "annotations": notes,
-        "height": chart.height,
+        "annotations": [*notes, *_under(chart)],
+        "height": chart.height + _room_under(chart),
         "margin": _margins(chart, legend),
         "legend": {
             "orientation": "h",

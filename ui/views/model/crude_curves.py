@@ -1,0 +1,281 @@
+"""The Model page's survival figure: curves as observed, with their numbers at risk, test and summaries."""
+
+import re
+from collections.abc import Iterator
+from math import isnan
+
+import numpy as np
+import pandas as pd
+
+from engine.analysis import CASE_CONTROL, Setting
+from engine.arrays import Floats
+from engine.errors import CovaryError
+from engine.study import Study
+from engine.survival.groups import MOST_CURVES, SurvivalByGroup
+from engine.text import count, listing
+from ui.views import numbers, wording
+from ui.views.blocks import Block, Figure, Finding, Note, Table
+from ui.views.chart import Axis, Band, Chart, Line, Mark, Points, colour, round_ticks
+from ui.views.comparison import comparison_if_any
+from ui.views.effects import capital, joint_phrase, outcome_label
+
+# It holds the time column that it was chosen for, and lapses with it.
+HORIZON = Setting[tuple[str, float] | None]("survival.horizon", None)
+_MOST_STEPS, _MOST_TICKS, _LONGEST_BESIDE = 400, 120, 11
+_VAGUE = re.compile(r"(?i)stat(us)?\b|\bev(ent)?\b|cens|cnsr|vital|alive|surviv|outcome|indicator")
+_METHODS = {
+    "survival": "Kaplan–Meier curves",
+    "incidence": "Aalen–Johansen curves, which allow for the competing events",
+    "mean count": "The mean number of events a person (Nelson–Aalen), since events recur",
+}
+
+
+def by_group(study: Study) -> SurvivalByGroup | None:
+    """None without follow-up, or where sampling by outcome has left no risks to draw."""
+    fit, stored = study.fit, study[HORIZON]
+    if fit.response.time is None or study.analysis.design in CASE_CONTROL:
+        return None
+    usual = study.cached(SurvivalByGroup, fit, comparison_if_any(study))
+    if stored and stored[0] == fit.spec.outcome.column and usual.allows(stored[1]):
+        return study.cached(SurvivalByGroup, fit, usual.compared, stored[1])
+    return usual
+
+
+def _event(found: SurvivalByGroup) -> str:
+    """Nobody is free of `status`."""
+    is_vague = _VAGUE.search(found.fit.data.label(found.fit.spec.status or ""))
+    return "the event" if is_vague else outcome_label(found.fit)
+
+
+def _unit(found: SurvivalByGroup) -> str:
+    return found.fit.data.units.get(found.fit.spec.outcome.column, "")
+
+
+def _time(value: float) -> str:
+    """As the data hold it, if that is short."""
+    if isnan(value):
+        return "not reached"
+    return f"{value:,.4g}" if abs(value) < 1000 else f"{value:,.0f}"
+
+
+def _duration(found: SurvivalByGroup, value: float) -> str:
+    return f"{_time(value)} {_unit(found)}".strip()
+
+
+def _moment(found: SurvivalByGroup, value: float) -> str:
+    return f"{'' if _unit(found) else 'time '}{value:,.6g} {_unit(found)}".strip()
+
+
+def _whom(found: SurvivalByGroup, place: int) -> str:
+    if found.compared is None:
+        return ""
+    fit, column, name = found.fit, found.compared.column, found.grouping.names[place]
+    if found.grouping.cuts:
+        return f" with {fit.data.label(column)} {name} {fit.data.units.get(column, '')}".rstrip()
+    return f" {wording.where(fit, column, name)}"
+
+
+def _sentence(found: SurvivalByGroup) -> str:
+    places, event = found.grouping.pair[::-1] or (0,), _event(found)
+    rows = [found.table.loc[found.grouping.names[place]] for place in places]
+    start = f"From {_moment(found, found.origin)} on, and unadjusted" if found.origin else "Unadjusted"
+    if found.horizon is None:
+        opening = f"Unadjusted{', and unweighted' if found.fit.spec.weights else ''}, there are"
+        amounts = [
+            count(int(r["events"]), "event") + f" in a person-time of {_duration(found, r['person_time'])}"
+            for r in rows
+        ]
+    elif found.kind == "survival" and not any(isnan(row["median"]) for row in rows):
+        opening = (
+            f"{start}, half have had {event} by"
+            if found.origin
+            else f"{start}, the median time to {event} is"
+        )
+        amounts = [(_moment if found.origin else _duration)(found, row["median"]) for row in rows]
+    else:
+        opening = f"{start}, the risk of {event} by {_moment(found, found.horizon)} is"
+        amounts = [numbers.percent(100 * found.curves[place].risk_by(found.horizon)) for place in places]
+    return f"{opening} {listing(each + _whom(found, at) for each, at in zip(amounts, places, strict=True))}."
+
+
+def _mean_name(found: SurvivalByGroup) -> str:
+    return f"time {'free of' if found.kind == 'survival' else 'lost to'} {_event(found)}"
+
+
+def _stretch(found: SurvivalByGroup) -> str:
+    assert found.horizon is not None
+    start = f"from {_moment(found, found.origin)}" if found.origin else "up"
+    return f"{start} to {_moment(found, found.horizon)}"
+
+
+def restricted_mean(found: SurvivalByGroup) -> str:
+    """The difference in a sentence; empty if there is none."""
+    if (difference := found.difference) is None:
+        return ""
+    value, low, high = numbers.matched(*difference.with_limits)
+    places = len(value.partition(".")[2])
+    means = (
+        numbers.fixed(found.table["mean"][found.grouping.names[at]], places) + _whom(found, at)
+        for at in found.grouping.pair[::-1]
+    )
+    return (
+        f"{capital(_stretch(found))}, the restricted mean {_mean_name(found)} is {listing(means)}: a "
+        f"difference of {f'{value} {_unit(found)}'.strip()} ({numbers.level(found.fit.spec.confidence)} CI "
+        f"{low} to {high}; {numbers.p_phrase(difference.p_value)})."
+    )
+
+
+def _test(found: SurvivalByGroup) -> str:
+    test, size, strata = found.log_rank, len(found.grouping.names), found.fit.spec.strata
+    if not (test and test.df):
+        return ""
+    tested = "the cause-specific hazards" if found.kind == "incidence" else "the curves"
+    tested += f" of all {size} groups" if size > 2 else ""
+    within = f", within strata of {listing(strata)}" if strata else ""
+    return f"Comparing {tested}{within}: {joint_phrase(test)}."
+
+
+def _finding(found: SurvivalByGroup) -> Finding:
+    detail = [_test(found), restricted_mean(found)]
+    if isnan(found.median_follow_up):
+        detail.append("Too few are censored to give a median follow-up.")
+    else:
+        detail.append(f"Median follow-up is {_duration(found, found.median_follow_up)}.")
+    if found.compared and found.fit.spec.predictors[1:]:
+        detail.append("Unlike the model, these figures take no account of the other predictors.")
+    return Finding(_sentence(found), " ".join(filter(None, detail)))
+
+
+def _marks(found: SurvivalByGroup, end: float) -> Iterator[Mark]:
+    for order, (place, curve) in enumerate(found.curves.items()):
+        drawn, shade = curve.thinned(_MOST_STEPS), colour(order)
+        time = np.r_[np.r_[found.origin, curve.times][drawn], curve.follow_up.time.max()]
+        value, low, high = (
+            curve.steps[part][np.r_[drawn, -1]] for part in ("estimate", "conf_low", "conf_high")
+        )
+        if place in (found.grouping.pair or (0,)):
+            # A curve that reaches zero has no limits there, but its band runs up to that time.
+            yield Band(time, np.nan_to_num(low), np.nan_to_num(high), shade, opacity=0.12, step=True)
+        name = found.grouping.names[place] if found.compared else ""
+        yield Line(time, value, shade, name, width=2.2, step=True)
+        if len(left := found.censored(place)) > _MOST_TICKS:
+            slots = (_MOST_TICKS * (left - found.origin) / (end - found.origin)).astype(int)
+            left = left[np.unique(slots, return_index=True)[1]]
+        yield Points(
+            left, curve.estimates[curve.times.searchsorted(left, "right")], shade, size=8, symbol="tick"
+        )
+
+
+def _at_risk(found: SurvivalByGroup, ticks: Floats) -> list[tuple[str, list[str]]]:
+    """Long names go above their numbers, which leaves a phone room for the curves."""
+    names = [found.grouping.names[place] if found.compared else "" for place in found.curves]
+    lines: list[tuple[str, list[str]]] = [("Number at risk", [])]
+    for name, curve in zip(names, found.curves.values(), strict=True):
+        cells = [f"{size:,}" for size in curve.follow_up.rows_at_risk(ticks)]
+        lines += (
+            [(name, cells)] if max(map(len, names)) <= _LONGEST_BESIDE else [(name[:60], []), ("", cells)]
+        )
+    return lines
+
+
+def _chart(found: SurvivalByGroup) -> Chart:
+    fit, origin, event = found.fit, found.origin, _event(found)
+    end = max(float(curve.follow_up.time.max()) for curve in found.curves.values())
+    end = end if end > origin else origin + 1
+    room = (end - origin) / 50
+    ticks, marks = (
+        round_ticks(origin, end + room, 5),
+        sorted(_marks(found, end), key=lambda mark: not isinstance(mark, Band)),
+    )
+    if ticks[0] - origin > (end - origin) / 8:
+        ticks = np.r_[origin, ticks]
+    lowest = min(float(curve.estimates.min()) for curve in found.curves.values())
+    highest = max(float(curve.estimates.max()) for curve in found.curves.values())
+    if found.kind == "survival":  # where nearly all survive, the whole scale would hide the curves
+        y = Axis(
+            f"Free of {event}",
+            range=(0 if lowest < 0.75 else 1 - 1.5 * (1 - lowest), 1 + (1 - lowest) / 40),
+            percent=True,
+        )
+    elif found.kind == "incidence":
+        y = Axis(
+            f"Cumulative incidence of\n{event}", range=(-highest / 50, min(1.5 * highest, 1.02)), percent=True
+        )
+    else:
+        y = Axis("Mean number of events", range=(-highest / 50, 1.3 * highest))
+    title = capital(fit.data.title(fit.spec.outcome.column))
+    x = Axis(title, range=(origin - room, end + room), ticks={at: f"{at:,.6g}" for at in ticks})
+    heading = f"By {fit.data.label(found.compared.column)}, not adjusted" if found.compared else "As observed"
+    test = found.log_rank
+    tested = (
+        f"; {'stratified ' if fit.spec.strata else ''}log-rank {numbers.p_phrase(test.p_value)}"
+        if test and test.df and found.kind != "incidence"
+        else ""
+    )
+    return Chart(x, y, marks, f"{heading}{tested}", under=_at_risk(found, ticks))
+
+
+def _caption(found: SurvivalByGroup) -> Iterator[str]:
+    fit, size, spec = found.fit, len(found.grouping.names), found.fit.spec
+    label = fit.data.label(found.compared.column) if found.compared else ""
+    allowing = f" that allow for {spec.cluster}" if spec.cluster and not spec.weights else ""
+    compared = " for the two groups compared" if len(found.curves) > 2 else ""
+    yield (
+        f"{_METHODS[found.kind]}, with pointwise {numbers.level(spec.confidence)} intervals"
+        f"{allowing}{compared}. Ticks mark censoring."
+    )
+    if spec.weights:
+        yield "The curves, intervals and test follow the survey's design; the numbers at risk are unweighted."
+    if found.grouping.cuts:
+        yield f"{capital(label)} is cut at its tertiles for this figure only."
+    if size > MOST_CURVES:
+        yield f"Of the {size} groups, the two compared are drawn."
+    if found.changes:
+        yield (
+            f"People move between the curves as {label} changes (Simon and Makuch), so a curve is nobody's "
+            "prognosis, and has no median or restricted mean."
+        )
+    if found.origin:
+        yield f"The curves start at {_moment(found, found.origin)}, once enough have entered."
+    if spec.start and found.people is None:
+        yield "Each row is taken as a different person."
+    if spec.strata:
+        yield f"The curves pool the strata of {listing(spec.strata)}."
+
+
+def _table(found: SurvivalByGroup) -> Table:
+    fit, table, level = found.fit, found.table, numbers.level(found.fit.spec.confidence)
+    unit = f" ({_unit(found)})" if _unit(found) else ""
+    are_people = found.people is not None or not (fit.spec.cluster or fit.spec.person) or fit.spec.weights
+    counts = {"n": "People" if are_people else "Rows", "events": "Events"}
+    counts |= {"competing": "Competing events"} if table["competing"].any() else {}
+    cells = {capital(fit.data.title(found.compared.column)) if found.compared else "Group": list(table.index)}
+    cells |= {name: [f"{size:,}" for size in table[column]] for column, name in counts.items()}
+    cells[f"Person-time{unit}"] = [_time(each) for each in table["person_time"]]
+    caption = ["The counts and person-time are unweighted."] if fit.spec.weights else []
+    caption += ["A person counts in each group that they pass through."] if found.changes else []
+    if "median" in table:
+        cells[f"Median ({level} CI)"] = [
+            _time(value)
+            if isnan(value)
+            else f"{_time(value)} ({_time(low)} to {'∞' if isnan(high) else _time(high)})".replace(
+                "not reached", numbers.NONE
+            )
+            for value, low, high in table[["median", "median_low", "median_high"]].to_numpy()
+        ]
+    if "mean" in table:
+        means = table[["mean", "mean_low", "mean_high"]].to_numpy()
+        cells[f"Restricted mean ({level} CI)"] = [numbers.interval(*each) for each in means]
+        caption.append(f"The restricted mean is the mean {_mean_name(found)} {_stretch(found)}.")
+    caption.append("Median follow-up is by the reverse Kaplan–Meier method.")
+    return Table("Events and follow-up", pd.DataFrame(cells), table.reset_index(), " ".join(caption))
+
+
+def figure(found: SurvivalByGroup) -> list[Block]:
+    by = f" by {found.fit.data.label(found.compared.column)}" if found.compared else ""
+    title = {"survival": "Survival", "incidence": "Cumulative incidence", "mean count": "Events"}[found.kind]
+    try:
+        chart = _chart(found)
+    except CovaryError as refusal:
+        return [Note(str(refusal))]
+    return [_finding(found), Figure(f"{title}{by}", (chart,), " ".join(_caption(found))), _table(found)]
