@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -17,6 +18,7 @@ from .model.separation import estimates
 from .model.spec import Correlation, ModelSpec, StandardErrors, Ties
 from .model.subspace import likelihood_of, subspace
 from .questions.asking import questions
+from .questions.design import about_cases
 from .text import listing, plain
 
 
@@ -62,7 +64,7 @@ def fit(
         person=person,
     )
     check_censored(data, spec)
-    result = fit_model(data, spec)
+    result = fit_model(data, spec, design_is_known=False)
     factors = {variable.column for variable, coder in result.layout.coders.items() if coder.levels}
     if strays := {*dict(spec.reference), *spec.sum_coded} - factors:
         raise CovaryError(
@@ -83,10 +85,12 @@ def fit_model(
     required: tuple[str, ...] = (),
     excluded: tuple[int, ...] = (),
     near: Fit | None = None,
+    design_is_known: bool = True,
 ) -> Fit:
     """Fit on the rows that also have the `required` columns and are not `excluded` by number.
 
-    `near` is a similar fit on these rows and perhaps others, from which a large fit starts.
+    `near` is a similar fit on these rows and perhaps others, from which a large fit starts. Unless
+    `design_is_known`, the notes ask about a case-control study too.
     """
     kind = fit_class(spec)
     design = build_design(expanded(data, spec.counts), spec, kind.family, required, excluded)
@@ -98,13 +102,15 @@ def fit_model(
     if near and near.space.pinned is None and likelihood.matrix.size > LARGE and not likelihood.quadratic:
         eta = (near.jacobian @ near.parameters)[near.rows.get_indexer(design.sample.frame.index)]
         start = eta @ likelihood.matrix / len(eta)
-    result = kind(design, space, *estimates(design, space, kind.maximum(likelihood, start)), _question_notes)
+    notes = partial(_question_notes, design_is_known)
+    result = kind(design, space, *estimates(design, space, kind.maximum(likelihood, start)), notes)
     _ = result.covariance  # a refusal of the standard errors belongs here, not in whatever reads them first
     return result
 
 
-def _question_notes(data: Dataset, spec: ModelSpec) -> list[str]:
-    return [question.note for question in questions(data, spec)]
+def _question_notes(design_is_known: bool, data: Dataset, spec: ModelSpec) -> list[str]:
+    found = (*questions(data, spec), *(() if design_is_known else about_cases(data, spec)))
+    return [question.note for question in found]
 
 
 def fit_alike(model: Fit, spec: ModelSpec | None = None, also: Iterable[str] = ()) -> Fit:

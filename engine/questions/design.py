@@ -10,12 +10,15 @@ from ..data.levels import as_factor
 from ..data.steps import Compute, Confirm
 from ..designs import by_person, in_sets, person_of, with_parts
 from ..families import family_named, with_family
+from ..model.sample import complete_rows
 from ..model.spec import ModelSpec, Variable
+from ..prepare.people import People
 from ..text import count, listing, quoted
 from . import evidence
 from .answers import Answer, Question
+from .survey import about_sampling, about_weights, as_survey
 
-_MOST_OFFERED = 3
+_MOST_BLOCKS = 15
 
 
 def about_design(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
@@ -24,7 +27,8 @@ def about_design(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         _declared_weight,
         _events_of_trials,
         _frequencies,
-        _survey,
+        about_weights,
+        about_sampling,
         _matched,
         _repeated,
         _reused_numbers,
@@ -36,18 +40,6 @@ def about_design(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 
 def _is_weighted(spec: ModelSpec) -> bool:
     return bool(spec.frequency or spec.non_events or spec.weights)
-
-
-def _as_survey(data: Dataset, spec: ModelSpec, weights: str) -> Answer:
-    strata = next(iter(evidence.sampling_strata(data)), None)
-    units = next(iter(evidence.sampling_units(data)), person_of(spec))
-    model = with_parts(by_person(spec, units, "cluster"), weights=weights, sampling_strata=strata)
-    parts = [
-        f"{what} {name}"
-        for what, name in (("weights", weights), ("strata", strata), ("units", units))
-        if name
-    ]
-    return Answer(f"A survey, with {listing(parts)}", model=model.removing(strata or weights))
 
 
 def _as_frequency(data: Dataset, spec: ModelSpec, column: str) -> Answer:
@@ -63,7 +55,7 @@ def _declared_weight(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
             f"What kind of weight is {column}?",
             f"The SPSS file was saved with its cases weighted by {column}.",
             "These results ignore it, and count each row as one person.",
-            (*counts, _as_survey(data, spec, column), Answer("Ignore it", (Confirm(column, "unweighted"),))),
+            (*counts, as_survey(data, spec, column), Answer("Ignore it", (Confirm(column, "unweighted"),))),
         )
 
 
@@ -114,23 +106,6 @@ def _events_of_trials(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     )
 
 
-def _survey(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
-    found = [] if _is_weighted(spec) else evidence.sampling_weights(data)
-    if weights := [name for name in found if name != spec.outcome.column][:_MOST_OFFERED]:
-        units = evidence.sampling_units(data)
-        yield Question(
-            "Were these people chosen by a survey, with weights?",
-            f"{listing(weights)} {'is' if len(weights) == 1 else 'are'} named like sampling weights"
-            f"{f', and {units[0]} like sampling units' if units else ''}. "
-            "Without its design, a survey's estimates describe the sample and not the population.",
-            "These results are unweighted.",
-            (
-                *(_as_survey(data, spec, name) for name in weights),
-                Answer("No, do not weight", (Confirm(weights[0], "unweighted"),)),
-            ),
-        )
-
-
 def _allowed_for(data: Dataset, spec: ModelSpec) -> set[str]:
     """The columns each of whose values has a level of its own in the model."""
     factors = (
@@ -161,22 +136,56 @@ def _matched(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         )
 
 
+def about_cases(data: Dataset, spec: ModelSpec) -> tuple[Question, ...]:
+    """For a study that is said to be observational, or of which nothing is said. The model cannot tell."""
+    outcome = spec.outcome.column
+    if spec.status or spec.strata or spec.weights or outcome not in data.kinds:
+        return ()
+    if not (sign := evidence.cases(data, outcome)):
+        return ()
+    question = Question(
+        "Were people chosen as cases and controls?",
+        f"{sign} If so, the share of cases was set by the study and is no risk: only odds ratios hold.",
+        "These results give risks, as if people had been chosen whatever their outcome.",
+        (
+            Answer("Yes, a case-control study", design="case_control"),
+            Answer("No, whatever their outcome", (Confirm(outcome, "not_chosen"),)),
+        ),
+    )
+    return () if question.is_answered(data) else (question,)
+
+
 def _repeated(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     if person_of(spec) or spec.matched_sets or spec.frequency or spec.non_events:
         return
     found = evidence.repeating(data, spec.columns)
     column = next((name for name in found if name not in (spec.outcome.column, spec.status)), None)
-    if column is None or column in _allowed_for(data, spec):
+    if column in _allowed_for(data, spec):
         return
-    sizes = found[column]
+    if column:
+        sizes, sign = found[column], ""
+    elif not spec.weights and (pair := evidence.alike(data, spec)):
+        column = pair[0].column
+        sizes = People(data, column).rows_each(complete_rows(data, spec.columns)[0])
+        sizes = sizes[sizes > 0]
+        series = f" cover the values of {pair[1].column}, and" if pair[1] else ""
+        sign = f"Those that share one{series} are alike in {spec.outcome.column}. "
+    else:
+        return
+    adjusted = spec.adding(column)
+    if data.kinds[column] == "numeric":
+        adjusted = adjusted.reshaping(Variable(column).then("factor"))
+    is_block = sign and len(sizes) <= _MOST_BLOCKS and data.kinds[column] in ("numeric", "factor")
     yield Question(
         f"Do rows with the same {column} belong to one person?",
         f"The model's {sizes.sum():,} rows have only {len(sizes):,} values of {column}, with up to "
-        f"{sizes.max():,} rows each. Rows that are alike say less than as many separate people would.",
+        f"{sizes.max():,} rows each. {sign}Rows from one person, animal or plot say less than as many "
+        "separate ones would.",
         "These results treat every row as a different person, so their intervals can be wrong.",
         (
             Answer("Yes, one person", model=by_person(spec, column), row="repeated"),
             Answer("They share a family or the like", model=by_person(spec, column, "cluster")),
+            *([Answer("It is a block or a treatment: adjust for it", model=adjusted)] if is_block else []),
             Answer("No, they are independent", (Confirm(column, "independent"),)),
         ),
     )

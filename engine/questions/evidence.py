@@ -15,29 +15,31 @@ from ..arrays import Floats, Ints
 from ..data.dataset import Dataset
 from ..data.identifiers import identifies
 from ..data.levels import as_factor, level_counts
-from ..data.notes import DECLARED_WEIGHT
+from ..data.notes import DECLARED_WEIGHT, quote
 from ..model.events import words_of
 from ..model.fit import FEWEST_CLUSTERS
+from ..model.spec import ModelSpec
 from ..prepare.people import People
+from ..text import listing
+from .groupings import Grouping, groupings, repeated_unit, rows_read, scores
 
-_FEWEST_SETS, _MOST_LEVELS, _MOST_CELLS, _GLANCE = 10, 20, 5000, 200
+_FEWEST_SETS, _MOST_LEVELS, _MOST_YEARS, _MOST_CELLS, _GLANCE = 10, 20, 120, 5000, 200
 _OCCASION = re.compile(r"(visit|time(point)?|week|day|month|period|wave|occasion|session|trial)s?( \w+)?")
 _CALENDAR = re.compile(r".*\b(year|yr|date|age|dose|conc)\b.*")
+_ASSIGNED = re.compile(r"treat(ment)?|trt|rx|arm|sex|gender|eye|side")
+_CATEGORY = re.compile(r".*\b(type|treat\w*|trt|arm|group|drug|diet|variety|method|grade|stage|level)s?")
+_CASE = re.compile(r"(.* )?(cases?|case ?(con|control|ctrl))( (status|flag|indicator))?|caco|cc( status)?")
+_CASE_LEVEL = re.compile(r"(.* )?(cases?|controls?|ctrl)")
 _SITE = re.compile(r".*\b(site|cent(er|re)|clinic|hospital|practice|village)( ?(id|no|nr|num|number|code))?")
 _COUNT = re.compile(
     r"n|f|fr|freq|frequency|counts?|number|(n|no|num|number) (of )?(people|persons|subjects|patients)"
 )
-_TRIALS = re.compile(r"n|trials|(n ?|number )(total|trials|tested|treated|examined)|tested|examined")
+_TRIALS = re.compile(
+    r"n|trials|(n ?|number )(total|trials|treated)|(n ?|number )?(tested|examined|inspected)"
+)
 _ANY_TOTAL = re.compile(r"m|total|size")
 _NON_EVENTS = re.compile(r"(n ?)?(controls|alive|survived|survivors|failures|non ?(events|cases)|negatives?)")
 CONTROLS = re.compile(r"(n ?)?controls")
-_WEIGHT = re.compile(
-    r".*\b(sampling|survey|svy|design|probability|post ?strat\w*) ?(weight|wg?t)s?\b.*"
-    r"|wt ?(mec|int|saf|dr|ss|fa)\w*( \w+)*|pw|(p|per|hh|llcp|samp|asec) ?(weight|wg?t)( ?\d+ ?f?)?"
-)
-_ANY_WEIGHT = re.compile(r"((sample|final|fin|exam|interview|analysis|person) ?)?(weight|wg?t)s?")
-_UNIT = re.compile(r".*psu\b.*|.*\bsampling units?\b.*")
-_STRATA = re.compile(r"(sdmv|v|sampling |survey |p)?stra(t|ta|tum)?|ststr")
 
 
 def named(data: Dataset, pattern: re.Pattern[str]) -> list[str]:
@@ -71,25 +73,11 @@ def few_levels(data: Dataset, column: str, most: int) -> dict[str, int]:
     return counts.to_dict() if len(counts) <= most else {}
 
 
-def _levels(data: Dataset, column: str) -> int:
+def _levels(data: Dataset, column: str, most: int = _MOST_LEVELS) -> int:
     """The number of a column's values, or 0 if they are many."""
     values = data[column]
-    size = 0 if values.iloc[:_GLANCE].nunique() > _MOST_LEVELS else values.nunique()
-    return size if size <= _MOST_LEVELS else 0
-
-
-def sampling_weights(data: Dataset) -> list[str]:
-    """A plain "weight" is a body's, unless there are sampling units too."""
-    found = named(data, _WEIGHT) or (named(data, _ANY_WEIGHT) if sampling_units(data) else [])
-    return [name for name in found if data.kinds[name] == "numeric" and 0 <= data[name].min() < np.inf]
-
-
-def sampling_units(data: Dataset) -> list[str]:
-    return named(data, _UNIT)
-
-
-def sampling_strata(data: Dataset) -> list[str]:
-    return named(data, _STRATA)
+    size = 0 if values.iloc[:_GLANCE].nunique() > most else values.nunique()
+    return size if size <= most else 0
 
 
 def declared_weight(data: Dataset) -> str | None:
@@ -99,19 +87,26 @@ def declared_weight(data: Dataset) -> str | None:
 def frequencies(data: Dataset, outcome: str) -> Iterator[tuple[str, list[str]]]:
     """Each column of counts beside categories, the outcome among them, whose every combination occurs once.
 
-    Without a count's name, the combinations must fill their table, and there must be no other column.
+    Without a count's name, the combinations must fill their table, there must be no other column, and the
+    numbers must range widely, as the measurements of a factorial experiment seldom do.
     """
     names = named(data, _COUNT)
-    if not (names or data.frame.size <= _MOST_CELLS) or not _levels(data, outcome):
-        return
-    levels = {name: size for name in data.kinds if 0 < 2 * (size := _levels(data, name)) <= len(data.frame)}
-    rest = [name for name in data.kinds if name not in levels]
-    for column in names or (rest if len(rest) == 1 else []):
-        crossed = [name for name in levels if name != column]
-        is_full = math.prod(map(levels.__getitem__, crossed)) <= (20 if names else 1.25) * len(data.frame)
-        is_table = outcome in crossed and is_full and not data.frame.duplicated(crossed).any()
-        if is_table and are_counts(data, column):
-            yield column, crossed
+    for most in (_MOST_LEVELS, _MOST_YEARS) if names else (_MOST_LEVELS,):
+        if not (names or data.frame.size <= _MOST_CELLS) or not _levels(data, outcome, most):
+            continue
+        sizes = {name: _levels(data, name, most) for name in data.kinds}
+        levels = {name: size for name, size in sizes.items() if 0 < 2 * size <= len(data.frame)}
+        rest = [name for name in data.kinds if name not in levels]
+        for column in names or (rest if len(rest) == 1 else []):
+            crossed = [name for name in levels if name != column]
+            is_full = math.prod(map(levels.__getitem__, crossed)) <= (20 if names else 1.25) * len(data.frame)
+            is_table = outcome in crossed and is_full and not data.frame.duplicated(crossed).any()
+            if (
+                is_table
+                and are_counts(data, column)
+                and (names or 8 * data[column].min() < data[column].max())
+            ):
+                yield column, crossed
 
 
 @dataclass(frozen=True)
@@ -132,6 +127,8 @@ def trials(data: Dataset, outcome: str) -> Trials | None:
         for names in (sizes, named(data, _NON_EVENTS))
     )
     if not (totals or others) or data.kinds[outcome] != "numeric" or data[outcome].nunique() < 3:
+        return None
+    if (rows := data[outcome].value_counts()).min() == rows.max() > 1:  # the levels of an experiment
         return None
     y, counts = data[outcome], [name for name in data.kinds if are_counts(data, name)]
 
@@ -162,7 +159,8 @@ class Sets:
 
 def matched_sets(data: Dataset, outcome: str) -> Sets | None:
     """The column that best divides a two-valued outcome into sets with a fixed number of cases."""
-    if _levels(data, outcome) != 2:
+    planned = (pattern.fullmatch(words_of(outcome)) for pattern in (_ASSIGNED, _OCCASION, _SITE))
+    if _levels(data, outcome) != 2 or any(planned):
         return None
     y = pd.factorize(data[outcome])[0]
     are_cases, are_controls = sorted((y == 0, y == 1), key=np.sum)
@@ -185,6 +183,16 @@ def matched_sets(data: Dataset, outcome: str) -> Sets | None:
     return max(found, key=lambda each: each.regular, default=None)
 
 
+def cases(data: Dataset, outcome: str) -> str | None:
+    """The sign that a two-valued outcome tells cases from controls."""
+    levels = few_levels(data, outcome, 2)
+    if len(levels) < 2:
+        return None
+    if any(_CASE_LEVEL.fullmatch(words_of(level)) for level in levels):
+        return f"{outcome} is {listing(map(quote, levels), word='or')}."
+    return f"{outcome} is named as in such a study." if outcome in named(data, _CASE) else None
+
+
 def repeating(data: Dataset, columns: tuple[str, ...]) -> dict[str, Ints]:
     """The identifiers that a fifth of the rows with these columns share with another, each with the sizes
     of its groups; the one with the most groups first.
@@ -205,6 +213,16 @@ def repeating(data: Dataset, columns: tuple[str, ...]) -> dict[str, Ints]:
         for name, size in sorted(sizes.items(), key=lambda pair: -len(pair[1]))
         if len(size) >= FEWEST_CLUSTERS and 5 * size[size > 1].sum() > size.sum()
     }
+
+
+def alike(data: Dataset, spec: ModelSpec) -> tuple[Grouping, Grouping | None] | None:
+    """A `repeated_unit` that is no part of the model, nor named like a time, a treatment or a site."""
+    outcome, rows = spec.outcome.column, rows_read(data, spec.columns)
+    if not len(rows) or identifies(data, outcome):
+        return None
+    found = list(groupings(data, (name for name in data.kinds if name not in spec.reserved), rows))
+    known = (name for each in (_OCCASION, _CALENDAR, _CATEGORY, _SITE) for name in named(data, each))
+    return repeated_unit(found, scores(data, outcome, rows), {*spec.columns, *known})
 
 
 def _is_followed(data: Dataset, column: str, time: str) -> bool:

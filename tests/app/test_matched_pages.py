@@ -17,7 +17,7 @@ COVARIATES = ("age", "oc", "vic", "vicl", "vis")
 def test_firths_method_is_the_way_out_of_separation(dia):
     model = ModelSpec(Variable("case"), ((dia,),), "logistic").adding(*COVARIATES)
     visit = Visit(as_dataset(SEX2), Analysis(model=model, exposure="dia"), "model")
-    visit.click("Use Firth")
+    visit.click("No, whatever").click("Use Firth")
     assert not visit.errors and "Odds ratio 22.1 (95% CI 2.17 to 3,073; P = 0.005)" in visit.text
     assert "Wald's approximation" in visit.go("predictions").text
 

@@ -39,5 +39,6 @@ def test_repeated_measures():
 def test_separation():
     counts = pd.DataFrame(from_r("firth")["sex2"]["counts"])
     sex2 = counts.loc[counts.index.repeat(counts.pop("count"))]
-    visit = modelling(sex2, "case", "dia", "age", "oc", "vic", "vicl", "vis").click("Use Firth's method")
+    visit = modelling(sex2, "case", "dia", "age", "oc", "vic", "vicl", "vis")
+    visit.click("Yes, a case-control study").click("Use Firth's method")
     assert "22.1 (2.17 to 3,073)" in visit.text

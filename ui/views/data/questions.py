@@ -20,12 +20,15 @@ def open_questions(study: Study) -> tuple[Question, ...]:
     """What must be answered before the model's results can be trusted."""
     # Imported here so that the Data page does not wait for SciPy.
     from engine.questions.asking import questions
+    from engine.questions.design import about_cases
 
     analysis, model = study.analysis, study.analysis.model
     if model is None:
         return ()
     sources = origins((*model.columns, *analysis.mediators), analysis.recipe)
     about_model = study.cached(questions, study.data, model, analysis.mediators, sources)
+    if analysis.design == "observational":
+        about_model += study.cached(about_cases, study.data, model)
     return (*study.cached(_before_reshaping, traced(study), sources), *about_model)
 
 
