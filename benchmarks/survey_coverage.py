@@ -1,7 +1,8 @@
 """How often a survey's 95% intervals cover the population's value: `python -m benchmarks.survey_coverage`.
 
 Each sample has 15 strata of 2 units. Units differ in their risk and in the exposure's effect, and people
-with a high outcome and the exposure are sampled three times as often as others.
+with a high outcome and the exposure are sampled three times as often as others. A standardised mean is also
+tried with a covariate that differs between units, as wealth does between districts.
 """
 
 import argparse
@@ -21,18 +22,21 @@ MODELS = {
     "cox": "Surv(t, e) ~ a + x",
     "ordinal": "o ~ a + x",
 }
+LIMITS = ["conf_low", "conf_high"]
 DESIGN = {"weights": "w", "sampling_strata": "stratum", "cluster": "unit"}
 
 
 def people(generator: np.random.Generator, units: int, size: int) -> pd.DataFrame:
     unit = np.repeat(np.arange(units), size)
     a, x = generator.binomial(1, 0.4, len(unit)), generator.normal(size=len(unit))
-    level, slope = generator.normal(0, 0.3, (2, units))[:, unit]
+    level, slope, wealth = generator.normal(0, 0.3, (3, units))[:, unit]
     eta, noise = level + (0.5 + slope) * a + 0.4 * x, generator.logistic(size=len(unit))
     time = -np.log(expit(noise)) * np.exp(-eta)
     outcomes = {
         "y": eta + noise,
         "b": (eta + noise > 1) * 1.0,
+        "z": x + 4 * wealth,
+        "v": eta + noise + 4 * wealth,
         "k": generator.poisson(np.exp(eta) * 2 * expit(noise)),
         "t": np.minimum(time, 1),
         "e": (time < 1) * 1.0,
@@ -46,10 +50,13 @@ def main(samples: int) -> None:
     generator = np.random.default_rng(1)
     population = people(generator, 300_000, 1)
     truth = {name: cv.fit(population, f, name).coefficients["estimate"]["a"] for name, f in MODELS.items()}
+    mean = cv.adjusted_means(cv.fit(population, "v ~ a + z"), "a")["estimate"].iloc[0]
     rows = []
     for _ in range(samples):
         everyone = people(generator, 2 * STRATA, UNIT_SIZE)
         sample = everyone[generator.random(len(everyone)) < 1 / everyone["w"]]
+        low, high = cv.adjusted_means(cv.fit(sample, "v ~ a + z", **DESIGN), "a").iloc[0][LIMITS]
+        rows.append(("standardised mean", "linearised", low < mean < high))
         for name, formula in MODELS.items():
             fit = cv.fit(sample, formula, name, **DESIGN)
             tables = {

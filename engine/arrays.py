@@ -18,8 +18,11 @@ def slabs(length: int, breadth: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, length or 1, size)]
 
 
-def quantiles(x: Floats, groups: int) -> Floats:
-    """The points (R's type 7) that cut x into equal groups. One that falls on a row is that row's value."""
+def quantiles(x: Floats, groups: int, weights: Floats | None = None) -> Floats:
+    """The points (R's type 7) that cut x into equal groups. One that falls on a row is that row's value.
+    With a survey's weights, each is the first value to reach its share of them, as in `svyquantile`."""
+    if weights is not None:
+        return np.quantile(x, np.arange(1, groups) / groups, method="inverted_cdf", weights=weights)
     values = np.sort(x)
     place, remainder = np.divmod((len(values) - 1) * np.arange(1, groups), groups)
     return values[place] + (values[place + (remainder > 0)] - values[place]) * remainder / groups

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from engine.errors import CovaryError
+from engine.selection.stepwise import rules_of
 from engine.selection.subsets import criteria_of
 from engine.text import count
 from ui import controls, navigation, needs, show
@@ -84,8 +85,9 @@ def pruned_tree() -> None:
 def importance() -> None:
     with row:
         panel.forced(study)
-        only_tests = part == "screening" or "aic" not in fit.stats
-        if only_tests or controls.select("Rule", plan.BY, plan.RULES, width=120) == "p_value":
+        rules = {name: plan.RULES[name] for name in rules_of(fit)}
+        only_tests = part == "screening" or len(rules) == 1
+        if only_tests or controls.select("Rule", plan.BY, rules, width=120) == "p_value":
             controls.number("P below", plan.THRESHOLD, step=0.05, width=130)
         panel.options(folds=False)
     search = plan.search_of(study)

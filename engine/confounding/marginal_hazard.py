@@ -144,7 +144,8 @@ class _Standardised:
 
 @dataclass(frozen=True, eq=False)
 class MarginalHazardRatio(Effect):
-    """log ρ. Its error counts the coefficients and the baseline hazard, and holds the rows fixed."""
+    """log ρ. Its error counts the coefficients and the baseline hazard, and outside a survey holds the
+    rows fixed."""
 
     estimand: "StandardisedSurvival"
     scenarios: Sequence[Scenario]
@@ -172,6 +173,7 @@ class MarginalHazardRatio(Effect):
         fit, line, baseline = self.fit, self.timeline, Baseline(self.fit)
         found = self._standardised(fit.parameters[None], None)
         gradient, by_jump = np.zeros(len(fit.parameters)), np.zeros(len(line.stratum))
+        own = np.zeros(fit.n)  # what each row's curves add to the estimate
         for scenario, risks, slopes in zip(self.scenarios, found.risks, found.score.slopes(), strict=True):
             by_level = line.unpooled(slopes)
             by_row = found.share * found.times.sums(_incidence_slope, by_level, risks)
@@ -179,6 +181,9 @@ class MarginalHazardRatio(Effect):
             jumps = line.until_end(by_hazard[0])
             gradient += scenario.gradient(fit, by_row[0], baseline.through_jumps(jumps))
             by_jump += jumps
+            if fit.sample.survey:
+                own += found.times.sums(_incidence, by_level, risks)[0]
+        gradient = fit.sample.averaging(gradient, own, self.estimand.share)
         value = np.nan if np.isnan(gradient).any() else float(np.log(found.score.ratio[0, 0]))
         return estimate_from(value, baseline.error_of(gradient, by_jump), fit.spec.confidence, fit.df)
 

@@ -234,11 +234,12 @@ class OrdinalFit(Fit):
 
     def joint_errors(self, gradients: Floats, moves: Floats) -> Floats:
         """The standard errors of estimates with these gradients in the parameters and in the cut points."""
+        gradients, sampled = np.split(gradients, [len(self.parameters)], axis=-1)
         gradients = gradients + moves @ self._following
         alone = np.linalg.solve(self._point.threshold_information, moves.T)
         if self.robust:
             parts = self.scores() @ self.bread @ gradients.T + self._point.threshold_scores(alone)
-            return np.linalg.norm(self.robust_rows(parts), axis=0)
+            return self.robust_errors(parts, sampled)
         return np.sqrt(self.standard_errors(gradients) ** 2 + (moves * alone.T).sum(axis=1))
 
     @cached_property

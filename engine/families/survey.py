@@ -44,7 +44,7 @@ _NO_LIKELIHOOD = "Sampling weights leave no true likelihood."
 _INDEPENDENT = "They take the rows as independent and equally weighted."
 _NOT_ASSUMED = "Not checked: a survey's linearised standard errors do not assume it."
 _REASONS: dict[Capability, str] = {
-    "information_criteria": f"{_NO_LIKELIHOOD} So there is no AIC or BIC: choose terms by their P values.",
+    "information_criteria": f"{_NO_LIKELIHOOD} Select stepwise, by the design-based AIC or by P values.",
     "prediction_error": "Their folds and splits take the rows as independent and equally weighted.",
     "outcome_powers": f"{_NO_LIKELIHOOD} Choose the outcome's shape on the Model page.",
     "predictor_powers": f"{_NO_LIKELIHOOD} Try a spline or a logarithm.",
@@ -113,6 +113,24 @@ class SurveyFit(Fit):
     def robust_rows(self, parts: Floats) -> Floats:
         return self._survey.linearised(parts)
 
+    @cached_property
+    def _pulls(self) -> Floats:
+        """Each unit's part in the parameters' errors, (parameters, units)."""
+        return self.bread @ self.robust_rows(self.scores()).T
+
+    def _unit_parts(self, gradients: Floats) -> Floats:
+        slopes, sampled = np.split(gradients, [len(self.parameters)], axis=-1)
+        return slopes @ self._pulls + (sampled if sampled.size else 0)
+
+    def covariance_of(self, gradients: Floats) -> Floats:
+        parts = self._unit_parts(gradients)
+        return parts @ parts.T
+
+    def standard_errors(self, gradients: Floats) -> Floats:
+        if gradients.shape[-1] == len(self.parameters):
+            return super().standard_errors(gradients)
+        return np.linalg.norm(self._unit_parts(gradients), axis=-1)
+
     def _no_errors(self, problem: str) -> CovaryError:
         return CovaryError(f"{problem} Remove that term, or check the strata and sampling units.")
 
@@ -141,12 +159,6 @@ class SurveyFit(Fit):
     def _cluster_notes(self) -> Iterator[str]:
         survey, spec = self._survey, self.spec
         assert spec.weights is not None
-        if not (spec.cluster or spec.sampling_strata):
-            yield (
-                "No sampling units or strata are named, so each row is taken as drawn on its own. If whole "
-                "districts, schools or households were drawn, name that column, or the intervals will be "
-                "too narrow."
-            )
         if lone := int((survey.sizes == 1).sum()):
             yield (
                 f"{lone:,} of the {len(survey.sizes):,} strata of {spec.sampling_strata} "

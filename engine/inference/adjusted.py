@@ -80,7 +80,7 @@ def display_values(fit: Fit, variable: str, at: Any = None) -> dict[Value, Value
     if named := groups(fit, variable):
         by_number = not fit.layout.coder(variable).levels
         return {value if by_number else name: value for name, value in named.items()}
-    return {float(value): float(value) for value in np.quantile(fit.frame[variable], [0.25, 0.5, 0.75])}
+    return {x: x for x in fit.sample.quantiles(fit.frame[variable].to_numpy(), [0.25, 0.5, 0.75]).tolist()}
 
 
 def on_outcome_scale(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:

@@ -35,7 +35,8 @@ def _averaged(fit: Fit, eta: Floats, shares: Floats, gradient: Callable[[Floats]
         density = shares * chance * (1 - chance)
         at_most.append(shares @ chance)
         bends.append(density.sum())
-        slopes.append(-gradient(density))
+        slope = -gradient(density)
+        slopes.append(fit.sample.averaging(slope, chance, shares) if len(shares) > 1 else slope)
     steps = -np.diff(np.eye(len(at_most) + 1), axis=1)  # a category lies between two cuts
     errors = model.joint_errors(steps @ np.array(slopes), steps * bends)
     values = np.where(np.isnan(errors), np.nan, np.diff([0, *at_most, 1]).clip(0, 1))

@@ -58,9 +58,9 @@ class Incidence:
         self, values: Mapping[str, object], times: Floats, rows: Mask | None = None
     ) -> Iterator[Survival]:
         """The mean over all or some rows with columns set to `values`, at each of the ascending `times`."""
-        baselines, ends, share = self._baselines, self._steps(times), self.fit.sample.shares(rows)
-        used = np.flatnonzero(share)
-        share, strata = share[used], baselines[0].strata[used]
+        baselines, ends, shares = self._baselines, self._steps(times), self.fit.sample.shares(rows)
+        used = np.flatnonzero(shares)
+        share, strata = shares[used], baselines[0].strata[used]
         scenarios = [Scenario.of(each.fit, values) for each in baselines]
         risk = np.exp([s.linear_predictor(b.fit)[0, used] for s, b in zip(scenarios, baselines, strict=True)])
         shape = (len(ends) + 1, len(baselines[0].edges) - 1)  # the last step takes the later jumps
@@ -98,6 +98,7 @@ class Incidence:
             parts = zip(scenarios, baselines, weights, by_jump, strict=True)
             gradient = np.concatenate([s.gradient(b.fit, w, b.through_jumps(j)) for s, b, w, j in parts])
             value = np.nan if np.isnan(gradient).any() else 1 - float(share @ incidence)
+            gradient = self.fit.sample.averaging(gradient, -np.bincount(used, incidence, self.fit.n), shares)
             yield Survival(float(time), value, gradient, np.concatenate(by_jump))
 
     def of_subject(self, values: Mapping[str, object], times: Floats, stratum: int) -> Iterator[Survival]:
@@ -108,13 +109,15 @@ class Incidence:
     def std_error(self, survival: Survival) -> float:
         """The models' estimates are independent, but under robust errors a row's effects on them add up."""
         baselines = self._baselines
-        gradients = np.split(survival.gradient, np.cumsum([len(b.fit.parameters) for b in baselines[:-1]]))
+        *gradients, sampled = np.split(
+            survival.gradient, np.cumsum([len(b.fit.parameters) for b in baselines])
+        )
         by_jump = np.split(survival.by_hazard, np.cumsum([len(b.times) for b in baselines[:-1]]))
         parts = zip(baselines, gradients, by_jump, strict=True)
         if not self.fit.robust:
             return float(np.linalg.norm([each.error_of(*gradients) for each, *gradients in parts]))
         effects = np.sum([each.row_effects(*gradients) for each, *gradients in parts], axis=0)
-        return float(np.linalg.norm(self.fit.robust_rows(effects[:, None])))
+        return self.fit.robust_errors(effects[:, None], sampled).item()
 
 
 def risk_model(fit: Fit) -> Baseline | Incidence:

@@ -127,7 +127,7 @@ def dose_response(fit: Fit, variable: str, reference: float | None = None) -> pd
     x, layout = fit.frame[variable].to_numpy(), fit.layout
     coder = layout.coder(variable)
     if reference is None:
-        reference = float(np.quantile(x, 0.5, method="lower"))
+        reference = float(x[x <= fit.sample.quantiles(x, [0.5])].max())  # the lower, if there are two
     if coder.levels and not coder.knots:
         grid = np.unique(x)
     else:

@@ -104,11 +104,12 @@ class Baseline:
         risk, share = np.exp(scenario.linear_predictor(fit)[0]), fit.sample.shares(rows)
         for time in times:
             hazard = self.cumulative_hazard(time)[strata]
-            alive = share * np.exp(-hazard * risk)
+            chances = np.exp(-hazard * risk)
+            alive = share * chances
             by_stratum = -np.bincount(strata, alive * risk).astype(float)
             gradient = scenario.gradient(fit, -alive * risk * hazard, self._through(by_stratum, time))
             value = np.nan if np.isnan(gradient).any() else float(alive.sum())
-            yield Survival(float(time), value, gradient, by_stratum)
+            yield Survival(float(time), value, fit.sample.averaging(gradient, chances, share), by_stratum)
 
     def of_subject(
         self, gradient: Floats, times: Floats, stratum: int = 0, offset: float = 0.0
@@ -140,7 +141,8 @@ class Baseline:
         Model-based as `survfit`; under robust errors, from each row's effect on both."""
         if not self.fit.robust:
             return float(np.sqrt(self._jumps[2][0] @ by_jump**2 + gradient @ self.fit.covariance @ gradient))
-        return float(np.linalg.norm(self.fit.robust_rows(self.row_effects(gradient, by_jump)[:, None])))
+        gradient, sampled = np.split(gradient, [len(self.fit.parameters)])
+        return self.fit.robust_errors(self.row_effects(gradient, by_jump)[:, None], sampled).item()
 
     def row_effects(self, gradient: Floats, by_jump: Floats) -> Floats:
         cox, (risk, hazard, plain, mixed, _) = self._cox, self._jumps

@@ -105,7 +105,8 @@ class Coder:
 
 
 def learn(variable: Variable, data: Dataset, analysed: pd.Series, spec: ModelSpec) -> Coder:
-    """Centres and knots come from all prepared rows, as in R; levels from the rows analysed."""
+    """Centres and knots come from all prepared rows, as in R; levels from the rows analysed. A survey's
+    quantile groups are its population's."""
     column, kind = variable.column, data.kinds[variable.column]
     transforms, expansion = shapes.split(variable)
     as_levels = expansion is not None and expansion.name in ("factor", "cut", "quantiles")
@@ -127,12 +128,16 @@ def learn(variable: Variable, data: Dataset, analysed: pd.Series, spec: ModelSpe
     coder = Coder(variable, shapes.settle(transforms, everywhere), expansion)
     if expansion is not None and expansion.name != "factor":
         values = shapes.transform(everywhere, coder.transforms)
-        knots = _knots(variable, expansion, values[np.isfinite(values)], coder.numbers(analysed))
+        known = np.isfinite(values)
+        weights = np.nan_to_num(data[spec.weights].to_numpy()[known]) if spec.weights else None
+        knots = _knots(variable, expansion, values[known], coder.numbers(analysed), weights)
         coder = replace(coder, knots=tuple(map(float, knots)))
     return _with_levels(coder, analysed, spec, data) if as_levels else coder
 
 
-def _knots(variable: Variable, shape: Shape, values: Floats, analysed: Floats) -> Floats:
+def _knots(
+    variable: Variable, shape: Shape, values: Floats, analysed: Floats, weights: Floats | None
+) -> Floats:
     args = np.unique(shape.args) if shape.args else np.array([4.0])
 
     def whole(fewest: int, most: int, what: str) -> int:
@@ -142,7 +147,7 @@ def _knots(variable: Variable, shape: Shape, values: Floats, analysed: Floats) -
 
     if shape.name == "quantiles":
         groups = whole(2, 20, "a number of groups")
-        return np.unique(quantiles(values, groups))
+        return np.unique(quantiles(values, groups, weights))
     knots: Floats
     if shape.name == "poly":
         knots, enough = np.empty(0), whole(1, 12, "a degree") < len(pd.unique(analysed))

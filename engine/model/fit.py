@@ -296,6 +296,9 @@ class Fit:
         """
         return self.space.gradient_of(self.design, weights)
 
+    def covariance_of(self, gradients: Floats) -> Floats:
+        return gradients @ self.covariance @ gradients.T
+
     def standard_errors(self, gradients: Floats) -> Floats:
         return np.sqrt(np.maximum(((gradients @ self.covariance) * gradients).sum(axis=-1), 0))
 
@@ -399,6 +402,12 @@ class Fit:
                 f"fits the {units} behind it exactly."
             )
         return result
+
+    def robust_errors(self, parts: Floats, sampled: Floats) -> Floats:
+        """From each row's effect on some estimates. `sampled` is what `Sample.averaging` added to their
+        gradients, if anything."""
+        rows = self.robust_rows(parts)
+        return np.linalg.norm(rows + np.atleast_2d(sampled).T if sampled.size else rows, axis=0)
 
     def robust_rows(self, parts: Floats) -> Floats:
         """Rescale and pool each row's first-order effect on some estimates, (rows, estimates), so that the

@@ -1,6 +1,6 @@
 """The rows that a model is fitted to. Counts, averages and resamples of them go through `Sample`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -138,6 +138,20 @@ class Sample:
             weights = weights * self.frame[self.exposure_time].to_numpy()
         weights = weights if rows is None else weights * rows
         return weights / weights.sum()
+
+    def averaging(self, gradient: Floats, predictions: Floats, shares: Floats) -> Floats:
+        """The gradient of an average prediction. A survey's average is of its population, whose covariates
+        were sampled too, so there each unit's part in that error follows the gradient in the parameters."""
+        if self.survey is None:
+            return gradient
+        parts = shares * (predictions - shares @ predictions)
+        return np.r_[gradient, self.survey.linearised(parts[:, None])[:, 0]]
+
+    def quantiles(self, values: Floats, shares: Sequence[float], rows: Mask | slice = slice(None)) -> Floats:
+        """Over all or some rows; in a survey, those of its population, as `svyquantile`."""
+        if self.survey is None:
+            return np.quantile(values[rows], shares)
+        return np.quantile(values[rows], shares, method="inverted_cdf", weights=self.survey.weights[rows])
 
     @property
     def resampling_df(self) -> float:

@@ -51,13 +51,14 @@ class Scenario:
         return observed + fit.gradient_of(raw)
 
     def mean(self, fit: Fit, rows: Mask | None = None) -> tuple[float, Floats]:
-        """The mean prediction over all or some rows, and its gradient. For families that support `means`."""
+        """The mean prediction over all or some rows, and its gradient, as `Sample.averaging` gives it.
+        For families that support `means`."""
         share, eta = fit.sample.shares(rows), self.linear_predictor(fit)[0]
         mean = fit.link.mean(eta)
         slope = fit.link.slope(mean)
         if fit.space.pinned is not None:
             slope = np.where(np.abs(eta) > PINNED / 2, 0, slope)
-        gradient = self.gradient(fit, share * slope)
+        gradient = fit.sample.averaging(self.gradient(fit, share * slope), mean, share)
         return (np.nan if np.isnan(gradient).any() else float(share @ mean)), gradient
 
 

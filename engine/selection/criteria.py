@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..model.fit import Fit
 from ..model.refit import Refits
 
 Criterion = Callable[[Refits, Floats, Ints], Floats]
@@ -16,6 +17,13 @@ def aic(refits: Refits, deviance: Floats, rank: Ints) -> Floats:
 
 def bic(refits: Refits, deviance: Floats, rank: Ints) -> Floats:
     return deviance + np.log(refits.observations) * (rank + refits.fit.extra_parameters)
+
+
+def design_aic(model: Fit) -> float:
+    """A survey's AIC (Lumley and Scott 2015), in which each slope costs twice its design effect."""
+    slopes = model.constraints(())
+    plain, actual = (slopes @ each @ slopes.T for each in (model.classical_covariance, model.covariance))
+    return -2 * model.log_likelihood + 2 * float(np.trace(np.linalg.solve(plain, actual)))
 
 
 def residual_squares(refits: Refits, deviance: Floats) -> Floats:

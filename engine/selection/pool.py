@@ -78,6 +78,8 @@ class Pool:
     def notes(self) -> tuple[str, ...]:
         if not self.fit.robust:
             return ()
+        if self.fit.sample.survey:
+            return ("This is the design-based AIC, in which each coefficient costs twice its design effect.",)
         return (
             "AIC, BIC and the other criteria come from the likelihood, which takes rows as independent and "
             "the model's variance as right. Robust and cluster errors do not change them.",

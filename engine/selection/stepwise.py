@@ -102,6 +102,17 @@ def _p_values(pool: Pool, refits: Refits, smaller: Mask, larger: Mask) -> tuple[
     return np.where(df > 0, p_values, 1), df
 
 
+def _criteria(pool: Pool, refits: Refits, rule: Rule, subsets: Mask) -> tuple[Floats, Ints]:
+    """Each subset's AIC or BIC, and its rank."""
+    if pool.fit.sample.survey:
+        found = [(criteria.design_aic(fit), fit.rank) for fit in refits.models(map(pool.chosen, subsets))]
+        values, ranks = map(np.array, zip(*found, strict=True))
+        return values, ranks
+    models = refits.subsets(subsets)
+    criterion = {"aic": criteria.aic, "bic": criteria.bic}[rule.by]
+    return criterion(refits, models.deviance, models.rank), models.rank
+
+
 def _judged(
     pool: Pool, refits: Refits, rule: Rule, now: Mask, moves: Mask
 ) -> tuple[int | None, Floats, Ints]:
@@ -115,9 +126,8 @@ def _judged(
         leaving = drops & (values >= rule.threshold)
         ranked = np.where(leaving, -values, np.where(~drops & (values < rule.threshold), values, np.inf))
     else:
-        models = refits.subsets(np.vstack([now, moves]))
-        measured = {"aic": criteria.aic, "bic": criteria.bic}[rule.by](refits, models.deviance, models.rank)
-        values, df = measured[1:], np.abs(models.rank[1:] - models.rank[0])
+        measured, ranks = _criteria(pool, refits, rule, np.vstack([now, moves]))
+        values, df = measured[1:], np.abs(ranks[1:] - ranks[0])
         ranked = np.where((values < measured[0] - 1e-7) & (df > 0), values, np.inf)
     if len(repeats := np.flatnonzero(drops & (df == 0))):
         return int(repeats[-1]), values, df
@@ -146,7 +156,7 @@ def _walk(pool: Pool, refits: Refits, rule: Rule, now: Mask) -> Iterator[Step]:
             return
         changed = (moves != now).argmax(axis=1)
         term = int(changed[best])
-        if rule.method == "backward" and not rule.tests:
+        if rule.method == "backward" and not (rule.tests or pool.fit.sample.survey):
             floors[changed] = values
             floors -= (2 if rule.by == "aic" else np.log(refits.observations)) * refits.widths[term]
             needed = floors > values[best] + 1e-4
@@ -172,9 +182,16 @@ def choose(pool: Pool, refits: Refits, rule: Rule) -> tuple[Mask, list[Step]]:
     return now, list((_screen if rule.method == "screening" else _walk)(pool, refits, rule, now))
 
 
+def rules_of(fit: Fit) -> tuple[By, ...]:
+    """What the fit's terms can be chosen by."""
+    if fit.supports("information_criteria"):
+        return get_args(By)
+    return ("aic", "p_value") if fit.sample.survey else ("p_value",)
+
+
 def _select(fit: Fit, rule: Rule, forced: Forced) -> Selection:
-    if not rule.tests:
-        fit.require("information_criteria")
+    if rule.by not in rules_of(fit):
+        raise fit.refusal("information_criteria")
     pool = Pool.of(fit, forced)
     if len(pool.free) > MOST_TERMS:
         raise CovaryError(

@@ -135,7 +135,13 @@ def test_dfbetas_are_the_refits_in_design_errors(kind, tolerance):
 
 def test_what_needs_a_likelihood_or_independent_rows_is_refused():
     linear = fitted("linear")
-    calls = (cv.stepwise, cv.best_subsets, cv.prediction_error, cv.anova_table, cv.box_cox)
+    calls = (
+        lambda fit: cv.stepwise(fit, by="bic"),
+        cv.best_subsets,
+        cv.prediction_error,
+        cv.anova_table,
+        cv.box_cox,
+    )
     for call in (*calls, lambda fit: cv.fragility(fit, "a"), lambda fit: cv.box_tidwell(fit, "pt")):
         with pytest.raises(cv.CovaryError, match="survey-weighted"):
             call(linear)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from engine.model.spec import term_name
 from engine.selection import instability, stepwise
-from engine.selection.stepwise import Selection
+from engine.selection.stepwise import Selection, rules_of
 from engine.study import Study
 from engine.text import count
 from ui.views import numbers
@@ -32,9 +32,8 @@ _MOST_MODELS = 5
 
 
 def selection_of(study: Study, search: Search) -> Selection:
-    method, by = plan.one_of(study, plan.METHOD, plan.METHODS), plan.one_of(study, plan.BY, plan.RULES)
-    if "aic" not in search.fit.stats:
-        by = "p_value"
+    method, rules = plan.one_of(study, plan.METHOD, plan.METHODS), rules_of(search.fit)
+    by = study[plan.BY] if study[plan.BY] in rules else rules[0]
     return study.cached(stepwise, search.fit, method, by, study[plan.THRESHOLD], search.forced)
 
 

@@ -16,6 +16,7 @@ from engine.stratified.pooling import Pooled, pool
 from engine.stratified.sample import sample_of
 from engine.stratified.strata import MOST_STRATA, is_banding
 from engine.stratified.tables import MEASURES, MeasureName
+from engine.stratified.weighted_tables import weighted_mantel_haenszel
 from engine.study import Study
 from ui.views.comparison import comparison_of
 from ui.views.wording import value_label
@@ -61,11 +62,17 @@ class Stratified:
     regression: Estimate | str
 
     @property
+    def has_tables(self) -> bool:
+        """Whether Mantel and Haenszel's estimate applies: to counts, or to a survey's weighted totals."""
+        is_plain = self.strata.sample.exposed is not None and not self.plan.adjust
+        return bool(self.tables or (self.fit.sample.survey and is_plain and _own_measure(self.fit)))
+
+    @property
     def weightings(self) -> dict[str, str]:
         """The first is the default. A linear model's small strata would get wild inverse-variance weights."""
-        own_variances = self.fit.family.reference == "t"
+        own_variances = self.fit.family.reference == "t" and not self.has_tables
         order = ["balance", "size", *_WEIGHTINGS] if own_variances else list(_WEIGHTINGS)
-        lacking = {"mantel_haenszel": self.tables is None, "balance": self.strata.sample.exposed is None}
+        lacking = {"mantel_haenszel": not self.has_tables, "balance": self.strata.sample.exposed is None}
         return {name: _WEIGHTINGS[name] for name in order if not lacking.get(name)}
 
     def label(self, stratum: str) -> str:
@@ -76,6 +83,8 @@ class Stratified:
     def pooled(self, weighting: str, standard: tuple[tuple[str, float], ...]) -> Pooled:
         if weighting == "mantel_haenszel" and self.tables and self.plan.measure:
             return self.tables.pooled(self.plan.measure)
+        if weighting == "mantel_haenszel" and (measure := _own_measure(self.fit)):
+            return weighted_mantel_haenszel(self.fit, self.strata, measure)
         return pool(self.strata, dict(standard) if weighting == "standard" else weighting)  # type: ignore[arg-type]
 
 
@@ -110,18 +119,19 @@ def other_covariates(study: Study) -> list[str]:
     return [column for column in study.analysis.covariates if column not in by_of(study)]
 
 
+def _own_measure(fit: Fit) -> MeasureName | None:
+    own = (name for name, each in MEASURES.items() if each.scale.effect == fit.scale.effect)
+    return next(own, None) if fit.response.event else None
+
+
 def measures_of(study: Study) -> dict[MeasureName, str]:
     """The measures that two-by-two tables give, the model's own first; none where tables do not apply."""
     fit, exposure = study.fit, study.analysis.exposure
-    own = [
-        name
-        for name, each in MEASURES.items()
-        if fit.response.event and each.scale.effect == fit.scale.effect
-    ]
+    own = _own_measure(fit)
     adjusted = (study[ADJUST] and other_covariates(study)) or fit.spec.weights
     if not (own and exposure and study.cached(groups, fit, exposure)) or adjusted or fit.spec.cluster:
         return {}
-    names: list[MeasureName] = ["odds_ratio"] if study.analysis.design in CASE_CONTROL else [*own, *MEASURES]
+    names: list[MeasureName] = ["odds_ratio"] if study.analysis.design in CASE_CONTROL else [own, *MEASURES]
     return {name: MEASURES[name].scale.effect.capitalize() for name in names}
 
 

@@ -154,7 +154,8 @@ def _notes(result: Stratified, pooled: Pooled) -> list[Block]:
         blocks.append(
             Note(
                 "Each stratum is a domain of the survey: its estimate and its size are weighted, and its "
-                "standard error uses the whole design. Mantel–Haenszel methods take no sampling weights."
+                "standard error uses the whole design."
+                + (" The Mantel–Haenszel estimate is of the weighted tables." if result.has_tables else "")
             )
         )
     elif fit.spec.cluster is not None and fit.response.event and fit.supports("means"):
