@@ -9,7 +9,7 @@ from .model.spec import ModelSpec
 from .trials import chosen
 
 # The ways to allow for a person's several rows.
-Method = Literal["mixed", "gee", "cluster"]
+Method = Literal["mixed", "gee", "intervals", "cluster"]
 
 
 def person_of(model: ModelSpec) -> str | None:
@@ -23,6 +23,8 @@ def repeated_person(analysis: Analysis) -> str | None:
 
 
 def method_of(model: ModelSpec) -> Method:
+    if model.person and not model.cluster:
+        return "intervals"
     return "mixed" if model.random_group else "gee" if model.has("correlation") else "cluster"
 
 
@@ -34,6 +36,7 @@ def methods(model: ModelSpec) -> tuple[Method, ...]:
     found: dict[Method, bool] = {
         "mixed": takes(plain, "random_group"),
         "gee": takes(plain, "correlation"),
+        "intervals": bool(model.start),
         "cluster": True,
     }
     return tuple(method for method, is_taken in found.items() if is_taken)
@@ -42,7 +45,7 @@ def methods(model: ModelSpec) -> tuple[Method, ...]:
 def by_person(model: ModelSpec, person: str | None, method: Method | None = None) -> ModelSpec:
     """With this column as the person, or with none. Left out, `method` is the family's usual one."""
     method = (method or methods(model)[0]) if person else None
-    cluster = None if method == "mixed" else person
+    cluster = None if method in ("mixed", "intervals") else person
     model = replace(
         model,
         random_group=person if method == "mixed" else None,
@@ -50,7 +53,7 @@ def by_person(model: ModelSpec, person: str | None, method: Method | None = None
         correlation="exchangeable" if method == "gee" else "independence",
         cluster=cluster,
         se="cluster" if cluster else "classical",
-        person=cluster if model.person and method == "cluster" else None,
+        person=person if method == "intervals" or (method == "cluster" and person == model.person) else None,
     )
     return model.removing(person) if person else model
 
@@ -99,7 +102,8 @@ def following(analysis: Analysis, model: ModelSpec) -> Analysis:
 def with_typed(analysis: Analysis, model: ModelSpec) -> Analysis:
     """With a formula's model, in which what a formula does not spell is still the old model's."""
     old = analysis.model
-    if old and model.random_group and model.random_group == old.random_group:
+    same_groups = old and model.random_group and model.random_group == old.random_group
+    if same_groups or (old and old.start != model.start and not model.random_group):
         model = carried(analysis, model).model or model
     elif model.random_group and analysis.row == "repeated":
         model = replace(model, cluster=None, se="classical", correlation="independence")

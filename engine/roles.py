@@ -61,6 +61,10 @@ def with_status(analysis: Analysis, column: str | None) -> Analysis:
     return analysis.with_model(model.removing(*model.reserved))
 
 
+def with_start(analysis: Analysis, column: str | None) -> Analysis:
+    return carried(analysis, with_parts(_model(analysis), start=column))
+
+
 def with_exposure_time(analysis: Analysis, column: str | None) -> Analysis:
     model = replace(_model(analysis), exposure_time=column)
     return analysis.with_model(model.removing(*model.reserved))

@@ -68,10 +68,9 @@ def marginal(
     caution = "" if fit.family.collapsible else f" {_NON_COLLAPSIBLE}"
     if design in CASE_CONTROL:
         return None, f"Case-control sampling fixes the risk, so there is no marginal estimate.{caution}"
-    if not fit.supports("predictions"):
-        return None, f"{fit.refusal('predictions')}{caution}"
-    if not fit.supports("marginal"):
-        return None, f"{fit.refusal('marginal')}{caution}"
+    for needed in ("marginal", "predictions"):
+        if not fit.supports(needed):
+            return None, f"{fit.refusal(needed)}{caution}"
     if fit.supports("means"):
         same = fit.link.identity or (fit.family.collapsible and not fit.spec.partners(estimand.exposure))
         return estimand if same else StandardisedMeans(fit, estimand.compared, estimand.rows), ""

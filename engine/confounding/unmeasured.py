@@ -60,7 +60,8 @@ def is_common(fit: Fit, design: StudyDesign) -> bool | None:
     if categories := fit.response.categories:
         above = fit.sample.mean(np.greater.outer(y, np.arange(1, len(categories))) * 1.0)
         return bool((np.minimum(above, 1 - above) >= _COMMON).any())
-    return design not in CASE_CONTROL and bool(fit.sample.mean(y) >= _COMMON)
+    rows_each = fit.n / fit.sample.people if fit.spec.start else 1  # pieces of follow-up are not people
+    return design not in CASE_CONTROL and bool(fit.sample.mean(y) * rows_each >= _COMMON)
 
 
 def e_value(

@@ -22,7 +22,7 @@ def repeats(fit: Fit, column: str) -> tuple[int, int, int]:
 def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
     """`shared_by` is a column that, as the user knows, names the person or site that rows share."""
     cluster, coders = fit.sample.cluster, fit.layout.coders
-    outcomes = {fit.spec.outcome.column, fit.spec.status}
+    outcomes = fit.spec.outcomes
     modelled = {*fit.spec.strata, *(v.column for v in fit.spec.variables if coders[v].levels)}
     identifiers = [name for name in fit.data.columns() if name not in outcomes and identifies(fit.data, name)]
     found = [name for name in identifiers if name not in modelled]
@@ -47,6 +47,11 @@ def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
         finding = (
             f"The model allows for the matched sets of {listing(map(fit.data.label, fit.spec.strata))}. "
             "Only you can know whether rows share anything else."
+        )
+    elif cluster is not None and fit.spec.start and not fit.spec.cluster:
+        finding = (
+            f"Rows that share a value of {fit.data.label(cluster)} follow one another, and hold one event at "
+            "most, so the standard errors need no correction."
         )
     elif cluster is not None:
         finding = f"The standard errors allow for rows that share a value of {fit.data.label(cluster)}."

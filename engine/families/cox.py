@@ -17,6 +17,7 @@ from ..model.family import Capability, Family
 from ..model.fit import Fit
 from ..model.intervals import interval_notes, starts_and_stops, with_people
 from ..model.partial_likelihood import Cox
+from ..model.pieces import interval_refusals, with_periods
 from ..model.response import (
     Response,
     Scale,
@@ -63,12 +64,12 @@ def time_to_event(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Respon
         replace(response, start=start, time=time, efron=spec.ties == "efron"), spec, data, frame
     )
     response = _with_competing(response, spec, data, frame)
-    if not spec.strata:
-        return response
-    groups = frame.groupby(list(spec.strata), observed=True)
-    keys = groups.size().index.to_frame(index=False).apply(as_factor).astype(str)
-    names = tuple(", ".join(key) for key in keys.to_numpy())
-    return replace(response, strata=groups.ngroup().to_numpy(), stratum_names=names)
+    if spec.strata:
+        groups = frame.groupby(list(spec.strata), observed=True)
+        keys = groups.size().index.to_frame(index=False).apply(as_factor).astype(str)
+        names = tuple(", ".join(key) for key in keys.to_numpy())
+        response = replace(response, strata=groups.ngroup().to_numpy(), stratum_names=names)
+    return with_periods(response, spec, frame)
 
 
 class CoxFit(Fit):
@@ -90,9 +91,10 @@ class CoxFit(Fit):
         bounds=(0,),
     )
 
-    @property
+    @cached_property
     def refusals(self) -> Mapping[Capability, str]:
-        refused = self._baseline_refusals()
+        refused = {**super().refusals, **self._baseline_refusals()}
+        refused |= interval_refusals(self.response, self.spec, self.sample)
         return (
             refused
             if self.response.competing is None
@@ -107,9 +109,6 @@ class CoxFit(Fit):
 
     def _baseline_refusals(self) -> dict[Capability, str]:
         """Strata cost no coefficients, so ratios allow any number. A baseline hazard in each does not."""
-        if self.spec.start:
-            reason = "Survival is not predicted from start and stop times. Read the hazard ratios."
-            return dict.fromkeys(("predictions", "risk_contrasts", "prediction_error"), reason)
         if (strata := len(self.response.stratum_names)) <= MOST_LEVELS:
             return {}
         many = f"{listing(self.spec.strata)} makes {strata:,} strata"

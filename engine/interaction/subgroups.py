@@ -103,7 +103,7 @@ def _check(fit: Fit, exposure: str, modifiers: Sequence[str]) -> None:
             f"Subgroups need from 1 to {MOST_VARIABLES} variables, not {len(modifiers):,}. "
             "Choose those that you had reason to look at before seeing the data."
         )
-    if taken := [name for name in modifiers if name in (exposure, fit.spec.outcome.column, fit.spec.status)]:
+    if taken := [name for name in modifiers if name in (exposure, *fit.spec.outcomes)]:
         raise CovaryError(f"{listing(taken)} cannot define subgroups: it is the exposure or the outcome.")
     for name in modifiers:
         if fit.data[name].isna().all():

@@ -6,13 +6,16 @@ import numpy as np
 
 from ..text import count, listing
 from .design import Design
-from .spec import term_name
+from .spec import term_columns, term_name
 from .subspace import Subspace
 
 _THIN_CELL = 5
 
 
 def column_notes(design: Design, space: Subspace) -> Iterator[str]:
+    for column in design.response.periods:
+        if not design.spec.partners(column):
+            yield f"{column} was dropped: at any one time it is the same for everyone at risk."
     yield from _dropped(design, space)
     for limit in space.limits:
         coder = design.layout.coders[limit.variable]
@@ -30,6 +33,8 @@ def _dropped(design: Design, space: Subspace) -> Iterator[str]:
         column = design.layout.columns[place]
         if infinite & set(zip(column.term, column.parts, strict=True)):
             continue
+        if term_columns(column.term) <= set(design.response.periods):
+            continue  # it is part of the baseline hazard
         parts = (design.layout.columns[at] for at in space.absorbing(design, place))
         others = [part.name for part in parts if part.term]
         if others:

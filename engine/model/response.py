@@ -1,6 +1,6 @@
 """The outcome as modelled, the scale on which effects are shown, and the readings that families share."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -49,7 +49,7 @@ class Response:
     """`y` is the outcome as modelled: 0/1 where there is an `event`, so also Cox's status. `efron` says how
     tied times are treated. With ordered `categories`, `y` numbers them from 1. `weights` are a
     survey's, or other case weights. A row with a `start` is at risk after it and up to `time`, and events
-    are `recurrent` if a person has several.
+    are `recurrent` if a person has several. `periods` are the predictors that only tell the time.
 
     Where events compete, `censored` and `competing_events` are the status's other values, and `competing`
     marks the rows with the latter. Given the rows' `censoring` too, those stay at risk, as in Fine and Gray.
@@ -69,6 +69,7 @@ class Response:
     weights: Floats | None = None
     start: Floats | None = None
     recurrent: bool = False
+    periods: tuple[str, ...] = ()
     censored: tuple[str, ...] | None = None
     competing_events: tuple[str, ...] = ()
     competing: Mask | None = None
@@ -79,8 +80,8 @@ class Response:
         return self.competing is not None and self.censoring is None
 
     def of_rows(self, rows: Ints) -> "Response":
-        arrays = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
-        return replace(self, **{name: part[rows] for name, part in arrays.items()})
+        parts = {each.name: getattr(self, each.name) for each in fields(self)}
+        return replace(self, **{name: x[rows] for name, x in parts.items() if isinstance(x, np.ndarray)})
 
     def weighted(self, values: Floats) -> Floats:
         """(..., rows), times any sampling weights."""

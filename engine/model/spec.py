@@ -168,10 +168,16 @@ class ModelSpec:
         return tuple(dict.fromkeys([self.outcome.column, *(name for name in others if name is not None)]))
 
     @property
+    def outcomes(self) -> tuple[str, ...]:
+        """The columns that say what happened, and over what time."""
+        parts = (self.outcome.column, self.status, self.start, self.exposure_time)
+        return tuple(name for name in parts if name is not None)
+
+    @property
     def reserved(self) -> tuple[str, ...]:
         """The columns whose part in the model keeps them from being predictors."""
-        parts = (self.outcome.column, self.status, self.non_events, self.exposure_time, *self.strata)
-        parts += (self.frequency, self.weights, self.random_group, self.start, self.person)
+        parts = (*self.outcomes, self.non_events, *self.strata)
+        parts += (self.frequency, self.weights, self.random_group, self.person)
         return tuple(name for name in parts if name is not None)
 
     def variable(self, column: str) -> Variable:

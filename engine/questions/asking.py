@@ -12,11 +12,14 @@ from .codes import coded_categories, ordered_grades
 from .competing import hidden_endings, which_ending
 from .design import about_design
 from .events import blank_status, lost_follow_up, plain_follow_up, which_event
+from .intervals import start_times, whose_intervals
 from .other_rows import values_in_other_rows
 from .slopes import about_slopes
 
 _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
     values_in_other_rows,
+    start_times,
+    whose_intervals,
     about_design,
     plain_follow_up,
     blank_status,

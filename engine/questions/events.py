@@ -26,8 +26,8 @@ _FOLLOW_UP = re.compile(
     rf"\b(follow ?up|fu ?{TIME}|lenfol|tte|{TIME} (to|until)|(surv(ival)?|os|[pdre]fs|event) ?{TIME})\b"
 )
 _ANY_TIME = re.compile(
-    rf"([a-z] ?)?time( \d+)?|(days|weeks|months|years|yrs|t|aval|duration|surv(ival)?|fu|os|[pdre]fs|time)"
-    rf"( ({TIME}|in))*"
+    rf"([a-z] ?)?time( \d+)?|(days|weeks|months|years|yrs|t|aval|duration|surv(ival)?|fu|os|[pdre]fs|time"
+    rf"|t?stop|exit)( ({TIME}|in))*"
 )
 _STATUS = re.compile(
     r"\b(f?stat(us)?|events?|ev|dead|deaths?|died|vital|alive|cnsr|cens\w*|relapsed?|fail\w*)\b"

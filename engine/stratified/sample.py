@@ -57,7 +57,7 @@ def sample_of(
     """The fit's rows that have a stratum and, for an exposure with groups, are in one of the two compared."""
     fit.require("stratified")
     spec, column = fit.spec, compared.column
-    columns = stratifiers(fit.data, strata, (column, spec.outcome.column, spec.status))
+    columns = stratifiers(fit.data, strata, (column, *spec.outcomes))
     keep = complete_rows(replace(fit.data, frame=fit.data.frame.loc[fit.rows, list(columns)]), columns)[0]
     exposed = None
     if groups(fit, column):

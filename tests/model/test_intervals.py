@@ -41,7 +41,7 @@ def test_the_grid_matches_survival(r):
     close(periods["std_error"], r["periods_se"])
     if not case["weights"]:
         close(model.deviance_residuals[::7], r["deviance"])
-        close([model.stats["null_log_likelihood"], model.log_likelihood], r["log_likelihood"])
+        close(model.likelihood.log_likelihood(np.outer([0, 1], model.parameters)), r["log_likelihood"])
         close(model.stats["concordance"], r["concordance"])
         zph = cox_zph(model)
         close([*zph.tests["statistic"], zph.overall["statistic"]], r["zph"])
@@ -114,3 +114,14 @@ def test_separation_is_named_though_late_rows_are_subtracted(seed):
     rows["e"] = (rows["x"] == 1) | (rows["t1"] < 10)
     with pytest.raises(CovaryError, match="separation"):
         fit(rows, "Surv(t0, t1, e) ~ x")
+
+
+def test_a_predictor_that_only_tells_the_time_leaves_its_products():
+    early, late = ROWS[ROWS["t0"] < 12].assign(late=0), ROWS[ROWS["t1"] > 12].assign(late=1)
+    early = early.assign(t1=early["t1"].clip(upper=12), once=early["once"] * (early["t1"] <= 12))
+    rows = pd.concat([early, late.assign(t0=late["t0"].clip(lower=12))], ignore_index=True)
+    model = fit(rows, ONCE + " + a * late", person="id")
+    before, change = model.coefficients["estimate"][["a", "a:late"]]
+    close([before, before + change], from_r("intervals")[0]["periods"])
+    assert not any("dropped" in note for note in model.notes)
+    assert any("late was dropped: at any one time" in note for note in fit(rows, ONCE + " + late").notes)

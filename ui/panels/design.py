@@ -31,6 +31,7 @@ _ROWS = {
 _METHODS = {
     "mixed": "A mixed model",
     "gee": "GEE, equal correlations",
+    "intervals": "Robust errors if events repeat",
     "cluster": "Independence, robust errors",
 }
 _WIDE, _NARROW = 250, 180
@@ -140,7 +141,8 @@ def _repeated(study: Study) -> None:
         {method: _METHODS[method] for method in (*designs.methods(model), designs.method_of(model))},
         width=_WIDE,
         help="A mixed model gives each person a level of their own. GEE compares the population's averages. "
-        "Independence keeps the ordinary estimates, and corrects only their errors.",
+        "Independence keeps the ordinary estimates, and corrects only their errors. Follow-up that is "
+        "only split into intervals needs no correction.",
     )
     if model.random_group:
         numbers = others(study, model.random_slope, "numeric")

@@ -15,7 +15,15 @@ from engine.model.coding import MOST_LEVELS
 from engine.model.formula import formula_of, parse_formula
 from engine.model.spec import ModelSpec
 from engine.questions.events import event_is_open
-from engine.roles import crossed, in_family, with_cluster, with_exposure_time, with_status, with_stratum
+from engine.roles import (
+    crossed,
+    in_family,
+    with_cluster,
+    with_exposure_time,
+    with_start,
+    with_status,
+    with_stratum,
+)
 from engine.study import Study
 from ui import controls
 from ui.panels import roles
@@ -43,6 +51,16 @@ def family(study: Study) -> None:
             others(study, model.status, "numeric", "factor"),
             optional=True,
             placeholder="Did follow-up end in the event?",
+        )
+    if takes(model, "start") or model.start:
+        controls.select(
+            "Start time",
+            controls.to_choice("start", part("start"), with_start),
+            others(study, model.start, "numeric"),
+            optional=True,
+            placeholder="None: everyone starts at 0",
+            help="When each row comes under risk, on the clock of the follow-up time: the age at entry, say, "
+            "or the day on which an exposure changed.",
         )
     if takes(model, "exposure_time"):
         controls.select(
@@ -183,7 +201,7 @@ def inference(study: Study) -> None:
         free = (
             c
             for c in data.columns("numeric", "factor")
-            if c not in (model.outcome.column, model.status, study.analysis.exposure)
+            if c not in (*model.outcomes, study.analysis.exposure)
         )
         strata = controls.to_role("strata", part("strata"), with_stratum)
         controls.several(

@@ -25,7 +25,7 @@ def outcome(study: Study) -> None:
     chosen = model.outcome.column if model else None
     columns = dict.fromkeys([*data.columns("numeric", "factor"), *([chosen] if chosen else [])])
     controls.select(
-        "Follow-up time" if model and takes(model, "status") else "Outcome",
+        ("Stop time" if model.start else "Follow-up time") if model and takes(model, "status") else "Outcome",
         controls.to_choice(
             "outcome",
             lambda now: now.model.outcome.column if now.model else None,

@@ -70,7 +70,7 @@ def table_columns(study: Study) -> tuple[str, ...]:
     """The outcome is no characteristic, so by default it is listed only if nothing else would be."""
     by, model = table_groups(study), study.analysis.model
     columns = [name for name in analysis_columns(study) if name != by]
-    outcome = (model.outcome.column, model.status, model.exposure_time) if model else ()
+    outcome = model.outcomes if model else ()
     chosen = chosen_columns(study, COLUMNS, [name for name in columns if name not in outcome] or columns)
     return tuple(name for name in chosen if name != by)
 

@@ -24,8 +24,7 @@ def distribution_columns(study: Study) -> tuple[str, ...]:
 def candidate_options(study: Study) -> list[str]:
     """Columns that have values and are no part of the outcome."""
     data, model = study.data, study.model
-    outcome = (model.outcome.column, model.status, model.exposure_time)
-    return [name for name in summarisable(data) if name not in outcome and data[name].count()]
+    return [name for name in summarisable(data) if name not in model.outcomes and data[name].count()]
 
 
 def candidate_columns(study: Study) -> tuple[str, ...]:

@@ -44,11 +44,7 @@ def chosen_columns(study: Study) -> tuple[str, ...]:
     """The user's variables or, at first, the model's modifiers and other covariates."""
     analysis, model, stored = study.analysis, study.model, study[COLUMNS]
     first = tuple(dict.fromkeys([*analysis.modifiers, *analysis.covariates]))[:_AT_FIRST]
-    usable = set(study.data.columns("numeric", "factor")) - {
-        analysis.exposure,
-        model.outcome.column,
-        model.status,
-    }
+    usable = set(study.data.columns("numeric", "factor")) - {analysis.exposure, *model.outcomes}
     return tuple(name for name in (first if stored is None else stored) if name in usable)
 
 

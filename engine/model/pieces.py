@@ -1,0 +1,77 @@
+"""What follows from cutting follow-up into pieces: predictors that change with time, and no risks."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints
+from ..text import listing
+from .family import Capability
+from .response import Response
+from .sample import Sample
+from .spec import ModelSpec
+
+_NO_MARGINAL = (
+    "A marginal hazard ratio follows everyone from one moment, so there is none with start and stop times."
+)
+
+
+def are_pieces(start: Floats, stop: Floats) -> bool:
+    """Whether nearly every row that starts late can take up from a row of its own that stops then."""
+    late, ends = (pd.Series(times).round(6).value_counts() for times in (start[start > start.min()], stop))
+    return bool(np.minimum(late, ends.reindex(late.index, fill_value=0)).sum() > 0.9 * late.sum())
+
+
+def _is_constant(values: pd.Series, groups: Ints) -> bool:
+    codes = pd.factorize(values)[0]
+    each = np.empty(groups.max() + 1, int)
+    each[groups] = codes
+    return bool((codes == each[groups]).all())
+
+
+def with_periods(response: Response, spec: ModelSpec, frame: pd.DataFrame) -> Response:
+    """Times that no row spans divide follow-up into periods whose rows are never compared, just as if they
+    were strata. They are made so where a predictor only tells the period: its own coefficient then drops
+    out, and its products remain."""
+    if response.start is None or response.time is None:
+        return response
+    starts, stops = np.sort(response.start)[1:], np.sort(response.time)[:-1]
+    if not len(cuts := starts[starts >= stops]):
+        return response
+    periods = np.searchsorted(cuts, response.start, "right")
+    clocks = (name for name in spec.predictors if _is_constant(frame[name], periods))
+    if not (found := tuple(name for name in clocks if frame[name].nunique() > 1)):
+        return response
+    if response.strata is not None:
+        periods = pd.factorize(response.strata * (len(cuts) + 1) + periods)[0]
+    return replace(response, strata=periods, periods=found)
+
+
+def _no_risks(response: Response, spec: ModelSpec, sample: Sample) -> str | None:
+    assert response.start is not None and response.time is not None
+    if response.recurrent:
+        return "Events repeat, so their hazard gives no chance of staying free of them. Model first events"
+    if sample.person:
+        people = pd.factorize(sample.frame[sample.person])[0]
+        changing = [c for c in (*spec.predictors, *spec.strata) if not _is_constant(sample.frame[c], people)]
+    elif are_pieces(response.start, response.time):
+        return "The rows seem to be pieces of follow-up, and risks are about people. Name the person"
+    else:
+        changing = []
+    if changing := list(dict.fromkeys([*changing, *response.periods])):
+        return (
+            f"With {listing(changing)} changing during follow-up, a curve would hold values fixed from the "
+            "start, and may describe nobody. Fit the values at entry"
+        )
+    return "It has start times. Fit a model without them"
+
+
+def interval_refusals(response: Response, spec: ModelSpec, sample: Sample) -> dict[Capability, str]:
+    if response.start is None:
+        return {}
+    refused: dict[Capability, str] = {"marginal": _NO_MARGINAL}
+    if reason := _no_risks(response, spec, sample):
+        message = f"This model predicts no survival. {reason} for that, or read the hazard ratios."
+        refused |= {"predictions": message, "risk_contrasts": message}
+    return refused
