@@ -68,6 +68,7 @@ with result:
     if fit.invites_penalty:
         penalised = replace(analysis.model, firth=True)
         controls.action("Use Firth's method", lambda now: now.with_model(penalised), "model.penalise")
+    survival.other_hazard(study)
     with refusals():
         show(diagram.warnings(study))
     if compared:

@@ -14,8 +14,8 @@ from ui.views.model.standardising import standardising
 study, fit = needs.model("Predictions")
 predictors, timed = fit.spec.predictors, fit.supports("survival")
 curved = [column for column in predictors if study.cached(view.has_curve, fit, column)]
-parts = {"survival": "Survival curves"} if predictors and timed else {}
-means = "survival" if timed else f"{fit.scale.mean}s" if fit.supports("means") else "estimates"
+parts = {"survival": f"{fit.scale.mean.capitalize()} curves"} if predictors and timed else {}
+means = fit.scale.mean if timed else f"{fit.scale.mean}s" if fit.supports("means") else "estimates"
 ordered = fit.supports("category_probabilities")
 parts |= {"means": f"Adjusted {'probabilities' if ordered else means}"} if predictors else {}
 parts |= {"curve": "Dose-response curve"} if curved else {}

@@ -30,7 +30,9 @@ def reads_as_censored(level: str) -> bool:
     return bool(_LOST.search(level)) or (leaning(level) < 0 and not re.search(r"(?i)dea[dt]|died", level))
 
 
-def _likely_censored(sizes: Mapping[str, int]) -> tuple[str, ...]:
+def _likely_censored(column: str, sizes: Mapping[str, int]) -> tuple[str, ...]:
+    if column.casefold() == "cnsr":  # CDISC numbers the reasons for censoring
+        return tuple(sizes)
     return tuple(filter(reads_as_censored, sizes)) or (max(sizes, key=sizes.__getitem__),)
 
 
@@ -47,7 +49,7 @@ def endings(data: Dataset, column: str, event: Sequence[str], censored: Sequence
         raise CovaryError(
             f"In {column}, {listing(both)} cannot be both the event and censoring.", column=column
         )
-    taken = _likely_censored(others) if censored is None else given
+    taken = _likely_censored(column, others) if censored is None else given
     return Endings(event, taken, tuple(level for level in others if level not in taken), censored is None)
 
 

@@ -12,6 +12,7 @@ from ..data.edit import free_name
 from ..data.levels import as_factor
 from ..data.notes import quote
 from ..data.steps import Compute, Confirm, RenameLevels, SetType
+from ..model.coding import MOST_LEVELS
 from ..model.endings import endings, reads_as_censored
 from ..model.events import default_event
 from ..model.formula import in_quotes
@@ -40,14 +41,20 @@ def _tally(data: Dataset, column: str, sizes: dict[str, int]) -> str:
 def which_ending(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     """A status with more than two values: first which is the event, then which of the rest are censoring."""
     column = spec.status
-    if column is None or len(sizes := few_levels(data, column, _MOST_ENDINGS)) < 3:
+    if column is None or len(sizes := few_levels(data, column, MOST_LEVELS)) < 3:
         return
     if spec.event:
         yield from _which_censored(data, spec, column, sizes)
-        return
+    elif len(sizes) <= _MOST_ENDINGS:  # of more, the model's refusal asks for a choice in the control
+        yield _which_event(data, spec, column, sizes)
+
+
+def _which_event(data: Dataset, spec: ModelSpec, column: str, sizes: dict[str, int]) -> Question:
     happened = tuple(level for level in sizes if not reads_as_censored(level))
-    choices = [(level,) for level in happened or sizes] + [happened] * (1 < len(happened) < len(sizes))
-    yield Question(
+    zero = ("0",) * ("0" in sizes)  # which is the event in a trial's CNSR
+    choices = [(level,) for level in dict.fromkeys((*(happened or sizes), *zero))]
+    choices += [happened] * (1 < len(happened) < len(sizes))
+    return Question(
         f"Which value of {column} is the event?",
         f"{_tally(data, column, sizes)} Of the others, some may be censoring and some may compete with it.",
         "There are no results without it.",
@@ -71,17 +78,16 @@ def _which_censored(data: Dataset, spec: ModelSpec, column: str, sizes: dict[str
         label += f"; {_shown(data, column, rest)} competes" if rest else "; nothing competes"
         return Answer(label, model=replace(spec, censored=censored))
 
-    # Codes say nothing, but a word that does not read as censoring beside one that does is not offered alone.
-    singles = () if any(map(reads_as_censored, others)) and data.kinds[column] != "numeric" else others
-    nobody = [] if any(map(reads_as_censored, others)) else [()]
-    choices = dict.fromkeys([guess.censored, *((level,) for level in singles), others, *nobody])
+    choices = [guess.censored]
+    if not any(map(reads_as_censored, others)):  # then any may be censoring, or none
+        choices += [*((level,) for level in others[:_MOST_ENDINGS]), ()]
     yield Question(
         f"Which value of {column} means censored, and which compete?",
         f"{_tally(data, column, sizes)} The event is {_shown(data, column, guess.event)}. Censored people "
         f"could still have it after they were last seen. {_WHY}",
         f"These results take {_shown(data, column, guess.censored)} as censored, and "
         f"{_shown(data, column, guess.competing) or 'nothing'} as competing.",
-        tuple(map(answer, choices)),
+        tuple(map(answer, dict.fromkeys([*choices, others]))),
     )
 
 

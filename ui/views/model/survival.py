@@ -1,8 +1,7 @@
-"""The survival curves that a Cox model predicts."""
+"""The curves of survival, or of cumulative incidence, that a Cox model predicts."""
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
 from engine.errors import CovaryError
@@ -12,29 +11,31 @@ from engine.model.fit import Fit
 from ui.views import effects, numbers
 from ui.views.blocks import Block, Figure
 from ui.views.chart import PALETTE, Axis, Band, Chart, Line, Mark, colour
+from ui.views.model.competing import risk_source
 from ui.views.model.standardising import Standardising
 
 
 def curves_chart(fit: Fit, curves: Mapping[str, pd.DataFrame]) -> Chart:
     marks: list[Mark] = []
     for place, (name, curve) in enumerate(curves.items()):
-        time = np.r_[0, curve.index]
-        value, low, high = (np.r_[1, curve[part]] for part in ("estimate", "conf_low", "conf_high"))
-        if curve["conf_low"].notna().any():
-            marks.append(Band(time, low, high, colour(place), opacity=0.13, step=True))
+        time, value = curve.index.to_numpy(), curve["estimate"].to_numpy()
+        low, high = (curve[part].fillna(curve["estimate"]).to_numpy() for part in ("conf_low", "conf_high"))
+        marks.append(Band(time, low, high, colour(place), opacity=0.13, step=True))
         marks.append(Line(time, value, colour(place), name, step=True))
     assert fit.response.time is not None
     span = (0.0, 1.02 * float(fit.response.time.max()))
     x = Axis(effects.capital(fit.data.title(fit.spec.outcome.column)), range=span)
-    return Chart(x, Axis(f"Free of {effects.outcome_label(fit)}", range=(0, 1.02), percent=True), marks)
+    if fit.response.competing is None:
+        return Chart(x, Axis(f"Free of {effects.outcome_label(fit)}", range=(0, 1.02), percent=True), marks)
+    top = min(1.5 * pd.concat(curves)["estimate"].max(), 1.02)
+    y = Axis(f"Cumulative incidence of\n{effects.outcome_label(fit)}", range=(0, top or 1), percent=True)
+    return Chart(x, y, marks)
 
 
 def curves(asked: Standardising) -> list[Block]:
     fit, variable, label = asked.fit, asked.column, asked.fit.data.label(asked.column)
     if (size := len(groups(fit, variable))) > len(PALETTE):
-        raise CovaryError(
-            f"{variable} has {size} levels; survival curves are drawn for up to {len(PALETTE)}."
-        )
+        raise CovaryError(f"{variable} has {size} levels; curves are drawn for up to {len(PALETTE)}.")
     table = adjusted_survival(fit, variable, rows=asked.rows, at=asked.at)
     named = {value: name for name, value in groups(fit, variable).items()}
     adjusted = {
@@ -43,6 +44,6 @@ def curves(asked: Standardising) -> list[Block]:
     }
     caption = (
         f"From the model, with {label} set to each value in turn. {asked.method} Bands are pointwise "
-        f"{numbers.level(fit.spec.confidence)} intervals."
+        f"{numbers.level(fit.spec.confidence)} intervals. {risk_source(fit)}"
     )
-    return [Figure(f"Adjusted survival by {label}", (curves_chart(fit, adjusted),), caption)]
+    return [Figure(f"Adjusted {fit.scale.mean} by {label}", (curves_chart(fit, adjusted),), caption.strip())]
