@@ -10,7 +10,6 @@ import pandas as pd
 from ..arrays import Floats
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
-from ..model.coding import MOST_LEVELS
 from ..model.concordance import concordance
 from ..model.endings import endings
 from ..model.family import Capability, Family
@@ -28,8 +27,9 @@ from ..model.response import (
 )
 from ..model.spec import ModelSpec
 from ..model.statistics import Formulas
-from ..text import listing
+from ..text import count, listing
 
+_SMALL_STRATUM = 20
 _NO_MARGINAL = "With competing events there is no marginal hazard ratio: compare the adjusted risks instead."
 
 
@@ -108,13 +108,15 @@ class CoxFit(Fit):
         )
 
     def _baseline_refusals(self) -> dict[Capability, str]:
-        """Strata cost no coefficients, so ratios allow any number. A baseline hazard in each does not."""
-        if (strata := len(self.response.stratum_names)) <= MOST_LEVELS:
+        """Any number of strata will do, unless they are small. Survival from m people is too high by about
+        1/(4m) at its median, which averaging over strata does not shrink as it does the error, 1/(2√n)."""
+        strata, people = len(self.response.stratum_names), self.sample.people
+        if strata <= max(people / _SMALL_STRATUM, 2 * np.sqrt(people)):
             return {}
-        many = f"{listing(self.spec.strata)} makes {strata:,} strata"
+        many = f"{listing(self.spec.strata)} makes {strata:,} strata among {count(people, 'person')}"
         baselines = (
-            f"Survival needs a baseline hazard for each stratum, and is given for up to {MOST_LEVELS}; "
-            f"{many}. Read the hazard ratios, or group the strata."
+            f"Survival needs a baseline hazard for each stratum, but {many}. With so few in each, "
+            "it would come out too high. Read the hazard ratios, or group the strata."
         )
         return {
             "predictions": baselines,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
@@ -78,21 +77,13 @@ class Baseline:
         plain, mixed = phi.moments(2, 1)
         return risk, phi.moments(1, 0)[0], plain, mixed, plain * at_risk - mixed * failing
 
-    def _until(self, jumps: Floats, time: float) -> Floats:
-        """Sum (..., times) up to `time` in each stratum."""
-        firsts = [
-            (stop - np.searchsorted(self.times[start:stop][::-1], time, "right"), stop)
-            for start, stop in pairwise(self.edges)
-        ]
-        return np.stack([jumps[..., first:stop].sum(axis=-1) for first, stop in firsts], axis=-1)
-
     def _through(self, by_stratum: Floats, time: float) -> Floats:
         """How the coefficients move a weighted sum of the strata's cumulative hazards."""
-        return -self._until(self._jumps[4], time) @ by_stratum
+        return self.through_jumps(by_stratum[self.jump_strata] * (self.times <= time))
 
     def cumulative_hazard(self, time: float) -> Floats:
         """By stratum."""
-        return self._until(self.jumps, time)
+        return np.bincount(self.jump_strata, self.jumps * (self.times <= time), len(self.edges) - 1) * 1.0
 
     def standardised(
         self, values: Mapping[str, object], times: Floats, rows: Mask | None = None

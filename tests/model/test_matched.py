@@ -127,6 +127,21 @@ def test_cox_takes_any_number_of_strata():
         cv.adjusted_means(fit, "b", time=3)
 
 
+def test_survival_and_bootstraps_take_many_strata_that_are_not_small():
+    random, n = np.random.default_rng(1), 6000
+    frame = pd.DataFrame({"x": random.integers(0, 2, n), "ward": np.arange(n) % 250, "dead": 1})
+    frame["time"] = random.exponential(np.exp(-0.5 * frame["x"] - frame["ward"] / 250))
+    fit, risk = cv.fit(frame, "Surv(time, dead) ~ x + strata(ward)", ties="breslow"), []
+    ratio = np.exp(fit.estimates[0])
+    for _, ward in frame.sort_values("time", ascending=False).groupby("ward"):
+        hazard = (1 / (ratio ** ward["x"]).cumsum())[ward["time"] <= 0.4].sum()
+        risk.append(np.exp(-hazard * np.array([1, ratio])))
+    assert cv.adjusted_means(fit, "x", time=0.4)["estimate"].tolist() == approx(np.mean(risk, axis=0))
+    assert cv.bootstrap(fit, 100)["std_error"].item() == approx(
+        fit.coefficients["std_error"].item(), rel=0.25
+    )
+
+
 def test_strata_beyond_sixteen_bits_stay_apart():
     x = np.r_[[1, 0] * 30_000, [0, 1] * 10_000]
     frame = pd.DataFrame({"x": x, "time": [1, 2] * 40_000, "dead": [1, 0] * 40_000})
