@@ -16,7 +16,7 @@ from ui.export.scripts.datafile import DataFile, copy_of
 
 TABLES = (
     "d", "coefficient_table", "dfbeta_table", "exposure_table", "overall_change", "change_table",
-    "pte_table", "pte_limits", "draws", "thresholds",
+    "pte_table", "pte_limits", "draws", "thresholds", "probability_table",
 )  # fmt: skip
 # One R process runs them all, since loading survival costs more than most scripts.
 _HARNESS = """

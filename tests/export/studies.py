@@ -111,6 +111,7 @@ def _models():
                 (frame["yes"] == 0) & (frame["dead"] == 0) & (row % 2 == 0), "z", np.where(row % 3, "u", "v")
             ),
             gb=np.cos(row),
+            s2=frame["s"],
             none=np.where((frame["k"] == 0) & (row % 2 == 0), 5, row % 3 == 0),
             thin=np.where(np.isin(row, thin), "t", "a"),
             stage=pd.qcut(frame["y"], 3, ["mild", "moderate", "advanced"]),
@@ -207,6 +208,7 @@ VARIED = {
     "case_control": _study("logistic", "b + x", "b", ("m",), design="case_control", se="HC1"),
     "matched": _study("logistic", "b + g + strata(site)", "b", ("m",), design="matched"),
     "matched_modified": _study("logistic", "b * x + strata(site, s)", "b", design="matched"),
+    "matched_on_modifier": _study("logistic", "b * s + x + strata(site, s2)", "b", design="matched"),
     "firth": _study("logistic", "rare + x", "rare", firth=True),
     "firth_modified": _study("logistic", "b * x", "b", firth=True),
     "risk_ratio": _study("risk_ratio", "s + x", "s", ("g",)),

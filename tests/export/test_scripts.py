@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from engine.examples import DESIGN_EXAMPLES, EXAMPLES
+from engine.inference.categories import adjusted_probabilities
 from engine.influence.dfbeta import influence
 from engine.influence.units import first_rows
 from engine.model.estimates import COLUMNS
@@ -68,6 +69,11 @@ def check_model(made, fit):
 def check_change(made, change):
     ends = [[getattr(each, name) for name in COLUMNS] for each in (change.crude, change.adjusted)]
     close(made["exposure_table"][COLUMNS], ends)
+    fit, compared = change.conditional.fit, change.conditional.compared
+    if fit.supports("category_probabilities"):
+        ends = [compared.low, compared.high]
+        expected = adjusted_probabilities(fit, compared.column, ends, change.conditional.rows)["estimate"]
+        close(made["probability_table"].to_numpy().ravel("F"), expected, 1e-4)
     if len(change.covariates):
         overall = change.overall
         close(

@@ -23,9 +23,9 @@ def study_of(kind, terms, design):
 STUDIES = {
     "linear": study_of("linear", "a * x + g", "weights"),
     "logistic": study_of("logistic", "a * x + g", "domain"),
-    "poisson": study_of("poisson", "a * x", "rows_domain"),
+    "poisson": study_of("poisson", "a * center(x)", "rows_domain"),
     "negative_binomial": study_of("negative_binomial", "a + x", "full"),
-    "cox": study_of("cox", "a + x", "domain"),
+    "cox": study_of("cox", "a + rcs(x, 3)", "domain"),
     "ordinal": study_of("ordinal", "a + g", "domain"),
 }
 _COX = STUDIES["cox"].analysis

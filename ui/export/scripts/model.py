@@ -119,9 +119,11 @@ class Model:
 
     @cached_property
     def coefficient(self) -> Coefficient | None:
-        """The coefficient that is the exposure's estimate throughout the script, if one is."""
+        """The coefficient that is the exposure's estimate throughout the script, if one is and nothing else
+        needs the exposure's two values."""
         found = {(each.coefficient, each.compared.label) for each in self.plan.contrasts}
-        return found.pop()[0] if len(found) == 1 and not self.badly_scaled else None
+        is_plain = len(found) == 1 and not (self.badly_scaled or self.fit.supports("category_probabilities"))
+        return found.pop()[0] if is_plain else None
 
     @cached_property
     def badly_scaled(self) -> bool:
