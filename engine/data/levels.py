@@ -25,9 +25,11 @@ def as_factor(values: pd.Series) -> pd.Series:
         names = [plain(level) for level in found]
         order = ordered(set(names))
     place = {name: index for index, name in enumerate(order)}
-    recoded = pd.array([*(place[name] for name in names), -1], dtype="int32").to_numpy()[codes]
+    recoded = np.array([*(place[name] for name in names), -1], np.int32)[codes]
     levels = pd.Index(order, dtype="str")
-    return pd.Series(pd.Categorical.from_codes(recoded, levels), index=values.index, name=values.name)
+    return pd.Series(
+        pd.Categorical.from_codes(recoded, levels, validate=False), values.index, name=values.name
+    )
 
 
 def level_counts(values: pd.Series) -> pd.Series:

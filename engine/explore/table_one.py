@@ -14,6 +14,7 @@ from ..data.dataset import Dataset, as_dataset
 from ..data.edit import column_of
 from ..errors import CovaryError
 from ..model import survey
+from ..model.grouping import group_numbers
 from ..prepare.people import People
 from ..text import count, listing
 from .groups import MOST_GROUPS, as_groups, finite, grouping, is_categorical, summarisable
@@ -232,7 +233,7 @@ def table_one(
         raise CovaryError(f"Choose two groups to compare, of these: {listing(groups) or 'none'}.")
     compared = [1 + groups.index(name) for name in between or groups]
     people = People(data, person) if person else None
-    matched = data.frame.groupby(list(sets), observed=True).ngroup().to_numpy() if sets else None
+    matched = group_numbers(data.frame, sets) if sets else None
     rows = _Rows(parts, ["All", *groups], compared, weights, people, matched)
     summed = weights if weight and not person else None
     sizes = tuple(rows.size(part) if summed is None else float(summed[part].sum()) for part in parts)

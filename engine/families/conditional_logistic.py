@@ -13,6 +13,7 @@ from ..errors import CovaryError
 from ..model.conditional_likelihood import Conditional, MatchedSets
 from ..model.family import Capability, Feature
 from ..model.fit import Fit
+from ..model.grouping import group_numbers
 from ..model.response import Response, classical_only, two_values
 from ..model.spec import ModelSpec
 from ..model.statistics import Formulas
@@ -33,7 +34,7 @@ _NO_RISKS = (
 def matched_sets(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
     classical_only(spec, "The conditional likelihood takes each matched set as a unit already, and has")
     plain, named = two_values(spec, data, frame), listing(spec.strata)
-    strata = frame.groupby(list(spec.strata), observed=True).ngroup().to_numpy()
+    strata = group_numbers(frame, spec.strata)
     response = MatchedSets(plain.y, plain.scale, plain.event, strata=strata)
     sizes, cases = response.counts
     if not response.mixed.any():

@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..arrays import Floats, Mask
 from ..data.dataset import Dataset
+from ..data.numbering import table_rows
 from ..errors import CovaryError
 from ..text import count, listing, plural_of
 from . import dependence
@@ -422,9 +423,10 @@ class Fit:
             parts *= np.sqrt(self.n / max(self.df_residual, 1))
         if kind in ("HC2", "HC3"):
             if (alone := self.leverage > ALONE).any():
+                rows = listing(table_rows(self.data, self.rows[alone].to_numpy()), 5)
                 raise self._no_errors(
-                    f"{kind} errors do not exist here: row {listing(self.rows[alone], 5)} has a leverage of "
-                    "1, as the only row of a level does. Merge that level, or choose HC0 or HC1."
+                    f"{kind} errors do not exist here: row {rows} has a leverage of 1, as the only row of a "
+                    "level does. Merge that level, or choose HC0 or HC1."
                 )
             parts /= (1 - self.leverage[:, None]) ** (0.5 if kind == "HC2" else 1)
         return parts
@@ -549,7 +551,7 @@ class Fit:
     @property
     def supply(self) -> tuple[int, str]:
         """What the rule of ten per parameter counts, and its name."""
-        return self.n, "rows"
+        return self.n, self.data.nouns
 
     def _formulas(self) -> Formulas:
         def null() -> float:

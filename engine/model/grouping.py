@@ -1,15 +1,26 @@
 """Rows that belong together: a person's, a cluster's or a matched set's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from scipy import sparse
+
+
+def group_numbers(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
+    """Each row's combination of values, none missing, from 0 in order of appearance. `groupby` takes longer
+    than a small fit."""
+    codes = np.zeros(len(frame), np.intp)
+    for column in columns:
+        codes = pd.factorize(codes * len(frame) + pd.factorize(frame[column].array)[0])[0]
+    return codes
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from ..data.dataset import Dataset
 from ..data.identifiers import repeated_identifiers
 from ..errors import CovaryError
 from ..text import count
-from .grouping import Grouping
+from .grouping import Grouping, group_numbers
 from .intervals import instants
 from .spec import ModelSpec
 from .survey import Survey, sampling_weights
@@ -90,7 +90,7 @@ class Sample:
     def clusters(self) -> Ints | None:
         """Each row's cluster, numbered from 0."""
         if self.matched_by:
-            return self.frame.groupby(list(self.matched_by), observed=True, sort=False).ngroup().to_numpy()
+            return group_numbers(self.frame, self.matched_by)
         if self.cluster is None:
             return None
         return pd.factorize(self.survey.units if self.survey else self.frame[self.cluster])[0]

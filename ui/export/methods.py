@@ -165,7 +165,7 @@ def _inference(study: Study, cite: Citations) -> Sentences:
         "lacked a value of a variable in the model, and none was imputed": lost,
     }
     reasons = "; ".join(f"{rows:,} {reason}" for reason, rows in left_out.items() if rows > 0)
-    used = f"{fit.n:,} of {count(total, 'row')}: {reasons}" if reasons else f"all {count(total, 'row')}"
+    used = f"{fit.n:,} of {fit.data.count(total)}: {reasons}" if reasons else f"all {fit.data.count(total)}"
     if counted := study.data.counted:
         yield (
             f"Each row of the table stood for the number of people given by {_labels(study, counted.columns)}"
@@ -266,7 +266,7 @@ def _mediation(study: Study, cite: Citations) -> Sentences:
     yield (
         f"The proportion of the effect explained by {_labels(study, found.mediators)} was estimated "
         f"from models without and with {'them' if found.mediators[1:] else 'it'}, "
-        f"on the same {count(found.n, 'row')} {cite('pte')}."
+        f"on the same {study.data.count(found.n)} {cite('pte')}."
     )
     if found.standardised and found.leads_marginal:
         yield f"It is given from {_basis(found.standardised, cite)} and from the coefficients."

@@ -11,7 +11,7 @@ from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing
 from ui.views.comparison import chosen_comparison, comparison_of
-from ui.views.wording import from_people
+from ui.views.wording import sample_size
 
 
 @dataclass(frozen=True)
@@ -44,15 +44,14 @@ class Standardising:
         if not (others := covariates_of(fit, self.column)):
             return "The model adjusts for nothing else."
         over = (
-            f"all {fit.n:,} rows{from_people(fit)}"
-            if self.rows is None
-            else averaged_over(fit, self.compared, self.rows)
+            f"all {sample_size(fit)}" if self.rows is None else averaged_over(fit, self.compared, self.rows)
         )
         over += ", with their sampling weights" if fit.spec.weights and self.rows is None else ""
         weights = ", weighted by time at risk" if fit.spec.exposure_time else ""
         return (
-            f"Each row keeps its own {listing(map(fit.data.label, others), 6)}, and the predictions are "
-            f"averaged over {over}{weights}."
+            f"Each {fit.data.noun} keeps {'their' if fit.data.counted else 'its'} own "
+            f"{listing(map(fit.data.label, others), 6)}, and the predictions are averaged over "
+            f"{over}{weights}."
         )
 
 

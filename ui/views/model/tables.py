@@ -146,8 +146,8 @@ def rows_used(fit: Fit, uploaded: int) -> str:
     events = f", with {count(int(fit.response.y.sum()), 'event')}" if fit.response.event else ""
     events = f",{people}{events}" if (people := wording.from_people(fit)) else events
     if not losses:
-        return f"All {count(fit.n, 'row')} are used{events}."
-    return f"{fit.n:,} of {count(uploaded, 'row')} are used{events}. Lost: {listing(losses, 12)}."
+        return f"All {fit.data.count(fit.n)} are used{events}."
+    return f"{fit.n:,} of {fit.data.count(uploaded)} are used{events}. Lost: {listing(losses, 12)}."
 
 
 def fit_table(fit: Fit, uploaded: int, digits: int, case_control: bool) -> list[Block]:
@@ -157,14 +157,14 @@ def fit_table(fit: Fit, uploaded: int, digits: int, case_control: bool) -> list[
     ]
     supply = fit.stats["per_parameter"]
     label = f"{fit.supply[1].capitalize()} per parameter ({PER_PARAMETER} or more advised)"
-    rows.insert(0, ("Rows used", f"{fit.n:,}", fit.n))
+    rows.insert(0, (f"{fit.data.nouns.capitalize()} used", f"{fit.n:,}", fit.n))
     if not fit.dependent_rows:  # the rule of ten counts independent rows
         rows.append((label, numbers.number(supply), supply))
     for name, words in (("uninformative_sets", "Sets without information"), ("sets", "Matched sets")):
         if name in fit.stats:
             rows.insert(1, (words, f"{fit.stats[name]:,.0f}", fit.stats[name]))
     if "people" in fit.stats:
-        rows.insert(0, ("People", f"{fit.sample.units:,}", fit.sample.units))
+        rows.insert(0, ("People", f"{fit.sample.people:,}", fit.sample.people))
     table = pd.DataFrame(rows, columns=["Statistic", "Value", "value"])
     return [
         Table("Fit", table[["Statistic", "Value"]], table[["Statistic", "value"]], rows_used(fit, uploaded))

@@ -15,6 +15,7 @@ from engine.study import Study
 from engine.text import count, listing
 from ui.views.blocks import Block, Note
 from ui.views.effects import term_label
+from ui.views.wording import sample_size
 
 AIMS = {"exposure": "One exposure", "prediction": "Prediction", "importance": "Important predictors"}
 PREDICTION_PARTS = {"subsets": "Best subsets", "error": "Prediction error", "tree": "Tree"}
@@ -131,7 +132,7 @@ class Search:
         )
         return (
             f"The terms were chosen by {method}, from {count(len(names), 'candidate')} "
-            f"({self.listed(names, 60)}) on {count(self.fit.n, 'row')}{forced}. P values and intervals take "
+            f"({self.listed(names, 60)}) on {sample_size(self.fit)}{forced}. P values and intervals take "
             "no account of this choice."
         )
 
@@ -158,7 +159,7 @@ def sample_notes(study: Study, search: Search) -> list[Block]:
     if fit.n >= study.fit.n:
         return []
     lost = listing(f"{rows:,} to {fit.data.label(column)}" for column, rows in fit.lost.items())
-    text = f"Every model here uses the same {count(fit.n, 'row')}. Missing values lose {lost}."
+    text = f"Every model here uses the same {sample_size(fit)}. Missing values lose {lost}."
     return [Note(text, caution=fit.n < 0.9 * study.fit.n)]
 
 

@@ -146,8 +146,8 @@ def _notes(result: Stratified, pooled: Pooled) -> list[Block]:
     if (rows := int(table["rows"].sum())) < fit.n:
         blocks.append(
             Note(
-                f"Every figure here uses the {rows:,} of the model's {fit.n:,} rows that have a value of "
-                f"{_by(result)} and are in one of the groups compared."
+                f"Every figure here uses the {rows:,} of the model's {fit.data.count(fit.n)} that have a "
+                f"value of {_by(result)} and are in one of the groups compared."
             )
         )
     if fit.spec.weights:
