@@ -50,6 +50,7 @@ jobs <- list(
   },
   cox = function() { m <- coxph(f, d); list(exact = c(coef(m)[1], sqrt(vcov(m)[1, 1]))) }
 )
+jobs$intervals <- jobs$few_intervals <- jobs$cox
 if (arguments[1] == "natural" && !requireNamespace("mediation", quietly = TRUE)) quit(status = 3)
 times <- c()
 while (length(times) < 3 && sum(times) < 5) times <- c(times, sum(system.time(answers <- jobs[[arguments[1]]]())[1:2]))

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import engine as cv
-from benchmarks.simulated import cohort, formula
+from benchmarks.simulated import OUTCOMES, cohort, formula
 
 REPS = 1000
 Answers = tuple[list[float], list[float]]  # those that must be equal, and those with simulation error
@@ -72,6 +72,8 @@ JOBS = {
         "Logistic change in estimate, against a loop of `glm`", "logistic", _change, 100_000, 20, 10
     ),
     "cox": Job("Cox fit", "cox", _estimates, 100_000, 20, 5),
+    "intervals": Job("Cox fit with start and stop times", "intervals", _estimates, 20_000, 8, 2),
+    "few_intervals": Job("The same, small", "intervals", _estimates, 2000, 8, 2),
     "fine_gray": Job("Fine–Gray fit, against `finegray` with `coxph`", "fine_gray", _estimates, 2000, 4, 2),
 }
 
@@ -81,7 +83,7 @@ def in_covary(job: Job, frame: pd.DataFrame, text: str) -> tuple[float, Answers]
     times = []
     for _ in range(3):
         start = time.process_time()
-        answers = job.work(cv.fit(frame, text, job.family))
+        answers = job.work(cv.fit(frame, text, job.family.replace("intervals", "cox")))
         times.append(time.process_time() - start)
     return min(times), answers
 
@@ -106,10 +108,14 @@ def run(names: list[str], scale: float, predictors: int | None, messy: bool) -> 
     for name in names or JOBS:
         job = JOBS[name]
         rows, width = int(job.rows * scale), predictors or job.predictors
-        frame, text = cohort(rows, width, messy), formula(job.family.replace("fine_gray", "cox"), width)
+        frame = cohort(rows, width, messy)
+        text = formula(job.family if job.family in OUTCOMES else "cox", width)
         if job.family == "fine_gray":  # every other death is from a competing cause
             frame["dead"] *= 1 + np.arange(rows) % 2
             text = text.replace("dead", "dead == 1")
+        elif job.family == "intervals":  # every other row starts halfway
+            frame["start"] = np.arange(rows) % 2 * (frame["days"] // 2)
+            text = text.replace("days", "start, days")
         if (theirs := in_r(name, frame, text)) is None:
             print(f"| {job.title} | R's mediation package is not installed | | | | | |")
             continue

@@ -51,7 +51,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         controls.number("Compared with", typed, low, high, placeholder="The median", width=200)
     elif part != "survival" and fit.response.time is not None:
         moment = controls.to_setting(view.TIME, time)
-        controls.number("At time", moment, 0.0, float(fit.response.time.max()), width=200)
+        controls.number("At time", moment, fit.response.origin, float(fit.response.time.max()), width=200)
     elif fit.spec.exposure_time:
         amount = controls.to_setting(view.PER, float(per))
         controls.number(f"Per how much {fit.data.label(fit.spec.exposure_time)}", amount, 1e-9, width=240)

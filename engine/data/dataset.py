@@ -156,5 +156,5 @@ def as_dataset(data: Dataset | pd.DataFrame) -> Dataset:
     rows = data.index if data.index.name == "row" else pd.RangeIndex(1, len(data) + 1, name="row")
     if rows.has_duplicates or not types.is_integer_dtype(rows):
         raise CovaryError("An index named row must hold distinct whole numbers. Reset the index.")
-    columns = {name: _standard(data.iloc[:, place]).array for place, name in enumerate(names)}
+    columns = {str(name): _standard(values).array for name, values in data.items()}
     return Dataset(pd.DataFrame(columns, index=rows, copy=False))

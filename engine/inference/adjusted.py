@@ -49,9 +49,18 @@ def median_time(fit: Fit) -> float:
 
 def checked_time(fit: Fit, time: float | None) -> float:
     assert fit.response.time is not None
-    if time is not None and not 0 <= time <= (last := fit.response.time.max()):
-        raise CovaryError(f"Follow-up runs from 0 to {last:g}, so survival at {time:g} is unknown.")
+    first, last = fit.response.origin, fit.response.time.max()
+    if time is not None and not first <= time <= last:
+        raise CovaryError(f"Follow-up runs from {first:g} to {last:g}, so survival at {time:g} is unknown.")
     return median_time(fit) if time is None else time
+
+
+def _each_person_once(fit: Fit, rows: Mask | None) -> Mask | None:
+    """However many pieces their follow-up comes in."""
+    if not (fit.spec.start and fit.sample.person):
+        return rows
+    first = ~fit.frame[fit.sample.person].duplicated().to_numpy()
+    return first if rows is None else first & rows
 
 
 def _means(
@@ -61,7 +70,7 @@ def _means(
     if not fit.supports("survival"):
         return _Means(fit, *standardised_means(fit, settings, rows))
     baseline, times = risk_model(fit), np.array([checked_time(fit, time)])
-    parts = [next(baseline.standardised(each, times, rows)) for each in settings]
+    parts = [next(baseline.standardised(each, times, _each_person_once(fit, rows))) for each in settings]
     return _Means(
         fit, np.array([p.value for p in parts]), np.array([p.gradient for p in parts]), (baseline, parts)
     )
@@ -167,13 +176,13 @@ def adjusted_contrasts(
 
 
 def curve_times(baseline: Baseline | Incidence) -> Floats:
-    """Zero, then the event times, thinned evenly where there are many."""
-    times = np.unique(baseline.times)
+    """The origin, then the event times, thinned evenly where there are many."""
+    times, origin = np.unique(baseline.times), baseline.fit.response.origin
     if len(times) > _CURVE_TIMES:
         shares = np.linspace(0, 1, _CURVE_TIMES // 2)
-        by_time = np.searchsorted(times, shares * times[-1]).clip(max=len(times) - 1)
+        by_time = np.searchsorted(times, origin + shares * (times[-1] - origin)).clip(max=len(times) - 1)
         times = times[np.r_[(shares * (len(times) - 1)).astype(int), by_time]]
-    return np.unique(np.r_[0, times])
+    return np.unique(np.r_[origin, times])
 
 
 def survival_table(baseline: Baseline | Incidence, points: Iterable[Survival]) -> pd.DataFrame:
@@ -194,11 +203,13 @@ def adjusted_survival(
     """A Cox model's standardised survival curves, by value of `variable` and time; where events compete,
     those of cumulative incidence. `rows` and `at` are as in `adjusted_means`."""
     fit.require("survival")
+    if fit.spec.start:
+        fit.require("predictions")
     baseline, curves = risk_model(fit), {}
     grid = curve_times(baseline) if times is None else np.array([checked_time(fit, time) for time in times])
     chosen = display_values(fit, variable, at)
     for place, (name, value) in enumerate(chosen.items()):
         progress.report(place / len(chosen))
-        points = baseline.standardised({variable: value}, np.unique(grid), rows)
+        points = baseline.standardised({variable: value}, np.unique(grid), _each_person_once(fit, rows))
         curves[name] = survival_table(baseline, points).loc[grid]
     return pd.concat(curves, names=[variable])

@@ -12,6 +12,7 @@ from .response import Response
 from .sample import Sample
 from .spec import ModelSpec
 
+_MOST_UNWATCHED = 0.1
 _NO_MARGINAL = (
     "A marginal hazard ratio follows everyone from one moment, so there is none with start and stop times."
 )
@@ -48,6 +49,16 @@ def with_periods(response: Response, spec: ModelSpec, frame: pd.DataFrame) -> Re
     return replace(response, strata=periods, periods=found)
 
 
+def _unwatched(response: Response) -> float:
+    """The largest share of follow-up, in any stratum, that passes with nobody at risk before its end."""
+    assert response.start is not None and response.time is not None
+    strata = np.zeros(len(response.y), int) if response.strata is None else response.strata
+    starts, stops = (times[np.lexsort((times, strata))] for times in (response.start, response.time))
+    strata = np.sort(strata)
+    before = np.where(np.diff(strata, prepend=-1), response.origin, np.roll(stops, 1))
+    return float(np.bincount(strata, np.maximum(starts - before, 0)).max() / (stops.max() - response.origin))
+
+
 def _no_risks(response: Response, spec: ModelSpec, sample: Sample) -> str | None:
     assert response.start is not None and response.time is not None
     if response.recurrent:
@@ -64,7 +75,10 @@ def _no_risks(response: Response, spec: ModelSpec, sample: Sample) -> str | None
             f"With {listing(changing)} changing during follow-up, a curve would hold values fixed from the "
             "start, and may describe nobody. Fit the values at entry"
         )
-    return "It has start times. Fit a model without them"
+    if _unwatched(response) > _MOST_UNWATCHED:
+        where = " in some stratum" if spec.strata else ""
+        return f"For part of the time nobody is at risk{where}. Keep only the rows after that gap"
+    return None
 
 
 def interval_refusals(response: Response, spec: ModelSpec, sample: Sample) -> dict[Capability, str]:

@@ -79,6 +79,11 @@ class Response:
     def cause_specific(self) -> bool:
         return self.competing is not None and self.censoring is None
 
+    @property
+    def origin(self) -> float:
+        """The time at which follow-up begins, and from which survival is counted."""
+        return 0.0 if self.start is None else float(self.start.min())
+
     def of_rows(self, rows: Ints) -> "Response":
         parts = {each.name: getattr(self, each.name) for each in fields(self)}
         return replace(self, **{name: x[rows] for name, x in parts.items() if isinstance(x, np.ndarray)})
@@ -130,8 +135,9 @@ def events(column: str, spec: ModelSpec, data: Dataset, frame: pd.DataFrame, sca
             f"{column} has {distinct:,} values, where an event and a non-event are needed.", column
         )
     # Levels come from all prepared rows, so that the event is the same in every sample.
-    factor = as_factor(frame[column])
-    present = list(factor.cat.remove_unused_categories().cat.categories)
+    factor = as_factor(frame[column]).array
+    names = factor.categories.tolist()
+    present = [names[code] for code in np.flatnonzero(np.bincount(factor.codes))]
     levels = present if len(present) > 1 else list(as_factor(data[column]).cat.categories)
     event = tuple(level_named(value, column, data) for value in spec.event)
     if not event and len(levels) > 2:
@@ -142,7 +148,7 @@ def events(column: str, spec: ModelSpec, data: Dataset, frame: pd.DataFrame, sca
         )
     if not event:
         event = (default_event(column, levels, data, spec.status is not None).level,)
-    y = factor.isin(event).to_numpy(dtype=float)
+    y = np.array([name in event for name in names], float)[factor.codes]
     if not y.any():
         raise CovaryError(
             f"{column} has no events among the {count(len(y), 'row')} analysed: it is only ever "

@@ -8,6 +8,8 @@ from engine.diagnostics.periods import hazard_ratios_by_period
 from engine.diagnostics.proportional_hazards import cox_zph
 from engine.errors import CovaryError
 from engine.fitting import fit
+from engine.inference.adjusted import adjusted_contrasts, adjusted_survival
+from engine.inference.predict import predict
 from engine.model.formula import formula_of, parse_formula
 from engine.model.refit import Refits
 from tests.support import TESTS, from_r, model_frame
@@ -46,6 +48,10 @@ def test_the_grid_matches_survival(r):
         zph = cox_zph(model)
         close([*zph.tests["statistic"], zph.overall["statistic"]], r["zph"])
         close(np.sort(zph.residuals["x"])[[0, 4, 9, 14]], r["schoenfeld"])
+    if case["errors"] == "once" and not case["weights"]:
+        fixed = fit(ROWS, model.formula.replace("a + x + ", ""), person="id", ties=case["ties"])
+        curve = predict(fixed, {"g": "q"}, stratum="v" if case["strata"] else None).curve
+        close(curve.loc[:9].iloc[-1][["estimate", "std_error"]], r["survival"])
 
 
 def test_age_as_the_time_scale():
@@ -125,3 +131,35 @@ def test_a_predictor_that_only_tells_the_time_leaves_its_products():
     close([before, before + change], from_r("intervals")[0]["periods"])
     assert not any("dropped" in note for note in model.notes)
     assert any("late was dropped: at any one time" in note for note in fit(rows, ONCE + " + late").notes)
+
+
+def test_standardised_survival_counts_each_person_once_from_the_first_start():
+    whole = model_frame().assign(id=lambda rows: rows.index, start=0.0)
+    cut = whole[whole["x"] > whole["x"].median()]
+    halves = [cut.assign(time=cut["time"] / 2, dead=0), cut.assign(start=cut["time"] / 2)]
+    rows = pd.concat([whole.drop(cut.index), *halves], ignore_index=True)
+    rows[["start", "time"]] += 50
+    plain = fit(whole, "Surv(time, dead) ~ long + x")
+    split = fit(rows, "Surv(start, time, dead) ~ long + x", person="id")
+    close(adjusted_survival(split, "long"), adjusted_survival(plain, "long"))
+    time = whole["time"].median()
+    close(adjusted_contrasts(split, "long", time=time + 50), adjusted_contrasts(plain, "long", time=time))
+    with pytest.raises(CovaryError, match="Follow-up runs from 50 to"):
+        adjusted_contrasts(split, "long", time=49)
+    with pytest.raises(CovaryError, match=r"pieces of follow-up.*Name the person"):
+        adjusted_survival(fit(rows, split.formula), "long")
+
+
+@pytest.mark.parametrize(
+    "formula, shift, reason",
+    [
+        (ONCE, 0, "With a and x changing during follow-up"),
+        ("Surv(t0, t1, again) ~ g", 0, "Events repeat"),
+        ("Surv(t0, t1, once) ~ g + strata(s)", 10, "nobody is at risk in some stratum"),
+    ],
+)
+def test_survival_that_would_be_false_is_refused(formula, shift, reason):
+    rows = ROWS.copy()
+    rows.loc[rows["s"] == "v", ["t0", "t1"]] += shift
+    with pytest.raises(CovaryError, match=reason):
+        adjusted_survival(fit(rows, formula, person="id"), "g")

@@ -45,7 +45,8 @@ one <- function(case) {
   robust <- FALSE
   plain <- cox(right)
   zph <- cox.zph(plain)
-  curve <- summary(survfit(plain, data.frame(a = 1, x = 0.5, g = "q", s = "v")), times = 9)
+  fixed <- cox(sub("a + x + ", "", right, fixed = TRUE))  # g alone stays the same within a person
+  curve <- summary(survfit(fixed, data.frame(g = "q", s = "v")), times = 9)
   c(found, list(deviance = unname(resid(fit, "deviance"))[some], log_likelihood = fit$loglik,
                 concordance = unname(fit$concordance["concordance"]), zph = unname(zph$table[, "chisq"]),
                 schoenfeld = unname(sort(zph$y[, "x"]))[c(1, 5, 10, 15)], survival = c(curve$surv, curve$std.err)))

@@ -9,7 +9,7 @@ from ui.views.confounding.choices import RESAMPLES, SEED, TIME, follow_up_end
 def options(study: Study, exposure: str) -> None:
     """The expert's choices: where follow-up ends, and the bootstrap's size and seed."""
     fit, column = study.fit, study.model.outcome.column
-    if fit.response.time is not None and groups(fit, exposure):
+    if fit.response.time is not None and fit.supports("marginal") and groups(fit, exposure):
         controls.number(
             f"End the marginal ratio at this {study.data.title(column)}",
             controls.Binding(

@@ -23,13 +23,21 @@ def curves_chart(fit: Fit, curves: Mapping[str, pd.DataFrame]) -> Chart:
         marks.append(Band(time, low, high, colour(place), opacity=0.13, step=True))
         marks.append(Line(time, value, colour(place), name, step=True))
     assert fit.response.time is not None
-    span = (0.0, 1.02 * float(fit.response.time.max()))
+    first = fit.response.origin
+    span = (first, first + 1.02 * float(fit.response.time.max() - first))
     x = Axis(effects.capital(fit.data.title(fit.spec.outcome.column)), range=span)
     if fit.response.competing is None:
         return Chart(x, Axis(f"Free of {effects.outcome_label(fit)}", range=(0, 1.02), percent=True), marks)
     top = min(1.5 * pd.concat(curves)["estimate"].max(), 1.02)
     y = Axis(f"Cumulative incidence of\n{effects.outcome_label(fit)}", range=(0, top or 1), percent=True)
     return Chart(x, y, marks)
+
+
+def from_origin(fit: Fit) -> str:
+    origin = fit.response.origin
+    return (
+        f"They are for people who are free of the event at {origin:,g}, the first start. " if origin else ""
+    )
 
 
 def curves(asked: Standardising) -> list[Block]:
@@ -44,6 +52,6 @@ def curves(asked: Standardising) -> list[Block]:
     }
     caption = (
         f"From the model, with {label} set to each value in turn. {asked.method} Bands are pointwise "
-        f"{numbers.level(fit.spec.confidence)} intervals. {risk_source(fit)}"
+        f"{numbers.level(fit.spec.confidence)} intervals. {from_origin(fit)}{risk_source(fit)}"
     )
     return [Figure(f"Adjusted {fit.scale.mean} by {label}", (curves_chart(fit, adjusted),), caption.strip())]
