@@ -20,7 +20,7 @@ from ..text import count, listing, quoted
 from .answers import Answer, Question
 from .evidence import few_levels
 
-_MOST_OFFERED = 3
+_MOST_OFFERED, _MOST_ENDINGS = 3, 5
 TIME = "(?:time|days?|weeks?|months?|years?|yrs?)"
 _FOLLOW_UP = re.compile(
     rf"\b(follow ?up|fu ?{TIME}|lenfol|tte|{TIME} (to|until)|(surv(ival)?|os|[pdre]fs|event) ?{TIME})\b"
@@ -30,7 +30,7 @@ _ANY_TIME = re.compile(
     rf"|t?stop|exit)( ({TIME}|in))*"
 )
 _STATUS = re.compile(
-    r"\b(f?stat(us)?|events?|ev|dead|deaths?|died|vital|alive|cnsr|cens\w*|relapsed?|fail\w*)\b"
+    r"\b([a-z]?stat(us)?|events?|ev|dead|deaths?|died|vital|alive|cnsr|cens\w*|relapsed?|recur\w*|fail\w*)\b"
 )
 
 
@@ -171,7 +171,7 @@ def plain_follow_up(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     if not (is_plain or _ANY_TIME.fullmatch(name)) or data[column].min() < 0 or few_levels(data, column, 2):
         return
     named = [each for each in data.kinds if _STATUS.search(words_of(f"{each} {data.label(each)}"))]
-    statuses = [each for each in named if len(few_levels(data, each, 3)) > 1]
+    statuses = [each for each in named if len(few_levels(data, each, _MOST_ENDINGS)) > 1]
     if not statuses and is_plain:
         others = (each for each in data.kinds if each not in spec.predictors)
         statuses = [each for each in others if _is_yes_or_no(data, each)]

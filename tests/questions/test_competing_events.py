@@ -78,7 +78,7 @@ def test_many_causes_are_not_guessed_in_silence():
 
 
 def test_deaths_in_another_column_are_noticed():
-    study = study_of(TWO_COLUMNS, "Surv(ptime, pstat) ~ sex")
+    study = after(study_of(TWO_COLUMNS, "ptime ~ sex"), "Yes, and pstat says how it ended")
     assert study.fit.notes[0].startswith("Does death compete with pstat? In 860 of the 1,269 rows")
     competing = after(study, "Yes, death competes")
     assert competing.fit.response.competing.sum() == 860

@@ -8,7 +8,7 @@ from ui.views.blocks import Block, Note
 
 _CAUSE_SPECIFIC = (
     "A cause-specific hazard ratio compares rates among those still free of every event, which suits "
-    "questions of cause. For who ends up having the event, read the cumulative incidence or use Fine–Gray."
+    "questions of cause. For who ends up having the event, read the cumulative incidence."
 )
 _SUBDISTRIBUTION = (
     "A Fine–Gray ratio shows who ends up having the event, which suits prognosis. It is no ratio of risks, "
@@ -25,9 +25,10 @@ def _competitors(fit: Fit) -> str:
 def counted(fit: Fit) -> str:
     assert fit.response.competing is not None
     events, competing = int(fit.response.y.sum()), int(fit.response.competing.sum())
+    rest = "neither" if fit.spec.start else "censoring"  # a person may go on in another row
     return (
         f"Of {count(fit.n, 'row')}, {events:,} ended in the event, {competing:,} in a competing event "
-        f"({_competitors(fit)}) and {fit.n - events - competing:,} in censoring."
+        f"({_competitors(fit)}) and {fit.n - events - competing:,} in {rest}."
     )
 
 
