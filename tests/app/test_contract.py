@@ -45,7 +45,8 @@ MODELS = {
     "shaped, clustered": ("pt", "rcs(e, 3) + poly(x, 2) + s", {"cluster": "site"}),
     "infinite level, repeated column": ("b", "e + quiet + per(twin, 2) + x + twin", {}),
 }
-# One kind of each design: the formula and the options. They are tried on the plain model.
+# One kind of each design: the formula and the options. They are tried on the plain model, and
+# some with a modified exposure of several levels.
 DESIGNS = {
     "survey": ("yes ~ {}", {"weights": "pt", "cluster": "site"}),
     "matched": ("yes ~ {} + strata(site)", {}),
@@ -509,14 +510,19 @@ def test_every_family_and_every_analysis_is_here():
     assert parts == {fit.family.variant_of[1] for fit in fits if fit.family.variant_of}
 
 
-@pytest.mark.parametrize(("kind", "model"), [*product(EVERY_KIND, MODELS), *product(DESIGNS, PLAIN)])
+MODIFIED = product(("survey", "matched", "mixed", "GEE"), ["factor, robust"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "model"), [*product(EVERY_KIND, MODELS), *product(DESIGNS, PLAIN), *MODIFIED]
+)
 def test_every_analysis(kind, model):
     exposure, terms, options = MODELS[model]
     frame = model_frame()
     quiet = (frame[["yes", "k", "dead"]].sum(axis=1) == 0) & (frame.index < 280)
     frame = frame.assign(e=frame[exposure], twin=frame["site"], quiet=np.where(quiet, "z", frame["s"]))
     formula, design = (EVERY_KIND | DESIGNS)[kind]
-    fit, wrong = cv.fit(frame, formula.format(terms), **design, **options), []
+    fit, wrong = cv.fit(frame, formula.format(terms), **design, **({} if kind in DESIGNS else options)), []
     for function, names, needs, on, rel in CHECKS:
         if model not in on:
             continue
