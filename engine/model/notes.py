@@ -21,8 +21,9 @@ def column_notes(design: Design, space: Subspace) -> Iterator[str]:
         coder = design.layout.coders[limit.variable]
         yield (
             f"{limit.variable.column} = {limit.level} has {'only' if limit.sign > 0 else 'no'} events in its "
-            f"{count(design.sample.count(limit.rows), 'row')}, so that level has no finite estimate. The "
-            f"other coefficients are at their limiting values, with {coder.reference} as the reference level."
+            f"{design.sample.data.count(design.sample.count(limit.rows))}, so that level has no finite "
+            f"estimate. The other coefficients are at their limiting values, with {coder.reference} as the "
+            "reference level."
         )
     yield from _cells(design, space)
 
