@@ -111,6 +111,7 @@ def change_in_estimate(
     effects = judged.effects([columns, *(all_but(columns, c) for c in columns), (), *((c,) for c in columns)])
     full, *dropped, crude = (effect.estimate() for effect in islice(effects, len(columns) + 2))
     overall, rows, limits = Shift(crude, full), [], []
+    explained = any(Shift(each, full).reaches(threshold, full.std_error) for each in dropped)
     for column, without, effect in zip(columns, dropped, effects, strict=True):
         shift, alone = Shift(without, full), effect.value()
         added = Shift(crude, Estimate(alone, *[np.nan] * 5))
@@ -118,7 +119,7 @@ def change_in_estimate(
             *(without.estimate, without.std_error, shift.change, shift.percent),
             *(_se_ratio(shift), alone, added.percent),
         )
-        verdict = _verdict(shift, added, overall, threshold, kind == "randomised") if standard else None
+        verdict = _verdict(shift, added, overall, threshold, kind, explained) if standard else None
         moves = shift.reaches(threshold, full.std_error)
         rows.append((column, *numbers, shift.unstable, moves, shift.direction, verdict))
         limits.append((without.conf_low, without.conf_high))
@@ -147,8 +148,11 @@ def _se_ratio(shift: Shift) -> float:
     return shift.after.std_error / shift.before.std_error if shift.before.std_error else np.nan
 
 
-def _verdict(dropped: Shift, added: Shift, overall: Shift, threshold: float, randomised: bool) -> str:
-    """The first rule that applies. Significance plays no part."""
+def _verdict(
+    dropped: Shift, added: Shift, overall: Shift, threshold: float, design: StudyDesign, explained: bool
+) -> str:
+    """The first rule that applies. Significance plays no part. Unless some covariate has `explained` the
+    overall change by itself, those that share it are no mere precision variables."""
     error = overall.after.std_error
     moves = dropped.reaches(threshold, error)
     shares = overall.reaches(threshold, error) and any(
@@ -158,7 +162,7 @@ def _verdict(dropped: Shift, added: Shift, overall: Shift, threshold: float, ran
     sharper = _se_ratio(dropped) <= 1 - _SE_SHIFT
     rules = (
         {"precision": sharper, "chance_imbalance": moves or shares}
-        if randomised
-        else {"confounds": moves, "precision": sharper, "contributes": shares}
+        if design == "randomised"
+        else {"confounds": moves, "precision": sharper and (explained or not shares), "contributes": shares}
     ) | {"variance_inflation": _se_ratio(dropped) >= 1 + _SE_SHIFT}
     return next((verdict for verdict, applies in rules.items() if applies), "little")

@@ -105,7 +105,7 @@ def check_collinearity(fit: Fit, exposure: str | None = None) -> Check:
     made = _made_from(fit, list(dict.fromkeys([*suspects, *numeric_predictors(fit)]))) if high else {}
     sources = {t: term_columns(t).union(*(made.get(c, ()) for c in term_columns(t))) for t in places}
     table["apart"] = table["inflation"]
-    for name in high:
+    for name in terms:
         unrelated = [at for term, at in places.items() if not sources[term] & sources[terms[name]]]
         if len(unrelated) < len(places) - 1:
             table.loc[name, "apart"] = _inflation(root, places[terms[name]], unrelated)
@@ -121,7 +121,7 @@ def check_collinearity(fit: Fit, exposure: str | None = None) -> Check:
     elif flagged:
         spared = ", but the exposure is spared" if exposure else ""
         finding = f"Predictors that overlap inflate a variance {seen}, {over}{spared}."
-    elif high:
+    elif not table["apart"].equals(table["inflation"]):
         finding = f"Apart from powers and products, which do no harm, variance is inflated at most {seen}."
     else:
         finding = f"Overlap between predictors inflates a variance at most {seen}."

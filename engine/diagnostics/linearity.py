@@ -74,12 +74,9 @@ def check_linearity(fit: Fit) -> Check:
     (limit, unit), shift = shift_limit(fit), table["shift"].iloc[0]
     bent, large = tuple(table.index[table["flagged"]]), tuple(table.index[table["shift"] >= limit])
     verdict, label = verdict_of(bool(large), bool(bent)), fit.data.label(table.index[0])
-    moved = f"{beside(shift, limit, 3 if shift < 0.1 else 2)} {unit}"
+    moved = f"{beside(shift, limit, 3 if shift < 0.1 else 2)} {unit} (root mean square)"
+    most = ", which bends most," if not large and (table["df"] > 0).sum() > 1 else ""
+    seen = f"A spline of {label}{most} moves the fit by {moved}"
     if bent:
-        names, most = listing(map(fit.data.label, bent), 3), "up to " if len(bent) > 1 else ""
-        seen = f"The model misses a bend in {names}: a spline moves the fit by {most}{moved}"
-    elif large:
-        seen = f"A spline of {label} moves the fit by {moved}"
-    else:
-        seen = f"A spline moves the fit by at most {moved} ({label})"
+        seen = f"The model misses a bend in {listing(map(fit.data.label, bent), 3)}. {seen}"
     return Check("linearity", verdict, seen + against_limit(verdict, f"{limit}"), bent or large, table)

@@ -22,7 +22,7 @@ from .score_tests import ScoreTests
 from .variance import variance_trend
 
 LADDER = (2.0, 1.0, 0.5, 0.0, -0.5, -1.0)
-_PREDICTOR_LADDER = (-8.0, -3.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0, 8.0)
+PREDICTOR_LADDER = (-8.0, -3.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0, 8.0)
 
 
 def positive(fit: Fit, column: str) -> Variable:
@@ -155,11 +155,11 @@ def box_tidwell(fit: Fit, column: str) -> BoxTidwell:
         best = without.log_likelihood(bent[None] / (np.sqrt(bent @ bent / fit.n) or 1))
         return 1e100 if np.isnan(best) else -best
 
-    misfits = [misfit(power) for power in _PREDICTOR_LADDER]
+    misfits = [misfit(power) for power in PREDICTOR_LADDER]
     place = int(np.argmin(misfits))
     if misfits[place] == 1e100:
         raise CovaryError(f"No power of {column} gives a finite estimate. Try a spline.", column=column)
-    around = _PREDICTOR_LADDER[max(place - 1, 0) : place + 2]
+    around = PREDICTOR_LADDER[max(place - 1, 0) : place + 2]
     best = minimize_scalar(misfit, bounds=(around[0], around[-1]), options={"xatol": 1e-3}).x
     p_value = np.nan if fit.fits_exactly else ScoreTests(fit).adding((np.exp(logs) * logs)[None]).p_value
-    return BoxTidwell(base, float(best), float(np.clip(_PREDICTOR_LADDER[place], -3, 3)), p_value)
+    return BoxTidwell(base, float(best), float(np.clip(PREDICTOR_LADDER[place], -3, 3)), p_value)

@@ -111,15 +111,15 @@ def _negative_binomial(fit: Fit) -> Remedy:
 
 def _shapes(fit: Fit, column: str, _: str | None) -> Iterator[Remedy]:
     inner, distinct = inner_variable(fit, column), len(pd.unique(fit.frame[column]))
-    curve = "The effect is then read from a curve, or between two values."
+    curve = f"The effect of {fit.data.label(column)} is then read from a curve, or between two values."
     if distinct > KNOTS + 2:
         yield predictor_shape(fit, "Spline", inner.then("rcs", KNOTS), curve)
     centred = inner if Shape("center") in inner.shapes else inner.then("center")
     for name, degree in (("Quadratic", 2), ("Cubic", 3))[: distinct - 2]:
         yield predictor_shape(fit, name, centred.then("poly", degree), f"{curve} Its ends may swing.")
-    yield predictor_shape(
-        fit, "Log", positive(fit, column).then("log"), "The effect is then per percentage, not per unit."
-    )
+    base = positive(fit, column)
+    cost = f"Each doubling of {Variable(fit.data.label(column), base.shapes).name} then counts the same."
+    yield predictor_shape(fit, "Log", base.then("log"), cost)
     grouped = Variable(column).then("factor") if distinct <= 6 else Variable(column).then("quantiles", 4)
     yield predictor_shape(fit, "Categories", grouped, "Easy to read, but blind to change within a category.")
 
@@ -175,7 +175,7 @@ def _strata(fit: Fit, column: str, exposure: str | None) -> Iterator[Remedy]:
         yield Remedy("Strata", replace(model, strata=(*model.strata, column), reference=reference), cost)
     else:
         name = free_name(fit.data, f"{column}_group")
-        cost = f"Each quarter of {label} gets its own baseline hazard; its slope acts only within them."
+        cost = f"Groups of {label}, cut at its quartiles, get their own baseline hazards."
         yield Remedy(
             "Strata", replace(model, strata=(*model.strata, name)), cost, Cut(column, name), (column,)
         )

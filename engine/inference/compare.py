@@ -21,11 +21,11 @@ from .comparison import (
     check_predictor,
     comparison,
     comparisons,
-    effect_gradient,
     groups,
     readable_comparisons,
+    single_figure,
 )
-from .contrasts import JointTest, contrast, joint_result, wald_test
+from .contrasts import JointTest, joint_result, wald_test
 
 
 @dataclass(frozen=True)
@@ -238,7 +238,7 @@ def estimate_in(fit: Fit, compared: Comparison) -> Estimate | None:
     if compared.column not in fit.spec.predictors:
         return None
     try:
-        return contrast(fit, effect_gradient(fit, compared, strict=False))
+        return single_figure(fit, compared, strict=False)
     except CovaryError:
         return None
 

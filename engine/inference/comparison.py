@@ -11,6 +11,7 @@ from ..errors import CovaryError
 from ..model.coding import level_named
 from ..model.estimates import Estimate
 from ..model.fit import Fit
+from ..model.scenario import standardised_means
 from ..model.spec import Term
 from ..text import count, listing
 from .contrasts import contrast
@@ -260,7 +261,7 @@ def effect_weights(
 
 
 def effect_gradient(fit: Fit, compared: Comparison, rows: Mask | None = None, strict: bool = True) -> Floats:
-    """The gradient of the exposure's estimate, which is `gradient @ working` for the fit or any refit.
+    """The gradient of the exposure's conditional estimate: `gradient @ parameters`, in a fit or any refit.
 
     Without `strict` the column is read as a covariate, whose other levels may lack an estimate.
     """
@@ -303,8 +304,29 @@ def check_exposure(fit: Fit, column: str) -> None:
             )
 
 
+def is_standardised(fit: Fit, column: str) -> bool:
+    """Whether the single figure is a ratio of standardised rates. A mean of the log ratios would follow the
+    rows with the most time at risk, which often have the fewest events."""
+    return bool(fit.spec.exposure_time and fit.spec.partners(column) and groups(fit, column))
+
+
+def standardised_ratio(fit: Fit, compared: Comparison, rows: Mask | None = None) -> tuple[float, Floats]:
+    """The log ratio of the rates standardised to `rows`, and its gradient."""
+    settings = [{compared.column: value} for value in (compared.low, compared.high)]
+    rates, slopes = standardised_means(fit, settings, averaged_rows(fit, compared) if rows is None else rows)
+    return float(np.log(rates[1] / rates[0])), slopes[1] / rates[1] - slopes[0] / rates[0]
+
+
+def single_figure(fit: Fit, compared: Comparison, rows: Mask | None = None, strict: bool = True) -> Estimate:
+    """The estimate that every page follows, on the model's linear scale."""
+    gradient, value = effect_gradient(fit, compared, rows, strict), None
+    if is_standardised(fit, compared.column):
+        value, gradient = standardised_ratio(fit, compared, rows)
+    return contrast(fit, gradient, value)
+
+
 def exposure_effect(
     fit: Fit, column: str | Comparison, level: object = None, at: Sequence[object] | None = None
 ) -> Estimate:
     """The exposure's estimate on the model's linear scale."""
-    return contrast(fit, effect_gradient(fit, comparison(fit, column, level, at)))
+    return single_figure(fit, comparison(fit, column, level, at))

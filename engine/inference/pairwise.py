@@ -10,7 +10,15 @@ import pandas as pd
 from ..errors import CovaryError
 from ..model.estimates import Estimate
 from ..model.fit import Fit
-from .comparison import Comparison, Value, check_predictor, effect_weights, groups
+from .comparison import (
+    Comparison,
+    Value,
+    check_predictor,
+    effect_weights,
+    groups,
+    is_standardised,
+    standardised_ratio,
+)
 from .contrasts import JointTest, contrast, contrasts, holm, wald_test
 
 Adjustment = Literal["holm", "bonferroni", "none"]
@@ -39,7 +47,12 @@ def pairwise(fit: Fit, factor: str, adjust: Adjustment = "holm") -> pd.DataFrame
         Comparison(factor, levels[a], levels[b], f"{b} vs {a}", a, b) for a, b in combinations(levels, 2)
     ]
     gradients = fit.gradient_of(np.array([effect_weights(fit, pair) for pair in pairs]))
-    table = contrasts(fit, gradients, pd.Index([pair.label for pair in pairs], name="comparison"))
+    values = None
+    if is_standardised(fit, factor):
+        values, gradients = map(
+            np.array, zip(*(standardised_ratio(fit, pair) for pair in pairs), strict=True)
+        )
+    table = contrasts(fit, gradients, pd.Index([pair.label for pair in pairs], name="comparison"), values)
     p_values = table["p_value"].to_numpy()
     bonferroni = np.minimum(p_values * np.isfinite(p_values).sum(), 1)
     adjusted = {"holm": holm(p_values), "bonferroni": bonferroni, "none": p_values}

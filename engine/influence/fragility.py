@@ -10,7 +10,6 @@ from .. import progress
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..fitting import refit_without
-from ..inference.contrasts import contrast
 from ..model.deletions import first_order_deletions
 from ..model.estimates import Estimate, critical_value
 from ..model.fit import Fit
@@ -28,7 +27,7 @@ class Search:
     """`rows` are enough, in the order of removal; fewer may be. `None` if the search found no such set.
 
     `path` has the exact estimates by the number of rows removed. `expected` is the number that
-    well-behaved data with the same n and t would need, or `None` if half would not do.
+    normal data with the same n and t would need, or `None` if half would not do.
     """
 
     rows: tuple[int, ...] | None
@@ -92,8 +91,7 @@ def _search(fit: Fit, target: Target, interval: bool, report: Callable[[float], 
 
     def stage(removed: tuple[int, ...]) -> _Stage:
         model = refit_without(fit, removed) if removed else fit
-        gradient = target_gradient(fit, target, model)
-        found = contrast(model, gradient)
+        gradient, found = target_gradient(fit, target, model), target_estimate(fit, target, model)
         nearest = min(side * found.conf_low, side * found.conf_high)
         gap = way * (nearest if interval else side * found.estimate)
         return _Stage(removed, model, gradient, found, gap)

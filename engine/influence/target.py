@@ -4,7 +4,13 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..inference.comparison import Comparison, effect_gradient
+from ..inference.comparison import (
+    Comparison,
+    effect_gradient,
+    is_standardised,
+    single_figure,
+    standardised_ratio,
+)
 from ..inference.contrasts import coefficient_place, contrast
 from ..model.estimates import Estimate
 from ..model.fit import Fit
@@ -44,7 +50,8 @@ def target_gradient(fit: Fit, target: Target, refit: Fit | None = None) -> Float
     """The target's gradient in `fit` or in one of its refits; a refusal if that has no such estimate."""
     refit = refit or fit
     if isinstance(target, Comparison):
-        return effect_gradient(refit, target)
+        gradient = effect_gradient(refit, target)
+        return standardised_ratio(refit, target)[1] if is_standardised(refit, target.column) else gradient
     name = fit.names[coefficient_place(fit, target)]
     if name not in same_coefficients(fit, refit):
         raise CovaryError(f"{name} has no estimate without these rows: they are all that it rests on.")
@@ -52,4 +59,6 @@ def target_gradient(fit: Fit, target: Target, refit: Fit | None = None) -> Float
 
 
 def target_estimate(fit: Fit, target: Target, refit: Fit | None = None) -> Estimate:
+    if isinstance(target, Comparison):
+        return single_figure(refit or fit, target)
     return contrast(refit or fit, target_gradient(fit, target, refit))

@@ -21,13 +21,13 @@ from ..inference.comparison import (
     check_predictor,
     column_of,
     comparison,
-    effect_gradient,
     groups,
     overlap_rows,
     quartiles,
     settled_value,
+    single_figure,
 )
-from ..inference.contrasts import JointTest, contrast, contrasts, wald_result
+from ..inference.contrasts import JointTest, contrasts, wald_result
 from ..inference.term_tests import joint_test
 from ..model.estimates import Estimate
 from ..model.fit import Fit
@@ -276,7 +276,7 @@ def overall_effect(
     level: object = None,
     between: Sequence[object] | None = None,
 ) -> Estimate:
-    """The effects averaged on the linear scale: over the exposed, or over the rows where the exposure groups
+    """The single figure for the effects: over the exposed, or over the rows where the exposure groups
     overlap on the modifiers. A numeric exposure has no groups, so its average is over all rows."""
     compared = comparison(fit, exposure, level, between)
     if over not in ("exposed", "overlap", None):
@@ -285,4 +285,4 @@ def overall_effect(
     if over == "exposed" and not groups(fit, column):
         raise CovaryError(f"{column} is a measurement, so it has no exposed group.", column=column)
     rows = overlap_rows(fit, compared, fit.spec.partners(column)) if over == "overlap" else None
-    return contrast(fit, effect_gradient(fit, compared, rows))
+    return single_figure(fit, compared, rows)

@@ -62,13 +62,12 @@ class Split:
 def proportion_notes(percent: float, total: Estimate, ratio: bool = False) -> tuple[str, ...]:
     """A proportion is never clipped, so one outside 0 to 100% is explained."""
     null = "1" if ratio else "zero"
+    below, above = round(percent, 1) < 0, round(percent, 0) > 100  # as they are printed
     notes = {
         f"The total effect's interval covers {null}, so the proportion explained is unstable: there may be "
         "little or nothing to take a share of. Read the indirect effect instead.": total.covers_zero,
-        "The proportion is below 0%: as estimated, the indirect path runs against the total effect, so the "
-        "direct effect is the larger.": percent < 0,
-        "The proportion is above 100%: as estimated, the indirect path is larger than the total effect, so "
-        "the direct effect points the other way.": percent > 100,
+        "The proportion is below 0%: as estimated, the direct effect is larger than the total.": below,
+        "The proportion is above 100%: as estimated, the direct effect points the other way.": above,
     }
     return tuple(note for note, applies in notes.items() if applies)
 

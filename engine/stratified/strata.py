@@ -54,7 +54,7 @@ def is_banding(bands: pd.Series, values: pd.Series) -> bool:
     """Whether `bands` only groups `values`, as age bands do ages, or regions towns."""
     known = bands.notna() & values.notna()
     within = values[known].groupby(bands[known], observed=True)
-    if within.ngroups < 2:
+    if not 2 <= within.ngroups <= values[known].nunique():
         return False
     if values.dtype != float:
         return within.nunique().sum() == values[known].nunique()

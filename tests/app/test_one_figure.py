@@ -83,6 +83,6 @@ def test_no_figure_depends_on_how_time_at_risk_is_split_into_rows(terms):
 def test_rates_are_averaged_by_time_and_thin_cells_are_counted_in_events():
     fit = cv.fit(DOCTORS, "deaths ~ smoke * age + offset(log(person_years))")
     deaths, years = (DOCTORS.frame[name].to_numpy().reshape(2, 5) for name in ("deaths", "person_years"))
-    ratios = np.log(deaths[1] / years[1] * years[0] / deaths[0])
-    assert exposure_effect(fit, "smoke").estimate == pytest.approx(np.average(ratios, weights=years[1]))
+    expected = years[1] @ (deaths[0] / years[0])
+    assert exposure_effect(fit, "smoke").estimate == pytest.approx(np.log(deaths[1].sum() / expected))
     assert fit.notes == ("The interaction smoke:age has 1 cell with fewer than 5 events, of 10.",)

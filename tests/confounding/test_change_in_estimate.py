@@ -155,7 +155,21 @@ def test_crude_and_marginal_agree_when_the_exposure_is_randomised(family):
 def test_the_first_verdict_that_applies(without, error, alone, crude, observed, randomised):
     full, start, added = (estimate_from(value, 0.1, 0.95) for value in (1.0, crude, alone))
     shifts = Shift(estimate_from(without, 0.1 * error, 0.95), full), Shift(start, added), Shift(start, full)
-    assert [_verdict(*shifts, 10, each) for each in (False, True)] == [observed, randomised]
+    designs = "observational", "randomised"
+    assert [_verdict(*shifts, 10, each, True) for each in designs] == [observed, randomised]
+
+
+def test_confounders_that_stand_in_for_each_other_are_not_called_precision_variables():
+    random = np.random.default_rng(1)
+    a, b, x, y = random.normal(size=(4, 400))
+    size = random.normal(size=400) * 3
+    frame = pd.DataFrame({"a": size + a, "b": size + b, "x": x + size / 20})
+    change = change_in_estimate(
+        fit(frame.assign(y=y + frame.eval("x + a / 2 + b / 2")), "y ~ x + a + b"), "x"
+    )
+    assert change.percent_change > 20 and not change.covariates["moves"].any()
+    assert (change.covariates["se_ratio"] < 0.95).all()
+    assert change.covariates["verdict"].tolist() == ["contributes"] * 2
 
 
 def test_a_large_percentage_of_almost_nothing_is_no_verdict(shared):

@@ -83,7 +83,13 @@ def test_the_headline_has_the_models_figures_and_their_direction(kind, terms):
     alone = fit_alike(model, replace(model.spec.removing(*study.analysis.covariates), strata=()))
     text = finding(change_in_estimate.report(study), " crude and ").text
     crude, adjusted = (model.scale.shown(exposure_effect(each, compared).estimate) for each in (alone, model))
-    assert read("is # crude and # adjusted", text) == printed([crude, adjusted])
+    judged = model.scale.shown(change.overall.after.estimate)
+    said = read("is # crude and # adjusted", text)
+    assert said == printed([crude, judged])
+    assert said[0] != said[1] or re.search("hardly|as it is", text)
+    assert (read(r"# adjusted \(conditional", text) if "conditional" in text else said[1:]) == printed(
+        [adjusted]
+    )
     assert model.scale.shown(change.overall.before.estimate) == approx(crude)
     before, after = change.overall.before.estimate, change.overall.after.estimate
     claims = {
@@ -110,7 +116,7 @@ def test_only_a_real_shift_gets_a_verdict(kind, terms):
         detail = finding(change_in_estimate.report(study), " crude and ").detail
         assert (table["verdict"] == "confounds").tolist() == real.tolist()
         assert bool(re.search("behaves? like", detail)) == real.any()
-        assert "No covariate on its own" not in detail or not real.any()
+        assert "No covariate, dropped alone" not in detail or not real.any()
 
 
 @grid

@@ -66,6 +66,27 @@ def test_a_verdict_follows_the_size_and_the_limit_that_it_quotes():
     assert seen >= {(name, verdict) for name in judged for verdict in ("look", "unsure")}
 
 
+def test_a_splines_shift_is_called_a_root_mean_square_and_is_one():
+    model = model_of(World(bend=0.3), 3000)
+    curved = fit(model.data, "y ~ exposed + rcs(x, 4) + z + w + g")
+    gaps = (curved.fitted - model.fitted) / np.sqrt(model.residual_variance)
+    said = f"of x moves the fit by {np.sqrt(np.mean(gaps**2)):.2f} residual SD (root mean square)"
+    assert said in checks_of(model)["linearity"].finding
+
+
+def test_inflation_apart_from_products_owes_nothing_to_them():
+    plain = model_of(World(), 300)
+    check = checks_of(fit(plain.data, "y ~ exposed * g + z"))["collinearity"]
+    assert 2 < check.table["inflation"].max() < 5
+    assert re.match(r"Apart from powers and products.* at most 1\.[01] times", check.finding)
+
+
+def test_a_power_at_the_end_of_its_search_is_a_bound():
+    x, error = np.random.default_rng(0).uniform(size=(2, 200))
+    model = fit(pd.DataFrame({"x": 100 + x, "y": x**4 + error / 10}), "y ~ x")
+    assert "is 8 or more: " in powers.box_tidwell_view(model, cv.box_tidwell(model, "x"))[0].text
+
+
 def test_the_simpler_analysis_stays_only_if_estimate_error_and_conclusion_do():
     said = set()
     for model in (model_of(world, 150) for world in WORLDS):
@@ -130,7 +151,7 @@ def test_a_remedy_that_misses_the_fault_or_hides_it_in_one_comparison_clears_not
     bent = frame.assign(y=frame["y"] + frame["a"] ** 2 / 5, a=frame["a"] + 100)
     assert "still in doubt" in conclusion(fit(bent, "y ~ x + a"), "linearity", "Log", "a")
     mirrored = pd.concat([frame, frame.assign(x=-frame["x"])], ignore_index=True).eval("y = e + x**2 / 5")
-    assert "new terms for x fit better" in conclusion(fit(mirrored, "y ~ x"), "linearity", "Quadratic", "x")
+    assert "new terms fit better" in conclusion(fit(mirrored, "y ~ x"), "linearity", "Quadratic", "x")
 
 
 def test_remedies_and_periods_follow_and_name_the_studys_comparison():

@@ -33,7 +33,8 @@ def test_a_cutoff_of_0_2_gives_table_4_16(shared):
     for printed in ("(2,741)", "4.19 (−0.27 to 8.66) 0.066", "3.78 (−0.47 to 8.03)", "−2.64 (−5.51 to 0.23)"):
         assert printed in visit.text
     text = visit.unfold("influence.fragility").text
-    assert "these 6 of 2,745 rows is enough to make the interval include zero, about as expected" in text
+    assert "these 6 of 2,745 rows is enough to make the interval include zero. With a normal" in text
+    assert "far fewer" not in text
 
 
 def test_an_ordinal_models_dfbetas_are_near_its_refits(shared):

@@ -79,7 +79,10 @@ def by_hand(fit, compared, **held):
     high = compared.high if compared.per is None else low + compared.per
     first, second = (fit.layout.encode(frame.assign(**{column: at})) for at in (low, high))
     times = frame[fit.spec.exposure_time] if fit.spec.exposure_time else None
-    return np.average(second - first, axis=0, weights=times) @ fit.coefficients["estimate"].to_numpy()
+    first, second = (each @ fit.coefficients["estimate"].to_numpy() for each in (first, second))
+    if named and times is not None and not held:
+        return np.log(times @ np.exp(second) / (times @ np.exp(first)))
+    return np.average(second - first, weights=times)
 
 
 def studies(data, kind):

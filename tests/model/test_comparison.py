@@ -13,6 +13,7 @@ import engine as cv
 from engine.examples import EXAMPLES
 from engine.inference.bootstrap import bootstrap_estimate
 from engine.inference.comparison import readable_step
+from engine.influence.target import target_estimate
 from tests.driving import Visit
 from ui.export.document import Prose
 from ui.export.report import document
@@ -197,4 +198,18 @@ def test_a_table_of_rates_gets_the_ratio_of_observed_to_expected_events():
     cells = study.fit.frame.set_index(["smoke", "age"])
     exposed, others = cells.loc["yes"], cells.loc["no"]
     expected = (exposed["person_years"] * others["deaths"] / others["person_years"]).sum()
-    assert f"standardised rates is {exposed['deaths'].sum() / expected:.2f} (" in said(study)[1]
+    ratio, compared = exposed["deaths"].sum() / expected, comparison_of(study)
+    assert f"standardised rates), {ratio:.2f} times as high (" in said(study)[1]
+    found = [
+        cv.exposure_effect(study.fit, "smoke").estimate,
+        cv.overall_effect(study.fit, "smoke").estimate,
+        cv.pairwise(study.fit, "smoke")["estimate"].iloc[0],
+        target_estimate(study.fit, compared).estimate,
+        cv.change_in_estimate(study.fit, "smoke").marginal.estimate,
+    ]
+    assert np.exp(found) == pytest.approx(ratio)
+    variance = 1 / exposed["deaths"].sum()
+    variance += (
+        (exposed["person_years"] / others["person_years"]) ** 2 * others["deaths"]
+    ).sum() / expected**2
+    assert cv.exposure_effect(study.fit, "smoke").std_error == pytest.approx(np.sqrt(variance))

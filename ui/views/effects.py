@@ -77,14 +77,21 @@ def shown(fit: Fit, estimate: Estimate) -> tuple[float, float, float]:
     return float(value), float(low), float(high)
 
 
-def effect_text(fit: Fit, estimate: Estimate) -> str:
+def digits_apart(fit: Fit, *estimates: Estimate) -> int:
+    """For estimates that a sentence says have moved, so that they do not print alike."""
+    return numbers.telling_digits(
+        lambda digits: [numbers.matched(*shown(fit, each), fit.scale.ratio, digits)[0] for each in estimates]
+    )
+
+
+def effect_text(fit: Fit, estimate: Estimate, digits: int = 3) -> str:
     """`1.96 (1.48 to 2.60)`."""
-    return numbers.interval(*shown(fit, estimate), fit.scale.ratio)
+    return numbers.interval(*shown(fit, estimate), fit.scale.ratio, digits)
 
 
-def effect_phrase(fit: Fit, estimate: Estimate) -> str:
+def effect_phrase(fit: Fit, estimate: Estimate, digits: int = 3) -> str:
     """`odds ratio 1.96 (95% CI 1.48 to 2.60; P < 0.001)`."""
-    value, low, high = numbers.matched(*shown(fit, estimate), fit.scale.ratio)
+    value, low, high = numbers.matched(*shown(fit, estimate), fit.scale.ratio, digits)
     name = fit.scale.effect if fit.scale.ratio else "difference"
     return (
         f"{name} {value} ({numbers.level(fit.spec.confidence)} CI {low} to {high}; "

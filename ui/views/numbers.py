@@ -1,6 +1,7 @@
 """Numbers as they are written: three significant digits, matching decimals, a true minus sign."""
 
 import math
+from collections.abc import Callable
 
 from engine.text import UpperBound
 
@@ -26,6 +27,16 @@ def fixed(value: float, places: int, sign: bool = False) -> str:
 
 def number(value: float, digits: int = 3, sign: bool = False) -> str:
     return fixed(value, decimals(value, digits), sign)
+
+
+def telling_digits(written: Callable[[int], list[str]]) -> int:
+    """The significant digits, three to five, at which figures that a sentence contrasts look different."""
+    return next((d for d in (3, 4, 5) if len(figures := written(d)) == len(set(figures))), 3)
+
+
+def position(value: float) -> str:
+    """A predictor's value, to four digits: `27.88`, `13,100`."""
+    return f"{float(f'{value:.4g}'):,.10g}".replace("-", "−")
 
 
 def matched(

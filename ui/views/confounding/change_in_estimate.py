@@ -5,7 +5,7 @@ import numpy as np
 from engine.analysis import CASE_CONTROL, Setting
 from engine.confounding.change_in_estimate import ChangeInEstimate, Shift, change_in_estimate
 from engine.confounding.covariates import covariates_of
-from engine.inference.comparison import is_curved
+from engine.inference.comparison import is_curved, is_standardised
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
@@ -22,6 +22,7 @@ from ui.views.confounding.choices import (
     SEED,
     estimates_table,
     figure_of,
+    figures_of,
     follow_up_end,
     marginal_basis,
     outcome_effect,
@@ -63,7 +64,8 @@ _HELP = (
     "the standard error: a large percentage of almost nothing is no shift. Otherwise it adds "
     "precision if the standard error is at least 5% smaller with it; contributes if it moves the estimate "
     "by half the threshold towards an overall change that reaches it; or inflates variance if the standard "
-    "error is at least 5% larger. P values play no part.",
+    "error is at least 5% larger. Where no covariate is a confounder alone, contributing comes before "
+    "precision. P values play no part.",
     "A mediator shifts an estimate just as a confounder does. Only what you know of the causes can tell them "
     "apart.",
 )
@@ -115,19 +117,16 @@ def _movement(fit: Fit, shift: Shift) -> str:
 
 def _headline(change: ChangeInEstimate) -> str:
     fit, overall = change.conditional.fit, change.overall
-    crude, adjusted = (figure_of(fit, each.estimate) for each in (change.crude, change.adjusted))
-    named = f"{subject(change.conditional)}: the {outcome_effect(fit)}"
-    text = f"{named} is {crude} crude and {adjusted} adjusted"
-    movement = _movement(fit, overall)
-    if change.judged is change.conditional:
-        return f"{text}. Adjustment {movement}."
-    after = figure_of(fit, overall.after.estimate)
-    if (
-        overall.reaches(0, overall.after.std_error)
-        and Shift(change.crude, change.adjusted).change * overall.change < 0
-    ):
-        movement += ". The conditional ratio goes the other way, for a reason given below"
-    return f"{text} (conditional). Judged by the marginal estimate, {after}, adjustment {movement}."
+    named, movement = f"{subject(change.conditional)}: the {outcome_effect(fit)}", _movement(fit, overall)
+    values = overall.before.estimate, overall.after.estimate
+    moves = overall.reaches(0, overall.after.std_error)
+    crude, after = figures_of(fit, *values) if moves else (figure_of(fit, value) for value in values)
+    if change.judged is change.conditional or is_standardised(fit, change.conditional.exposure):
+        return f"{named} is {crude} crude and {after} adjusted. Adjustment {movement}."
+    return (
+        f"{named} is {figure_of(fit, change.adjusted.estimate)} adjusted (conditional). Adjustment is judged "
+        f"by the marginal estimate, which is {crude} crude and {after} adjusted: it {movement}."
+    )
 
 
 def _accounting(change: ChangeInEstimate, roles: Roles) -> str:
@@ -145,11 +144,11 @@ def _accounting(change: ChangeInEstimate, roles: Roles) -> str:
         parts.insert(
             0,
             "The exposure was randomised, so a shift is chance, not confounding. With the covariates the "
-            f"standard error is {gain}.",
+            f"standard error is {'the same' if gain.startswith('0.0%') else gain}.",
         )
     elif not any(len(found[verdict]) for verdict in ("confounds", "contributes", "other")):
         limits = f"{change.threshold:g}% and a tenth of its standard error"
-        parts.insert(0, f"No covariate on its own moves the estimate by both {limits}.")
+        parts.insert(0, f"No covariate, dropped alone, moves the estimate by both {limits}.")
     return " ".join(parts)
 
 

@@ -1,5 +1,6 @@
 """The choices and words that the Confounding and Mediation pages share."""
 
+import numpy as np
 import pandas as pd
 
 from engine.analysis import MOST_SEED, Setting
@@ -16,6 +17,7 @@ from ui.views.blocks import Block, Note, Table
 from ui.views.chart import GREEN, GREY, PINK
 from ui.views.comparison import comparison_name, comparison_title
 from ui.views.effects import capital, effect_cells, outcome_label, outcome_title
+from ui.views.wording import adjustment
 
 # Blue and orange are left for the exposure's groups, which are drawn beside these.
 CRUDE, ADJUSTED, CONDITIONAL = GREY, GREEN, PINK
@@ -49,8 +51,8 @@ def curve_notes(fit: Fit, compared: Comparison) -> list[Block]:
     test = joint_test(fit, fit.spec.terms_with(compared.column))
     text = (
         f"{capital(fit.data.label(compared.column))} enters as a curve. These figures compare two points on "
-        f"it ({compared.label}), and other points would give others. The test of the whole curve in the "
-        f"model has {numbers.p_phrase(test.p_value)}."
+        f"it ({compared.label}), and other points would give others. The test of the whole curve, "
+        f"{adjustment(fit, compared.column)}, has {numbers.p_phrase(test.p_value)}."
     )
     return [Note(text, caution=True)]
 
@@ -75,6 +77,13 @@ def mean_name(fit: Fit) -> str:
 def figure_of(fit: Fit, value: float) -> str:
     """An estimate alone, as a ratio where the model gives ratios."""
     return numbers.number(float(fit.scale.shown(value)))
+
+
+def figures_of(fit: Fit, *values: float) -> list[str]:
+    """Estimates that a sentence compares, with the digits that tell them apart."""
+    shown = fit.scale.shown(np.array(values))
+    digits = numbers.telling_digits(lambda each: [numbers.number(value, each) for value in shown])
+    return [numbers.number(value, digits) for value in shown]
 
 
 def marginal_basis(estimand: Estimand) -> str:

@@ -14,7 +14,7 @@ from engine.text import listing
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Table
 from ui.views.chart import BLUE, Axis, Bars, Chart, Line, Mark, Rule
-from ui.views.confounding.choices import ADJUSTED, CRUDE, by_term, figure_of, naming, subject
+from ui.views.confounding.choices import ADJUSTED, CRUDE, by_term, figures_of, naming, subject
 from ui.views.confounding.covariates import change_text, scale_note
 from ui.views.effects import capital, effect_text, effect_title, forest_row, outcome_title, term_label
 from ui.views.plots import categories, forest, segments
@@ -32,7 +32,7 @@ def sequence(change: ChangeInEstimate, by_size: bool) -> list[Block]:
         forest_row(fit, *each[:2], colour=each[2]) for each in zip(steps, estimates, colours, strict=True)
     ]
     most = int(table["change"].abs().argmax())
-    before, after = (figure_of(fit, each.estimate) for each in estimates[most : most + 2])
+    before, after = figures_of(fit, *(each.estimate for each in estimates[most : most + 2]))
     cells = {
         "Model": steps,
         f"Estimate ({numbers.level(fit.spec.confidence)} CI)": [effect_text(fit, each) for each in estimates],
@@ -42,7 +42,7 @@ def sequence(change: ChangeInEstimate, by_size: bool) -> list[Block]:
         ],
     }
     kind = "estimate" if change.judged is change.conditional else "marginal estimate"
-    moves = f"moves most when {labels[most]} enters, from {before} to {after}"
+    moves = f"moves{' most' if labels[1:] else ''} when {labels[most]} enters, from {before} to {after}"
     return [
         Finding(
             f"{subject(change.conditional)}: the {kind} {moves if before != after else f'stays at {after}'}.",

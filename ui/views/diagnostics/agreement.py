@@ -11,7 +11,7 @@ from engine.text import listing
 from ui.views.blocks import Finding
 from ui.views.comparison import comparison_name, comparison_title
 from ui.views.diagnostics.assumptions import TITLES
-from ui.views.effects import effect_phrase, joint_phrase
+from ui.views.effects import digits_apart, effect_phrase, joint_phrase
 
 MOVE_LIMIT = 0.25  # standard errors
 ERROR_LIMIT = 0.1  # of the standard error
@@ -62,7 +62,7 @@ def _reshaped(before: Fit, after: Fit, pairs: Pairs) -> str:
             )
         if test.p_value < 1 - before.spec.confidence:
             return (
-                f"This remedy matters: the new terms for {label} fit better ({joint_phrase(test)}), though "
+                f"This remedy matters: the new terms fit better ({joint_phrase(test)}), though "
                 "this comparison changes little."
             )
     return ""
@@ -96,9 +96,10 @@ def conclusion(before: Fit, after: Fit, pairs: Pairs, checks: tuple[Check, ...] 
         text = f"This remedy matters{which}: {listing(changed[cause])}."
     else:
         text = _without_a_change(before, after, pairs, checks)
+    digits = digits_apart(before, *pairs[cause]) if "moves by" in text else 3
     details = [
-        f"{comparison_title(before, each)}. Before: {effect_phrase(before, pairs[each][0])}. "
-        f"After: {effect_phrase(after, pairs[each][1])}."
+        f"{comparison_title(before, each)}. Before: {effect_phrase(before, pairs[each][0], digits)}. "
+        f"After: {effect_phrase(after, pairs[each][1], digits)}."
         for each in dict.fromkeys([lead, cause])
     ]
     if _sense(before) != _sense(after):

@@ -25,12 +25,16 @@ RUNGS = {
 }
 
 
+def _within(power: float, end: float) -> str:
+    """Powers are searched from −end to end, so a result at either is only a bound."""
+    if round(abs(power), 2) < end:
+        return numbers.fixed(power, 2)
+    return f"{numbers.fixed(power, 0)} or {'more' if power > 0 else 'less'}"
+
+
 def box_cox_view(fit: Fit, found: powers.BoxCox) -> list[Block]:
-    best = "{} ({} CI {} to {})".format(
-        numbers.fixed(found.power, 2),
-        numbers.level(fit.spec.confidence),
-        *(numbers.fixed(limit, 2) for limit in (found.conf_low, found.conf_high)),
-    )
+    power, low, high = (_within(each, 2) for each in (found.power, found.conf_low, found.conf_high))
+    best = f"{power} ({numbers.level(fit.spec.confidence)} CI {low} to {high})"
     if powers.raised(found.base, found.suggested) == fit.spec.outcome:
         advice = "leave the outcome as it is"
     else:
@@ -86,10 +90,10 @@ def box_tidwell_view(fit: Fit, found: powers.BoxTidwell) -> list[Block]:
         advice = f"try {variable_label(fit.data, suggested)}"
     else:
         advice = "the data give no clear reason to change its shape"
+    best = _within(found.power, powers.PREDICTOR_LADDER[-1])
     return [
         Finding(
-            f"The best power of {variable_label(fit.data, found.base)} is {numbers.fixed(found.power, 2)}: "
-            f"{advice}.",
+            f"The best power of {variable_label(fit.data, found.base)} is {best}: {advice}.",
             f"Box–Tidwell test: {numbers.p_phrase(found.p_value)}. A power can only rise "
             "or fall; a curve that turns needs a spline or a polynomial.",
         )

@@ -179,7 +179,7 @@ def cut_plots(fit: Fit, found: Brant, columns: tuple[str, ...], followed: Compar
 
 def inflation_plots(fit: Fit, check: Check) -> list[Block]:
     chart = key_chart(fit, check, SPAN.default)
-    caption = "GVIF^(1/df). Above the limit, what a variable's own powers and products add is left out."
+    caption = "GVIF^(1/df). What a variable's own powers and products add is left out."
     return [Figure("Variance inflation by term", (chart,), caption)] if chart else []
 
 

@@ -227,7 +227,8 @@ def matrix_view(data: Dataset, columns: tuple[str, ...]) -> list[Block]:
     )
     strongest = f"{data.label(pair[0])} and {data.label(pair[1])} (r = {numbers.fixed(table.loc[pair], 2)})"
     chart = Chart(axis, axis, marks, height=min(900, 120 + 140 * size))
-    text = f"Among the {count(size, 'variable')}, the most correlated pair is {strongest}."
+    which = "most correlated" if size > 2 else "only"
+    text = f"Among the {count(size, 'variable')}, the {which} pair is {strongest}."
     return [
         Finding("No pair varies enough to have a correlation." if np.isnan(table.loc[pair]) else text),
         Figure("Scatter-plot matrix", (chart,), caption + thinning_note(len(data.frame), _MATRIX_POINTS)),

@@ -1,4 +1,6 @@
-"""A small set of rows that changes the conclusion, beside what well-behaved data would need."""
+"""A small set of rows that changes the conclusion, beside what normal data would need."""
+
+from dataclasses import replace
 
 from engine.influence.fragility import Search, fragility
 from engine.model.estimates import Estimate
@@ -12,14 +14,16 @@ from ui.views.influence.estimates import Focus
 
 
 def _against_expected(search: Search, n: int) -> tuple[str, bool]:
-    """How the number found compares with well-behaved data, and whether it is far smaller."""
+    """What normal data would need, and whether the number found is far smaller."""
     assert search.rows is not None
     found, expected = len(search.rows), search.expected or n // 2
-    needed = f"well-behaved data would need {'about' if search.expected else 'over'} {expected:,}"
+    needed = (
+        "With a normal predictor and normal errors, an effect this clear would need "
+        f"{'about' if search.expected else 'over'} {expected:,}."
+    )
     if 2 * found < expected - 1:
-        return f"fewer than expected for an effect of this strength ({needed})", True
-    verdict = "more than expected" if found - 1 > 2 * expected else "about as expected"
-    return f"{verdict} for an effect of this strength ({needed})", False
+        return f"{needed} Needing far fewer points to outlying values, a small group or few events.", True
+    return needed, False
 
 
 def _found(fit: Fit, search: Search, goal: str, does: str, limit: int) -> Finding:
@@ -29,11 +33,12 @@ def _found(fit: Fit, search: Search, goal: str, does: str, limit: int) -> Findin
             f"It stopped after {count(search.path.index[-1], 'row')}: without more, there is no estimate."
         )
         return Finding(text, reached if search.blocked else "It stops at a tenth of the rows.")
-    verdict, fragile = _against_expected(search, fit.n)
+    yardstick, fragile = _against_expected(search, fit.n)
     rows = f"these {len(search.rows):,}" if len(search.rows) > 1 else "1"
-    last = effects.effect_phrase(fit, Estimate.of(search.path.iloc[-1]))
+    end = Estimate.of(search.path.iloc[-1])
+    last = effects.effect_phrase(fit, end, effects.digits_apart(fit, end, replace(end, estimate=0.0)))
     return Finding(
-        f"Removing {rows} of {fit.n:,} rows is enough to {goal}, {verdict}.",
+        f"Removing {rows} of {fit.n:,} rows is enough to {goal}. {yardstick}",
         f"Refitted without {'rows' if len(search.rows) > 1 else 'row'} {listing(search.rows, 12)}: {last}.",
         "look" if fragile else "plain",
     )
@@ -79,8 +84,7 @@ def fragility_blocks(fit: Fit, focus: Focus) -> list[Block]:
                 "Rows are ranked by their first-order effect on the goal, and ranked again as they go. The "
                 "set is enough, but a smaller one may exist.",
                 "A weak effect is always fragile. The yardstick is a regression with as many rows and the "
-                "same t, a normal predictor and normal errors. Needing fewer than half as many rows "
-                "suggests that the result rests on outlying values, a small group or few events.",
+                "same t. Needing fewer than half as many rows is flagged.",
             )
         ),
     ]

@@ -66,7 +66,8 @@ def outcome(fit: Fit, full: Estimate, step: Removal) -> str:
     if step.problem:
         return "does not exist"
     verdict = listing(_happening(fit, full, step, change) for change in _news(step))
-    before, after = (effects.effect_text(fit, each) for each in (full, step.estimate))
+    digits = effects.digits_apart(fit, full, step.estimate) if verdict else 3
+    before, after = (effects.effect_text(fit, each, digits) for each in (full, step.estimate))
     return f"goes from {before} to {after}: {verdict or _holding(full)}"
 
 

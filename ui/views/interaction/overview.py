@@ -7,15 +7,14 @@ from functools import cached_property
 from itertools import product
 from math import isnan
 
-from engine.confounding.marginal import StandardisedMeans
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.inference.comparison import (
     Comparison,
-    averaged_rows,
     exposure_effect,
     groups,
     is_curved,
+    is_standardised,
 )
 from engine.inference.contrasts import JointTest, contrasts
 from engine.interaction.effects import (
@@ -32,7 +31,7 @@ from ui.views import numbers, wording
 from ui.views.blocks import Block, Figure, Finding, cautions
 from ui.views.chart import GREY, colour
 from ui.views.comparison import comparison_title
-from ui.views.effects import capital, effect_text, effect_title, forest_row, outcome_label
+from ui.views.effects import capital, effect_title, forest_row, outcome_label
 from ui.views.interaction.question import estimates
 from ui.views.plots import forest
 from ui.views.wording import clear, value_label
@@ -153,7 +152,9 @@ def _three_way(cells: Cells) -> list[str]:
 
 
 def _averaging(fit: Fit, compared: Comparison) -> str:
-    """Whom the average is about and, where it is easily taken for a standardised ratio, what kind it is."""
+    """Whom the average is about and, for rates, what kind it is."""
+    if is_standardised(fit, compared.column):
+        return f"{averaged_over(fit, compared)} (a ratio of standardised rates)"
     kind = " (a geometric mean of the ratios, weighted by time at risk)" if fit.spec.exposure_time else ""
     return averaged_over(fit, compared) + kind
 
@@ -185,11 +186,6 @@ def finding(sets: Sequence[Cells], may_average: bool = False) -> list[Block]:
         said = (
             f"{size[0]} ({size[1]})" if any(detail) else f"{clause} {wording.interval_clause(fit, overall)}"
         )
-        if ratio := _standardised_ratio(fit, compared):
-            detail.append(
-                f"For {averaged_over(fit, compared)}, the ratio of standardised rates is "
-                f"{effect_text(fit, ratio)}."
-            )
         detail.append(f"Averaged over {_averaging(fit, compared)}, {said}.")
     if has_more_comparisons(fit, compared.column):
         detail.append(_wider_test(sets))
@@ -198,14 +194,6 @@ def finding(sets: Sequence[Cells], may_average: bool = False) -> list[Block]:
         opening = wording.headline_sentence(fit, compared, overall, "on average, ")
         text = f"{opening} {_verdict(fit, 'association', sets)}"
     return [Finding(text, " ".join(filter(None, detail))), *cautions(dict.fromkeys(refusals))]
-
-
-def _standardised_ratio(fit: Fit, compared: Comparison) -> Estimate | None:
-    """For rates by group, the log of the ratio that Predictions and Confounding give."""
-    if not fit.spec.exposure_time or not groups(fit, compared.column):
-        return None
-    estimand = StandardisedMeans(fit, compared, averaged_rows(fit, compared))
-    return next(estimand.effects([estimand.covariates])).estimate()
 
 
 def _wider_test(sets: Sequence[Cells]) -> str:
@@ -245,8 +233,6 @@ def modified_forest(fit: Fit, compared: Comparison) -> list[Block]:
         caption += f" The first {_MOST_FOREST_ROWS} of {len(rows)} rows are drawn."
     rows = rows[:_MOST_FOREST_ROWS]
     if overall := average(fit, compared):
-        if ratio := _standardised_ratio(fit, compared):
-            rows.append(forest_row(fit, "Ratio of standardised rates", ratio, colour=GREY, summary=True))
         rows.append(forest_row(fit, "Average", overall, colour=GREY, summary=True))
         caption += f" The average is over {_averaging(fit, compared)}."
     by = listing(map(fit.data.label, fit.spec.partners(compared.column)))

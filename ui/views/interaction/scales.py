@@ -108,9 +108,7 @@ def other_scale(question: Question) -> list[Block]:
         text = f"The interaction shows on both scales: {said[0]} and {said[1]} differ {by}."
     elif any(found):
         first, second = said[:: 1 if found[0] else -1]
-        text = (
-            f"The interaction depends on the scale: {first} differ {by}, while {second} do not clearly do so."
-        )
+        text = f"The interaction is clear on one scale: {first} differ {by}, but {second} not clearly."
     else:
         text = f"Neither {said[0]} nor {said[1]} clearly differ {by}."
     labels = [value_label(fit, question.modifier, name) for name in sides[0][3]]

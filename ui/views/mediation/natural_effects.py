@@ -84,7 +84,7 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
     share = f"{percent_phrase(fit, found.proportion)}.{reach(found.proportion)}"
     share = f"an unstable {share}" if found.total.covers_zero else share
     split = f"of which {indirect} goes with {mediator} (indirect) and {direct} does not (direct)"
-    if found.indirect.estimate * found.direct.estimate < 0:
+    if round(parts["Indirect"].estimate, places) * round(parts["Direct"].estimate, places) < 0:
         split = f"from parts in opposite directions: {split.removeprefix('of which ')}"
     axis = f"Difference in {mean_name(fit)}" + (f" ({unit.strip()})" if unit else "")
     return [

@@ -105,7 +105,7 @@ def _finding(result: Mediation, interval: Interval) -> Finding:
             f"With {_mediators(result)} held fixed, the {association} is no weaker: the proportion explained "
             f"is {share}.{reach(proportion)}"
         )
-    elif proportion.estimate > 100:
+    elif round(proportion.estimate, 0) > 100:
         text = f"{who} {verb} for more than the whole {association}: {share}.{reach(proportion)}"
     else:
         text = f"{who} {verb} for {share} of the {association}.{reach(proportion)}"
@@ -235,7 +235,7 @@ def two_readings(result: Mediation) -> list[Block]:
             effect_text(fit, e) for e in (lead.total, lead.direct)
         ],
         "As a confounder": ["Confounded: do not report it as the effect", "The effect: report this"],
-        "As a mediator": ["The total effect: report this", "The direct effect: only part of the whole"],
+        "As a mediator": ["The total effect: report this", "The direct effect: leaves out one path"],
     }
     detail = (
         "The exposure was randomised, so nothing caused it: the confounder's reading is ruled out."

@@ -1,15 +1,18 @@
 """Tests of terms, comparisons of levels, linear combinations and the bootstrap of coefficients."""
 
+from dataclasses import astuple
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from engine.analysis import MOST_SEED, Setting
+from engine.confounding.estimand import resampled
+from engine.confounding.marginal import StandardisedMeans
 from engine.errors import CovaryError
-from engine.inference.bootstrap import bootstrap_contrasts
+from engine.inference.bootstrap import bootstrap_contrasts, bootstrap_estimate
 from engine.inference.compare import nonlinearity_test
-from engine.inference.comparison import Comparison
+from engine.inference.comparison import Comparison, averaged_rows, is_standardised
 from engine.inference.contrasts import contrasts, lincom
 from engine.inference.pairwise import Adjustment, pairwise, trend_test
 from engine.inference.term_tests import anova_table, joint_test, overall_test, term_tests
@@ -155,13 +158,19 @@ def bootstrapped(fit: Fit, compared: Comparison | None, reps: int, seed: int) ->
     gradients = np.array([target_gradient(fit, each.target) for each in listed])
     names, level = [each.name for each in listed], numbers.level(fit.spec.confidence)
     drawn, usual = bootstrap_contrasts(fit, gradients, names, reps, seed), contrasts(fit, gradients, names)
+    if compared and compared == listed[0].target and is_standardised(fit, compared.column):
+        rates = StandardisedMeans(fit, compared, averaged_rows(fit, compared))
+        (ratio,) = rates.effects([rates.covariates])
+        draws, df = resampled([ratio], reps, seed)[:, 0], fit.sample.resampling_df
+        usual.iloc[0] = astuple(ratio.estimate())
+        drawn.iloc[0] = astuple(bootstrap_estimate(ratio.value(), draws, fit.spec.confidence, df=df))
     rows = []
     for each in listed:
-        model, resampled = Estimate.of(usual.loc[each.name]), Estimate.of(drawn.loc[each.name])
+        model, redrawn = Estimate.of(usual.loc[each.name]), Estimate.of(drawn.loc[each.name])
         value, *limits = numbers.matched(*effects.shown(fit, model), fit.scale.ratio)
         decimals = len(value.partition(".")[2]) if "e" not in value else 8
-        drawn_limits = [numbers.fixed(limit, decimals) for limit in effects.shown(fit, resampled)[1:]]
-        errors = [numbers.number(estimate.std_error) for estimate in (model, resampled)]
+        drawn_limits = [numbers.fixed(limit, decimals) for limit in effects.shown(fit, redrawn)[1:]]
+        errors = [numbers.number(estimate.std_error) for estimate in (model, redrawn)]
         rows.append((each.label, value, " to ".join(limits), " to ".join(drawn_limits), *errors))
     heads = [
         "Term",

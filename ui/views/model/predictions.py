@@ -201,12 +201,12 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
     )
     ends = [x[np.abs(x - end).argmin()] for end in np.quantile(observed, [0.1, 0.9])]
     said = [
-        f"{effects.effect_text(fit, Estimate.of(table.loc[end]))} at {end:.4g}"
+        f"{effects.effect_text(fit, Estimate.of(table.loc[end]))} at {numbers.position(end)}"
         for end in ends
         if table.loc[end, "std_error"] > 0  # not at the reference, nor in its category
     ]
     held = [
-        f"{fit.data.label(name)} at {at if isinstance(at, str) else f'{at:.4g}'}"
+        f"{fit.data.label(name)} at {at if isinstance(at, str) else numbers.position(at)}"
         for name, at in typical_values(fit, fit.spec.partners(variable)).items()
     ]
     caption = (
@@ -217,8 +217,8 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
     adjusted = wording.adjusted_for(fit, [variable, *fit.spec.partners(variable)])
     condition = "".join(f", {words}" for words in (held and f"with {listing(held)}", adjusted) if words)
     finding = Finding(
-        f"Compared with {label} at {reference:.4g}, the {outcome_effect(fit)} is "
-        f"{listing(said) or 'shown below'}{condition}."
+        f"Compared with {label} at {numbers.position(reference)}, the {outcome_effect(fit)} is "
+        f"{listing(said) or 'as in the figure'}{condition}."
     )
     if is_curved(fit, variable) and np.isfinite(
         (test := joint_test(fit, fit.spec.terms_with(variable))).p_value

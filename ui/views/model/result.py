@@ -4,8 +4,12 @@ from contextlib import suppress
 
 from engine.analysis import CASE_CONTROL
 from engine.errors import CovaryError
-from engine.inference.comparison import Comparison, effect_gradient, is_curved, readable_comparisons
-from engine.inference.contrasts import contrast
+from engine.inference.comparison import (
+    Comparison,
+    is_curved,
+    readable_comparisons,
+    single_figure,
+)
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
@@ -34,7 +38,7 @@ def predictor_effects(fit: Fit, compared: Comparison | None = None) -> dict[tupl
             options = readable_comparisons(fit, column)
             for each in [compared] if compared and compared.column == column and not options[1:] else options:
                 with suppress(CovaryError):
-                    found[column, each.label] = contrast(fit, effect_gradient(fit, each, strict=False))
+                    found[column, each.label] = single_figure(fit, each, strict=False)
     return found
 
 
