@@ -159,7 +159,7 @@ class Sets:
 
 def matched_sets(data: Dataset, outcome: str) -> Sets | None:
     """The column that best divides a two-valued outcome into sets with a fixed number of cases."""
-    planned = (pattern.fullmatch(words_of(outcome)) for pattern in (_ASSIGNED, _OCCASION, _SITE))
+    planned = (pattern.fullmatch(words_of(outcome)) for pattern in (_ASSIGNED, _OCCASION, _CALENDAR, _SITE))
     if _levels(data, outcome) != 2 or any(planned):
         return None
     y = pd.factorize(data[outcome])[0]
@@ -186,7 +186,7 @@ def matched_sets(data: Dataset, outcome: str) -> Sets | None:
 def cases(data: Dataset, outcome: str) -> str | None:
     """The sign that a two-valued outcome tells cases from controls."""
     levels = few_levels(data, outcome, 2)
-    if len(levels) < 2:
+    if len(levels) < 2 or _ASSIGNED.fullmatch(words_of(outcome)):
         return None
     if any(_CASE_LEVEL.fullmatch(words_of(level)) for level in levels):
         return f"{outcome} is {listing(map(quote, levels), word='or')}."

@@ -14,7 +14,6 @@ from ..model.sample import complete_rows
 
 _FEWEST, _SORTED, _MANY = 5, 10, 30  # groups
 _GLANCE, _MOST_ROWS = 200, 100_000
-_SAME = 1 - 1e-9  # an intraclass correlation
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,26 +61,40 @@ class Grouping:
         return self.numbers is None or not np.modf(self.numbers)[0].any()
 
     @property
-    def is_dense(self) -> bool:
-        """Whether any numbers lie as close as those given out in turn."""
-        return self.numbers is None or np.ptp(self.numbers) < 10 * self.size
+    def is_chance(self) -> bool:
+        """Whether the numbers are far apart and their rows scattered, as with ties in a measurement."""
+        return self.numbers is not None and np.ptp(self.numbers) > 10 * self.size and not self.is_sorted
+
+    @property
+    def is_numbered(self) -> bool:
+        return self.numbers is not None and self.numbers[0] == 1 and self.numbers[-1] == self.size
+
+    def steady(self, others: list["Grouping"]) -> list["Grouping"]:
+        """Those that stay the same in each group, and are not nearly constant."""
+        peers = np.zeros(self.size, int)
+        peers[self.codes] = np.arange(len(self.codes))
+        peers = peers[self.codes]
+        found = [each for each in others if each is not self and each.sizes.max() < 0.9 * len(peers)]
+        for rows in (slice(_GLANCE), slice(None)):
+            found = [each for each in found if np.array_equal(each.codes[peers[rows]], each.codes[rows])]
+        return found
 
     def is_label(self, values: Floats, others: list["Grouping"]) -> bool:
         """Whether the column names its groups and does not measure them. Numbers do if they have names in
         another column, run 1, 2, 3, or have a steady column, as a person has a sex."""
         if self.numbers is None:
             return True
-        coarser = (each for each in others if each.size <= self.size and each.sizes.max() < 0.9 * len(values))
-        steady = [each for each in coarser if self.likeness(each.codes)[0] > _SAME]
+        steady = self.steady(others)
         if any(each.numbers is None and each.size == self.size for each in steady):
             return True
-        if self.numbers[0] == 1 and self.numbers[-1] == self.size and not self.is_quantity(values):
+        if self.is_numbered and not self.is_quantity(values):
             return True
         return not all(self.is_quantity(x.codes) for x in steady)
 
     def crosses(self, other: "Grouping") -> bool:
         """Whether nearly every group has every value of the other, equally often."""
-        if self.size * other.size > 1.25 * len(self.codes):
+        is_even = all(each.sizes.mean() >= 0.9 * each.sizes.max() for each in (self, other))
+        if not is_even or self.size * other.size > 1.25 * len(self.codes):
             return False
         cells = np.bincount(self.codes * other.size + other.codes, minlength=self.size * other.size)
         return bool((cells == cells.max()).mean() >= 0.9)
@@ -120,13 +133,16 @@ def repeated_unit(
     Ordinary categories also differ in the outcome, so without such a plan the groups must be many.
     """
     free = (each for each in found if each.column not in known and each.size >= _FEWEST and each.is_whole)
-    for each in sorted((each for each in free if each.is_dense), key=lambda each: -each.size):
+    for each in sorted((each for each in free if not each.is_chance), key=lambda each: -each.size):
         series = (other for other in found if other.size < each.size or other.column in known)
         within = max(filter(each.crosses, series), key=lambda other: other.size, default=None)
         values = outcome - within.means(outcome)[within.codes] if within else outcome
         correlation, p_value = each.likeness(values)
-        if not (0.05 < correlation < _SAME and p_value < (0.01 if within else 1e-4)):
+        if not (0.05 < correlation < 1 - 1e-9 and p_value < (0.01 if within else 1e-4)):
             continue
-        if within or (each.size >= (_SORTED if each.is_sorted else _MANY) and each.is_label(values, found)):
+        if within and (each.is_numbered or each.steady(found) or not each.is_quantity(values)):
             return each, within
+        is_many = (_SORTED if each.is_sorted else _MANY) <= each.size <= len(values) / 2
+        if is_many and not within and each.is_label(values, found):
+            return each, None
     return None
