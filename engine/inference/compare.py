@@ -78,6 +78,8 @@ def _obstacle(one: Fit, other: Fit) -> str | None:
     """Why two likelihoods cannot be set against each other."""
     if (one.spec.outcome.column, one.spec.status) != (other.spec.outcome.column, other.spec.status):
         return "They model different outcomes, so their fit cannot be compared."
+    if one.spec.start != other.spec.start:
+        return "Their rows start at different times, so their likelihoods cannot be compared."
     same = np.array_equal(one.response.y, other.response.y)
     if not same and one.response.event and other.response.event:
         return "They count different values as the event, so their fit cannot be compared."
