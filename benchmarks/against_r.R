@@ -44,7 +44,7 @@ jobs <- list(
     list(exact = c(crude, adjusted, 100 * (1 - adjusted / without[1])))
   },
   fine_gray = function() {
-    long <- finegray(Surv(days, factor(dead)) ~ ., cbind(d[all.vars(f)], id = seq_len(nrow(d))), etype = "1")
+    long <- finegray(Surv(days, factor(dead)) ~ ., na.omit(cbind(d[all.vars(f)], id = seq_len(nrow(d)))), etype = "1")
     m <- coxph(update(f, Surv(fgstart, fgstop, fgstatus) ~ .), long, fgwt, cluster = id)
     list(exact = c(coef(m)[1], sqrt(vcov(m)[1, 1])))
   },

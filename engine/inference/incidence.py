@@ -18,8 +18,8 @@ from ..model.baseline import Baseline, Survival
 from ..model.fit import Fit
 from ..model.scenario import Scenario
 
-# Work is rows times steps, so more event times than this are pooled, which moves a risk by under 1e-4.
-MOST_STEPS = 500
+# Work is rows times steps, so event times are pooled beyond these, which moves a risk by about 1e-4 or less.
+MOST_STEPS, _FEWEST_STEPS, _MOST_CELLS = 500, 100, 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,9 @@ class Incidence:
     def _steps(self, times: Floats) -> Floats:
         """Where each step ends."""
         moments = np.unique(np.concatenate([each.times for each in self._baselines]))
-        ends = np.union1d(moments[:: -(-len(moments) // MOST_STEPS)], times)
+        most = np.clip(_MOST_CELLS / self.fit.n, _FEWEST_STEPS, MOST_STEPS)
+        kept = np.linspace(0, len(moments) - 1, min(len(moments), int(most))).round().astype(int)
+        ends = np.union1d(moments[kept], times)
         return ends[ends <= times[-1]]
 
     def standardised(
@@ -90,9 +92,10 @@ class Incidence:
             by_step[:, step] = by_stratum(slope)
             if time not in times:
                 continue
-            by_cell = by_stratum(incidence)[:, None] - by_step
-            by_cell[:, step + 1 :] = 0
-            by_jump = [part[cell] for part, cell in zip(by_cell, cells, strict=True)]
+            by_jump = [
+                (now[where] - then[when, where]) * (when <= step)
+                for now, then, (when, where) in zip(by_stratum(incidence), by_step, cells, strict=True)
+            ]
             weights = np.zeros((len(x), self.fit.n))
             weights[:, used] = share * (incidence * total - by_eta)
             parts = zip(scenarios, baselines, weights, by_jump, strict=True)
