@@ -50,8 +50,8 @@ def fit(
         family=family or suggested_family(data, spec),
         se="cluster" if cluster is not None and se in (None, "classical", "HC0") else se or "classical",
         cluster=cluster,
-        event=_levels(event) or spec.event,
-        censored=_levels(censored),
+        event=levels_given(event) or spec.event,
+        censored=levels_given(censored),
         reference=tuple((column, plain(level)) for column, level in (reference or {}).items()),
         ties=ties,
         sum_coded=(sum_coded,) if isinstance(sum_coded, str) else tuple(sum_coded),
@@ -73,7 +73,7 @@ def fit(
     return result
 
 
-def _levels(given: object) -> tuple[str, ...] | None:
+def levels_given(given: object) -> tuple[str, ...] | None:
     if given is None:
         return None
     return tuple(map(plain, given if isinstance(given, list | tuple | set) else [given]))

@@ -31,7 +31,7 @@ def plain(value: object) -> str:
 
 
 def quoted(column: str) -> str:
-    """A column's name as a formula spells it."""
-    if re.fullmatch(r"[^\W\d_][\w.]*", column):
+    """A column's name as a formula or an expression spells it."""
+    if re.fullmatch(r"[^\W\d_][\w.]*", column) and column not in ("and", "or", "not", "in", "NA"):
         return column
     return "`" + column.replace("\\", "\\\\").replace("`", "\\`") + "`"

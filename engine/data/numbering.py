@@ -1,6 +1,7 @@
 """How the rows of reshaped data are numbered, so that each can be found in the file.
 
 A long row's number is its wide row's, followed by the place of its time: 123 is row 12 at the third time.
+Split follow-up has two times: before the exposure begins, and after.
 A wide row has the number of its person's first row. Neither changes when other people are filtered out.
 A person counted in a table has its row's number, followed by their place among that row's people.
 """
@@ -12,12 +13,12 @@ import numpy as np
 from ..arrays import Ints
 from ..text import count
 from .dataset import Dataset
-from .steps import ToLong
+from .steps import LongStep, ToLong
 
 Rows = TypeVar("Rows", int, Ints)
 
 
-def base(step: ToLong) -> int:
+def base(step: LongStep) -> int:
     """The power of ten that leaves room for the place of a time."""
     return int(10 ** len(str(len(step.times))))
 
@@ -35,7 +36,7 @@ def file_rows(data: Dataset, rows: Rows) -> Rows:
     """The row of the file that each comes from: the first, where it comes from several."""
     rows = table_rows(data, rows)
     for step in data.reshaped:
-        rows = rows // base(step) if isinstance(step, ToLong) else rows
+        rows = rows // base(step) if isinstance(step, LongStep) else rows
     return rows
 
 
@@ -47,9 +48,9 @@ def origin(data: Dataset, row: int) -> str:
     if not data.reshaped:
         return ""
     last, source = data.reshaped[-1], f"row {file_rows(data, row)} of the file"
-    if not all(isinstance(step, ToLong) for step in data.reshaped):
+    if not all(isinstance(step, LongStep) for step in data.reshaped):
         source = f"the person in {source}"
-    if isinstance(last, ToLong) and 1 <= (place := row % base(last)) <= len(last.times):
+    if isinstance(last, LongStep) and 1 <= (place := row % base(last)) <= len(last.times):
         return f"{source}, {last.when(last.times[place - 1])}"
     return source
 
@@ -66,7 +67,7 @@ def explanation(data: Dataset) -> str:
         return f"Each person whom the table counts has a number: {row} is {origin(data, row)}."
     if not data.reshaped:
         return "Rows are numbered as in the file."
-    if not isinstance(last := data.reshaped[-1], ToLong):
+    if not isinstance(last := data.reshaped[-1], LongStep):
         return "Each row has the number of its person's first row before reshaping."
     row, digits = int(data.frame.index[-1]), len(str(len(last.times)))
     ending = "digit gives" if digits == 1 else f"{count(digits, 'digit')} give"

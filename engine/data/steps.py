@@ -1,7 +1,7 @@
 """The steps of a recipe: frozen, hashable and JSON-serialisable. `recipe.prepare` carries them out."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from ..text import count, listing, plain
 
@@ -9,7 +9,9 @@ ColumnType = Literal["numeric", "factor", "text"]
 DateOrder = Literal["ymd", "dmy", "mdy"]
 Comparison = Literal["in", "not in", "<", "<=", ">", ">=", "between", "present"]
 Rescaling = Literal["center", "standardise", "rank"]
+TimeUnit = Literal["days", "weeks", "months", "years"]
 
+DAYS: dict[str, float] = {"days": 1, "weeks": 7, "months": 30.4375, "years": 365.25}
 TYPE_WORDS: dict[ColumnType, str] = {"numeric": "numbers", "factor": "categories", "text": "text"}
 ORDER_WORDS: dict[DateOrder, str] = {
     "dmy": "day, month, year",
@@ -50,6 +52,8 @@ FACTS = {
     "not_chosen": "People were not chosen for their value of {column}.",
     "no_trials": "{column} is not a number, or a share, of events out of trials.",
     "not_competing": "Nothing in {column} competes with the event of {value}.",
+    "untimed": "{column} is modelled as an event or none, whatever the length of follow-up.",
+    "at_start": "{column} was known when follow-up began.",
     "unordered": "The order of the values of {column} is not to be used.",
 }
 
@@ -364,9 +368,95 @@ class CarryValues:
         return f"Carry {listing(self.columns)} to the other rows of the same {self.person}."
 
 
-ReshapeStep = ToLong | ToWide
+@dataclass(frozen=True)
+class FollowUpFromDates:
+    """Makes `name`, the time from `start` to the `event_date` or else the `last_contact`, and `status`, which
+    is 1 with an event. Nothing counts after the `end_of_study`, given as `2020-12-31`. Without an
+    `event_date`, `last_contact` ends everyone's follow-up, and `status` is a column that says how."""
+
+    start: str
+    event_date: str
+    last_contact: str
+    end_of_study: str = ""
+    unit: TimeUnit = "days"
+    name: str = "follow_up"
+    status: str = "event"
+    kind: Literal["follow_up_from_dates"] = "follow_up_from_dates"
+
+    @property
+    def made(self) -> tuple[str, ...]:
+        return (self.name, self.status) if self.event_date else (self.name,)
+
+    @property
+    def for_model(self) -> tuple[str, ...]:
+        return self.name, self.status
+
+    @property
+    def end(self) -> str:
+        return listing(filter(None, (self.event_date, self.last_contact)), word="or else")
+
+    def describe(self) -> str:
+        end = f"{self.end}, up to {self.end_of_study}" if self.end_of_study else self.end
+        status = f", and {self.status}: 1 if it ends at {self.event_date}" if self.event_date else ""
+        return f"Make {self.name}: the {self.unit} from {self.start} to {end}{status}."
+
+
+@dataclass(frozen=True)
+class SplitFollowUp:
+    """A row before and a row after the exposure `begins`: at a fixed time, or at a column's times. Those may
+    be dates, counted from the dates in `origin` in the follow-up's `time_unit`.
+
+    `time` becomes each row's stop, and `status` is `censored` where another row follows. `exposure` is a new
+    yes/no column or, given its `unexposed` value, one that says who ever was exposed. `start` and `person`
+    are new columns if `new_start` and `numbered`.
+    """
+
+    time: str
+    status: str
+    censored: str
+    begins: str | float
+    exposure: str = "exposed"
+    unexposed: str | None = None
+    origin: str = ""
+    time_unit: TimeUnit = "days"
+    start: str = "start"
+    new_start: bool = True
+    person: str = "id"
+    numbered: bool = True
+    kind: Literal["split_follow_up"] = "split_follow_up"
+
+    times: ClassVar = ("before", "after")
+    unit: ClassVar = "stretch of follow-up"
+
+    def when(self, time: float | str) -> str:
+        return f"{time} {self.begins if isinstance(self.begins, str) else f'time {plain(self.begins)}'}"
+
+    @property
+    def for_model(self) -> tuple[str, ...]:
+        return self.time, self.status, self.exposure, self.start, self.person
+
+    @property
+    def made(self) -> tuple[str, ...]:
+        is_new = {
+            self.exposure: self.unexposed is None,
+            self.start: self.new_start,
+            self.person: self.numbered,
+        }
+        return tuple(filter(is_new.get, is_new))
+
+    def describe(self) -> str:
+        counted = f" (in {self.time_unit} from {self.origin})" if self.origin else ""
+        return (
+            f"Split follow-up at {plain(self.begins)}{counted}, into rows from {self.start} to {self.time}. "
+            f"Until then, {self.exposure} is {self.unexposed or 'no'} and {self.status} is {self.censored}."
+        )
+
+
+FollowUpStep = FollowUpFromDates | SplitFollowUp
+LongStep = ToLong | SplitFollowUp
+ReshapeStep = LongStep | ToWide
 RowStep = FilterRows | FilterExpression | DropRows
-NewColumnStep = Cut | Rescale | Winsorise | Change | Compute
+NewColumnStep = Cut | Rescale | Winsorise | Change | Compute | FollowUpFromDates
 ColumnStep = (
     SetType
     | ReadDates

@@ -82,6 +82,11 @@ class _Parser:
         if not self.calls("Surv"):
             return self.variable()
         time = self.column()
+        if self.accept("-"):
+            raise CovaryError(
+                "Surv() takes columns, not a difference. If these are dates, name only the last, as in "
+                f"Surv({quoted(time)}, status). Otherwise make the difference on the Prepare page."
+            )
         self.expect(",")
         self.found["status"] = self.column()
         if self.accept(","):

@@ -12,11 +12,14 @@ from ..data.steps import (
     DropRows,
     FilterExpression,
     FilterRows,
+    FollowUpFromDates,
+    LongStep,
     NewColumnStep,
     Rescale,
     ReshapeStep,
     RowStep,
     SetType,
+    SplitFollowUp,
     Step,
     ToLong,
     ToWide,
@@ -41,6 +44,11 @@ def inputs(step: Step) -> tuple[str, ...]:
             return step.person, step.time, *step.columns
         case CarryValues(person, columns):
             return person, *columns
+        case FollowUpFromDates(start, event_date, last_contact):
+            return tuple(filter(None, (start, event_date, last_contact)))
+        case SplitFollowUp():
+            timing = (step.begins, step.origin) if isinstance(step.begins, str) else ()
+            return tuple(name for name in (*step.for_model, *timing) if name and name not in step.made)
     return ()
 
 
@@ -48,6 +56,10 @@ def new_columns(step: ReshapeStep) -> dict[str, tuple[str, ...]]:
     """The columns that a reshaping makes, each with those whose values it takes."""
     if isinstance(step, ToWide):
         return {name: (column,) for column in step.columns for name in step.names(column)}
+    if isinstance(step, SplitFollowUp):
+        timing = tuple(name for name in inputs(step) if name not in step.for_model)
+        changed = (step.start, step.time, step.status, step.exposure, *step.made)
+        return {name: timing if name in step.made else (name, *timing) for name in changed}
     keys = (step.person, step.time) if step.numbered else (step.time,)
     return dict.fromkeys(keys, ()) | {name: tuple(filter(None, own)) for name, own in step.measures}
 
@@ -60,6 +72,8 @@ def touched_columns(step: Step) -> tuple[str, ...]:
         return tuple(new_columns(step))
     if isinstance(step, CarryValues):
         return step.columns
+    if isinstance(step, FollowUpFromDates):
+        return step.made
     return (step.name if isinstance(step, NewColumnStep) else step.column,)
 
 
@@ -70,7 +84,9 @@ def origins(columns: Iterable[str], recipe: tuple[Step, ...]) -> tuple[str, ...]
         sources: Iterable[str] = ()
         if isinstance(step, ReshapeStep):
             sources = (each for name, own in new_columns(step).items() if name in found for each in own)
-        elif isinstance(step, RowStep) or (isinstance(step, NewColumnStep) and step.name in found):
+        elif isinstance(step, RowStep) or (
+            isinstance(step, NewColumnStep) and {*touched_columns(step)} & {*found}
+        ):
             sources = inputs(step)
         found = tuple(dict.fromkeys([*sources, *found]))
     return found
@@ -83,7 +99,7 @@ def renumbered(recipe: tuple[Step, ...], changed: tuple[Step, ...]) -> str:
         found, meaning = [], list[object]()
         for step in steps:
             if isinstance(step, ReshapeStep):
-                meaning.append(step.times if isinstance(step, ToLong) else step.person)
+                meaning.append(step.times if isinstance(step, LongStep) else step.person)
             elif isinstance(step, DropRows):
                 found.append((step, tuple(meaning)))
         return found

@@ -12,7 +12,7 @@ from ..data import edit, steps
 from ..data.dataset import Dataset, as_dataset
 from ..data.steps import ReshapeStep, Step
 from ..errors import CovaryError
-from . import derive, recode, reshape, rows
+from . import derive, follow_up, recode, reshape, rows
 
 _ACTIONS: dict[type, Callable[[Any, Dataset], Dataset]] = {
     steps.SetType: recode.set_type,
@@ -35,6 +35,8 @@ _ACTIONS: dict[type, Callable[[Any, Dataset], Dataset]] = {
     steps.ToLong: reshape.to_long,
     steps.ToWide: reshape.to_wide,
     steps.CarryValues: reshape.carry_values,
+    steps.FollowUpFromDates: follow_up.from_dates,
+    steps.SplitFollowUp: follow_up.split,
 }
 
 

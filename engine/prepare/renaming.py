@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..analysis import Analysis, NamedModel, Setting
-from ..data.steps import RenameLevels, Step
+from ..data.steps import FollowUpStep, RenameLevels, Step
 from ..model.spec import ModelSpec
 from .recipe import Trace
 
@@ -29,6 +29,7 @@ def _origins(level: str, column: str, recipe: tuple[Step, ...], done: Trace) -> 
 
 def with_recipe(analysis: Analysis, recipe: tuple[Step, ...], done: Trace) -> Analysis:
     """With another recipe, and every model naming the same levels as before. `done` traces the present one.
+    The main model takes up the follow-up that a new step makes.
 
     If a merged level falls apart, all its parts are events, and the first is the reference, or the
     level compared.
@@ -55,6 +56,10 @@ def with_recipe(analysis: Analysis, recipe: tuple[Step, ...], done: Trace) -> An
     def named(each: NamedModel) -> NamedModel:
         return replace(each, model=follow(each.model))
 
+    if any(isinstance(step, FollowUpStep) for step in (*analysis.recipe, *recipe)):
+        from .adopting import adopting  # here, so that the Data page does not wait for SciPy
+
+        analysis = adopting(analysis, recipe)
     compared = analysis[COMPARED_LEVEL]
     return replace(
         analysis.with_setting(COMPARED_LEVEL, compared and (compared[0], now(*compared)[0])),

@@ -15,7 +15,7 @@ from ..data.edit import column_of, naming_rows, with_column, with_label, with_no
 from ..data.levels import as_factor
 from ..data.limits import check_shape
 from ..data.notes import cell_text, quote
-from ..data.steps import CarryValues, ToLong, ToWide
+from ..data.steps import CarryValues, LongStep, ReshapeStep, ToLong, ToWide
 from ..errors import CovaryError
 from ..text import count, listing, plain
 from .lineage import inputs
@@ -30,9 +30,19 @@ def check_result(rows: int, columns: int) -> None:
     check_shape(rows, columns, "The reshaped table would have", "Use fewer times, rows or columns.")
 
 
-def _check_choices(step: ToLong | ToWide) -> None:
+def check_size(step: LongStep, data: Dataset, rows: int, columns: int) -> None:
+    check_result(rows, columns)
+    if int(data.frame.index.max()) * numbering.base(step) >= _LARGEST_NUMBER:
+        raise CovaryError("The rows cannot be numbered after so many reshapings. Remove one of them.")
+
+
+def check_columns(step: ReshapeStep) -> None:
     if twice := _repeated(inputs(step)):
         raise CovaryError(f"{listing(twice)} is used more than once. Give each column one place.")
+
+
+def _check_choices(step: ToLong | ToWide) -> None:
+    check_columns(step)
     names = [plain(time) for time in step.times]
     if not names or not all(name.strip() for name in names):
         raise CovaryError("Reshaping needs the times, each with a number or a name. Give them.")
@@ -44,14 +54,14 @@ def _repeated(names: Sequence[str]) -> list[str]:
     return [name for name, uses in Counter(names).items() if uses > 1]
 
 
-def _check_names(names: Sequence[str]) -> None:
+def check_names(names: Sequence[str]) -> None:
     if not all(name.strip() for name in names):
         raise CovaryError("A new column has no name. Give it one.")
     if twice := _repeated(names):
         raise CovaryError(f"More than one column would be named {listing(twice)}. Choose another name.")
 
 
-def _reshaped(data: Dataset, step: ToLong | ToWide, parts: Sequence[Dataset], rows: Ints) -> Dataset:
+def reshaped(data: Dataset, step: ReshapeStep, parts: Sequence[Dataset], rows: Ints) -> Dataset:
     """The columns of the `parts`, side by side and as they are described there."""
     columns = {name: values.array for part in parts for name, values in part.frame.items()}
     described: dict[str, Any] = {
@@ -84,10 +94,8 @@ def _check_long(step: ToLong, data: Dataset, others: Sequence[str]) -> None:
                 "and a column for at least one."
             )
     new = [step.person] if step.numbered else []
-    _check_names([*new, *others, step.time, *(name for name, _ in step.measures)])
-    check_result(len(data.frame) * len(step.times), len(new) + len(others) + 1 + len(step.measures))
-    if int(data.frame.index.max()) * numbering.base(step) >= _LARGEST_NUMBER:
-        raise CovaryError("The rows cannot be numbered after so many reshapings. Remove one of them.")
+    check_names([*new, *others, step.time, *(name for name, _ in step.measures)])
+    check_size(step, data, len(data.frame) * len(step.times), len(new) + len(others) + 1 + len(step.measures))
 
 
 def to_long(step: ToLong, data: Dataset) -> Dataset:
@@ -111,7 +119,7 @@ def to_long(step: ToLong, data: Dataset) -> Dataset:
         _time_column(step, len(numbers)),
         *(stacked(data, name, columns) for name, columns in step.measures),
     ]
-    return _reshaped(data, step, parts, numbering.long_numbers(step, numbers))
+    return reshaped(data, step, parts, numbering.long_numbers(step, numbers))
 
 
 def _known(data: Dataset, column: str) -> None:
@@ -181,7 +189,7 @@ def to_wide(step: ToWide, data: Dataset) -> Dataset:
     gone = {step.time, *(data[column].name for column in step.columns)}
     others = [name for name in data.kinds if name not in gone]
     check_result(people.size, len(others) + times * len(step.columns))
-    _check_names([*others, *(name for column in step.columns for name in step.names(column))])
+    check_names([*others, *(name for column in step.columns for name in step.names(column))])
 
     cells = people.codes * times + _time_places(step, data)
     grid = np.full(people.size * times, -1)
@@ -201,7 +209,7 @@ def to_wide(step: ToWide, data: Dataset) -> Dataset:
             label = f"{data.labels[column]}, {step.when(time)}" if column in data.labels else ""
             part = _taken(data, column, name, grid[place::times])
             parts.append(with_label(part, name, label, data.units.get(column, "")))
-    return _reshaped(data, step, parts, data.frame.index.to_numpy(np.int64)[people.first_rows])
+    return reshaped(data, step, parts, data.frame.index.to_numpy(np.int64)[people.first_rows])
 
 
 def carry_values(step: CarryValues, data: Dataset) -> Dataset:

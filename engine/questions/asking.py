@@ -10,13 +10,17 @@ from ..model.spec import ModelSpec
 from .answers import Question, about_values
 from .codes import coded_categories, ordered_grades
 from .competing import hidden_endings, which_ending
+from .dates import dates_as_time, untimed_event
 from .design import about_design
 from .events import blank_status, lost_follow_up, plain_follow_up, which_event
+from .immortal_time import immortal_time
 from .intervals import start_times, whose_intervals
 from .other_rows import values_in_other_rows
 from .slopes import about_slopes
 
 _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
+    dates_as_time,
+    untimed_event,
     values_in_other_rows,
     start_times,
     whose_intervals,
@@ -27,6 +31,7 @@ _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
     which_ending,
     lost_follow_up,
     hidden_endings,
+    immortal_time,
     ordered_grades,
     about_slopes,
 )

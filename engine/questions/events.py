@@ -29,8 +29,9 @@ _ANY_TIME = re.compile(
     rf"([a-z] ?)?time( \d+)?|(days|weeks|months|years|yrs|t|aval|duration|surv(ival)?|fu|os|[pdre]fs|time"
     rf"|t?stop|exit)( ({TIME}|in))*"
 )
-_STATUS = re.compile(
-    r"\b([a-z]?stat(us)?|events?|ev|dead|deaths?|died|vital|alive|cnsr|cens\w*|relapsed?|recur\w*|fail\w*)\b"
+STATUS = re.compile(
+    r"\b(([a-z]|fu)?stat(us)?|events?|ev|dead|deaths?|died|vital|alive|cnsr|cens\w*|relapsed?|recur\w*"
+    r"|fail\w*)\b"
 )
 
 
@@ -161,18 +162,24 @@ def _fillings(data: Dataset, spec: ModelSpec, lost: Mask) -> list[Answer]:
     ]
 
 
+def _is_named_as_follow_up(data: Dataset, column: str) -> bool:
+    return any(_FOLLOW_UP.search(words_of(text)) for text in (column, data.label(column)))
+
+
+def is_named_as_time(data: Dataset, column: str) -> bool:
+    return _is_named_as_follow_up(data, column) or bool(_ANY_TIME.fullmatch(words_of(column)))
+
+
 def plain_follow_up(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     """An outcome that is named like a follow-up time, in data with a column that could be its status."""
     column = spec.outcome.column
     if spec.status or takes(spec, "status") or data.kinds[column] != "numeric":
         return
-    name, label = words_of(column), words_of(data.label(column))
-    is_plain = any(map(_FOLLOW_UP.search, (name, label)))
-    if not (is_plain or _ANY_TIME.fullmatch(name)) or data[column].min() < 0 or few_levels(data, column, 2):
+    if not is_named_as_time(data, column) or data[column].min() < 0 or few_levels(data, column, 2):
         return
-    named = [each for each in data.kinds if _STATUS.search(words_of(f"{each} {data.label(each)}"))]
+    named = [each for each in data.kinds if STATUS.search(words_of(f"{each} {data.label(each)}"))]
     statuses = [each for each in named if len(few_levels(data, each, _MOST_ENDINGS)) > 1]
-    if not statuses and is_plain:
+    if not statuses and _is_named_as_follow_up(data, column):
         others = (each for each in data.kinds if each not in spec.predictors)
         statuses = [each for each in others if _is_yes_or_no(data, each)]
     if statuses := statuses[:_MOST_OFFERED]:

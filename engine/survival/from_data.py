@@ -11,7 +11,7 @@ from ..data.dataset import Dataset, as_dataset
 from ..data.levels import as_factor
 from ..errors import CovaryError
 from ..families import fit_class
-from ..fitting import _levels
+from ..fitting import levels_given
 from ..inference.contrasts import JointTest
 from ..model.coding import MOST_LEVELS
 from ..model.endings import check_censored
@@ -58,7 +58,7 @@ def log_rank(
         Variable(time),
         family="cox",
         status=status,
-        event=_levels(event) or (),
+        event=levels_given(event) or (),
         strata=strata,
         start=start,
     )
@@ -82,8 +82,8 @@ def cumulative_incidence(
 ) -> pd.DataFrame:
     """The Aalen–Johansen risk of the `event`, by any `group` and by time: those `at`, or else each time of
     any event. Every status that is not `censored` competes. Beyond a group's follow-up the risk is NaN."""
-    spec = ModelSpec(Variable(time), family="cox", status=status, event=_levels(event) or ())
-    spec = replace(spec, censored=_levels(censored))
+    spec = ModelSpec(Variable(time), family="cox", status=status, event=levels_given(event) or ())
+    spec = replace(spec, censored=levels_given(censored))
     response, codes, names = _read(as_dataset(data), spec, group)
     rows, tables = FollowUp.of_response(response), {}
     for place, name in enumerate(names):

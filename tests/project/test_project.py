@@ -14,7 +14,7 @@ from engine import project
 from engine.analysis import Analysis
 from engine.data import limits
 from engine.data.dataset import Dataset
-from engine.data.steps import CarryValues, Confirm, ReadNumbers, Step, ToLong, ToWide
+from engine.data.steps import CarryValues, Confirm, FollowUpStep, ReadNumbers, Step, ToLong, ToWide
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from engine.families import FAMILIES
@@ -199,6 +199,7 @@ def test_a_version_1_file_opens_whole():
         ToLong,
         ToWide,
         CarryValues,
+        *get_args(FollowUpStep),
     }
     assert Study(project.data, project.analysis).fit.n == Study(sample.DATA, sample.ANALYSIS).fit.n > 30
 
@@ -207,7 +208,7 @@ def test_version_2_files_open_whole():
     project = open_project(TESTS / "project" / "version-2.covary")
     assert_same(project.data, sample.DATA)
     assert (project.analysis, project.analysis.trials) == (sample.ANALYSIS_2, sample.ANALYSIS_2.trials)
-    assert {type(step) for step in project.analysis.recipe} == set(get_args(Step))
+    assert {type(step) for step in project.analysis.recipe} == set(get_args(Step)) - {*get_args(FollowUpStep)}
     fit = Study(project.data, project.analysis).fit
     alone = open_project(TESTS / "project" / "version-2-without-data.covary")
     again = Study(sample.DATA, applied(alone, sample.DATA, None)[0]).fit

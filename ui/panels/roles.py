@@ -23,7 +23,10 @@ def candidates(study: Study, *taken: str | None) -> dict[str, str]:
 def outcome(study: Study) -> None:
     data, model = study.data, study.analysis.model
     chosen = model.outcome.column if model else None
-    columns = dict.fromkeys([*data.columns("numeric", "factor"), *([chosen] if chosen else [])])
+    dates = data.columns("date")  # follow-up may run to one of them from another
+    columns = dict.fromkeys(
+        [*data.columns("numeric", "factor"), *dates * (len(dates) > 1), *([chosen] if chosen else [])]
+    )
     controls.select(
         ("Stop time" if model.start else "Follow-up time") if model and takes(model, "status") else "Outcome",
         controls.to_choice(

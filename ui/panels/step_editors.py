@@ -16,7 +16,7 @@ from engine.prepare.resolve import iso_date
 from engine.text import count, listing
 from ui import controls
 from ui.markdown import literal
-from ui.panels import reshape_editors
+from ui.panels import follow_up_editors, reshape_editors
 from ui.panels.step_form import Form, Unfinished
 
 _FEW = 12
@@ -247,6 +247,8 @@ EDITORS: dict[str, tuple[str, Callable[[Form], Step]]] = {
     "to_long": ("Wide to long: a row for each time", reshape_editors.to_long),
     "to_wide": ("Long to wide: a row for each person", reshape_editors.to_wide),
     "carry_values": ("Carry a person's values to their other rows", reshape_editors.carry_values),
+    "follow_up_from_dates": ("Follow-up from dates", follow_up_editors.from_dates),
+    "split_follow_up": ("Split follow-up where an exposure begins", follow_up_editors.split),
 }
 
 

@@ -4,32 +4,44 @@ from typing import NamedTuple
 
 from engine.data.counts import Counts
 from engine.data.dataset import Dataset
-from engine.data.steps import CarryValues, ReshapeStep, RowStep
+from engine.data.steps import CarryValues, FollowUpFromDates, ReshapeStep, RowStep, SplitFollowUp
 from engine.prepare.counting import table_stages
+from engine.prepare.follow_up import formulas
+from engine.prepare.formulas import step_tree
 from engine.prepare.lineage import inputs
 from engine.prepare.recipe import Stage
 from engine.prepare.tree import Call, Column, Node, columns_in, walk
 from ui.export.scripts import recipe
 from ui.export.scripts.datafile import DataFile, has_guards, row_column, written_name
 from ui.export.scripts.plan import Plan
-from ui.export.scripts.reshaping import Reshaping, reshaping
+from ui.export.scripts.reshaping import Reshaping, Splitting, reshaping, splitting
+from ui.export.scripts.trees import column_value
 
 
 class Step(NamedTuple):
-    """Without a `column`, the `value` is the rows that are kept. Without a `value`, a `reshaping` or
-    `counts`, nothing changes."""
+    """Without a `column`, the `value` is the rows that are kept. Without a `value`, a `reshaping`, `counts`
+    or a `splitting`, nothing changes. `second` is a second column and its value."""
 
     description: str
     column: str | None
     value: Node | None
     reshaping: Reshaping | None = None
     counts: Counts | None = None
+    splitting: Splitting | None = None
+    second: tuple[str, Node] | None = None
 
 
 def _step(stage: Stage, before: Dataset) -> Step:
     description = f"{stage.step.describe()} {recipe.remark(stage.step)}"
     if isinstance(stage.step, RowStep):
         return Step(description, None, recipe.kept_rows(stage.step, before))
+    if isinstance(stage.step, SplitFollowUp):
+        return Step(description, None, None, splitting=splitting(stage.step, before))
+    if isinstance(stage.step, FollowUpFromDates):
+        first, *more = (
+            (each.name, column_value(step_tree(each, before), before)) for each in formulas(stage.step)
+        )
+        return Step(description, *first, second=next(iter(more), None))
     if isinstance(stage.step, ReshapeStep | CarryValues):
         return Step(description, None, None, reshaping(stage.step, before))
     return Step(description, *recipe.new_column(stage, before))
@@ -54,7 +66,7 @@ class Data:
         self.first_filter = next(filters, None)
         changes = [(step.column, step.value) for step in self.steps if step.value]
         touched = {name for column, value in changes for name in (column, *columns_in(value))}
-        reshapings = [step.reshaping.step for step in self.steps if step.reshaping]
+        reshapings = [how.step for step in self.steps if (how := step.reshaping or step.splitting)]
         self.kinds_of_step = {step.kind for step in reshapings}
         touched |= {name for step in reshapings for name in inputs(step)}
         touched |= {name for fit in plan.fits for name in fit.spec.columns}

@@ -4,9 +4,13 @@ from typing import NamedTuple
 
 from engine.data.dataset import Dataset
 from engine.data.numbering import base
-from engine.data.steps import CarryValues, ToLong, ToWide
+from engine.data.steps import CarryValues, SplitFollowUp, ToLong, ToWide
+from engine.prepare.follow_up import beginning, held
+from engine.prepare.formulas import step_tree
 from engine.prepare.stacking import with_values
+from engine.prepare.tree import Node
 from engine.text import plain
+from ui.export.scripts.trees import column_value
 
 
 class Reshaping(NamedTuple):
@@ -17,6 +21,21 @@ class Reshaping(NamedTuple):
     times: list[float | str]
     columns: dict[str, list[str]]
     base: int = 0
+
+
+class Splitting(NamedTuple):
+    """`censored` and `unexposed` are spelled as their columns hold them."""
+
+    step: SplitFollowUp
+    begins: Node
+    censored: float | str
+    unexposed: float | str
+
+
+def splitting(step: SplitFollowUp, before: Dataset) -> Splitting:
+    begins = column_value(step_tree(beginning(step, before), before), before)
+    unexposed = "no" if step.unexposed is None else held(before, step.exposure, step.unexposed)
+    return Splitting(step, begins, held(before, step.status, step.censored), unexposed)
 
 
 def reshaping(step: ToLong | ToWide | CarryValues, before: Dataset) -> Reshaping:

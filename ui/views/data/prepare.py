@@ -9,7 +9,17 @@ from engine.analysis import Analysis, StudyDesign
 from engine.data.dataset import Dataset
 from engine.data.edit import free_name
 from engine.data.notes import cell_text
-from engine.data.steps import CarryValues, Confirm, Rescale, ReshapeStep, RowStep, SetLabel, ToWide, Winsorise
+from engine.data.steps import (
+    CarryValues,
+    Confirm,
+    Rescale,
+    ReshapeStep,
+    RowStep,
+    SetLabel,
+    SplitFollowUp,
+    ToWide,
+    Winsorise,
+)
 from engine.errors import CovaryError
 from engine.model.spec import ModelSpec
 from engine.prepare.lineage import touched_columns
@@ -127,7 +137,7 @@ def _first_rows(data: Dataset, step: ReshapeStep | CarryValues) -> Table:
 def _repeated_outcome(study: Study, step: ReshapeStep | CarryValues) -> list[Block]:
     """Copies of an outcome would pass for more observations."""
     model = study.analysis.model
-    if model is None or isinstance(step, ToWide):
+    if model is None or isinstance(step, ToWide | SplitFollowUp):
         return []
     outcome = model.outcome.column
     is_copied = outcome in step.columns if isinstance(step, CarryValues) else outcome not in step.stacked

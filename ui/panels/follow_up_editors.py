@@ -1,0 +1,132 @@
+"""The editors of the steps that make follow-up from dates, and that split it. Each opens on a suggestion."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from engine.data.dataset import Kind
+from engine.data.edit import free_name
+from engine.data.levels import as_factor
+from engine.data.steps import DAYS, FollowUpFromDates, Step
+from engine.model.spec import ModelSpec, Variable
+from engine.prepare.survival_suggestions import censored_level, date_steps, event_name, split_step
+from ui import controls, state
+from ui.controls import column_options
+from ui.panels.step_form import Form, Unfinished
+
+_UNITS = {unit: unit.capitalize() for unit in DAYS}
+_MOST_LEVELS = 20
+
+
+def _column(
+    form: Form, label: str, field: str, *kinds: Kind, default: object = None, empty: str = "Choose a column"
+) -> str:
+    start = next((each for each in (form.was(field, default),) if each in form.data.columns(*kinds)), None)
+    draft, options = controls.to_draft(f"{form.key}.{field}", start), form.data.columns(*kinds)
+    return (
+        controls.select(label, draft, column_options(form.data, options), optional=True, placeholder=empty)
+        or ""
+    )
+
+
+def _level(form: Form, label: str, field: str, column: str, default: str | None) -> str:
+    """One of a column's values. Its key holds the column, so that it starts afresh with another."""
+    levels = list(as_factor(form.data[column]).cat.categories[:_MOST_LEVELS])
+    options = {level: level for level in (*levels, *filter(None, [default]))}
+    return (
+        replace(form, key=f"{form.key}.{column}").select(
+            label, field, options, default or next(iter(levels), None)
+        )
+        or ""
+    )
+
+
+def from_dates(form: Form) -> Step:
+    data, model = form.data, state.study().analysis.model
+    if len(data.columns("date")) < 2:
+        raise Unfinished("This needs two columns of dates or more. Change their type first.")
+    likely = next(date_steps(data, ()), FollowUpFromDates("", "", ""))
+    start = _column(form, "Start of follow-up", "start", "date", default=likely.start)
+    event = _column(
+        form,
+        "Date of the event",
+        "event_date",
+        "date",
+        default=likely.event_date,
+        empty="None: a status column says who had it",
+    )
+    last = _column(
+        form,
+        "Last contact" if event else "End of follow-up",
+        "last_contact",
+        "date",
+        default=likely.last_contact,
+    )
+    if event:
+        closed = form.text("End of the study", "end_of_study", placeholder="None, or such as 2020-12-31")
+        own = form.was("status") if form.was("event_date") else event_name(data, event)
+        status = replace(form, old=None).text("Name of the new event column", "event", placeholder=own) or own
+    else:
+        closed, status = (
+            "",
+            _column(form, "Status", "status", "numeric", "factor", default=model and model.status),
+        )
+    unit = form.select("Count in", "unit", _UNITS, "days")
+    if not (start and status and (last or closed)):
+        raise Unfinished("Choose the start, the end, and the event's date or status.")
+    return FollowUpFromDates(
+        start, event, last, closed, unit, form.was("name", free_name(data, "follow_up")), status
+    )
+
+
+def split(form: Form) -> Step:
+    data, model = form.data, state.study().analysis.model
+    model = model if model and model.status else None
+    left, right = st.columns(2)
+    with left:
+        time = _column(form, "Follow-up time", "time", "numeric", default=model and model.outcome.column)
+    with right:
+        status = _column(form, "Status", "status", "numeric", "factor", default=model and model.status)
+    if not (time and status):
+        raise Unfinished("Choose the follow-up time and its status.")
+    censored = _level(
+        form,
+        "Value of the status that means no event",
+        "censored",
+        status,
+        censored_level(data, status, model),
+    )
+    begins: str | float | None = form.was("begins", "")
+    if isinstance(begins, str):
+        begins = _column(form, "Time or date at which the exposure begins", "begins", "numeric", "date")
+    else:
+        begins = form.number("Time at which to split", "begins", begins)
+    if begins in ("", None):
+        raise Unfinished("Choose when the exposure begins. It is empty for those who never had it.")
+    same = model if model and model.outcome.column == time else ModelSpec(Variable(time))
+    parts = {
+        part: name if (name := getattr(same, part)) in data.kinds else None for part in ("start", "person")
+    }
+    step = split_step(data, replace(same, status=status, **parts), begins)
+    if data.kinds.get(begins) == "date":
+        if not (origin := _column(form, "Date from which follow-up is counted", "origin", "date")):
+            raise Unfinished("Choose the date from which follow-up is counted.")
+        step = replace(
+            step, origin=origin, time_unit=form.select("Follow-up is in", "time_unit", _UNITS, step.time_unit)
+        )
+    if exposure := _column(
+        form,
+        "Column that says who ever had it",
+        "exposure",
+        "numeric",
+        "factor",
+        empty="None: make a new one",
+    ):
+        unexposed = _level(form, "Its value before the exposure begins", "unexposed", exposure, None)
+        return replace(step, censored=censored, exposure=exposure, unexposed=unexposed)
+    own = form.was("exposure") if form.old and form.was("unexposed") is None else step.exposure
+    return replace(
+        step,
+        censored=censored,
+        exposure=replace(form, old=None).text("Name of the new column", "name", placeholder=own) or own,
+    )
