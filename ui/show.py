@@ -75,7 +75,7 @@ def show(blocks: Iterable[Block]) -> None:
             case Note():
                 st.caption(literal(block.text))
             case Help():
-                with st.expander(literal(block.title), type="compact"):
+                with st.expander("How to read this", type="compact"):
                     st.markdown("\n\n".join(map(literal, block.paragraphs)))
             case Code():
                 st.code(block.text, language=None, wrap_lines=True)

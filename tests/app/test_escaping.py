@@ -45,7 +45,7 @@ def test_every_mark_is_valid_plotly_without_markup():
         c.Line([1, 2], [1, 2], name=MARKUP, step=True),
         c.Band([1, 2], [1, 1], [2, 2], name=MARKUP, step=True),
         c.Bars([1], [1], name=MARKUP, hover=[MARKUP], horizontal=True),
-        c.Surface([1, 2], [1, 2], [[1, 2], [3, 4]], MARKUP, contours=True, diverging=True),
+        c.Surface([1, 2], [1, 2], [[1, 2], [3, 4]], MARKUP),
         c.Rule("x", 1, MARKUP),
         c.Rule("y", 1, MARKUP, until=2),
         c.Text(1, 1, MARKUP, "above", box=c.BLUE),

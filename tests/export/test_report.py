@@ -222,7 +222,7 @@ def test_every_mark_is_drawn():
         c.Text(3, 12, MARKUP, box=c.GREY),
         c.Arrow((1, 3), (2, 4), c.GOLD, 4),
     ]
-    surface = c.Surface(x, x, np.outer(x, x), MARKUP, contours=True)
+    surface = c.Surface(x, x, np.outer(x, x), MARKUP)
     charts = (c.Chart(axis, c.Axis(log=True), marks, MARKUP), c.Chart(c.Axis(percent=True), axis, [surface]))
     image = Image.open(io.BytesIO(figure_image(Figure("", charts), "png")))
     colours = {"#{:02X}{:02X}{:02X}".format(*rgb) for _, rgb in image.convert("RGB").getcolors(1 << 24)}

@@ -124,7 +124,7 @@ def test_the_dfbeta_boxes_draw_every_row_beyond_the_whiskers(shared):
 def test_a_thinned_box_keeps_the_density_and_the_furthest_points():
     values = np.random.default_rng(0).laplace(size=100_000)
     beyond = np.sort(values[plots.beyond_whiskers(values)])
-    drawn = np.sort(plots.box(values, 0, horizontal=True, most=1000)[-1].x)
+    drawn = np.sort(plots.box(values, 0, np.arange(len(values)), horizontal=True, most=1000)[-1].x)
     assert len(drawn) <= 1000 and set(beyond[:40]) | set(beyond[-40:]) <= set(drawn)
     stretches = [(np.abs(each)[:, None] > [2.8, 3.5, 4.2, 5]).mean(axis=0) for each in (drawn, beyond)]
     assert np.abs(np.subtract(*stretches)).max() < 0.1

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap
 
 from ui.export.document import printable
 from ui.views import chart as c
@@ -12,7 +12,7 @@ from ui.views import chart as c
 INK = "#1B2430"
 POINT = 0.6  # printer's points to one pixel of the screen's chart
 _DASHES = {"solid": "-", "dash": "--", "dot": ":"}
-_SYMBOLS = {"circle": "o", "circle-open": "o", "square": "s", "diamond": "D", "x": "X", "tick": "|"}
+_SYMBOLS = {"circle": "o", "circle-open": "o", "square": "s", "diamond": "D", "tick": "|"}
 _SIDES = {
     "centre": ("center", "center", (0, 0)),
     "left": ("right", "center", (-4, 0)),
@@ -50,23 +50,15 @@ def _bars(axes: Axes, mark: c.Bars, order: float) -> Any:
 
 
 def _surface(axes: Axes, mark: c.Surface, title: str, style: dict[str, Any]) -> None:
-    colours = [c.BLUE, "#F2F2F2", c.ORANGE] if mark.diverging else ["#EDF4FA", c.SKY, c.BLUE]
-    shades: dict[str, Any] = {
-        "cmap": LinearSegmentedColormap.from_list("surface", colours),
-        "norm": CenteredNorm() if mark.diverging else None,
-    }
     x, y, z = _floats(mark.x, mark.y, mark.z)
-    drawn: Any
-    if mark.contours and np.isfinite(z).any():
-        drawn = axes.contourf(x, y, z, 10, **shades)
-        lines = axes.contour(x, y, z, drawn.levels, colors=INK, linewidths=0.4, linestyles="solid")
-        axes.clabel(lines, fontsize=7, fmt="%g")
-    else:
-        drawn = axes.pcolormesh(x, y, z, shading="nearest", **shades)
-    if mark.colour_bar:
-        bar = axes.figure.colorbar(drawn, ax=axes, aspect=30, pad=0.02)
-        bar.set_label(title, **style)
-        bar.ax.tick_params(labelsize=style["fontsize"])
+    if not np.isfinite(z).any():
+        return
+    filled = axes.contourf(x, y, z, 10, cmap=LinearSegmentedColormap.from_list("surface", c.SURFACE_SHADES))
+    lines = axes.contour(x, y, z, filled.levels, colors=INK, linewidths=0.4, linestyles="solid")
+    axes.clabel(lines, fontsize=7, fmt="%g")
+    bar = axes.figure.colorbar(filled, ax=axes, aspect=30, pad=0.02)
+    bar.set_label(title, **style)
+    bar.ax.tick_params(labelsize=style["fontsize"])
 
 
 def _rule(axes: Axes, mark: c.Rule, label: str, style: dict[str, Any]) -> None:
@@ -77,19 +69,11 @@ def _rule(axes: Axes, mark: c.Rule, label: str, style: dict[str, Any]) -> None:
     else:
         span = axes.axvspan if upright else axes.axhspan
         span(mark.value, mark.until, color=mark.colour, alpha=0.12, linewidth=0)
-    if label:
-        place: dict[str, Any] = (
-            {"xy": (mark.value, 1), "xycoords": ("data", "axes fraction"), "xytext": (2, -1), "va": "top"}
-            if upright
-            else {
-                "xy": (1, mark.value),
-                "xycoords": ("axes fraction", "data"),
-                "xytext": (0, 2),
-                "ha": "right",
-            }
-        )
-        look: dict[str, Any] = style | {"color": mark.colour, "fontsize": 7}
-        axes.annotate(label, textcoords="offset points", in_layout=False, zorder=4, **place, **look)
+    look = style | {"color": mark.colour, "fontsize": 7, "textcoords": "offset points", "in_layout": False}
+    if label and upright:
+        axes.annotate(label, (mark.value, 1), (2, -1), ("data", "axes fraction"), va="top", zorder=4, **look)
+    elif label:
+        axes.annotate(label, (1, mark.value), (0, 2), ("axes fraction", "data"), ha="right", zorder=4, **look)
 
 
 def _text(axes: Axes, mark: c.Text, text: str, style: dict[str, Any]) -> None:
@@ -104,14 +88,8 @@ def _text(axes: Axes, mark: c.Text, text: str, style: dict[str, Any]) -> None:
 
 
 def _arrow(axes: Axes, mark: c.Arrow) -> None:
-    look = {
-        "arrowstyle": "<|-|>" if mark.both_ways else "-|>",
-        "color": mark.colour,
-        "linewidth": mark.width * POINT,
-        "shrinkA": mark.gap * POINT,
-        "shrinkB": mark.gap * POINT,
-        "mutation_scale": 9,
-    }
+    head = {"arrowstyle": "-|>", "mutation_scale": 9, "shrinkA": 0, "shrinkB": 0}
+    look = head | {"color": mark.colour, "linewidth": mark.width * POINT}
     axes.annotate("", mark.end, mark.start, arrowprops=look, annotation_clip=False, zorder=4)
 
 

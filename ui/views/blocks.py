@@ -40,12 +40,11 @@ class Note:
     caution: bool = False
 
 
-@dataclass(frozen=True)
 class Help:
     """Folded away on screen and left out of reports."""
 
-    paragraphs: tuple[str, ...]
-    title: str = "How to read this"
+    def __init__(self, *paragraphs: str) -> None:
+        self.paragraphs = paragraphs
 
 
 @dataclass(frozen=True)

@@ -13,16 +13,15 @@ import numpy as np
 from engine.arrays import Floats, Ints
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, in shades that suit light and dark.
-BLUE, ORANGE, GREEN, PINK, SKY, GOLD, GREY = (
-    "#1F7DC0",
-    "#D9661F",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D9A400",
-    "#8A9099",
-)
+BLUE = "#1F7DC0"
+ORANGE = "#D9661F"
+GREEN = "#009E73"
+PINK = "#CC79A7"
+SKY = "#56B4E9"
+GOLD = "#D9A400"
+GREY = "#8A9099"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, GOLD, "#8F6BC8", GREY)
+SURFACE_SHADES = ("#EDF4FA", SKY, BLUE)
 MOST_POINTS = 1500
 
 Numbers = Any  # anything that `numpy.asarray` takes
@@ -57,7 +56,7 @@ class Points:
     name: str = ""
     size: Numbers = 6
     opacity: float = 1.0
-    symbol: Literal["circle", "circle-open", "square", "diamond", "x", "tick"] = "circle"
+    symbol: Literal["circle", "circle-open", "square", "diamond", "tick"] = "circle"
     rows: Numbers | None = None
     hover: Sequence[str] | None = None
 
@@ -104,16 +103,12 @@ class Bars:
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """`z` is (y, x): coloured cells, or filled and labelled contours. `diverging` centres the colours on
-    zero."""
+    """Filled and labelled contours of `z`, which is (y, x)."""
 
     x: Numbers
     y: Numbers
     z: Numbers
     title: str = ""
-    contours: bool = False
-    diverging: bool = False
-    colour_bar: bool = True
 
 
 @dataclass(frozen=True)
@@ -144,14 +139,10 @@ class Text:
 
 @dataclass(frozen=True)
 class Arrow:
-    """`gap` keeps both ends that many pixels short of their points."""
-
     start: tuple[float, float]
     end: tuple[float, float]
     colour: str = GREY
     width: float = 1.8
-    both_ways: bool = False
-    gap: float = 0
 
 
 Mark = Points | Line | Band | Bars | Surface | Rule | Text | Arrow

@@ -1,7 +1,7 @@
 """Draws a `Chart` with Plotly. This is the one place where text is escaped for Plotly."""
 
 import html
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from ui.views import chart as c
 
+Plotly = dict[str, Any]  # a part of a figure
 _GRID = "rgba(128,128,128,0.16)"
 _LETTER, _LINE, _AXIS = 6.2, 19, 58  # pixels
 _SIDES = {
@@ -18,6 +19,7 @@ _SIDES = {
     "above": {"yanchor": "bottom", "yshift": 4},
     "below": {"yanchor": "top", "yshift": -4},
 }
+_LEGEND = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "itemsizing": "constant"}
 
 
 def escaped(text: str) -> str:
@@ -30,89 +32,76 @@ def _array(values: Any) -> Any:
     return np.asarray(values, float) if np.ndim(values) else float(values)
 
 
-def _trace(mark: c.Points | c.Line | c.Band | c.Bars) -> dict[str, Any]:
-    trace: dict[str, Any] = {
-        "type": "scatter",
-        "name": escaped(mark.name),
-        "showlegend": bool(mark.name),
-        "hoverinfo": "skip",
-    }
-    match mark:
-        case c.Points():
-            marker = {
-                "color": mark.colour,
-                "size": _array(mark.size),
-                "symbol": (symbol := mark.symbol.replace("tick", "line-ns-open")),
-                "opacity": mark.opacity,
-            }
-            trace |= {
-                "x": _array(mark.x),
-                "y": _array(mark.y),
-                "mode": "markers",
-                "marker": marker | {"line": {"width": int("open" in symbol) * 1.5}},
-            }
-            trace |= {"hoverinfo": "x+y", "unselected": {"marker": {"opacity": mark.opacity}}}
-            if mark.rows is not None:
-                trace["customdata"] = np.asarray(mark.rows).tolist()
-                trace["hovertemplate"] = "Row %{customdata}<br>%{x:.4~g}, %{y:.4~g}<extra></extra>"
-        case c.Line():
-            line = {
-                "color": mark.colour,
-                "width": mark.width,
-                "dash": mark.dash,
-                "shape": "hv" if mark.step else "linear",
-            }
-            trace |= {
-                "x": _array(mark.x),
-                "y": _array(mark.y),
-                "mode": "lines",
-                "line": line,
-                "opacity": mark.opacity,
-            }
-        case c.Band():
-            known = np.isfinite(_array(mark.low)) & np.isfinite(_array(mark.high))
-            x, low, high = (_array(values)[known] for values in (mark.x, mark.low, mark.high))
-            if mark.step:
-                x, low, high = np.repeat(x, 2)[1:], np.repeat(low, 2)[:-1], np.repeat(high, 2)[:-1]
-            trace |= {"x": np.r_[x, x[::-1]], "y": np.r_[low, high[::-1]], "mode": "none", "fill": "toself"}
-            trace |= {"fillcolor": mark.colour, "opacity": mark.opacity}
-        case c.Bars():
-            along, across = "xy" if mark.horizontal else "yx"
-            trace |= {
-                "type": "bar",
-                along: _array(mark.length),
-                across: _array(mark.position),
-                "textposition": "none",
-            }
-            trace |= {
-                "orientation": "h" if mark.horizontal else "v",
-                "width": _array(mark.width),
-                "base": _array(mark.base),
-            }
-            trace["marker"] = {"color": mark.colour, "opacity": mark.opacity, "line": {"width": 0}}
-    if (hover := getattr(mark, "hover", None)) is not None:
-        row = "Row %{customdata}<br>" if "customdata" in trace else ""
-        trace |= {
-            "text": [escaped(text) for text in hover],
-            "hovertemplate": row + "%{text}<extra></extra>",
-            "hoverinfo": "text",
-        }
-    return trace
-
-
-def _surface(mark: c.Surface) -> dict[str, Any]:
-    colours = [c.BLUE, "#F2F2F2", c.ORANGE] if mark.diverging else ["#EDF4FA", c.SKY, c.BLUE]
+def _points(mark: c.Points) -> Plotly:
+    symbol = mark.symbol.replace("tick", "line-ns-open")
+    marker = {"color": mark.colour, "size": _array(mark.size), "symbol": symbol, "opacity": mark.opacity}
     trace = {
-        "type": "contour" if mark.contours else "heatmap",
+        "mode": "markers",
+        "x": _array(mark.x),
+        "y": _array(mark.y),
+        "marker": marker | {"line": {"width": 1.5 if "open" in symbol else 0}},
+        "unselected": {"marker": {"opacity": mark.opacity}},
+        "hoverinfo": "x+y",
+    }
+    if mark.rows is None:
+        return trace | _hover(mark.hover)
+    trace["customdata"] = np.asarray(mark.rows).tolist()
+    trace["hovertemplate"] = "Row %{customdata}<br>%{x:.4~g}, %{y:.4~g}<extra></extra>"
+    return trace | _hover(mark.hover, "Row %{customdata}<br>")
+
+
+def _hover(texts: Iterable[str] | None, opening: str = "") -> Plotly:
+    if texts is None:
+        return {}
+    template = opening + "%{text}<extra></extra>"
+    return {"text": list(map(escaped, texts)), "hovertemplate": template, "hoverinfo": "text"}
+
+
+def _line(mark: c.Line) -> Plotly:
+    shape = "hv" if mark.step else "linear"
+    line = {"color": mark.colour, "width": mark.width, "dash": mark.dash, "shape": shape}
+    return {"mode": "lines", "x": _array(mark.x), "y": _array(mark.y), "line": line, "opacity": mark.opacity}
+
+
+def _band(mark: c.Band) -> Plotly:
+    known = np.isfinite(_array(mark.low)) & np.isfinite(_array(mark.high))
+    x, low, high = (_array(values)[known] for values in (mark.x, mark.low, mark.high))
+    if mark.step:
+        x, low, high = np.repeat(x, 2)[1:], np.repeat(low, 2)[:-1], np.repeat(high, 2)[:-1]
+    outline = {"x": np.r_[x, x[::-1]], "y": np.r_[low, high[::-1]]}
+    return outline | {"mode": "none", "fill": "toself", "fillcolor": mark.colour, "opacity": mark.opacity}
+
+
+def _bars(mark: c.Bars) -> Plotly:
+    along, across, orientation = ("x", "y", "h") if mark.horizontal else ("y", "x", "v")
+    sizes = {along: mark.length, across: mark.position, "width": mark.width, "base": mark.base}
+    marker = {"color": mark.colour, "opacity": mark.opacity, "line": {"width": 0}}
+    trace = {"type": "bar", "orientation": orientation, "textposition": "none", "marker": marker}
+    return trace | {name: _array(values) for name, values in sizes.items()} | _hover(mark.hover)
+
+
+def _surface(mark: c.Surface) -> Plotly:
+    return {
+        "type": "contour",
         **{axis: _array(getattr(mark, axis)) for axis in "xyz"},
-        "colorscale": list(zip((0, 0.5, 1), colours, strict=True)),
-        "showscale": mark.colour_bar,
+        "colorscale": list(zip((0, 0.5, 1), c.SURFACE_SHADES, strict=True)),
         "colorbar": {"title": {"text": escaped(mark.title), "side": "right"}, "thickness": 12},
+        "contours": {"showlabels": True, "labelfont": {"color": "#1B2430"}},
         "hovertemplate": "%{x:.4~g}, %{y:.4~g}: %{z:.4~g}<extra></extra>",
     }
-    if mark.contours:
-        trace["contours"] = {"showlabels": True, "labelfont": {"color": "#1B2430"}}
-    return trace | ({"zmid": 0} if mark.diverging else {})
+
+
+_TRACES: dict[type, Any] = {c.Points: _points, c.Line: _line, c.Band: _band, c.Bars: _bars}
+
+
+def _trace(mark: c.Mark) -> Plotly:
+    name = escaped(getattr(mark, "name", ""))
+    usual = {"type": "scatter", "name": name, "showlegend": bool(name), "hoverinfo": "skip"}
+    return usual | _TRACES[type(mark)](mark)
+
+
+def _ticks(ticks: Mapping[float, str]) -> Plotly:
+    return {"tickvals": list(map(float, ticks)), "ticktext": list(map(escaped, ticks.values()))}
 
 
 def _position(axis: c.Axis, value: float) -> float:
@@ -120,9 +109,9 @@ def _position(axis: c.Axis, value: float) -> float:
     return float(np.log10(max(value, 1e-300))) if axis.log else float(value)
 
 
-def _axis(chart: c.Chart, which: Literal["x", "y"]) -> dict[str, Any]:
+def _axis(chart: c.Chart, which: Literal["x", "y"]) -> Plotly:
     axis, ticks = chart.x if which == "x" else chart.y, chart.ticks(which)
-    result: dict[str, Any] = {
+    result: Plotly = {
         "title": {"text": escaped(axis.title), "font": {"size": 14}, "standoff": 14},
         "type": "log" if axis.log else "linear",
         "visible": not axis.hidden,
@@ -134,10 +123,7 @@ def _axis(chart: c.Chart, which: Literal["x", "y"]) -> dict[str, Any]:
         "exponentformat": "power",
     }
     if ticks is not None:
-        result |= {
-            "tickvals": [float(at) for at in ticks],
-            "ticktext": [escaped(text) for text in ticks.values()],
-        }
+        result |= _ticks(ticks)
     if axis.percent:
         result["tickformat"] = ".1~%"
     if axis.range:
@@ -151,7 +137,7 @@ def _room_under(chart: c.Chart) -> int:
     return _LINE * len(chart.under) + 8 if chart.under else 0
 
 
-def _under(chart: c.Chart) -> Iterator[dict[str, Any]]:
+def _under(chart: c.Chart) -> Iterator[Plotly]:
     for line, at, text, side, shift in chart.texts_under():
         place = {"x": at, "xanchor": side, "xshift": shift, "y": 0, "yref": "paper", "yanchor": "top"}
         look = {"showarrow": False, "borderpad": 0, "font": {"size": 13, "weight": 400 if line else 600}}
@@ -182,88 +168,57 @@ def _margins(chart: c.Chart, legend: bool) -> dict[str, float]:
     }
 
 
-def _rule(chart: c.Chart, rule: c.Rule) -> tuple[dict[str, Any], dict[str, Any]]:
-    on, other = ("x", "y") if rule.axis == "x" else ("y", "x")
+def _rule(rule: c.Rule) -> Plotly:
+    on, other = rule.axis, "y" if rule.axis == "x" else "x"
     end = rule.value if rule.until is None else rule.until
-    shape = {
-        f"{on}ref": on,
-        f"{on}0": float(rule.value),
-        f"{on}1": float(end),
-        f"{other}ref": "paper",
-        f"{other}0": 0,
-        f"{other}1": 1,
-    }
+    shape = {f"{on}ref": on, f"{on}0": float(rule.value), f"{on}1": float(end)}
+    shape |= {f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
     if rule.until is None:
-        shape |= {"type": "line", "line": {"color": rule.colour, "width": 1.3, "dash": rule.dash}}
-    else:
-        shape |= {
-            "type": "rect",
-            "fillcolor": rule.colour,
-            "opacity": 0.12,
-            "line": {"width": 0},
-            "layer": "below",
-        }
-    label = {
-        on: _position(getattr(chart, on), rule.value),
-        f"{other}ref": "paper",
-        other: 1,
-        "showarrow": False,
-    }
-    label |= {"xanchor": "left", "yanchor": "top"} if on == "x" else {"xanchor": "right", "yanchor": "bottom"}
-    return shape, label | {"text": escaped(rule.label), "font": {"size": 12, "color": rule.colour}}
+        return shape | {"type": "line", "line": {"color": rule.colour, "width": 1.3, "dash": rule.dash}}
+    shading = {"fillcolor": rule.colour, "opacity": 0.12, "line": {"width": 0}, "layer": "below"}
+    return shape | shading | {"type": "rect"}
 
 
-def _annotation(chart: c.Chart, mark: c.Text | c.Arrow) -> dict[str, Any]:
-    x, y = (mark.x, mark.y) if isinstance(mark, c.Text) else mark.end
-    note: dict[str, Any] = {"x": _position(chart.x, x), "y": _position(chart.y, y)}
-    if isinstance(mark, c.Arrow):
-        note |= {
-            "ax": _position(chart.x, mark.start[0]),
-            "ay": _position(chart.y, mark.start[1]),
-            "axref": "x",
-            "ayref": "y",
-        }
-        note |= {
-            "text": "",
-            "arrowhead": 2,
-            "startarrowhead": 2,
-            "arrowwidth": mark.width,
-            "arrowcolor": mark.colour,
-        }
-        return note | {
-            "arrowside": "end+start" if mark.both_ways else "end",
-            "standoff": mark.gap,
-            "startstandoff": mark.gap,
-        }
-    note |= {
-        "text": escaped(mark.text),
-        "showarrow": False,
-        "xanchor": "center",
-        "yanchor": "middle",
-        **_SIDES[mark.side],
-    }
-    note["font"] = {"size": mark.size} | ({"color": mark.colour} if mark.colour else {})
-    if mark.box:
-        note |= {
-            "bordercolor": mark.box,
-            "borderwidth": 1.5,
-            "borderpad": 6,
-            "bgcolor": "rgba(128,128,128,0.08)",
-        }
-    return note
+def _rule_label(chart: c.Chart, rule: c.Rule) -> Plotly:
+    label = {"text": escaped(rule.label), "font": {"size": 12, "color": rule.colour}, "showarrow": False}
+    if rule.axis == "x":
+        x = _position(chart.x, rule.value)
+        return label | {"x": x, "y": 1, "yref": "paper", "xanchor": "left", "yanchor": "top"}
+    y = _position(chart.y, rule.value)
+    return label | {"x": 1, "y": y, "xref": "paper", "xanchor": "right", "yanchor": "bottom"}
+
+
+def _arrow(chart: c.Chart, mark: c.Arrow) -> Plotly:
+    tail = {"ax": _position(chart.x, mark.start[0]), "ay": _position(chart.y, mark.start[1])}
+    head = {"x": _position(chart.x, mark.end[0]), "y": _position(chart.y, mark.end[1])}
+    look = {"text": "", "arrowhead": 2, "arrowwidth": mark.width, "arrowcolor": mark.colour}
+    return tail | head | look | {"axref": "x", "ayref": "y"}
+
+
+def _text(chart: c.Chart, mark: c.Text) -> Plotly:
+    font = {"size": mark.size} | ({"color": mark.colour} if mark.colour else {})
+    note = {"text": escaped(mark.text), "font": font, "showarrow": False}
+    point = {"x": _position(chart.x, mark.x), "y": _position(chart.y, mark.y)}
+    anchors = {"xanchor": "center", "yanchor": "middle", **_SIDES[mark.side]}
+    frame = {"bordercolor": mark.box, "borderwidth": 1.5, "borderpad": 6, "bgcolor": "rgba(128,128,128,0.08)"}
+    return note | point | anchors | (frame if mark.box else {})
 
 
 def plotly_figure(chart: c.Chart) -> go.Figure:
     traces, shapes, notes = [], [], []
     for mark in chart.marks:
-        if isinstance(mark, c.Rule):
-            shape, label = _rule(chart, mark)
-            shapes.append(shape)
-            notes += [label] if mark.label else []
-        elif isinstance(mark, c.Text | c.Arrow):
-            notes.append(_annotation(chart, mark))
-        else:
-            traces.append(_surface(mark) if isinstance(mark, c.Surface) else _trace(mark))
+        match mark:
+            case c.Rule():
+                shapes.append(_rule(mark))
+                notes += [_rule_label(chart, mark)] if mark.label else []
+            case c.Text():
+                notes.append(_text(chart, mark))
+            case c.Arrow():
+                notes.append(_arrow(chart, mark))
+            case c.Surface():
+                traces.append(_surface(mark))
+            case _:
+                traces.append(_trace(mark))
     legend = any(trace.get("showlegend") for trace in traces)
     layout = {
         "xaxis": _axis(chart, "x"),
@@ -272,14 +227,7 @@ def plotly_figure(chart: c.Chart) -> go.Figure:
         "annotations": [*notes, *_under(chart)],
         "height": chart.height + _room_under(chart),
         "margin": _margins(chart, legend),
-        "legend": {
-            "orientation": "h",
-            "x": 0,
-            "y": 1.01,
-            "yanchor": "bottom",
-            "font": {"size": 13},
-            "itemsizing": "constant",
-        },
+        "legend": _LEGEND | {"font": {"size": 13}},
         "showlegend": legend,
         "barmode": "overlay",
         "hovermode": "closest",
@@ -287,15 +235,8 @@ def plotly_figure(chart: c.Chart) -> go.Figure:
         "template": {},
     }
     if chart.beside:
-        ticks = {
-            "tickvals": [float(at) for at in chart.beside],
-            "ticktext": [escaped(text) for text in chart.beside.values()],
-        }
-        layout["yaxis2"] = (
-            _axis(chart, "y")
-            | ticks
-            | {"overlaying": "y", "side": "right", "matches": "y", "title": {"text": ""}}
-        )
+        on_the_right = {"overlaying": "y", "side": "right", "matches": "y", "title": {"text": ""}}
+        layout["yaxis2"] = _axis(chart, "y") | _ticks(chart.beside) | on_the_right
         traces.append({"type": "scatter", "x": [None], "y": [None], "yaxis": "y2", "showlegend": False})
     # Validating costs more than the rest of a page, and the tests do it instead.
     return go.Figure({"data": traces, "layout": layout}, _validate=False)

@@ -9,20 +9,7 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from ui.views import numbers
-from ui.views.chart import (
-    BLUE,
-    GREY,
-    MOST_POINTS,
-    Axis,
-    Bars,
-    Chart,
-    Line,
-    Mark,
-    Numbers,
-    Points,
-    Rule,
-    thinned,
-)
+from ui.views.chart import BLUE, MOST_POINTS, Axis, Bars, Chart, Line, Mark, Numbers, Points, Rule, thinned
 
 
 def wrapped(text: str, width: int = 28) -> str:
@@ -41,6 +28,16 @@ def segments(*ends: Numbers) -> Floats:
     return np.column_stack(np.broadcast_arrays(*ends, np.nan)).ravel()
 
 
+def uprights(x: Numbers, low: Numbers, high: Numbers, colour: str = BLUE, **style: Any) -> Line:
+    """An interval at each x."""
+    return Line(segments(x, x), segments(low, high), colour, **style)
+
+
+def crossbars(y: Numbers, low: Numbers, high: Numbers, colour: str = BLUE, **style: Any) -> Line:
+    """An interval at each y."""
+    return Line(segments(low, high), segments(y, y), colour, **style)
+
+
 def scatter(
     x: Floats, y: Floats, rows: Numbers, colour: str = BLUE, name: str = "", most: int = MOST_POINTS
 ) -> Points:
@@ -52,9 +49,14 @@ def scatter(
     return Points(x, y, colour, name, size, opacity, rows=rows)
 
 
-def histogram(values: Floats, colour: str = BLUE, name: str = "", density: bool = False) -> Bars:
-    heights, edges = np.histogram(values, int(np.clip(np.sqrt(len(values)), 6, 40)), density=density)
-    return Bars((edges[1:] + edges[:-1]) / 2, heights, colour, name, np.diff(edges) * 0.95, opacity=0.6)
+def bins(edges: Floats, heights: Numbers, fill: float = 1.0, **style: Any) -> Bars:
+    """A bar between each two edges, over this share of its room."""
+    return Bars((edges[1:] + edges[:-1]) / 2, heights, width=fill * np.diff(edges), **style)
+
+
+def histogram(values: Floats) -> Bars:
+    heights, edges = np.histogram(values, int(np.clip(np.sqrt(len(values)), 6, 40)))
+    return bins(edges, heights, 0.95, opacity=0.6)
 
 
 def beyond_whiskers(values: Floats, quartiles: Sequence[float] | None = None) -> Mask:
@@ -63,12 +65,7 @@ def beyond_whiskers(values: Floats, quartiles: Sequence[float] | None = None) ->
 
 
 def box(
-    values: Floats,
-    position: float,
-    rows: Numbers = None,
-    colour: str = BLUE,
-    horizontal: bool = False,
-    most: int = 300,
+    values: Floats, position: float, rows: Numbers, horizontal: bool = False, most: int = 300
 ) -> list[Mark]:
     """Tukey's box plot. Of over `most` points beyond the whiskers, the furthest are drawn and a random
     sample, so that the dots are dense where the rows are."""
@@ -79,14 +76,12 @@ def box(
     outside = outside[thinned(values[outside], most=most)]
     along = segments([low, third, median], [first, high, median])
     across = position + segments([0, 0, -0.25], [0, 0, 0.25])
-    turn = slice(None, None, 1 if horizontal else -1)
-    named = None if rows is None else np.asarray(rows)[outside]
-    x, y = (values[outside], np.full(len(outside), position))[turn]
-    line_x, line_y = (along, across)[turn]
+    dots, level = values[outside], np.full(len(outside), position)
+    lines, points = ((along, across), (dots, level)) if horizontal else ((across, along), (level, dots))
     return [
-        Bars([position], [third - first], colour, width=0.5, base=first, horizontal=horizontal, opacity=0.35),
-        Line(line_x, line_y, colour, width=1.8),
-        Points(x, y, colour, size=5, opacity=0.55, rows=named),
+        Bars([position], [third - first], width=0.5, base=first, horizontal=horizontal, opacity=0.35),
+        Line(*lines, width=1.8),
+        Points(*points, size=5, opacity=0.55, rows=np.asarray(rows)[outside]),
     ]
 
 
@@ -130,35 +125,21 @@ def forest(
     rows: Sequence[ForestRow], axis_title: str, ratio: bool, title: str = "", null: bool = True
 ) -> Chart:
     """`null` draws the line of no association."""
-    marks: list[Mark] = [Rule("x", float(ratio), colour=GREY)] if null else []
+    marks: list[Mark] = [Rule("x", float(ratio))] if null else []
     beside: dict[float, str] = {
         place: row.text if row.text is not None else numbers.interval(row.estimate, row.low, row.high, ratio)
         for place, row in enumerate(rows)
         if row.text is not None or np.isfinite(row.estimate)
     }
-    for style in dict.fromkeys((row.colour, row.summary) for row in rows):
-        places = [at for at, row in enumerate(rows) if (row.colour, row.summary) == style]
+    for colour, summary in dict.fromkeys((row.colour, row.summary) for row in rows):
+        places = [at for at, row in enumerate(rows) if (row.colour, row.summary) == (colour, summary)]
         estimate, low, high = np.array([(rows[at].estimate, rows[at].low, rows[at].high) for at in places]).T
         hover = [f"{rows[at].label}\n{beside.get(at, '')}" for at in places]
-        marks += [
-            Line(segments(low, high), segments(places, places), style[0]),
-            Points(
-                estimate,
-                places,
-                style[0],
-                size=14 if style[1] else 10,
-                symbol="diamond" if style[1] else "square",
-                hover=hover,
-            ),
-        ]
+        points = Points(estimate, places, colour, size=10, symbol="square", hover=hover)
+        marks.append(crossbars(places, low, high, colour))
+        marks.append(replace(points, size=14, symbol="diamond") if summary else points)
     ends = np.array([[row.estimate, row.low, row.high] for row in rows] + [[float(ratio)] * 3] * null)
     y = categories([row.label for row in rows], reverse=True)
     lines = max((text.count("\n") + 1 for text in (y.ticks or {}).values()), default=1)
-    return Chart(
-        Axis(wrapped(axis_title, 44), ratio, _padded(ends, ratio)),
-        y,
-        marks,
-        title,
-        85 + 16 * (len(axis_title) > 44) + (18 + 13 * lines) * len(rows),
-        beside,
-    )
+    height = 85 + 16 * (len(axis_title) > 44) + (18 + 13 * lines) * len(rows)
+    return Chart(Axis(wrapped(axis_title, 44), ratio, _padded(ends, ratio)), y, marks, title, height, beside)

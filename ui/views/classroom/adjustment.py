@@ -6,21 +6,12 @@ from engine.analysis import Analysis
 from engine.classroom import adjustment
 from engine.classroom.adjustment import TRUE_EFFECT, Adjustment, RepeatedStudies
 from engine.classroom.studies import STUDIES, estimate_of
+from engine.model.estimates import Estimate
 from ui.views.blocks import Figure
-from ui.views.chart import BLUE, GREEN, GREY, ORANGE, Arrow, Axis, Bars, Chart, Line, Mark, Points, Rule, Text
-from ui.views.classroom.lesson import (
-    HEIGHT,
-    Choice,
-    Lesson,
-    Shown,
-    Slider,
-    Versus,
-    holding,
-    remembered,
-    versus,
-)
+from ui.views.chart import BLUE, GREEN, GREY, ORANGE, Arrow, Axis, Chart, Line, Mark, Points, Rule, Text
+from ui.views.classroom.lesson import Choice, Lesson, Shown, Slider, Versus, holding, remembered, versus
 from ui.views.numbers import fixed
-from ui.views.plots import scatter
+from ui.views.plots import bins, scatter
 
 
 def _kind_of_confounding(crude: float, effect: float) -> str:
@@ -41,9 +32,8 @@ def _kind_of_confounding(crude: float, effect: float) -> str:
     return "Partial confounding: coffee has an effect, and age makes it look larger than it is."
 
 
-def _against_chance(found: Adjustment) -> str:
+def _against_chance(found: Adjustment, crude: Estimate, adjusted: Estimate) -> str:
     """Says so where this sample's estimates do not show what is true."""
-    crude, adjusted = (estimate_of(model, "coffee[yes]") for model in (found.crude, found.adjusted))
     if any(
         each.estimate * truth < 0 if abs(truth) > 1e-9 else not each.covers_zero
         for each, truth in ((crude, found.true_crude), (adjusted, found.true_adjusted))
@@ -66,21 +56,16 @@ def _confounding(revealed: bool, seed: int, effect: float, gap: float, slope: fl
             *([Line(age[ends], model.fitted[ends], colour, width=4)] * revealed),
         ]
     title = "Dashed: each group's mean" + ". Solid: the groups compared at the same age" * revealed
-    chart = Chart(
-        Axis("Age (years)", range=holding(18, 82, age)),
-        Axis("Blood pressure (mmHg)", range=holding(92, 168, pressure)),
-        marks,
-        height=HEIGHT,
-    )
+    x = Axis("Age (years)", range=holding(18, 82, age))
+    y = Axis("Blood pressure (mmHg)", range=holding(92, 168, pressure))
+    crude, adjusted = (estimate_of(each, "coffee[yes]") for each in (found.crude, model))
     return Shown(
-        Figure(title, (chart,)),
+        Figure(title, (Chart(x, y, marks),)),
         (
-            versus(
-                "Effect of coffee, crude (mmHg)", estimate_of(found.crude, "coffee[yes]"), effect, 1, True
-            ),
-            versus("Effect of coffee, adjusted for age", estimate_of(model, "coffee[yes]"), effect, 1),
+            versus("Effect of coffee, crude (mmHg)", crude, effect, 1, early=True),
+            versus("Effect of coffee, adjusted for age", adjusted, effect, 1),
         ),
-        _kind_of_confounding(found.true_crude, effect) + _against_chance(found),
+        _kind_of_confounding(found.true_crude, effect) + _against_chance(found, crude, adjusted),
         model.data,
         Analysis(model=model.spec, exposure="coffee"),
     )
@@ -164,7 +149,7 @@ def _covariate(revealed: bool, seed: int, family: str, shift: float, strength: f
     edges = np.linspace(*holding(TRUE_EFFECT - 1, TRUE_EFFECT + 1, found.crude, found.adjusted), 90)
     counts = [np.histogram(values, edges)[0] for values, _ in both.values()]
     marks: list[Mark] = [
-        Bars((edges[1:] + edges[:-1]) / 2, heights, colour, name, np.diff(edges), opacity=0.6)
+        bins(edges, heights, colour=colour, name=name, opacity=0.6)
         for heights, (name, (_, colour)) in zip(counts[: 1 + revealed], both.items(), strict=False)
     ]
     scale, top, truths = found.typical.scale, 1.12 * np.max(counts), [f"True effect {TRUE_EFFECT:.2f}"] * 2
@@ -179,17 +164,11 @@ def _covariate(revealed: bool, seed: int, family: str, shift: float, strength: f
     x = Axis(f"The exposure's estimate ({'log ' * scale.ratio}{scale.effect})")
     failed = STUDIES - len(found.crude)
     lost = f"; {failed:,} more had no finite estimate" if failed else ""
+    chart = Chart(x, Axis("Studies", range=(0, top)), marks)
+    piles = (f"Mean {fixed(values.mean(), 2)}, SD {fixed(values.std(), 2)}" for values, _ in both.values())
     return Shown(
-        Figure(
-            f"The estimates of {len(found.crude):,} studies{lost}",
-            (Chart(x, Axis("Studies", range=(0, top)), marks, height=HEIGHT),),
-        ),
-        tuple(
-            Versus(
-                name, f"Mean {fixed(values.mean(), 2)}, SD {fixed(values.std(), 2)}", truths[place], not place
-            )
-            for place, (name, (values, _)) in enumerate(both.items())
-        ),
+        Figure(f"The estimates of {len(found.crude):,} studies{lost}", (chart,)),
+        tuple(map(Versus, both, piles, truths, (True, False))),
         _what_it_does(found, shift, strength),
         found.typical.data,
         _roles(found, shift, strength),
@@ -204,9 +183,7 @@ COVARIATE = Lesson(
     "What a covariate does depends on its two links, and on the kind of model. Try Precision in each model.",
     (
         Choice(
-            "family",
-            "Model",
-            {"linear": "Linear", "logistic": "Logistic", "poisson": "Poisson", "cox": "Cox"},
+            "family", "Model", {name: name.capitalize() for name in ("linear", "logistic", "poisson", "cox")}
         ),
         Slider("shift", "Its link to the exposure (SD)", 0.0, 0.0, 3.0, 0.25),
         Slider("strength", "Its effect on the outcome", 2.0, 0.0, 2.0, 0.25),
@@ -248,15 +225,7 @@ def _diagram(role: str) -> Chart:
 def _third_variable(revealed: bool, seed: int, partial: float, link: float, pull: float) -> Shown:
     found = remembered(adjustment.third_variable, seed, partial, link, pull)
     crude, adjusted = (estimate_of(model, "exposure") for model in (found.crude, found.adjusted))
-    ends = (
-        0,
-        found.true_crude,
-        found.true_adjusted,
-        crude.conf_low,
-        crude.conf_high,
-        adjusted.conf_low,
-        adjusted.conf_high,
-    )
+    ends = (0, found.true_crude, found.true_adjusted, *crude.with_limits, *adjusted.with_limits)
     span = (min(ends) - 0.2, max(ends) + 0.45)
     y = Axis(range=(-1, 1.6), ticks={0: "Crude", 1: "Adjusted"}, reverse=True)
     charts = []

@@ -7,10 +7,10 @@ from engine.classroom.bootstrap import TRUE_DIFFERENCE, Bootstraps, bootstraps, 
 from engine.classroom.studies import STUDIES, estimate_of
 from engine.inference.bootstrap import bootstrap_estimate
 from ui.views.blocks import Figure
-from ui.views.chart import BLUE, GREEN, ORANGE, Axis, Bars, Chart, Line, Mark, Rule
-from ui.views.classroom.lesson import HEIGHT, Lesson, Shown, Slider, Versus, holding, remembered, versus
+from ui.views.chart import BLUE, GREEN, ORANGE, Axis, Chart, Line, Mark, Rule
+from ui.views.classroom.lesson import Lesson, Shown, Slider, Versus, holding, remembered, versus
 from ui.views.model import inference
-from ui.views.plots import segments
+from ui.views.plots import bins, uprights
 
 _DRAWN = 100
 
@@ -19,14 +19,11 @@ def _intervals(found: Bootstraps) -> Chart:
     low, high = found.percentile[:_DRAWN].T
     missed, studies = (low > TRUE_DIFFERENCE) | (high < TRUE_DIFFERENCE), np.arange(1, len(low) + 1)
     marks: list[Mark] = [
-        Line(segments(studies[among], studies[among]), segments(low[among], high[among]), colour, name, 2.2)
+        uprights(studies[among], low[among], high[among], colour, name=name, width=2.2)
         for among, colour, name in ((~missed, BLUE, "Covers the truth"), (missed, ORANGE, "Misses"))
     ]
     return Chart(
-        Axis("Study"),
-        Axis("Bootstrap interval"),
-        [*marks, Rule("y", TRUE_DIFFERENCE, colour=GREEN)],
-        height=HEIGHT,
+        Axis("Study"), Axis("Bootstrap interval"), [*marks, Rule("y", TRUE_DIFFERENCE, colour=GREEN)]
     )
 
 
@@ -39,11 +36,11 @@ def _bootstrap(revealed: bool, seed: int, resamples: int, rows: int, spread: flo
     heights = np.histogram(draws, edges)[0]
     marks: list[Mark] = [
         Rule("x", interval.conf_low, "95% interval", BLUE, until=interval.conf_high),
-        Bars((edges[1:] + edges[:-1]) / 2, heights, width=np.diff(edges) * 0.92, opacity=0.7),
+        bins(edges, heights, 0.92, opacity=0.7),
         *([Line([TRUE_DIFFERENCE] * 2, [0, 1.08 * heights.max()], GREEN, "Truth", 3, "dash")] * revealed),
     ]
     y = Axis("Resamples", range=(0, 1.2 * heights.max()))
-    charts = (Chart(Axis("Difference in means"), y, marks, height=HEIGHT), *([_intervals(found)] * revealed))
+    charts = (Chart(Axis("Difference in means"), y, marks), *([_intervals(found)] * revealed))
     percentile, usual = coverage(found.percentile), coverage(found.classical)
     assumes = ": it wrongly assumes equal variances" if spread != 1 else ""
     return Shown(

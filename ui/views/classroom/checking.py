@@ -63,16 +63,14 @@ def _influence(revealed: bool, seed: int, x: float, above: float, rows: int) -> 
         scatter(xs[:-1], y[:-1], fit.rows[:-1]),
         Points(xs[-1:], y[-1:], ORANGE, size=16, rows=fit.rows[-1:]),
     ]
-    charts = [Chart(Axis("x", range=(-1, 26)), Axis("y", range=holding(-9, 26, y)), marks, height=HEIGHT)]
+    charts = [Chart(Axis("x", range=(-1, 26)), Axis("y", range=holding(-9, 26, y)), marks)]
     if revealed:
         reach = max(1.2, 1.15 * np.abs(dfbetas).max())
         bars = [
             Bars(fit.rows[:-1], dfbetas[:-1]),
             Bars(fit.rows[-1:], dfbetas[-1:], ORANGE, width=max(0.7, rows / 40)),
         ]
-        charts.append(
-            Chart(Axis("Row"), Axis("DFBETA for the slope", range=(-reach, reach)), bars, height=HEIGHT)
-        )
+        charts.append(Chart(Axis("Row"), Axis("DFBETA for the slope", range=(-reach, reach)), bars))
     return Shown(
         Figure("The fitted line" + (", and each row's pull on its slope" if revealed else ""), tuple(charts)),
         (
@@ -154,15 +152,9 @@ def _diagnostic_plots(found: Residuals, revealed: bool) -> Figure:
         Line(normal[[0, -1]], ordered.std() * normal[[0, -1]], GREY, dash="dash"),
         Points(normal, ordered, opacity=0.6),
     ]
-    charts = (
-        Chart(
-            Axis("Fitted value"),
-            Axis("Residual"),
-            _residual_chart(found, found.real, revealed),
-            height=HEIGHT,
-        ),
-        Chart(Axis("Normal quantile"), Axis("Residual"), quantiles, height=HEIGHT),
-    )
+    up = Axis("Residual")
+    against_fitted = Chart(Axis("Fitted value"), up, _residual_chart(found, found.real, revealed))
+    charts = (against_fitted, Chart(Axis("Normal quantile"), up, quantiles))
     return Figure("Residuals against fitted values, and their Q–Q plot", charts)
 
 
@@ -175,17 +167,11 @@ def _residuals(revealed: bool, seed: int, game: str, strength: float, rows: int)
             f"show in these {rows} rows."
         )
         name = "Nothing that shows"
+    truth = f"The real data are plot {found.real + 1}" if line_up else "As simulated"
     return Shown(
         (_line_up if line_up else _diagnostic_plots)(found, revealed),
-        (
-            versus("Slope", estimate_of(found.fit, "x"), 3, early=True),
-            Versus(
-                "What is wrong",
-                name,
-                f"The real data are plot {found.real + 1}" if line_up else "As simulated",
-            ),
-        ),
-        f"The real data are plot {found.real + 1}. {answer}" if line_up else answer,
+        (versus("Slope", estimate_of(found.fit, "x"), 3, early=True), Versus("What is wrong", name, truth)),
+        f"{truth}. {answer}" if line_up else answer,
         found.fit.data,
         Analysis(model=found.fit.spec, exposure="x"),
         "One plot shows the real residuals. In the others the assumptions hold. Which is the real one?"
@@ -215,7 +201,7 @@ def _collinearity(revealed: bool, seed: int, correlation: float, rows: int) -> S
     fit, inflation = found.fit, 1 / (1 - correlation**2)
     span = holding(-4, 4, fit.frame["waist"], fit.frame["weight"])
     points = [scatter(fit.frame["waist"].to_numpy(), fit.frame["weight"].to_numpy(), fit.rows)]
-    charts = [Chart(Axis("Waist (SD)", range=span), Axis("Weight (SD)", range=span), points, height=HEIGHT)]
+    charts = [Chart(Axis("Waist (SD)", range=span), Axis("Weight (SD)", range=span), points)]
     if revealed:
         reach = max(3.0, 1.03 * float(np.abs(found.estimates - 1).max()))
         marks: list[Mark] = [
@@ -226,7 +212,7 @@ def _collinearity(revealed: bool, seed: int, correlation: float, rows: int) -> S
             Points(found.estimates[0, :1], found.estimates[1, :1], ORANGE, "This sample", 12),
         ]
         x, y = (Axis(f"Coefficient of {name}", range=(1 - reach, 1 + reach)) for name in ("waist", "weight"))
-        charts.append(Chart(x, y, marks, height=HEIGHT))
+        charts.append(Chart(x, y, marks))
     wrong = (found.estimates < 0).any(axis=0).mean()
     return Shown(
         Figure(

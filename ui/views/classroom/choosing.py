@@ -14,10 +14,10 @@ from engine.selection.stepwise import By
 from engine.text import count
 from ui.views.blocks import Figure
 from ui.views.chart import BLUE, GREEN, GREY, ORANGE, PINK, Axis, Chart, Line, Mark, Points, Rule
-from ui.views.classroom.lesson import HEIGHT, Choice, Lesson, Shown, Slider, Versus, holding, remembered
+from ui.views.classroom.lesson import Choice, Lesson, Shown, Slider, Versus, holding, remembered
 from ui.views.effects import forest_row
 from ui.views.numbers import fixed
-from ui.views.plots import categories, forest, histogram, scatter
+from ui.views.plots import categories, forest, histogram, scatter, segments
 from ui.views.selection import plan
 
 _DRAWN = 40
@@ -31,7 +31,7 @@ def _first_study(found: Selections) -> Figure:
         )
         for label, name in zip(_NAMES, REAL + DECOYS, strict=True)
     ]
-    chart = replace(forest(rows, "Coefficient, with its 95% interval", ratio=False), height=HEIGHT)
+    chart = replace(forest(rows, "Coefficient, with its 95% interval", ratio=False))
     return Figure("The first study, before any selection", (chart,))
 
 
@@ -48,33 +48,21 @@ def _all_studies(found: Selections, effect: float) -> Figure:
     shares: dict[float, str] = {at: f"{share:.0%}" for at, share in enumerate(found.chosen.mean(axis=0))}
     sizes: list[Mark] = [histogram(found.survivors), Rule("x", effect, "Truth", GREEN)]
     x = Axis("Coefficient of a true predictor, if kept", range=holding(-0.3, 1.0, found.survivors))
+    studies, names = Axis("Study", range=(0, _DRAWN + 1)), categories(_NAMES, reverse=True)
     return Figure(
         f"The predictors kept in {_DRAWN} of {SELECTIONS} studies, and the estimates of the true ones",
-        (
-            Chart(
-                Axis("Study", range=(0, _DRAWN + 1)),
-                categories(_NAMES, reverse=True),
-                kept,
-                "",
-                HEIGHT,
-                shares,
-            ),
-            Chart(x, Axis("Estimates"), sizes, height=HEIGHT),
-        ),
+        (Chart(studies, names, kept, beside=shares), Chart(x, Axis("Estimates"), sizes)),
     )
 
 
 def _stepwise(revealed: bool, seed: int, by: By, effect: float, correlation: float, rows: int) -> Shown:
     found = remembered(choosing.stepwise_studies, seed, by, effect, correlation, rows)
     settings = {plan.AIM.key: "importance", plan.BY.key: by, plan.THRESHOLD.key: 0.05}
+    real_kept = found.chosen[:, : len(REAL)].sum(axis=1).mean()
     return Shown(
         _all_studies(found, effect) if revealed else _first_study(found),
         (
-            Versus(
-                "True predictors kept, on average",
-                f"{found.chosen[:, : len(REAL)].sum(axis=1).mean():.1f}",
-                "There are 5",
-            ),
+            Versus("True predictors kept, on average", f"{real_kept:.1f}", "There are 5"),
             Versus("Studies that keep a decoy", f"{found.with_a_decoy:.0%}", "No decoy has any effect"),
             Versus("Mean coefficient, if kept", fixed(found.survivors.mean(), 2), f"True value {effect:.2f}"),
         ),
@@ -124,15 +112,10 @@ def _overfitting(revealed: bool, seed: int, degree: int, rows: int, noise: float
     marks: list[Mark] = [scatter(fit.frame["x"].to_numpy(), fit.response.y, fit.rows)]
     lines: list[Mark] = [Rule("x", degree), Line(errors.index, errors["apparent"], BLUE, "In this sample")]
     if revealed:
-        others = np.column_stack([curves[1:], np.full(len(curves) - 1, np.nan)]).ravel()
+        others = segments(*curves[1:].T)
         marks += [
             Line(
-                np.tile(np.r_[found.grid, np.nan], len(curves) - 1),
-                others,
-                GREY,
-                "Other samples",
-                1,
-                opacity=0.4,
+                np.resize(segments(*found.grid), len(others)), others, GREY, "Other samples", 1, opacity=0.4
             ),
             Line(found.grid, true_curve(found.grid), GREEN, "Truth", 3, "dash"),
         ]
@@ -143,29 +126,16 @@ def _overfitting(revealed: bool, seed: int, degree: int, rows: int, noise: float
     marks.append(Line(found.grid, curves[0], ORANGE, "Fit", 3.5))
     degrees = Axis("Degree", ticks={each: str(each) for each in errors.index})
     top = 1.5 * max(errors["expected"].max(), errors["apparent"].max())
-    charts = (
-        Chart(
-            Axis("x"),
-            Axis("y", range=holding(-1.6 - 2 * noise, 1.8 + 2 * noise, fit.response.y)),
-            marks,
-            height=HEIGHT,
-        ),
-        Chart(degrees, Axis("Mean squared error", range=(0, top)), lines, height=HEIGHT),
-    )
+    y = Axis("y", range=holding(-1.6 - 2 * noise, 1.8 + 2 * noise, fit.response.y))
+    charts = (Chart(Axis("x"), y, marks), Chart(degrees, Axis("Mean squared error", range=(0, top)), lines))
+    error = now.map("{:.3f}".format)
     return Shown(
         Figure(f"A polynomial of degree {degree}, and the error at each degree", charts),
         (
+            Versus("Error in this sample", error["apparent"], "It can only fall with the degree", early=True),
+            Versus("Cross-validated error", error["cross_validated"], f"True error {error['expected']}"),
             Versus(
-                "Error in this sample",
-                f"{now['apparent']:.3f}",
-                "It can only fall with the degree",
-                early=True,
-            ),
-            Versus(
-                "Cross-validated error", f"{now['cross_validated']:.3f}", f"True error {now['expected']:.3f}"
-            ),
-            Versus(
-                "Bias² + variance", f"{now['bias']:.3f} + {now['variance']:.3f}", f"Noise adds {noise**2:.3f}"
+                "Bias² + variance", f"{error['bias']} + {error['variance']}", f"Noise adds {noise**2:.3f}"
             ),
         ),
         _best_degree(errors, degree, top),

@@ -10,10 +10,11 @@ from engine.classroom.studies import STUDIES, estimate_of
 from ui.views import numbers
 from ui.views.blocks import Figure
 from ui.views.chart import BLUE, GREEN, GREY, ORANGE, Arrow, Axis, Bars, Chart, Line, Mark, Points, Rule, Text
-from ui.views.classroom.lesson import HEIGHT, Choice, Lesson, Shown, Slider, Versus, remembered, versus
+from ui.views.classroom.lesson import Choice, Lesson, Shown, Slider, Versus, remembered, versus
 from ui.views.interaction.subgroups import COLUMNS
-from ui.views.plots import categories, scatter, segments
+from ui.views.plots import categories, crossbars, scatter
 
+_MODELS = {"means": "Means", "parallel": "Parallel", "product": "Interaction", "log": "Log"}
 _MEANINGS = {
     "means": "The coefficient is the difference in means. The intercept is the mean of the untreated.",
     "parallel": "The coefficient is the gap between two parallel lines, the same at every age. "
@@ -57,7 +58,7 @@ def _dummies(revealed: bool, seed: int, model: str, ratio: float, centre: int) -
     )
     truths = found.truth.coefficients["estimate"]
     return Shown(
-        Figure(fit.formula, (Chart(Axis("Age (years)", range=(-2, 20)), y, marks, height=HEIGHT),)),
+        Figure(fit.formula, (Chart(Axis("Age (years)", range=(-2, 20)), y, marks),)),
         tuple(
             versus(label, estimate_of(fit, name), truths[name], 3 if "age" in label else 2, early=True)
             for name, label in labels.items()
@@ -80,16 +81,7 @@ DUMMIES = Lesson(
     "Beside a product term, a coefficient is the effect where the other variable is zero. Interaction "
     "depends on scale.",
     (
-        Choice(
-            "model",
-            "Model",
-            {
-                "means": "Means",
-                "parallel": "Parallel",
-                "product": "Interaction",
-                "log": "Log",
-            },
-        ),
+        Choice("model", "Model", _MODELS),
         Slider("ratio", "Treatment multiplies volume by", 1.6, 1.0, 2.0, 0.1),
         Slider("centre", "Centre age at (years)", 12, 0, 18, 1),
     ),
@@ -106,17 +98,10 @@ def _forest(found: Fishing, effect: float, revealed: bool) -> Chart:
     for significant, colour, name in ((True, ORANGE, "P < 0.05"), (False, GREY, "Not significant")):
         among = ((rows["p_value"] < 0.05) == significant).to_numpy()
         part, y = rows[among], places[among]
+        hover = [": ".join(key) for key in part.index]
         marks += [
-            Line(segments(part["conf_low"], part["conf_high"]), segments(y, y), colour),
-            Points(
-                part["estimate"],
-                y,
-                colour,
-                name,
-                8,
-                symbol="square",
-                hover=[": ".join(key) for key in part.index],
-            ),
+            crossbars(y, part["conf_low"], part["conf_high"], colour),
+            Points(part["estimate"], y, colour, name, 8, symbol="square", hover=hover),
         ]
     tests = found.first.xs("interaction", level=1)["p_value"]
     beside: dict[float, str] = {-0.9: "Interaction"} | {
@@ -125,11 +110,7 @@ def _forest(found: Fishing, effect: float, revealed: bool) -> Chart:
     ticks = categories([name.replace("_", " ").capitalize() for name in names]).ticks
     y_axis = Axis(range=(-1.3, len(names) - 0.4), ticks=ticks, reverse=True)
     return Chart(
-        Axis("Effect in each subgroup: no, then yes"),
-        y_axis,
-        marks,
-        height=HEIGHT,
-        beside=beside if revealed else {},
+        Axis("Effect in each subgroup: no, then yes"), y_axis, marks, beside=beside if revealed else {}
     )
 
 
@@ -141,7 +122,7 @@ def _false_findings(found: Fishing) -> Chart:
     ]
     marks += [Text(place, share, f"{share:.0%}", "above", size=17) for place, share in enumerate(shares)]
     y = Axis(f"False findings in {STUDIES:,} trials", range=(0, 1.12), percent=True)
-    return Chart(categories(names, width=17), y, marks, height=HEIGHT)
+    return Chart(categories(names, width=17), y, marks)
 
 
 def _subgroups(revealed: bool, seed: int, variables: int, effect: float, rows: int) -> Shown:

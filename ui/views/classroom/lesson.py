@@ -13,9 +13,9 @@ from engine.memo import Memo
 from engine.model.estimates import Estimate
 from ui.views import numbers
 from ui.views.blocks import Figure
-from ui.views.chart import Numbers
+from ui.views.chart import Chart, Numbers
 
-HEIGHT = 360  # of a lesson's figure, which must share 720 pixels with its question and its estimates
+HEIGHT = Chart.height  # a lesson's figure must share 720 pixels with its question and its estimates
 # Lessons hold only simulated data, so one cache serves a whole class that follows the same address.
 remembered = Memo(64 << 20)
 

@@ -31,7 +31,7 @@ from ui.views.chart import (
 )
 from ui.views.confounding.choices import ADJUSTED, CRUDE, mean_name
 from ui.views.effects import capital, effect_title, outcome_title
-from ui.views.plots import categories, scatter, segments, wrapped
+from ui.views.plots import categories, scatter, uprights, wrapped
 
 AGAINST = Setting[str | None]("confounding.against", None)
 _STYLES: tuple[tuple[str, str, Dash], ...] = (("Crude", CRUDE, "dash"), ("Adjusted", ADJUSTED, "solid"))
@@ -133,7 +133,7 @@ def _along_covariate(estimand: Estimand, column: str) -> Figure:
             )
         if levels:
             x = np.arange(len(levels)) + nudge
-            bars = Line(segments(x, x), segments(curve["conf_low"], curve["conf_high"]), colour, width=1.5)
+            bars = uprights(x, curve["conf_low"], curve["conf_high"], colour, width=1.5)
             marks += [bars, Points(x, curve["estimate"], colour, legend, 10, symbol="square")]
         else:
             marks += _band(np.array(grid), curve, colour, legend)

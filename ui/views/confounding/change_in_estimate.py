@@ -56,7 +56,7 @@ _DOES = {  # of one covariate, and of several
     "chance_imbalance": ("shifts the estimate by chance imbalance", "shift the estimate by chance imbalance"),
     "variance_inflation": ("only widens the interval", "only widen the interval"),
 }
-_HELP = (
+_HELP = Help(
     "The crude model holds the exposure alone; the adjusted one holds every covariate too. Both use the same "
     "rows, so missing values cannot explain a difference.",
     "Change in estimate is 100 × (without − with) / without, on the scale of the coefficients. A covariate "
@@ -193,7 +193,7 @@ def summary(change: ChangeInEstimate, roles: Roles, against: str | None) -> list
         estimates_table(subject(change.conditional), fit, {label: each for label, each, _ in rows}, sample),
         *_collapsibility(change),
         verdict_table(change, roles),
-        Help(_HELP),
+        _HELP,
     ]
 
 

@@ -165,12 +165,12 @@ def four_signs(change: ChangeInEstimate, roles: Roles) -> list[Block]:
         Finding(text, detail),
         _dropped_figure(change),
         Table(title, pd.DataFrame(cells), values, caption),
-        Help((
+        Help(
             "A confounder is related to the outcome and to the exposure, and adjusting for it changes the "
             "estimate. A mediator does all three too. The difference is the fourth sign: a confounder "
             "comes before the exposure, and a mediator after it.",
-        )),
-    ]  # fmt: skip
+        ),
+    ]
 
 
 def _dropped_figure(change: ChangeInEstimate) -> Figure:

@@ -13,11 +13,11 @@ from engine.model.spec import Term, term_columns
 from engine.text import listing
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Table
-from ui.views.chart import BLUE, Axis, Bars, Chart, Line, Mark, Rule
+from ui.views.chart import BLUE, Axis, Bars, Chart, Mark, Rule
 from ui.views.confounding.choices import ADJUSTED, CRUDE, by_term, figures_of, naming, subject
 from ui.views.confounding.covariates import change_text, scale_note
 from ui.views.effects import capital, effect_text, effect_title, forest_row, outcome_title, term_label
-from ui.views.plots import categories, forest, segments
+from ui.views.plots import categories, forest, uprights
 
 ORDER = Setting("confounding.order", "model")
 
@@ -111,7 +111,7 @@ def waterfall(change: ChangeInEstimate) -> list[Block]:
         Bars([0], [crude], CRUDE, horizontal=True),
         Bars(places[1:-1], -amounts, BLUE, base=levels[:-1], horizontal=True),
         Bars(places[-1:], [adjusted], ADJUSTED, horizontal=True),
-        Line(segments(levels, levels), segments(places[:-1] - 0.35, places[1:] + 0.35), BLUE, width=1),
+        uprights(levels, places[:-1] - 0.35, places[1:] + 0.35, BLUE, width=1),
     ]
     texts = [
         numbers.number(crude),
@@ -141,9 +141,9 @@ def waterfall(change: ChangeInEstimate) -> list[Block]:
             parts.columns.reset_index(),
             "" if plain else "The terms of a curve or a product mean nothing singly, so they are summed.",
         ),
-        Help((
+        Help(
             "A covariate's part is γ × δ. γ is its coefficient in the full model: how it is related to the "
             "outcome. δ is how much it differs with the exposure: its slope on the exposure. If either is "
             "zero, it contributes nothing.",
-        )),
-    ]  # fmt: skip
+        ),
+    ]

@@ -12,15 +12,15 @@ from engine.smooth import lowess
 from engine.text import count, listing, plain
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Table
-from ui.views.chart import BLUE, GREY, ORANGE, Axis, Bars, Chart, Line, Mark, Rule, thinning_note
+from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Mark, Rule, thinning_note
 from ui.views.comparison import comparison_name
 from ui.views.confounding.choices import naming
 from ui.views.effects import capital
-from ui.views.plots import box, categories, joined, scatter
+from ui.views.plots import bins, box, categories, joined, scatter
 
 COVARIATE = Setting[str | None]("confounding.overlap", None)
 _WORTH_A_LOOK = 0.05  # the share of a group outside; a few always are, since one group holds each extreme
-_HELP = (
+_HELP = Help(
     "Adjustment compares exposed and unexposed rows with the same covariates. Where only one group has rows, "
     "there is nobody to compare with, and the estimate leans on the model's assumed shape.",
     "Restricting the analysis to the shared values avoids that, and narrows the question to those people. It "
@@ -125,11 +125,7 @@ def _chart(change: ChangeInEstimate, found: Overlap) -> Chart:
         rows = np.histogram(places[side], edges)[0]
         legend, shares = f"{capital(fit.data.label(compared.column))}: {name}", rows / side.sum()
         hover, tallest = [f"{legend}\n{count(int(each), 'row')}" for each in rows], max(tallest, shares.max())
-        marks.append(
-            Bars(
-                (edges[1:] + edges[:-1]) / 2, sign * shares, colour, legend, np.diff(edges) * 0.9, hover=hover
-            )
-        )
+        marks.append(bins(edges, sign * shares, 0.9, colour=colour, name=legend, hover=hover))
     step = next(size for size in (0.01, 0.02, 0.05, 0.1, 0.25, 0.5) if 3 * size >= tallest)
     ticks = {at * step: f"{abs(at) * step:.0%}" for at in range(-3, 4)}
     return Chart(x, Axis("Share of the group", ticks=ticks), marks, height=320)
@@ -160,7 +156,7 @@ def overlap_table(change: ChangeInEstimate, every: tuple[Overlap, ...]) -> list[
         for each in every
     ]
     title = naming(change.conditional, "Overlap on each covariate")
-    return [Table(title, pd.DataFrame(rows, columns=columns)), Help(_HELP)]
+    return [Table(title, pd.DataFrame(rows, columns=columns)), _HELP]
 
 
 def spread(change: ChangeInEstimate, column: str) -> list[Block]:

@@ -20,7 +20,7 @@ from ui.views.effects import capital, effect_text, null_name
 COMMON = Setting[bool | None]("confounding.common", None)
 _MOST_NAMED = 6
 _LABEL_ROOM = (0.3, 0.06)  # shares of the two axes; a point nearer than this to a named one goes unnamed
-_HELP = (
+_HELP = Help(
     "These figures do not say whether an unmeasured confounder exists, only how strong it would have to be. "
     "Judge them against the confounders that you know of in this field.",
     "The E-value (VanderWeele and Ding 2017) is on the scale of risk ratios. The robustness value (Cinelli "
@@ -42,7 +42,7 @@ def unmeasured(change: ChangeInEstimate, common: bool | None) -> list[Block]:
             0,
             Note("Randomisation rules out confounding, measured or not, unless rows were lost selectively."),
         )
-    return [*blocks, Help(_HELP)]
+    return [*blocks, _HELP]
 
 
 def _e_value(fit: Fit, found: EValue) -> list[Block]:

@@ -14,24 +14,34 @@ from engine.inference.comparison import Comparison
 from engine.model.fit import Fit
 from engine.model.spec import term_name
 from ui.views import numbers, plots
-from ui.views.chart import BLUE, GREY, ORANGE, Axis, Band, Bars, Chart, Line, Mark, Points, Rule
+from ui.views.chart import BLUE, GREY, ORANGE, Axis, Band, Bars, Chart, Line, Mark, Numbers, Points, Rule
 from ui.views.comparison import comparison_title
-from ui.views.diagnostics.residual_charts import HEIGHT, PANEL_POINTS, axis, group_means, scatter, smooth
+from ui.views.diagnostics.residual_charts import (
+    HEIGHT,
+    PANEL_POINTS,
+    axis,
+    group_means,
+    panel,
+    scatter,
+    smooth,
+)
 from ui.views.effects import capital, effect_title, forest_row, term_label
 
 _MOST_BARS = 12
 _STANDARDISED = axis("standardised residual")
+_FITTED = Axis("Fitted probability", percent=True)
+
+
+def _diagonal(ends: Numbers) -> Line:
+    return Line(ends, ends, GREY, width=1.5, dash="dash")
 
 
 def quantile_plot(values: pd.Series, title: str = "") -> Chart:
     table = normal_quantiles(values, PANEL_POINTS)
-    x, ends = table["expected"], table["expected"].iloc[[0, -1]]
-    marks: list[Mark] = [
-        Band(x, table["low"], table["high"], GREY, opacity=0.3),
-        Line(ends, ends, GREY, width=1.5, dash="dash"),
-        Points(x, table["observed"], size=5, opacity=0.7, rows=table.index),
-    ]
-    return Chart(axis("normal quantile"), _STANDARDISED, marks, title, HEIGHT)
+    x = table["expected"]
+    band = Band(x, table["low"], table["high"], GREY, opacity=0.3)
+    points = Points(x, table["observed"], size=5, opacity=0.7, rows=table.index)
+    return panel(axis("normal quantile"), _STANDARDISED, [band, _diagonal(x.iloc[[0, -1]]), points], title)
 
 
 def normality_plots(values: pd.Series) -> tuple[Chart, ...]:
@@ -47,7 +57,7 @@ def normality_plots(values: pd.Series) -> tuple[Chart, ...]:
     box = plots.box(z, 0, values.index, horizontal=True)
     return (
         quantile_plot(values, "Q–Q plot"),
-        Chart(_STANDARDISED, axis("rows"), [plots.histogram(z)], "Histogram", HEIGHT),
+        panel(_STANDARDISED, axis("rows"), [plots.histogram(z)], "Histogram"),
         Chart(_STANDARDISED, axis("density"), curves, "Density against the normal", HEIGHT - 60),
         Chart(_STANDARDISED, Axis(range=(-0.8, 0.8), hidden=True), box, "Box plot", HEIGHT - 60),
     )
@@ -59,40 +69,30 @@ def _bell(z: np.ndarray) -> np.ndarray:
 
 def calibration_plot(fit: Fit, title: str = "") -> Chart:
     table = calibration(fit)
-    x, ends = table["fitted"], [0, max(table["fitted"].max(), table["conf_high"].max())]
+    x, low, high = table["fitted"], table["conf_low"], table["conf_high"]
     marks: list[Mark] = [
-        Line(ends, ends, GREY, width=1.5, dash="dash"),
-        Line(plots.segments(x, x), plots.segments(table["conf_low"], table["conf_high"]), width=1.5),
+        _diagonal([0, max(x.max(), high.max())]),
+        plots.uprights(x, low, high, width=1.5),
         Points(x, table["observed"], size=9),
     ]
-    return Chart(
-        Axis("Fitted probability", percent=True),
-        Axis("Observed proportion", percent=True),
-        marks,
-        title,
-        HEIGHT,
-    )
+    return panel(_FITTED, Axis("Observed proportion", percent=True), marks, title)
 
 
 def binned_residuals(fit: Fit) -> Chart:
     table = calibration(fit, int(np.clip(np.sqrt(fit.n), 5, 40)))
     x, margin = table["fitted"], table["margin"]
-    marks: list[Mark] = [
-        Band(x, -margin, margin, GREY, opacity=0.25),
-        Rule("y", 0),
-        Points(x, table["observed"] - x, size=8),
-    ]
+    band, points = Band(x, -margin, margin, GREY, opacity=0.25), Points(x, table["observed"] - x, size=8)
     up = Axis("Observed less fitted", percent=True)
-    return Chart(Axis("Fitted probability", percent=True), up, marks, "Binned residuals", HEIGHT)
+    return panel(_FITTED, up, [band, Rule("y", 0), points], "Binned residuals")
 
 
 def roc_plot(fit: Fit) -> Chart:
     table = roc_curve(fit)
     x, y = 1 - table["specificity"].to_numpy(), table["sensitivity"].to_numpy()
     drawn = np.unique(np.searchsorted(x + y, np.linspace(0, 2, 500)).clip(max=len(x) - 1))
-    marks = [Line([0, 1], [0, 1], GREY, width=1.5, dash="dash"), Line(x[drawn], y[drawn])]
+    marks = [_diagonal([0, 1]), Line(x[drawn], y[drawn])]
     across, up = Axis("1 − specificity", percent=True), Axis("Sensitivity", percent=True)
-    return Chart(across, up, marks, "ROC curve", HEIGHT)
+    return panel(across, up, marks, "ROC curve")
 
 
 def count_ranges(table: pd.DataFrame) -> list[str]:
@@ -114,17 +114,15 @@ def count_plot(fit: Fit, title: str = "") -> Chart:
     ]
     ticks = {float(place): names[place] for place in places[::step]}
     across = Axis(capital(fit.data.title(fit.spec.outcome.column)), ticks=ticks)
-    return Chart(across, axis("rows"), marks, title, HEIGHT)
+    return panel(across, axis("rows"), marks, title)
 
 
 def observed_against_expected(fit: Fit) -> Chart:
-    fitted = fit.fitted
-    ends = [fitted.min(), fitted.max()]
-    marks: list[Mark] = [
-        Line(ends, ends, GREY, width=1.5, dash="dash"),
-        scatter(fitted, fit.response.y, fit.rows),
-    ]
-    return Chart(axis("expected count"), axis("observed count"), marks, "Row by row", HEIGHT)
+    diagonal, points = (
+        _diagonal([fit.fitted.min(), fit.fitted.max()]),
+        scatter(fit.fitted, fit.response.y, fit.rows),
+    )
+    return panel(axis("expected count"), axis("observed count"), [diagonal, points], "Row by row")
 
 
 def term_labels(fit: Fit) -> dict[str, str]:
@@ -148,7 +146,7 @@ def schoenfeld_plot(fit: Fit, found: Proportionality, term: str, span: float, ev
     up = axis("multiple of the fitted effect" if several else "log hazard ratio")
     marks: list[Mark] = [Rule("y", float(y.mean())), points, smooth(x, y, span)]
     across = Axis(capital(fit.data.title(fit.spec.outcome.column)), ticks=ticks)
-    return Chart(across, up, marks, term_labels(fit)[term], HEIGHT)
+    return panel(across, up, marks, term_labels(fit)[term])
 
 
 def cuts_plot(fit: Fit, found: Brant, compared: Comparison) -> Chart | None:

@@ -1,5 +1,7 @@
 """Residuals against fitted values and predictors. Curves use every row; the points drawn are bounded."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -23,6 +25,10 @@ _MOST_BOXES = 20
 
 def axis(title: str) -> Axis:
     return Axis(plots.wrapped(capital(title), 42))
+
+
+def panel(across: Axis, up: Axis, marks: Sequence[Mark], title: str = "") -> Chart:
+    return Chart(across, up, marks, title, HEIGHT)
 
 
 def smooth(x: Floats, y: Floats, span: float, name: str = "", weights: Floats | None = None) -> Line:
@@ -73,10 +79,10 @@ def residuals_against(fit: Fit, column: str | None, span: float) -> Chart:
     if column is not None and groups(fit, column):
         parts = _by_group(fit, column, values)
         marks += plots.joined([plots.box(v.to_numpy(), at, v.index) for at, (_, v) in enumerate(parts)])
-        return Chart(_group_axis(fit, column, [name for name, _ in parts]), up, marks, height=HEIGHT)
+        return panel(_group_axis(fit, column, [name for name, _ in parts]), up, marks)
     (x, across), y = _across(fit, column), values.to_numpy()
     curve = smooth(x, y, span, weights=fit.sample.weights[fit.free_rows] if fit.sample.survey else None)
-    return Chart(across, up, [*marks, scatter(x, y, values.index), curve], height=HEIGHT)
+    return panel(across, up, [*marks, scatter(x, y, values.index), curve])
 
 
 def squared_residuals(fit: Fit, column: str | None, span: float) -> Chart:
@@ -87,12 +93,12 @@ def squared_residuals(fit: Fit, column: str | None, span: float) -> Chart:
         parts = _by_group(fit, column, values)
         hover = [f"{name}: {len(part):,} rows" for name, part in parts]
         marks.append(Points(range(len(parts)), [(part**2).mean() for _, part in parts], size=12, hover=hover))
-        return Chart(_group_axis(fit, column, [name for name, _ in parts]), up, marks, height=HEIGHT)
+        return panel(_group_axis(fit, column, [name for name, _ in parts]), up, marks)
     (x, across), squares = _across(fit, column), values.to_numpy() ** 2
     at = np.unique(np.quantile(x, np.linspace(0.05, 0.95, 30), method="nearest"))
     curve = Line(at, np.maximum(lowess(x, squares, span, at)[1], 0), ORANGE, width=3)
     means = group_means(x, squares, np.ones(len(x)), int(np.clip(len(x) // 10, 4, 20)))
-    return Chart(across, up, [*marks, means, curve], height=HEIGHT)
+    return panel(across, up, [*marks, means, curve])
 
 
 def component_plus_residual(fit: Fit, column: str, span: float) -> Chart:
@@ -104,17 +110,13 @@ def component_plus_residual(fit: Fit, column: str, span: float) -> Chart:
     wide = np.searchsorted(x[order], np.linspace(x.min(), x.max(), 150)).clip(max=len(x) - 1)
     drawn = order[np.union1d(spaced, wide)]
     if fit.family.outcome == "measurement":
-        points, curve = (
-            scatter(x, partial, table.index),
-            smooth(x, partial, span, "LOWESS", weights if fit.sample.survey else None),
-        )
+        points = scatter(x, partial, table.index)
+        curve = smooth(x, partial, span, "LOWESS", weights if fit.sample.survey else None)
     else:
         points = group_means(x, partial, weights, int(np.clip(np.sqrt(weights.sum()) * 1.5, 6, 40)))
         curve = smooth(*rows.equal_slices(x, partial, weights, _SMOOTHED_SLICES), span, "LOWESS")
     model = Line(x[drawn], component[drawn], GREY, "Model", dash="dash")
-    return Chart(
-        axis(fit.data.title(column)), axis("component + residual"), [points, model, curve], height=HEIGHT
-    )
+    return panel(axis(fit.data.title(column)), axis("component + residual"), [points, model, curve])
 
 
 def added_variables(fit: Fit, column: str, span: float) -> list[Chart]:
@@ -128,7 +130,5 @@ def added_variables(fit: Fit, column: str, span: float) -> list[Chart]:
         slope = Line(ends, ends * fit.coefficients.loc[name, "estimate"], GREY, dash="dash")
         label = coefficient_label(fit, fit.columns[place])
         marks: list[Mark] = [scatter(x, y, table.index), slope, smooth(x, y, span)]
-        charts.append(
-            Chart(axis(f"{label}, given the rest"), axis("outcome, given the rest"), marks, "", HEIGHT)
-        )
+        charts.append(panel(axis(f"{label}, given the rest"), axis("outcome, given the rest"), marks))
     return charts

@@ -46,16 +46,14 @@ _COLOURS: dict[Role, str] = {
 }
 
 HELP = Help(
-    (
-        "An arrow says that one variable may directly cause another. The strong claim is a missing arrow. "
-        "A two-headed arrow stands for an unmeasured common cause. The data cannot tell you which diagram "
-        "is right.",
-        "A back-door path links exposure and outcome through a common cause, and adjusting for any "
-        "variable on it closes it. A collider, where two arrowheads meet, works the other way: its path is "
-        "closed until you adjust for it, or for something that it causes.",
-        "An adjustment set closes every path that is not causal and leaves the causal ones alone. It is "
-        "minimal if no member can be spared. Any one of the sets will do.",
-    )
+    "An arrow says that one variable may directly cause another. The strong claim is a missing arrow. "
+    "A two-headed arrow stands for an unmeasured common cause. The data cannot tell you which diagram "
+    "is right.",
+    "A back-door path links exposure and outcome through a common cause, and adjusting for any "
+    "variable on it closes it. A collider, where two arrowheads meet, works the other way: its path is "
+    "closed until you adjust for it, or for something that it causes.",
+    "An adjustment set closes every path that is not causal and leaves the causal ones alone. It is "
+    "minimal if no member can be spared. Any one of the sets will do.",
 )
 
 

@@ -19,13 +19,11 @@ _MOST_MARKED = 100
 _SUMMARY = {"mean": "Mean", "sd": "SD", "min": "Lowest", "q1": "Lower quartile", "median": "Median"}
 _SUMMARY |= {"q3": "Upper quartile", "max": "Highest"}
 _HELP = Help(
-    (
-        f"An extreme value lies more than {FENCE:g} interquartile ranges beyond a quartile. It may be a "
-        "typing error, a code for a missing value, or simply the tail of a skewed variable. Check it against "
-        "the records; do not delete it for being extreme.",
-        "A gap is an empty stretch of at least a quarter of the range. It can mean two kinds of subject, or "
-        "two units of measurement, and a fitted line across it rests on no data.",
-    )
+    f"An extreme value lies more than {FENCE:g} interquartile ranges beyond a quartile. It may be a "
+    "typing error, a code for a missing value, or simply the tail of a skewed variable. Check it against "
+    "the records; do not delete it for being extreme.",
+    "A gap is an empty stretch of at least a quarter of the range. It can mean two kinds of subject, or "
+    "two units of measurement, and a fitted line across it rests on no data.",
 )
 
 
@@ -39,11 +37,9 @@ def _cell(number: float) -> str:
 
 
 def _histogram(data: Dataset, found: Distribution) -> Chart:
-    edges, marked = found.edges, found.extremes[np.isfinite(found.extremes)][:_MOST_MARKED]
+    marked = found.extremes[np.isfinite(found.extremes)][:_MOST_MARKED]
     marks: list[Mark] = [Rule("x", gap.low, colour=GOLD, until=gap.high) for gap in found.gaps]
-    marks.append(
-        Bars((edges[1:] + edges[:-1]) / 2, found.counts, BLUE, width=0.94 * np.diff(edges), opacity=0.7)
-    )
+    marks.append(plots.bins(found.edges, found.counts, 0.94, opacity=0.7))
     if len(marked):
         marks.append(
             Points(marked, np.zeros(len(marked)), ORANGE, size=8, symbol="diamond", rows=marked.index)

@@ -21,11 +21,9 @@ EVERY_COLUMN = Setting("explore.missing.every_column", False)
 
 _MOST_PATTERNS, _MOST_COLUMNS = 10, 15
 _HELP = Help(
-    (
-        "A model uses only the rows that have a value for every one of its variables. That loses precision, "
-        "and it can bias the result if whether a value is missing depends on the outcome.",
-        "“Only this one missing” counts the rows that would come back if that variable were left out.",
-    )
+    "A model uses only the rows that have a value for every one of its variables. That loses precision, "
+    "and it can bias the result if whether a value is missing depends on the outcome.",
+    "“Only this one missing” counts the rows that would come back if that variable were left out.",
 )
 
 

@@ -42,12 +42,10 @@ _EXCESS = (
     "shared one rate. Above zero is a higher rate."
 )
 _HELP = Help(
-    (
-        "The straight line is the least-squares fit. The LOWESS curve follows the local mean, so where the "
-        "two part, the relation is curved. A box holds the middle half of a group, around its median.",
-        "Nothing here is adjusted. A relation can come from a third variable, or be hidden by one, so do not "
-        "choose confounders from these plots alone.",
-    )
+    "The straight line is the least-squares fit. The LOWESS curve follows the local mean, so where the "
+    "two part, the relation is curved. A box holds the middle half of a group, around its median.",
+    "Nothing here is adjusted. A relation can come from a third variable, or be hidden by one, so do not "
+    "choose confounders from these plots alone.",
 )
 
 
@@ -180,9 +178,7 @@ def _diagonal(data: Dataset, column: str, place: int, level: int) -> list[Mark]:
     heights = 0.55 * found.counts / found.counts.max()
     span = " to ".join(f"{found.summary[end]:z.4g}" for end in ("min", "max"))
     return [
-        Bars(
-            (edges[1:] + edges[:-1]) / 2, heights, GREY, width=np.diff(edges), base=level + _PAD, opacity=0.5
-        ),
+        plots.bins(edges, heights, colour=GREY, base=level + _PAD, opacity=0.5),
         Text(place + 0.5, level + 0.78, f"{plots.wrapped(column, 22)}\n{span}"),
     ]
 

@@ -22,7 +22,7 @@ from engine.study import Study
 from engine.text import count, listing
 from ui.views import numbers, plots
 from ui.views.blocks import Block, Figure, Finding, Help, Table
-from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Mark, Points, Rule
+from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Mark, Points, Rule
 from ui.views.comparison import comparison_of
 from ui.views.data.questions import doubt_cautions
 from ui.views.effects import capital
@@ -37,12 +37,10 @@ WEIGHTED = Setting("explore.table.weighted", True)
 
 _WITHOUT_A_MODEL, _LONGEST_PREFIX = 12, 24
 _HELP = Help(
-    (
-        "A standardised difference is the gap between two groups in standard deviations. Unlike a P value it "
-        "does not grow with the sample. Beyond 0.1 the groups are commonly called unbalanced.",
-        "A variable can confound only if it is related to both the exposure and the outcome, and is not an "
-        "effect of the exposure. Differences use means even where a median is shown.",
-    )
+    "A standardised difference is the gap between two groups in standard deviations. Unlike a P value it "
+    "does not grow with the sample. Beyond 0.1 the groups are commonly called unbalanced.",
+    "A variable can confound only if it is related to both the exposure and the outcome, and is not an "
+    "effect of the exposure. Differences use means even where a median is shown.",
 )
 
 
@@ -218,7 +216,7 @@ def _balance(data: Dataset, sizes: pd.Series) -> Figure:
     x, y = np.minimum(sizes.to_numpy(), reach), np.arange(len(sizes))
     marks: list[Mark] = [
         Rule("x", IMBALANCE),
-        Line(plots.segments(0, x), plots.segments(y, y), GREY, width=1),
+        plots.crossbars(y, 0, x, GREY, width=1),
     ]
     hover = np.array([f"{data.label(str(name))}: {numbers.fixed(size, 2)}" for name, size in sizes.items()])
     for colour, side in ((ORANGE, x > IMBALANCE), (BLUE, x <= IMBALANCE)):

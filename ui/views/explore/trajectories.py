@@ -28,12 +28,10 @@ BY = Setting[str | None]("explore.trajectories.by", None)
 
 _MOST_PEOPLE, _MOST_EACH = 120, 100
 _HELP = Help(
-    (
-        "Each thin line is one person, and each thick line a mean. Lines that keep their order show that a "
-        "person's rows are alike, so a model must not take them for independent people.",
-        "A mean uses the people measured at that time. If those who drop out differ from those who stay, the "
-        "mean can move although nobody changes: compare the numbers of people in the table.",
-    )
+    "Each thin line is one person, and each thick line a mean. Lines that keep their order show that a "
+    "person's rows are alike, so a model must not take them for independent people.",
+    "A mean uses the people measured at that time. If those who drop out differ from those who stay, the "
+    "mean can move although nobody changes: compare the numbers of people in the table.",
 )
 
 

@@ -80,12 +80,10 @@ def fragility_blocks(fit: Fit, focus: Focus) -> list[Block]:
         _sets(fit, focus, searches),
         Note("These rows were chosen for their effect on the result, so a fit without them is biased."),
         Help(
-            (
-                "Rows are ranked by their first-order effect on the goal, and ranked again as they go. The "
-                "set is enough, but a smaller one may exist.",
-                "A weak effect is always fragile. The yardstick is a regression with as many rows and the "
-                "same t. Needing fewer than half as many rows is flagged.",
-            )
+            "Rows are ranked by their first-order effect on the goal, and ranked again as they go. The "
+            "set is enough, but a smaller one may exist.",
+            "A weak effect is always fragile. The yardstick is a regression with as many rows and the "
+            "same t. Needing fewer than half as many rows is flagged.",
         ),
     ]
 

@@ -26,14 +26,12 @@ IDENTIFIER = Setting[str | None]("influence.identifier", None)
 REPORT_FRAGILITY = Setting("influence.report_fragility", False)
 
 HELP = Help(
-    (
-        "A row's DFBETA is the estimate with that row less the estimate without it, in standard errors. Many "
-        "points lie beyond the whiskers by nature; what matters is a few that are set apart from the rest.",
-        "Leverage says how unusual a row's predictors are, and the residual how unusual its "
-        "outcome is, given them. It takes both to move the estimates. Cook's distance sums up that movement.",
-        "Check an influential row for errors, and report the results with and without it. Being influential "
-        "is no reason to delete it: removing the rows that disagree most will move any estimate.",
-    )
+    "A row's DFBETA is the estimate with that row less the estimate without it, in standard errors. Many "
+    "points lie beyond the whiskers by nature; what matters is a few that are set apart from the rest.",
+    "Leverage says how unusual a row's predictors are, and the residual how unusual its "
+    "outcome is, given them. It takes both to move the estimates. Cook's distance sums up that movement.",
+    "Check an influential row for errors, and report the results with and without it. Being influential "
+    "is no reason to delete it: removing the rows that disagree most will move any estimate.",
 )
 
 
@@ -42,13 +40,11 @@ def help_for(fit: Fit) -> Help:
         return HELP
     unit = fit.deleted_unit
     return Help(
-        (
-            f"The rows of a {unit} belong together, so influence is measured by {unit}. Its DFBETA is the "
-            "estimate with it less the estimate without it, in standard errors. What matters is a few points "
-            "that are set apart from the rest.",
-            f"Check an influential {unit} for errors, and report the results with and without it. Being "
-            "influential is no reason to delete it.",
-        )
+        f"The rows of a {unit} belong together, so influence is measured by {unit}. Its DFBETA is the "
+        "estimate with it less the estimate without it, in standard errors. What matters is a few points "
+        "that are set apart from the rest.",
+        f"Check an influential {unit} for errors, and report the results with and without it. Being "
+        "influential is no reason to delete it.",
     )
 
 

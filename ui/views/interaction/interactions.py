@@ -38,15 +38,13 @@ PICTURE = Setting("interactions.picture", "lines")
 THIRD = Setting[str | None]("interactions.panels", None)
 
 HELP = Help(
-    (
-        "An interaction means that the exposure's association with the outcome depends on a second variable, "
-        "the modifier. On the model's scale, lines that are parallel show none.",
-        "Judge it by the interaction test, not by the separate P values: an effect that is significant in "
-        "one group and not in another is no evidence that the two differ. The test needs far more data "
-        "than the test of the exposure itself, so a large P does not show that the effects are alike.",
-        "Every effect here is a combination of the coefficients of one model, which adjusts for the other "
-        "predictors in the same way in every group.",
-    )
+    "An interaction means that the exposure's association with the outcome depends on a second variable, "
+    "the modifier. On the model's scale, lines that are parallel show none.",
+    "Judge it by the interaction test, not by the separate P values: an effect that is significant in "
+    "one group and not in another is no evidence that the two differ. The test needs far more data "
+    "than the test of the exposure itself, so a large P does not show that the effects are alike.",
+    "Every effect here is a combination of the coefficients of one model, which adjusts for the other "
+    "predictors in the same way in every group.",
 )
 
 

@@ -31,7 +31,7 @@ from ui.views.chart import (
 from ui.views.effects import capital, outcome_label
 from ui.views.interaction.prediction_scale import PredictionScale
 from ui.views.interaction.question import Question
-from ui.views.plots import categories, scatter, segments, wrapped
+from ui.views.plots import categories, scatter, uprights, wrapped
 from ui.views.wording import value_label
 
 MOST_PANELS = 6
@@ -138,7 +138,7 @@ class _Plot:
         asked = {**values, along: list(levels.values())}
         (mean, low, high), *plain = (self.scale.predictions(margins, asked) for margins in self.margins)
         hover = [numbers.interval(*each, self.scale.relative) for each in zip(mean, low, high, strict=True)]
-        yield from (Line(x, mean, tint, name), Line(segments(x, x), segments(low, high), tint, width=1.8))
+        yield from (Line(x, mean, tint, name), uprights(x, low, high, tint, width=1.8))
         yield Points(x, mean, tint, size=10, hover=hover)
         yield from (Line(x, each[0], tint, width=1.8, dash="dash") for each in plain)
         if self.draws_data and rows.any():
@@ -226,7 +226,7 @@ def contours(question: Question, look: Look) -> Figure:
     charts = []
     for title, model in models.items():
         z = scale.predictions(Margins.of(model, *columns), asked)[0].reshape(_STEPS, _STEPS)
-        surface = Surface(grids[0], grids[1], z, scale.axis.title, contours=True)
+        surface = Surface(grids[0], grids[1], z, scale.axis.title)
         charts.append(Chart(axes[0], axes[1], [surface, *points], title, 400))
     caption = f"Where there are no rows, the surface is an extrapolation. {scale.caption(*columns)}"
     return Figure(

@@ -23,16 +23,14 @@ from ui.views.plots import ForestRow, forest
 from ui.views.wording import clear, value_label
 
 HELP = Help(
-    (
-        "Interaction depends on the scale. If two variables both matter, they cannot be free of "
-        "interaction as differences and as ratios at once. Differences say where removing the exposure "
-        "would prevent most.",
-        "RERI, the relative excess risk due to interaction, is how far the ratio for both factors exceeds "
-        "the sum of their separate excesses. It is 0 when the two simply add up. The attributable "
-        "proportion is RERI as a share of the ratio for both.",
-        "A change of direction is the one kind of interaction that no change of scale removes. The "
-        "Gail–Simon test asks whether there are clear effects on both sides.",
-    )
+    "Interaction depends on the scale. If two variables both matter, they cannot be free of "
+    "interaction as differences and as ratios at once. Differences say where removing the exposure "
+    "would prevent most.",
+    "RERI, the relative excess risk due to interaction, is how far the ratio for both factors exceeds "
+    "the sum of their separate excesses. It is 0 when the two simply add up. The attributable "
+    "proportion is RERI as a share of the ratio for both.",
+    "A change of direction is the one kind of interaction that no change of scale removes. The "
+    "Gail–Simon test asks whether there are clear effects on both sides.",
 )
 
 

@@ -30,13 +30,11 @@ _AT_FIRST = 6
 _MOST_DRAWN = 90
 
 HELP = Help(
-    (
-        "Compare each subgroup with the overall estimate, not with the line of no association. A small "
-        "subgroup has a wide interval even if its effect is the same as everyone's.",
-        "The interaction P asks whether the effect differs between one variable's subgroups. Look at enough "
-        "variables and one will be small by chance, which Holm's adjustment allows for. It counts only the "
-        "variables on this page, so choose them before you see the results.",
-    )
+    "Compare each subgroup with the overall estimate, not with the line of no association. A small "
+    "subgroup has a wide interval even if its effect is the same as everyone's.",
+    "The interaction P asks whether the effect differs between one variable's subgroups. Look at enough "
+    "variables and one will be small by chance, which Holm's adjustment allows for. It counts only the "
+    "variables on this page, so choose them before you see the results.",
 )
 
 

@@ -24,7 +24,7 @@ from ui.views.plots import ForestRow, forest
 
 MEDIATOR = Setting[str | None]("mediation.mediator", None)
 INTERACTION = Setting("mediation.interaction", False)
-_HELP = (
+_HELP = Help(
     "The natural direct effect changes the exposure while everyone keeps the mediator that they would have "
     "had without that change. The natural indirect effect then lets the mediator respond. The two sum to "
     "the total.",
@@ -99,7 +99,7 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
         Figure("Natural effects", (forest(rows, axis, False),)),
         Table(f"Natural effects: {comparison_name(fit, compared)}", cells, values, caption),
         assumptions(design, crossed),
-        Help(_HELP),
+        _HELP,
     ]
 
 

@@ -41,7 +41,7 @@ from ui.views.mediation.resampling import (
 from ui.views.plots import histogram
 from ui.views.wording import from_people, resampled_units
 
-_HELP = (
+_HELP = Help(
     "Three steps point to mediation: the exposure predicts the mediator; the mediator predicts the "
     "outcome, given the exposure; and adding it shrinks the exposure's estimate. A confounder shows the "
     "same pattern.",
@@ -217,7 +217,7 @@ def summary(result: Mediation, interval: Interval) -> list[Block]:
     ]
     if len(lead.proportion.draws):
         blocks += [_histogram(result, interval), _intervals(result, interval)]
-    return [*blocks, *map(Note, result.sample), assumptions(result.design, interaction=False), Help(_HELP)]
+    return [*blocks, *map(Note, result.sample), assumptions(result.design, interaction=False), _HELP]
 
 
 def two_readings(result: Mediation) -> list[Block]:

@@ -10,7 +10,7 @@ from engine.inference.predict import extrapolations
 from engine.model.fit import Fit
 from ui.views import effects, numbers, plots, wording
 from ui.views.blocks import Block, Figure, Finding, Table, cautions
-from ui.views.chart import PALETTE, Axis, Bars, Chart, Line, Mark, colour
+from ui.views.chart import PALETTE, Axis, Bars, Chart, Mark, colour
 from ui.views.model.standardising import Standardising
 
 
@@ -33,7 +33,7 @@ def _chart(fit: Fit, tables: dict[str, pd.DataFrame]) -> Chart:
         hover = [f"{each}: {text}" for each, text in zip(table.index, _cells(table), strict=True)]
         marks += [
             Bars(x, table["estimate"], colour(place), name, 0.9 * width, opacity=0.55, hover=hover),
-            Line(plots.segments(x, x), plots.segments(table["conf_low"], table["conf_high"]), colour(place)),
+            plots.uprights(x, table["conf_low"], table["conf_high"], colour(place)),
         ]
     outcome = effects.capital(fit.data.label(fit.spec.outcome.column))
     return Chart(

@@ -4,12 +4,7 @@ from contextlib import suppress
 
 from engine.analysis import CASE_CONTROL
 from engine.errors import CovaryError
-from engine.inference.comparison import (
-    Comparison,
-    is_curved,
-    readable_comparisons,
-    single_figure,
-)
+from engine.inference.comparison import Comparison, is_curved, readable_comparisons, single_figure
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
@@ -97,16 +92,14 @@ def _forest(fit: Fit, compared: Comparison | None, drawn_already: tuple[str, ...
 
 
 HELP = Help(
-    (
-        "The estimate is the best single figure; the confidence interval is the range of values "
-        "that the data leave plausible. "
-        "Read its ends: would either change what you conclude?",
-        "A small P value says that the data would be surprising if there were no association. "
-        "A large one does not show that there is none.",
-        "The covariates' rows are adjusted for everything else in the model, the exposure "
-        "included. The model was built for the "
-        "exposure, so do not read them as the covariates' own total effects.",
-    )
+    "The estimate is the best single figure; the confidence interval is the range of values "
+    "that the data leave plausible. "
+    "Read its ends: would either change what you conclude?",
+    "A small P value says that the data would be surprising if there were no association. "
+    "A large one does not show that there is none.",
+    "The covariates' rows are adjusted for everything else in the model, the exposure "
+    "included. The model was built for the "
+    "exposure, so do not read them as the covariates' own total effects.",
 )
 
 

@@ -14,21 +14,19 @@ from engine.study import Study
 from engine.text import listing
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
-from ui.views.chart import BLUE, GREEN, GREY, Axis, Chart, Line, Mark, Points
+from ui.views.chart import BLUE, GREEN, GREY, Axis, Chart, Mark, Points
 from ui.views.effects import capital
-from ui.views.plots import categories, segments
+from ui.views.plots import categories, crossbars
 from ui.views.selection import plan
 from ui.views.selection.caveats import error_caveats
 from ui.views.selection.plan import Search
 
 HELP = Help(
-    (
-        "A model always fits the rows that it learnt from better than it will fit new ones, so its "
-        "apparent error is too low. Cross-validation divides the rows into folds, and predicts each fold "
-        "from the others. PRESS does the same with one row at a time.",
-        "A learning/test split does it once, so it is noisier. Its use is to test on another hospital or a "
-        "later year, which asks more of a model than random folds do.",
-    )
+    "A model always fits the rows that it learnt from better than it will fit new ones, so its "
+    "apparent error is too low. Cross-validation divides the rows into folds, and predicts each fold "
+    "from the others. PRESS does the same with one row at a time.",
+    "A learning/test split does it once, so it is noisier. Its use is to test on another hospital or a "
+    "later year, which asks more of a model than random folds do.",
 )
 _CURRENT, _NONE = "Current model", "No predictors"
 
@@ -116,7 +114,7 @@ def _figure(errors: dict[str, PredictionError]) -> Figure:
     crossed, spread = table["cv_error"], table["cv_std_error"]
     marks: list[Mark] = [
         Points(table["apparent_error"], places - 0.22, GREY, "Apparent", 9, symbol="circle-open"),
-        Line(segments(crossed - spread, crossed + spread), segments(places, places), BLUE),
+        crossbars(places, crossed - spread, crossed + spread, BLUE),
         Points(crossed, places, BLUE, "Cross-validated ± 1 SE", 11, symbol="square"),
         Points(table["test_error"], places + 0.22, GREEN, "Test set", 10, symbol="diamond"),
     ]

@@ -18,15 +18,13 @@ from ui.views.selection.caveats import choice_caveats
 from ui.views.selection.plan import Search
 
 HELP = Help(
-    (
-        "Backward selection starts with every candidate and drops the weakest, one at a time. Forward "
-        "selection starts with the forced terms and adds the strongest. Stepwise goes forward, but may "
-        "drop a term again. Screening tries each candidate by itself, and so misses one that matters only "
-        "given another.",
-        "The bootstrap repeats the whole selection in resampled data. A term chosen nearly every time is a "
-        "finding. One chosen about half the time could as well have gone the other way. Being left out is "
-        "not evidence that a term has no effect.",
-    )
+    "Backward selection starts with every candidate and drops the weakest, one at a time. Forward "
+    "selection starts with the forced terms and adds the strongest. Stepwise goes forward, but may "
+    "drop a term again. Screening tries each candidate by itself, and so misses one that matters only "
+    "given another.",
+    "The bootstrap repeats the whole selection in resampled data. A term chosen nearly every time is a "
+    "finding. One chosen about half the time could as well have gone the other way. Being left out is "
+    "not evidence that a term has no effect.",
 )
 _MOST_MODELS = 5
 

@@ -16,13 +16,11 @@ from ui.views.selection.plan import CRITERIA, Search
 from ui.views.selection.steps import always_in
 
 HELP = Help(
-    (
-        "Every allowed subset of the candidates is considered, and the best of each size is listed. A "
-        "factor's levels come and go together, and an interaction never appears without its main effects.",
-        "Each criterion trades fit against size. BIC charges most for a term and so chooses small models. "
-        "AIC, Cp, PRESS and cross-validation aim at prediction, and adjusted R² charges least. Where a "
-        "curve is flat, the data do not tell the sizes apart, and the smaller model will do.",
-    )
+    "Every allowed subset of the candidates is considered, and the best of each size is listed. A "
+    "factor's levels come and go together, and an interaction never appears without its main effects.",
+    "Each criterion trades fit against size. BIC charges most for a term and so chooses small models. "
+    "AIC, Cp, PRESS and cross-validation aim at prediction, and adjusted R² charges least. Where a "
+    "curve is flat, the data do not tell the sizes apart, and the smaller model will do.",
 )
 
 

@@ -21,15 +21,13 @@ from ui.views.selection.caveats import error_caveats
 from ui.views.selection.plan import Search
 
 HELP = Help(
-    (
-        "A tree splits the rows in two again and again, each time by the predictor and cut that separate "
-        "the outcome best, and predicts one value in each leaf. It finds thresholds and interactions "
-        "unasked, but it draws a smooth trend as a staircase, and small changes in the data can change it "
-        "greatly.",
-        f"It is grown {DEEPEST} splits deep, then pruned to the smallest tree whose cross-validated error "
-        "is within one standard error of the lowest. If it predicts clearly better than the regression, "
-        "the regression is probably missing a shape or an interaction.",
-    )
+    "A tree splits the rows in two again and again, each time by the predictor and cut that separate "
+    "the outcome best, and predicts one value in each leaf. It finds thresholds and interactions "
+    "unasked, but it draws a smooth trend as a staircase, and small changes in the data can change it "
+    "greatly.",
+    f"It is grown {DEEPEST} splits deep, then pruned to the smallest tree whose cross-validated error "
+    "is within one standard error of the lowest. If it predicts clearly better than the regression, "
+    "the regression is probably missing a shape or an interaction.",
 )
 
 

@@ -31,19 +31,17 @@ from ui.views.stratified.tables import Standard, pooled_table, shown, stratum_li
 _MOST_DRAWN = 30
 
 HELP = Help(
-    (
-        "Within a stratum, rows are alike in the stratifying variables, so those cannot confound the "
-        "comparison there. A numeric variable still varies within its groups, and wide groups leave some "
-        "confounding.",
-        "The pooled estimate is a weighted mean of the strata. If they share one effect, all weights "
-        "estimate it, and inverse-variance or Mantel–Haenszel weights do so most precisely. If they differ, "
-        "the weights decide which population the mean describes: this sample for stratum sizes, yours for a "
-        "standard population.",
-        "The test of homogeneity has little power, so a large P does not show that the strata agree. Nor "
-        "does an effect that is significant in one stratum and not in another show that they differ.",
-        "Odds and hazard ratios can differ between crude and pooled without any confounding. The "
-        "Confounding page separates the two.",
-    )
+    "Within a stratum, rows are alike in the stratifying variables, so those cannot confound the "
+    "comparison there. A numeric variable still varies within its groups, and wide groups leave some "
+    "confounding.",
+    "The pooled estimate is a weighted mean of the strata. If they share one effect, all weights "
+    "estimate it, and inverse-variance or Mantel–Haenszel weights do so most precisely. If they differ, "
+    "the weights decide which population the mean describes: this sample for stratum sizes, yours for a "
+    "standard population.",
+    "The test of homogeneity has little power, so a large P does not show that the strata agree. Nor "
+    "does an effect that is significant in one stratum and not in another show that they differ.",
+    "Odds and hazard ratios can differ between crude and pooled without any confounding. The "
+    "Confounding page separates the two.",
 )
 
 
