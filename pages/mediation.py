@@ -56,6 +56,6 @@ with show.refusals():
     elif part == "readings":
         blocks = study.cached(pte.two_readings, pte.mediation_of(study, bootstrap=False))
     else:
-        blocks = study.cached(pte.summary, pte.mediation_of(study), resampling.interval_of(study))
+        blocks = study.cached(pte.summary, pte.mediation_of(study), study[resampling.INTERVAL])
     pairs = {"explained": 2, "natural": 1, "readings": 0}[part]
     show.side_by_side(resampling.with_diagram_cautions(study, blocks), pairs)

@@ -19,7 +19,7 @@ from ui.export.scripts.datafile import DataFile
 from ui.views.confounding.change_in_estimate import change_of
 from ui.views.confounding.choices import RESAMPLES, SEED
 from ui.views.mediation.pte import mediation_of
-from ui.views.mediation.resampling import BOOTSTRAP, interval_of
+from ui.views.mediation.resampling import BOOTSTRAP, INTERVAL
 
 STUDIES = {
     **{
@@ -108,7 +108,7 @@ def test_script_gives_the_apps_numbers(name, run, ending):
     if study.analysis.exposure:
         check_change(made, change_of(study))
     if study.analysis.mediators:
-        check_mediation(made, mediation_of(study), interval_of(study), ending == "py")
+        check_mediation(made, mediation_of(study), study[INTERVAL], ending == "py")
 
 
 @pytest.mark.parametrize("name", ["separating", "cox_separating", "ordinal_separating"])

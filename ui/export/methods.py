@@ -30,7 +30,7 @@ from ui.views.effects import capital, effect_name, outcome_label, term_label, va
 from ui.views.influence import influence
 from ui.views.interaction import subgroups
 from ui.views.mediation import pte
-from ui.views.mediation.resampling import INTERVALS, interval_of
+from ui.views.mediation.resampling import INTERVAL, INTERVALS
 from ui.views.model import competing, inference, repeated
 from ui.views.selection.plan import was_selected
 from ui.views.stratified.plan import by_of, stratified_of, weighting_of
@@ -272,7 +272,7 @@ def _mediation(study: Study, cite: Citations) -> Sentences:
         yield f"It is given from {_basis(found.standardised, cite)} and from the coefficients."
     if found.reps:
         yield (
-            f"Its {INTERVALS[interval_of(study)].lower()} interval is from {found.reps:,} bootstrap "
+            f"Its {INTERVALS[study[INTERVAL]].lower()} interval is from {found.reps:,} bootstrap "
             f"resamples of {resampled_units(study.fit)} (seed {found.seed}) "
             f"{cite('bootstrap')}."
         )

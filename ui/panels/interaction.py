@@ -10,11 +10,12 @@ from engine.text import plain
 from ui import controls, show, state
 from ui.views import numbers
 from ui.views.blocks import Note
+from ui.views.comparison import values_for
 from ui.views.effects import capital
 from ui.views.interaction import interactions, scales, terms
 from ui.views.interaction.lines import Look
 from ui.views.interaction.prediction_scale import PredictionScale
-from ui.views.interaction.question import AT, Question, values_for
+from ui.views.interaction.question import AT, Question
 
 PAIR = Setting("interactions.reri_level", "")
 
@@ -29,7 +30,7 @@ def _modifier_values(study: Study, column: str) -> None:
         stored: tuple[str | float, ...] = (column, *values) if values else ()
         state.choose(AT, stored)
 
-    binding = controls.Binding(AT.key, " ".join(map(plain, values_for(study, AT, column) or ())), write)
+    binding = controls.Binding(AT.key, " ".join(map(plain, values_for(study, AT, column))), write)
     controls.text(f"Values of {column}", binding, placeholder="The quartiles", width=170)
 
 

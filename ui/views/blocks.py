@@ -96,3 +96,8 @@ Block = Heading | Finding | Note | Help | Code | Figure | Table
 def cautions(notes: Iterable[str]) -> list[Block]:
     """A result's `.notes` as blocks."""
     return [Note(note, caution=True) for note in notes]
+
+
+def prose(*sentences: str) -> str:
+    """Those that are not empty, as one text."""
+    return " ".join(filter(None, sentences))

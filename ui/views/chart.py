@@ -232,3 +232,8 @@ def thinning_note(size: int, most: int = MOST_POINTS) -> str:
     if size <= most:
         return ""
     return f"Computed on all {size:,} rows; about {most:,} are drawn, the extremes always among them."
+
+
+def cut_note(total: int, most: int, things: str) -> str:
+    """The caption for a figure that has room for only the first few; empty if nothing was left out."""
+    return f"The first {most} of {total} {things} are drawn." if total > most else ""

@@ -1,6 +1,7 @@
 """The study's one comparison: which level or two values of the exposure, and per what unit."""
 
 from dataclasses import replace
+from typing import Any
 
 from engine.analysis import Setting
 from engine.data.words import unanswered
@@ -17,16 +18,19 @@ VALUES = Setting[tuple[str, float, float] | None]("comparison.values", None)
 PER = Setting[tuple[str, float] | None]("comparison.per", None)
 
 
+def values_for(study: Study, setting: Setting[Any], column: str) -> tuple[Any, ...]:
+    """What follows the column's name in a setting, or nothing if it was chosen for another column."""
+    name, *values = study[setting] or (None,)
+    return tuple(values) if name == column else ()
+
+
 def comparison_of(study: Study) -> Comparison:
     """What every page estimates. By default: the last level against the reference, a slope per a readable
     unit, or the quartiles of any other number."""
     exposure = study.analysis.exposure
     if exposure is None:
         raise CovaryError("There is no exposure yet. Choose one on the Model page.")
-    level, values, per = (
-        stored[1:] if stored and stored[0] == exposure else ()
-        for stored in (study[LEVEL], study[VALUES], study[PER])
-    )
+    level, values, per = (values_for(study, setting, exposure) for setting in (LEVEL, VALUES, PER))
     return study.cached(chosen_comparison, study.fit, exposure, level, values, per)
 
 

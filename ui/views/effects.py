@@ -1,6 +1,6 @@
 """A fit's estimates in words, in tables and in forest plots, on the scale that readers expect."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +14,8 @@ from engine.model.fit import Fit
 from engine.model.spec import Term, Variable
 from engine.text import listing
 from ui.views import numbers
-from ui.views.plots import ForestRow
+from ui.views.chart import Axis, Chart
+from ui.views.plots import ForestRow, forest
 
 
 def capital(text: str) -> str:
@@ -71,10 +72,30 @@ def null_name(fit: Fit) -> str:
     return "1" if fit.scale.ratio else "zero"
 
 
+def ci_level(fit: Fit) -> str:
+    """`95%`."""
+    return numbers.level(fit.spec.confidence)
+
+
+def ci_phrase(fit: Fit, texts: Iterable[str], p_value: float | None = None) -> str:
+    """`1.96 (95% CI 1.48 to 2.60; P < 0.001)`, from the texts of an estimate and its limits."""
+    value, low, high = texts
+    test = "" if p_value is None else f"; {numbers.p_phrase(p_value)}"
+    return f"{value} ({ci_level(fit)} CI {low} to {high}{test})"
+
+
+def column_axis(fit: Fit, column: str, **style: Any) -> Axis:
+    return Axis(capital(fit.data.title(column)), **style)
+
+
+def estimates(table: pd.DataFrame) -> dict[Any, Estimate]:
+    """An engine table's rows, by their index."""
+    return {name: Estimate.of(row) for name, row in table.to_dict("index").items()}
+
+
 def shown(fit: Fit, estimate: Estimate) -> tuple[float, float, float]:
     """The estimate and its limits, as ratios where the model gives ratios."""
-    value, low, high = fit.scale.shown(np.array([estimate.estimate, estimate.conf_low, estimate.conf_high]))
-    return float(value), float(low), float(high)
+    return tuple(fit.scale.shown(np.array(estimate.with_limits)).tolist())
 
 
 def digits_apart(fit: Fit, *estimates: Estimate) -> int:
@@ -91,11 +112,9 @@ def effect_text(fit: Fit, estimate: Estimate, digits: int = 3) -> str:
 
 def effect_phrase(fit: Fit, estimate: Estimate, digits: int = 3) -> str:
     """`odds ratio 1.96 (95% CI 1.48 to 2.60; P < 0.001)`."""
-    value, low, high = numbers.matched(*shown(fit, estimate), fit.scale.ratio, digits)
-    name = fit.scale.effect if fit.scale.ratio else "difference"
+    texts = numbers.matched(*shown(fit, estimate), fit.scale.ratio, digits)
     return (
-        f"{name} {value} ({numbers.level(fit.spec.confidence)} CI {low} to {high}; "
-        f"{numbers.p_phrase(estimate.p_value)})"
+        f"{fit.scale.effect if fit.scale.ratio else 'difference'} {ci_phrase(fit, texts, estimate.p_value)}"
     )
 
 
@@ -110,7 +129,12 @@ def joint_phrase(test: JointTest) -> str:
 
 
 def forest_row(fit: Fit, label: str, estimate: Estimate, **style: Any) -> ForestRow:
-    return ForestRow(label, *shown(fit, estimate), **style)
+    text = "no estimate" if np.isnan(estimate.estimate) else None
+    return ForestRow(label, *shown(fit, estimate), text=text, **style)
+
+
+def effect_forest(fit: Fit, rows: Sequence[ForestRow], title: str = "") -> Chart:
+    return forest(rows, effect_title(fit), fit.scale.ratio, title)
 
 
 def effect_cells(
@@ -118,13 +142,12 @@ def effect_cells(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `cells` and `values` of a table with a row for each labelled estimate."""
     name = capital(fit.scale.effect) if fit.scale.ratio else "Difference"
-    error = f"SE of {'log ratio' if fit.scale.ratio else 'difference'}"
     cells = {
         heading: list(estimates),
-        f"{name} ({numbers.level(fit.spec.confidence)} CI)": [
-            effect_text(fit, each) for each in estimates.values()
+        f"{name} ({ci_level(fit)} CI)": [effect_text(fit, each) for each in estimates.values()],
+        "SE of log ratio" if fit.scale.ratio else "SE": [
+            numbers.number(each.std_error) for each in estimates.values()
         ],
-        error if fit.scale.ratio else "SE": [numbers.number(each.std_error) for each in estimates.values()],
         "P": [numbers.p_value(each.p_value) for each in estimates.values()],
     }
     values = pd.DataFrame([{heading: label, **asdict(each)} for label, each in estimates.items()])

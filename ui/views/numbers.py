@@ -86,6 +86,11 @@ def percent(value: float, sign: bool = False) -> str:
     return NONE if math.isnan(value) else fixed(value, 0 if abs(value) >= 100 else 1, sign) + "%"
 
 
+def share(part: int, whole: int) -> str:
+    """`25 (12.5%)`."""
+    return f"{part:,} ({percent(100 * part / whole)})"
+
+
 def level(confidence: float) -> str:
     """`95%`."""
     return f"{100 * confidence:g}%"

@@ -1,5 +1,6 @@
 """Charts that several views need, built from marks."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -110,15 +111,21 @@ class ForestRow:
     text: str | None = None  # replaces the interval written beside it
 
 
-def _padded(values: Floats, log: bool) -> tuple[float, float] | None:
-    """A range with a margin, so that no interval runs into the labels."""
+def padded(values: Floats, *also: float, room: float = 0.06) -> tuple[float, float]:
+    """A range that holds the values and any reference lines, with a margin for their labels."""
+    low, high = np.nanmin(np.r_[values, also]), np.nanmax(np.r_[values, also])
+    gap = room * (high - low or 1)
+    return float(low - gap), float(high + gap)
+
+
+def _forest_range(values: Floats, log: bool) -> tuple[float, float] | None:
+    """A forest plot's range. Without any spread in the values, it is left to the renderer."""
     values = values[np.isfinite(values) & (values > 0 if log else True)]
     values = np.log(values).clip(-600, 600) if log else values
     if not len(values) or not np.ptp(values):
         return None
-    ends = np.array([values.min(), values.max()]) + np.array([-0.04, 0.04]) * np.ptp(values)
-    low, high = np.exp(ends) if log else ends
-    return float(low), float(high)
+    low, high = padded(values, room=0.04)
+    return (math.exp(low), math.exp(high)) if log else (low, high)
 
 
 def forest(
@@ -142,4 +149,6 @@ def forest(
     y = categories([row.label for row in rows], reverse=True)
     lines = max((text.count("\n") + 1 for text in (y.ticks or {}).values()), default=1)
     height = 85 + 16 * (len(axis_title) > 44) + (18 + 13 * lines) * len(rows)
-    return Chart(Axis(wrapped(axis_title, 44), ratio, _padded(ends, ratio)), y, marks, title, height, beside)
+    return Chart(
+        Axis(wrapped(axis_title, 44), ratio, _forest_range(ends, ratio)), y, marks, title, height, beside
+    )

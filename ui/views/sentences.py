@@ -13,7 +13,7 @@ from engine.model.layout import Column
 from engine.model.spec import Term, Variable
 from engine.text import listing
 from ui.views import numbers
-from ui.views.effects import capital, effect_name, inner_label, shown, variable_label
+from ui.views.effects import capital, ci_level, effect_name, inner_label, shown, variable_label
 from ui.views.wording import (
     Sides,
     effect_sentence,
@@ -27,7 +27,7 @@ from ui.views.wording import (
 )
 
 
-def log_base(fit: Fit, variable: Variable) -> float | None:
+def log_base(variable: Variable) -> float | None:
     """The base, if the variable is a plain logarithm, which is read per doubling."""
     return shapes.LOG_BASES.get(variable.shapes[0].name) if len(variable.shapes) == 1 else None
 
@@ -66,7 +66,7 @@ def _step(fit: Fit, variable: Variable, part: str | int) -> tuple[Sides, float]:
         return (where(fit, column, str(part)), "at the average of its levels"), 1.0
     if coder.levels:
         return versus(fit, column, str(part), coder.reference), 1.0
-    if base := log_base(fit, variable):
+    if base := log_base(variable):
         return (f"per doubling of {label}", ""), float(np.log(2) / np.log(base))
     if coder.expansion is not None and coder.expansion.name == "lspline":
         step, segment = readable_step(fit, column), shapes.interval_names(coder.knots)[int(part)]
@@ -142,7 +142,7 @@ def coefficient_sentence(fit: Fit, column: Column, estimate: Estimate, case_cont
     change = f"is multiplied by {value}" if fit.scale.ratio else f"changes by {value}{outcome_unit(fit)}"
     first, *middle, last = (" rather than ".join(filter(None, between)) for between, _ in steps)
     deeper = "".join(f"the change {words} in " for words in reversed(middle))
-    interval = f"{numbers.level(fit.spec.confidence)} CI {low} to {high}"
+    interval = f"{ci_level(fit)} CI {low} to {high}"
     return capital(f"{deeper}the {effect_name(fit)} {first} {change} {last}{condition} ({interval}).")
 
 
@@ -176,7 +176,7 @@ def conditional_label(fit: Fit, column: Column) -> str:
     return label + _condition(fit, column.term, []) if column.term else label
 
 
-def equation(fit: Fit, digits: int = 4) -> str:
+def equation(fit: Fit) -> str:
     """The fitted model, a term on each line."""
     spec, estimates = fit.spec, fit.coefficients["estimate"].dropna()
     outcome = spec.status or spec.outcome.name
@@ -187,9 +187,7 @@ def equation(fit: Fit, digits: int = 4) -> str:
     baseline = fit.family.baseline.replace(")", ", stratum)") if spec.strata else fit.family.baseline
     pieces = [baseline] if baseline else []
     for name, value in estimates.items():
-        pieces.append(
-            f"{'−' if value < 0 else '+'} {numbers.number(abs(value), digits)}"
-            + (f" × {name}" if fit.layout.named[name].term else "")
-        )
+        times = f" × {name}" if fit.layout.named[name].term else ""
+        pieces.append(f"{'−' if value < 0 else '+'} {numbers.number(abs(value), 4)}{times}")
     lines = [f"{left} = {pieces[0].removeprefix('+ ')}", *(f"    {piece}" for piece in pieces[1:])]
     return "\n".join(lines)

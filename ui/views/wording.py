@@ -7,7 +7,7 @@ from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.text import count, listing
 from ui.views import numbers
-from ui.views.effects import capital, inner_label, outcome_label, shown, variable_label
+from ui.views.effects import capital, ci_level, inner_label, outcome_label, shown, variable_label
 
 # Who is compared with whom, as in ("with smoking", "without"). A slope has one side: ("per year of age", "").
 Sides = tuple[str, str]
@@ -26,6 +26,10 @@ WALD_FALLBACK = (
 def clear(fit: Fit, p_value: float) -> bool:
     """Whether a test falls below the level that goes with the model's intervals."""
     return p_value < 1 - fit.spec.confidence
+
+
+def related(fit: Fit, p_value: float) -> str:
+    return "related" if clear(fit, p_value) else "not clearly related"
 
 
 def value_label(fit: Fit, column: str, name: str) -> str:
@@ -260,7 +264,7 @@ def headline_sentence(fit: Fit, compared: Comparison, estimate: Estimate, openin
 
 def interval_clause(fit: Fit, estimate: Estimate) -> str:
     """`(95% CI 0.051 to 0.367 lower)`, to follow `effect_clause`."""
-    return f"({numbers.level(fit.spec.confidence)} CI {size_and_interval(fit, estimate)[1]})"
+    return f"({ci_level(fit)} CI {size_and_interval(fit, estimate)[1]})"
 
 
 def effect_sentence(fit: Fit, estimate: Estimate, between: Sides, condition: str = "") -> str:

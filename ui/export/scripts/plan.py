@@ -27,7 +27,7 @@ from ui.views.comparison import comparison_of
 from ui.views.confounding.choices import follow_up_end
 from ui.views.data.questions import open_questions
 from ui.views.mediation import pte
-from ui.views.mediation.resampling import interval_of, reps_of
+from ui.views.mediation.resampling import INTERVAL, reps_of
 
 T = TypeVar("T")
 
@@ -153,7 +153,7 @@ def _change(study: Study) -> Contrast:
 def _mediated(study: Study) -> Mediated:
     found = pte.mediation_of(study, bootstrap=False)
     contrast = _contrast(found.estimand, found.standardised)
-    return Mediated(contrast, found.mediators, reps_of(study), found.seed, interval_of(study))
+    return Mediated(contrast, found.mediators, reps_of(study), found.seed, study[INTERVAL])
 
 
 def plan_of(study: Study) -> Plan:

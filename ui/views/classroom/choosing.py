@@ -14,7 +14,7 @@ from engine.selection.stepwise import By
 from engine.text import count
 from ui.views.blocks import Figure
 from ui.views.chart import BLUE, GREEN, GREY, ORANGE, PINK, Axis, Chart, Line, Mark, Points, Rule
-from ui.views.classroom.lesson import Choice, Lesson, Shown, Slider, Versus, holding, remembered
+from ui.views.classroom.lesson import HEIGHT, Choice, Lesson, Shown, Slider, Versus, holding, remembered
 from ui.views.effects import forest_row
 from ui.views.numbers import fixed
 from ui.views.plots import categories, forest, histogram, scatter, segments
@@ -31,7 +31,7 @@ def _first_study(found: Selections) -> Figure:
         )
         for label, name in zip(_NAMES, REAL + DECOYS, strict=True)
     ]
-    chart = replace(forest(rows, "Coefficient, with its 95% interval", ratio=False))
+    chart = replace(forest(rows, "Coefficient, with its 95% interval", ratio=False), height=HEIGHT)
     return Figure("The first study, before any selection", (chart,))
 
 

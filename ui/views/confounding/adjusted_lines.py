@@ -15,22 +15,9 @@ from engine.inference.comparison import group_rows, groups
 from engine.model.fit import Fit
 from ui.views import numbers
 from ui.views.blocks import Figure
-from ui.views.chart import (
-    BLUE,
-    MOST_POINTS,
-    ORANGE,
-    Axis,
-    Band,
-    Chart,
-    Dash,
-    Line,
-    Mark,
-    Points,
-    Rule,
-    thinning_note,
-)
-from ui.views.confounding.choices import ADJUSTED, CRUDE, mean_name
-from ui.views.effects import capital, effect_title, outcome_title
+from ui.views.chart import MOST_POINTS, Axis, Band, Chart, Dash, Line, Mark, Points, Rule, thinning_note
+from ui.views.confounding.choices import ADJUSTED, CRUDE, group_legends, mean_name
+from ui.views.effects import capital, ci_level, column_axis, effect_title, outcome_title
 from ui.views.plots import categories, scatter, uprights, wrapped
 
 AGAINST = Setting[str | None]("confounding.against", None)
@@ -78,10 +65,8 @@ def _grid(fit: Fit, values: pd.Series) -> Floats:
 
 
 def _band(x: Floats, curve: pd.DataFrame, colour: str, name: str, dash: Dash = "solid") -> list[Mark]:
-    return [
-        Band(x, curve["conf_low"], curve["conf_high"], colour),
-        Line(x, curve["estimate"], colour, name, dash=dash),
-    ]
+    band = Band(x, curve["conf_low"], curve["conf_high"], colour)
+    return [band, Line(x, curve["estimate"], colour, name, dash=dash)]
 
 
 def _along_exposure(estimand: Estimand, means: bool) -> Figure:
@@ -96,33 +81,28 @@ def _along_exposure(estimand: Estimand, means: bool) -> Figure:
         else:
             curve = fit.scale.shown(relative_curve(estimand, model, x)[["estimate", "conf_low", "conf_high"]])
         marks += _band(x, curve, colour, name, dash)
-    y = (
-        _mean_axis(fit)
-        if means
-        else Axis(wrapped(f"{effect_title(fit)} against {estimand.compared.low_name}", 36), fit.scale.ratio)
-    )
-    marks += [] if means else [Rule("y", fit.scale.null)]
+    if means:
+        y = _mean_axis(fit)
+    else:
+        y = Axis(wrapped(f"{effect_title(fit)} against {estimand.compared.low_name}", 36), fit.scale.ratio)
+        marks.append(Rule("y", fit.scale.null))
     caption = (
         f"The crude line follows {label} together with whatever goes with it. The adjusted line holds the "
-        f"covariates fixed. Bands are {numbers.level(fit.spec.confidence)} intervals. "
+        f"covariates fixed. Bands are {ci_level(fit)} intervals. "
         f"{thinning_note(fit.n) if dots else ''}"
     )
-    chart = Chart(Axis(capital(fit.data.title(column))), y, marks, height=_HEIGHT)
+    chart = Chart(column_axis(fit, column), y, marks, height=_HEIGHT)
     return Figure(_TITLE, (chart,), caption.strip())
 
 
 def _along_covariate(estimand: Estimand, column: str) -> Figure:
     fit, compared, values = estimand.fit, estimand.compared, estimand.fit.frame[column]
     crude, levels, marks = end_models(estimand)[0], groups(fit, column), list[Mark]()
-    sides = (
-        (compared.low, compared.low_name, BLUE, -0.08),
-        (compared.high, compared.high_name, ORANGE, 0.08),
-    )
+    sides = zip((compared.low, compared.high), group_legends(fit, compared), strict=True)
     dots = fit.family.outcome == "measurement" and not levels
     ends = (-0.4, len(levels) - 0.6) if levels else (values.min(), values.max())
-    for value, name, colour, nudge in sides:
+    for (value, (legend, colour)), nudge in zip(sides, (-0.08, 0.08), strict=True):
         rows = group_rows(fit, compared.column, value)
-        legend = f"{capital(fit.data.label(compared.column))}: {name}"
         grid = list(levels.values()) if levels else list(_grid(fit, values[rows]))
         curve = mean_curve(estimand, fit, [{compared.column: value, column: each} for each in grid])
         level = mean_curve(estimand, crude, [{compared.column: value}])["estimate"].iloc[0]
@@ -151,7 +131,7 @@ def _along_covariate(estimand: Estimand, column: str) -> Figure:
     caption = (
         "The gap between the dashed lines is the crude comparison. The gap between the "
         f"{'squares' if levels else 'solid lines'} compares the groups at the same {label}, with "
-        f"{numbers.level(fit.spec.confidence)} intervals.{others} {thinning_note(fit.n) if dots else ''}"
+        f"{ci_level(fit)} intervals.{others} {thinning_note(fit.n) if dots else ''}"
     )
     return Figure(_TITLE.replace("solid", "squares") if levels else _TITLE, (chart,), caption.strip())
 
@@ -164,8 +144,7 @@ def _survival(estimand: StandardisedSurvival) -> Figure:
     times = np.union1d(np.linspace(0, last, 60 if fit.n < 50_000 else 12), [quoted])
     crude, adjusted = survival_curves(estimand, times)
     marks: list[Mark] = [Rule("x", estimand.time, "The marginal ratio ends")] if estimand.ends_early else []
-    for place, (name, colour) in enumerate(((compared.low_name, BLUE), (compared.high_name, ORANGE))):
-        legend = f"{capital(fit.data.label(compared.column))}: {name}"
+    for place, (legend, colour) in enumerate(group_legends(fit, compared)):
         marks += [
             Line(times, adjusted[place], colour, legend),
             Line(times, crude[place], colour, "", 2, "dash"),
@@ -175,7 +154,7 @@ def _survival(estimand: StandardisedSurvival) -> Figure:
         " against ".join(numbers.percent(100 * each) for each in curves[::-1, at])
         for curves in (crude, adjusted)
     )
-    x = Axis(capital(fit.data.title(fit.spec.outcome.column)))
+    x = column_axis(fit, fit.spec.outcome.column)
     chart = Chart(x, Axis("Survival", percent=True), marks, height=_HEIGHT)
     caption = (
         f"At time {quoted:,.6g}, survival by {fit.data.label(compared.column)} ({compared.label}) is "

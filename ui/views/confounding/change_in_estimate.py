@@ -37,9 +37,8 @@ from ui.views.confounding.covariates import (
     verdict_table,
 )
 from ui.views.confounding.unmeasured import COMMON, unmeasured
-from ui.views.effects import capital, effect_title, forest_row, null_name
+from ui.views.effects import capital, effect_forest, forest_row, null_name
 from ui.views.model.headline import headline
-from ui.views.plots import forest
 from ui.views.wording import from_people
 
 THRESHOLD = Setting("confounding.threshold", 10.0, 1.0, 90.0)
@@ -141,11 +140,9 @@ def _accounting(change: ChangeInEstimate, roles: Roles) -> str:
     if change.design == "randomised":
         ratio = change.overall.after.std_error / change.overall.before.std_error
         gain = f"{numbers.percent(100 * abs(1 - ratio))} {'smaller' if ratio < 1 else 'larger'}"
-        parts.insert(
-            0,
-            "The exposure was randomised, so a shift is chance, not confounding. With the covariates the "
-            f"standard error is {'the same' if gain.startswith('0.0%') else gain}.",
-        )
+        chance = "The exposure was randomised, so a shift is chance, not confounding."
+        gain = "the same" if gain.startswith("0.0%") else gain
+        parts.insert(0, f"{chance} With the covariates the standard error is {gain}.")
     elif not any(len(found[verdict]) for verdict in ("confounds", "contributes", "other")):
         limits = f"{change.threshold:g}% and a tenth of its standard error"
         parts.insert(0, f"No covariate, dropped alone, moves the estimate by both {limits}.")
@@ -174,11 +171,7 @@ def _collapsibility(change: ChangeInEstimate) -> list[Block]:
 
 def summary(change: ChangeInEstimate, roles: Roles, against: str | None) -> list[Block]:
     fit, rows = change.conditional.fit, _estimates(change)
-    chart = forest(
-        [forest_row(fit, label, each, colour=colour) for label, each, colour in rows],
-        effect_title(fit),
-        fit.scale.ratio,
-    )
+    chart = effect_forest(fit, [forest_row(fit, label, each, colour=colour) for label, each, colour in rows])
     sample = f"Every model uses the same {count(fit.n, 'row')}{from_people(fit)}."
     # With a modifier or a curve there is no one effect, so the model's own finding comes first.
     compared = change.conditional.compared
@@ -199,7 +192,7 @@ def summary(change: ChangeInEstimate, roles: Roles, against: str | None) -> list
 
 def report(study: Study) -> list[Block]:
     exposure = study.analysis.exposure
-    if study.analysis.model is None or exposure is None or not covariates_of(study.fit, exposure):
+    if exposure is None or not covariates_of(study.fit, exposure):
         return []
     change = change_of(study)
     blocks = [*study.cached(summary, change, causal_roles(study), study[AGAINST])]

@@ -14,8 +14,8 @@ from engine.model.sample import MOST_RESAMPLES
 from engine.study import Study
 from ui.views import effects, numbers
 from ui.views.blocks import Block, Note, Table
-from ui.views.chart import GREEN, GREY, PINK
-from ui.views.comparison import comparison_name, comparison_title
+from ui.views.chart import BLUE, GREEN, GREY, ORANGE, PINK
+from ui.views.comparison import comparison_name, comparison_title, values_for
 from ui.views.effects import capital, effect_cells, outcome_label, outcome_title
 from ui.views.wording import adjustment
 
@@ -30,8 +30,7 @@ SEED = Setting("adjustment.seed", 1, 0, MOST_SEED)
 
 def follow_up_end(study: Study) -> float | None:
     """Where the user has ended the follow-up that marginal hazard ratios cover."""
-    stored = study[TIME]
-    return stored[1] if stored and stored[0] == study.model.outcome.column else None
+    return next(iter(values_for(study, TIME, study.model.outcome.column)), None)
 
 
 def subject(estimand: Estimand) -> str:
@@ -42,6 +41,12 @@ def subject(estimand: Estimand) -> str:
 def naming(estimand: Estimand, title: str) -> str:
     """A table's or figure's title with the comparison that it follows."""
     return f"{title}: {comparison_name(estimand.fit, estimand.compared)}"
+
+
+def group_legends(fit: Fit, compared: Comparison) -> list[tuple[str, str]]:
+    """The name and colour of each of the two groups, the reference first."""
+    label = capital(fit.data.label(compared.column))
+    return [(f"{label}: {compared.low_name}", BLUE), (f"{label}: {compared.high_name}", ORANGE)]
 
 
 def curve_notes(fit: Fit, compared: Comparison) -> list[Block]:

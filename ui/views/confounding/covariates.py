@@ -18,8 +18,7 @@ from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Table, cautions
 from ui.views.chart import BLUE, GREY, ORANGE, Rule
 from ui.views.confounding.choices import by_term, figure_of, naming
-from ui.views.effects import capital, effect_title, forest_row
-from ui.views.plots import forest
+from ui.views.effects import capital, ci_level, effect_forest, forest_row
 
 # A column, its part in the causal story, and whether it may confound.
 Roles = tuple[tuple[str, str, bool], ...]
@@ -180,7 +179,7 @@ def _dropped_figure(change: ChangeInEstimate) -> Figure:
         estimate = Estimate(row.without, row.std_error, np.nan, np.nan, row.conf_low, row.conf_high)
         colour = ORANGE if row.moves else GREY
         rows.append(forest_row(fit, f"Without {label}", estimate, colour=colour))
-    chart = forest(rows, effect_title(fit), fit.scale.ratio)
+    chart = effect_forest(fit, rows)
     sides = np.array([-1, 1])
     ends = np.r_[full.estimate / (1 + sides * share), full.estimate + sides * REAL_SHIFT * full.std_error]
     low, high = (float(fit.scale.shown(end)) for end in (ends.min(), ends.max()))
@@ -194,7 +193,7 @@ def _dropped_figure(change: ChangeInEstimate) -> Figure:
 
 
 def interval_table(change: ChangeInEstimate, reps: int, seed: int) -> list[Block]:
-    table, level = change_intervals(change, reps, seed), numbers.level(change.conditional.fit.spec.confidence)
+    table, level = change_intervals(change, reps, seed), ci_level(change.conditional.fit)
     unstable = [*change.covariates["unstable"], change.overall.unstable]
     cells = {
         "Dropped": [*map(capital, names(change)), "All covariates"],

@@ -16,8 +16,16 @@ from ui.views.blocks import Block, Figure, Finding, Help, Table
 from ui.views.chart import BLUE, Axis, Bars, Chart, Mark, Rule
 from ui.views.confounding.choices import ADJUSTED, CRUDE, by_term, figures_of, naming, subject
 from ui.views.confounding.covariates import change_text, scale_note
-from ui.views.effects import capital, effect_text, effect_title, forest_row, outcome_title, term_label
-from ui.views.plots import categories, forest, uprights
+from ui.views.effects import (
+    capital,
+    ci_level,
+    effect_forest,
+    effect_text,
+    forest_row,
+    outcome_title,
+    term_label,
+)
+from ui.views.plots import categories, uprights
 
 ORDER = Setting("confounding.order", "model")
 
@@ -33,14 +41,13 @@ def sequence(change: ChangeInEstimate, by_size: bool) -> list[Block]:
     ]
     most = int(table["change"].abs().argmax())
     before, after = figures_of(fit, *(each.estimate for each in estimates[most : most + 2]))
+    changes = map(change_text, table["change"], table["percent_change"], table["unstable"])
     cells = {
         "Model": steps,
-        f"Estimate ({numbers.level(fit.spec.confidence)} CI)": [effect_text(fit, each) for each in estimates],
-        "Change at this step": [
-            "",
-            *(change_text(r.change, r.percent_change, r.unstable) for r in table.itertuples()),
-        ],
+        f"Estimate ({ci_level(fit)} CI)": [effect_text(fit, each) for each in estimates],
+        "Change at this step": ["", *changes],
     }
+    title = naming(change.conditional, "Step by step")
     kind = "estimate" if change.judged is change.conditional else "marginal estimate"
     moves = f"moves{' most' if labels[1:] else ''} when {labels[most]} enters, from {before} to {after}"
     return [
@@ -48,13 +55,8 @@ def sequence(change: ChangeInEstimate, by_size: bool) -> list[Block]:
             f"{subject(change.conditional)}: the {kind} {moves if before != after else f'stays at {after}'}.",
             "Covariates that carry the same information share a change, and whichever enters first takes it.",
         ),
-        Figure("The estimate as covariates enter", (forest(rows, effect_title(fit), fit.scale.ratio),)),
-        Table(
-            naming(change.conditional, "Step by step"),
-            pd.DataFrame(cells),
-            by_term(table),
-            scale_note(change),
-        ),
+        Figure("The estimate as covariates enter", (effect_forest(fit, rows),)),
+        Table(title, pd.DataFrame(cells), by_term(table), scale_note(change)),
     ]
 
 
@@ -113,19 +115,10 @@ def waterfall(change: ChangeInEstimate) -> list[Block]:
         Bars(places[-1:], [adjusted], ADJUSTED, horizontal=True),
         uprights(levels, places[:-1] - 0.35, places[1:] + 0.35, BLUE, width=1),
     ]
-    texts = [
-        numbers.number(crude),
-        *(numbers.number(-each, sign=True) for each in amounts),
-        numbers.number(adjusted),
-    ]
+    taken = (numbers.number(-each, sign=True) for each in amounts)
+    beside: dict[float, str] = dict(enumerate([numbers.number(crude), *taken, numbers.number(adjusted)]))
     y = categories(["Crude", *map(capital, labels), "Adjusted"], reverse=True)
-    chart = Chart(
-        Axis(f"Difference in {outcome_title(fit)}"),
-        y,
-        marks,
-        height=85 + 36 * len(places),
-        beside=dict(enumerate(texts)),
-    )
+    chart = Chart(Axis(f"Difference in {outcome_title(fit)}"), y, marks, "", 85 + 36 * len(places), beside)
     scale = f"As a difference in {outcome_title(fit)}, " if fit.spec.outcome.shapes else ""
     sentence = _split_sentence(labels, amounts)
     plain = all(_is_plain(fit, terms) for terms in parts.terms)

@@ -11,11 +11,11 @@ from engine.data.levels import as_factor
 from engine.smooth import lowess
 from engine.text import count, listing, plain
 from ui.views import numbers
-from ui.views.blocks import Block, Figure, Finding, Help, Table
-from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Mark, Rule, thinning_note
+from ui.views.blocks import Block, Figure, Finding, Help, Table, prose
+from ui.views.chart import GREY, Axis, Chart, Line, Mark, Rule, thinning_note
 from ui.views.comparison import comparison_name
-from ui.views.confounding.choices import naming
-from ui.views.effects import capital
+from ui.views.confounding.choices import group_legends, naming
+from ui.views.effects import capital, column_axis
 from ui.views.plots import bins, box, categories, joined, scatter
 
 COVARIATE = Setting[str | None]("confounding.overlap", None)
@@ -60,7 +60,7 @@ def _finding(change: ChangeInEstimate, found: Overlap) -> Finding:
         f"Both groups of {pair} have {label} {shared_text(found)}. Outside that, {listing(alone)} "
         f"({share} of the rows compared) "
         f"{'have' if sum(found.outside) > 1 else 'has'} no counterpart.",
-        " ".join(filter(None, [_share_detail(found), _others_detail(change, found)])),
+        prose(_share_detail(found), _others_detail(change, found)),
         "look" if found.worst_share >= _WORTH_A_LOOK else "fine",
     )
 
@@ -119,11 +119,9 @@ def _chart(change: ChangeInEstimate, found: Overlap) -> Chart:
         ]
     marks += [Rule("x", start, until=stop) for start, stop in bare if stop > start]
     tallest = 0.0
-    for side, name, colour, sign in zip(
-        found.sides, (compared.low_name, compared.high_name), (BLUE, ORANGE), (-1, 1), strict=True
-    ):
+    for side, (legend, colour), sign in zip(found.sides, group_legends(fit, compared), (-1, 1), strict=True):
         rows = np.histogram(places[side], edges)[0]
-        legend, shares = f"{capital(fit.data.label(compared.column))}: {name}", rows / side.sum()
+        shares = rows / side.sum()
         hover, tallest = [f"{legend}\n{count(int(each), 'row')}" for each in rows], max(tallest, shares.max())
         marks.append(bins(edges, sign * shares, 0.9, colour=colour, name=legend, hover=hover))
     step = next(size for size in (0.01, 0.02, 0.05, 0.1, 0.25, 0.5) if 3 * size >= tallest)
@@ -139,50 +137,35 @@ def overlap(change: ChangeInEstimate, found: Overlap) -> list[Block]:
 
 def overlap_table(change: ChangeInEstimate, every: tuple[Overlap, ...]) -> list[Block]:
     data, compared = change.conditional.fit.data, change.conditional.compared
-    columns = [
-        "Covariate",
-        "Shared values",
-        f"Rows outside: {compared.low_name}",
-        f"Rows outside: {compared.high_name}",
-        "Share outside",
-    ]
-    rows = [
-        (
-            capital(data.label(each.column)),
-            shared_text(each),
-            *(f"{n:,}" for n in each.outside),
-            numbers.percent(100 * each.share_outside),
-        )
-        for each in every
-    ]
+    cells = {
+        "Covariate": [capital(data.label(each.column)) for each in every],
+        "Shared values": [shared_text(each) for each in every],
+        f"Rows outside: {compared.low_name}": [f"{each.outside[0]:,}" for each in every],
+        f"Rows outside: {compared.high_name}": [f"{each.outside[1]:,}" for each in every],
+        "Share outside": [numbers.percent(100 * each.share_outside) for each in every],
+    }
     title = naming(change.conditional, "Overlap on each covariate")
-    return [Table(title, pd.DataFrame(rows, columns=columns)), _HELP]
+    return [Table(title, pd.DataFrame(cells)), _HELP]
 
 
 def spread(change: ChangeInEstimate, column: str) -> list[Block]:
     """For a numeric exposure: how much of its range is found at each value of a covariate."""
     fit, exposure = change.conditional.fit, change.conditional.exposure
     y, values, title = fit.frame[exposure].to_numpy(), fit.frame[column], capital(fit.data.title(column))
-    marks, caption = list[Mark](), ""
+    marks: list[Mark]
     if values.dtype == float and values.nunique() > 6:
         x, caption = Axis(title), thinning_note(fit.n)
         marks = [scatter(values.to_numpy(), y, fit.rows, GREY), Line(*lowess(values.to_numpy(), y))]
     else:
         factor = as_factor(values).cat.remove_unused_categories().cat
-        x, codes = categories(list(factor.categories), title, width=16), factor.codes.to_numpy()
-        marks = joined(
-            [box(y[codes == at], at, fit.rows[codes == at]) for at in range(len(factor.categories))]
-        )
-    labels = fit.data.label(exposure), fit.data.label(column)
+        x, caption = categories(list(factor.categories), title, width=16), ""
+        places = factor.codes.groupby(factor.codes).indices
+        marks = joined([box(y[rows], at, fit.rows[rows]) for at, rows in places.items()])
+    name, covariate = capital(fit.data.label(exposure)), fit.data.label(column)
     return [
         Finding(
-            f"{capital(labels[0])} has no groups to compare. Look for a wide spread of it at every value of "
-            f"{labels[1]}.",
+            f"{name} has no groups to compare. Look for a wide spread of it at every value of {covariate}.",
             "Where the spread is narrow, the adjusted estimate leans on the model's assumed shape.",
         ),
-        Figure(
-            f"{capital(labels[0])} against {labels[1]}",
-            (Chart(x, Axis(capital(fit.data.title(exposure))), marks),),
-            caption,
-        ),
+        Figure(f"{name} against {covariate}", (Chart(x, column_axis(fit, exposure), marks),), caption),
     ]

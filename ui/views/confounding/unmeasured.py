@@ -38,10 +38,8 @@ def unmeasured(change: ChangeInEstimate, common: bool | None) -> list[Block]:
         except CovaryError as refusal:
             blocks.append(Note(str(refusal)))
     if change.design == "randomised":
-        blocks.insert(
-            0,
-            Note("Randomisation rules out confounding, measured or not, unless rows were lost selectively."),
-        )
+        text = "Randomisation rules out confounding, measured or not, unless rows were lost selectively."
+        blocks.insert(0, Note(text))
     return [*blocks, _HELP]
 
 
@@ -77,18 +75,14 @@ def _e_value(fit: Fit, found: EValue) -> list[Block]:
             marks += [
                 Line(x, ratio * (x - 1) / (x - ratio), colour, name),
                 Points([each], [each], colour, size=10),
+                Text(each + 0.02 * top, each, numbers.number(each), "above", colour),
             ]
-            marks.append(Text(each + 0.02 * top, each, numbers.number(each), "above", colour))
-    x_axis, y_axis = (
-        Axis(f"Its risk ratio with the {side}", range=(1, top)) for side in ("exposure", "outcome")
-    )
+    across, up = (Axis(f"Its risk ratio with the {side}", range=(1, top)) for side in ("exposure", "outcome"))
+    title = "How strong an unmeasured confounder must be"
     caption = (
         "A confounder above and to the right of a curve could be strong enough. The dots are the E-values."
     )
-    return [
-        finding,
-        Figure("How strong an unmeasured confounder must be", (Chart(x_axis, y_axis, marks),), caption),
-    ]
+    return [finding, Figure(title, (Chart(across, up, marks),), caption)]
 
 
 def _robustness(estimand: Estimand, found: Robustness) -> list[Block]:
@@ -112,6 +106,7 @@ def _robustness(estimand: Estimand, found: Robustness) -> list[Block]:
         "Partial R² with the exposure": [numbers.percent(100 * each) for each in table["exposure"]],
         "Partial R² with the outcome": [numbers.percent(100 * each) for each in table["outcome"]],
     }
+    title = naming(estimand, "The measured covariates")
     caption = "Each line joins the confounders that would leave the estimate written beside it."
     return [
         Finding(
@@ -121,12 +116,7 @@ def _robustness(estimand: Estimand, found: Robustness) -> list[Block]:
             f"{interval} {beside}",
         ),
         Figure("The estimate under an unmeasured confounder", (_contours(fit, found, labels),), caption),
-        Table(
-            naming(estimand, "The measured covariates"),
-            pd.DataFrame(cells),
-            by_term(table),
-            "Each given all other predictors.",
-        ),
+        Table(title, pd.DataFrame(cells), by_term(table), "Each given all other predictors."),
     ]
 
 

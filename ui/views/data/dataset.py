@@ -9,7 +9,7 @@ from engine.study import Study
 from engine.text import count, listing
 from ui.views.blocks import Block, Finding, Note, Table, cautions
 from ui.views.data.questions import open_doubts
-from ui.views.numbers import NONE, percent
+from ui.views.numbers import NONE, share
 
 _KINDS: dict[Kind, str] = {"numeric": "Number", "factor": "Category", "date": "Date", "text": "Text"}
 _PREVIEW_ROWS, _PREVIEW_CELLS = 1_000, 50_000
@@ -46,23 +46,20 @@ def preview(data: Dataset) -> pd.DataFrame:
 
 
 def column_table(data: Dataset) -> list[Block]:
-    total, rows = len(data.frame), []
-    for name, kind in data.kinds.items():
-        missing = total - int(data[name].count())
-        rows.append(
-            {
-                "Column": name,
-                "Label": "" if data.title(name) == name else data.title(name),
-                "Type": _KINDS[kind],
-                "Values": _values(data[name], kind) if missing < total else NONE,
-                "Missing": f"{missing:,} ({percent(100 * missing / total)})" if missing else "0",
-            }
-        )
-    cells = pd.DataFrame(rows)
-    return [Table("Columns", cells if cells["Label"].any() else cells.drop(columns="Label"))]
+    total, missing = len(data.frame), data.frame.isna().sum()
+    cells = {
+        "Column": list(data.kinds),
+        "Label": ["" if data.title(name) == name else data.title(name) for name in data.kinds],
+        "Type": [_KINDS[kind] for kind in data.kinds.values()],
+        "Values": [_values(data[name], kind) for name, kind in data.kinds.items()],
+        "Missing": [share(rows, total) if rows else "0" for rows in missing],
+    }
+    return [Table("Columns", pd.DataFrame({name: column for name, column in cells.items() if any(column)}))]
 
 
 def _values(values: pd.Series, kind: Kind) -> str:
+    if not values.count():
+        return NONE
     if kind == "factor":
         return listing(values.cat.categories, 4)
     if kind == "text":

@@ -26,7 +26,7 @@ from engine.prepare.lineage import touched_columns
 from engine.prepare.recipe import Stage, Trace, trace
 from engine.study import Study
 from engine.text import count, listing
-from ui.views.blocks import Block, Finding, Note, Table, cautions
+from ui.views.blocks import Block, Finding, Note, Table, cautions, prose
 
 if TYPE_CHECKING:
     from engine.model.fit import Fit
@@ -69,10 +69,7 @@ def effect(stage: Stage) -> str:
 
 def effects(done: Trace) -> tuple[str, ...]:
     """What each step that works did, with its notes."""
-    return tuple(
-        "" if isinstance(stage.step, Confirm) else " ".join([effect(stage), *stage.notes]).strip()
-        for stage in done.stages
-    )
+    return tuple("" if isinstance(s.step, Confirm) else prose(effect(s), *s.notes) for s in done.stages)
 
 
 def _model_on(study: Study, data: Dataset) -> "Fit | CovaryError":

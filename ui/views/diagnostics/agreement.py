@@ -12,6 +12,7 @@ from ui.views.blocks import Finding
 from ui.views.comparison import comparison_name, comparison_title
 from ui.views.diagnostics.assumptions import TITLES
 from ui.views.effects import digits_apart, effect_phrase, joint_phrase
+from ui.views.wording import clear
 
 MOVE_LIMIT = 0.25  # standard errors
 ERROR_LIMIT = 0.1  # of the standard error
@@ -25,9 +26,8 @@ def _sense(fit: Fit) -> int:
 
 def _same_scale(before: Fit, after: Fit) -> bool:
     """A winsorised outcome keeps its scale, as most of its values show."""
-    alike = (before.scale.effect, before.spec.outcome.shapes) == (
-        after.scale.effect,
-        after.spec.outcome.shapes,
+    alike = (
+        before.scale.effect == after.scale.effect and before.spec.outcome.shapes == after.spec.outcome.shapes
     )
     return alike and (before.response.y == after.response.y).mean() > 0.5
 
@@ -60,7 +60,7 @@ def _reshaped(before: Fit, after: Fit, pairs: Pairs) -> str:
             return (
                 f"This comparison changes little, but with the new terms for {label} others may change more."
             )
-        if test.p_value < 1 - before.spec.confidence:
+        if clear(before, test.p_value):
             return (
                 f"This remedy matters: the new terms fit better ({joint_phrase(test)}), though "
                 "this comparison changes little."

@@ -25,7 +25,7 @@ from ui.views.diagnostics.residual_charts import (
     scatter,
     smooth,
 )
-from ui.views.effects import capital, effect_title, forest_row, term_label
+from ui.views.effects import capital, column_axis, effect_forest, forest_row, term_label
 
 _MOST_BARS = 12
 _STANDARDISED = axis("standardised residual")
@@ -113,7 +113,7 @@ def count_plot(fit: Fit, title: str = "") -> Chart:
         Points(places, table["expected"], ORANGE),
     ]
     ticks = {float(place): names[place] for place in places[::step]}
-    across = Axis(capital(fit.data.title(fit.spec.outcome.column)), ticks=ticks)
+    across = column_axis(fit, fit.spec.outcome.column, ticks=ticks)
     return panel(across, axis("rows"), marks, title)
 
 
@@ -145,7 +145,7 @@ def schoenfeld_plot(fit: Fit, found: Proportionality, term: str, span: float, ev
     several = sum(term_name(column.term) == term for column in fit.columns) > 1
     up = axis("multiple of the fitted effect" if several else "log hazard ratio")
     marks: list[Mark] = [Rule("y", float(y.mean())), points, smooth(x, y, span)]
-    across = Axis(capital(fit.data.title(fit.spec.outcome.column)), ticks=ticks)
+    across = column_axis(fit, fit.spec.outcome.column, ticks=ticks)
     return panel(across, up, marks, term_labels(fit)[term])
 
 
@@ -158,7 +158,7 @@ def cuts_plot(fit: Fit, found: Brant, compared: Comparison) -> Chart | None:
         label, estimate = f"Above {name}", estimate_in(cut, compared)
         missing = plots.ForestRow(label, text="no finite estimate")
         rows.append(forest_row(fit, label, estimate) if estimate else missing)
-    return plots.forest(rows, effect_title(fit), True, comparison_title(fit, compared))
+    return effect_forest(fit, rows, comparison_title(fit, compared))
 
 
 def inflation_plot(fit: Fit, table: pd.DataFrame) -> Chart:

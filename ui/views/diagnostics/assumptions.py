@@ -96,15 +96,14 @@ def titled(chart: Chart | None, title: str) -> tuple[Chart, ...]:
     return (replace(chart, title=f"{title}: {chart.title}" if chart.title else title),)
 
 
-def _table(title: str, values: pd.DataFrame, cells: _Cells, caption: str) -> list[Block]:
+def _table(title: str, values: pd.DataFrame, cells: _Cells, caption: str = "") -> list[Block]:
     flagged = tuple(np.flatnonzero(values["flagged"]).tolist()) if "flagged" in values else ()
     shown = pd.DataFrame({name: list(column) for name, column in cells.items()})
     named = values.reset_index(drop=values.index.name is None)
     return [Table(title, shown, named, caption, strong=flagged)] if len(values) else []
 
 
-def _linearity(fit: Fit, check: Check) -> list[Block]:
-    table = check.table
+def _linearity(fit: Fit, table: pd.DataFrame) -> list[Block]:
     limit, unit = shift_limit(fit)
     cells: _Cells = {
         "Predictor": [capital(fit.data.label(name)) for name in table.index],
@@ -119,8 +118,7 @@ def _linearity(fit: Fit, check: Check) -> list[Block]:
     return _table("What a spline would add", table, cells, caption)
 
 
-def _normality(fit: Fit, check: Check) -> list[Block]:
-    table = check.table
+def _normality(fit: Fit, table: pd.DataFrame) -> list[Block]:
     cells: _Cells = {
         "Measure": map(capital, table.index),
         "Residuals": [numbers.fixed(value, 2) for value in table["value"]],
@@ -132,8 +130,7 @@ def _normality(fit: Fit, check: Check) -> list[Block]:
     return _table("Shape of the residuals", table, cells, caption)
 
 
-def _variance(fit: Fit, check: Check) -> list[Block]:
-    table = check.table
+def _variance(fit: Fit, table: pd.DataFrame) -> list[Block]:
     cells: _Cells = {
         "Across": [capital(fit.data.label(name)) or "Fitted values" for name in table["column"]],
         "Highest ÷ lowest variance": [numbers.fixed(r, 2) if r <= 50 else "> 50" for r in table["ratio"]],
@@ -157,28 +154,27 @@ def _subgroups(fit: Fit) -> list[Block]:
         "Residual variance": [numbers.number(value, 4) for value in table["variance"]],
         "Residual SD": map(numbers.number, np.sqrt(table["variance"])),
     }
-    return _table("Variance by subgroup", table, cells, "")
+    return _table("Variance by subgroup", table, cells)
 
 
-def _calibration(fit: Fit, check: Check) -> list[Block]:
-    table = check.table
+def _calibration(fit: Fit, table: pd.DataFrame) -> list[Block]:
     cells: _Cells = {
         "Group": map(str, table.index),
         fit.data.nouns.capitalize(): [f"{n:,}" for n in table["n"]],
         "Fitted probability": map(numbers.percent, 100 * table["fitted"]),
         "Observed proportion": map(numbers.percent, 100 * table["observed"]),
     }
-    return _table("Events in groups of fitted probability", table, cells, "")
+    return _table("Events in groups of fitted probability", table, cells)
 
 
-def _dispersion(fit: Fit, _: Check) -> list[Block]:
+def _dispersion(fit: Fit, _: pd.DataFrame) -> list[Block]:
     table = dispersion.count_frequencies(fit)
     cells: _Cells = {
         "Count": assumption_charts.count_ranges(table),
         "Rows observed": [f"{n:,}" for n in table["observed"]],
         "Rows expected": [numbers.fixed(n, 1) for n in table["expected"]],
     }
-    return _table("How often each count occurs", table, cells, "")
+    return _table("How often each count occurs", table, cells)
 
 
 def _drift(fit: Fit, check: Check) -> list[Block]:
@@ -205,8 +201,7 @@ def _drift(fit: Fit, check: Check) -> list[Block]:
     return _table(f"Tests of {TITLES[check.name].lower()}", table, cells, caption)
 
 
-def _collinearity(fit: Fit, check: Check) -> list[Block]:
-    table = check.table
+def _collinearity(fit: Fit, table: pd.DataFrame) -> list[Block]:
     cells: _Cells = {
         "Term": map(assumption_charts.term_labels(fit).__getitem__, table.index),
         "GVIF": map(numbers.number, table["gvif"]),
@@ -219,12 +214,11 @@ def _collinearity(fit: Fit, check: Check) -> list[Block]:
     return _table("Generalised variance inflation factors", table, cells, caption)
 
 
-def _independence(fit: Fit, check: Check) -> list[Block]:
-    table = check.table
+def _independence(fit: Fit, table: pd.DataFrame) -> list[Block]:
     titles = {"groups": "Distinct values", "rows": "Rows that share one", "largest": "Largest group"}
     cells: _Cells = {"Column": [capital(fit.data.label(name)) for name in table.index]}
     cells |= {title: [f"{n:,}" for n in table[part]] for part, title in titles.items()}
-    return _table("Identifiers", table, cells, "")
+    return _table("Identifiers", table, cells)
 
 
 _TABLES = {
@@ -233,12 +227,12 @@ _TABLES = {
     "constant_variance": _variance,
     "calibration": _calibration,
     "dispersion": _dispersion,
-    "proportional_hazards": _drift,
-    "proportional_odds": _drift,
     "collinearity": _collinearity,
     "independence": _independence,
 }
 
 
 def figures_behind(fit: Fit, check: Check) -> list[Block]:
-    return _TABLES[check.name](fit, check) if len(check.table) else []
+    if check.table.empty:
+        return []
+    return _TABLES[check.name](fit, check.table) if check.name in _TABLES else _drift(fit, check)

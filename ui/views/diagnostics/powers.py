@@ -9,11 +9,11 @@ from engine.diagnostics.check import CHANCE, fold
 from engine.diagnostics.residuals import main_terms
 from engine.model.fit import Fit
 from ui.views import numbers
-from ui.views.blocks import Block, Figure, Finding, Table
+from ui.views.blocks import Block, Figure, Finding, Table, prose
 from ui.views.chart import Axis, Chart, Line, Mark, Rule, thinning_note
 from ui.views.diagnostics.assumption_charts import quantile_plot
 from ui.views.diagnostics.residual_charts import PANEL_POINTS
-from ui.views.effects import capital, variable_label
+from ui.views.effects import capital, ci_phrase, variable_label
 
 RUNGS = {
     2.0: "square",
@@ -33,8 +33,7 @@ def _within(power: float, end: float) -> str:
 
 
 def box_cox_view(fit: Fit, found: powers.BoxCox) -> list[Block]:
-    power, low, high = (_within(each, 2) for each in (found.power, found.conf_low, found.conf_high))
-    best = f"{power} ({numbers.level(fit.spec.confidence)} CI {low} to {high})"
+    best = ci_phrase(fit, (_within(each, 2) for each in (found.power, found.conf_low, found.conf_high)))
     if powers.raised(found.base, found.suggested) == fit.spec.outcome:
         advice = "leave the outcome as it is"
     else:
@@ -49,16 +48,12 @@ def box_cox_view(fit: Fit, found: powers.BoxCox) -> list[Block]:
     ]
     ticks = {power: numbers.fixed(power, 1) for power in np.arange(-2, 2.1, 0.5).tolist()}
     across = Axis("Power of the outcome (0 is the log)", ticks=ticks)
+    chart = Chart(across, Axis("Log-likelihood"), marks, height=260)
     return [
         Finding(
-            f"The best power of {variable_label(fit.data, found.base)} is {best}: {advice}.",
-            " ".join(details),
+            f"The best power of {variable_label(fit.data, found.base)} is {best}: {advice}.", prose(*details)
         ),
-        Figure(
-            "Box–Cox likelihood profile",
-            (Chart(across, Axis("Log-likelihood"), marks, height=260),),
-            "The shaded powers fit about as well as the best.",
-        ),
+        Figure("Box–Cox likelihood profile", (chart,), "The shaded powers fit about as well as the best."),
     ]
 
 

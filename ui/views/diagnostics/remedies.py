@@ -1,8 +1,10 @@
 """A remedy's result beside the present one: the estimate, the verdict and the plot."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from engine.diagnostics.check import Check
 from engine.diagnostics.periods import hazard_ratios_by_period
@@ -14,13 +16,22 @@ from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.text import count
 from ui.views import plots
-from ui.views.blocks import Block, Figure, Finding, Note, Table, cautions
+from ui.views.blocks import Block, Figure, Finding, Note, Table, cautions, prose
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Mark, Rule, thinning_note
 from ui.views.comparison import comparison_name, comparison_title
 from ui.views.diagnostics.agreement import Pairs, conclusion
 from ui.views.diagnostics.assumptions import key_chart, titled, verdict_word
 from ui.views.diagnostics.residual_charts import PANEL_POINTS, residuals_against
-from ui.views.effects import capital, effect_cells, effect_text, effect_title, forest_row, joint_phrase
+from ui.views.effects import (
+    capital,
+    effect_cells,
+    effect_forest,
+    effect_text,
+    effect_title,
+    forest_row,
+    joint_phrase,
+    shown,
+)
 
 RESAMPLES, SEED = 1000, 1
 _MOST_IN_FOREST = 4
@@ -44,18 +55,14 @@ def paired_estimates(before: Fit, after: Fit, followed: Comparison | None) -> Pa
 
 
 def _pairs_table(before: Fit, after: Fit, pairs: Pairs) -> Table:
-    parts = [
-        effect_cells(
-            fit, {comparison_title(fit, each): pair[side] for each, pair in pairs.items()}, "Comparison"
-        )
-        for side, fit in enumerate((before, after))
-    ]
-    cells = parts[0][0][["Comparison"]].copy()
-    for name, (shown, _) in zip(("Before", "After"), parts, strict=True):
-        cells[f"{name}: {shown.columns[1][0].lower()}{shown.columns[1][1:]}"] = shown.iloc[:, 1]
-        cells[f"P {name.lower()}"] = shown["P"]
-    values = parts[0][1].add_prefix("before_").join(parts[1][1].add_prefix("after_"))
-    return Table("Estimates before and after", cells, values)
+    cells, values = {"Comparison": [comparison_title(before, each) for each in pairs]}, []
+    for side, (name, fit) in enumerate({"before": before, "after": after}.items()):
+        own = {comparison_title(fit, each): pair[side] for each, pair in pairs.items()}
+        texts, exact = effect_cells(fit, own, "Comparison")
+        cells[f"{capital(name)}: {texts.columns[1][0].lower()}{texts.columns[1][1:]}"] = texts.iloc[:, 1]
+        cells[f"P {name}"] = texts["P"]
+        values.append(exact.add_prefix(f"{name}_"))
+    return Table("Estimates before and after", pd.DataFrame(cells), pd.concat(values, axis=1))
 
 
 def estimates_view(
@@ -83,20 +90,16 @@ def plots_view(
             for each, pair in list(paired_estimates(before, after, followed).items())[:_MOST_IN_FOREST]
             for estimate, name, colour in zip(pair, ("before", "after"), (GREY, BLUE), strict=True)
         ]
-        charts = [plots.forest(rows, effect_title(before), before.scale.ratio)] if rows else []
+        charts = [effect_forest(before, rows)] if rows else []
     else:
-        drawn: list[Chart | None]
-        if checks[0].name == "constant_variance":
-            drawn = [residuals_against(fit, None, span) for fit in (before, after)]
-        else:
-            drawn = [
-                key_chart(fit, check, span, column)
-                for fit, check in zip((before, after), checks, strict=True)
-            ]
-        charts = [*titled(drawn[0], "Before"), *titled(drawn[1], "After")]
+        charts = []
+        for title, fit, check in zip(("Before", "After"), (before, after), checks, strict=True):
+            is_spread = checks[0].name == "constant_variance"
+            drawn = residuals_against(fit, None, span) if is_spread else key_chart(fit, check, span, column)
+            charts += titled(drawn, title)
     caption = f"After: {verdict_word(checks[1]).lower()}. {checks[1].finding}"
     if any(chart.shows_rows for chart in charts):
-        caption = f"{caption} {thinning_note(after.n, PANEL_POINTS)}".strip()
+        caption = prose(caption, thinning_note(after.n, PANEL_POINTS))
     return [Figure("Before and after", tuple(charts), caption) if charts else Note(caption)]
 
 
@@ -107,24 +110,22 @@ def bootstrap_view(fit: Fit, followed: Comparison | None, checks: tuple[Check, .
         return [Note("The model has no predictor whose interval could be bootstrapped.")]
     gradients = np.array([effect_gradient(fit, each, strict=False) for each in compared])
     draws = bootstrap.resampled_contrasts(fit, gradients, RESAMPLES, SEED)
+    around = partial(
+        bootstrap.bootstrap_estimate, confidence=fit.spec.confidence, df=fit.sample.resampling_df
+    )
     pairs = {
-        each: (
-            usual,
-            bootstrap.bootstrap_estimate(
-                usual.estimate, values, fit.spec.confidence, df=fit.sample.resampling_df
-            ),
-        )
-        for (each, usual), values in zip(usuals.items(), draws.T, strict=True)
+        each: (usual, around(usual.estimate, draws[:, at])) for at, (each, usual) in enumerate(usuals.items())
     }
     usual, resampled = pairs[compared[0]]
     bars = plots.histogram(fit.scale.shown(draws[:, 0]))
     marks: list[Mark] = [bars]
-    for estimate, name, colour, height in (
+    for estimate, name, colour, lift in (
         (usual, "Usual", GREY, 1.15),
         (resampled, "Bootstrap", ORANGE, 1.07),
     ):
-        limits = fit.scale.shown(np.array([estimate.conf_low, estimate.conf_high]))
-        marks.append(Line(limits, np.full(2, height * bars.length.max()), colour, f"{name} interval", 4))
+        marks.append(
+            Line(shown(fit, estimate)[1:], [lift * bars.length.max()] * 2, colour, f"{name} interval", 4)
+        )
     chart = Chart(Axis(effect_title(fit)), Axis("Resamples"), [*marks, Rule("x", fit.scale.null)], height=280)
     label = comparison_title(fit, compared[0])
     caption = f"{label}: {RESAMPLES:,} resamples with seed {SEED}, and the percentile interval."
@@ -158,6 +159,6 @@ def periods_view(fit: Fit, followed: Comparison, time: float | None) -> list[Blo
             f"Test of a difference{whole}: {joint_phrase(found.test)}. {events} A time picked from "
             "the plot, and not from knowledge of the subject, makes this P too small.",
         ),
-        Figure("Hazard ratios before and after a time", (plots.forest(rows, effect_title(fit), True),)),
+        Figure("Hazard ratios before and after a time", (effect_forest(fit, rows),)),
         Table("Hazard ratios by period", *effect_cells(fit, estimates, capital(fit.data.label(column)))),
     ]

@@ -1,6 +1,7 @@
 """The Residuals page: its settings, the plots of each part, and its section of the report."""
 
 from dataclasses import replace
+from itertools import chain
 
 import pandas as pd
 
@@ -17,8 +18,8 @@ from engine.inference.comparison import Comparison
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing
-from ui.views.blocks import Block, Figure, Finding, Note, Table
-from ui.views.chart import Chart, thinning_note
+from ui.views.blocks import Block, Figure, Finding, Note, Table, cautions, prose
+from ui.views.chart import Chart, cut_note, thinning_note
 from ui.views.comparison import comparison_if_any, comparison_of
 from ui.views.diagnostics import assumption_charts, residual_charts
 from ui.views.diagnostics.assumptions import TITLES, key_chart, titled, verdict_word
@@ -38,18 +39,15 @@ REPORT_BOOTSTRAP = Setting("residuals.report_bootstrap", False)
 PANELS, MOST_PANELS = 6, 12
 
 
-def _calls(study: Study, fit: Fit) -> dict:
-    shared_by = study[SHARED_BY] if study[SHARED_BY] in fit.data.kinds else None
-    return checks_for(fit, study.analysis.exposure, shared_by)
-
-
 def check_names(study: Study) -> list[Assumption]:
     return list(study.fit.checks)
 
 
 def check_of(study: Study, name: Assumption, fit: Fit | None = None) -> Check:
     """One check of the main model, or of another. A model of counts has its dispersion for a variance."""
-    calls = _calls(study, fit or study.fit)
+    fit = fit or study.fit
+    shared_by = study[SHARED_BY] if study[SHARED_BY] in fit.data.kinds else None
+    calls = checks_for(fit, study.analysis.exposure, shared_by)
     if name == "proportional_odds" and name not in calls:
         return unjudged(name, "A model of one cut assumes nothing about the others.")
     judge, arguments = calls.get(name) or calls.get("dispersion") or calls["linearity"]
@@ -74,15 +72,13 @@ def _grid(title: str, charts: list[Chart], caption: str) -> list[Block]:
 
 def _figure(title: str, fit: Fit, charts: list[Chart], caption: str = "") -> list[Block]:
     thinned = _thinned(fit.n) if any(chart.shows_rows for chart in charts) else ""
-    return _grid(title, charts, f"{caption} {thinned}".strip())
+    return _grid(title, charts, prose(caption, thinned))
 
 
 def key_plots(fit: Fit, checks: tuple[Check, ...], span: float) -> list[Block]:
-    charts = [
-        chart
-        for check in progress.each(checks)
-        for chart in titled(key_chart(fit, check, span), TITLES[check.name])
-    ]
+    charts: list[Chart] = []
+    for check in progress.each(checks):
+        charts += titled(key_chart(fit, check, span), TITLES[check.name])
     if len(charts) < 3 and "constant_variance" not in fit.checks and not fit.fits_exactly:
         charts += titled(residual_charts.residuals_against(fit, None, span), "Residuals")
     return _figure("The plot behind each verdict", fit, charts)
@@ -92,13 +88,10 @@ def linearity_plots(fit: Fit, kind: str, columns: tuple[str, ...], span: float) 
     if kind == "residuals":
         return residual_plots(fit, "residuals", columns, span)
     if kind == "added":
-        charts = [
-            chart
-            for name in progress.each(columns)
-            for chart in residual_charts.added_variables(fit, name, span)
-        ]
+        each = (residual_charts.added_variables(fit, name, span) for name in progress.each(columns))
+        charts = list(chain.from_iterable(each))
         caption = "The dashed line's slope is the coefficient, and the orange curve is the LOWESS."
-        caption += f" Only the first {MOST_PANELS} coefficients are drawn." if charts[MOST_PANELS:] else ""
+        caption = prose(caption, cut_note(len(charts), MOST_PANELS, "coefficients"))
         return _figure("Added-variable plots", fit, charts[:MOST_PANELS], caption)
     charts = [residual_charts.component_plus_residual(fit, name, span) for name in progress.each(columns)]
     captions = []
@@ -123,7 +116,7 @@ def normality_plots(fit: Fit) -> list[Block]:
     values = rows.standardised_residuals(fit)
     caption = "A normal sample keeps 95% of its points within the band of the Q–Q plot, on average."
     charts = assumption_charts.normality_plots(values)
-    return [Figure("Distribution of the residuals", charts, f"{caption} {_thinned(len(values))}".strip())]
+    return [Figure("Distribution of the residuals", charts, prose(caption, _thinned(len(values))))]
 
 
 def calibration_plots(fit: Fit) -> list[Block]:
@@ -132,12 +125,8 @@ def calibration_plots(fit: Fit) -> list[Block]:
         assumption_charts.calibration_plot(fit, "Calibration"),
         assumption_charts.roc_plot(fit),
     ]
-    return _figure(
-        "Fitted probabilities against observed proportions",
-        fit,
-        charts,
-        "The band and the bars are 95% limits.",
-    )
+    caption = "The band and the bars are 95% limits."
+    return _figure("Fitted probabilities against observed proportions", fit, charts, caption)
 
 
 def count_plots(fit: Fit) -> list[Block]:
@@ -161,20 +150,16 @@ def hazard_plots(
 
 
 def cut_plots(fit: Fit, found: Brant, columns: tuple[str, ...], followed: Comparison | None) -> list[Block]:
-    compared = [
-        each
-        for name in columns
-        for each in shared_comparisons(
+    compared: list[Comparison] = []
+    for name in columns:
+        compared += shared_comparisons(
             [fit], name, followed if followed and followed.column == name else None
         )
-    ]
     charts = [assumption_charts.cuts_plot(fit, found, each) for each in compared[:MOST_PANELS]]
     outcome = fit.data.label(fit.spec.outcome.column)
     caption = f"Each cut has a logistic model of {outcome} being above that category, with the same terms."
-    caption += f" Only the first {MOST_PANELS} comparisons are drawn." if compared[MOST_PANELS:] else ""
-    return (
-        [Figure("The odds ratio at each cut", tuple(filter(None, charts)), caption, 2)] if any(charts) else []
-    )
+    caption = prose(caption, cut_note(len(compared), MOST_PANELS, "comparisons"))
+    return [Figure("The odds ratio at each cut", tuple(filter(None, charts)), caption)] if any(charts) else []
 
 
 def inflation_plots(fit: Fit, check: Check) -> list[Block]:
@@ -186,11 +171,7 @@ def inflation_plots(fit: Fit, check: Check) -> list[Block]:
 def sampling_note(study: Study) -> list[Block]:
     if study.analysis.design not in CASE_CONTROL or not study.fit.supports("risks"):
         return []
-    return [
-        Note(
-            "In a case-control study these proportions describe the sample, and are not risks.", caution=True
-        )
-    ]
+    return cautions(["In a case-control study these proportions describe the sample, and are not risks."])
 
 
 def _summary(checks: tuple[Check, ...]) -> Finding:
@@ -198,11 +179,9 @@ def _summary(checks: tuple[Check, ...]) -> Finding:
         [TITLES[check.name].lower() for check in checks if check.verdict == verdict]
         for verdict in ("look", "unsure")
     )
-    text = (
-        f"The model's checks flag {listing(flagged)}."
-        if flagged
-        else "None of the model's checks is flagged."
-    )
+    text = "None of the model's checks is flagged."
+    if flagged:
+        text = f"The model's checks flag {listing(flagged)}."
     if unsure:
         text += f" There are too few data to tell about {listing(unsure)}."
     return Finding(text, "A flag needs a departure that is both large and beyond chance.")

@@ -1,10 +1,10 @@
 """A causal diagram drawn in layers, causes above their effects.
 
-PredictionScale are in pixels, so arrows meet the boxes' edges at any width of the page.
+Heights are in pixels, so arrows meet the boxes' edges at any width of the page.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, pairwise
@@ -15,12 +15,14 @@ import numpy as np
 from engine.arrays import Floats
 from engine.diagram.diagram import Diagram, Edge
 from engine.diagram.paths import reach
-from ui.views.chart import GREY, Arrow, Axis, Chart, Line, Mark, Text
+from ui.views.chart import GREY, Arrow, Axis, Chart, Dash, Line, Mark, Text
 
 MOST_DRAWN = 40
 _WIDTH = 640  # the narrowest page, in pixels, at which boxes must not touch
 _LETTER, _LINE, _SWEEPS = 6.8, 17, 12
 _JUNCTION = ("junction",)
+Route = list[Hashable]  # nodes in order, along an arrow or across a layer
+Steps = Sequence[tuple[Hashable, Hashable]]
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class _Link:
     carries: bool = False  # a half of the arrow that modifiers point at
 
 
-def _layers(nodes: Sequence[Hashable], pairs: Sequence[tuple[Hashable, Hashable]], width: Mapping) -> dict:
+def _layers(nodes: Sequence[Hashable], pairs: Steps, width: Mapping) -> dict:
     """Counted from the bottom: each node as low as its effects and the room in a layer allow."""
     children: dict[Hashable, list[Hashable]] = {node: [] for node in nodes}
     for start, end in pairs:
@@ -74,9 +76,7 @@ def _middle(near: Mapping, place: Mapping, node: Hashable) -> float:
     return fmean(place[other] for other in near[node] or [node])
 
 
-def _ordered(
-    rows: list[list[Hashable]], steps: Sequence[tuple[Hashable, Hashable]], layer: Mapping
-) -> list[list]:
+def _ordered(rows: list[Route], steps: Steps, layer: Mapping) -> list[list]:
     """Sweep up and down, sorting layers by their neighbours' mean place; keep the fewest crossings."""
     place = {node: (at + 0.5) / len(row) for row in rows for at, node in enumerate(row)}
     above, below, between = defaultdict(list), defaultdict(list), defaultdict(list)
@@ -101,7 +101,7 @@ def _ordered(
     return best
 
 
-def _across(rows: list[list[Hashable]], steps: Sequence[tuple[Hashable, Hashable]], width: Mapping) -> dict:
+def _across(rows: list[Route], steps: Steps, width: Mapping) -> dict:
     """Each node as near its neighbours' mean as the order and the widths allow: an isotonic regression."""
     from scipy.optimize import isotonic_regression
 
@@ -190,12 +190,8 @@ def drawing(
     ]
     marks += [Text(*places[name], box.text, box=box.colour) for name, box in boxes.items()]
     half, top = max(_WIDTH, right - left) / 2, y[-1] + tall[-1] / 2 + 6
-    return Chart(
-        Axis(range=(-half, half), hidden=True),
-        Axis(range=(-6, top), hidden=True),
-        marks,
-        height=int(top + 18),
-    )
+    across, up = Axis(range=(-half, half), hidden=True), Axis(range=(-6, top), hidden=True)
+    return Chart(across, up, marks, height=int(top + 18))
 
 
 def narrowest(chart: Chart) -> int:
@@ -208,9 +204,7 @@ def narrowest(chart: Chart) -> int:
     return int(2 * half * max(scales)) + 12
 
 
-def _port(
-    route: Sequence[Hashable], routes: Collection[Sequence[Hashable]], places: Mapping, boxes: Mapping
-) -> Floats:
+def _port(route: Route, routes: list[Route], places: Mapping, boxes: Mapping) -> Floats:
     """Where a route leaves its first node. Those on one side of a box are spread along it, in their order."""
     node, following = route[0], route[1]
     x, y = places[node]
@@ -220,21 +214,12 @@ def _port(
     ahead = (way[1] for each in routes for way in (each, each[::-1]) if way[0] == node)
     sharing = sorted((n for n in ahead if np.sign(places[n][1] - y) == side), key=lambda n: places[n][0])
     spacing = min(16, 0.7 * boxes[node].width / len(sharing))
-    return np.array(
-        [
-            x + spacing * (sharing.index(following) - (len(sharing) - 1) / 2),
-            y + side * (boxes[node].height / 2 + 1),
-        ]
-    )
+    along = sharing.index(following) - (len(sharing) - 1) / 2
+    return np.array([x + spacing * along, y + side * (boxes[node].height / 2 + 1)])
 
 
 def _arrow(
-    link: _Link,
-    route: list[Hashable],
-    routes: list[list[Hashable]],
-    places: Mapping,
-    boxes: Mapping,
-    clear: Mapping,
+    link: _Link, route: Route, routes: list[Route], places: Mapping, boxes: Mapping, clear: Mapping
 ) -> list[Mark]:
     first, last = _port(route, routes, places, boxes), _port(route[::-1], routes, places, boxes)
     down = np.sign(first[1] - last[1])
@@ -251,10 +236,6 @@ def _arrow(
     if not link.head:
         x, y = np.vstack([curve, last]).T
         return [Line(x, y, link.colour, width=size)]
-    dashed = isinstance(link.start, Edge)
-    line = (
-        [Line(curve[:, 0], curve[:, 1], link.colour, width=size, dash="dash" if dashed else "solid")]
-        if between
-        else []
-    )
-    return [*line, Arrow(tuple(curve[-1]), tuple(last), link.colour, size)]
+    arrow = Arrow(tuple(curve[-1]), tuple(last), link.colour, size)
+    dash: Dash = "dash" if isinstance(link.start, Edge) else "solid"
+    return [Line(curve[:, 0], curve[:, 1], link.colour, width=size, dash=dash), arrow] if between else [arrow]

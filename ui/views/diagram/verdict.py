@@ -137,15 +137,10 @@ def verdict(case: Case) -> list[Block]:
     ]
     blocks += cautions(filter(None, (*found.harms, found.gap)))
     if not case.paths.causal:
-        blocks.append(
-            Note(
-                f"No causal path leads from {case.exposure} to {case.outcome}: the diagram asserts no effect."
-            )
-        )
-    if found.unknown:
-        blocks.append(
-            Note(f"In the model but not in the diagram, and so not judged: {listing(found.unknown)}.")
-        )
+        text = f"No causal path leads from {case.exposure} to {case.outcome}: the diagram asserts no effect."
+        blocks.append(Note(text))
+    if unknown := listing(found.unknown):
+        blocks.append(Note(f"In the model but not in the diagram, and so not judged: {unknown}."))
     if marked := [name for name in case.adjusted if name in case.diagram.unmeasured]:
         text = f"Marked as unmeasured, yet in the model: {listing(marked)}. No adjustment set draws on those."
         blocks.append(Note(text, caution=True))
@@ -173,11 +168,8 @@ def picture(case: Case) -> list[Block]:
             Note(f"Diagrams are drawn with 1 to {MOST_DRAWN} variables and up to {4 * MOST_DRAWN} arrows.")
         ]
     try:
-        roles, tints, orange = (
-            case.roles,
-            _tints(case),
-            "Orange arrows trace an open path that biases the estimate.",
-        )
+        roles, tints = case.roles, _tints(case)
+        orange = "Orange arrows trace an open path that biases the estimate."
     except CovaryError:
         roles, tints, orange = {}, dict.fromkeys(diagram.cycle, ORANGE), "Orange arrows form a cycle."
     boxes = {}

@@ -16,8 +16,9 @@ from ui.views.effects import capital
 
 HEIGHT = 250
 _MOST_MARKED = 100
+_NOTHING = "No variable shown has an extreme value or a wide gap."
 _SUMMARY = {"mean": "Mean", "sd": "SD", "min": "Lowest", "q1": "Lower quartile", "median": "Median"}
-_SUMMARY |= {"q3": "Upper quartile", "max": "Highest"}
+_SUMMARY |= {"q3": "Upper quartile", "max": "Highest", "missing": "Missing", "skewness": "Skewness"}
 _HELP = Help(
     f"An extreme value lies more than {FENCE:g} interquartile ranges beyond a quartile. It may be a "
     "typing error, a code for a missing value, or simply the tail of a skewed variable. Check it against "
@@ -44,13 +45,8 @@ def _histogram(data: Dataset, found: Distribution) -> Chart:
         marks.append(
             Points(marked, np.zeros(len(marked)), ORANGE, size=8, symbol="diamond", rows=marked.index)
         )
-    return Chart(
-        Axis(plots.wrapped(capital(data.title(found.column)), 44)),
-        Axis(data.nouns.capitalize()),
-        marks,
-        capital(data.label(found.column)),
-        HEIGHT,
-    )
+    across = Axis(plots.wrapped(capital(data.title(found.column)), 44))
+    return Chart(across, Axis(data.nouns.capitalize()), marks, capital(data.label(found.column)), HEIGHT)
 
 
 def _bars(data: Dataset, column: str) -> Chart:
@@ -85,9 +81,8 @@ def _remarks(found: Distribution, data: Dataset) -> str:
 
 
 def _summaries(data: Dataset, found: list[Distribution]) -> Table:
-    values = pd.DataFrame([each.summary for each in found]).rename(columns={"missing": "Missing", **_SUMMARY})
-    values = values.rename(columns={"skewness": "Skewness"})
-    cells = values.map(lambda number: numbers.NONE if np.isnan(number) else _value(number))
+    values = pd.DataFrame([each.summary for each in found]).rename(columns=_SUMMARY)
+    cells = values.map(_value)
     cells["Skewness"] = [numbers.fixed(skewness, 1) for skewness in values["Skewness"]]
     for table in (values, cells):
         table.insert(0, "Variable", [capital(data.title(each.column)) for each in found])
@@ -96,28 +91,20 @@ def _summaries(data: Dataset, found: list[Distribution]) -> Table:
 
 def distributions_view(data: Dataset, columns: tuple[str, ...], guarded: bool = True) -> list[Block]:
     """The remarks name single rows, so they are `guarded` in a report. On screen they are a plain table."""
-    found = {}
-    for name in progress.each(columns):
-        if not is_categorical(data, name):
-            found[name] = distribution(data, name)
+    found = {
+        name: distribution(data, name) for name in progress.each(columns) if not is_categorical(data, name)
+    }
     charts = tuple(_histogram(data, found[name]) if name in found else _bars(data, name) for name in columns)
     causes = {
         "Extreme values in {}.": [data.label(name) for name, each in found.items() if len(each.extremes)],
         "A wide gap in {}.": [data.label(name) for name, each in found.items() if each.gaps],
     }
     text = " ".join(form.format(listing(names, 5)) for form, names in causes.items() if names)
-    finding = (
-        Finding(text, tone="look")
-        if text
-        else Finding("No variable shown has an extreme value or a wide gap.")
-    )
+    finding = Finding(text, tone="look") if text else Finding(_NOTHING)
     caption = "Diamonds mark extreme values, and shading marks gaps." if text else ""
     blocks: list[Block] = [finding, Figure("Distributions", charts, caption, columns=3)]
-    if remarks := [
-        (capital(data.title(name)), remark)
-        for name, each in found.items()
-        if (remark := _remarks(each, data))
-    ]:
-        cells = pd.DataFrame(remarks, columns=["Variable", "What stands out"])
+    remarks = [(capital(data.title(name)), _remarks(each, data)) for name, each in found.items()]
+    if text:
+        cells = pd.DataFrame([row for row in remarks if row[1]], columns=["Variable", "What stands out"])
         blocks.append(Table("Values to check", cells, individual=guarded))
     return [*blocks, _summaries(data, list(found.values())), _HELP] if found else blocks

@@ -27,10 +27,6 @@ _HELP = Help(
 )
 
 
-def _share(part: int, whole: int) -> str:
-    return f"{part:,} ({numbers.percent(100 * part / whole)})"
-
-
 def flow_view(done: Trace, columns: tuple[str, ...], people: Trace | None = None) -> list[Block]:
     """`columns` are the model's; without a model there are none."""
     flow, data = traced_flow(done, columns, people), (people or done).data
@@ -42,7 +38,7 @@ def flow_view(done: Trace, columns: tuple[str, ...], people: Trace | None = None
     flow["stage"] = flow["stage"].replace(labelled)
     worst = flow.loc[flow["removed"].idxmax()]
     total = (people or done).total
-    share = "all" if last == total else _share(last, total)
+    share = "all" if last == total else numbers.share(last, total)
     if people:
         rows = count(len(people.source.counted.table.frame), "row") if people.source.counted else ""
         text = f"The table's {rows} stand for {total:,} people, of whom {share} are {fate}."
@@ -54,16 +50,13 @@ def flow_view(done: Trace, columns: tuple[str, ...], people: Trace | None = None
     finding = Finding(text, loss if worst["removed"] else "")
     flow.loc[len(flow)] = [f"{data.nouns.capitalize()} {fate}", 0, last]
     places, left, removed = np.arange(len(flow)), flow["remaining"], flow["removed"]
-    chart = Chart(
-        Axis(data.nouns.capitalize()),
-        plots.categories(flow["stage"].tolist(), reverse=True, width=48),
-        [
-            Bars(places, left, BLUE, "Remaining", horizontal=True, opacity=0.6),
-            Bars(places, removed, ORANGE, "Left out", base=left, horizontal=True),
-        ],
-        height=110 + 40 * len(flow),
-        beside={place: f"−{lost:,}" if lost else f"{left[place]:,}" for place, lost in enumerate(removed)},
-    )
+    stages = plots.categories(flow["stage"].tolist(), reverse=True, width=48)
+    bars = [
+        Bars(places, left, BLUE, "Remaining", horizontal=True, opacity=0.6),
+        Bars(places, removed, ORANGE, "Left out", base=left, horizontal=True),
+    ]
+    beside = {place: f"−{lost:,}" if lost else f"{left[place]:,}" for place, lost in removed.items()}
+    chart = Chart(Axis(data.nouns.capitalize()), stages, bars, height=110 + 40 * len(flow), beside=beside)
     values = flow.set_axis(["Stage", "Left out", "Remaining"], axis=1)
     cells = values.assign(Remaining=left.map("{:,}".format))
     cells["Left out"] = ["", *removed[1:-1].map("{:,}".format), ""]
@@ -90,12 +83,10 @@ def _grid(found: MissingPattern) -> Figure:
     axes = plots.categories(list(shown.columns), width=14), plots.categories(sizes, reverse=True)
     caption = "Each line is one combination of missing values, the commonest first."
     if shown.shape != found.patterns.shape:
-        caption += " Shown are {} of {:,} combinations and {} of {:,} variables.".format(
-            *np.column_stack([shown.shape, found.patterns.shape]).ravel()
-        )
-    return Figure(
-        "Which values are missing together", (Chart(*axes, marks, height=120 + 28 * len(shown)),), caption
-    )
+        (lines, width), (ways, variables) = shown.shape, found.patterns.shape
+        caption += f" Shown are {lines} of {ways:,} combinations and {width} of {variables:,} variables."
+    chart = Chart(*axes, marks, height=120 + 28 * len(shown))
+    return Figure("Which values are missing together", (chart,), caption)
 
 
 def missing_view(data: Dataset, columns: tuple[str, ...]) -> list[Block]:
@@ -103,8 +94,9 @@ def missing_view(data: Dataset, columns: tuple[str, ...]) -> list[Block]:
     if found.columns.empty:
         return [Finding(f"No value is missing in the {variables}.")]
     missing = found.columns["missing"]
+    complete = numbers.share(found.complete, found.n)
     finding = Finding(
-        f"{_share(found.complete, found.n)} of {data.count(found.n)} have a value for all {variables}.",
+        f"{complete} of {data.count(found.n)} have a value for all {variables}.",
         f"Most often missing is {data.label(missing.index[0])}, in {data.count(int(missing.iloc[0]))}.",
     )
     values = pd.DataFrame(
@@ -112,7 +104,7 @@ def missing_view(data: Dataset, columns: tuple[str, ...]) -> list[Block]:
     )
     cells = values.assign(
         Variable=[capital(data.label(name)) for name in missing.index],
-        Missing=[_share(m, found.n) for m in missing],
+        Missing=[numbers.share(m, found.n) for m in missing],
     )
     grid = [_grid(found)] if len(missing) > 1 else []
     return [finding, *grid, Table("Missing values", cells, values), _HELP]

@@ -103,6 +103,14 @@ def _panel(data: Dataset, found: Relation, outcome: Outcome, title: str) -> Char
     return Chart(levels, y, _against_groups(found, event), heading, 290)
 
 
+def _correlations(data: Dataset, found: list[Relation]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A table's values and its cells."""
+    rows = [(capital(data.title(r.column)), len(r.y), "η" if r.grouped else "r", r.strength) for r in found]
+    cells = [(name, f"{n:,}", f"{measure} = {numbers.fixed(size, 2)}") for name, n, measure, size in rows]
+    values = pd.DataFrame(rows, columns=["Variable", "Rows", "Measure", "Correlation"])
+    return values, pd.DataFrame(cells, columns=values.columns.drop("Measure"))
+
+
 def candidates_view(data: Dataset, spec: ModelSpec, columns: tuple[str, ...]) -> list[Block]:
     outcome = plotted_outcome(data, spec)
     name = effects.outcome_label(outcome.null)
@@ -114,23 +122,11 @@ def candidates_view(data: Dataset, spec: ModelSpec, columns: tuple[str, ...]) ->
         "excess": "Events, observed − expected",
     }[outcome.kind]
     found, charts = list[Relation](), list[Chart]()
-    for column in columns:
-        progress.report(len(found) / len(columns))
+    for column in progress.each(columns):
         found.append(relation(data, outcome, column))
         charts.append(_panel(data, found[-1], outcome, title))
     ranked = sorted(found, key=lambda each: -np.nan_to_num(abs(each.strength), nan=-1))
-    values = pd.DataFrame(
-        [
-            (capital(data.title(each.column)), len(each.y), "η" if each.grouped else "r", each.strength)
-            for each in ranked
-        ],
-        columns=["Variable", "Rows", "Measure", "Correlation"],
-    )
-    cells = values.assign(
-        Rows=values["Rows"].map("{:,}".format),
-        Correlation=[numbers.fixed(each.strength, 2) for each in ranked],
-    )
-    cells["Correlation"] = cells.pop("Measure") + " = " + cells["Correlation"]
+    values, cells = _correlations(data, ranked)
     best = f"{data.label(ranked[0].column)} ({cells['Correlation'][0]})"
     captions = [_EXCESS] if outcome.kind == "excess" else []
     if names := outcome.null.response.categories:
@@ -141,10 +137,8 @@ def candidates_view(data: Dataset, spec: ModelSpec, columns: tuple[str, ...]) ->
     if sizes and outcome.kind == "event":
         captions.append("Each point is the share in about a tenth of the rows, and the curve is LOWESS.")
     elif sizes:
-        captions += [
-            "The dashed line is straight; the solid curve is LOWESS.",
-            thinning_note(max(sizes), _POINTS),
-        ]
+        captions.append("The dashed line is straight; the solid curve is LOWESS.")
+        captions.append(thinning_note(max(sizes), _POINTS))
     if len(sizes) < len(found) and outcome.kind != "event":
         captions.append("Diamonds are means.")
     if outcome.time is not None:

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats
 from engine.influence.dfbeta import Influence
 from engine.influence.refits import worst
 from engine.influence.units import counted, is_by_row, naming_columns, plural, unit_name, unit_noun
@@ -47,13 +46,6 @@ def _labels(points: Iterable[tuple[int, float, float]], near_x: float, near_y: f
         if all(abs(t.x - x) > near_x or abs(t.y - y) > near_y for t in texts):
             texts.append(Text(float(x), float(y), str(row), "above", size=12))
     return texts
-
-
-def _padded(values: Floats, *also: float, room: float = 0.06) -> tuple[float, float]:
-    """A range that holds the values, the reference lines and the labels."""
-    low, high = np.nanmin(np.r_[values, also]), np.nanmax(np.r_[values, also])
-    gap = room * (high - low or 1)
-    return float(low - gap), float(high + gap)
 
 
 def _box_labels(fit: Fit, column: pd.Series, place: int, far: float) -> Iterator[Text]:
@@ -96,14 +88,13 @@ def dfbeta_boxes(measures: Influence, selected: tuple[int, ...], cutoff: float |
         marks.append(Points(x.ravel(), y, ORANGE, size=9, rows=np.repeat(marked, len(names))))
     lines = [-cutoff, cutoff] if cutoff and cutoff < 2 * reach.max() else []
     marks += [Rule("x", value, colour=ORANGE) for value in lines]
-    span = _padded(np.array([dfbetas[names].min().min(), dfbetas[names].max().max()]), *lines)
+    span = plots.padded(np.array([dfbetas[names].min().min(), dfbetas[names].max().max()]), *lines)
     y_axis = plots.categories([labels[name] for name in names], reverse=True)
-    chart = Chart(
+    x_axis, y_axis = (
         Axis("DFBETA (standard errors)", range=span),
         replace(y_axis, range=(-0.8, len(names) - 0.2)),
-        marks,
-        height=max(240, 70 + 52 * len(names)),
     )
+    chart = Chart(x_axis, y_axis, marks, height=max(240, 70 + 52 * len(names)))
     drawn = "every point beyond the whiskers is drawn"
     if share < 1:
         part = numbers.percent(100 * share)
@@ -136,7 +127,10 @@ def influence_plot(measures: Influence, selected: tuple[int, ...]) -> Figure:
         x, y = part["leverage"], part["studentized"]
         return Points(x, y, colour, size=size, opacity=opacity, rows=part.index, hover=hover)
 
-    x_span, y_span = _padded(table["leverage"], 0, 3 * mean), _padded(table["studentized"], -3, 3, room=0.1)
+    x_span, y_span = (
+        plots.padded(table["leverage"], 0, 3 * mean),
+        plots.padded(table["studentized"], -3, 3, room=0.1),
+    )
     top = table.loc[list(worst(table["cooks_d"], 6))]
     marks: list[Mark] = [
         *_residual_rules(),
@@ -178,7 +172,7 @@ def index_plots(measures: Influence, selected: tuple[int, ...], focus: Focus) ->
 
 def _index_chart(name: str, values: pd.Series, rules: list[Rule], marked: pd.Index) -> Chart:
     rows, chosen = values.index.to_numpy(), values.reindex(marked).dropna()
-    span = _padded(values.to_numpy(), *(rule.value for rule in rules), room=0.12)
+    span = plots.padded(values.to_numpy(), *(rule.value for rule in rules), room=0.12)
     top = ((row, row, values[row]) for row in worst(values, 3))
     marks: list[Mark] = [
         *rules,

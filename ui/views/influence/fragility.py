@@ -8,7 +8,7 @@ from engine.model.fit import Fit
 from engine.text import count, listing
 from ui.views import effects, numbers, plots
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table
-from ui.views.chart import GREY, ORANGE, Axis, Band, Chart, Line, Mark, Points, Rule
+from ui.views.chart import ORANGE, Axis, Band, Chart, Line, Mark, Points, Rule
 from ui.views.effects import null_name
 from ui.views.influence.estimates import Focus
 
@@ -51,27 +51,19 @@ def _path(fit: Fit, search: Search, title: str) -> Chart:
         f"Without {count(k, 'row')}\n{numbers.interval(value, lower, upper, fit.scale.ratio)}"
         for k, value, lower, upper in zip(removed, estimate, low, high, strict=True)
     ]
-    marks: list[Mark] = [
-        Rule("y", fit.scale.null, colour=GREY),
-        Band(removed, low, high),
-        Line(removed, estimate),
-    ]
-    ends = [Points(removed[-1:], estimate[-1:], ORANGE, size=11, hover=hover[-1:])] if search.rows else []
+    marks: list[Mark] = [Rule("y", fit.scale.null), Band(removed, low, high), Line(removed, estimate)]
+    marks.append(Points(removed, estimate, hover=hover))
+    if search.rows:
+        marks.append(Points(removed[-1:], estimate[-1:], ORANGE, size=11, hover=hover[-1:]))
     ticks = {float(k): str(k) for k in range(removed[-1] + 1)} if removed[-1] < 8 else None
     y = Axis(plots.wrapped(effects.effect_title(fit), 30), log=fit.scale.ratio)
-    return Chart(
-        Axis("Rows removed", ticks=ticks),
-        y,
-        [*marks, Points(removed, estimate, hover=hover), *ends],
-        title,
-        300,
-    )
+    return Chart(Axis("Rows removed", ticks=ticks), y, marks, title, 300)
 
 
 def fragility_blocks(fit: Fit, focus: Focus) -> list[Block]:
     result = fragility(fit, focus.target)
     crossing = f"the interval {'exclude' if result.estimate.covers_zero else 'include'} {null_name(fit)}"
-    searches = {"significance": result.significance, "sign": result.sign}
+    searches = {"Significance": result.significance, "Sign": result.sign}
     paths = (_path(fit, result.significance, "Significance"), _path(fit, result.sign, "Direction"))
     return [
         _found(fit, result.significance, f"make {crossing}", f"makes {crossing}", result.limit),
@@ -90,9 +82,7 @@ def fragility_blocks(fit: Fit, focus: Focus) -> list[Block]:
 
 def _sets(fit: Fit, focus: Focus, searches: dict[str, Search]) -> Table:
     last = {goal: Estimate.of(search.path.iloc[-1]) for goal, search in searches.items()}
-    cells, values = effects.effect_cells(
-        fit, {effects.capital(goal): each for goal, each in last.items()}, "Goal"
-    )
+    cells, values = effects.effect_cells(fit, last, "Goal")
     cells.insert(1, "Rows removed", [f"{s.path.index[-1]:,}" for s in searches.values()])
     cells.insert(2, "Reached", ["yes" if s.rows else "no" for s in searches.values()])
     values["removed"] = [" ".join(map(str, s.rows or ())) for s in searches.values()]

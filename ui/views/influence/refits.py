@@ -15,9 +15,18 @@ from engine.influence.units import counted, is_by_row, members, plural, unit_cou
 from engine.model.estimates import Estimate, estimate_from
 from engine.model.fit import Fit
 from engine.text import listing
-from ui.views import effects, numbers, plots
+from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Table, cautions
-from ui.views.effects import null_name
+from ui.views.effects import (
+    capital,
+    ci_level,
+    digits_apart,
+    effect_cells,
+    effect_forest,
+    effect_text,
+    forest_row,
+    null_name,
+)
 from ui.views.influence.estimates import Focus
 
 _RULE = (
@@ -66,8 +75,8 @@ def outcome(fit: Fit, full: Estimate, step: Removal) -> str:
     if step.problem:
         return "does not exist"
     verdict = listing(_happening(fit, full, step, change) for change in _news(step))
-    digits = effects.digits_apart(fit, full, step.estimate) if verdict else 3
-    before, after = (effects.effect_text(fit, each, digits) for each in (full, step.estimate))
+    digits = digits_apart(fit, full, step.estimate) if verdict else 3
+    before, after = (effect_text(fit, each, digits) for each in (full, step.estimate))
     return f"goes from {before} to {after}: {verdict or _holding(full)}"
 
 
@@ -99,13 +108,11 @@ def _stability(fit: Fit, steps: SteppedRefits) -> Finding:
         seen.update(found, step.changes)
         held = held if seen else len(step.rows)
     if held:
-        sentences.insert(0, f"{effects.capital(_holding(steps.full))} without {_worst(fit, held)}.")
+        sentences.insert(0, f"{capital(_holding(steps.full))} without {_worst(fit, held)}.")
     if seen == {"size"}:
         sentences.append(f"Sign and {_significance(steps.full)} hold at every step.")
-    drift = (
-        f"Even well-behaved data drift as {'their worst' if is_by_row(fit) else 'such'} {plural(fit)} go; "
-    )
-    drift += "what matters is a jump among the first few."
+    which = f"{'their worst' if is_by_row(fit) else 'such'} {plural(fit)}"
+    drift = f"Even well-behaved data drift as {which} go; what matters is a jump among the first few."
     return Finding(" ".join(sentences), drift if seen else "")
 
 
@@ -124,29 +131,23 @@ def stepped(fit: Fit, focus: Focus, steps: SteppedRefits) -> list[Block]:
     estimates = {f"All {counted(fit, unit_count(fit))}": steps.full} | {
         f"Without {counted(fit, len(step.rows))}": step.estimate for step in steps.steps
     }
-    cells, values = effects.effect_cells(fit, estimates, plural(fit).capitalize())
+    cells, values = effect_cells(fit, estimates, plural(fit).capitalize())
     earlier = [0, *(len(step.rows) for step in steps.steps)]
     added = [step.rows[start:] for step, start in zip(steps.steps, earlier, strict=False)]
     cells["What changed"] = ["", *("" if s.problem else listing(s.changes) or "nothing" for s in steps.steps)]
     cells[f"Further {plural(fit)} removed"] = ["", *(_named(fit, each) for each in added)]
     values["removed"] = ["", *(" ".join(map(str, members(fit, step.rows))) for step in steps.steps)]
-    rows = [
-        effects.forest_row(fit, label, each, summary=each is steps.full) for label, each in estimates.items()
-    ]
+    rows = [forest_row(fit, label, each, summary=each is steps.full) for label, each in estimates.items()]
     caption = f"Exact refits, with {plural(fit)} ranked by |DFBETA| for {focus.label}. "
     caption += _RULE.format(null_name(fit))
     if isinstance(focus.target, Comparison) and fit.spec.partners(focus.target.column):
         caption += f" The average is over {averaged_over(fit, focus.target)}."
+    title = f"The estimate for {focus.label} as the most influential {plural(fit)} go"
     problems = [f"Without {_worst(fit, len(s.rows))}: {s.problem}" for s in steps.steps if s.problem]
     return [
         _stability(fit, steps),
-        Figure(
-            f"The estimate for {focus.label} as the most influential {plural(fit)} go",
-            (plots.forest(rows, effects.effect_title(fit), fit.scale.ratio),),
-        ),
-        Table(
-            f"{effects.capital(focus.label)}: the refits, step by step", cells, values, caption, strong=(0,)
-        ),
+        Figure(title, (effect_forest(fit, rows),)),
+        Table(f"{capital(focus.label)}: the refits, step by step", cells, values, caption, strong=(0,)),
         *cautions(problems[:1]),
     ]
 
@@ -198,23 +199,19 @@ def without_rows(fit: Fit, focus: Focus, estimates: tuple[Focus, ...], rows: tup
     )
     cells = {"Estimate": [each.label for each in pairs]}
     values = pd.DataFrame({"coefficient": [each.name for each in pairs]})
-    for side, heading, name in (
-        (0, f"All {counted(fit, unit_count(fit))}", "all"),
-        (1, f"Without them ({unit_count(refit):,})", "without"),
-    ):
-        cells[heading] = [effects.effect_text(fit, pair[side]) for pair in pairs.values()]
+    headings = {
+        "all": f"All {counted(fit, unit_count(fit))}",
+        "without": f"Without them ({unit_count(refit):,})",
+    }
+    for side, (name, heading) in enumerate(headings.items()):
+        cells[heading] = [effect_text(fit, pair[side]) for pair in pairs.values()]
         cells[f"P, {name}"] = [numbers.p_value(pair[side].p_value) for pair in pairs.values()]
         values = values.join(pd.DataFrame([pair[side] for pair in pairs.values()]).add_suffix(f"_{name}"))
     cells["Shift (SE)"] = [_shift(*pair) for pair in pairs.values()]
     cells["What changed"] = [listing(each) for each in found.values()]
     shown = "Ratios" if fit.scale.ratio else "Estimates"
-    caption = f"{shown} with {numbers.level(fit.spec.confidence)} intervals. {_RULE.format(null_name(fit))}"
-    strong = (listed.index(focus),)
-    table = Table(
-        f"With and without the selected {plural(fit)}", pd.DataFrame(cells), values, caption, strong=strong
-    )
-    return [
-        finding,
-        table,
-        *cautions(note for note in refit.notes if note not in fit.notes and "per param" not in note),
-    ]
+    caption = f"{shown} with {ci_level(fit)} intervals. {_RULE.format(null_name(fit))}"
+    title = f"With and without the selected {plural(fit)}"
+    table = Table(title, pd.DataFrame(cells), values, caption, strong=(listed.index(focus),))
+    notes = [note for note in refit.notes if note not in fit.notes and "per param" not in note]
+    return [finding, table, *cautions(notes)]

@@ -22,7 +22,15 @@ from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
 from ui.views.chart import GREEN, Axis, Band, Chart, Line, Mark, Rule
 from ui.views.comparison import comparison_name
-from ui.views.effects import capital, effect_cells, effect_name, effect_title, joint_phrase
+from ui.views.effects import (
+    capital,
+    ci_level,
+    column_axis,
+    effect_cells,
+    effect_name,
+    effect_title,
+    joint_phrase,
+)
 from ui.views.interaction import overview
 from ui.views.interaction.lines import Look, contours, lines, panels
 from ui.views.interaction.overview import Cells, cell_label
@@ -133,7 +141,7 @@ def clear_range(question: Question) -> list[Block]:
     """The Johnson–Neyman plot."""
     fit, modifier, label = question.fit, question.modifier, question.modifier_label
     result = johnson_neyman(fit, question.compared, modifier)
-    null, level = f"{fit.scale.null:g}", numbers.level(fit.spec.confidence)
+    null, level = f"{fit.scale.null:g}", ci_level(fit)
     places = numbers.decimals(result.span[1] - result.span[0], 4)
 
     def stretch(start: float, end: float) -> str:
@@ -145,11 +153,7 @@ def clear_range(question: Question) -> list[Block]:
 
     opening = f"The {level} interval of the {effect_name(fit)} for {comparison_name(fit, question.compared)}"
     said = [f"{side(r)} where {label} runs from {stretch(r.start, r.end)}" for r in result.regions]
-    text = (
-        f"{opening} lies {listing(said)}."
-        if said
-        else f"{opening} includes {null} at every value of {label}."
-    )
+    lies = f"lies {listing(said)}" if said else f"includes {null} at every value of {label}"
     where = "the exposure groups overlap" if groups(fit, question.exposure) else "there are data"
     detail = (
         f"Only {stretch(*result.span)} is examined, where {where}. Test of interaction: "
@@ -162,18 +166,14 @@ def clear_range(question: Question) -> list[Block]:
     marks: list[Mark] = [Rule("y", fit.scale.null), Band(x, low, high), Line(x, mean)]
     marks += [Rule("x", region.start, colour=GREEN, until=region.end) for region in result.regions]
     marks += [Rule("x", end, numbers.fixed(end, places), GREEN, "dot") for end in result.boundaries]
-    chart = Chart(
-        Axis(capital(fit.data.title(modifier))),
-        Axis(wrapped(effect_title(fit), 36), log=fit.scale.ratio),
-        marks,
-    )
+    up = Axis(wrapped(effect_title(fit), 36), log=fit.scale.ratio)
     caption = (
         f"The interval excludes {null} in any shaded stretch. A boundary marks where the evidence runs out, "
         "not where the effect begins: more rows would move it."
     )
     blocks: list[Block] = [
-        Finding(text, detail),
-        Figure(f"{question.title} along {label}", (chart,), caption),
+        Finding(f"{opening} {lies}.", detail),
+        Figure(f"{question.title} along {label}", (Chart(column_axis(fit, modifier), up, marks),), caption),
     ]
     if result.regions:
         rows = [

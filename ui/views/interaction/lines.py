@@ -13,7 +13,7 @@ from engine.interaction.effects import named_values, without_interaction
 from engine.interaction.margins import Margins
 from engine.model.fit import Fit
 from ui.views import numbers
-from ui.views.blocks import Figure
+from ui.views.blocks import Figure, prose
 from ui.views.chart import (
     GREY,
     MOST_POINTS,
@@ -26,9 +26,10 @@ from ui.views.chart import (
     Points,
     Surface,
     colour,
+    cut_note,
     thinning_note,
 )
-from ui.views.effects import capital, outcome_label
+from ui.views.effects import capital, ci_level, column_axis, outcome_label
 from ui.views.interaction.prediction_scale import PredictionScale
 from ui.views.interaction.question import Question
 from ui.views.plots import categories, scatter, uprights, wrapped
@@ -153,22 +154,18 @@ class _Plot:
     def caption(self) -> str:
         scale, (along, by) = self.scale, self.columns
         fit, dots = scale.fit, bool(self.groups[along])
-        parts = [f"{'Bars' if dots else 'Bands'} are {numbers.level(fit.spec.confidence)} intervals."]
+        parts = [f"{'Bars' if dots else 'Bands'} are {ci_level(fit)} intervals."]
         parts.append(scale.caption(along, by, *self.third))
         if self.draws_data and scale.measured and not dots:
-            parts += [
-                "" if self.groups[by] else "Each row takes the colour of the nearest line.",
-                thinning_note(fit.n),
-            ]
+            parts.append("" if self.groups[by] else "Each row takes the colour of the nearest line.")
+            parts.append(thinning_note(fit.n))
         elif self.draws_data:
             parts.append(f"Rings are as observed{'' if dots else ' in groups of rows'}, without adjustment.")
         if scale.transformed and not scale.linear:
             parts.append(
                 f"No interaction would mean parallel lines on the {fit.scale.linear} scale, not on this one."
             )
-        if len(self.series) > len(PALETTE):
-            parts.append(f"The first {len(PALETTE)} of {len(self.series)} lines are drawn.")
-        return " ".join(filter(None, parts))
+        return prose(*parts, cut_note(len(self.series), len(PALETTE), "lines"))
 
 
 def _title(question: Question) -> str:
@@ -197,16 +194,10 @@ def panels(question: Question, look: Look, third: str) -> Figure:
     bands = [edge for mark in marks if isinstance(mark, Band) for edge in (mark.low, mark.high)]
     y = np.concatenate([*bands, *(np.ravel(m.y) for m in marks if isinstance(m, Points | Line))])
     corners = Points([np.nanmin(x), np.nanmax(x)], [np.nanmin(y), np.nanmax(y)], opacity=0)
-    caption = plot.caption()
-    if len(values) > MOST_PANELS:
-        caption += f" The first {MOST_PANELS} of {len(values)} panels are drawn."
+    caption = prose(plot.caption(), cut_note(len(values), MOST_PANELS, "panels"))
     shared = tuple(replace(chart, marks=[*chart.marks, corners]) for chart in charts)
-    return Figure(
-        f"{_title(question)}, split by {fit.data.label(third)}",
-        shared,
-        caption,
-        2 if len(charts) in (2, 4) else 3,
-    )
+    title = f"{_title(question)}, split by {fit.data.label(third)}"
+    return Figure(title, shared, caption, 2 if len(charts) in (2, 4) else 3)
 
 
 def contours(question: Question, look: Look) -> Figure:
@@ -220,15 +211,11 @@ def contours(question: Question, look: Look) -> Figure:
     if look.overlay:
         models = {"With the interaction": fit, "Without it": without_interaction(fit, *columns)}
     points = [replace(scatter(x, y, fit.rows, "#1B2430"), size=4, opacity=0.25)] if look.data else []
-    axes = [
-        Axis(capital(fit.data.title(c)), range=(g[0], g[-1])) for c, g in zip(columns, grids, strict=True)
-    ]
+    axes = [column_axis(fit, c, range=(g[0], g[-1])) for c, g in zip(columns, grids, strict=True)]
     charts = []
     for title, model in models.items():
         z = scale.predictions(Margins.of(model, *columns), asked)[0].reshape(_STEPS, _STEPS)
         surface = Surface(grids[0], grids[1], z, scale.axis.title)
         charts.append(Chart(axes[0], axes[1], [surface, *points], title, 400))
     caption = f"Where there are no rows, the surface is an extrapolation. {scale.caption(*columns)}"
-    return Figure(
-        _title(question), tuple(charts), f"{caption} {thinning_note(fit.n) if points else ''}".strip()
-    )
+    return Figure(_title(question), tuple(charts), prose(caption, thinning_note(fit.n) if points else ""))

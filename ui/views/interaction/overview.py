@@ -9,31 +9,18 @@ from math import isnan
 
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
-from engine.inference.comparison import (
-    Comparison,
-    exposure_effect,
-    groups,
-    is_curved,
-    is_standardised,
-)
+from engine.inference.comparison import Comparison, exposure_effect, groups, is_curved, is_standardised
 from engine.inference.contrasts import JointTest, contrasts
-from engine.interaction.effects import (
-    interaction_test,
-    linked_modifiers,
-    modification,
-    modification_test,
-)
+from engine.interaction.effects import interaction_test, linked_modifiers, modification, modification_test
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.spec import term_columns
 from engine.text import listing
 from ui.views import numbers, wording
-from ui.views.blocks import Block, Figure, Finding, cautions
-from ui.views.chart import GREY, colour
+from ui.views.blocks import Block, Figure, Finding, cautions, prose
+from ui.views.chart import GREY, colour, cut_note
 from ui.views.comparison import comparison_title
-from ui.views.effects import capital, effect_title, forest_row, outcome_label
-from ui.views.interaction.question import estimates
-from ui.views.plots import forest
+from ui.views.effects import capital, ci_level, effect_forest, estimates, forest_row, outcome_label
 from ui.views.wording import clear, value_label
 
 Cell = tuple[tuple[str, str], ...]  # a (column, name of a value) for each modifier
@@ -193,7 +180,7 @@ def finding(sets: Sequence[Cells], may_average: bool = False) -> list[Block]:
     if may_average and overall and not any(clear(fit, cells.test.p_value) for cells in sets):
         opening = wording.headline_sentence(fit, compared, overall, "on average, ")
         text = f"{opening} {_verdict(fit, 'association', sets)}"
-    return [Finding(text, " ".join(filter(None, detail))), *cautions(dict.fromkeys(refusals))]
+    return [Finding(text, prose(*detail)), *cautions(dict.fromkeys(refusals))]
 
 
 def _wider_test(sets: Sequence[Cells]) -> str:
@@ -222,19 +209,17 @@ def modified_forest(fit: Fit, compared: Comparison) -> list[Block]:
         except CovaryError:  # the finding says why
             continue
         for cell, effect in effects.items():
-            row = forest_row(fit, cell_label(fit, cell), effect, colour=colour(place))
-            rows.append(replace(row, text="no estimate") if isnan(effect.estimate) else row)
+            rows.append(forest_row(fit, cell_label(fit, cell), effect, colour=colour(place)))
     if not rows:
         return []
-    caption = f"With {numbers.level(fit.spec.confidence)} intervals."
+    caption = f"With {ci_level(fit)} intervals."
     if len(sets) > 1:
         caption += " Each modifier's effects are averaged over the others."
-    if len(rows) > _MOST_FOREST_ROWS:
-        caption += f" The first {_MOST_FOREST_ROWS} of {len(rows)} rows are drawn."
+    caption = prose(caption, cut_note(len(rows), _MOST_FOREST_ROWS, "rows"))
     rows = rows[:_MOST_FOREST_ROWS]
     if overall := average(fit, compared):
         rows.append(forest_row(fit, "Average", overall, colour=GREY, summary=True))
         caption += f" The average is over {_averaging(fit, compared)}."
     by = listing(map(fit.data.label, fit.spec.partners(compared.column)))
-    chart = forest(rows, effect_title(fit), fit.scale.ratio)
+    chart = effect_forest(fit, rows)
     return [Figure(f"{comparison_title(fit, compared)} by {by}", (chart,), caption)]

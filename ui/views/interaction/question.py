@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
@@ -11,10 +10,9 @@ from engine.analysis import Setting, StudyDesign
 from engine.inference.comparison import Comparison, groups
 from engine.inference.contrasts import JointTest
 from engine.interaction.effects import Modification, interaction_test, modification
-from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
-from ui.views.comparison import comparison_of, comparison_title
+from ui.views.comparison import comparison_of, comparison_title, values_for
 from ui.views.effects import capital
 from ui.views.wording import value_label
 
@@ -61,21 +59,13 @@ class Question:
         return self.fit.data.label(self.modifier)
 
 
-def values_for(
-    study: Study, setting: Setting[tuple[str | float, ...]], column: str
-) -> tuple[Any, ...] | None:
-    """The values that a setting holds for this column, if any."""
-    stored = study[setting]
-    return stored[1:] if len(stored) > 1 and stored[0] == column else None
-
-
 def question_of(study: Study) -> Question | None:
     """The page's question under its settings; none while the exposure has no modifier."""
     exposure, modifiers = study.analysis.exposure, study.analysis.modifiers
     if exposure is None or not modifiers:
         return None
     fit, modifier = study.fit, study[MODIFIER] if study[MODIFIER] in modifiers else modifiers[0]
-    at = None if study.cached(groups, fit, modifier) else values_for(study, AT, modifier)
+    at = None if study.cached(groups, fit, modifier) else values_for(study, AT, modifier) or None
     # One object for all of the page's views, so that they share its test and its effects.
     return study.cached(Question, fit, comparison_of(study), modifier, at, study.analysis.design)
 
@@ -84,12 +74,9 @@ def value_columns(question: Question, pairs: Collection[tuple[str, str]]) -> dic
     """A table's first two columns, from names of values of the exposure and the modifier. A space keeps the
     headings apart where both have one label."""
     fit = question.fit
-    headings = capital(question.exposure_label), f"{capital(question.modifier_label)} "
     return {
-        headings[0]: [value_label(fit, question.exposure, name) for name, _ in pairs],
-        headings[1]: [value_label(fit, question.modifier, name) for _, name in pairs],
+        capital(question.exposure_label): [value_label(fit, question.exposure, name) for name, _ in pairs],
+        f"{capital(question.modifier_label)} ": [
+            value_label(fit, question.modifier, name) for _, name in pairs
+        ],
     }
-
-
-def estimates(table: pd.DataFrame) -> dict[Any, Estimate]:
-    return {name: Estimate.of(row) for name, row in table.to_dict("index").items()}

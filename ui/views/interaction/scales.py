@@ -1,6 +1,7 @@
 """The same interaction on the other scale, RERI, and whether the effect changes direction."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,18 @@ from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Table, cautions
 from ui.views.chart import BLUE, ORANGE
 from ui.views.comparison import comparison_name
-from ui.views.effects import capital, effect_text, effect_title, joint_phrase, outcome_title, shown
+from ui.views.effects import (
+    capital,
+    ci_phrase,
+    effect_text,
+    effect_title,
+    estimates,
+    joint_phrase,
+    outcome_title,
+    shown,
+)
 from ui.views.interaction.overview import has_more_comparisons
-from ui.views.interaction.question import Question, estimates, value_columns
+from ui.views.interaction.question import Question, value_columns
 from ui.views.plots import ForestRow, forest
 from ui.views.wording import clear, value_label
 
@@ -44,7 +54,14 @@ def _mean_unit(fit: Fit) -> tuple[float, str]:
     return (100.0, "per 100") if fit.scale.mean == "risk" else (1.0, "per row")
 
 
-_Side = tuple[str, str, bool, dict[str, tuple[float, float, float]], JointTest]
+class _Side(NamedTuple):
+    """The effects on one scale, as shown. `title` is for their axis."""
+
+    name: str
+    title: str
+    ratio: bool
+    effects: dict[str, tuple[float, float, float]]
+    test: JointTest
 
 
 def _is_narrowed(question: Question) -> bool:
@@ -56,18 +73,14 @@ def _is_narrowed(question: Question) -> bool:
 
 
 def _model_side(question: Question) -> _Side:
-    """A scale's name, its axis title, whether it is a ratio, the effects as shown, and the test."""
     fit = question.fit
     name = f"{fit.scale.effect}s"
     if fit.family.outcome == "measurement":
         name = "ratios of geometric means" if fit.scale.ratio else f"differences in {outcome_title(fit)}"
     effects = {label: shown(fit, each) for label, each in estimates(question.effects).items()}
-    return (
-        name,
-        f"{effect_title(fit)}, {question.found.compared.label}",
-        fit.scale.ratio,
-        effects,
-        question.found.test(question.at) if _is_narrowed(question) else question.test,
+    test = question.found.test(question.at) if _is_narrowed(question) else question.test
+    return _Side(
+        name, f"{effect_title(fit)}, {question.found.compared.label}", fit.scale.ratio, effects, test
     )
 
 
@@ -78,7 +91,7 @@ def _additive_side(question: Question) -> _Side:
     name = f"{fit.scale.mean} difference"
     low = value_label(fit, compared.column, compared.low_name)
     title = f"{capital(name)} {unit}, {compared.high_name} vs {low}"
-    return f"{name}s", title, False, effects, result.test
+    return _Side(f"{name}s", title, False, effects, result.test)
 
 
 def other_scale(question: Question) -> list[Block]:
@@ -97,10 +110,10 @@ def other_scale(question: Question) -> list[Block]:
         )
     if _is_narrowed(question):
         caption += " Both tests are of these effects alone."
-    said = [f"{name} ({numbers.p_phrase(test.p_value)})" for name, *_, test in sides]
-    found = [clear(fit, side[-1].p_value) for side in sides]
+    said = [f"{side.name} ({numbers.p_phrase(side.test.p_value)})" for side in sides]
+    found = [clear(fit, side.test.p_value) for side in sides]
     by = f"by {question.modifier_label}"
-    if any(np.isnan(side[-1].p_value) for side in sides):
+    if any(np.isnan(side.test.p_value) for side in sides):
         text = f"These data cannot test on both scales whether the effect differs {by}."
     elif all(found):
         text = f"The interaction shows on both scales: {said[0]} and {said[1]} differ {by}."
@@ -109,7 +122,7 @@ def other_scale(question: Question) -> list[Block]:
         text = f"The interaction is clear on one scale: {first} differ {by}, but {second} not clearly."
     else:
         text = f"Neither {said[0]} nor {said[1]} clearly differ {by}."
-    labels = [value_label(fit, question.modifier, name) for name in sides[0][3]]
+    labels = [value_label(fit, question.modifier, name) for name in sides[0].effects]
     charts, cells = [], {capital(question.modifier_label): [*labels, "Test of interaction"]}
     values = pd.DataFrame({question.modifier: labels})
     for (_, title, ratio, effects, test), tint in zip(sides, (BLUE, ORANGE), strict=True):
@@ -117,12 +130,11 @@ def other_scale(question: Question) -> list[Block]:
         charts.append(forest(rows, title, ratio))
         cells[title] = [*(numbers.interval(*each, ratio) for each in effects.values()), joint_phrase(test)]
         values[[title, f"{title}: low", f"{title}: high"]] = list(effects.values())
+    exposure = capital(question.exposure_label)
     return [
         Finding(text),
-        Figure(
-            f"{capital(question.exposure_label)} by {question.modifier_label}, on two scales", tuple(charts)
-        ),
-        Table(f"{capital(question.exposure_label)} on both scales", pd.DataFrame(cells), values, caption),
+        Figure(f"{exposure} {by}, on two scales", tuple(charts)),
+        Table(f"{exposure} on both scales", pd.DataFrame(cells), values, caption),
     ]
 
 
@@ -137,33 +149,19 @@ def excess_risk(question: Question, pair: tuple[object, ...] | None) -> list[Blo
         if excess.covers_zero
         else f"Together the two go with {amounts} than the sum of their separate excesses"
     )
-    value, low, high = numbers.matched(*excess.with_limits)
-    text = (
-        f"{reading}: RERI {value} ({numbers.level(fit.spec.confidence)} CI {low} to {high}; "
-        f"{numbers.p_phrase(excess.p_value)})."
-    )
+    text = f"{reading}: RERI {ci_phrase(fit, numbers.matched(*excess.with_limits), excess.p_value)}."
     detail = f"The attributable proportion is {numbers.interval(*result.attributable.with_limits)}."
-    table = pd.DataFrame(
-        {"Cell": ["R₀₀ (lowest)", "R₁₀", "R₀₁", "R₁₁"], **value_columns(question, cells.index)}
-    )
+    table = {"Cell": ["R₀₀ (lowest)", "R₁₀", "R₀₁", "R₁₁"], **value_columns(question, cells.index)}
     if "mean" in cells:
         factor, unit = _mean_unit(fit)
-        table[f"Standardised {fit.scale.mean} {unit}"] = [
-            numbers.number(factor * mean) for mean in cells["mean"]
-        ]
-    table[capital(result.ratio)] = [
-        "1",
-        *(effect_text(fit, each) for each in list(estimates(cells).values())[1:]),
-    ]
+        table[f"Standardised {fit.scale.mean} {unit}"] = list(map(numbers.number, factor * cells["mean"]))
+    table[capital(result.ratio)] = ["1", *(effect_text(fit, each) for each in estimates(cells[1:]).values())]
     values = cells.reset_index(allow_duplicates=True).assign(
         reri=excess.estimate, reri_std_error=excess.std_error
     )
     caption = "RERI = R₁₁ − R₁₀ − R₀₁ + 1, with the variables coded so that R₀₀ has the lowest risk."
-    return [
-        Finding(text, detail),
-        *cautions(result.notes),
-        Table("The four cells of RERI", table, values, caption),
-    ]
+    four_cells = Table("The four cells of RERI", pd.DataFrame(table), values, caption)
+    return [Finding(text, detail), *cautions(result.notes), four_cells]
 
 
 def direction(question: Question) -> list[Block]:

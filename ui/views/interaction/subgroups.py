@@ -1,7 +1,6 @@
 """The subgroup forest plot, with the tests of interaction and their Holm adjustment."""
 
 from dataclasses import replace
-from math import isnan
 
 import pandas as pd
 
@@ -13,13 +12,21 @@ from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing
 from ui.views import numbers, wording
-from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
-from ui.views.chart import GREY, ORANGE, Rule
+from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions, prose
+from ui.views.chart import GREY, ORANGE, Rule, cut_note
 from ui.views.comparison import comparison_name, comparison_of, comparison_title
 from ui.views.data.questions import doubt_cautions
-from ui.views.effects import capital, effect_phrase, effect_text, effect_title, forest_row, outcome_label
+from ui.views.effects import (
+    capital,
+    ci_level,
+    effect_phrase,
+    effect_text,
+    effect_title,
+    estimates,
+    forest_row,
+    outcome_label,
+)
 from ui.views.interaction.overview import covered_by_test, has_more_comparisons
-from ui.views.interaction.question import estimates
 from ui.views.plots import ForestRow, forest
 from ui.views.wording import clear, value_label
 
@@ -68,11 +75,7 @@ def _finding(fit: Fit, result: Subgroups) -> Finding:
     association = f"association of {name} with {outcome_label(fit)}"
     holm = " after Holm's adjustment" if len(tests) > 1 else ""
     firm = [f"{label(name)} ({numbers.p_phrase(p)})" for name, p in tests["p_holm"].items() if clear(fit, p)]
-    weak = [
-        label(name)
-        for name, row in tests.iterrows()
-        if clear(fit, row["p_value"]) and not clear(fit, row["p_holm"])
-    ]
+    weak = [label(t.Index) for t in tests.itertuples() if clear(fit, t.p_value) and not clear(fit, t.p_holm)]
     if firm:
         text = f"The {association} differs by {listing(firm)}{holm}."
     elif tests.empty:
@@ -101,16 +104,13 @@ def _figure(fit: Fit, result: Subgroups) -> Figure:
         heading = f"{capital(fit.data.label(name))}:"
         headings.append(len(rows))
         rows.append(ForestRow(heading, text=f"Interaction {numbers.p_phrase(test['p_value'])}{holm}"))
-        effects = estimates(result.effects.loc[name])
-        for group, effect in effects.items():
-            row = forest_row(fit, value_label(fit, name, group), effect)
-            rows.append(replace(row, text="no estimate") if isnan(effect.estimate) else row)
+        for group, effect in estimates(result.effects.loc[name]).items():
+            rows.append(forest_row(fit, value_label(fit, name, group), effect))
     chart = forest(rows[:_MOST_DRAWN], f"{effect_title(fit)}, {result.compared.label}", fit.scale.ratio)
     marks = [Rule("x", rows[0].estimate, colour=ORANGE, dash="dot"), *chart.marks]
     marks += [Rule("y", at - 0.5, colour=GREY + "44", dash="solid") for at in headings if at < _MOST_DRAWN]
-    caption = f"With {numbers.level(fit.spec.confidence)} intervals. The dotted line is the overall estimate."
-    if len(rows) > _MOST_DRAWN:
-        caption += f" The first {_MOST_DRAWN} of {len(rows)} rows are drawn."
+    caption = f"With {ci_level(fit)} intervals. The dotted line is the overall estimate."
+    caption = prose(caption, cut_note(len(rows), _MOST_DRAWN, "rows"))
     return Figure(
         f"{comparison_title(fit, result.compared)} by subgroup", (replace(chart, marks=marks),), caption
     )
@@ -129,16 +129,21 @@ def _table(fit: Fit, result: Subgroups) -> Table:
             rows.append(
                 (f" {value_label(fit, name, group)}", *sizes, effect_text(fit, Estimate.of(row)), *[""] * 4)
             )
-    effect = f"{capital(fit.scale.effect)} ({numbers.level(fit.spec.confidence)} CI)"
-    tests = [
+    effect = f"{capital(fit.scale.effect)} ({ci_level(fit)} CI)"
+    wider = "P, all levels" if groups(fit, result.compared.column) else "P, whole curve"
+    heads = [
+        "Subgroup",
+        fit.data.nouns.capitalize(),
+        "Events",
+        effect,
         "df",
         "Interaction P",
         "Holm P",
-        "P, all levels" if groups(fit, result.compared.column) else "P, whole curve",
+        wider,
     ]
-    cells = pd.DataFrame(rows, columns=["Subgroup", fit.data.nouns.capitalize(), "Events", effect, *tests])
+    cells = pd.DataFrame(rows, columns=heads)
     if not has_more_comparisons(fit, result.compared.column):
-        cells = cells.drop(columns=tests[-1])
+        cells = cells.drop(columns=wider)
     values = result.effects.join(_tests(fit, result).add_prefix("interaction_")).reset_index()
     lost = listing(f"{number:,} without {name}" for name, number in result.lost.items())
     caption = (
@@ -162,12 +167,7 @@ def forest_plot(fit: Fit, compared: Comparison, columns: tuple[str, ...], parts:
             f"Only {result.n:,} of the model's {fit.data.count(fit.n)} have all of these variables, and "
             "only those are used."
         )
-    return [
-        _finding(fit, result),
-        *cautions(notes),
-        _figure(fit, result),
-        _table(fit, result),
-    ]
+    return [_finding(fit, result), *cautions(notes), _figure(fit, result), _table(fit, result)]
 
 
 def blocks(study: Study) -> list[Block]:

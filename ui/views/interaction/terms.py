@@ -18,10 +18,10 @@ from engine.model.fit import Fit
 from engine.model.layout import Column
 from engine.model.spec import term_columns
 from ui.views import numbers
-from ui.views.blocks import Block, Finding, Table
+from ui.views.blocks import Block, Figure, Finding, Table
 from ui.views.chart import Rule
 from ui.views.comparison import chosen_comparison
-from ui.views.effects import capital
+from ui.views.effects import capital, ci_level, estimates
 from ui.views.interaction.lines import Look, lines
 from ui.views.interaction.prediction_scale import PredictionScale
 from ui.views.interaction.question import Question, value_columns
@@ -47,15 +47,12 @@ def _own(question: Question) -> list[_Coefficient]:
     fit, pair = question.fit, {question.exposure, question.modifier}
     relative = PredictionScale(question).relative
     own = [c for c in fit.columns if term_columns(c.term) <= pair and (c.term or not relative)]
-    first = 1 if own and own[0].term else 0
+    first, found = 1 if own and own[0].term else 0, estimates(fit.coefficients)
     return [
         _Coefficient(
-            column,
-            f"β{number}".translate(_SUBSCRIPTS),
-            capital(coefficient_label(fit, column)),
-            Estimate.of(fit.coefficients.loc[column.name]),
+            c, f"β{number}".translate(_SUBSCRIPTS), capital(coefficient_label(fit, c)), found[c.name]
         )
-        for number, column in enumerate(own, first)
+        for number, c in enumerate(own, first)
     ]
 
 
@@ -73,10 +70,8 @@ def group_means(question: Question) -> list[Block]:
     """A row for each combination of the two variables' values, and then the coefficients themselves."""
     fit, found, scale, own = question.fit, question.found, PredictionScale(question), _own(question)
     columns, compared = (question.exposure, question.modifier), found.compared
-    exposures = groups(fit, question.exposure) or {
-        compared.low_name: compared.low,
-        compared.high_name: compared.high,
-    }
+    ends = {compared.low_name: compared.low, compared.high_name: compared.high}
+    exposures = groups(fit, question.exposure) or ends
     cells = [(e, m) for m, e in product(found.values(question.at).items(), exposures.items())]
     values = {column: [cell[at][1] for cell in cells] for at, column in enumerate(columns)}
     margins = Margins.of(fit, *columns)
@@ -96,7 +91,7 @@ def group_means(question: Question) -> list[Block]:
         table["Sum"] = [numbers.number(value, _DIGITS) for value in sums]
     quantity = fit.scale.effect if scale.relative else fit.scale.mean
     digits = _DIGITS if scale.measured else 3
-    table[f"{capital(quantity)} ({numbers.level(fit.spec.confidence)} CI)"] = [
+    table[f"{capital(quantity)} ({ci_level(fit)} CI)"] = [
         numbers.interval(value, low, high, scale.relative, digits)
         if low != high
         else numbers.number(value, 1)
@@ -107,16 +102,9 @@ def group_means(question: Question) -> list[Block]:
         "coefficients. With a product in the model, a variable's own coefficient is its effect at one "
         "value of the other, not overall."
     )
-    return [
-        Finding(text),
-        Table(
-            f"{scale.axis.title}, and the coefficients behind it",
-            pd.DataFrame(table),
-            exact,
-            scale.caption(*columns),
-        ),
-        _coefficients(question, own),
-    ]
+    title = f"{scale.axis.title}, and the coefficients behind it"
+    combinations = Table(title, pd.DataFrame(table), exact, scale.caption(*columns))
+    return [Finding(text), combinations, _coefficients(question, own)]
 
 
 def _coefficients(question: Question, own: list[_Coefficient]) -> Table:
@@ -173,25 +161,20 @@ def centring(question: Question, column: str, centre: float) -> list[Block]:
     detail = "The fitted lines, the effects at each value and the test of interaction stay the same."
     if not alike:
         detail = "Here the fit changes too, because the model lacks a term that its products contain."
-    changed = tuple(at for at, row in enumerate(rows) if not row[3])
-    return [
-        Finding(text, detail),
-        *_marked(question, column, centre),
-        Table("What centring changes", cells, strong=changed),
-    ]
+    table = Table(
+        "What centring changes", cells, strong=tuple(at for at, row in enumerate(rows) if not row[3])
+    )
+    return [Finding(text, detail), _marked(question, column, centre), table]
 
 
-def _marked(question: Question, column: str, centre: float) -> list[Block]:
+def _marked(question: Question, column: str, centre: float) -> Figure:
     """The fitted lines along the centred column, on the model's scale, with the centre marked."""
     if column == question.modifier and not groups(question.fit, question.exposure):
-        question = Question(
-            question.fit, chosen_comparison(question.fit, column), question.exposure, design=question.design
-        )
+        compared = chosen_comparison(question.fit, column)
+        question = replace(question, compared=compared, modifier=question.exposure, at=None)
     figure = lines(question, Look(linear=True, data=False))
-    chart = replace(
-        figure.charts[0], marks=[*figure.charts[0].marks, Rule("x", centre, "centre")], height=260
-    )
-    return [replace(figure, charts=(chart,))]
+    (chart,), rule = figure.charts, Rule("x", centre, "centre")
+    return replace(figure, charts=(replace(chart, marks=[*chart.marks, rule], height=260),))
 
 
 def centre_range(fit: Fit, column: str) -> tuple[float, float, float, float]:

@@ -13,9 +13,9 @@ from ui.views.chart import BLUE, GREEN, GREY
 from ui.views.comparison import comparison_name, comparison_of, comparison_title
 from ui.views.confounding.choices import SEED, curve_notes, mean_name
 from ui.views.mediation.resampling import (
+    INTERVAL,
     assumptions,
     bootstrap_cells,
-    interval_of,
     percent_phrase,
     reach,
     reps_of,
@@ -41,18 +41,13 @@ def natural_of(study: Study) -> NaturalEffects:
         natural_effects,
         study.fit,
         comparison_of(study),
-        _mediator(study),
+        study[MEDIATOR] if study[MEDIATOR] in analysis.mediators else analysis.mediators[0],
         study[INTERACTION],
         reps_of(study),
         study[SEED],
         design=analysis.design,
-        interval=interval_of(study),
+        interval=study[INTERVAL],
     )
-
-
-def _mediator(study: Study) -> str:
-    chosen, mediators = study[MEDIATOR], study.analysis.mediators
-    return chosen if chosen in mediators else mediators[0]
 
 
 def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Block]:

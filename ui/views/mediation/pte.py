@@ -1,6 +1,7 @@
 """The three steps of mediation, the proportion explained, and the same variable read as a confounder."""
 
 from dataclasses import asdict
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -25,14 +26,14 @@ from ui.views.confounding.choices import (
     outcome_effect,
     subject,
 )
-from ui.views.effects import capital, effect_text, joint_phrase, null_name, outcome_label
+from ui.views.effects import capital, ci_level, effect_text, joint_phrase, null_name, outcome_label
 from ui.views.mediation import natural_effects
 from ui.views.mediation.path_diagram import path_diagram
 from ui.views.mediation.resampling import (
+    INTERVAL,
     INTERVALS,
     assumptions,
     bootstrap_cells,
-    interval_of,
     percent_phrase,
     reach,
     reps_of,
@@ -54,7 +55,7 @@ _HELP = Help(
 
 
 def mediation_of(study: Study, bootstrap: bool = True) -> Mediation:
-    """The mediation analysis under the page's settings. Its interval is `interval_of(study)`."""
+    """The mediation analysis under the page's settings. Its interval is `study[INTERVAL]`."""
     analysis = study.analysis
     return study.cached(
         mediation,
@@ -145,7 +146,7 @@ def _steps(result: Mediation) -> list[Block]:
     common = scales[0] if len(set(scales)) == 1 else None
     cells = {
         "Step": [row[0] if common else f"{row[0]}: {each}" for row, each in zip(known, scales, strict=True)],
-        f"{capital(common or 'estimate')} ({numbers.level(fit.spec.confidence)} CI)": [
+        f"{capital(common or 'estimate')} ({ci_level(fit)} CI)": [
             effect_text(model, each) for _, model, each in known
         ],
         "P": [numbers.p_value(each.p_value) for _, _, each in known],
@@ -193,8 +194,8 @@ def _intervals(result: Mediation, interval: Interval) -> Table:
     kinds = ("coefficient ", "marginal ") if result.leads_marginal else ("",)
     rows: dict[str, Estimate] = {}
     for kind, split in reversed(list(zip(kinds, result.splits, strict=True))):
-        for way, words in INTERVALS.items():
-            rows[f"{capital(kind)}PTE (%), {words.lower()}"] = split.proportion.estimate(way)
+        for way in get_args(Interval):
+            rows[f"{capital(kind)}PTE (%), {INTERVALS[way].lower()}"] = split.proportion.estimate(way)
         rows[capital(f"{kind}total − direct")] = split.difference.estimate(interval)
     caption = f"From {result.reps:,} resamples of {resampled_units(fit)}, seed {result.seed}. Total − direct"
     caption += " is a log ratio and" if fit.scale.ratio else ""
@@ -231,7 +232,7 @@ def two_readings(result: Mediation) -> list[Block]:
     )
     cells = {
         "Model": [f"Without {who}", f"With {who}"],
-        f"{capital(f'{kind}estimate')} ({numbers.level(fit.spec.confidence)} CI)": [
+        f"{capital(f'{kind}estimate')} ({ci_level(fit)} CI)": [
             effect_text(fit, e) for e in (lead.total, lead.direct)
         ],
         "As a confounder": ["Confounded: do not report it as the effect", "The effect: report this"],
@@ -242,24 +243,17 @@ def two_readings(result: Mediation) -> list[Block]:
         if result.design == "randomised"
         else "The data cannot choose between them. Ask which came first, and what could cause what."
     )
-    return [
-        Finding(
-            f"{subject(result.estimand)}: the {kind}{outcome_effect(fit)} is {total} without {who} and "
-            f"{direct} with. The numbers are the same under either reading.",
-            detail,
-        ),
-        Figure("Two diagrams for the same numbers", charts),
-        Table(
-            naming(result.estimand, "Which estimate to report"),
-            pd.DataFrame(cells),
-            caption="Each is causal only if its diagram is right and no other confounder is left out.",
-        ),
-    ]
+    text = (
+        f"{subject(result.estimand)}: the {kind}{outcome_effect(fit)} is {total} without {who} and "
+        f"{direct} with. The numbers are the same under either reading."
+    )
+    caption = "Each is causal only if its diagram is right and no other confounder is left out."
+    table = Table(naming(result.estimand, "Which estimate to report"), pd.DataFrame(cells), caption=caption)
+    return [Finding(text, detail), Figure("Two diagrams for the same numbers", charts), table]
 
 
 def report(study: Study) -> list[Block]:
-    analysis = study.analysis
-    if analysis.model is None or analysis.exposure is None or not analysis.mediators:
+    if study.analysis.exposure is None or not study.analysis.mediators:
         return []
-    blocks = study.cached(summary, mediation_of(study), interval_of(study))
+    blocks = study.cached(summary, mediation_of(study), study[INTERVAL])
     return [*with_diagram_cautions(study, blocks), *natural_effects.report(study)]

@@ -15,14 +15,11 @@ from engine.study import Study
 from ui.views import numbers
 from ui.views.blocks import Block, Note, cautions
 from ui.views.confounding.choices import RESAMPLES
+from ui.views.effects import ci_level, ci_phrase
 
+INTERVALS = {"percentile": "Percentile", "normal": "Normal", "bias_corrected": "Bias-corrected"}
 INTERVAL = Setting[Interval]("mediation.interval", "percentile")
 BOOTSTRAP = Setting("mediation.bootstrap", False)
-INTERVALS: dict[Interval, str] = {
-    "percentile": "Percentile",
-    "normal": "Normal",
-    "bias_corrected": "Bias-corrected",
-}
 # Rows × resamples × coefficients that take about a second in a GLM.
 _QUICK = 50_000_000
 
@@ -40,10 +37,6 @@ def reps_of(study: Study) -> int:
     return study[RESAMPLES] if study[BOOTSTRAP] or is_quick(study) else 0
 
 
-def interval_of(study: Study) -> Interval:
-    return study[INTERVAL] if study[INTERVAL] in INTERVALS else INTERVAL.default
-
-
 def with_diagram_cautions(study: Study, blocks: Sequence[Block]) -> list[Block]:
     """What the causal diagram says against the mediators goes straight after the finding, and so does the
     reason why a model has no bootstrap."""
@@ -53,9 +46,9 @@ def with_diagram_cautions(study: Study, blocks: Sequence[Block]) -> list[Block]:
 
 def percent_phrase(fit: Fit, estimate: Estimate) -> str:
     """`56.0% (95% CI 29.1% to 118%)`."""
-    value, low, high = map(numbers.percent, estimate.with_limits)
-    level = numbers.level(fit.spec.confidence)
-    return value if np.isnan(estimate.conf_low) else f"{value} ({level} CI {low} to {high})"
+    if np.isnan(estimate.conf_low):
+        return numbers.percent(estimate.estimate)
+    return ci_phrase(fit, map(numbers.percent, estimate.with_limits))
 
 
 def bootstrap_cells(
@@ -64,7 +57,7 @@ def bootstrap_cells(
     """A table's cells and its values, for estimates that are shown as they are."""
     cells = {
         heading: list(estimates),
-        f"Estimate ({numbers.level(fit.spec.confidence)} CI)": [
+        f"Estimate ({ci_level(fit)} CI)": [
             numbers.interval(*each.with_limits) for each in estimates.values()
         ],
         "SE": [numbers.number(each.std_error) for each in estimates.values()],

@@ -8,7 +8,7 @@ from engine.inference.categories import adjusted_probabilities, predict_categori
 from engine.inference.comparison import Value, groups
 from engine.inference.predict import extrapolations
 from engine.model.fit import Fit
-from ui.views import effects, numbers, plots, wording
+from ui.views import effects, plots, wording
 from ui.views.blocks import Block, Figure, Finding, Table, cautions
 from ui.views.chart import PALETTE, Axis, Bars, Chart, Mark, colour
 from ui.views.model.standardising import Standardising
@@ -46,7 +46,7 @@ def _table(fit: Fit, title: str, tables: dict[str, pd.DataFrame], exact: pd.Data
         zip(fit.response.categories, *map(_cells, tables.values()), strict=True),
         columns=[effects.capital(fit.data.label(fit.spec.outcome.column)), *map(effects.capital, tables)],
     )
-    caption = f"Percentages, with {numbers.level(fit.spec.confidence)} CI. They assume proportional odds."
+    caption = f"Percentages, with {effects.ci_level(fit)} CI. They assume proportional odds."
     return Table(title, cells, exact.reset_index(allow_duplicates=True), caption)
 
 
@@ -60,11 +60,8 @@ def _upper_part(fit: Fit) -> tuple[int, str]:
 def adjusted(asked: Standardising) -> list[Block]:
     fit, variable, compared = asked.fit, asked.column, asked.compared
     table, label = adjusted_probabilities(fit, variable, asked.at, asked.rows), fit.data.label(variable)
-    named = {value: text for text, value in groups(fit, variable).items()}
-    tables = {
-        named.get(value, value if isinstance(value, str) else f"{value:.5g}"): table.xs(value)
-        for value in table.index.unique(0)
-    }
+    named = bool(groups(fit, variable))
+    tables = {asked.name_of(value): table.xs(value) for value in table.index.unique(0)}
     first, *_, last = tables if len(tables) > 1 else [*tables] * 2
     ends = (compared.low_name, compared.high_name) if named else (first, last)
     cut, words = _upper_part(fit)
@@ -74,13 +71,10 @@ def adjusted(asked: Standardising) -> list[Block]:
         for end in ends
     )
     outcome = fit.data.label(fit.spec.outcome.column)
-    finding = Finding(
-        f"The probability of {outcome} being {words} is {low}, and {high}.",
-        asked.method + ("" if named or asked.at else " The values are the quartiles."),
-    )
+    finding = Finding(f"The probability of {outcome} being {words} is {low}, and {high}.", asked.detail)
     tables = {f"{label}: {name}": each for name, each in tables.items()}
     drawn = dict(list(tables.items())[: len(PALETTE)])
-    caption = f"The lines are {numbers.level(fit.spec.confidence)} intervals."
+    caption = f"The lines are {effects.ci_level(fit)} intervals."
     if len(drawn) < len(tables):
         caption += f" The first {len(drawn)} of {len(tables)} levels are drawn; the table has all."
     title = f"Adjusted probabilities of {outcome}, by {label}"
@@ -93,16 +87,16 @@ def adjusted(asked: Standardising) -> list[Block]:
 
 
 def subject(fit: Fit, values: tuple[tuple[str, Value], ...]) -> list[Block]:
-    table, level = predict_categories(fit, dict(values)), numbers.level(fit.spec.confidence)
-    likeliest = table["estimate"].idxmax()
-    value, low, high = map(_percent, table.loc[likeliest, ["estimate", "conf_low", "conf_high"]])
+    table = predict_categories(fit, dict(values))
+    likeliest, outcome = table["estimate"].idxmax(), fit.data.label(fit.spec.outcome.column)
+    chance = effects.ci_phrase(
+        fit, map(_percent, table.loc[likeliest, ["estimate", "conf_low", "conf_high"]])
+    )
+    likely = f"{likeliest}, with a probability of {chance}"
     title = "This subject's probabilities"
     return [
-        Finding(
-            f"For this subject, the likeliest category of {fit.data.label(fit.spec.outcome.column)} is "
-            f"{likeliest}, with a probability of {value} ({level} CI {low} to {high})."
-        ),
+        Finding(f"For this subject, the likeliest category of {outcome} is {likely}."),
         *cautions(extrapolations(fit, dict(values))),
-        Figure(title, (_chart(fit, {"": table}),), f"The lines are {level} intervals."),
+        Figure(title, (_chart(fit, {"": table}),), f"The lines are {effects.ci_level(fit)} intervals."),
         _table(fit, title, {"probability": table}, table),
     ]

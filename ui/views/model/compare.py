@@ -30,12 +30,12 @@ from engine.model.spec import ModelSpec
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import effects, numbers
-from ui.views.blocks import Block, Figure, Finding, Note, Table
+from ui.views.blocks import Block, Figure, Finding, Note, Table, cautions
 from ui.views.chart import colour
 from ui.views.comparison import comparison_if_any, comparison_title
 from ui.views.model.tables import STATISTICS, statistic_text
 from ui.views.plots import ForestRow, forest
-from ui.views.wording import sample_size
+from ui.views.wording import clear, sample_size
 
 CURRENT = "Current model"
 MOST_KEPT = 7
@@ -76,43 +76,41 @@ def model_words(model: ModelSpec) -> str:
 def lineup(study: Study) -> tuple[tuple[tuple[str, Fit], ...], list[Block]]:
     """The kept models and the current one, at its confidence level, and a note for each that can no longer be
     fitted."""
-    level, fits, notes = study.model.confidence, [], list[Block]()
+    level, fits, notes = study.model.confidence, [], []
     named = [replace(each, model=replace(each.model, confidence=level)) for each in study.analysis.kept]
     if study.model not in (each.model for each in named):
         named.append(NamedModel(CURRENT, study.model))
     for each in named:
         if each.model.counts != study.model.counts:
-            notes.append(
-                Note(f"{each.name} is left out. It counts a row's people differently.", caution=True)
-            )
+            notes.append(f"{each.name} is left out. It counts a row's people differently.")
             continue
         try:
             fits.append((each.name, study.cached(fit_model, study.data, each.model)))
         except CovaryError as refusal:
-            notes.append(Note(f"{each.name} is left out. {refusal}", caution=True))
-    return tuple(fits), notes
+            notes.append(f"{each.name} is left out. {refusal}")
+    return tuple(fits), cautions(notes)
 
 
 def _in_sentence(name: str) -> str:
     return "the current model" if name == CURRENT else name
 
 
-def _verdict(pair: PairTest, alpha: float) -> str:
+def _verdict(pair: PairTest, fit: Fit) -> str:
     if pair.test is None or pair.favoured is None:
         return f"There is no test of {_in_sentence(pair.second)} against {pair.first}"
     other = pair.first if pair.favoured == pair.second else pair.second
-    fits = "fits better than" if pair.test.p_value < alpha else "does not fit clearly better than"
+    fits = "fits better than" if clear(fit, pair.test.p_value) else "does not fit clearly better than"
     return f"{pair.favoured} {fits} {_in_sentence(other)}"
 
 
-def _finding(pair: PairTest, alpha: float) -> Finding:
+def _finding(pair: PairTest, fit: Fit) -> Finding:
     test = f" ({effects.joint_phrase(pair.test)})" if pair.test else ""
-    return Finding(f"{_verdict(pair, alpha)}{test}.", pair.note)
+    return Finding(f"{_verdict(pair, fit)}{test}.", pair.note)
 
 
-def _tests_table(pairs: Sequence[PairTest], alpha: float) -> Table:
+def _tests_table(pairs: Sequence[PairTest], fit: Fit) -> Table:
     cells = {
-        "Finding": [_verdict(pair, alpha) for pair in pairs],
+        "Finding": [_verdict(pair, fit) for pair in pairs],
         "Test": [effects.joint_phrase(pair.test) if pair.test else numbers.NONE for pair in pairs],
         "Relation": [pair.note for pair in pairs],
     }
@@ -137,11 +135,9 @@ def _shape_notes(fits: Sequence[Fit]) -> str:
     columns = [(fit, column) for fit in fits for column in fit.spec.predictors]
     curved = dict.fromkeys(fit.data.label(column) for fit, column in columns if is_curved(fit, column))
     crossed = dict.fromkeys(fit.data.label(column) for fit, column in columns if fit.spec.partners(column))
-    text = (
-        f" For a curve ({listing(curved, 4)}), other values than these would give other figures."
-        if curved
-        else ""
-    )
+    text = ""
+    if curved:
+        text += f" For a curve ({listing(curved, 4)}), other values than these would give other figures."
     if crossed:
         text += (
             f" Where a model has a product, the figures for {listing(crossed, 4)} are averages: over the "
@@ -174,7 +170,7 @@ def _estimates_table(result: ModelComparison, estimates: Estimates, lead: Compar
     table = pd.DataFrame.from_dict(cells, orient="index", columns=list(fits)).fillna("").rename_axis("Term")
     caption = (
         f"{'Estimates' if 'Estimates are' in cells else effects.effect_title(first)}, with "
-        f"{numbers.level(first.spec.confidence)} confidence intervals.{_shape_notes(list(fits.values()))} "
+        f"{effects.ci_level(first)} confidence intervals.{_shape_notes(list(fits.values()))} "
         f"All models are fitted to the {sample_size(first)} that they share"
     )
     caption += ". Lower AIC and BIC are better" if "aic" in result.table else ""
@@ -225,17 +221,14 @@ def side_by_side(models: tuple[tuple[str, Fit], ...], followed: Comparison | Non
     }
     own = [each for each in estimates if followed and each.column == followed.column]
     lead = leading(own, followed) if own and followed else None
-    alpha, definitions = (
-        1 - first.spec.confidence,
-        [effects.capital(model_words(f.spec)) for f in fits.values()],
-    )
+    definitions = [effects.capital(model_words(fit.spec)) for fit in fits.values()]
     pairs = sorted(result.tests, key=lambda pair: (pair.test is None, not pair.nested))
     return [
-        _finding(next(pair for pair in pairs if pair.second == models[-1][0]), alpha),
+        _finding(next(pair for pair in pairs if pair.second == models[-1][0]), first),
         *_lost_rows(dict(models), first.n),
         *_forests(fits, {lead: estimates[lead]} if lead else estimates),
         _estimates_table(result, estimates, lead),
-        *([_tests_table(pairs, alpha)] if len(fits) > 2 else []),
+        *([_tests_table(pairs, first)] if len(fits) > 2 else []),
         Table("The models", pd.DataFrame({"Model": list(fits), "Definition": definitions})),
     ]
 
@@ -251,7 +244,7 @@ def crude_table(fit: Fit, followed: Comparison | None = None) -> list[Block]:
             estimate = Estimate.of(table.loc[each.column, each.label, kind])
             texts += [effects.effect_text(fit, estimate), numbers.p_value(estimate.p_value)]
         rows.append(texts)
-    level = numbers.level(fit.spec.confidence)
+    level = effects.ci_level(fit)
     heads = ["Predictor", f"Crude ({level} CI)", "Crude P", f"Adjusted ({level} CI)", "Adjusted P"]
     caption = (
         f"{effects.effect_title(fit)}. Crude estimates come from each predictor alone and adjusted ones from "

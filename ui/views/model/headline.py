@@ -22,10 +22,11 @@ from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.shapes import AFFINE
 from ui.views import numbers, sentences, wording
-from ui.views.blocks import Block, Finding, Note, cautions
+from ui.views.blocks import Block, Finding, Note, cautions, prose
 from ui.views.effects import (
     capital,
     effect_phrase,
+    estimates,
     inner_label,
     joint_phrase,
     null_name,
@@ -73,11 +74,11 @@ def _one_estimate(fit: Fit, compared: Comparison, case_control: bool) -> Finding
             text += f" {verdict}"  # the one comparison would mislead by itself
         else:
             detail.append(verdict)
-    elif sentences.log_base(fit, fit.spec.variable(column)) and not groups(fit, column):
+    elif sentences.log_base(fit.spec.variable(column)) and not groups(fit, column):
         detail.append(_per_doubling(fit, compared, estimate))
     if not case_control:
         detail.append(_as_risks(fit, compared))
-    return Finding(text, " ".join(filter(None, detail)))
+    return Finding(text, prose(*detail))
 
 
 def _across_levels(fit: Fit, column: str) -> tuple[str, JointTest]:
@@ -107,16 +108,12 @@ def _as_risks(fit: Fit, compared: Comparison) -> str:
     if not fit.supports("risk_contrasts"):
         return ""
     table = adjusted_contrasts(fit, compared.column, (compared.low, compared.high))
-    difference, ratio = table[["estimate", "conf_low", "conf_high"]].to_numpy()
+    difference, ratio = estimates(table).values()
     return (
         f"{'In that population' if fit.spec.weights else 'Over these rows'}, the risk ratio is "
-        f"{numbers.interval(ratio[0], ratio[1], ratio[2], True)} and the "
-        f"risk difference {numbers.interval(*100 * difference)} percentage points."
+        f"{numbers.interval(*ratio.with_limits, True)} and the "
+        f"risk difference {numbers.interval(*difference.times(100).with_limits)} percentage points."
     )
-
-
-def _related(fit: Fit, test: JointTest) -> str:
-    return "related" if clear(fit, test.p_value) else "not clearly related"
 
 
 def _curve(fit: Fit, compared: Comparison) -> Finding:
@@ -126,10 +123,8 @@ def _curve(fit: Fit, compared: Comparison) -> Finding:
     if isnan(test.p_value):
         text = f"These data cannot test whether {label} is related to {outcome}, {adjustment(fit, column)}."
     else:
-        text = (
-            f"{capital(label)} is {_related(fit, test)} to {outcome}, {adjustment(fit, column)} "
-            f"({numbers.p_phrase(test.p_value)})."
-        )
+        related, adjusted = wording.related(fit, test.p_value), adjustment(fit, column)
+        text = f"{capital(label)} is {related} to {outcome}, {adjusted} ({numbers.p_phrase(test.p_value)})."
     detail = [f"Test of the whole curve: {joint_phrase(test)}."]
     if bend := _bend(fit, column):
         line = "a straight line" + _line_scale(fit, column)
@@ -180,5 +175,5 @@ def _without_exposure(fit: Fit) -> Finding:
         variance = f"the variance of {variable_label(fit.data, fit.spec.outcome)}"
         variance = variance if fit.spec.outcome.shapes else "its variance"
         share = f" They account for {numbers.percent(100 * fit.stats['r_squared'])} of {variance}."
-    verdict = f"{_related(fit, test)} to {outcome} ({joint_phrase(test)})"
+    verdict = f"{wording.related(fit, test.p_value)} to {outcome} ({joint_phrase(test)})"
     return Finding(f"Taken together, the predictors are {verdict}.{share}")

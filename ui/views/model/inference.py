@@ -1,7 +1,6 @@
 """Tests of terms, comparisons of levels, linear combinations and the bootstrap of coefficients."""
 
 from dataclasses import astuple
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -47,7 +46,7 @@ _MEANING = {
 }
 
 
-def terms(fit: Fit, kind: Literal[1, 2, 3] | int) -> list[Block]:
+def terms(fit: Fit, kind: int) -> list[Block]:
     if not fit.spec.terms:
         return [Note("The model has no terms to test.")]
     table = term_tests(fit, kind)
@@ -62,10 +61,8 @@ def terms(fit: Fit, kind: Literal[1, 2, 3] | int) -> list[Block]:
     caption = f"{_MEANING[kind]} All terms together: {effects.joint_phrase(overall_test(fit))}."
     if (table["df"].gt(0) & table["statistic"].isna()).any():
         caption += " A dash means that there are too few clusters to test so many coefficients at once."
-    return [
-        Table(f"{TYPES[kind]} tests of terms", pd.DataFrame(cells), table.reset_index(), caption),
-        *_curves(fit),
-    ]
+    title = f"{TYPES[kind]} tests of terms"
+    return [Table(title, pd.DataFrame(cells), table.reset_index(), caption), *_curves(fit)]
 
 
 def _curves(fit: Fit) -> list[Block]:
@@ -96,7 +93,7 @@ def joint(fit: Fit, names: tuple[str, ...]) -> list[Block]:
     test, labels = joint_test(fit, chosen), listing(effects.term_label(fit.data, term) for term in chosen)
     if np.isnan(test.p_value):
         return [Finding(f"These data cannot test whether including {labels} improves the model.")]
-    verdict = "improves" if test.p_value < 1 - fit.spec.confidence else "does not clearly improve"
+    verdict = "improves" if wording.clear(fit, test.p_value) else "does not clearly improve"
     return [Finding(f"Including {labels} {verdict} the model ({effects.joint_phrase(test)}).")]
 
 
@@ -107,9 +104,7 @@ def factors(fit: Fit) -> list[str]:
 
 def levels(fit: Fit, factor: str, adjust: Adjustment) -> list[Block]:
     table, label = pairwise(fit, factor, adjust), fit.data.label(factor)
-    cells, _ = effects.effect_cells(
-        fit, {str(name): Estimate.of(row) for name, row in table.iterrows()}, "Comparison"
-    )
+    cells, _ = effects.effect_cells(fit, effects.estimates(table), "Comparison")
     caption = "Intervals are not adjusted for the number of comparisons."
     if modifiers := listing(map(fit.data.label, fit.spec.partners(factor))):
         caption += f" Each is averaged over {modifiers}, in the rows of the level named first."
@@ -138,10 +133,10 @@ def combination(fit: Fit, weights: tuple[tuple[str, float], ...]) -> list[Block]
         return []
     estimate = lincom(fit, known)
     written = " + ".join(name if weight == 1 else f"{weight:g} × {name}" for name, weight in known.items())
-    value, low, high = numbers.matched(estimate.estimate, estimate.conf_low, estimate.conf_high, digits=4)
+    value, low, high = numbers.matched(*estimate.with_limits, digits=4)
     text = (
         f"{written} = {value} (SE {numbers.number(estimate.std_error, 4)}; "
-        f"{numbers.level(fit.spec.confidence)} CI "
+        f"{effects.ci_level(fit)} CI "
         f"{low} to {high}; {numbers.p_phrase(estimate.p_value)})."
     )
     if len(known) == 1 and sentences.is_basis(fit, fit.layout.named[next(iter(known))]):
@@ -156,7 +151,7 @@ def bootstrapped(fit: Fit, compared: Comparison | None, reps: int, seed: int) ->
     if not listed:
         return [Note("The model has no effect to resample.")]
     gradients = np.array([target_gradient(fit, each.target) for each in listed])
-    names, level = [each.name for each in listed], numbers.level(fit.spec.confidence)
+    names, level = [each.name for each in listed], effects.ci_level(fit)
     drawn, usual = bootstrap_contrasts(fit, gradients, names, reps, seed), contrasts(fit, gradients, names)
     if compared and compared == listed[0].target and is_standardised(fit, compared.column):
         rates = StandardisedMeans(fit, compared, averaged_rows(fit, compared))
@@ -172,23 +167,15 @@ def bootstrapped(fit: Fit, compared: Comparison | None, reps: int, seed: int) ->
         drawn_limits = [numbers.fixed(limit, decimals) for limit in effects.shown(fit, redrawn)[1:]]
         errors = [numbers.number(estimate.std_error) for estimate in (model, redrawn)]
         rows.append((each.label, value, " to ".join(limits), " to ".join(drawn_limits), *errors))
-    heads = [
-        "Term",
-        "Ratio" if fit.scale.ratio else "Estimate",
-        f"Usual {level} CI",
-        f"Bootstrap {level} CI",
-        "Usual SE",
-        "Bootstrap SE",
-    ]
+    shown = "Ratio" if fit.scale.ratio else "Estimate"
+    heads = ["Term", shown, f"Usual {level} CI", f"Bootstrap {level} CI", "Usual SE", "Bootstrap SE"]
     units = wording.resampled_units(fit)
     caption = f"Percentile intervals from {reps:,} resamples of {units}, seed {seed}."
     caption += " Standard errors are those of the log ratios." if fit.scale.ratio else ""
     values = usual.join(drawn[["std_error", "conf_low", "conf_high"]].add_prefix("bootstrap_"))
     values.insert(0, "term", [each.label for each in listed])
-    return [
-        Table(BOOTSTRAPPED, pd.DataFrame(rows, columns=heads), values, caption),
-        *cautions(drawn.attrs["notes"]),
-    ]
+    table = Table(BOOTSTRAPPED, pd.DataFrame(rows, columns=heads), values, caption)
+    return [table, *cautions(drawn.attrs["notes"])]
 
 
 def bootstrap_of(study: Study) -> list[Block]:

@@ -56,11 +56,8 @@ def _measure(fit: Fit, time: float | None, per: float) -> tuple[str, float, str]
     """What a prediction is called, what to multiply it by, and its unit."""
     name, outcome, timed = fit.scale.mean, effects.outcome_label(fit), fit.spec.exposure_time
     if timed:
-        return (
-            f"rate of {outcome}",
-            per,
-            f"per {per:,.12g} {fit.data.units.get(timed) or fit.data.label(timed)}",
-        )
+        unit = fit.data.units.get(timed) or fit.data.label(timed)
+        return f"rate of {outcome}", per, f"per {per:,.12g} {unit}"
     if fit.supports("survival"):
         unit = fit.data.units.get(fit.spec.outcome.column)
         return f"survival at {f'{time:,g} {unit}' if unit else f'time {time:,g}'}", 100, "%"
@@ -97,12 +94,11 @@ def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
     table, label = adjusted_means(fit, variable, asked.at, time, asked.rows), fit.data.label(variable)
     name, factor, unit = _measure(fit, time, per)
     _check_risk(fit, table["estimate"].max())
-    named = {value: text for text, value in groups(fit, variable).items()}
-    labels = [named.get(value, value if isinstance(value, str) else f"{value:.5g}") for value in table.index]
+    labels = [asked.name_of(value) for value in table.index]
     limits = (table[["estimate", "conf_low", "conf_high"]] * factor).to_numpy()
     rows = [ForestRow(text, *row) for text, row in zip(labels, limits, strict=True)]
     title = effects.capital(f"adjusted {name}" + (f" ({unit})" if unit else ""))
-    where, values = "({})" if named else "at {}", limits[:, 0]
+    where, values = "({})" if groups(fit, variable) else "at {}", limits[:, 0]
     places = _places(values)
     said = [
         f"{_with_unit(numbers.fixed(value, places), unit) if np.isfinite(value) else 'unknown'} "
@@ -113,14 +109,8 @@ def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
         ends = asked.compared.low_name, asked.compared.high_name
         said = [said[labels.index(end)] for end in ends]
         said[-1] += f"; the table has all {len(labels)} levels"
-    finding = Finding(
-        f"With {label} set to each value in turn, the {name} is {listing(said)}.",
-        asked.method + ("" if named or asked.at else " The values are the quartiles."),
-    )
-    heads = [
-        effects.capital(fit.data.title(variable)),
-        f"{title}, with {numbers.level(fit.spec.confidence)} CI",
-    ]
+    finding = Finding(f"With {label} set to each value in turn, the {name} is {listing(said)}.", asked.detail)
+    heads = [effects.capital(fit.data.title(variable)), f"{title}, with {effects.ci_level(fit)} CI"]
     texts = [[numbers.fixed(each, places) for each in row] for row in limits]
     intervals = [
         "{} ({} to {})".format(*text) if np.isfinite(value) else "no estimate"
@@ -142,22 +132,12 @@ def _contrasts(asked: Standardising, time: float | None, factor: float, unit: st
     table, rows = adjusted_contrasts(fit, variable, asked.at, time, asked.rows), []
     for label in table.index.unique("comparison"):
         difference, ratio = (Estimate.of(table.loc[label, measure]) for measure in ("difference", "ratio"))
-        spread = factor * np.array([difference.estimate, difference.conf_low, difference.conf_high])
-        rows.append(
-            (
-                label,
-                numbers.interval(*spread),
-                numbers.interval(ratio.estimate, ratio.conf_low, ratio.conf_high, True),
-            )
-        )
+        spread = difference.times(factor).with_limits
+        rows.append((label, numbers.interval(*spread), numbers.interval(*ratio.with_limits, True)))
     what = "Risk" if unit == "%" else "Rate" if fit.spec.exposure_time else "Count"
     in_units = {"%": ", percentage points", "": ""}.get(unit, f" {unit}")
-    level = numbers.level(fit.spec.confidence)
-    heads = [
-        effects.capital(fit.data.label(variable)),
-        f"{what} difference{in_units} ({level} CI)",
-        f"{what} ratio ({level} CI)",
-    ]
+    level, heading = effects.ci_level(fit), effects.capital(fit.data.label(variable))
+    heads = [heading, f"{what} difference{in_units} ({level} CI)", f"{what} ratio ({level} CI)"]
     caption = f"Risks of the event by time {time:,g}." if fit.supports("survival") else ""
     title = f"Standardised {what.lower()} differences and ratios"
     return [Table(title, pd.DataFrame(rows, columns=heads), table.reset_index(), caption)]
@@ -181,9 +161,7 @@ def _compared_from(study: Study, variable: str) -> float | None:
 def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
     table, label = dose_response(fit, variable, reference), fit.data.label(variable)
     reference, x = table.attrs["reference"], table.index.to_numpy()
-    value, low, high = (
-        fit.scale.shown(table[name].to_numpy()) for name in ("estimate", "conf_low", "conf_high")
-    )
+    value, low, high = fit.scale.shown(table[["estimate", "conf_low", "conf_high"]].to_numpy().T)
     step, observed = bool(fit.layout.coder(variable).levels), fit.frame[variable].to_numpy()
     rug = observed[thinned(observed, most=400)]
     floor = np.nanmin(np.r_[low, fit.scale.null])
@@ -194,11 +172,7 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
         Points([reference], [fit.scale.null], size=10, symbol="diamond", hover=["reference"]),
         Points(rug, np.full(len(rug), floor), GREY, size=4, opacity=0.3),
     ]
-    chart = Chart(
-        Axis(effects.capital(fit.data.title(variable))),
-        Axis(effects.effect_title(fit), log=fit.scale.ratio),
-        marks,
-    )
+    chart = Chart(effects.column_axis(fit, variable), Axis(effects.effect_title(fit), fit.scale.ratio), marks)
     ends = [x[np.abs(x - end).argmin()] for end in np.quantile(observed, [0.1, 0.9])]
     said = [
         f"{effects.effect_text(fit, Estimate.of(table.loc[end]))} at {numbers.position(end)}"
@@ -210,8 +184,7 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
         for name, at in typical_values(fit, fit.spec.partners(variable)).items()
     ]
     caption = (
-        f"The band is the {numbers.level(fit.spec.confidence)} interval, and the dots beneath show "
-        "where the data lie."
+        f"The band is the {effects.ci_level(fit)} interval, and the dots beneath show where the data lie."
     )
     caption += f" With {listing(held)}." if held else ""
     adjusted = wording.adjusted_for(fit, [variable, *fit.spec.partners(variable)])
@@ -220,10 +193,9 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
         f"Compared with {label} at {numbers.position(reference)}, the {outcome_effect(fit)} is "
         f"{listing(said) or 'as in the figure'}{condition}."
     )
-    if is_curved(fit, variable) and np.isfinite(
-        (test := joint_test(fit, fit.spec.terms_with(variable))).p_value
-    ):
-        related = "related" if wording.clear(fit, test.p_value) else "not clearly related"
+    test = joint_test(fit, fit.spec.terms_with(variable)) if is_curved(fit, variable) else None
+    if test and np.isfinite(test.p_value):
+        related = wording.related(fit, test.p_value)
         lead = f"As a whole curve, {label} is {related} to {effects.outcome_label(fit)}"
         finding = Finding(f"{lead} ({effects.joint_phrase(test)}).", finding.text)
     return [finding, Figure(f"Dose-response curve of {label}", (chart,), caption)]
@@ -249,7 +221,7 @@ def choices(fit: Fit, column: str) -> dict[str, Value]:
 def subject(
     fit: Fit, values: tuple[tuple[str, Value], ...], time: float | None, per: float, stratum: str | None
 ) -> list[Block]:
-    found, level = predict(fit, dict(values), time, stratum), numbers.level(fit.spec.confidence)
+    found, level = predict(fit, dict(values), time, stratum), effects.ci_level(fit)
     name, factor, unit = _measure(fit, time, per)
     _check_risk(fit, found.estimate)
     highest = min(found.conf_high, 1) if fit.scale.mean == "risk" else found.conf_high
@@ -287,9 +259,8 @@ def report(study: Study) -> list[Block]:
         reference = reference_in_force(study, fit, variable)
         # The model's own section draws a curved exposure already.
         drawn = variable == analysis.exposure and is_curved(fit, variable) and not analysis.modifiers
-        blocks += (
-            [] if drawn and reference == _compared_from(study, variable) else curve(fit, variable, reference)
-        )
+        if not (drawn and reference == _compared_from(study, variable)):
+            blocks += curve(fit, variable, reference)
     return blocks
 
 

@@ -9,7 +9,7 @@ from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing
-from ui.views import effects, numbers
+from ui.views import effects
 from ui.views.blocks import Block, Figure, Help
 from ui.views.chart import BLUE, GREY, SKY
 from ui.views.comparison import comparison_if_any
@@ -19,7 +19,6 @@ from ui.views.interaction.question import Question
 from ui.views.model import inference, predictions
 from ui.views.model.headline import headline
 from ui.views.model.tables import DIGITS, coefficient_table, fit_table
-from ui.views.plots import forest
 
 _MOST_IN_FOREST = 40
 
@@ -84,11 +83,11 @@ def _forest(fit: Fit, compared: Comparison | None, drawn_already: tuple[str, ...
         caption.append(f"The first {_MOST_IN_FOREST} of {len(found)} are drawn.")
     title = (
         f"Each {'other ' if drawn_already else ''}predictor's association, with "
-        f"{numbers.level(fit.spec.confidence)} confidence intervals"
+        f"{effects.ci_level(fit)} confidence intervals"
     )
     if not rows:
         return []
-    return [Figure(title, (forest(rows, effects.effect_title(fit), fit.scale.ratio),), " ".join(caption))]
+    return [Figure(title, (effects.effect_forest(fit, rows),), " ".join(caption))]
 
 
 HELP = Help(

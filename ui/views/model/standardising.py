@@ -6,7 +6,7 @@ from functools import cached_property
 from engine.arrays import Mask
 from engine.confounding.covariates import covariates_of
 from engine.confounding.scope import averaged_over
-from engine.inference.comparison import Comparison, averaged_rows, groups, quartiles
+from engine.inference.comparison import Comparison, Value, averaged_rows, groups, quartiles
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing
@@ -36,6 +36,17 @@ class Standardising:
             return None
         ends = float(self.compared.low), float(self.compared.high)
         return None if ends == quartiles(self.fit.frame[self.column]) else ends
+
+    def name_of(self, value: Value) -> str:
+        named = {each: name for name, each in groups(self.fit, self.column).items()}
+        return named.get(value, value if isinstance(value, str) else f"{value:.5g}")
+
+    @property
+    def detail(self) -> str:
+        """The method, and where the values come from if the user did not choose them."""
+        return self.method + (
+            "" if groups(self.fit, self.column) or self.at else " The values are the quartiles."
+        )
 
     @property
     def method(self) -> str:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis import Setting
-from engine.model.estimates import Estimate
 from engine.model.fit import PER_PARAMETER, Fit
 from engine.text import count, listing
 from ui.views import effects, numbers, sentences, wording
@@ -88,14 +87,11 @@ def coding(fit: Fit) -> str:
 
 
 def coefficient_table(fit: Fit, digits: int) -> list[Block]:
-    table, level = fit.coefficients, numbers.level(fit.spec.confidence)
-    columns = fit.layout.named
+    table, level = fit.coefficients, effects.ci_level(fit)
     rows = []
-    for name, row in table.iterrows():
-        estimate, column = Estimate.of(row), columns[name]
-        value, low, high = numbers.matched(
-            estimate.estimate, estimate.conf_low, estimate.conf_high, digits=digits
-        )
+    for name, estimate in effects.estimates(table).items():
+        column = fit.layout.named[name]
+        value, low, high = numbers.matched(*estimate.with_limits, digits=digits)
         cells = {
             "Term": sentences.conditional_label(fit, column),
             "Coefficient": value,
@@ -172,15 +168,12 @@ def fit_table(fit: Fit, uploaded: int, digits: int, case_control: bool) -> list[
 
 
 def in_words(fit: Fit, case_control: bool) -> list[Block]:
-    columns, rows = fit.layout.named, []
-    for name, row in fit.coefficients.iterrows():
-        column, estimate = columns[name], Estimate.of(row)
+    rows = []
+    for name, estimate in effects.estimates(fit.coefficients).items():
+        column = fit.layout.named[name]
         sentence = sentences.coefficient_sentence(fit, column, estimate, case_control)
-        if (
-            len(column.term) == 1
-            and "per doubling" in sentence
-            and (base := sentences.log_base(fit, column.term[0]))
-        ):
+        base = sentences.log_base(column.term[0]) if len(column.term) == 1 else None
+        if base and "per doubling" in sentence:
             tenth = sentences.scaled(estimate, np.log(1.1) / np.log(base))
             sentence += " " + wording.effect_sentence(fit, tenth, ("per 10% more", ""))
         rows.append((sentences.coefficient_label(fit, column), sentence))

@@ -9,26 +9,26 @@ from ui.views.blocks import Block, Finding, Note, Table
 from ui.views.selection import error, plan, steps, subsets, tree
 from ui.views.selection.plan import Search
 
-_GUIDE = {
-    "May cause both the exposure and the outcome": ("Adjust", "It is a confounder, whatever its P value."),
-    "Predicts the outcome only": ("Adjust", "In a linear model it narrows the exposure's interval."),
-    "Predicts the exposure only": ("Leave out", "It widens the interval and removes no bias."),
-    "Lies on the path from exposure to outcome": (
+_GUIDE = [
+    ("May cause both the exposure and the outcome", "Adjust", "It is a confounder, whatever its P value."),
+    ("Predicts the outcome only", "Adjust", "In a linear model it narrows the exposure's interval."),
+    ("Predicts the exposure only", "Leave out", "It widens the interval and removes no bias."),
+    (
+        "Lies on the path from exposure to outcome",
         "Leave out",
         "It is a mediator: adjusting hides part of the effect.",
     ),
-    "Is caused by the exposure and the outcome": ("Leave out", "It is a collider: adjusting creates bias."),
-    "Is another measure of the exposure or the outcome": (
+    ("Is caused by the exposure and the outcome", "Leave out", "It is a collider: adjusting creates bias."),
+    (
+        "Is another measure of the exposure or the outcome",
         "Leave out",
         "It adjusts away the thing under study.",
     ),
-}
+]
 
 
 def advice(fit: Fit) -> list[Block]:
-    cells = pd.DataFrame(
-        [(kind, *said) for kind, said in _GUIDE.items()], columns=["A variable that", "What to do", "Why"]
-    )
+    cells = pd.DataFrame(_GUIDE, columns=["A variable that", "What to do", "Why"])
     return [
         Finding(
             "For one exposure, adjust generously, and choose from what you know of the subject. No search "
@@ -53,7 +53,7 @@ def _importance(study: Study, search: Search) -> list[Block]:
 
 
 def report(study: Study) -> list[Block]:
-    aim, part = study[plan.AIM], plan.one_of(study, plan.PREDICTION_PART, plan.PREDICTION_PARTS)
+    aim, part = study[plan.AIM], study[plan.PREDICTION_PART]
     adopted = study.analysis.selected if plan.was_selected(study.analysis) else None
     opening: list[Block] = [Note(adopted.name, caution=True)] if adopted else []
     if aim not in ("prediction", "importance") or not plan.candidate_model(study).terms:

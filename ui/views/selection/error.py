@@ -29,6 +29,12 @@ HELP = Help(
     "later year, which asks more of a model than random folds do.",
 )
 _CURRENT, _NONE = "Current model", "No predictors"
+_ERRORS = {
+    "apparent_error": "Apparent",
+    "cv_error": "Cross-validated",
+    "cv_std_error": "SE",
+    "test_error": "Test set",
+}
 
 
 def _without_predictors(fit: Fit) -> Fit:
@@ -36,7 +42,7 @@ def _without_predictors(fit: Fit) -> Fit:
 
 
 def split_column(study: Study) -> str | None:
-    return plan.one_of(study, plan.SPLIT_BY, plan.split_columns(study)) if study[plan.SPLIT_BY] else None
+    return column if (column := study[plan.SPLIT_BY]) and column in plan.split_columns(study) else None
 
 
 def error_search(study: Study) -> Search:
@@ -73,11 +79,9 @@ def blocks(study: Study, search: Search) -> list[Block]:
     if plan.was_selected(study.analysis):
         notes.append("These rows chose the current model's terms, so all of its errors are optimistic.")
     notes = [*(note for each in errors.values() for note in each.notes), *notes, *error_caveats(study)]
-    tested = (
-        f"the rows whose {fit.data.label(column)} is {listing(division[3], word='or')}"
-        if column
-        else "a random third"
-    )
+    tested = "a random third"
+    if column:
+        tested = f"the rows whose {fit.data.label(column)} is {listing(division[3], word='or')}"
     # A partial likelihood grows with the rows at risk, and fewer of them are learnt from in a split.
     apart = " Compare the test set's deviances only with each other." if fit.spec.status else ""
     return [
@@ -119,29 +123,21 @@ def _figure(errors: dict[str, PredictionError]) -> Figure:
         Points(table["test_error"], places + 0.22, GREEN, "Test set", 10, symbol="diamond"),
     ]
     x = Axis(f"{capital(errors[_CURRENT].measure)} (lower is better)")
-    return Figure(
-        "Prediction error",
-        (Chart(x, categories(list(errors), reverse=True), marks, height=100 + 48 * len(errors)),),
-    )
+    chart = Chart(x, categories(list(errors), reverse=True), marks, height=100 + 48 * len(errors))
+    return Figure("Prediction error", (chart,))
 
 
 def _table(errors: dict[str, PredictionError], rows: int) -> Table:
     values = pd.DataFrame(list(map(dict, errors.values())), pd.Index(errors, name="model"))
     places = numbers.decimals(values["cv_error"].max(), 4)
-    shown = {
-        "Apparent": (values["apparent_error"], places),
-        "Cross-validated": (values["cv_error"], places),
-        "SE": (values["cv_std_error"], places),
-        "Test set": (values["test_error"], places),
-    }
+
+    def column(figures: pd.Series, digits: int = places) -> list[str]:
+        return [numbers.fixed(each, digits) for each in figures]
+
+    cells = {title: column(values[name]) for name, title in _ERRORS.items()}
     if "press" in values:
-        shown |= {
-            "PRESS / n": (values["press"] / rows, places),
-            "Adjusted R²": (values["adjusted_r_squared"], 3),
-        }
-    shown |= {name.upper(): (values[name], 1) for name in ("aic", "bic") if name in values}
-    cells = {
-        name: [numbers.fixed(each, digits) for each in column] for name, (column, digits) in shown.items()
-    }
+        cells["PRESS / n"] = column(values["press"] / rows)
+        cells["Adjusted R²"] = column(values["adjusted_r_squared"], 3)
+    cells |= {name.upper(): column(values[name], 1) for name in ("aic", "bic") if name in values}
     title = capital(errors[_CURRENT].measure) + " and other criteria"
     return Table(title, pd.DataFrame({"Model": list(errors), **cells}), values.reset_index(), strong=(1,))

@@ -1,7 +1,8 @@
 """The Selection page's settings, the candidates that they come to, and adopting a search's result."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 from engine.analysis import MOST_SEED, Analysis, NamedModel, Setting
 from engine.data.dataset import Dataset
@@ -50,12 +51,8 @@ REPEAT = Setting("selection.repeat", False)
 _MOST_SPLIT_VALUES = 50
 
 
-def one_of(study: Study, setting: Setting[Any], options: Any) -> Any:
-    return study[setting] if study[setting] in options else setting.default
-
-
 def criterion_of(study: Study, fit: Fit) -> str:
-    return str(one_of(study, CRITERION, criteria_of(fit)))
+    return study[CRITERION] if study[CRITERION] in criteria_of(fit) else CRITERION.default
 
 
 def was_selected(analysis: Analysis) -> bool:
@@ -69,10 +66,8 @@ def was_selected(analysis: Analysis) -> bool:
 def starting_model(study: Study) -> ModelSpec:
     """The model or, once a result is adopted, the one searched, so that the terms dropped stay candidates."""
     if was_selected(study.analysis):
-        try:
+        with suppress(CovaryError):
             return study.model.with_terms(parse_formula(study[SEARCHED]).terms)
-        except CovaryError:
-            pass
     return study.model
 
 
@@ -117,19 +112,17 @@ class Search:
     folds: int
     seed: int
 
-    def labels(self, names: tuple[str, ...]) -> list[str]:
+    def labels(self, names: Iterable[str]) -> list[str]:
         terms = {term_name(term): term for term in self.fit.spec.terms}
         return [term_label(self.fit.data, terms[name]) for name in names]
 
-    def listed(self, names: tuple[str, ...], most: int = 12) -> str:
+    def listed(self, names: Iterable[str], most: int = 12) -> str:
         return listing(self.labels(names), most) or "no predictors"
 
     def account(self, method: str) -> str:
         """How a model was chosen, for the report's methods."""
         names = tuple(map(term_name, self.fit.spec.terms))
-        forced = (
-            f", with {self.listed(tuple(map(term_name, self.forced)), 60)} forced in" if self.forced else ""
-        )
+        forced = f", with {self.listed(map(term_name, self.forced), 60)} forced in" if self.forced else ""
         return (
             f"The terms were chosen by {method}, from {count(len(names), 'candidate')} "
             f"({self.listed(names, 60)}) on {sample_size(self.fit)}{forced}. P values and intervals take "
@@ -140,12 +133,9 @@ class Search:
 def search_of(study: Study, required: tuple[str, ...] = ()) -> Search:
     spec, names = candidate_model(study), forced_names(study)
     required = tuple(column for column in dict.fromkeys(required) if column not in spec.columns)
+    is_current = spec == study.model and not required
     try:
-        fit = (
-            study.fit
-            if spec == study.model and not required
-            else study.cached(fit_model, study.data, spec, required)
-        )
+        fit = study.fit if is_current else study.cached(fit_model, study.data, spec, required)
     except CovaryError as refusal:
         message = f"The model with every candidate cannot be fitted. {refusal}"
         raise CovaryError(message, column=refusal.column) from None

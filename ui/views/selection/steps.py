@@ -30,7 +30,7 @@ _MOST_MODELS = 5
 
 
 def selection_of(study: Study, search: Search) -> Selection:
-    method, rules = plan.one_of(study, plan.METHOD, plan.METHODS), rules_of(search.fit)
+    method, rules = study[plan.METHOD], rules_of(search.fit)
     by = study[plan.BY] if study[plan.BY] in rules else rules[0]
     return study.cached(stepwise, search.fit, method, by, study[plan.THRESHOLD], search.forced)
 
@@ -62,7 +62,7 @@ def steps(search: Search, selection: Selection) -> list[Block]:
         return [Note("The selection took no step: no term met the rule for entering or leaving.")]
     values = table.iloc[:, -1]
     cells = {
-        "Term": [capital(label) for label in search.labels(tuple(table["term"]))],
+        "Term": [capital(label) for label in search.labels(table["term"])],
         "Result" if rule.method == "screening" else "Step": table["action"],
         "df": table["df"].astype(str),
         "P" if rule.tests else f"{plan.RULES[rule.by]} after it": [
@@ -97,7 +97,7 @@ def stability(study: Study, search: Search) -> list[Block]:
     ]
     chart = Chart(
         Axis("Resamples that chose it", range=(0, 1), percent=True),
-        categories(search.labels(tuple(terms.index)), reverse=True, width=36),
+        categories(search.labels(terms.index), reverse=True, width=36),
         marks,
         height=100 + 26 * len(terms),
         beside={place: f"{share:.0%}" for place, share in enumerate(terms["share"])},
@@ -107,19 +107,15 @@ def stability(study: Study, search: Search) -> list[Block]:
         "Terms": [capital(search.listed(names, 60)) for names in common["terms"]],
         "Resamples": [numbers.percent(100 * share) for share in common["share"]],
     }
-    doubtful = tuple(terms.index[terms["share"].between(0.2, 0.8)])
+    resamples = count(found.reps, "bootstrap resample")
+    text, detail = f"All {resamples} chose this same model.", ""
+    if len(found.models) > 1 or not found.same:
+        text = f"Of {resamples}, {numbers.percent(100 * found.same)} chose this same model."
+        text += f" In all they chose {count(len(found.models), 'different model')}."
+    if doubtful := tuple(terms.index[terms["share"].between(0.2, 0.8)]):
+        detail = f"Could go either way (chosen 20% to 80% of the time): {search.listed(doubtful)}."
     return [
-        Finding(
-            f"Of {count(found.reps, 'bootstrap resample')}, {numbers.percent(100 * found.same)} chose this "
-            "same model. In all they chose "
-            f"{count(len(found.models), 'different model', 'different models')}."
-            if len(found.models) > 1 or not found.same
-            else f"All {count(found.reps, 'bootstrap resample')} chose this same model.",
-            f"Could go either way (chosen 20% to 80% of the time): {search.listed(doubtful)}."
-            if doubtful
-            else "",
-            "look" if found.same < 0.5 else "plain",
-        ),
+        Finding(text, detail, "look" if found.same < 0.5 else "plain"),
         *cautions([*choice_caveats(study), *found.notes]),
         Figure("How often each term is chosen", (chart,)),
         Table(

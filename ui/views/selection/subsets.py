@@ -9,7 +9,7 @@ from engine.study import Study
 from engine.text import count
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
-from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Points
+from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Mark, Points
 from ui.views.selection import plan
 from ui.views.selection.caveats import choice_caveats, error_caveats
 from ui.views.selection.plan import CRITERIA, Search
@@ -69,10 +69,7 @@ def _optimum(table: pd.DataFrame, criterion: str) -> int | None:
 
 def _chart(table: pd.DataFrame, criterion: str, size: int) -> Chart:
     values, best = table[criterion], _optimum(table, criterion)
-    marks: list[Line | Points] = [
-        Line(table.index, values, GREY, width=1.5),
-        Points(table.index, values, BLUE, size=7),
-    ]
+    marks: list[Mark] = [Line(table.index, values, GREY, width=1.5), Points(table.index, values, size=7)]
     if best is not None:
         marks.append(Points([best], [values[best]], ORANGE, size=11))
     marks.append(Points([size], [values[size]], BLUE, size=17, symbol="circle-open"))
@@ -106,21 +103,13 @@ def details(search: Search, table: pd.DataFrame, criterion: str, size: int) -> l
         )
     else:
         caption = f"There is no cross-validated error for {search.fit.family.a_model}."
+    charts = tuple(_chart(table, name, size) for name in names)
+    key = "Orange marks each criterion's best, and the ring the model chosen."
+    key += " Far worse models may be off the scale."
+    chosen = (table.index.get_loc(size),)
     return [
-        Figure(
-            "Each criterion against size",
-            tuple(_chart(table, name, size) for name in names),
-            "Orange marks each criterion's best, and the ring the model chosen. Far worse models may be "
-            "off the scale.",
-            columns=3,
-        ),
-        Table(
-            "The best model of each size",
-            pd.DataFrame(cells),
-            values,
-            caption,
-            strong=(table.index.get_loc(size),),
-        ),
+        Figure("Each criterion against size", charts, key, columns=3),
+        Table("The best model of each size", pd.DataFrame(cells), values, caption, strong=chosen),
         *cautions(table.attrs["notes"]),
         *map(Note, search.fit.notes),
     ]

@@ -120,11 +120,9 @@ def blocks(study: Study, search: Search) -> list[Block]:
         f"The pruned tree has {len(leaves)} leaves." if len(leaves) > 1 else "Pruning leaves no split at all."
     )
     rival = "the regression on the same candidates"
-    against = (
-        f"; {rival} has no finite one"
-        if regression == numbers.NONE
-        else f", against {regression} for {rival}"
-    )
+    against = f", against {regression} for {rival}"
+    if regression == numbers.NONE:
+        against = f"; {rival} has no finite one"
     result: list[Block] = [
         Finding(
             f"{grown} Its cross-validated {tree.measure} is {own}{against}.",
@@ -139,19 +137,12 @@ def blocks(study: Study, search: Search) -> list[Block]:
         ]
         result.append(Figure(f"{quantity}, leaf by leaf", (_drawing(fit, tree.root, shown),)))
     names = ["Tree", "Regression", "No predictors"]
+    cells = pd.DataFrame(
+        {"Model": names, "Cross-validated": errors["cv_error"], "SE": errors["cv_std_error"]}
+    )
     result += [
         Figure("Pruning", (_pruning(tree),), "Cross-validated error ± 1 SE. Orange marks the tree kept."),
-        Table(
-            capital(tree.measure),
-            pd.DataFrame(
-                {
-                    "Model": names,
-                    "Cross-validated": list(errors["cv_error"]),
-                    "SE": list(errors["cv_std_error"]),
-                }
-            ),
-            tree.errors.rename_axis("model").reset_index(),
-        ),
+        Table(capital(tree.measure), cells, tree.errors.rename_axis("model").reset_index()),
     ]
     if len(leaves) > 1:
         rules = pd.DataFrame({"Rule": list(_rules(fit, tree.root)), "Rows": [leaf.rows for leaf in leaves]})

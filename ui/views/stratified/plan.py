@@ -8,11 +8,12 @@ from engine.diagram.cautions import stratum_cautions
 from engine.diagram.study import diagram_roles
 from engine.errors import CovaryError
 from engine.inference.comparison import Comparison, groups
+from engine.inference.contrasts import JointTest
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.stratified.estimates import StratumEstimates, stratum_estimates
 from engine.stratified.mantel_haenszel import MantelHaenszel, tabulate
-from engine.stratified.pooling import Pooled, pool
+from engine.stratified.pooling import Pooled, cochran_q, pool
 from engine.stratified.sample import sample_of
 from engine.stratified.strata import MOST_STRATA, is_banding
 from engine.stratified.tables import MEASURES, MeasureName
@@ -74,6 +75,14 @@ class Stratified:
         order = ["balance", "size", *_WEIGHTINGS] if own_variances else list(_WEIGHTINGS)
         lacking = {"mantel_haenszel": not self.has_tables, "balance": self.strata.sample.exposed is None}
         return {name: _WEIGHTINGS[name] for name in order if not lacking.get(name)}
+
+    @property
+    def homogeneity(self) -> JointTest:
+        """For odds ratios, Breslow and Day's test, which can use strata with a zero cell. Neither test
+        depends on the weights."""
+        if self.tables and self.plan.measure == "odds_ratio":
+            return self.tables.breslow_day
+        return cochran_q(self.strata)
 
     def label(self, stratum: str) -> str:
         """With its unit, if one number makes the strata."""
@@ -138,18 +147,13 @@ def measures_of(study: Study) -> dict[MeasureName, str]:
 def plan_of(study: Study) -> Plan:
     by, measures, typed = by_of(study), measures_of(study), dict(study[CUTS])
     numeric = [column for column in by if study.data.kinds[column] == "numeric"]
-    return Plan(
-        comparison_of(study),
-        by,
-        tuple(
-            (c, typed.get(c, ()))
-            for c in numeric
-            if typed.get(c) or study.cached(needs_cutting, study.data, c)
-        ),
-        study[ADJUST] and bool(other_covariates(study)),
-        next((name for name in measures if name == study[MEASURE]), next(iter(measures), None)),
-        study.analysis.design,
-    )
+    cut = [
+        column for column in numeric if typed.get(column) or study.cached(needs_cutting, study.data, column)
+    ]
+    cuts = tuple((column, typed.get(column, ())) for column in cut)
+    adjust = study[ADJUST] and bool(other_covariates(study))
+    measure = next((name for name in measures if name == study[MEASURE]), next(iter(measures), None))
+    return Plan(comparison_of(study), by, cuts, adjust, measure, study.analysis.design)
 
 
 def stratify(fit: Fit, plan: Plan) -> Stratified:

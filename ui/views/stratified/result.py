@@ -5,13 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from engine.confounding.scope import range_notes
-from engine.inference.contrasts import JointTest
 from engine.model.estimates import Estimate
-from engine.stratified.pooling import Pooled, cochran_q
+from engine.stratified.pooling import Pooled
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import effects, numbers, plots
-from ui.views.blocks import Block, Figure, Finding, Help, Note, cautions
+from ui.views.blocks import Block, Figure, Finding, Help, Note, cautions, prose
 from ui.views.chart import BLUE, GREEN, GREY, ORANGE
 from ui.views.comparison import comparison_name, comparison_title
 from ui.views.confounding.choices import curve_notes
@@ -49,14 +48,6 @@ def _by(result: Stratified) -> str:
     return listing(map(result.fit.data.label, result.plan.by))
 
 
-def _homogeneity(result: Stratified) -> JointTest:
-    """For odds ratios, Breslow and Day's test, which can use strata with a zero cell. Neither test depends on
-    the weights."""
-    if result.tables and result.plan.measure == "odds_ratio":
-        return result.tables.breslow_day
-    return cochran_q(result.strata)
-
-
 def _finding(result: Stratified, pooled: Pooled, weighting: str) -> Finding:
     strata, compared, estimate = result.strata, result.plan.compared, pooled.estimate
     effect = strata.scale.effect if result.tables or strata.scale.ratio else "difference"
@@ -73,7 +64,7 @@ def _finding(result: Stratified, pooled: Pooled, weighting: str) -> Finding:
         f"({interval if np.isfinite(estimate.std_error) else 'no interval'}). "
         f"The crude {effect} is {numbers.number(strata.scale.shown(strata.crude.estimate))}{reverses}."
     )
-    test = _homogeneity(result)
+    test = result.homogeneity
     if np.isnan(test.p_value):
         agreement = "Whether the strata differ cannot be tested."
     elif test.p_value < 1 - strata.confidence:
@@ -125,11 +116,8 @@ def _forest(result: Stratified, pooled: Pooled) -> Figure:
     rows += [row(label, shown(result, each), colour, True) for label, (each, colour) in summaries.items()]
     title = effects.capital(scale.effect) if result.tables else effects.effect_title(result.fit)
     caption = f"The {_MOST_DRAWN} strata with the most weight are drawn." if len(drawn) < len(limits) else ""
-    return Figure(
-        f"{comparison_title(result.fit, result.plan.compared)} by {_by(result)}",
-        (plots.forest(rows, title, scale.ratio),),
-        caption,
-    )
+    chart = plots.forest(rows, title, scale.ratio)
+    return Figure(f"{comparison_title(result.fit, result.plan.compared)} by {_by(result)}", (chart,), caption)
 
 
 def _notes(result: Stratified, pooled: Pooled) -> list[Block]:
@@ -140,27 +128,21 @@ def _notes(result: Stratified, pooled: Pooled) -> list[Block]:
     said = [f"No estimate for {listing(names, 6)}. {problem}" for problem, names in list(reasons.items())[:3]]
     if more := sum(map(len, list(reasons.values())[3:])):
         said.append(f"There is none for {count(more, 'other stratum', 'other strata')} either.")
-    blocks = cautions(filter(None, [" ".join([*said, *pooled.notes])]))
+    remarks = []
     if (rows := int(table["rows"].sum())) < fit.n:
-        blocks.append(
-            Note(
-                f"Every figure here uses the {rows:,} of the model's {fit.data.count(fit.n)} that have a "
-                f"value of {_by(result)} and are in one of the groups compared."
-            )
+        remarks.append(
+            f"Every figure here uses the {rows:,} of the model's {fit.data.count(fit.n)} that have a "
+            f"value of {_by(result)} and are in one of the groups compared."
         )
     if fit.spec.weights:
-        blocks.append(
-            Note(
-                "Each stratum is a domain of the survey: its estimate and its size are weighted, and its "
-                "standard error uses the whole design."
-                + (" The Mantel–Haenszel estimate is of the weighted tables." if result.has_tables else "")
-            )
+        remarks.append(
+            "Each stratum is a domain of the survey: its estimate and its size are weighted, and its "
+            "standard error uses the whole design."
+            + (" The Mantel–Haenszel estimate is of the weighted tables." if result.has_tables else "")
         )
     elif fit.spec.cluster is not None and fit.response.event and fit.supports("means"):
-        blocks.append(
-            Note("Mantel–Haenszel methods assume independent rows, so cluster errors rule them out.")
-        )
-    return blocks
+        remarks.append("Mantel–Haenszel methods assume independent rows, so cluster errors rule them out.")
+    return [*cautions(filter(None, [prose(*said, *pooled.notes)])), *map(Note, remarks)]
 
 
 def overview(

@@ -10,7 +10,7 @@ import pandas as pd
 from engine.analysis import CASE_CONTROL
 from engine.errors import CovaryError
 from engine.model.estimates import Estimate
-from engine.stratified.pooling import Pooled, best_allocation, cochran_q
+from engine.stratified.pooling import Pooled, best_allocation
 from engine.stratified.tables import MEASURES
 from engine.text import listing
 from ui.views import effects, numbers
@@ -132,14 +132,13 @@ def pooled_table(result: Stratified, weighting: str, standard: Standard) -> list
 def tests_table(result: Stratified) -> list[Block]:
     if not (tables := result.tables) or not result.plan.measure:
         return []
-    tests = {"Association (Mantel–Haenszel, no continuity correction)": tables.test}
-    if result.plan.measure == "odds_ratio":
-        tests["Homogeneity (Breslow–Day)"] = tables.breslow_day
-    else:
-        tests["Homogeneity (Cochran's Q)"] = cochran_q(result.strata)
-    tests["Homogeneity (Wald, about the Mantel–Haenszel estimate, as in Stata)"] = tables.pooled(
-        result.plan.measure
-    ).homogeneity
+    name = "Breslow–Day" if result.plan.measure == "odds_ratio" else "Cochran's Q"
+    wald = tables.pooled(result.plan.measure).homogeneity
+    tests = {
+        "Association (Mantel–Haenszel, no continuity correction)": tables.test,
+        f"Homogeneity ({name})": result.homogeneity,
+        "Homogeneity (Wald, about the Mantel–Haenszel estimate, as in Stata)": wald,
+    }
     values = pd.DataFrame(
         [(name, test.statistic, test.df, test.p_value) for name, test in tests.items()],
         columns=["Test", "χ²", "df", "P"],
