@@ -69,7 +69,8 @@ def _rule(axes: Axes, mark: c.Rule, label: str, style: dict[str, Any]) -> None:
     else:
         span = axes.axvspan if upright else axes.axhspan
         span(mark.value, mark.until, color=mark.colour, alpha=0.12, linewidth=0)
-    look = style | {"color": mark.colour, "fontsize": 7, "textcoords": "offset points", "in_layout": False}
+    look: dict[str, Any] = style | {"color": mark.colour, "fontsize": 7}
+    look |= {"textcoords": "offset points", "in_layout": False}
     if label and upright:
         axes.annotate(label, (mark.value, 1), (2, -1), ("data", "axes fraction"), va="top", zorder=4, **look)
     elif label:

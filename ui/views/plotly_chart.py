@@ -171,7 +171,7 @@ def _margins(chart: c.Chart, legend: bool) -> dict[str, float]:
 def _rule(rule: c.Rule) -> Plotly:
     on, other = rule.axis, "y" if rule.axis == "x" else "x"
     end = rule.value if rule.until is None else rule.until
-    shape = {f"{on}ref": on, f"{on}0": float(rule.value), f"{on}1": float(end)}
+    shape: Plotly = {f"{on}ref": on, f"{on}0": float(rule.value), f"{on}1": float(end)}
     shape |= {f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
     if rule.until is None:
         return shape | {"type": "line", "line": {"color": rule.colour, "width": 1.3, "dash": rule.dash}}

@@ -78,11 +78,11 @@ def box(
     along = segments([low, third, median], [first, high, median])
     across = position + segments([0, 0, -0.25], [0, 0, 0.25])
     dots, level = values[outside], np.full(len(outside), position)
-    lines, points = ((along, across), (dots, level)) if horizontal else ((across, along), (level, dots))
+    x, y = (dots, level) if horizontal else (level, dots)
     return [
         Bars([position], [third - first], width=0.5, base=first, horizontal=horizontal, opacity=0.35),
-        Line(*lines, width=1.8),
-        Points(*points, size=5, opacity=0.55, rows=np.asarray(rows)[outside]),
+        Line(along, across, width=1.8) if horizontal else Line(across, along, width=1.8),
+        Points(x, y, size=5, opacity=0.55, rows=np.asarray(rows)[outside]),
     ]
 
 

@@ -22,7 +22,7 @@ from ui.views.mediation.resampling import (
 )
 from ui.views.plots import ForestRow, forest
 
-MEDIATOR = Setting[str | None]("mediation.mediator", None)
+MEDIATOR = Setting("mediation.mediator", "")
 INTERACTION = Setting("mediation.interaction", False)
 _HELP = Help(
     "The natural direct effect changes the exposure while everyone keeps the mediator that they would have "

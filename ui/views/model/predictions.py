@@ -56,8 +56,8 @@ def _measure(fit: Fit, time: float | None, per: float) -> tuple[str, float, str]
     """What a prediction is called, what to multiply it by, and its unit."""
     name, outcome, timed = fit.scale.mean, effects.outcome_label(fit), fit.spec.exposure_time
     if timed:
-        unit = fit.data.units.get(timed) or fit.data.label(timed)
-        return f"rate of {outcome}", per, f"per {per:,.12g} {unit}"
+        at_risk = fit.data.units.get(timed) or fit.data.label(timed)
+        return f"rate of {outcome}", per, f"per {per:,.12g} {at_risk}"
     if fit.supports("survival"):
         unit = fit.data.units.get(fit.spec.outcome.column)
         return f"survival at {f'{time:,g} {unit}' if unit else f'time {time:,g}'}", 100, "%"

@@ -11,6 +11,7 @@ from engine.fitting import fit_model
 from engine.model.fit import Fit
 from engine.model.formula import formula_of, parse_formula
 from engine.model.spec import ModelSpec, Term, term_name
+from engine.selection.stepwise import By, Method
 from engine.selection.subsets import criteria_of
 from engine.study import Study
 from engine.text import count, listing
@@ -32,14 +33,14 @@ CRITERIA = {
 }
 AIM = Setting("selection.aim", "")
 PREDICTION_PART = Setting("selection.prediction_part", "subsets", among=PREDICTION_PARTS, navigation=True)
-METHOD = Setting("selection.method", "backward", among=METHODS)
+METHOD = Setting[Method]("selection.method", "backward", among=METHODS)
 ADDED = Setting[tuple[str, ...]]("selection.added", ())
 LEFT_OUT = Setting[tuple[str, ...]]("selection.left_out", ())
 SEARCHED = Setting("selection.searched", "")  # the formula that the adopted model was chosen from
 FORCED = Setting[tuple[str, ...] | None]("selection.forced", None)
 CRITERION = Setting("selection.criterion", "bic", among=CRITERIA)
 SIZE = Setting[int | None]("selection.size", None, 0)
-BY = Setting("selection.by", "aic", among=RULES)
+BY = Setting[By]("selection.by", "aic", among=RULES)
 THRESHOLD = Setting("selection.threshold", 0.2, 0.001, 0.9)
 FOLDS = Setting("selection.folds", 10, 3, 50)
 SEED = Setting("selection.seed", 1, 0, MOST_SEED)
