@@ -25,17 +25,17 @@ study, fit = needs.model("Confounding")
 exposure = needs.exposure(study)
 
 
+def in_bar(label: str, setting: Setting[str | None], options: dict[str, str]) -> str:
+    with bar:
+        return controls.select(label, setting, options, label_visibility="collapsed", width=320)
+
+
 def summary(change: ChangeInEstimate) -> None:
     if len(columns := adjusted_lines.against_options(change)) > 1:
         options = {name: f"Lines against {study.data.label(name)}" for name in columns}
-        with bar:
-            controls.select(
-                "Draw against", adjusted_lines.AGAINST, options, label_visibility="collapsed", width=320
-            )
-    against = study[adjusted_lines.AGAINST]
-    show.side_by_side(
-        study.cached(change_in_estimate.summary, change, covariates.causal_roles(study), against)
-    )
+        in_bar("Draw against", adjusted_lines.AGAINST, options)
+    causes, against = covariates.causal_roles(study), study[adjusted_lines.AGAINST]
+    show.side_by_side(study.cached(change_in_estimate.summary, change, causes, against))
     if study.analysis.modifiers:
         navigation.link("interactions", "See the effect at each value of the modifier")
 
@@ -51,7 +51,7 @@ def steps(change: ChangeInEstimate) -> None:
     order = "model"
     if len(change.covariates) > 1:
         with bar:
-            order = controls.switch("Order", decomposition.ORDER, orders, label_visibility="collapsed")
+            order = controls.tabs("Order", decomposition.ORDER, orders)
     show.side_by_side(study.cached(decomposition.sequence, change, order == "size"))
     if fit.supports("decomposition"):
         show.side_by_side(study.cached(decomposition.waterfall, change))
@@ -61,11 +61,9 @@ def shared_values(change: ChangeInEstimate) -> None:
     found = {each.column: each for each in study.cached(covariate_overlap, change)}
     column, *others = found or change.conditional.covariates
     if others:
-        options = controls.column_options(study.data, [column, *others])
-        with bar:
-            column = controls.select(
-                "Covariate", overlap.COVARIATE, options, label_visibility="collapsed", width=320
-            )
+        column = in_bar(
+            "Covariate", overlap.COVARIATE, controls.column_options(study.data, [column, *others])
+        )
     if not found:
         show.present(overlap.spread, change, column)
         return
@@ -82,14 +80,9 @@ def hidden(change: ChangeInEstimate) -> None:
     common = study[unmeasured.COMMON]
     show.side_by_side(study.cached(unmeasured.unmeasured, change, common))
     if (usual := is_common(fit, change.design)) is not None:
-        controls.toggle(
-            "The outcome is common in the population (15% or more)",
-            controls.to_analysis(
-                unmeasured.COMMON.key,
-                usual if common is None else common,
-                lambda analysis, new: analysis.with_setting(unmeasured.COMMON, None if new == usual else new),
-            ),
-        )
+        shown = usual if common is None else common
+        binding = controls.to_setting(unmeasured.COMMON, shown, lambda new: None if new == usual else new)
+        controls.toggle("The outcome is common in the population (15% or more)", binding)
 
 
 PARTS = {
@@ -115,8 +108,6 @@ if not covariates_of(fit, exposure):
 names = {name: title for name, (title, _) in PARTS.items()}
 bar = st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center")
 with bar:
-    part = controls.switch(
-        "Show", Setting("confounding.part", "summary", navigation=True), names, label_visibility="collapsed"
-    )
+    part = controls.tabs("Show", Setting("confounding.part", "summary", navigation=True), names)
 with show.refusals():
     PARTS[part][1](change_in_estimate.change_of(study))

@@ -1,5 +1,8 @@
 """Look at the data before any model."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from engine.analysis import Setting
@@ -13,19 +16,14 @@ from ui.views.explore.distributions import distributions_view
 
 
 def chooser(
-    study: Study,
-    setting: Setting[tuple[str, ...] | None],
-    chosen: tuple[str, ...],
-    offered: list[str],
-    most: int | None = None,
-) -> tuple[str, ...]:
+    study: Study, setting: Setting, chosen: tuple[str, ...], offered: list[str], most: int | None
+) -> None:
     binding = controls.to_setting(setting, chosen)
     options = controls.column_options(study.data, offered)
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         controls.several("Variables", binding, options, max_selections=most, placeholder="Choose variables")
         if study[setting] is not None:
-            controls.action("Reset", lambda now: now.with_setting(setting, None), f"{setting.key}.reset")
-    return chosen
+            controls.preset("Reset", setting, None, f"{setting.key}.reset")
 
 
 def table(study: Study) -> None:
@@ -35,9 +33,10 @@ def table(study: Study) -> None:
         options = {"": "No groups", **controls.column_options(study.data, offered)}
         controls.select("Group by", controls.to_setting(table_one.BY, by or ""), options)
     with right:
-        chooser(study, table_one.COLUMNS, table_one.table_columns(study), [c for c in offered if c != by])
-    with show.refusals():
-        show.show(table_one.report(study))
+        chooser(
+            study, table_one.COLUMNS, table_one.table_columns(study), [c for c in offered if c != by], None
+        )
+    show.attempt(table_one.report, study)
     with st.expander("Options", type="compact"):
         controls.switch("Summary of a numeric variable", table_one.SUMMARY, table_one.SUMMARIES)
         if study.analysis.model:
@@ -48,8 +47,9 @@ def table(study: Study) -> None:
 
 
 def distributions(study: Study) -> None:
-    chosen, offered = variables.distribution_columns(study), summarisable(study.data)
-    if chooser(study, variables.DISTRIBUTIONS, chosen, offered, variables.MOST_PANELS):
+    chosen = variables.distribution_columns(study)
+    chooser(study, variables.DISTRIBUTIONS, chosen, summarisable(study.data), variables.MOST_PANELS)
+    if chosen:
         show.show(variables.unweighted_note(study))
         show.present(distributions_view, study.data, chosen, guarded=False)
 
@@ -111,19 +111,14 @@ def missing_values(study: Study) -> None:
     show.present(missing.missing_view, study.data, tuple(columns))
 
 
-def flow(study: Study) -> None:
-    with show.refusals():
-        show.show(missing.report(study))
-
-
-PARTS = {
+PARTS: dict[str, tuple[str, Callable[[Study], None]]] = {
     "table": ("Table 1", table),
     "distributions": ("Distributions", distributions),
     "candidates": ("Outcome against each variable", candidates),
     "matrix": ("Scatter-plot matrix", matrix),
     "trajectories": ("Trajectories", over_time),
     "missing": ("Missing values", missing_values),
-    "flow": ("Flow of rows", flow),
+    "flow": ("Flow of rows", partial(show.attempt, missing.report)),
 }
 
 current = needs.data("Explore")
@@ -134,4 +129,4 @@ questions.reminder(current)
 names = {key: name for key, (name, _) in PARTS.items()}
 if not trajectories.person_columns(current):
     del names["trajectories"]
-PARTS[controls.switch("Show", variables.PART, names, label_visibility="collapsed")][1](current)
+PARTS[controls.tabs("Show", variables.PART, names)][1](current)

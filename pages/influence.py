@@ -4,7 +4,7 @@ import streamlit as st
 
 from engine.errors import CovaryError
 from engine.influence.units import is_by_row, plural, unit_noun
-from ui import controls, needs, show, state
+from ui import controls, needs, show
 from ui.panels import influence as panel
 from ui.panels.comparison import comparison_control
 from ui.views.influence import dfbeta, fragility, refits
@@ -25,7 +25,7 @@ plots = {"boxes": "DFBETA", "leverage": "Leverage", "index": "By row"}
 with left:
     plot = controls.switch("Plot", view.PLOT, plots) if is_by_row(fit) else "boxes"
 with middle:
-    panel.cutoff()
+    panel.cutoff(study)
 with right:
     panel.row_list(study, selected)
 if plot == "boxes":
@@ -50,10 +50,8 @@ elif study[view.CUTOFF] is not None:
 
 st.subheader(f"Without the most influential {plural(fit)}", anchor=False)
 options = {key: each.label for key, each in view.foci_of(study).items()}
-followed = controls.Binding(
-    view.ESTIMATE.key,
-    focus.name,
-    lambda key: state.choose(view.ESTIMATE, "" if key == next(iter(options)) else key),
+followed = controls.to_setting(
+    view.ESTIMATE, focus.name, lambda key: "" if key == next(iter(options)) else key
 )
 with st.container(horizontal=True, vertical_alignment="bottom"):
     controls.select("Estimate to follow", followed, options, width=420)
@@ -66,10 +64,9 @@ with (part := controls.fold(f"Every {unit_noun(fit)}'s measures and values", "in
         columns = controls.column_options(study.data, study.data.columns())
         controls.select("Identifier", view.IDENTIFIER, columns, optional=True, placeholder="None", width=420)
         show.present(view.row_table, measures, None, identifier)
-with (
-    part := controls.fold("Fragility: a small set of rows that changes the conclusion", "influence.fragility")
-):
-    if part.open:
+fold = controls.fold("Fragility: a small set of rows that changes the conclusion", "influence.fragility")
+with fold:
+    if fold.open:
         show.present(fragility.fragility_blocks, fit, focus)
         if is_by_row(fit):
             controls.toggle("Include fragility in the report", view.REPORT_FRAGILITY)

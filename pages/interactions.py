@@ -27,7 +27,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
             parts["range"] = ("Johnson–Neyman", interaction.clear_range)
         parts["scale"] = ("Scale and direction", interaction.other_scale)
         titles = {name: title for name, (title, _) in parts.items()}
-        part = controls.switch("Show", PART, titles, label_visibility="collapsed")
+        part = controls.tabs("Show", PART, titles)
 
 if question is None:
     st.info(

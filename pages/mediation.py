@@ -32,9 +32,7 @@ parts = {
     "readings": "Confounder or mediator?",
 }
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-    part = controls.switch(
-        "Show", Setting("mediation.part", "explained", navigation=True), parts, label_visibility="collapsed"
-    )
+    part = controls.tabs("Show", Setting("mediation.part", "explained", navigation=True), parts)
     natural = part == "natural" and fit.supports("natural_effects")
     if natural:
         controls.toggle(

@@ -29,9 +29,7 @@ if curved and (
 
 time, per = view.time_in_force(fit, study[view.TIME]), study[view.PER] or view.default_per(fit)
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    part = controls.switch(
-        "Show", Setting("predictions.part", "", navigation=True), parts, label_visibility="collapsed"
-    )
+    part = controls.tabs("Show", Setting("predictions.part", "", navigation=True), parts)
     if part != "subject":
         offered = curved if part == "curve" else predictors
         chosen = study[view.VARIABLE] or exposure

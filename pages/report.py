@@ -2,15 +2,14 @@ from functools import partial
 
 import streamlit as st
 
-from ui import controls, download, navigation, needs, show, state
+from ui import controls, download, navigation, needs, show
 from ui.export import files, report
 from ui.export.document import Prose
 from ui.export.sections import TOPICS
 from ui.markdown import literal
 from ui.saving import file_stem
 
-opened = state.current()
-study = needs.model("Report")[0] if opened and opened.analysis.model else needs.data("Report")
+study = needs.model_if_any("Report")
 buttons = st.container(horizontal=True)
 preview, choices = st.columns([3, 2], gap="large")
 

@@ -8,7 +8,7 @@ from ui.views.diagnostics.residuals import PART, check_names, check_of
 
 study, fit = needs.model("Residuals")
 parts = {"overview": "Overview"} | {str(name): assumptions.TITLES[name] for name in check_names(study)}
-part = controls.switch("Assumption", PART, parts, label_visibility="collapsed")
+part = controls.tabs("Assumption", PART, parts)
 
 if part == "overview":
     residuals.overview(study)

@@ -12,8 +12,7 @@ from ui.saving import file_stem
 
 LANGUAGE = Setting("scripts.language", "R", navigation=True)
 
-opened = state.current()
-study = needs.model("Scripts")[0] if opened and opened.analysis.model else needs.data("Scripts")
+study = needs.model_if_any("Scripts")
 upload, stem = state.upload(), file_stem(study.source)
 file = (upload and own_file(upload.name, upload.decided)) or DataFile(f"{stem}-data.csv")
 

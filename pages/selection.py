@@ -112,13 +112,11 @@ if study[plan.AIM] not in plan.AIMS:
     st.stop()
 
 with st.container(horizontal=True, gap="medium"):
-    aim = part = controls.switch("Aim", plan.AIM, plan.AIMS, label_visibility="collapsed")
+    aim = part = controls.tabs("Aim", plan.AIM, plan.AIMS)
     if aim == "prediction":
-        part = controls.switch(
-            "Show", plan.PREDICTION_PART, plan.PREDICTION_PARTS, label_visibility="collapsed"
-        )
+        part = controls.tabs("Show", plan.PREDICTION_PART, plan.PREDICTION_PARTS)
     elif aim == "importance":
-        part = controls.switch("Method", plan.METHOD, plan.METHODS, label_visibility="collapsed")
+        part = controls.tabs("Method", plan.METHOD, plan.METHODS)
 row = st.container(horizontal=True, vertical_alignment="bottom")
 if aim != "exposure":
     with row:

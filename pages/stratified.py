@@ -36,9 +36,7 @@ standard = plan.standard_of(study, result)
 show.present(overview, result, weighting, standard, plan.diagram_cautions(study))
 show.present(tests_table, result)
 if not plan.is_chosen(study):
-    controls.action(
-        "Put these strata in the report", lambda now: now.with_setting(plan.BY, by), "stratified.keep"
-    )
+    controls.preset("Put these strata in the report", plan.BY, by, "stratified.keep")
 show.show([HELP])
 
 with (part := controls.fold("Plan a future sample", "stratified.planning")):

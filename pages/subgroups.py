@@ -25,13 +25,8 @@ if not columns:
     st.info("Choose the variables that define the subgroups, such as sex or age.")
     st.stop()
 questions.hold(study, columns)
-with show.refusals():
-    show.show(subgroups.blocks(study))
+show.attempt(subgroups.blocks, study)
 if study[subgroups.COLUMNS] is None:
-    controls.action(
-        "Put these subgroups in the report",
-        lambda now: now.with_setting(subgroups.COLUMNS, columns),
-        "subgroups.keep",
-    )
+    controls.preset("Put these subgroups in the report", subgroups.COLUMNS, columns, "subgroups.keep")
 show.show([subgroups.HELP])
 navigation.link("interactions", "Look at one interaction closely")

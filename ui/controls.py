@@ -36,6 +36,9 @@ class Binding(Generic[T]):
     write: Callable[[Any], None]
 
 
+Target = Setting[Any] | Binding[Any]
+
+
 def to_analysis(key: str, value: T, change: Change) -> Binding[T]:
     return Binding(key, value, lambda new: state.edit(lambda analysis: change(analysis, new)))
 
@@ -68,9 +71,9 @@ def to_role(
     return to_analysis(key, shown, change)
 
 
-def to_setting(setting: Setting[Any], value: T) -> Binding[T]:
-    """A setting whose value in force is not always the stored one."""
-    return Binding(setting.key, value, partial(state.choose, setting))
+def to_setting(setting: Setting[Any], value: T, stored: Callable[[Any], Any] = lambda new: new) -> Binding[T]:
+    """A setting whose value in force is not always the stored one. `stored` makes that of a new value."""
+    return Binding(setting.key, value, lambda new: state.choose(setting, stored(new)))
 
 
 def to_entry(setting: Setting[Any], name: str, value: T) -> Binding[T]:
@@ -89,10 +92,8 @@ def to_draft(key: str, start: T) -> Binding[T]:
     return Binding(key, drafts.get(key, start), partial(drafts.__setitem__, key))
 
 
-def _binding(target: Setting[Any] | Binding[Any]) -> Binding[Any]:
-    if isinstance(target, Binding):
-        return target
-    return to_setting(target, state.study()[target])
+def _binding(target: Target) -> Binding[Any]:
+    return target if isinstance(target, Binding) else to_setting(target, state.study()[target])
 
 
 @dataclass
@@ -167,18 +168,15 @@ def _labels(options: Options) -> dict[Any, str]:
 
 def column_options(data: Dataset, columns: Iterable[str]) -> dict[str, str]:
     """Columns by name, each with its label where that says more."""
-    labels = {column: data.label(column) for column in columns}
-    return {
-        c: c
-        if c.casefold().replace("_", " ").startswith(label.casefold().replace("_", " "))
-        else f"{c} · {label}"
-        for c, label in labels.items()
-    }
+
+    def option(column: str) -> str:
+        name, label = (each.casefold().replace("_", " ") for each in (column, data.label(column)))
+        return column if name.startswith(label) else f"{column} · {data.label(column)}"
+
+    return {column: option(column) for column in columns}
 
 
-def select(
-    label: str, target: Setting[Any] | Binding[Any], options: Options, optional: bool = False, **style: Any
-) -> Any:
+def select(label: str, target: Target, options: Options, optional: bool = False, **style: Any) -> Any:
     """A drop-down list. A value that is not on offer gives way to the first or, if `optional`, to `None`.
 
     Escape empties a list that has no `index`, so a chosen one always has, and `None` is an entry of its own.
@@ -193,8 +191,8 @@ def select(
     return value
 
 
-def switch(label: str, target: Setting[Any] | Binding[Any], options: Options, **style: Any) -> Any:
-    """A few options, all in view. Use it in place of tabs, so that only the chosen part is computed."""
+def switch(label: str, target: Target, options: Options, **style: Any) -> Any:
+    """A few options, all in view."""
     binding, labels = _binding(target), _labels(options)
     value = binding.value if binding.value in labels else next(iter(labels))
     style = {"wrap": True, "required": True, "options": list(labels), "default": value, **style}
@@ -203,9 +201,12 @@ def switch(label: str, target: Setting[Any] | Binding[Any], options: Options, **
     return value
 
 
-def several(
-    label: str, target: Setting[Any] | Binding[Any], options: Options, **style: Any
-) -> tuple[Any, ...]:
+def tabs(label: str, target: Target, options: Options, **style: Any) -> Any:
+    """A switch between the parts of a page. Unlike with Streamlit's tabs, only the chosen one is computed."""
+    return switch(label, target, options, label_visibility="collapsed", **style)
+
+
+def several(label: str, target: Target, options: Options, **style: Any) -> tuple[Any, ...]:
     binding, labels = _binding(target), _labels(options)
     value = [each for each in binding.value or () if each in labels]
     style = {"placeholder": "None", "select_all": False, "wrap": True, "default": value, **style}
@@ -219,46 +220,26 @@ def several(
 
 
 def slider(
-    label: str,
-    target: Setting[Any] | Binding[Any],
-    low: Any = None,
-    high: Any = None,
-    step: Any = None,
-    **style: Any,
+    label: str, target: Target, low: Any = None, high: Any = None, step: Any = None, **style: Any
 ) -> Any:
     """Whole numbers if `low` is an `int`. A `Setting` brings its own limits."""
     binding = _binding(target)
     low, high = (target.low, target.high) if isinstance(target, Setting) else (low, high)
     value = _within(binding.value, low, high)
-    _widget(
-        st.slider,
-        label,
-        binding,
-        value,
-        plain,
-        value=value,
-        min_value=low,
-        max_value=high,
-        step=step,
-        **style,
-    )
+    style |= {"value": value, "min_value": low, "max_value": high, "step": step}
+    _widget(st.slider, label, binding, value, plain, **style)
     return value
 
 
-def number(
-    label: str, target: Setting[Any] | Binding[Any], low: Any = None, high: Any = None, **style: Any
-) -> Any:
+def number(label: str, target: Target, low: Any = None, high: Any = None, **style: Any) -> Any:
     """A typed number, whole if the value is an `int`. With a `placeholder` it can be empty, as `None`."""
     binding = _binding(target)
     low, high = (target.low, target.high) if isinstance(target, Setting) else (low, high)
     value = None if binding.value is None else _within(binding.value, low, high)
     if value is None or "placeholder" in style:
         # Streamlit's number box can be emptied only if it starts empty.
-        typed = Binding(
-            binding.key,
-            "" if value is None else plain(value),
-            lambda new: binding.write(_one_number(new, low, high)),
-        )
+        written = "" if value is None else plain(value)
+        typed = Binding(binding.key, written, lambda new: binding.write(_one_number(new, low, high)))
         text(label, typed, **{name: each for name, each in style.items() if name not in ("step", "format")})
         return value
     style = style if isinstance(value, int) else {"format": "%g", "step": 1.0, **style}
@@ -324,6 +305,11 @@ def unique(kind: str) -> str:
 def action(label: str, change: Callable[[Analysis], Analysis], key: str, **style: Any) -> bool:
     """A button that changes the analysis, as a step that can be undone."""
     return st.button(literal(label), key=key, on_click=state.edit, args=(change, f"“{label}”"), **style)
+
+
+def preset(label: str, setting: Setting[T], value: T, key: str, **style: Any) -> bool:
+    """A button that gives a setting this value."""
+    return action(label, lambda analysis: analysis.with_setting(setting, value), key, **style)
 
 
 def fold(label: str, key: str, **style: Any) -> Any:

@@ -2,13 +2,14 @@
 
 import textwrap
 import time
+from functools import partial
 
 import streamlit as st
 
 from engine.analysis import Analysis
 from engine.model.formula import formula_of
 from engine.text import count
-from ui import state
+from ui import controls, state
 from ui.markdown import literal
 from ui.serving import autosave, visitor
 from ui.serving.workspace import Work
@@ -24,11 +25,8 @@ def _ago(moment: float) -> str:
 
 
 def _summary(analysis: Analysis, changed_at: float | None) -> str:
-    model = (
-        textwrap.shorten(formula_of(analysis.model), 100, placeholder=" …")
-        if analysis.model
-        else "No model yet"
-    )
+    formula = formula_of(analysis.model) if analysis.model else "No model yet"
+    model = textwrap.shorten(formula, 100, placeholder=" …")
     return f"{model} · changed {_ago(changed_at)}" if changed_at else model
 
 
@@ -77,12 +75,10 @@ def notice() -> None:
     if work and work.changed_at and st.session_state.get(state.RESTORED) == token:
         with st.container(horizontal=True, vertical_alignment="center"):
             name, when = work.now.source.name, _ago(work.changed_at)
-            saved = (
-                " Start afresh gives the project as it was saved."
-                if work.origin.startswith("project")
-                else ""
-            )
-            st.info(literal(f"Your analysis of {name} is back, as you left it {when}.{saved}"))
+            back = f"Your analysis of {name} is back, as you left it {when}."
+            if work.origin.startswith("project"):
+                back += " Start afresh gives the project as it was saved."
+            st.info(literal(back))
             kept = "Sets it aside under Earlier work."
             st.button("Start afresh", key="earlier-afresh", on_click=state.start_afresh, help=kept)
             gone = "Deletes it for good, and starts afresh."
@@ -107,10 +103,8 @@ def kept_list() -> None:
     held, kept = visitor.workspace(), autosave.saved(visitor.secret())
     if not kept:
         return
-    label = "Analyses kept for this browser"
-    with (
-        part := st.expander(label, expanded=not held.works and len(kept) <= 3, key="kept", on_change="rerun")
-    ):
+    in_view = not held.works and len(kept) <= 3
+    with (part := controls.fold("Analyses kept for this browser", "kept", expanded=in_view)):
         st.caption(
             f"Each is kept for {autosave.DAYS:g} days after its last change, without the data, on the "
             "computer that runs Covary. It comes back when you open the same data again."
@@ -120,10 +114,5 @@ def kept_list() -> None:
             about = _summary(analysis, saved.changed_at) if analysis else "This version cannot read it"
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(f"{saved.name}: {about}", width="stretch")
-                st.button(
-                    "Forget",
-                    key=f"earlier-kept-{saved.token}",
-                    on_click=state.forget,
-                    args=(saved.token,),
-                    size="small",
-                )
+                forget = partial(state.forget, saved.token)
+                st.button("Forget", key=f"earlier-kept-{saved.token}", on_click=forget, size="small")

@@ -78,6 +78,12 @@ def model(page_title: str) -> tuple[Study, "Fit"]:
     return study, fit
 
 
+def model_if_any(page_title: str) -> Study:
+    """Opens a page that needs the prepared data, and the model too if there is one."""
+    study = state.current()
+    return model(page_title)[0] if study and study.analysis.model else data(page_title)
+
+
 def fitted(study: Study) -> "Fit":
     """The main model, or its refusal and the end of the page."""
     from ui.panels import questions

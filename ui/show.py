@@ -12,6 +12,7 @@ import streamlit as st
 
 from engine.data.numbering import explanation
 from engine.errors import CovaryError
+from engine.study import Study
 from ui import controls, download, navigation, progress_bar, state
 from ui.controls import unique
 from ui.export.sheets import csv_bytes, excel_bytes, excel_problem
@@ -36,6 +37,12 @@ def present(view: Callable[P, list[Block]], *args: P.args, **kwargs: P.kwargs) -
     """Show a view, cached on its arguments, or the reason why it has no result."""
     with refusals():
         show(state.study().cached(view, *args, **kwargs))
+
+
+def attempt(view: Callable[[Study], list[Block]], study: Study) -> None:
+    """The same for a view of the whole study, which caches its own parts."""
+    with refusals():
+        show(view(study))
 
 
 @contextmanager
@@ -63,13 +70,7 @@ def show(blocks: Iterable[Block]) -> None:
             case Heading():
                 st.subheader(literal(block.text), anchor=False)
             case Finding():
-                verdict = (
-                    f'<span class="verdict">{VERDICTS[block.tone]}</span> ' if block.tone != "plain" else ""
-                )
-                detail = f'<p class="detail">{escape(block.detail)}</p>' if block.detail else ""
-                st.html(
-                    f'<div class="finding {block.tone}"><p>{verdict}{escape(block.text)}</p>{detail}</div>'
-                )
+                _finding(block)
             case Note(caution=True):
                 st.warning(literal(block.text))
             case Note():
@@ -83,6 +84,12 @@ def show(blocks: Iterable[Block]) -> None:
                 figure(block)
             case Table():
                 table(block)
+
+
+def _finding(block: Finding) -> None:
+    verdict = f'<span class="verdict">{VERDICTS[block.tone]}</span> ' if block.tone != "plain" else ""
+    detail = f'<p class="detail">{escape(block.detail)}</p>' if block.detail else ""
+    st.html(f'<div class="finding {block.tone}"><p>{verdict}{escape(block.text)}</p>{detail}</div>')
 
 
 def side_by_side(blocks: Sequence[Block], pairs: int = 1) -> None:

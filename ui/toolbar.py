@@ -20,21 +20,8 @@ def toolbar() -> None:
                 earlier.work_list(others)
         if work is None:
             return
-        st.button(
-            "Undo",
-            key="undo",
-            icon=":material/undo:",
-            size="small",
-            on_click=state.undo,
-            disabled=not work.past,
-        )
-        st.button(
-            "Redo",
-            key="redo",
-            icon=":material/redo:",
-            size="small",
-            on_click=state.redo,
-            disabled=not work.future,
-        )
+        for name, travel, steps in (("undo", state.undo, work.past), ("redo", state.redo, work.future)):
+            icon = f":material/{name}:"
+            st.button(name.capitalize(), name, icon=icon, size="small", on_click=travel, disabled=not steps)
         with st.popover("Save", key="saving", size="small"):
             save_controls(work)

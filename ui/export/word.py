@@ -68,14 +68,8 @@ def _set_styles(file: Any) -> None:
         style.font.name = "Courier New" if name == "Code" else "Arial"
         style.font.size, style.font.bold, style.font.color.rgb = Pt(size), bold, RGBColor.from_string(colour)
         if name == "Caution":
-            _add(
-                _add(style.element.get_or_add_pPr(), "pBdr"),
-                "left",
-                val="single",
-                sz=18,
-                space=6,
-                color="D9661F",
-            )
+            borders = _add(style.element.get_or_add_pPr(), "pBdr")
+            _add(borders, "left", val="single", sz=18, space=6, color="D9661F")
         layout = style.paragraph_format
         layout.space_before, layout.space_after = Pt(before), Pt(after)
         layout.line_spacing = 1.12 if name == "Normal" else 1.0

@@ -16,11 +16,11 @@ def comparison_control(study: Study, standardised: bool = False) -> Comparison:
     """Draws nothing for an exposure with two groups. With `standardised`, the page's results depend on two
     values of a slope as well as on its unit."""
     compared = comparison_of(study)
+    usual = study.cached(chosen_comparison, study.fit, compared.column)
     if named := study.cached(groups, study.fit, compared.column):
         if len(named) > 2:
-            _level(study, compared)
+            _level(study, compared, usual)
         return compared
-    usual = study.cached(chosen_comparison, study.fit, compared.column)
     with st.container(horizontal=True, vertical_alignment="bottom", width="content"):
         if compared.per is not None:
             _unit(study, compared, usual)
@@ -30,16 +30,14 @@ def comparison_control(study: Study, standardised: bool = False) -> Comparison:
     return compared
 
 
-def _level(study: Study, compared: Comparison) -> None:
-    found = study.cached(readable_comparisons, study.fit, compared.column)
+def _level(study: Study, compared: Comparison, usual: Comparison) -> None:
+    def stored(level: str) -> tuple[str, str] | None:
+        return None if level == usual.high_name else (compared.column, level)
 
-    usual = study.cached(chosen_comparison, study.fit, compared.column)
-
-    def write(level: str) -> None:
-        state.choose(LEVEL, None if level == usual.high_name else (compared.column, level))
-
-    binding = controls.Binding(LEVEL.key, compared.high_name, write)
-    options = {each.high_name: each.label for each in found}
+    options = {
+        each.high_name: each.label for each in study.cached(readable_comparisons, study.fit, compared.column)
+    }
+    binding = controls.to_setting(LEVEL, compared.high_name, stored)
     controls.select("Comparison", binding, options, width=260, help=_HELP)
 
 

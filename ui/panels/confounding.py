@@ -2,7 +2,7 @@
 
 from engine.inference.comparison import groups
 from engine.study import Study
-from ui import controls, state
+from ui import controls
 from ui.views.confounding.choices import RESAMPLES, SEED, TIME, follow_up_end
 
 
@@ -10,14 +10,10 @@ def options(study: Study, exposure: str) -> None:
     """The expert's choices: where follow-up ends, and the bootstrap's size and seed."""
     fit, column = study.fit, study.model.outcome.column
     if fit.response.time is not None and fit.supports("marginal") and groups(fit, exposure):
-        controls.number(
-            f"End the marginal ratio at this {study.data.title(column)}",
-            controls.Binding(
-                TIME.key,
-                follow_up_end(study),
-                lambda new: state.choose(TIME, None if new is None else (column, float(new))),
-            ),
-            placeholder="The whole follow-up",
+        end = controls.to_setting(
+            TIME, follow_up_end(study), lambda new: None if new is None else (column, new)
         )
+        label = f"End the marginal ratio at this {study.data.title(column)}"
+        controls.number(label, end, placeholder="The whole follow-up")
     controls.number("Bootstrap resamples", RESAMPLES, step=500)
     controls.number("Seed", SEED)

@@ -30,22 +30,18 @@ _SCROLLING = Template("""<style>
 Edit = Callable[[Diagram], Diagram]
 
 
-def _edited(edit: Edit, analysis: Analysis) -> Analysis:
-    return with_diagram(analysis, edit(diagram_of(analysis)))
-
-
 def _bound(key: str, value: Any, edit: Callable[[Diagram, Any], Diagram]) -> controls.Binding[Any]:
     return controls.to_analysis(key, value, lambda now, new: with_diagram(now, edit(diagram_of(now), new)))
 
 
-def _button(label: str, key: str, diagram: Diagram, edit: Edit | None) -> None:
-    """Enabled once the edit is complete and would change the diagram. One that cannot be made says why."""
+def _button(label: str, key: str, diagram: Diagram, edit: Edit, ready: bool = True) -> None:
+    """Enabled once the edit is `ready` and would change the diagram. One that cannot be made says why."""
     refusal, changes = None, False
     try:
-        changes = edit is not None and edit(diagram) != diagram
+        changes = ready and edit(diagram) != diagram
     except CovaryError as problem:
         refusal = problem
-    controls.action(label, partial(_edited, edit or (lambda same: same)), key, disabled=not changes)
+    controls.action(label, lambda now: with_diagram(now, edit(diagram_of(now))), key, disabled=not changes)
     if refusal:
         st.caption(literal(str(refusal)))
 
@@ -93,11 +89,8 @@ def _arrows(diagram: Diagram, names: list[str]) -> None:
             ("Add arrow", "add", False),
             ("Add two-headed arrow", "add-both", True),
         ):
-            ready = cause is not None and effect is not None and cause != effect
-            edit = (
-                partial(Diagram.adding, edges=[Edge(cause or "", effect or "", both_ways)]) if ready else None
-            )
-            _button(label, f"diagram.{key}", diagram, edit)
+            edges = [Edge(cause, effect, both_ways)] if cause and effect and cause != effect else []
+            _button(label, f"diagram.{key}", diagram, partial(Diagram.adding, edges=edges))
     controls.select(
         "Remove an arrow",
         _bound("diagram.remove", None, lambda now, at: now.removing(edges=[diagram.edges[at]])),
@@ -109,25 +102,16 @@ def _arrows(diagram: Diagram, names: list[str]) -> None:
 
 def _variables(diagram: Diagram, names: list[str], fixed: tuple[str, str]) -> None:
     others = tuple(node for node in diagram.nodes if node not in fixed)
-    controls.several(
-        "Variables",
-        _bound(
-            "diagram.nodes",
-            diagram.nodes,
-            lambda now, new: now.removing(set(now.nodes) - set(new)).adding(new),
-        ),
-        names,
+    nodes = _bound(
+        "diagram.nodes", diagram.nodes, lambda now, new: now.removing({*now.nodes} - {*new}).adding(new)
     )
-    controls.several(
-        "Unmeasured",
-        _bound(
-            "diagram.unmeasured",
-            tuple(node for node in others if node in diagram.unmeasured),
-            lambda now, new: replace(now, unmeasured=frozenset(new)),
-        ),
-        others,
-        help="An unmeasured variable can carry a path, but cannot be adjusted for.",
+    controls.several("Variables", nodes, names)
+    marked = tuple(node for node in others if node in diagram.unmeasured)
+    unmeasured = _bound(
+        "diagram.unmeasured", marked, lambda now, new: replace(now, unmeasured=frozenset(new))
     )
+    hint = "An unmeasured variable can carry a path, but cannot be adjusted for."
+    controls.several("Unmeasured", unmeasured, others, help=hint)
     with st.expander("Add an unmeasured cause"):
         name = controls.text("Its name", controls.to_draft("diagram.hidden-name", ""), max_chars=60).strip()
         effects = controls.several(
@@ -138,18 +122,12 @@ def _variables(diagram: Diagram, names: list[str], fixed: tuple[str, str]) -> No
             added = now.adding([name], [Edge(name, effect) for effect in effects])
             return replace(added, unmeasured=added.unmeasured | {name})
 
-        _button(
-            "Add it", "diagram.add-hidden", diagram, hidden if name and name not in diagram.nodes else None
-        )
+        _button("Add it", "diagram.add-hidden", diagram, hidden, ready=name not in ("", *diagram.nodes))
     with st.expander("Match a variable to a column"):
         old = _pick("In the diagram", "diagram.old-name", diagram.nodes)
         new = _pick("In the data", "diagram.new-name", names[len(diagram.nodes) :])
-        _button(
-            "Rename it",
-            "diagram.rename",
-            diagram,
-            partial(Diagram.renaming, old=old, new=new) if old and new else None,
-        )
+        renaming = partial(Diagram.renaming, old=old or "", new=new or "")
+        _button("Rename it", "diagram.rename", diagram, renaming, ready=bool(old and new))
 
 
 def _typed(analysis: Analysis, typed: str) -> Analysis:

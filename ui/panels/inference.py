@@ -6,7 +6,7 @@ from engine.model.fit import Fit
 from engine.model.spec import term_name
 from engine.study import Study
 from ui import controls, state
-from ui.show import present, refusals, show
+from ui.show import attempt, present
 from ui.views.effects import term_label
 from ui.views.model import inference as view
 
@@ -25,12 +25,10 @@ def comparisons(study: Study, fit: Fit) -> None:
     st.subheader("A linear combination", anchor=False)
     weights = dict(study[view.COMBINATION])
 
-    def store(new: dict[str, float]) -> None:
-        state.choose(view.COMBINATION, tuple(new.items()))
+    def store(names: tuple[str, ...]) -> None:
+        state.choose(view.COMBINATION, tuple((name, weights.get(name, 1.0)) for name in names))
 
-    picked = controls.Binding(
-        "combined", tuple(weights), lambda names: store({n: weights.get(n, 1.0) for n in names})
-    )
+    picked = controls.Binding("combined", tuple(weights), store)
     names = controls.several("Add up these coefficients", picked, fit.names)
     with st.container(horizontal=True):
         for name in names:
@@ -55,5 +53,4 @@ def bootstrap(study: Study, fit: Fit) -> None:
         quick = fit.n * len(fit.names) * reps < _QUICK_BOOTSTRAP
         wanted = controls.toggle("Include in the report" if quick else "Run the bootstrap", view.BOOTSTRAP)
     if quick or wanted:
-        with refusals():
-            show(view.bootstrap_of(study))
+        attempt(view.bootstrap_of, study)

@@ -12,7 +12,7 @@ from engine.data.steps import DropRows
 from engine.errors import CovaryError
 from engine.influence.dfbeta import Influence
 from engine.influence.refits import worst
-from engine.influence.units import counted, is_by_row, members, plural, unit_name, unit_noun
+from engine.influence.units import counted, is_by_row, members, plural, unit_name
 from engine.prepare.lineage import with_fix
 from engine.study import Study
 from engine.text import count, plain
@@ -56,18 +56,13 @@ def _most_influential(measures: Influence) -> tuple[int, ...]:
     return worst(measures.largest_dfbeta(), _LISTED)
 
 
-def cutoff() -> None:
-    controls.number(
-        "DFBETA cutoff",
-        controls.to_analysis(
-            CUTOFF.key, state.study()[CUTOFF], lambda a, new: _selecting(a, ()).with_setting(CUTOFF, new)
-        ),
-        0.0,
-        step=0.05,
-        placeholder="such as 0.2",
-        help=f"Selects every {unit_noun(state.study().fit)} that moves any coefficient by more than this "
-        "many standard errors.",
-    )
+def cutoff(study: Study) -> None:
+    def change(analysis: Analysis, new: float | None) -> Analysis:
+        return _selecting(analysis, ()).with_setting(CUTOFF, new)
+
+    binding, unit = controls.to_analysis(CUTOFF.key, study[CUTOFF], change), study.fit.deleted_unit
+    hint = f"Selects every {unit} that moves any coefficient by more than this many standard errors."
+    controls.number("DFBETA cutoff", binding, 0.0, placeholder="such as 0.2", help=hint)
 
 
 def row_list(study: Study, selected: tuple[int, ...]) -> None:

@@ -7,7 +7,7 @@ from engine.errors import CovaryError
 from engine.interaction.variants import centred_at
 from engine.study import Study
 from engine.text import plain
-from ui import controls, show, state
+from ui import controls, show
 from ui.views import numbers
 from ui.views.blocks import Note
 from ui.views.comparison import values_for
@@ -23,14 +23,13 @@ PAIR = Setting("interactions.reri_level", "")
 def _modifier_values(study: Study, column: str) -> None:
     """A box for typed values of the modifier, which is empty for the quartiles."""
 
-    def write(text: str) -> None:
+    def stored(text: str) -> tuple[str | float, ...]:
         values = controls.typed_numbers(text)
         if len(values) > 8:
             raise CovaryError(f"Type up to eight values of {column}, or none.")
-        stored: tuple[str | float, ...] = (column, *values) if values else ()
-        state.choose(AT, stored)
+        return (column, *values) if values else ()
 
-    binding = controls.Binding(AT.key, " ".join(map(plain, values_for(study, AT, column))), write)
+    binding = controls.to_setting(AT, " ".join(map(plain, values_for(study, AT, column))), stored)
     controls.text(f"Values of {column}", binding, placeholder="The quartiles", width=170)
 
 
@@ -77,9 +76,7 @@ def centring(study: Study, question: Question) -> None:
         column = controls.switch("Variable", terms.CENTRED, columns) if len(columns) > 1 else columns[0]
         low, high, step, mean = terms.centre_range(question.fit, column)
         (stored, *_) = values_for(study, terms.CENTRE, column) or (mean,)
-        binding = controls.Binding(
-            terms.CENTRE.key, stored, lambda new: state.choose(terms.CENTRE, (column, new))
-        )
+        binding = controls.to_setting(terms.CENTRE, stored, lambda new: (column, new))
         digits = f"%.{numbers.decimals(step, 1)}f"
         centre = controls.slider(
             f"Centre {study.data.title(column)} at", binding, low, high, step, format=digits
@@ -107,7 +104,7 @@ def other_scale(study: Study, question: Question) -> None:
             first, *others = values
             others = others if question.found.groups else others[::-1]
             options = {name: f"{name} and {first}" for name in others}
-            second = others[0] if len(others) == 1 else None
+            second = next(iter(others), None)
             if len(others) > 1:
                 second = controls.select(f"Two values of {question.modifier}", PAIR, options, width=300)
             show.present(

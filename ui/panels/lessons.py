@@ -84,7 +84,7 @@ def knobs(lesson: Lesson, values: Mapping[str, Any]) -> None:
 
         binding = controls.Binding(f"lesson.{lesson.key}.{knob.key}", values[knob.key], write)
         if isinstance(knob, Choice):
-            controls.switch(knob.label, binding, knob.options, label_visibility="collapsed", size="small")
+            controls.tabs(knob.label, binding, knob.options, size="small")
         else:
             controls.slider(knob.label, binding, knob.low, knob.high, knob.step, format="%g")
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -73,36 +74,31 @@ def _open_example(name: str) -> None:
     navigation.go("model")
 
 
+def _example_button(label: str, name: str, **style: Any) -> None:
+    st.button(label, key=f"example-{name}", on_click=_open_example, args=(name,), **style)
+
+
 def example_cards() -> None:
     """The examples of designs share the last card."""
     plain = [example for name, example in EXAMPLES.items() if name not in DESIGN_EXAMPLES]
     cells = [cell for _ in range(0, len(plain) + 1, _CARDS_ACROSS) for cell in st.columns(_CARDS_ACROSS)]
     for cell, example in zip(cells, plain, strict=False):
-        name = example.name
         with cell.container(border=True, height="stretch", gap="xsmall"):
             st.markdown(f"**{literal(example.title)}**")
             st.caption(literal(example.topic))
             st.markdown(literal(example.point))
             st.space("stretch")
-            st.button(f"Open {name}", key=f"example-{name}", on_click=_open_example, args=(name,))
+            _example_button(f"Open {example.name}", example.name)
     with cells[len(plain)].container(border=True, height="stretch", gap=None):
         st.markdown("**Other kinds of study**")
         for name, example in DESIGN_EXAMPLES.items():
-            st.button(
-                example.topic,
-                key=f"example-{name}",
-                icon=":material/arrow_forward:",
-                on_click=_open_example,
-                args=(name,),
-                type="tertiary",
-            )
+            _example_button(example.topic, name, icon=":material/arrow_forward:", type="tertiary")
 
 
 def example_menu() -> None:
     with st.popover("Examples"), st.container(gap=None):
         for name, example in EXAMPLES.items():
-            label = literal(f"{example.title} ({example.topic})")
-            st.button(label, key=f"example-{name}", on_click=_open_example, args=(name,), type="tertiary")
+            _example_button(literal(f"{example.title} ({example.topic})"), name, type="tertiary")
 
 
 def take_offer() -> None:

@@ -149,19 +149,10 @@ def _compare(study: Study, check: Check, remedy: Remedy, column: str) -> None:
         st.button("Adopt this remedy", key="residuals.adopt", type="primary", on_click=_adopt, args=(remedy,))
         st.caption(literal(f"It gives the {model_words(remedy.model)}. {remedy.cost}"), width="stretch")
     if before.n < study.fit.n:
-        show.show(
-            [
-                Note(
-                    f"Both models use the {before.data.count(before.n)} that have a value of {column}.",
-                    caution=True,
-                )
-            ]
-        )
-    dropped = set(study.fit.lost) - set(remedy.model.columns) - {study.model.outcome.column}
+        st.warning(literal(f"Both models use the {before.n:,} rows that have a value of {column}."))
+    dropped = listing(set(study.fit.lost) - set(remedy.model.columns) - {study.model.outcome.column})
     if dropped and remedy.step is None:
-        show.show(
-            [Note(f"Compared on the same rows. Adopting it brings back rows that lack {listing(dropped)}.")]
-        )
+        st.caption(literal(f"Compared on the same rows. Adopting it brings back rows that lack {dropped}."))
     show.present(plots_view, before, after, checks, column or None, study[residuals.SPAN], followed)
 
 

@@ -1,6 +1,5 @@
 """The editors of the steps for repeated measurements. Each opens on a suggestion."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import streamlit as st
@@ -16,18 +15,11 @@ from engine.prepare.reshape import check_result
 from engine.text import listing, plain
 from ui import controls, state
 from ui.controls import column_options
-from ui.panels.step_form import Form, Unfinished
+from ui.panels.step_form import Form, given
 
 _PERSON = "Column that identifies the person"
 _MOST_BY_HAND = 120
 _TIME_KINDS: tuple[Kind, ...] = ("numeric", "factor", "text")
-
-
-def _several(
-    form: Form, label: str, field: str, options: dict[str, str], start: Iterable[str]
-) -> tuple[str, ...]:
-    draft = controls.to_draft(f"{form.key}.{field}", tuple(start))
-    return controls.several(label, draft, options, placeholder="Choose one or more")
 
 
 def _typed_times(typed: str) -> tuple[float | str, ...]:
@@ -46,30 +38,23 @@ def _by_hand(form: Form, start: steps.ToLong) -> steps.ToLong:
             "Times, in order", "typed", spelled, placeholder="Such as 0, 4, 12 or before, after"
         )
     with right:
-        draft = controls.to_draft(f"{form.key}.count", max(len(start.measures), 1))
+        draft = form.draft("count", max(len(start.measures), 1))
         number = controls.number("Number of measurements", draft, 1, _MOST_BY_HAND)
-    if not (times := start.times if typed == spelled else _typed_times(typed)):
-        raise Unfinished("Type the times.")
+    times = given(start.times if typed == spelled else _typed_times(typed), "Type the times.")
     if len(times) * number > _MOST_BY_HAND:
         raise CovaryError(f"At most {_MOST_BY_HAND} columns can be chosen by hand. Use fewer.")
     options, measures = {"": "Not measured", **column_options(form.data, form.data.columns())}, []
     for place in range(number):
-        name, own = dict(enumerate(start.measures)).get(place, ("", ()))
+        name, sources = dict(enumerate(start.measures)).get(place, ("", ()))
+        own = dict(enumerate(sources))
         with st.container(horizontal=True, border=True):
             name = form.text(f"Name of measurement {place + 1}", f"measure{place}", name, width=190)
             columns = [
-                form.select(
-                    f"At {plain(time)}",
-                    f"measure{place}_{at}",
-                    options,
-                    dict(enumerate(own)).get(at, ""),
-                    width=190,
-                )
+                form.select(f"At {plain(time)}", f"measure{place}_{at}", options, own.get(at, ""), width=190)
                 for at, time in enumerate(times)
             ]
         measures.append((name, tuple(columns)))
-    if not all(name and any(columns) for name, columns in measures):
-        raise Unfinished("Give each measurement a name and its columns.")
+    given(all(name and any(own) for name, own in measures), "Give each measurement a name and its columns.")
     return replace(start, times=times, measures=tuple(measures))
 
 
@@ -84,13 +69,13 @@ def to_long(form: Form) -> Step:
     chosen = tuple(name for name, _ in old.measures if name in found) if old else stubs.likeliest(found)
     step = stubs.long_step(data, found, chosen, person)
     is_own = old is not None and (old.times, old.measures) != (step.times, step.measures)
-    draft = controls.to_draft(f"{form.key}.by_hand", is_own)
-    by_hand = not found or controls.toggle("Choose the times and columns by hand", draft)
+    by_hand = not found or controls.toggle(
+        "Choose the times and columns by hand", form.draft("by_hand", is_own)
+    )
     if not by_hand:
         names = {name: f"{name} ({listing(stub.values(), 3)})" for name, stub in found.items()}
-        if not (chosen := _several(form, "Measurements found in the names", "stubs", names, chosen)):
-            raise Unfinished("Choose a measurement.")
-        step = stubs.long_step(data, found, chosen, person)
+        chosen = form.several("Measurements found in the names", "stubs", names, chosen)
+        step = stubs.long_step(data, found, given(chosen, "Choose a measurement."), person)
     suggestion = step.time if step.measures else free_name(data, "time")
     time = form.text("Name of the column of times", "time", old.time if old else "", placeholder=suggestion)
     if by_hand:
@@ -104,27 +89,22 @@ def _people(form: Form) -> tuple[People, Form]:
     data = form.data
     likeliest = next(iter(state.study().cached(suggestions.person_columns, data)), None)
     person = form.select(_PERSON, "person", column_options(data, data.columns()), likeliest)
-    if person is None:
-        raise Unfinished("Choose the column that identifies the person.")
-    people = People(data, person)
+    people = People(data, given(person, "Choose the column that identifies the person."))
     if people.first_shared() is None and not form.old:
         raise CovaryError(f"No two rows share a value of {person}, so each person has one row already.")
-    return people, Form(data, f"{form.key}.{person}", form.old if form.was("person") == person else None)
+    return people, form.about(person, "person")
 
 
 def to_wide(form: Form) -> Step:
     (people, form), data, cached = _people(form), form.data, state.study().cached
     options = column_options(data, (name for name in data.columns(*_TIME_KINDS) if name != people.column))
-    time = form.select(
-        "Column of times", "time", options, cached(suggestions.time_column, people, *_TIME_KINDS)
-    )
-    if time is None:
-        raise Unfinished("Choose the column of times.")
-    form = Form(data, f"{form.key}.{time}", form.old if form.was("time") == time else None)
+    likeliest = cached(suggestions.time_column, people, *_TIME_KINDS)
+    time = given(form.select("Column of times", "time", options, likeliest), "Choose the column of times.")
+    form = form.about(time, "time")
     others = column_options(data, (name for name in data.kinds if name not in (people.column, time)))
     start = form.was("columns") or cached(suggestions.timed_columns, people)
-    if not (columns := _several(form, "Columns to spread, one for each time", "columns", others, start)):
-        raise Unfinished("Choose a column to spread.")
+    columns = form.several("Columns to spread, one for each time", "columns", others, start)
+    given(columns, "Choose a column to spread.")
     check_result(people.size, len(others) + 1 + (data[time].nunique() - 1) * len(columns))
     times = cached(suggestions.times_of, data, time)
     return steps.ToWide(
@@ -138,8 +118,6 @@ def carry_values(form: Form) -> Step:
     model = state.study().analysis.model
     outcomes = (model.outcome.column, model.status) if model else ()
     suggested = [x for x in state.study().cached(suggestions.baseline_columns, people) if x not in outcomes]
-    if not (
-        columns := _several(form, "Columns to carry", "columns", options, form.was("columns") or suggested)
-    ):
-        raise Unfinished("Choose the columns that hold one value for each person.")
+    columns = form.several("Columns to carry", "columns", options, form.was("columns") or suggested)
+    given(columns, "Choose the columns that hold one value for each person.")
     return steps.CarryValues(people.column, columns)

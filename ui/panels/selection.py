@@ -1,10 +1,7 @@
 """The Selection page's controls: the aim, the candidates, and taking a result as the model."""
 
-from functools import partial
-
 import streamlit as st
 
-from engine.analysis import Analysis
 from engine.errors import CovaryError
 from engine.model.spec import term_name
 from engine.selection.stepwise import MOST_TERMS
@@ -36,21 +33,18 @@ def ask_aim() -> None:
     st.markdown("The right way to choose predictors depends on the aim.")
     for column, (aim, (question, method)) in zip(st.columns(3, border=True), _AIMS.items(), strict=True):
         with column:
-            choose = partial(Analysis.with_setting, setting=plan.AIM, value=aim)
-            controls.action(
-                plan.AIMS[aim], choose, f"selection.choose.{aim}", type="primary", width="stretch"
+            controls.preset(
+                plan.AIMS[aim], plan.AIM, aim, f"selection.choose.{aim}", type="primary", width="stretch"
             )
             st.markdown(f"**{question}**\n\n{method}")
 
 
 def candidates(study: Study) -> None:
-    start = plan.starting_model(study)
+    start, chosen = plan.starting_model(study), plan.candidate_model(study).predictors
     controls.several(
         "Candidates",
         controls.to_analysis(
-            "selection.candidates",
-            plan.candidate_model(study).predictors,
-            lambda analysis, new: plan.with_candidates(analysis, start, new),
+            "selection.candidates", chosen, lambda now, new: plan.with_candidates(now, start, new)
         ),
         list(roles.candidates(study)),
         placeholder="Add columns to choose among",

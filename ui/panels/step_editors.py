@@ -17,16 +17,11 @@ from engine.text import count, listing
 from ui import controls
 from ui.markdown import literal
 from ui.panels import follow_up_editors, reshape_editors
-from ui.panels.step_form import Form, Unfinished
+from ui.panels.step_form import Form, Unfinished, given
 
 _FEW = 12
 _MOST_CELLS = 30
-
-
-def _given(value: Any, request: str) -> Any:
-    if not value:
-        raise Unfinished(request)
-    return value
+_DATES = (datetime.date(1800, 1, 1), datetime.date(2200, 1, 1))
 
 
 def _limit(form: Form, column: str, label: str, place: int, whole_day: bool) -> float | str | None:
@@ -37,14 +32,7 @@ def _limit(form: Form, column: str, label: str, place: int, whole_day: bool) -> 
         span = f"{values.min():g} to {values.max():g}"
         return form.number(label, f"limit{place}", None if isinstance(old, str) else old, placeholder=span)
     start = iso_date(old).date() if isinstance(old, str) else None
-    day = st.date_input(
-        label,
-        start,
-        datetime.date(1800, 1, 1),
-        datetime.date(2200, 1, 1),
-        f"{form.key}.day{place}",
-        format="YYYY-MM-DD",
-    )
+    day = st.date_input(label, start, *_DATES, key=f"{form.key}.day{place}", format="YYYY-MM-DD")
     timed = whole_day and not values.dt.normalize().equals(values)
     return None if day is None else f"{day}{' 23:59:59.999' if timed else ''}"
 
@@ -62,22 +50,20 @@ def filter_rows(form: Form) -> Step:
     values: tuple[Any, ...] = ()
     with third:
         if comparison in ("in", "not in") and measured:
-            values = _given(form.numbers("Values", "values", "1, 2"), "Type a value.")
+            values = given(form.numbers("Values", "values", "1, 2"), "Type a value.")
         elif comparison in ("in", "not in"):
-            values = _given(
-                form.values("Values", "picked", column, form.was("values", ())), "Choose a value."
-            )
+            values = given(form.values("Values", "picked", column, form.was("values", ())), "Choose a value.")
         elif comparison == "between":
             values = (_limit(form, column, "From", 0, False), _limit(form, column, "To", 1, True))
         elif comparison != "present":
             values = (_limit(form, column, "Value", 0, comparison in ("<=", ">")),)
-    _given(None not in values, "Give the limit.")
+    given(None not in values, "Give the limit.")
     return steps.FilterRows(column, comparison, values)
 
 
 def filter_expression(form: Form) -> Step:
     typed = form.expression("Keep rows where", "condition", 'age >= 18 & sex == "female"')
-    return steps.FilterExpression(_given(typed, "Type a condition."))
+    return steps.FilterExpression(given(typed, "Type a condition."))
 
 
 def drop_rows(form: Form) -> Step:
@@ -86,8 +72,8 @@ def drop_rows(form: Form) -> Step:
         st.caption(literal(explanation(form.data)))
     if not all(row.is_integer() and row > 0 for row in rows):
         raise CovaryError("Row numbers are whole numbers from 1. Correct them.")
-    numbers = tuple(sorted({int(row) for row in _given(rows, "Type the row numbers.")}))
-    return steps.DropRows(numbers, _given(reason, "Give the reason. It goes in the report."))
+    numbers = tuple(sorted({int(row) for row in given(rows, "Type the row numbers.")}))
+    return steps.DropRows(numbers, given(reason, "Give the reason. It goes in the report."))
 
 
 def _odd_cells(form: Form, column: str, odd: list[str]) -> Step:
@@ -111,10 +97,10 @@ def set_type(form: Form) -> Step:
     types = {str(to): words.capitalize() for to, words in steps.TYPE_WORDS.items()} | {"date": "Dates"}
     start = {"read_dates": "date", "recode_cells": "numeric"}.get(old)
     to = form.select("Treat it as", "to", types, start, placeholder=f"Now {types[kind].lower()}")
-    _given(to and to != kind, "Choose another type.")
+    given(to and to != kind, "Choose another type.")
     if to == "date":
         order = form.select("Order of the parts", "order", steps.ORDER_WORDS)
-        return steps.ReadDates(column, _given(order, "Choose the order."))
+        return steps.ReadDates(column, given(order, "Choose the order."))
     if to == "numeric" and kind != "date" and (old == "recode_cells" or column not in form.data.codes):
         odd = not_numbers(form.data[column])
         if odd or old == "recode_cells":
@@ -141,7 +127,7 @@ def set_missing(form: Form) -> Step:
         values = tuple(day.strip() for day in typed.split(",") if day.strip())
     else:
         values = form.values(label, "picked", column, old)
-    return steps.SetMissing(column, _given(values, "Give the values."))
+    return steps.SetMissing(column, given(values, "Give the values."))
 
 
 def merge_levels(form: Form) -> Step:
@@ -149,30 +135,27 @@ def merge_levels(form: Form) -> Step:
     levels = form.values("Levels to merge", "levels", column, ())
     suggestion = listing(levels, word="or")
     name = form.text("Name of the merged level", "merged", placeholder=suggestion) or suggestion
-    _given(levels[1:], "Choose two or more levels.")
+    given(levels[1:], "Choose two or more levels.")
     return steps.RenameLevels(column, tuple((level, name) for level in levels))
 
 
 def rename_levels(form: Form) -> Step:
     column, form = form.needed_column("factor", "text")
-    old, levels = dict(form.was("names", ())), form.cells(column)
-    if len(levels) > _FEW:
-        levels = list(form.values("Levels to rename", "levels", column, old))
+    old, cells = dict(form.was("names", ())), form.cells(column)
+    levels = form.values("Levels to rename", "levels", column, old) if len(cells) > _FEW else [*cells, *old]
     names, places = {}, st.columns(3)
-    for place, level in enumerate(
-        dict.fromkeys([*levels, *(old if len(form.cells(column)) <= _FEW else ())])
-    ):
+    for place, level in enumerate(dict.fromkeys(levels)):
         with places[place % 3]:
             names[level] = form.text(level, f"level.{level}", old.get(level, ""), placeholder="Unchanged")
     changed = tuple((level, name) for level, name in names.items() if name and name != level)
-    return steps.RenameLevels(column, _given(changed, "Type a new name. Levels given one name merge."))
+    return steps.RenameLevels(column, given(changed, "Type a new name. Levels given one name merge."))
 
 
 def order_levels(form: Form) -> Step:
     column, form = form.needed_column("factor", "text")
     levels = form.values("Levels, first to last", "levels", column, form.was("levels", ()))
     request = "Pick the levels in order; the rest follow. The first is the model's reference by default."
-    return steps.OrderLevels(column, _given(levels, request))
+    return steps.OrderLevels(column, given(levels, request))
 
 
 def cut(form: Form) -> Step:
@@ -181,9 +164,8 @@ def cut(form: Form) -> Step:
     if part.select("Cut at", "how", {"points": "Chosen points", "quantiles": "Quantiles"}, start) == "points":
         points = part.numbers("Cut points (each belongs to the group below it)", "points", "10, 15")
         name = form.name(column, "group")
-        return steps.Cut(column, name, _given(points, "Type the cut points."))
-    draft = controls.to_draft(f"{part.key}.groups", part.was("groups", 4))
-    groups = controls.number("Number of groups", draft, 2, MAX_GROUPS)
+        return steps.Cut(column, name, given(points, "Type the cut points."))
+    groups = controls.number("Number of groups", part.draft("groups", part.was("groups", 4)), 2, MAX_GROUPS)
     return steps.Cut(column, form.name(column, "group"), groups=groups)
 
 
@@ -212,20 +194,16 @@ def change(form: Form) -> Step:
         before = form.column("numeric", "date", label="Earlier value", field="before")
     with right:
         after = form.column("numeric", "date", label="Later value", field="after")
-    draft = controls.to_draft(f"{form.key}.percent", form.was("percent", False))
-    percent = controls.toggle("As a percentage of the earlier value", draft)
-    before, after = (_given(column, "Choose both columns.") for column in (before, after))
+    percent = form.toggle("As a percentage of the earlier value", "percent")
+    before, after = (given(column, "Choose both columns.") for column in (before, after))
     return steps.Change(before, after, form.name(before, "percent_" * percent + "change"), percent)
 
 
 def compute(form: Form) -> Step:
     name = form.text("Name of the new column", "name")
     expression = form.expression("Expression", "expression", "weight / height^2")
-    draft = controls.to_draft(f"{form.key}.overwrite", form.was("overwrite", False))
-    overwrite = name in form.data.kinds and controls.toggle(f"Replace the present {name}", draft)
-    return steps.Compute(
-        _given(name, "Give it a name."), _given(expression, "Type an expression."), overwrite
-    )
+    overwrite = name in form.data.kinds and form.toggle(f"Replace the present {name}", "overwrite")
+    return steps.Compute(given(name, "Give it a name."), given(expression, "Type an expression."), overwrite)
 
 
 # By the `kind` of the step that each makes.

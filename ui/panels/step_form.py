@@ -33,6 +33,12 @@ class Unfinished(Exception):
     """The form lacks something, which the message asks for. That is no mistake, so it is not a refusal."""
 
 
+def given(value: Any, request: str) -> Any:
+    if not value:
+        raise Unfinished(request)
+    return value
+
+
 @dataclass(frozen=True)
 class Form:
     """`data` is what the step acts on, and `old` the step being edited, whose fields fill the widgets.
@@ -47,9 +53,9 @@ class Form:
     def was(self, field: str, default: Any = None) -> Any:
         return getattr(self.old, field, default)
 
-    def about(self, column: str) -> "Form":
-        """The rest of the form, once its column is chosen."""
-        return Form(self.data, f"{self.key}.{column}", self.old if self.was("column") == column else None)
+    def about(self, column: str, field: str = "column") -> "Form":
+        """The rest of the form, once the column for this field is chosen."""
+        return Form(self.data, f"{self.key}.{column}", self.old if self.was(field) == column else None)
 
     def column(self, *kinds: Kind, label: str = "Column", field: str = "column") -> str | None:
         options = column_options(self.data, self.data.columns(*kinds))
@@ -58,20 +64,29 @@ class Form:
         )
 
     def needed_column(self, *kinds: Kind) -> tuple[str, "Form"]:
-        if (column := self.column(*kinds)) is None:
-            raise Unfinished("Choose a column.")
+        column = given(self.column(*kinds), "Choose a column.")
         return column, self.about(column)
 
     def select(
         self, label: str, field: str, options: Mapping[Any, str], default: Any = None, **style: Any
     ) -> Any:
         start = next((each for each in (self.was(field), default) if each in options), None)
-        return controls.select(label, self._draft(field, start), options, optional=start is None, **style)
+        return controls.select(label, self.draft(field, start), options, optional=start is None, **style)
 
     def text(self, label: str, field: str, default: str = "", **style: Any) -> str:
-        return controls.text(label, self._draft(field, self.was(field, default)), **style).strip()
+        return controls.text(label, self.draft(field, self.was(field, default)), **style).strip()
 
-    def _draft(self, field: str, start: Any) -> controls.Binding[Any]:
+    def toggle(self, label: str, field: str) -> bool:
+        return controls.toggle(label, self.draft(field, self.was(field, False)))
+
+    def several(
+        self, label: str, field: str, options: dict[str, str], start: Iterable[str]
+    ) -> tuple[str, ...]:
+        return controls.several(
+            label, self.draft(field, tuple(start)), options, placeholder="Choose one or more"
+        )
+
+    def draft(self, field: str, start: Any) -> controls.Binding[Any]:
         return controls.to_draft(f"{self.key}.{field}", start)
 
     def name(self, column: str, suffix: str) -> str:
@@ -80,11 +95,11 @@ class Form:
         return self.text("Name of the new column", "name", placeholder=suggestion) or suggestion
 
     def number(self, label: str, field: str, value: float | None, **style: Any) -> float | None:
-        return controls.number(label, self._draft(field, value), **{"placeholder": "", **style})
+        return controls.number(label, self.draft(field, value), **{"placeholder": "", **style})
 
     def numbers(self, label: str, field: str, example: str) -> tuple[float, ...]:
         start = ", ".join(map(plain, self.was(field, ())))
-        typed = controls.text(label, self._draft(field, start), placeholder=f"Such as {example}")
+        typed = controls.text(label, self.draft(field, start), placeholder=f"Such as {example}")
         return typed_numbers(typed)
 
     def cells(self, column: str) -> list[Any]:
@@ -94,18 +109,16 @@ class Form:
             return values.cat.categories[:_MOST_OFFERED].tolist()
         return sorted(values.dropna().unique()[:_MOST_OFFERED].tolist())
 
-    def values(
-        self, label: str, field: str, column: str, start: Iterable[Any], **style: Any
-    ) -> tuple[Any, ...]:
+    def values(self, label: str, field: str, column: str, start: Iterable[Any]) -> tuple[Any, ...]:
         """Some of a column's values, in the order picked. If not all are listed, others can be typed."""
-        draft, cells = self._draft(field, tuple(start)), self.cells(column)
+        draft, cells = self.draft(field, tuple(start)), self.cells(column)
         names = self.data.value_labels.get(column, {})
         options = {
             value: f"{plain(value)} ({names[value]})" if value in names else plain(value)
             for value in (*cells, *draft.value)
         }
-        style = {"accept_new_options": len(cells) == _MOST_OFFERED, "placeholder": None, **style}
-        return controls.several(label, draft, options, **style)
+        many = len(cells) == _MOST_OFFERED
+        return controls.several(label, draft, options, accept_new_options=many, placeholder=None)
 
     def expression(self, label: str, field: str, example: str) -> str:
         typed = self.text(label, field, placeholder=f"Such as {example}")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -86,32 +87,20 @@ def _action(
 
 def remove_button(label: str, place: int, key: str, **style: str) -> None:
     recipe = state.study().analysis.recipe
-    _action(
-        label,
-        partial(without_step, place, recipe[place]),
-        key,
-        (*recipe[:place], *recipe[place + 1 :]),
-        **style,
-    )
+    rest = (*recipe[:place], *recipe[place + 1 :])
+    _action(label, partial(without_step, place, recipe[place]), key, rest, **style)
 
 
 def _buttons(place: int, step: Step, key: str, editable: bool, reached: bool) -> None:
     recipe = state.study().analysis.recipe
     with st.container(horizontal=True, width="content", wrap=False):
-        style = {"type": "tertiary", "size": "small"}
+        style: dict[str, Any] = {"type": "tertiary", "size": "small"}
         if editable:
             if place:
                 moved = (*recipe[: place - 1], step, recipe[place - 1], *recipe[place + 1 :])
                 _action("Move up", partial(_moved_up, place), f"{key}.up.{place}", moved, **style)
-            st.button(
-                "Edit",
-                f"{key}.edit.{place}",
-                on_click=_start_afresh,
-                args=((place, step),),
-                disabled=not reached,
-                type="tertiary",
-                size="small",
-            )
+            edit = partial(_start_afresh, (place, step))
+            st.button("Edit", f"{key}.edit.{place}", on_click=edit, disabled=not reached, **style)
         remove_button("Remove", place, f"{key}.remove.{place}", **style)
 
 
