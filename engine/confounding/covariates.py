@@ -12,9 +12,9 @@ from ..text import listing
 
 def covariates_of(fit: Fit, exposure: str) -> tuple[str, ...]:
     """Every predictor but the exposure, then a Cox model's strata, which adjust too. Matched sets are the
-    design, and stay in every model."""
+    design, and stay in every model, as do periods of follow-up."""
     strata = () if fit.sample.matched_by else fit.spec.strata
-    return tuple(name for name in dict.fromkeys([*fit.spec.predictors, *strata]) if name != exposure)
+    return all_but(dict.fromkeys([*fit.spec.predictors, *strata]), exposure, *fit.response.periods)
 
 
 def terms_within(fit: Fit, columns: Collection[str]) -> tuple[Term, ...]:

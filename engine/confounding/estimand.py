@@ -84,7 +84,8 @@ class Estimand:
         done = 0
         for strata, sets in groupby(adjustments, self._strata_among):
             largest, effect_in = self._largest(strata)
-            subsets = [terms_within(self.fit, {self.exposure, *each}) for each in sets]
+            kept = self.exposure, *self.fit.response.periods
+            subsets = [terms_within(self.fit, {*kept, *each}) for each in sets]
             for model in Refits(largest).models(subsets):
                 progress.report(done / len(adjustments))
                 done += 1

@@ -57,7 +57,7 @@ class Subspace:
         infinite = {limit.variable for limit in self.limits}
         for place in self.dropped:
             term = design.layout.columns[place].term
-            if len(term) > 1 or term[0] in infinite:
+            if len(term) > 1 or term[0] in infinite or term[0].column in design.response.periods:
                 gap = weights[..., place] - weights[..., self.kept] @ self.combination(place)
                 spread = np.maximum(design.basis.spread, 1e-3)
                 size = np.abs(weights[..., self.columns] / spread[self.columns]).max(axis=-1)

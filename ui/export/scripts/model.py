@@ -9,7 +9,7 @@ from engine.arrays import Mask
 from engine.influence.units import is_by_row, plural
 from engine.model.fit import Fit
 from engine.model.layout import Column as Coefficient
-from engine.model.spec import Shape, Variable
+from engine.model.spec import Shape, Variable, term_columns
 from engine.prepare.tree import Column, Node, call
 from engine.text import listing
 from ui.export.scripts import recipe, trees
@@ -134,6 +134,12 @@ class Model:
     def aliased(self) -> bool:
         """Whether some column is a combination of others."""
         return any(fit.rank < len(fit.layout.columns) for fit in self.plan.fits)
+
+    @property
+    def period_columns(self) -> list[str]:
+        """Those that only tell the time, which a Cox model's baseline hazard does already."""
+        periods = set(self.fit.response.periods)
+        return [each.name for each in self.fit.dropped if term_columns(each.term) <= periods]
 
     @property
     def may_separate(self) -> bool:
