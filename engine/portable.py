@@ -33,7 +33,7 @@ def with_defaults_named(analysis: Analysis, source: Dataset) -> Analysis:
     from .families import family_named
     from .model.coding import learn
     from .model.sample import complete_rows
-    from .questions import event_is_open
+    from .questions.events import event_is_open
 
     prepared = trace(source, analysis.recipe).data
 

@@ -12,11 +12,11 @@ def shares_of_people(people: Ints, weights: Floats) -> Floats:
 
 
 def means_of_people(people: Ints, shares: Floats, values: Floats) -> Floats:
-    """Of those who have a value. One that never changes comes back exactly."""
+    """Of those who have a value. Means that differ only by rounding are made equal, or a schedule that
+    everyone shares would seem to differ between groups."""
     known = shares > 0
-    _, first, codes = np.unique(people[known], return_index=True, return_inverse=True)
-    values = values[known]
-    return values[first] + np.bincount(codes, shares[known] * (values - values[first][codes]), len(first))
+    means = np.bincount(people, shares * values)[np.unique(people[known])]
+    return means.round(11 - int(np.log10(np.abs(values).max(initial=0) or 1)))
 
 
 def matching_weights(first: Ints, second: Ints) -> tuple[Floats, Floats]:

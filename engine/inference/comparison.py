@@ -13,7 +13,7 @@ from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.scenario import standardised_means
 from ..model.spec import Term
-from ..text import count, listing
+from ..text import listing
 from .contrasts import contrast
 
 Value = float | str
@@ -286,7 +286,7 @@ def check_exposure(fit: Fit, column: str) -> None:
             advice = "Firth's method gives one. Otherwise merge" if fit.invites_penalty else "Merge"
             raise CovaryError(
                 f"{column} = {limit.level} has {'only' if limit.sign > 0 else 'no'} events in its "
-                f"{count(fit.sample.count(limit.rows), 'row')} (separation), so the exposure has no "
+                f"{fit.data.count(fit.sample.count(limit.rows))} (separation), so the exposure has no "
                 f"finite estimate. {advice} that level with another, or add data.",
                 column=column,
                 ways_out=("firth", "merge_levels") if fit.invites_penalty else ("merge_levels",),

@@ -42,6 +42,12 @@ def test_what_never_changes_is_described_as_with_a_row_each():
         assert one.missing == other.missing and not one.varies
 
 
+def test_a_schedule_that_everyone_shares_is_balanced():
+    hours = np.random.default_rng(1).permuted(np.tile([0.1, 0.2, 0.7], (40, 1)), axis=1).ravel()
+    visits = pd.DataFrame({"id": np.arange(120) // 3, "arm": np.arange(120) // 60, "hour": hours})
+    assert cv.table_one(visits, ["hour"], "arm", person="id").differences["hour"] == 0
+
+
 def test_the_table_says_what_it_shows_of_what_changes():
     table = _table(VISITS, "y ~ arm + x + age + (1 | id)", "arm")
     assert table.cells["Characteristic"].tolist() == ["X, each person's average, mean (SD)", "Age, mean (SD)"]
