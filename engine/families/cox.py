@@ -95,17 +95,7 @@ class CoxFit(Fit):
     def refusals(self) -> Mapping[Capability, str]:
         refused = {**super().refusals, **self._baseline_refusals()}
         refused |= interval_refusals(self.response, self.spec, self.sample)
-        return (
-            refused
-            if self.response.competing is None
-            else {
-                **refused,
-                "marginal": _NO_MARGINAL,
-                **dict.fromkeys(
-                    ("predictions", "risk_contrasts"), "With competing events, no risks are predicted."
-                ),
-            }
-        )
+        return refused if self.response.competing is None else {**refused, "marginal": _NO_MARGINAL}
 
     def _baseline_refusals(self) -> dict[Capability, str]:
         """Any number of strata will do, unless they are small. Survival from m people is too high by about

@@ -203,8 +203,7 @@ def adjusted_survival(
     """A Cox model's standardised survival curves, by value of `variable` and time; where events compete,
     those of cumulative incidence. `rows` and `at` are as in `adjusted_means`."""
     fit.require("survival")
-    if fit.spec.start:
-        fit.require("predictions")
+    fit.require("predictions")
     baseline, curves = risk_model(fit), {}
     grid = curve_times(baseline) if times is None else np.array([checked_time(fit, time) for time in times])
     chosen = display_values(fit, variable, at)

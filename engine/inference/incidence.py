@@ -52,8 +52,9 @@ class Incidence:
         """Where each step ends."""
         moments = np.unique(np.concatenate([each.times for each in self._baselines]))
         most = np.clip(_MOST_CELLS / self.fit.n, _FEWEST_STEPS, MOST_STEPS)
-        kept = np.linspace(0, len(moments) - 1, min(len(moments), int(most))).round().astype(int)
-        ends = np.union1d(moments[kept], times)
+        if len(moments) > most:  # closer together at the end, where few are at risk and jumps are large
+            moments = np.quantile(moments, 1 - np.linspace(0, 1, int(most)) ** 2)
+        ends = np.union1d(moments, times)
         return ends[ends <= times[-1]]
 
     def standardised(

@@ -42,8 +42,11 @@ def term_label(data: Dataset, term: Term) -> str:
 def outcome_label(fit: Fit) -> str:
     """The outcome in a sentence, with the event where that is not plain from its name."""
     column, event = fit.spec.status or fit.spec.outcome.column, fit.response.event
-    if not event or (len(event) == 1 and event[0].casefold() in ("1", "yes", "true")):
+    is_yes = len(event) == 1 and event[0].casefold() in ("1", "yes", "true")
+    if fit.response.competing is None and (is_yes or not event):
         return fit.data.label(column)
+    if fit.response.competing is not None and not is_yes and all(each[:2].isalpha() for each in event):
+        return listing(event, word="or")  # one of several named events needs no more
     return f"{fit.data.label(column)} ({listing(event, word='or')})"
 
 

@@ -43,8 +43,8 @@ def by_group(study: Study) -> SurvivalByGroup | None:
 
 def _event(found: SurvivalByGroup) -> str:
     """Nobody is free of `status`."""
-    is_vague = _VAGUE.search(found.fit.data.label(found.fit.spec.status or ""))
-    return "the event" if is_vague else outcome_label(found.fit)
+    label = outcome_label(found.fit)
+    return "the event" if _VAGUE.search(label) else label
 
 
 def _unit(found: SurvivalByGroup) -> str:

@@ -21,6 +21,7 @@ from ui.views.chart import GREY, Axis, Band, Chart, Line, Mark, Points, Rule, th
 from ui.views.comparison import comparison_of
 from ui.views.confounding.choices import outcome_effect
 from ui.views.model import categories, survival
+from ui.views.model.competing import risk_source
 from ui.views.model.standardising import Standardising, standardising
 from ui.views.plots import ForestRow, forest
 
@@ -60,7 +61,8 @@ def _measure(fit: Fit, time: float | None, per: float) -> tuple[str, float, str]
         return f"rate of {outcome}", per, f"per {per:,.12g} {at_risk}"
     if fit.supports("survival"):
         unit = fit.data.units.get(fit.spec.outcome.column)
-        return f"survival at {f'{time:,g} {unit}' if unit else f'time {time:,g}'}", 100, "%"
+        what = "survival at" if fit.response.competing is None else f"{name} of {outcome} by"
+        return f"{what} {f'{time:,g} {unit}' if unit else f'time {time:,g}'}", 100, "%"
     if name == "risk":
         return f"risk of {outcome}", 100, "%"
     what = f"{name} {outcome}" if fit.family.outcome == "measurement" else f"{name} of {outcome}"
@@ -138,7 +140,7 @@ def _contrasts(asked: Standardising, time: float | None, factor: float, unit: st
     in_units = {"%": ", percentage points", "": ""}.get(unit, f" {unit}")
     level, heading = effects.ci_level(fit), effects.capital(fit.data.label(variable))
     heads = [heading, f"{what} difference{in_units} ({level} CI)", f"{what} ratio ({level} CI)"]
-    caption = f"Risks of the event by time {time:,g}." if fit.supports("survival") else ""
+    caption = f"Risks of the event by time {time:,g}. {risk_source(fit)}".strip() if time is not None else ""
     title = f"Standardised {what.lower()} differences and ratios"
     return [Table(title, pd.DataFrame(rows, columns=heads), table.reset_index(), caption)]
 
@@ -226,7 +228,7 @@ def subject(
     _check_risk(fit, found.estimate)
     highest = min(found.conf_high, 1) if fit.scale.mean == "risk" else found.conf_high
     value, low, high = numbers.matched(found.estimate * factor, found.conf_low * factor, highest * factor)
-    detail = ""
+    detail = risk_source(fit)
     if np.isfinite(found.pred_low):
         detail = (
             "The interval is for the average of all such subjects. "
@@ -239,7 +241,9 @@ def subject(
     text = f"For this subject, the {name} is {_with_unit(value, unit)} ({level} CI {low} to {high})."
     blocks: list[Block] = [Finding(text, detail), *cautions(found.notes)]
     if found.curve is not None:
-        blocks.append(Figure("This subject's survival", (survival.curves_chart(fit, {"": found.curve}),)))
+        blocks.append(
+            Figure(f"This subject's {fit.scale.mean}", (survival.curves_chart(fit, {"": found.curve}),))
+        )
     return blocks
 
 
