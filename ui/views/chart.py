@@ -231,7 +231,7 @@ def thinning_note(size: int, most: int = MOST_POINTS) -> str:
     """The caption that goes with `thinned`; empty if nothing was left out."""
     if size <= most:
         return ""
-    return f"Computed on all {size:,} rows; about {most:,} are drawn, the extremes always among them."
+    return f"Computed on all {size:,} points; about {most:,} are drawn, the extremes always among them."
 
 
 def cut_note(total: int, most: int, things: str) -> str:

@@ -9,7 +9,7 @@ from engine.inference.comparison import is_curved, is_standardised
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
-from engine.text import count, listing
+from engine.text import listing
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Note, cautions
 from ui.views.comparison import comparison_of
@@ -39,7 +39,7 @@ from ui.views.confounding.covariates import (
 from ui.views.confounding.unmeasured import COMMON, unmeasured
 from ui.views.effects import capital, effect_forest, forest_row, null_name
 from ui.views.model.headline import headline
-from ui.views.wording import from_people
+from ui.views.wording import sample_size
 
 THRESHOLD = Setting("confounding.threshold", 10.0, 1.0, 90.0)
 BOOTSTRAP = Setting("confounding.bootstrap", False)
@@ -172,7 +172,7 @@ def _collapsibility(change: ChangeInEstimate) -> list[Block]:
 def summary(change: ChangeInEstimate, roles: Roles, against: str | None) -> list[Block]:
     fit, rows = change.conditional.fit, _estimates(change)
     chart = effect_forest(fit, [forest_row(fit, label, each, colour=colour) for label, each, colour in rows])
-    sample = f"Every model uses the same {count(fit.n, 'row')}{from_people(fit)}."
+    sample = f"Every model uses the same {sample_size(fit)}."
     # With a modifier or a curve there is no one effect, so the model's own finding comes first.
     compared = change.conditional.compared
     varies = fit.spec.partners(compared.column) or is_curved(fit, compared.column)

@@ -107,7 +107,7 @@ def _correlations(data: Dataset, found: list[Relation]) -> tuple[pd.DataFrame, p
     """A table's values and its cells."""
     rows = [(capital(data.title(r.column)), len(r.y), "η" if r.grouped else "r", r.strength) for r in found]
     cells = [(name, f"{n:,}", f"{measure} = {numbers.fixed(size, 2)}") for name, n, measure, size in rows]
-    values = pd.DataFrame(rows, columns=["Variable", "Rows", "Measure", "Correlation"])
+    values = pd.DataFrame(rows, columns=["Variable", data.nouns.capitalize(), "Measure", "Correlation"])
     return values, pd.DataFrame(cells, columns=values.columns.drop("Measure"))
 
 

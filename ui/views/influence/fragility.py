@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from engine.influence.fragility import Search, fragility
+from engine.influence.units import named_units
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
-from engine.text import count, listing
 from ui.views import effects, numbers, plots
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table
 from ui.views.chart import ORANGE, Axis, Band, Chart, Line, Mark, Points, Rule
@@ -28,9 +28,9 @@ def _against_expected(search: Search, n: int) -> tuple[str, bool]:
 
 def _found(fit: Fit, search: Search, goal: str, does: str, limit: int) -> Finding:
     if search.rows is None:
-        text = f"The search found no set of up to {count(limit, 'row')} whose removal {does}."
+        text = f"The search found no set of up to {fit.data.count(limit)} whose removal {does}."
         reached = (
-            f"It stopped after {count(search.path.index[-1], 'row')}: without more, there is no estimate."
+            f"It stopped after {fit.data.count(search.path.index[-1])}: without more, there is no estimate."
         )
         return Finding(text, reached if search.blocked else "It stops at a tenth of the rows.")
     yardstick, fragile = _against_expected(search, fit.n)
@@ -38,8 +38,8 @@ def _found(fit: Fit, search: Search, goal: str, does: str, limit: int) -> Findin
     end = Estimate.of(search.path.iloc[-1])
     last = effects.effect_phrase(fit, end, effects.digits_apart(fit, end, replace(end, estimate=0.0)))
     return Finding(
-        f"Removing {rows} of {fit.n:,} rows is enough to {goal}. {yardstick}",
-        f"Refitted without {'rows' if len(search.rows) > 1 else 'row'} {listing(search.rows, 12)}: {last}.",
+        f"Removing {rows} of {fit.data.count(fit.n)} is enough to {goal}. {yardstick}",
+        f"Refitted without {named_units(fit, search.rows, 12)}: {last}.",
         "look" if fragile else "plain",
     )
 
@@ -48,7 +48,7 @@ def _path(fit: Fit, search: Search, title: str) -> Chart:
     removed = search.path.index.to_numpy()
     estimate, low, high = fit.scale.shown(search.path[["estimate", "conf_low", "conf_high"]].to_numpy().T)
     hover = [
-        f"Without {count(k, 'row')}\n{numbers.interval(value, lower, upper, fit.scale.ratio)}"
+        f"Without {fit.data.count(k)}\n{numbers.interval(value, lower, upper, fit.scale.ratio)}"
         for k, value, lower, upper in zip(removed, estimate, low, high, strict=True)
     ]
     marks: list[Mark] = [Rule("y", fit.scale.null), Band(removed, low, high), Line(removed, estimate)]

@@ -88,7 +88,8 @@ def headline(measures: Influence, focus: Focus, steps: SteppedRefits) -> list[Bl
     text = f"{unit} has the most influence on the estimate for {focus.label}"
     if not first.problem:  # from the refit, since a one-step DFBETA can fall far short of it
         text += f", and moves it by {abs(shift(steps.full, first.estimate)):.2f} standard errors"
-    detail = f"Without it, the estimate {outcome(fit, steps.full, first)}."
+    them = "them" if unit_noun(fit) == "person" else "it"
+    detail = f"Without {them}, the estimate {outcome(fit, steps.full, first)}."
     finding = Finding(f"{text}.", detail, "look" if is_serious(steps.full, first) else "plain")
     numbering = [Note(explanation(fit.data))] if fit.data.renumbered else []
     return [finding, *cautions(measures.notes), *numbering]

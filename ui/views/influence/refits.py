@@ -11,7 +11,15 @@ from engine.fitting import refit_without
 from engine.inference.comparison import Comparison
 from engine.influence.refits import Change, Removal, SteppedRefits, changes
 from engine.influence.target import same_coefficients, target_estimate
-from engine.influence.units import counted, is_by_row, members, plural, unit_count, unit_name
+from engine.influence.units import (
+    counted,
+    is_by_row,
+    members,
+    named_units,
+    plural,
+    unit_count,
+    unit_noun,
+)
 from engine.model.estimates import Estimate, estimate_from
 from engine.model.fit import Fit
 from engine.text import listing
@@ -118,13 +126,7 @@ def _stability(fit: Fit, steps: SteppedRefits) -> Finding:
 
 def _worst(fit: Fit, size: int) -> str:
     which = "worst" if is_by_row(fit) else "most influential"
-    return f"the {which} {fit.deleted_unit if size == 1 else counted(fit, size)}"
-
-
-def _named(fit: Fit, units: Sequence[int]) -> str:
-    """`row 7`, `sets 3 and 12`."""
-    names = units if is_by_row(fit) else [unit_name(fit, unit) for unit in units]
-    return f"{fit.deleted_unit if len(units) == 1 else plural(fit)} {listing(names, 5)}"
+    return f"the {which} {unit_noun(fit) if size == 1 else counted(fit, size)}"
 
 
 def stepped(fit: Fit, focus: Focus, steps: SteppedRefits) -> list[Block]:
@@ -135,7 +137,7 @@ def stepped(fit: Fit, focus: Focus, steps: SteppedRefits) -> list[Block]:
     earlier = [0, *(len(step.rows) for step in steps.steps)]
     added = [step.rows[start:] for step, start in zip(steps.steps, earlier, strict=False)]
     cells["What changed"] = ["", *("" if s.problem else listing(s.changes) or "nothing" for s in steps.steps)]
-    cells[f"Further {plural(fit)} removed"] = ["", *(_named(fit, each) for each in added)]
+    cells[f"Further {plural(fit)} removed"] = ["", *(named_units(fit, each) for each in added)]
     values["removed"] = ["", *(" ".join(map(str, members(fit, step.rows))) for step in steps.steps)]
     rows = [forest_row(fit, label, each, summary=each is steps.full) for label, each in estimates.items()]
     caption = f"Exact refits, with {plural(fit)} ranked by |DFBETA| for {focus.label}. "
@@ -172,9 +174,7 @@ def _pairs(fit: Fit, refit: Fit, estimates: Sequence[Focus]) -> dict[Focus, tupl
 def without_rows(fit: Fit, focus: Focus, estimates: tuple[Focus, ...], rows: tuple[int, ...]) -> list[Block]:
     """Every estimate with and without these rows."""
     if len(rows) == unit_count(fit):
-        raise CovaryError(
-            f"Every {fit.deleted_unit} is selected, so none is left to refit. Raise the cutoff."
-        )
+        raise CovaryError(f"Every {unit_noun(fit)} is selected, so none is left to refit. Raise the cutoff.")
     refit = refit_without(fit, members(fit, rows))
     full, reduced = target_estimate(fit, focus.target), target_estimate(fit, focus.target, refit)
     step = Removal(rows, reduced, changes(full, reduced))
@@ -191,7 +191,7 @@ def without_rows(fit: Fit, focus: Focus, estimates: tuple[Focus, ...], rows: tup
         and each.name not in ("Intercept", focus.name)
         and not (changed == ("sign",) and _is_unsettled(*pairs[each]))
     ]
-    gone = _named(fit, rows) if len(rows) == 1 else f"these {counted(fit, len(rows))}"
+    gone = named_units(fit, rows) if len(rows) == 1 else f"these {counted(fit, len(rows))}"
     finding = Finding(
         f"Without {gone}, the estimate for {focus.label} {outcome(fit, full, step)}.",
         f"Other estimates that change: {listing(others, 6)}." if others else "",

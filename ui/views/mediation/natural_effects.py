@@ -6,7 +6,6 @@ from engine.analysis import Setting, StudyDesign
 from engine.errors import CovaryError
 from engine.mediation.natural_effects import NaturalEffects, natural_effects
 from engine.study import Study
-from engine.text import count
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Heading, Help, Note, Table, cautions
 from ui.views.chart import BLUE, GREEN, GREY
@@ -68,7 +67,8 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
     indirect, direct, total = (numbers.fixed(each.estimate, places) for each in parts.values())
     low, _, high = (numbers.fixed(size * each, places) + sign for each in found.means)
     caption = (
-        f"On {count(found.n, 'row')}, with a {found.mediator_model.family.title} model for {mediator}, "
+        f"On {found.outcome_model.data.count(found.n)}, "
+        f"with a {found.mediator_model.family.title} model for {mediator}, "
         f"{'with' if crossed else 'without'} an exposure × mediator interaction. "
         f"{'Effects are in percentage points. ' if unit else ''}"
     )

@@ -40,7 +40,7 @@ from ui.views.mediation.resampling import (
     with_diagram_cautions,
 )
 from ui.views.plots import histogram
-from ui.views.wording import from_people, resampled_units
+from ui.views.wording import resampled_units, sample_size
 
 _HELP = Help(
     "Three steps point to mediation: the exposure predicts the mediator; the mediator predicts the "
@@ -162,7 +162,7 @@ def _steps(result: Mediation) -> list[Block]:
     )
     adjusted = wording.adjusted_for(fit, [result.estimand.exposure, *result.mediators])
     joint = f" Step 2, jointly: {joint_phrase(steps.test)}." if len(steps.links) > 1 else ""
-    caption = f"On {count(fit.n, 'row')}{from_people(fit)}{f', {adjusted}' if adjusted else ''}.{joint}"
+    caption = f"On {sample_size(fit)}{f', {adjusted}' if adjusted else ''}.{joint}"
     return [
         Figure("The path", (_diagram(result, arrows),)),
         Table(naming(result.estimand, "The three steps"), pd.DataFrame(cells), values, caption),

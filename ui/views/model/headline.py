@@ -110,7 +110,7 @@ def _as_risks(fit: Fit, compared: Comparison) -> str:
     table = adjusted_contrasts(fit, compared.column, (compared.low, compared.high))
     difference, ratio = estimates(table).values()
     return (
-        f"{'In that population' if fit.spec.weights else 'Over these rows'}, the risk ratio is "
+        f"{'In that population' if fit.spec.weights else 'Over these ' + fit.data.nouns}, the risk ratio is "
         f"{numbers.interval(*ratio.with_limits, True)} and the "
         f"risk difference {numbers.interval(*difference.times(100).with_limits)} percentage points."
     )

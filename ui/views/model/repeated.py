@@ -7,7 +7,6 @@ from engine.text import count
 from ui.views import numbers
 from ui.views.blocks import Block, Note
 from ui.views.effects import variable_label
-from ui.views.wording import from_people
 
 STATISTICS = {
     "sd_intercept": "SD of people's intercepts",
@@ -22,7 +21,8 @@ STATISTICS = {
 def likeness(fit: Fit) -> list[Block]:
     if not (person := fit.sample.person):
         return []
-    who = f"The {count(fit.n, 'row')} come{from_people(fit)} ({fit.data.label(person)})."
+    people = count(fit.sample.people, "group" if fit.data.counted else "person")
+    who = f"The {fit.data.count(fit.n)} come from {people} ({fit.data.label(person)})."
     if not fit.family.correlated:
         return [Note(f"{who} The intervals and tests allow for that.")] if fit.robust else [Note(who)]
     return [Note(" ".join([who, *(_variances(fit) if fit.spec.random_group else _correlation(fit))]))]

@@ -159,7 +159,7 @@ def fit_table(fit: Fit, uploaded: int, digits: int, case_control: bool) -> list[
     for name, words in (("uninformative_sets", "Sets without information"), ("sets", "Matched sets")):
         if name in fit.stats:
             rows.insert(1, (words, f"{fit.stats[name]:,.0f}", fit.stats[name]))
-    if "people" in fit.stats:
+    if wording.from_people(fit):
         rows.insert(0, ("People", f"{fit.sample.people:,}", fit.sample.people))
     table = pd.DataFrame(rows, columns=["Statistic", "Value", "value"])
     return [
