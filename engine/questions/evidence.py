@@ -190,7 +190,7 @@ def cases(data: Dataset, outcome: str) -> str | None:
         return None
     if any(_CASE_LEVEL.fullmatch(words_of(level)) for level in levels):
         return f"{outcome} is {listing(map(quote, levels), word='or')}."
-    return f"{outcome} is named as in such a study." if outcome in named(data, _CASE) else None
+    return f"The outcome's name, {outcome}, suggests it." if outcome in named(data, _CASE) else None
 
 
 def repeating(data: Dataset, columns: tuple[str, ...]) -> dict[str, Ints]:

@@ -26,7 +26,7 @@ _WEIGHT = re.compile(
 _ANY_WEIGHT = re.compile(r"((sample|final|fin|exam|interview|analysis|person) ?)?(weight|wg?t)s?")
 _UNIT = re.compile(r".*psu(id)?\b.*|.*\bsampling units?\b.*|secu|var ?unit")
 _STRATA = re.compile(r"(sdmv|v|sampling |survey |p)?stra(t|ta|tum)?( ?id)?|ststr|var ?str(at)?")
-_ELSEWHERE = "The survey's documentation will say. Any column can be chosen at the top of the Model page."
+_ELSEWHERE = "The survey's documentation will say; if so, choose the column at the top of the Model page."
 
 
 def as_survey(data: Dataset, spec: ModelSpec, weights: str) -> Answer:
