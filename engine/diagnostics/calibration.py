@@ -61,8 +61,8 @@ def check_calibration(fit: Fit) -> Check:
     gap = 100 * (table["observed"] - table["fitted"]).abs().max()
     area = c_statistic(fit.response.y, fit.linear_predictor, fit.response.weights)
     finding = (
-        f"In {count(len(table), 'group')} by fitted probability, observed and fitted proportions differ by "
-        f"at most {gap:.1f} percentage points; "
+        f"In {count(len(table), 'group')} by fitted probability, the largest gap between observed and fitted "
+        f"proportions is {gap:.1f} percentage points; "
         f"the area under the ROC curve is {area:.2f}."
     )
     return Check("calibration", "unjudged", finding, table=table)

@@ -122,8 +122,10 @@ def check_collinearity(fit: Fit, exposure: str | None = None) -> Check:
         spared = ", but the exposure is spared" if exposure else ""
         finding = f"Predictors that overlap inflate a variance {seen}, {over}{spared}."
     elif not table["apart"].equals(table["inflation"]):
-        finding = f"Apart from powers and products, which do no harm, variance is inflated at most {seen}."
+        finding = (
+            f"Apart from powers and products, which do no harm, the largest variance inflation is {seen}."
+        )
     else:
-        finding = f"Overlap between predictors inflates a variance at most {seen}."
+        finding = f"The largest inflation of a variance by overlap between predictors is {seen}."
     columns = tuple(dict.fromkeys(v.column for name in (*own, *flagged) for v in terms[name]))
     return Check("collinearity", "look" if flagged else "fine", finding + aside, columns, table)

@@ -90,7 +90,7 @@ def test_long_work_shows_progress_and_can_be_stopped_and_continued(app):
     assert not stop.count()
     page.get_by_role("button", name="Continue").click()
     stop.wait_for()
-    tab.go("Diagnostics", "Influence").shows("has the most influence")  # leaving abandons it too
+    tab.go("Diagnostics", "Influence").shows("has the largest DFBETA")  # leaving abandons it too
 
 
 def test_tab_enters_an_open_popover(app):

@@ -198,4 +198,4 @@ def test_a_modifier_is_crossed_with_every_form_of_the_exposure():
 def test_a_stored_setting_of_the_wrong_kind_gives_way_to_the_default():
     analysis = replace(Visit("fev").study.analysis, settings={"model.digits": "many", "influence.rows": 3})
     visit = Visit("fev", analysis, "model")
-    assert "0.209 litres lower" in visit.text and "most influence" in visit.go("influence").text
+    assert "0.209 litres lower" in visit.text and "largest DFBETA" in visit.go("influence").text

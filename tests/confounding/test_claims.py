@@ -6,6 +6,7 @@ from functools import cache
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -101,6 +102,19 @@ def test_the_headline_has_the_models_figures_and_their_direction(kind, terms):
         "hardly": abs(after - before) < change.overall.after.std_error / 10,
     }
     assert [holds for claim, holds in claims.items() if re.search(claim, text)] == [True]
+
+
+def test_figures_said_to_move_print_apart_and_noise_has_no_direction():
+    x, z, error = np.random.default_rng(5).normal(size=(3, 2000))
+    frame = pd.DataFrame({"x": x + z / 20, "z": z, "y": np.exp(1 + x / 20 + z / 100 + error / 50)})
+    study = study_of(fit(frame, "log(y) ~ x + z"))
+    text = change_in_estimate.report(study)[0].text
+    crude, adjusted = read("is # crude and # adjusted", text)
+    assert "towards 1" in text and crude > adjusted and round(crude, 2) == round(adjusted, 2)
+    noise = study_of(fit(frame.assign(y=z + error - 0.03 * frame.x), "y ~ x + z"))
+    change = change_in_estimate.change_of(noise)
+    assert change.overall.unstable and change.overall.direction == "reverses"
+    assert "other direction" not in words(stratified(noise))
 
 
 @grid

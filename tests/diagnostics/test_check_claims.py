@@ -53,6 +53,7 @@ def test_a_verdict_follows_the_size_and_the_limit_that_it_quotes():
     for model in (model_of(world, n) for world in WORLDS for n in (30, 60, 300, 3000)):
         for check in checks_of(model).values():
             seen.add((check.name, check.verdict))
+            assert not re.search("at most|up to", check.finding)  # no size is a bound
             assert ("chance could explain" in check.finding) == (check.verdict == "unsure")
             if check.verdict == "unsure" and "flagged" in check.table:
                 assert not check.table["flagged"].any()
@@ -78,7 +79,7 @@ def test_inflation_apart_from_products_owes_nothing_to_them():
     plain = model_of(World(), 300)
     check = checks_of(fit(plain.data, "y ~ exposed * g + z"))["collinearity"]
     assert 2 < check.table["inflation"].max() < 5
-    assert re.match(r"Apart from powers and products.* at most 1\.[01] times", check.finding)
+    assert re.match(r"Apart from powers and products.* is 1\.[01] times", check.finding)
 
 
 def test_a_power_at_the_end_of_its_search_is_a_bound():

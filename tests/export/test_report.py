@@ -61,6 +61,10 @@ def test_every_example_has_a_whole_report(name):
     )
     assert {TOPICS[each].title for each in wanted} <= {section.title for section in report.sections}
     assert not parts(report, Help) and not [n for n in parts(report, Note) if "has no result" in n.text]
+    said = " ".join(
+        getattr(p, key, "") for p in parts(report, object) for key in ("text", "detail", "caption")
+    )
+    assert not re.search(r"(given|shown|see) (below|above)|\b(page|button|click|download)\b", said, re.I)
     assert parts(report, Table)[0].title.startswith("Table 1. Characteristics")
     for kind in (Table, Figure):
         numbers = [int(part.title.split()[1].rstrip(".")) for part in parts(report, kind)]

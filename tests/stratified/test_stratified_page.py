@@ -1,11 +1,14 @@
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from engine.analysis import Analysis
 from engine.data.read import read_table
 from engine.examples import EXAMPLES
 from engine.fitting import fit
+from engine.stratified.strata import is_banding
 from tests.driving import Visit
 from ui.views.stratified import result as view
 
@@ -44,6 +47,11 @@ def test_a_risk_ratios_regression_has_robust_errors():
         "whickham", settings={"stratified.by": ["age_band"], "stratified.measure": "risk_ratio"}
     ).text
     assert "Regression-adjusted 1.20 (1.04 to 1.39)" in text
+
+
+def test_a_covariate_with_a_value_for_each_row_is_no_grouping_of_the_strata():
+    age = pd.Series(np.arange(12.0))
+    assert is_banding(age // 6, age) and not is_banding(age, age % 2)
 
 
 def test_bands_of_a_covariate_adjust_for_it():

@@ -123,8 +123,8 @@ def _headline(change: ChangeInEstimate) -> str:
     if change.judged is change.conditional or is_standardised(fit, change.conditional.exposure):
         return f"{named} is {crude} crude and {after} adjusted. Adjustment {movement}."
     return (
-        f"{named} is {figure_of(fit, change.adjusted.estimate)} adjusted (conditional). Adjustment is judged "
-        f"by the marginal estimate, which is {crude} crude and {after} adjusted: it {movement}."
+        f"{named} is {figure_of(fit, change.adjusted.estimate)} adjusted (conditional). The marginal ratio, "
+        f"by which to judge, is {crude} crude and {after} adjusted. Adjustment {movement}."
     )
 
 

@@ -79,7 +79,10 @@ def _verdict(change: ChangeInEstimate, row: Any, others: dict[str, str]) -> str:
     if row.verdict in ("confounds", "contributes") and row.column in others:
         return f"Shifts the estimate. {others[row.column]}"
     if row.verdict == "confounds":
-        return f"Behaves like a confounder: left out, it {_DIRECTIONS[row.direction]}"
+        unclear = row.unstable and change.overall.after.covers_zero  # no association to mask or reverse
+        return "Behaves like a confounder" + (
+            "" if unclear else f": left out, it {_DIRECTIONS[row.direction]}"
+        )
     return _VERDICTS[row.verdict] + _slight(change, row)
 
 

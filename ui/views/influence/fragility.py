@@ -73,7 +73,7 @@ def fragility_blocks(fit: Fit, focus: Focus) -> list[Block]:
         Note("These rows were chosen for their effect on the result, so a fit without them is biased."),
         Help(
             "Rows are ranked by their first-order effect on the goal, and ranked again as they go. The "
-            "set is enough, but a smaller one may exist.",
+            "set is enough, but a smaller one may exist. The table's download lists its rows.",
             "A weak effect is always fragile. The yardstick is a regression with as many rows and the "
             "same t. Needing fewer than half as many rows is flagged.",
         ),
@@ -87,4 +87,4 @@ def _sets(fit: Fit, focus: Focus, searches: dict[str, Search]) -> Table:
     cells.insert(2, "Reached", ["yes" if s.rows else "no" for s in searches.values()])
     values["removed"] = [" ".join(map(str, s.rows or ())) for s in searches.values()]
     title = f"{effects.capital(focus.label)}: where each search ended"
-    return Table(title, cells, values, "The download lists every row of each set.")
+    return Table(title, cells, values)

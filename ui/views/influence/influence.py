@@ -85,9 +85,9 @@ def headline(measures: Influence, focus: Focus, steps: SteppedRefits) -> list[Bl
         return cautions(measures.notes)
     fit, first = measures.fit, steps.steps[0]
     unit = f"{unit_noun(fit).capitalize()} {unit_name(fit, top[0])}"
-    text = f"{unit} has the most influence on the estimate for {focus.label}"
+    text = f"{unit} has the largest DFBETA for {focus.label}"
     if not first.problem:  # from the refit, since a one-step DFBETA can fall far short of it
-        text += f", and moves it by {abs(shift(steps.full, first.estimate)):.2f} standard errors"
+        text += f", and moves the estimate by {abs(shift(steps.full, first.estimate)):.2f} standard errors"
     them = "them" if unit_noun(fit) == "person" else "it"
     detail = f"Without {them}, the estimate {outcome(fit, steps.full, first)}."
     finding = Finding(f"{text}.", detail, "look" if is_serious(steps.full, first) else "plain")

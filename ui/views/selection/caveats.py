@@ -18,7 +18,7 @@ def error_caveats(study: Study) -> list[str]:
     if column := _shared_column(study):
         notes.append(
             f"Rows that share a value of {column} fall in different folds, so these errors may be too low "
-            "for new ones. Cluster errors, on the Residuals page, keep such rows together."
+            "for new ones. Cluster errors keep such rows together."
         )
     return notes
 
@@ -30,6 +30,6 @@ def choice_caveats(study: Study) -> list[str]:
         reasons.append("the counts vary more than the model expects")
     text = (
         f"AIC, BIC and P values may keep too many terms here, because {' and '.join(reasons)}. "
-        "Mend that first, on the Residuals page."
+        "Mend that first."
     )
     return [text] if reasons else []

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from engine.confounding.change_in_estimate import Shift
 from engine.confounding.scope import range_notes
 from engine.model.estimates import Estimate
 from engine.stratified.pooling import Pooled
@@ -58,7 +59,8 @@ def _finding(result: Stratified, pooled: Pooled, weighting: str) -> Finding:
     exposure = comparison_name(result.fit, compared)
     value, low, high = numbers.matched(*shown(result, estimate), strata.scale.ratio)
     interval = f"{numbers.level(strata.confidence)} CI {low} to {high}; {numbers.p_phrase(estimate.p_value)}"
-    reverses = ", in the other direction" if estimate.estimate * strata.crude.estimate < 0 else ""
+    shift = Shift(strata.crude, estimate)
+    reverses = ", in the other direction" if shift.direction == "reverses" and not shift.unstable else ""
     text = (
         f"Pooled over strata of {_by(result)}, the {named} for {exposure} is {value} "
         f"({interval if np.isfinite(estimate.std_error) else 'no interval'}). "
