@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..errors import CovaryError
 from ..fitting import fit_alike, fit_model
 from ..model.estimates import COLUMNS, Estimate
@@ -74,6 +74,12 @@ def compare_models(models: Mapping[str, Fit]) -> ModelComparison:
     return ModelComparison(fits, pd.DataFrame.from_dict(rows, orient="index").rename_axis("model"), tests)
 
 
+def _staying(fit: Fit) -> Ints:
+    """The rows that stay at risk after a competing event."""
+    competing = fit.response.competing
+    return np.flatnonzero([] if competing is None or fit.response.cause_specific else competing)
+
+
 def _obstacle(one: Fit, other: Fit) -> str | None:
     """Why two likelihoods cannot be set against each other."""
     if (one.spec.outcome.column, one.spec.status) != (other.spec.outcome.column, other.spec.status):
@@ -83,6 +89,8 @@ def _obstacle(one: Fit, other: Fit) -> str | None:
     same = np.array_equal(one.response.y, other.response.y)
     if not same and one.response.event and other.response.event:
         return "They count different values as the event, so their fit cannot be compared."
+    if not np.array_equal(_staying(one), _staying(other)):
+        return "They treat competing events differently, so compare their estimates, not their fit."
     if not same and one.family is other.family:
         return "They model the outcome on different scales, so their fit cannot be compared."
     if not same or len({(fit.family.outcome, fit.response.needs_robust) for fit in (one, other)}) > 1:

@@ -111,6 +111,15 @@ def test_the_effects_are_named_and_no_survival_is_given():
         assert cv.change_in_estimate(fit, "b").marginal is None
 
 
+def test_only_models_with_the_same_risk_sets_are_tested_against_each_other():
+    large = fitted("b + x", "fine_gray")
+    for small in (fitted("b"), fitted("b", "fine_gray", censored=[0, 3])):
+        (pair,) = cv.compare_models({"small": small, "large": large}).tests
+        assert pair.test is None and "competing events differently" in pair.note
+    (pair,) = cv.compare_models({"small": fitted("b", "fine_gray"), "large": large}).tests
+    assert pair.test.p_value == approx(large.coefficients.loc["x", "p_value"])
+
+
 def test_unsaid_censoring_is_guessed_under_a_leading_note():
     fit = fitted(censored=None)
     assert fit.notes[0].startswith("Which value of ending means censored")

@@ -62,6 +62,7 @@ def _errors(model: ModelSpec) -> str:
 def model_words(model: ModelSpec) -> str:
     """All that tells one model from another: `logistic model y ~ x, with no as the event and HC3 errors`."""
     extras = [f"{listing(model.event, word='or')} as the event"] if model.event and not model.status else []
+    extras += [f"{listing(model.censored, word='or')} as censoring"] if model.censored else []
     extras += [f"{level} as the reference for {column}" for column, level in model.reference]
     if model.status and model.ties != "efron":
         extras.append(f"{model.ties.capitalize()}'s method for ties")
