@@ -5,6 +5,7 @@ import re
 import secrets
 
 from streamlit import config
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from engine.examples import EXAMPLES
@@ -16,6 +17,8 @@ from ui.serving import visitor
 from ui.serving.workspace import Snapshot, Work, Workspace
 
 config.set_option("client.showErrorDetails", "full")
+# The app has no custom components, and each AppTest would read every installed package to look for some.
+BidiComponentManager.discover_and_register_components = lambda *_, **__: None
 
 
 class Visit:
