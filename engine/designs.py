@@ -80,7 +80,11 @@ def carried(analysis: Analysis, model: ModelSpec) -> Analysis:
     old = analysis.model
     if old and analysis.design == "matched":
         model = replace(model, strata=tuple(name for name in old.strata if name != model.outcome.column))
-    if old and analysis.row == "repeated" and (person := person_of(old)):
+    if old and old.person and old.cluster not in (None, old.person):
+        # People lie within sites, whose errors allow for both. Only intervals need the person too.
+        analysis = analysis if model.start else replace(analysis, model=None, row="person")
+        model = replace(model, person=old.person if model.start else None)
+    elif old and analysis.row == "repeated" and (person := person_of(old)):
         method, before, offered = method_of(old), methods(old), methods(model)
         is_kept = method in offered and (method != before[0] or offered == before)
         person = None if person == model.outcome.column else person

@@ -10,11 +10,11 @@ from ..model.spec import Term, term_columns, term_name
 from ..text import listing
 
 
-def covariates_of(fit: Fit, exposure: str) -> tuple[str, ...]:
-    """Every predictor but the exposure, then a Cox model's strata, which adjust too. Matched sets are the
+def covariates_of(fit: Fit, *besides: str) -> tuple[str, ...]:
+    """Every predictor but these, then a Cox model's strata, which adjust too. Matched sets are the
     design, and stay in every model, as do periods of follow-up."""
     strata = () if fit.sample.matched_by else fit.spec.strata
-    return all_but(dict.fromkeys([*fit.spec.predictors, *strata]), exposure, *fit.response.periods)
+    return all_but(dict.fromkeys([*fit.spec.predictors, *strata]), *besides, *fit.response.periods)
 
 
 def terms_within(fit: Fit, columns: Collection[str]) -> tuple[Term, ...]:

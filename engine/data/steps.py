@@ -44,6 +44,7 @@ FACTS = {
     "event": "In {column}, “{value}” is the event, unless a model names another.",
     "missing": "The rows that lack {column} are left out of a model that uses it, whatever their outcome.",
     "independent": "Rows that share a value of {column} are independent.",
+    "no_start": "{column} is not the time at which a row comes under risk.",
     "one_slope": "The slope on {column} is taken to be the same in everyone.",
     "same_people": "Rows that share a value of {column} are one person's, at whichever site.",
     "unweighted": "{column} is neither a count of each row's people nor a weight to be used.",

@@ -254,7 +254,8 @@ def remedy_columns(fit: Fit, check: Assumption) -> tuple[str, ...] | None:
         return None
     if check == "independence":
         return tuple(name for name in fit.data.columns() if name != fit.spec.outcome.column)
-    return numeric_predictors(fit) if check == "linearity" else fit.spec.predictors
+    columns = numeric_predictors(fit) if check == "linearity" else fit.spec.predictors
+    return tuple(name for name in columns if name not in fit.response.periods)
 
 
 def remedies(

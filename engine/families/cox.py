@@ -183,7 +183,7 @@ class CoxFit(Fit):
 
     def _notes(self) -> Iterator[str]:
         yield from super()._notes()
-        yield from interval_notes(self.data, self.spec)
+        yield from interval_notes(self.data, self.spec, self.frame)
 
     def _formulas(self) -> Formulas:
         return {

@@ -107,7 +107,15 @@ def with_people(response: Response, spec: ModelSpec, data: Dataset, frame: pd.Da
     return replace(response, recurrent=bool(np.bincount(people, response.y).max() > 1))
 
 
-def interval_notes(data: Dataset, spec: ModelSpec) -> Iterator[str]:
+def interval_notes(data: Dataset, spec: ModelSpec, frame: pd.DataFrame) -> Iterator[str]:
+    if spec.start and spec.person:
+        start, stop = frame[spec.start].to_numpy(), frame[spec.outcome.column].to_numpy()
+        earlier, later = successive(pd.factorize(frame[spec.person])[0], start)
+        if 2 * (start[later] - stop[earlier] == 1).sum() > len(later):
+            yield (
+                "Most of a person's rows start 1 after the last one stops. A row is at risk only after its "
+                f"start, so if {spec.start} is its first day at risk, subtract 1 from it on the Prepare page."
+            )
     if empty := int(instants(data, spec).sum()):
         yield (
             f"{spec.outcome.column} equals {spec.start} in {count(empty, 'row')}, which leaves no time at "

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from ..analysis import Analysis
+from ..analysis import Analysis, NamedModel
 from ..data.steps import FollowUpFromDates, FollowUpStep, SplitFollowUp, Step
 from ..designs import carried, with_parts
 from ..families import takes, with_family
@@ -27,20 +27,42 @@ def _with_dates(step: FollowUpFromDates, analysis: Analysis, given: bool) -> Ana
     return analysis.with_model(replace(analysis.model, start=None))
 
 
+def _in_pieces(step: SplitFollowUp, model: ModelSpec) -> ModelSpec:
+    """The people whom a row counts share its number, which so names nobody."""
+    return with_parts(model, start=step.start, person=None if model.frequency else step.person)
+
+
+def _whole(step: SplitFollowUp, model: ModelSpec) -> ModelSpec:
+    parts = {part: None for part in ("start", "person") if getattr(model, part) in step.made}
+    return with_parts(model, **parts).removing(*step.made)
+
+
 def _with_split(step: SplitFollowUp, analysis: Analysis, given: bool) -> Analysis:
     if given:
         analysis = _following(analysis, step.time, step.status)
     if (model := analysis.model) is None:
         return analysis
     if not given:
-        parts = {part: None for part in ("start", "person") if getattr(model, part) in step.made}
-        return analysis.with_model(with_parts(model, **parts).removing(*step.made))
-    # The people whom a row counts share its number, which so names nobody.
-    model = with_parts(model, start=step.start, person=None if model.frequency else step.person)
+        return analysis.with_model(_whole(step, model))
+    model = _in_pieces(step, model)
     if not isinstance(step.begins, str):
         return analysis.with_model(model)
     exposure = analysis.exposure or step.exposure
     return replace(analysis.with_model(model.adding(step.exposure)), exposure=exposure)
+
+
+def _others_split(step: SplitFollowUp, analysis: Analysis, given: bool) -> Analysis:
+    """Without its start, a kept model of the same follow-up would count each piece from 0."""
+
+    def following(each: NamedModel) -> NamedModel:
+        if (each.model.outcome.column, each.model.status) != (step.time, step.status):
+            return each
+        if given:
+            return replace(each, model=_in_pieces(step, each.model))
+        return replace(each, model=_whole(step, each.model))
+
+    selected = analysis.selected and following(analysis.selected)
+    return replace(analysis, kept=tuple(map(following, analysis.kept)), selected=selected)
 
 
 def _by_choice(recipe: tuple[Step, ...]) -> dict[str, FollowUpStep]:
@@ -60,6 +82,8 @@ def adopting(analysis: Analysis, recipe: tuple[Step, ...]) -> Analysis:
                     else partial(_with_dates, step)
                 )
                 analysis = chosen(analysis, f"step: {choice}", not given, given, change)
+                if isinstance(step, SplitFollowUp):
+                    analysis = _others_split(step, analysis, given)
                 if not given and analysis.model and not (analysis.model.person or analysis.model.cluster):
                     analysis = replace(analysis, row="person")
     return analysis

@@ -14,7 +14,6 @@ from .dates import dates_as_time, untimed_event
 from .design import about_design
 from .events import blank_status, lost_follow_up, plain_follow_up, which_event
 from .immortal_time import immortal_time
-from .intervals import start_times, whose_intervals
 from .other_rows import values_in_other_rows
 from .slopes import about_slopes
 
@@ -22,8 +21,6 @@ _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
     dates_as_time,
     untimed_event,
     values_in_other_rows,
-    start_times,
-    whose_intervals,
     about_design,
     plain_follow_up,
     blank_status,

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.confounding.covariates import covariates_of
 from engine.diagnostics.periods import hazard_ratios_by_period
 from engine.diagnostics.proportional_hazards import cox_zph
 from engine.errors import CovaryError
 from engine.fitting import fit
 from engine.inference.adjusted import adjusted_contrasts, adjusted_survival
+from engine.inference.compare import crude_and_adjusted
 from engine.inference.predict import predict
 from engine.model.formula import formula_of, parse_formula
 from engine.model.refit import Refits
@@ -110,6 +112,12 @@ def test_a_stop_before_its_start_is_refused_and_one_at_its_start_left_out():
     assert any("t1 equals t0 in 1 row" in note for note in model.notes)
 
 
+def test_rows_that_start_on_the_day_after_are_pointed_out():
+    for shift in (0, 1):
+        notes = fit(ROWS.assign(t0=ROWS["t0"] * 2 + shift, t1=ROWS["t1"] * 2), ONCE, person="id").notes
+        assert any("subtract 1" in note for note in notes) == shift
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_separation_is_named_though_late_rows_are_subtracted(seed):
     """Every event is in the highest x at risk, and early risk sets hold only the lowest."""
@@ -130,6 +138,8 @@ def test_a_predictor_that_only_tells_the_time_leaves_its_products():
     before, change = model.coefficients["estimate"][["a", "a:late"]]
     close([before, before + change], from_r("intervals")[0]["periods"])
     assert not any("dropped" in note for note in model.notes)
+    assert crude_and_adjusted(model).loc["late"].isna().all(axis=None)
+    assert covariates_of(model, "a") == ("x", "g")
     assert any("late was dropped: at any one time" in note for note in fit(rows, ONCE + " + late").notes)
 
 

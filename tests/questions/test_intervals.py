@@ -52,7 +52,7 @@ def test_python_leads_with_the_question():
     notes = cv.fit(ROWS, "Surv(t1, once) ~ a").notes
     assert "at risk only from t0 to t1" in notes[0] and "Surv(t0, t1, once)" in notes[0]
     notes = cv.fit(ROWS, "Surv(t0, t1, again) ~ a").notes
-    assert "follow each other in time" in notes[0]
+    assert "follow each other in time" in notes[0] and not any("one person" in note for note in notes[1:])
 
 
 @pytest.mark.parametrize("status, typed", [("once", "t1"), ("again", "t0, t1")])
@@ -63,6 +63,13 @@ def test_one_answer_gives_the_right_model(status, typed):
     visit.click("Yes, ")
     assert "azard ratio" in visit.text
     assert visit.study.fit.coefficients["std_error"].to_numpy() == pytest.approx(R[status]["se"])
+
+
+def test_a_wider_cluster_stays_beside_the_person():
+    sites = cv.Analysis(model=model_of("Surv(t0, t1, once) ~ a", person="id", cluster="site", se="cluster"))
+    assert with_start(sites, "t2").model == replace(sites.model, start="t2")
+    whole = with_start(sites, None)
+    assert (whole.model.cluster, whole.model.person, whole.row) == ("site", None, "person")
 
 
 def test_the_person_outlives_the_start():

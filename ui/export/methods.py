@@ -74,8 +74,9 @@ def _model(study: Study, cite: Citations) -> Sentences:
             f"The categories were ordered {' < '.join(categories)}. An odds ratio is for being above any "
             "cut between them, and is assumed to be the same at every cut."
         )
-    if analysis.exposure and analysis.covariates:
-        roles = [_labels(study, analysis.confounders)] if analysis.confounders else []
+    confounders = [name for name in analysis.confounders if name not in fit.response.periods]
+    if analysis.exposure and (confounders or analysis.precision):
+        roles = [_labels(study, confounders)] if confounders else []
         roles += [f"{_labels(study, analysis.precision)} to gain precision"] if analysis.precision else []
         yield f"The model adjusted for {', and for '.join(roles)}."
     if products := [term_label(fit.data, term) for term in spec.terms if len(term) > 1]:
@@ -94,6 +95,11 @@ def _model(study: Study, cite: Citations) -> Sentences:
         )
     elif spec.strata:
         yield f"The baseline hazard was stratified by {_labels(study, spec.strata)}."
+    if spec.start:
+        start, stop = map(study.data.label, (spec.start, spec.outcome.column))
+        yield f"Each row was at risk from {start} to {stop}, with its own values of the predictors."
+    if fit.response.recurrent:
+        yield "People could have the event more than once (the Andersen–Gill model)."
     if spec.status:
         yield f"Tied times were handled by {spec.ties.title()}'s method {cite(spec.ties)}."
     yield from competing.methods(fit)

@@ -180,7 +180,7 @@ def _errors(study: Study) -> None:
 
 def inference(study: Study) -> None:
     model, data = study.model, study.data
-    if study.analysis.design != "survey" and study.analysis.row != "repeated":
+    if study.analysis.design != "survey" and (study.analysis.row != "repeated" or model.start):
         _errors(study)
     if takes(model, "firth") or model.firth:
         controls.toggle(

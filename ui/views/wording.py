@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from engine.confounding.covariates import covariates_of
 from engine.inference.comparison import Comparison, amount, groups
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
@@ -145,8 +146,7 @@ def sides(fit: Fit, compared: Comparison) -> Sides:
 
 def adjusted_for(fit: Fit, besides: Collection[str]) -> str:
     """`adjusted for age and sex`: the model's other predictors and strata. Empty if it has none."""
-    strata = () if fit.sample.matched_by else fit.spec.strata
-    others = [name for name in dict.fromkeys((*fit.spec.predictors, *strata)) if name not in besides]
+    others = covariates_of(fit, *besides)
     most = 6 if len(others) > 8 else 8
     return f"adjusted for {listing(map(fit.data.label, others), most)}" if others else ""
 

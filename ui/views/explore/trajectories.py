@@ -60,10 +60,15 @@ def choices(study: Study) -> Choices:
     people = People(data, first(PERSON, identifiers, *identifiers))
     kinds: tuple[Kind, ...] = ("numeric", "factor", "date")
     made = [step.time for step in data.reshaped[-1:]]
-    time = first(TIME, data.columns(*kinds), *made, study.cached(suggestions.time_column, people, *kinds))
+    start = analysis.model and analysis.model.start  # when a row's values were measured
+    time = first(
+        TIME, data.columns(*kinds), start, *made, study.cached(suggestions.time_column, people, *kinds)
+    )
     varying = [
         x for x in study.cached(suggestions.timed_columns, people) if x != time and not identifies(data, x)
     ]
+    if analysis.model and start:
+        varying = [x for x in varying if x not in analysis.model.outcomes]
     outcome = analysis.model and analysis.model.outcome.column
     value = first(VALUE, data.columns("numeric"), outcome if outcome in varying else None, *varying)
     exposure = None if analysis.exposure in (time, value) else analysis.exposure

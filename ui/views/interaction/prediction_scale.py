@@ -49,10 +49,16 @@ class PredictionScale:
 
     @cached_property
     def anchor(self) -> dict[str, tuple[str, Value]]:
-        """The name and value of each variable at the point that ratios refer to."""
+        """The name and value of each variable at the point that ratios refer to. Where the model cannot
+        compare the modifier's values, each has a point of its own."""
         found = self.question.found
-        first = next(iter(found.values(self.question.at).items()))
-        return {found.compared.column: (found.compared.low_name, found.compared.low), found.modifier: first}
+        point = {found.compared.column: (found.compared.low_name, found.compared.low)}
+        if self.question.hides_modifier:
+            return point
+        return {**point, found.modifier: next(iter(found.values(self.question.at).items()))}
+
+    def against(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {**values, **{column: value for column, (_, value) in self.anchor.items()}}
 
     def __call__(self, eta: Any) -> Floats:
         fit, eta = self.fit, np.asarray(eta, float)
@@ -86,12 +92,10 @@ class PredictionScale:
             )
             ratios = "Odds of a higher category are relative" if fit.response.categories else "Ratios are"
             parts.append(f"{ratios} to the point where {listing(point)}.")
-            modifier = self.question.found.modifier
-            if fit.spec.strata and any([v.column for v in c.term] == [modifier] for c in fit.dropped):
-                label = fit.data.label(modifier)
+            if self.question.hides_modifier:
                 parts.append(
-                    f"The {'matching' if fit.sample.matched_by else 'stratification'} hides the effect of "
-                    f"{label} itself, so compare only within one value of it."
+                    f"The {'matching' if fit.sample.matched_by else 'baseline hazard'} hides the effect of "
+                    f"{self.question.modifier_label} itself, so each is within one value of it."
                 )
         elif self.measured and self.transformed and not self.linear:
             parts.append(f"The fitted values are {fit.scale.mean}s.")
@@ -101,7 +105,7 @@ class PredictionScale:
 
     def predictions(self, margins: Margins, values: Mapping[str, Any]) -> Floats:
         """The estimate and its lower and upper limit, as shown, (3, points)."""
-        against = {**values, **{c: value for c, (_, value) in self.anchor.items()}} if self.relative else None
+        against = self.against(values) if self.relative else None
         table = contrasts(margins.fit, margins.gradients(values, against))
         estimate, *limits = self(table[["estimate", "conf_low", "conf_high"]].to_numpy().T)
         return np.array([estimate, np.minimum(*limits), np.maximum(*limits)])

@@ -55,6 +55,13 @@ class Question:
         return self.fit.data.label(self.exposure)
 
     @property
+    def hides_modifier(self) -> bool:
+        """Whether strata, matched sets or the baseline hazard take up the modifier's own effect."""
+        fit = self.fit
+        is_dropped = any([each.column for each in column.term] == [self.modifier] for column in fit.dropped)
+        return is_dropped and fit.response.strata is not None
+
+    @property
     def modifier_label(self) -> str:
         return self.fit.data.label(self.modifier)
 

@@ -77,7 +77,7 @@ def group_means(question: Question) -> list[Block]:
     margins = Margins.of(fit, *columns)
     weights, predicted = margins.weights(values), scale.predictions(margins, values)
     if scale.relative:
-        weights -= margins.weights({column: value for column, (_, value) in scale.anchor.items()})
+        weights -= margins.weights(scale.against(values))
     named = pd.DataFrame(weights, columns=fit.layout.names)[fit.names]
     sums = np.where(np.isnan(predicted[0]), np.nan, named.to_numpy() @ fit.estimates)
     table = value_columns(question, [(e[0], m[0]) for e, m in cells])
@@ -121,7 +121,9 @@ def _coefficients(question: Question, own: list[_Coefficient]) -> Table:
 
 
 def centrable(question: Question) -> list[str]:
-    return [name for name in (question.modifier, question.exposure) if can_centre(question.fit, name)]
+    """Centring one variable moves the other's coefficient, if it has one."""
+    names = (question.modifier,) if question.hides_modifier else (question.modifier, question.exposure)
+    return [name for name in names if can_centre(question.fit, name)]
 
 
 def _with_error(estimate: Estimate) -> str:

@@ -96,7 +96,7 @@ def split_columns(study: Study) -> list[str]:
     """Columns with few enough values to be sites or periods."""
     model = study.model
     found = study.cached(_few_valued, study.data)
-    return [column for column in found if column not in (model.outcome.column, model.status)]
+    return [column for column in found if column not in model.outcomes]
 
 
 def _few_valued(data: Dataset) -> list[str]:

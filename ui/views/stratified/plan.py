@@ -100,7 +100,7 @@ class Stratified:
 def candidates(study: Study) -> list[str]:
     """The columns that could make strata: the model's covariates first."""
     model, data = study.model, study.data
-    taken = (study.analysis.exposure, model.outcome.column, model.status, model.exposure_time)
+    taken = (study.analysis.exposure, *model.outcomes)
     columns = dict.fromkeys([*study.analysis.covariates, *data.columns("numeric", "factor")])
     return [column for column in columns if column not in taken]
 
