@@ -160,7 +160,7 @@ def _from_texts(texts: dict[str, pd.Series], table: Table) -> dict[str, pd.Serie
 
 def _keeping_na(column: str, others: int) -> Fix:
     """A step cannot tell one missing cell from another, so the label owns up to the `others`."""
-    name, also = quoted(column), f", with its {count(others, 'other missing cell')}" * bool(others)
+    name, also = quoted(column), f", with its {count(others, 'other missing cell')}" if others else ""
     step = Compute(column, f'if_else(is_missing({name}), "NA", {name})', overwrite=True)
     return Fix(f"Make “NA” a category of {column}{also}", (step,))
 

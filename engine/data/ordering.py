@@ -144,7 +144,8 @@ def _size(text: str, in_units: bool) -> tuple[float, ...]:
         low *= _UNITS[unit[1]]
     if not higher and _BELOW.search(text):
         return (low, -2 + bool(re.search("≤|<=", text)))
-    return (low, bool(_ABOVE.search(text)), *(higher or [math.inf] * bool(_FROM.search(text))))
+    open_end = [math.inf] if _FROM.search(text) else []
+    return (low, bool(_ABOVE.search(text)), *(higher or open_end))
 
 
 @cache

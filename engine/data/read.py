@@ -64,8 +64,8 @@ def read_file(source: Source, options: ReadOptions | None = None, *, name: str |
     chosen = replace(table.options, unmerged=options.unmerged)
     decided = replace(decided, options=chosen, plain=table.plain and not merged)
     usual = (chosen.separator, chosen.decimal, chosen.header_row, chosen.encoding) == _USUAL
-    notes = (*[decided.describe()] * (decided.format == "text" and not usual), *data.notes, *found)
-    return Reading(replace(data, notes=notes), decided)
+    how = [decided.describe()] if decided.format == "text" and not usual else []
+    return Reading(replace(data, notes=(*how, *data.notes, *found)), decided)
 
 
 def _table(packed: bytes, options: ReadOptions) -> tuple[Table, Decided]:

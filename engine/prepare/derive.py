@@ -18,14 +18,13 @@ from ..data.steps import Change, Compute, Cut, Rescale, Winsorise
 from ..errors import CovaryError
 from ..model.shapes import interval_names
 from ..text import count
-from .evaluate import evaluate
+from .evaluate import PARTIAL, evaluate
 from .formulas import step_value
 from .resolve import Typed
 from .rounding import minus
 from .tree import Call, columns_in, walk
 
 MAX_GROUPS = 200
-_PARTIAL = {"/", "^", "log", "log2", "log10", "sqrt", "exp"}
 
 
 def _add(data: Dataset, name: str, values: pd.Series, label: str = "", unit: str = "") -> Dataset:
@@ -107,7 +106,7 @@ def _noting_undefined(after: Dataset, name: str, expression: Typed, before: Data
     """Say where arithmetic, not a missing input, left the new column without a value."""
     if after[name].isna().all():
         raise CovaryError(f"{name} would be missing in every row. Check the columns that it is made from.")
-    if not any(isinstance(node, Call) and node.name in _PARTIAL for node in walk(expression.node)):
+    if not any(isinstance(node, Call) and node.name in PARTIAL for node in walk(expression.node)):
         return after
     known = before.frame[list(columns_in(expression.node))].notna().all(axis=1)
     undefined = (after[name].isna() & known).to_numpy()

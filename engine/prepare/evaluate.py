@@ -19,6 +19,7 @@ from .rounding import decimal, minus, plus, tied
 from .tree import Call, Column, Node, Number, Text
 
 DAYS_A_YEAR = 365.25
+PARTIAL = {"/", "^", "log", "log2", "log10", "sqrt", "exp"}  # these can fail to give a finite number
 _MICROSECONDS_A_DAY = 86_400e6
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999
 

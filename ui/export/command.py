@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from engine.data.options import Decided
@@ -49,8 +49,8 @@ def _write(path: Path, content: bytes) -> None:
 
 def _copy_path(output: Path, content: bytes) -> Path:
     """Beside the script, under a name that no other data have."""
-    names = (f"{output.stem}-data{f'-{number}' * (number > 1)}.csv" for number in count(1))
-    paths = map(output.with_name, names)
+    endings = chain([""], (f"-{number}" for number in count(2)))
+    paths = (output.with_name(f"{output.stem}-data{ending}.csv") for ending in endings)
     return next(
         path for path in paths if not path.exists() or (path.is_file() and path.read_bytes() == content)
     )

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ui.views.blocks import Block, Figure, Help, Note, Table
+from ui.views.blocks import Block, Figure, Help, Note, Table, prose
 
 _MOST_ROWS, _MOST_COLUMNS = 500, 10
 _SHOWS_ROWS = "This figure shows individual rows of the data as points."
@@ -28,17 +28,16 @@ def _heading(name: object) -> str:
 
 def _tables(table: Table) -> Iterator[Table]:
     """As text, and in several pieces that repeat the first column if it is too wide for one."""
-    caption = [table.caption, "This table shows individual rows of the data." * table.individual]
-    if len(table.cells) > _MOST_ROWS and table.individual:
-        caption.append(f"The first {_MOST_ROWS} of {len(table.cells):,} rows are given.")
-    cells = table.cells.head(_MOST_ROWS) if table.individual else table.cells
+    caption, cells = table.caption, table.cells
+    if table.individual:
+        cut = f"The first {_MOST_ROWS} of {len(cells):,} rows are given." if len(cells) > _MOST_ROWS else ""
+        caption = prose(caption, "This table shows individual rows of the data.", cut)
+        cells = cells.head(_MOST_ROWS)
     cells = cells.astype(object).map(_cell).rename(columns=_heading)
     others = np.arange(1, cells.shape[1])
     for piece, places in enumerate(np.array_split(others, -(-len(others) // _MOST_COLUMNS) or 1)):
         title = f"{table.title}, continued" if piece else table.title
-        yield replace(
-            table, title=title, cells=cells.iloc[:, [0, *places]], caption=" ".join(caption).strip()
-        )
+        yield replace(table, title=title, cells=cells.iloc[:, [0, *places]], caption=caption.strip())
 
 
 def for_paper(blocks: Iterable[Block], rows: str) -> Iterator[Block]:
@@ -48,11 +47,10 @@ def for_paper(blocks: Iterable[Block], rows: str) -> Iterator[Block]:
         match block:
             case Help():
                 pass
-            case Note(text) if text in noted:
-                pass
             case Note(text):
+                if text not in noted:
+                    yield block
                 noted.add(text)
-                yield block
             case Table():
                 if not block.cells.empty and (rows == "tables" or not block.individual):
                     yield from _tables(block)

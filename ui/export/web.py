@@ -4,7 +4,7 @@ import base64
 from html import escape
 
 from ui.export.document import LONG_TABLE, VERDICTS, WIDE_TABLE, Document, Images, Part, Prose, printable
-from ui.views.blocks import Code, Figure, Finding, Heading, Note, Table
+from ui.views.blocks import Code, Figure, Finding, Heading, Note, Table, prose
 from ui.views.html_table import table_html
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -80,7 +80,8 @@ def _part(part: Part, images: Images) -> str:
             image = base64.b64encode(images[part]).decode()
             return _exhibit(part, f'<img alt="{escape(part.title)}" src="data:image/png;base64,{image}">')
         case Table():
-            style = "long " * (len(part.cells) > LONG_TABLE) + "wide" * (part.cells.shape[1] > WIDE_TABLE)
+            rows, columns = part.cells.shape
+            style = prose("long" if rows > LONG_TABLE else "", "wide" if columns > WIDE_TABLE else "")
             return _exhibit(part, f'<div class="scroll">{table_html(part)}</div>', style)
     raise TypeError(f"A report cannot hold a {type(part).__name__}.")
 
@@ -91,10 +92,8 @@ def html_report(document: Document, images: Images) -> bytes:
     body = [_tag("h1", document.title), _tag("p", document.byline, "byline")]
     body += [*(_tag("p", note) for note in document.notes), f"<nav>{links}</nav>"]
     for number, section in numbered:
-        body += [
-            f'<h2 id="s{number}">{escape(section.title)}</h2>',
-            *(_part(each, images) for each in section.parts),
-        ]
+        body.append(f'<h2 id="s{number}">{escape(section.title)}</h2>')
+        body += [_part(each, images) for each in section.parts]
     head = (
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'

@@ -196,7 +196,7 @@ def change(form: Form) -> Step:
         after = form.column("numeric", "date", label="Later value", field="after")
     percent = form.toggle("As a percentage of the earlier value", "percent")
     before, after = (given(column, "Choose both columns.") for column in (before, after))
-    return steps.Change(before, after, form.name(before, "percent_" * percent + "change"), percent)
+    return steps.Change(before, after, form.name(before, "percent_change" if percent else "change"), percent)
 
 
 def compute(form: Form) -> Step:

@@ -108,7 +108,9 @@ def _step(study: Study, place: int, key: str, editable: bool) -> None:
     step, done = study.analysis.recipe[place], traced(study)
     with st.container(border=True, gap="xxsmall"):
         with st.container(horizontal=True, gap="xsmall", vertical_alignment="top"):
-            st.markdown(literal(f"{place + 1}. " * editable + step.describe()), width="stretch")
+            st.markdown(
+                literal(f"{place + 1}. {step.describe()}" if editable else step.describe()), width="stretch"
+            )
             _buttons(place, step, key, editable, reached=place <= len(done.stages))
         if place == len(done.stages):
             st.error(literal(f"This step cannot be done. {done.cause}"))

@@ -145,7 +145,7 @@ def forest(
         points = Points(estimate, places, colour, size=10, symbol="square", hover=hover)
         marks.append(crossbars(places, low, high, colour))
         marks.append(replace(points, size=14, symbol="diamond") if summary else points)
-    ends = np.array([[row.estimate, row.low, row.high] for row in rows] + [[float(ratio)] * 3] * null)
+    ends = np.append([(row.estimate, row.low, row.high) for row in rows], [ratio] if null else [])
     y = categories([row.label for row in rows], reverse=True)
     lines = max((text.count("\n") + 1 for text in (y.ticks or {}).values()), default=1)
     height = 85 + 16 * (len(axis_title) > 44) + (18 + 13 * lines) * len(rows)

@@ -8,7 +8,7 @@ import pandas as pd
 from engine.arrays import Mask
 from engine.data.dataset import Dataset
 from engine.model.spec import Shape
-from engine.prepare.evaluate import DAYS_A_YEAR
+from engine.prepare.evaluate import DAYS_A_YEAR, PARTIAL
 from engine.prepare.tree import Call, Column, Missing, Node, Number, Text, call, walk
 from engine.text import plain
 from ui.export.scripts.language import Code
@@ -16,7 +16,6 @@ from ui.export.scripts.language import Code
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in")
 _LOGIC = ("&", "|", "!")
 _SUMMARIES = ("mean", "median", "sd")
-_PARTIAL = ("/", "^", "log", "log2", "log10", "sqrt", "exp")
 _POWERS_OF_TEN: dict[Node, Node] = {Number(digits): Number(10**digits) for digits in range(9)}
 _SHAPE_OPERATORS = {"center": "-", "per": "/", "power": "^"}
 _PANDAS_TYPES = {"number": "Float64", "condition": "boolean", "text": "string", "date": "datetime64[us]"}
@@ -52,7 +51,7 @@ def finite(tree: Node) -> Node:
         match node:
             case Call("/" | "^", (_, Number(value))) if value >= 1 and (node.name == "/" or value % 1 == 0):
                 return False
-        return isinstance(node, Call) and node.name in _PARTIAL
+        return isinstance(node, Call) and node.name in PARTIAL
 
     return call("finite", tree) if any(map(may_fail, walk(tree))) else tree
 
@@ -122,7 +121,7 @@ def _every_row(node: Node, kind: str) -> Node:
 def _applied(name: str, args: Sequence[Node], kind: str) -> Node:
     """Only arithmetic that cannot fail is left to single values, which Python treats by other rules."""
     positive = all(isinstance(arg, Number) and arg.value > 0 for arg in args)
-    safe = name in ("+", "-", "*", "neg") or (name in _PARTIAL and name != "^" and positive)
+    safe = name in ("+", "-", "*", "neg") or (name in PARTIAL and name != "^" and positive)
     if not safe and all(map(_is_single, args)):
         args = [_every_row(args[0], kind), *args[1:]]
     return call(name, *args)

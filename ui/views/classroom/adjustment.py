@@ -50,12 +50,11 @@ def _confounding(revealed: bool, seed: int, effect: float, gap: float, slope: fl
     for level, colour, name in (("no", BLUE, "No coffee"), ("yes", ORANGE, "Coffee")):
         rows = (model.frame["coffee"] == level).to_numpy()
         ends = np.flatnonzero(rows)[[age[rows].argmin(), age[rows].argmax()]]
-        marks += [
-            scatter(age[rows], pressure[rows], model.rows[rows], colour, name),
-            Line([20, 80], [pressure[rows].mean()] * 2, colour, dash="dash", width=2),
-            *([Line(age[ends], model.fitted[ends], colour, width=4)] * revealed),
-        ]
-    title = "Dashed: each group's mean" + ". Solid: the groups compared at the same age" * revealed
+        marks.append(scatter(age[rows], pressure[rows], model.rows[rows], colour, name))
+        marks.append(Line([20, 80], [pressure[rows].mean()] * 2, colour, dash="dash", width=2))
+        if revealed:
+            marks.append(Line(age[ends], model.fitted[ends], colour, width=4))
+    title = "Dashed: each group's mean" + (". Solid: the groups compared at the same age" if revealed else "")
     x = Axis("Age (years)", range=holding(18, 82, age))
     y = Axis("Blood pressure (mmHg)", range=holding(92, 168, pressure))
     crude, adjusted = (estimate_of(each, "coffee[yes]") for each in (found.crude, model))
@@ -157,11 +156,10 @@ def _covariate(revealed: bool, seed: int, family: str, shift: float, strength: f
         marks.append(Rule("x", TRUE_EFFECT, "True effect", GREEN))
     else:
         truths = [f"True in the population: {found.marginal:.2f}", f"True in people alike: {TRUE_EFFECT:.2f}"]
-        marks += [
-            *([Line([found.marginal] * 2, [0, top], GREEN, "True in the population", dash="dot")] * revealed),
-            Line([TRUE_EFFECT] * 2, [0, top], GREEN, "True in people alike", dash="dash"),
-        ]
-    x = Axis(f"The exposure's estimate ({'log ' * scale.ratio}{scale.effect})")
+        if revealed:
+            marks.append(Line([found.marginal] * 2, [0, top], GREEN, "True in the population", dash="dot"))
+        marks.append(Line([TRUE_EFFECT] * 2, [0, top], GREEN, "True in people alike", dash="dash"))
+    x = Axis(f"The exposure's estimate ({'log ' if scale.ratio else ''}{scale.effect})")
     failed = STUDIES - len(found.crude)
     lost = f"; {failed:,} more had no finite estimate" if failed else ""
     chart = Chart(x, Axis("Studies", range=(0, top)), marks)

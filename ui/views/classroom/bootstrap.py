@@ -34,21 +34,17 @@ def _bootstrap(revealed: bool, seed: int, resamples: int, rows: int, spread: flo
     reach = 4.5 * found.true_error
     edges = np.linspace(*holding(classical.estimate - reach, classical.estimate + reach, draws), 46)
     heights = np.histogram(draws, edges)[0]
-    marks: list[Mark] = [
-        Rule("x", interval.conf_low, "95% interval", BLUE, until=interval.conf_high),
-        bins(edges, heights, 0.92, opacity=0.7),
-        *([Line([TRUE_DIFFERENCE] * 2, [0, 1.08 * heights.max()], GREEN, "Truth", 3, "dash")] * revealed),
-    ]
-    y = Axis("Resamples", range=(0, 1.2 * heights.max()))
-    charts = (Chart(Axis("Difference in means"), y, marks), *([_intervals(found)] * revealed))
+    shading = Rule("x", interval.conf_low, "95% interval", BLUE, until=interval.conf_high)
+    marks: list[Mark] = [shading, bins(edges, heights, 0.92, opacity=0.7)]
+    title, intervals = f"{len(draws):,} resamples of one study", []
+    if revealed:
+        marks.append(Line([TRUE_DIFFERENCE] * 2, [0, 1.08 * heights.max()], GREEN, "Truth", 3, "dash"))
+        title, intervals = f"{title}, and the intervals of the first {_DRAWN} studies", [_intervals(found)]
+    chart = Chart(Axis("Difference in means"), Axis("Resamples", range=(0, 1.2 * heights.max())), marks)
     percentile, usual = coverage(found.percentile), coverage(found.classical)
     assumes = ": it wrongly assumes equal variances" if spread != 1 else ""
     return Shown(
-        Figure(
-            f"{len(draws):,} resamples of one study"
-            + (f", and the intervals of the first {_DRAWN} studies" if revealed else ""),
-            charts,
-        ),
+        Figure(title, (chart, *intervals)),
         (
             versus("Difference, with its bootstrap interval", interval, TRUE_DIFFERENCE, early=True),
             Versus(

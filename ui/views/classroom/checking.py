@@ -59,7 +59,7 @@ def _influence(revealed: bool, seed: int, x: float, above: float, rows: int) -> 
     marks: list[Mark] = [
         Line(_ENDS, TRUE_INTERCEPT + TRUE_SLOPE * _ENDS, GREEN, "Truth", 2, "dash"),
         Line(_ENDS, _line(found.without), BLUE, "Without the point"),
-        *([Line(_ENDS, _line(fit), ORANGE, "With it", 4)] * revealed),
+        *([Line(_ENDS, _line(fit), ORANGE, "With it", 4)] if revealed else []),
         scatter(xs[:-1], y[:-1], fit.rows[:-1]),
         Points(xs[-1:], y[-1:], ORANGE, size=16, rows=fit.rows[-1:]),
     ]
@@ -121,6 +121,7 @@ _VIOLATIONS = {
     "normality": ("Skewed errors", "The errors are skewed: they have a long tail upwards."),
     "outlier": ("One outlier", "There is one outlier, below the rest."),
 }
+_WHICH = "One plot shows the real residuals. In the others the assumptions hold. Which is the real one?"
 
 
 def _residual_chart(found: Residuals, place: int, smooth: bool, colour: str = BLUE) -> list[Mark]:
@@ -174,8 +175,7 @@ def _residuals(revealed: bool, seed: int, game: str, strength: float, rows: int)
         f"{truth}. {answer}" if line_up else answer,
         found.fit.data,
         Analysis(model=found.fit.spec, exposure="x"),
-        "One plot shows the real residuals. In the others the assumptions hold. Which is the real one?"
-        * line_up,
+        _WHICH if line_up else "",
     )
 
 

@@ -92,7 +92,9 @@ DUMMIES = Lesson(
 
 def _forest(found: Fishing, effect: float, revealed: bool) -> Chart:
     names = list(found.first.index.unique(0))
-    marks: list[Mark] = [Rule("x", 0, dash="solid"), *([Rule("x", effect, "True effect", GREEN)] * revealed)]
+    marks: list[Mark] = [Rule("x", 0, dash="solid")]
+    if revealed:
+        marks.append(Rule("x", effect, "True effect", GREEN))
     rows = found.first.drop("interaction", level=1)
     places = np.repeat(np.arange(len(names)), 2) + np.tile([-0.17, 0.17], len(names))
     for significant, colour, name in ((True, ORANGE, "P < 0.05"), (False, GREY, "Not significant")):
@@ -127,7 +129,7 @@ def _false_findings(found: Fishing) -> Chart:
 
 def _subgroups(revealed: bool, seed: int, variables: int, effect: float, rows: int) -> Shown:
     found = remembered(interaction.subgroup_fishing, seed, variables, effect, rows)
-    charts = (_forest(found, effect, revealed), *([_false_findings(found)] * revealed))
+    charts = (_forest(found, effect, revealed), *([_false_findings(found)] if revealed else []))
     fished = {COLUMNS.key: FISHED[:variables]}
     if not effect:
         truth = "Treatment does nothing for anyone. Yet"

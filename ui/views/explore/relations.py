@@ -97,8 +97,10 @@ def _panel(data: Dataset, found: Relation, outcome: Outcome, title: str) -> Char
     y = Axis(plots.wrapped(capital(title), 30), percent=event)
     heading = capital(data.label(found.column))
     if not found.grouped:
-        marks = _shares_against_number(found) if event else _against_number(found)
-        return Chart(Axis(label), y, [*marks, *[Rule("y", 0, dash="solid")] * event], heading, 290)
+        marks = (
+            [*_shares_against_number(found), Rule("y", 0, dash="solid")] if event else _against_number(found)
+        )
+        return Chart(Axis(label), y, marks, heading, 290)
     levels = plots.categories(list(found.x.cat.categories), label, width=14)
     return Chart(levels, y, _against_groups(found, event), heading, 290)
 
