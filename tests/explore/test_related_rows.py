@@ -72,3 +72,12 @@ def test_differences_within_sets_are_those_of_a_model_with_a_term_for_each():
     assert table.title == "Table 1. Characteristics by case" and "within matched sets (set)" in table.caption
     with pytest.raises(cv.CovaryError, match="one design"):
         cv.table_one(sets, sets="set", person="set")
+
+
+def test_intervals_count_by_their_length():
+    rows = pd.DataFrame({"id": np.arange(40) // 2, "start": [0, 9] * 20, "x": [0, 10] * 20})
+    rows = rows.assign(stop=[9, 10] * 20, dead=[0, 1, 0, 0] * 10, z=np.arange(40) // 2 % 3 * 1.5)
+    spec = cv.fit(rows, "Surv(start, stop, dead) ~ z", person="id").spec
+    analysis = cv.Analysis(model=spec).with_setting(view.COLUMNS, ("x",))
+    table = next(b for b in view.report(cv.Study(as_dataset(rows), analysis)) if isinstance(b, Table))
+    assert "% of a person's time" in table.cells.iat[0, 0] and table.cells.iat[-1, 1] == "10.0%"

@@ -9,6 +9,7 @@ import pandas as pd
 
 from engine.analysis import Setting
 from engine.data.dataset import Dataset
+from engine.data.edit import column_of
 from engine.data.levels import event_level
 from engine.data.steps import SplitFollowUp
 from engine.designs import person_of, repeated_person
@@ -263,10 +264,16 @@ def table_one_view(
     sampling: str | None = None,
     person: str | None = None,
     sets: tuple[str, ...] = (),
+    interval: tuple[str, str] | None = None,
 ) -> list[Block]:
     """On the rows that have every `required` column. If `by` is an `exposure` with groups, they are the
-    model's, and the differences are those of its comparison."""
+    model's, and the differences are those of its comparison. A row with an `interval` counts by its length,
+    so that it does not matter how a person's follow-up is split."""
     between = None
+    if interval:
+        start, stop = (column_of(data, name, "numeric") for name in interval)
+        weight = f"{interval[1]} − {interval[0]}"
+        data = replace(data, frame=data.frame.assign(**{weight: (stop - start).clip(0)}))
     if exposure:
         fit, compared = exposure
         data = with_model_groups(data, fit, compared.column)
@@ -316,6 +323,7 @@ def report(study: Study) -> list[Block]:
         model.weights if model else None,
         person,
         sets,
+        (model.start, model.outcome.column) if model and model.start and person else None,
     )
     cautions = doubt_cautions(study, (*columns, by) if by else columns)
     return [*cautions, *study.cached(table_one_view, study.data, columns, *options)]
