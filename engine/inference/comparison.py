@@ -102,10 +102,10 @@ def typical_values(fit: Fit, columns: Iterable[str] | None = None) -> dict[str, 
     return typical
 
 
-def quartiles(values: pd.Series) -> tuple[float, float]:
+def quartiles(fit: Fit, column: str, rows: Mask | slice = slice(None)) -> tuple[float, float]:
     """The quartiles or, where ties make them equal, the nearest wider pair of quantiles that differ."""
     for share in (0.25, 0.1, 0.05, 0.0):
-        low, high = np.quantile(values, [share, 1 - share])
+        low, high = fit.sample.quantiles(fit.frame[column].to_numpy(), [share, 1 - share], rows)
         if low < high:
             break
     return float(low), float(high)
@@ -123,7 +123,7 @@ def comparisons(fit: Fit, column: str, at: Sequence[object] | None = None) -> li
     low: Value
     high: Value
     if at is None:
-        low, high = quartiles(fit.frame[column])
+        low, high = quartiles(fit, column)
     else:
         low, high = (settled_value(fit, column, value) for value in at)
     if low == high:

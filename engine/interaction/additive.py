@@ -61,9 +61,7 @@ def differences(found: Modification, at: Sequence[object] | None = None) -> Diff
     # A level whose risk is held at 0 or 1 has a difference of zero with no error, which is no estimate.
     known = np.isfinite(gaps) & np.isfinite(found.gradients(list(values.values()))).all(axis=1)
     gaps, slopes = np.where(known, gaps, np.nan), np.where(known[:, None], slopes, np.nan)
-    return Differences(
-        contrasts(fit, slopes, list(values), gaps), found.equality(gaps, slopes[:, : len(fit.parameters)])
-    )
+    return Differences(contrasts(fit, slopes, list(values), gaps), found.equality(gaps, slopes))
 
 
 def reri(

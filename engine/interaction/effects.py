@@ -101,8 +101,8 @@ def named_values(
     if at is None and named:
         return named
     if at is None:
-        numbers = fit.frame[column][rows]
-        at = sorted({*quartiles(numbers), float(numbers.median())})
+        median = fit.sample.quantiles(fit.frame[column].to_numpy(), [0.5], rows).item()
+        at = sorted({*quartiles(fit, column, rows), median})
     values = list(dict.fromkeys(settled_value(fit, column, value) for value in at))
     if not values or any(isinstance(value, float) and not np.isfinite(value) for value in values):
         raise CovaryError(f"Give one or more finite values of {column}.", column=column)
@@ -210,7 +210,7 @@ class Modification:
         places = np.flatnonzero(np.isfinite(effects))
         places = places if self.groups or len(places) < 2 else places[[0, -1]]
         gaps, slopes = np.diff(effects[places]), np.diff(gradients[places], axis=0)
-        covariance = slopes @ self.fit.covariance @ slopes.T
+        covariance = self.fit.covariance_of(slopes)
         regular = len(gaps) and np.linalg.matrix_rank(covariance, hermitian=True) == len(gaps)
         chi_square = float(gaps @ np.linalg.solve(covariance, gaps)) if regular else np.nan
         return wald_result(self.fit, chi_square, len(gaps), slopes)

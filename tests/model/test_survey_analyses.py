@@ -7,11 +7,15 @@ import pandas as pd
 import pytest
 
 import engine as cv
+from engine.data.dataset import as_dataset
 from engine.inference.categories import adjusted_probabilities
+from engine.inference.comparison import comparison
 from engine.selection.criteria import design_aic
 from engine.stratified.weighted_tables import weighted_mantel_haenszel
+from engine.study import Study
 from tests.model.test_survey import FRAME, fitted
 from tests.support import TESTS
+from ui.views.stratified.plan import stratified_of
 
 R = json.loads((TESTS / "r" / "survey_analyses.json").read_text())
 COMPLETE = FRAME.dropna().query("s < 8")
@@ -99,3 +103,12 @@ def test_quartiles_are_the_populations():
     assert list(fit.layout.coder("y").knots) == R["quartiles"]
     fit = fitted("logistic", "rcs(y, 3)", COMPLETE)
     assert list(cv.adjusted_means(fit, "y").index) == R["quartiles"]
+    compared = comparison(fit, "y")
+    assert [compared.low, compared.high] == R["quartiles"][::2]
+
+
+def test_the_stratified_page_starts_with_the_weighted_tables():
+    model = fitted("logistic", "a + g", COMPLETE).spec
+    result = stratified_of(Study(as_dataset(COMPLETE), cv.Analysis(model=model, exposure="a")))
+    found = result.pooled(next(iter(result.weightings)), ()).estimate
+    assert [found.estimate, found.std_error] == pytest.approx(R["tables"]["logistic"])

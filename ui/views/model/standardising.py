@@ -35,7 +35,7 @@ class Standardising:
         if groups(self.fit, self.column):
             return None
         ends = float(self.compared.low), float(self.compared.high)
-        return None if ends == quartiles(self.fit.frame[self.column]) else ends
+        return None if ends == quartiles(self.fit, self.column) else ends
 
     def name_of(self, value: Value) -> str:
         named = {each: name for name, each in groups(self.fit, self.column).items()}
