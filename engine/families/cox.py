@@ -39,9 +39,9 @@ def hazard_scale(kind: str) -> Scale:
 
 
 def _with_competing(response: Response, spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
-    if not spec.event and spec.censored is None:  # so the status has two values
-        return response
     assert spec.status is not None
+    if not spec.event and spec.censored is None and data.kinds[spec.status] == "numeric":  # two codes
+        return response
     found, status = endings(data, spec.status, response.event, spec.censored), as_factor(frame[spec.status])
     response = replace(response, censored=found.censored)
     if not (present := tuple(level for level in found.competing if (status == level).any())):

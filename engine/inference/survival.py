@@ -11,5 +11,5 @@ def survival_limits(
 ) -> tuple[Floats, Floats]:
     """Limits on the log scale, capped at `most`, as R's `survfit` gives by default."""
     with np.errstate(all="ignore"):
-        factor = np.exp(critical_value(confidence, df) * error / value)
+        factor = np.where(error == 0, 1, np.exp(critical_value(confidence, df) * error / value))
         return value / factor, np.minimum(value * factor, most)

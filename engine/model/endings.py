@@ -12,6 +12,7 @@ from ..text import listing
 from .coding import level_named
 from .spec import ModelSpec
 
+_FINAL = re.compile(r"(?i)\b(dead|deaths?|died|deceased|discharged?|transplant\w*|relapsed?|progress\w+)\b")
 _LOST = re.compile(r"(?i)\b(cens\w*|lost|ltfu|emigrat\w+|end of (study|follow)|still|alive)\b")
 
 
@@ -26,31 +27,32 @@ class Endings:
 
 
 def reads_as_censored(level: str) -> bool:
-    """A zero, or words such as `alive` and `lost`. `Non-cardiac death` starts like a no, but is none."""
-    return bool(_LOST.search(level)) or (leaning(level) < 0 and not re.search(r"(?i)dea[dt]|died", level))
+    """A zero, or words such as `alive` and `lost`. `Non-cardiac` starts like a no, but is a cause."""
+    return bool(_LOST.search(level)) or (leaning(level) < 0 and not re.match(r"(?i)(\W|\d)*non[^e]", level))
 
 
 def _likely_censored(column: str, sizes: Mapping[str, int]) -> tuple[str, ...]:
     if column.casefold() == "cnsr":  # CDISC numbers the reasons for censoring
         return tuple(sizes)
-    return tuple(filter(reads_as_censored, sizes)) or (max(sizes, key=sizes.__getitem__),)
+    possible = [level for level in sizes if not _FINAL.search(level)]
+    commonest = sorted(possible, key=sizes.__getitem__)[-1:]
+    return tuple(filter(reads_as_censored, sizes)) or tuple(commonest)
 
 
 def endings(data: Dataset, column: str, event: Sequence[str], censored: Sequence[str] | None) -> Endings:
     """Every value that is neither the event nor `censored` competes. Where that is not given, the values
-    that read as censoring are taken, or else the commonest."""
+    that read as censoring are taken, or else the commonest that does not name an event."""
     event = tuple(level_named(value, column, data) for value in event)
     sizes = level_counts(as_factor(data[column])).to_dict()
     others = {level: size for level, size in sizes.items() if level not in event}
-    if censored is None and len(others) < 2:
-        return Endings(event, tuple(others), ())
     given = tuple(level_named(value, column, data) for value in censored or ())
     if both := [level for level in given if level in event]:
         raise CovaryError(
             f"In {column}, {listing(both)} cannot be both the event and censoring.", column=column
         )
     taken = _likely_censored(column, others) if censored is None else given
-    return Endings(event, taken, tuple(level for level in others if level not in taken), censored is None)
+    competing = tuple(level for level in others if level not in taken)
+    return Endings(event, taken, competing, censored is None and (len(others) > 1 or bool(competing)))
 
 
 def check_censored(data: Dataset, spec: ModelSpec) -> None:

@@ -39,12 +39,14 @@ def _tally(data: Dataset, column: str, sizes: dict[str, int]) -> str:
 
 
 def which_ending(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
-    """A status with more than two values: first which is the event, then which of the rest are censoring."""
+    """A status with more than two values, or with two events: first which is the event, then which of the
+    rest are censoring."""
     column = spec.status
-    if column is None or len(sizes := few_levels(data, column, MOST_LEVELS)) < 3:
+    if column is None or len(sizes := few_levels(data, column, MOST_LEVELS)) < 2:
         return
-    if spec.event:
-        yield from _which_censored(data, spec, column, sizes)
+    if spec.event or len(sizes) == 2:
+        event = spec.event or (default_event(column, list(sizes), data, True).level,)
+        yield from _which_censored(data, replace(spec, event=event), column, sizes)
     elif len(sizes) <= _MOST_ENDINGS:  # of more, the model's refusal asks for a choice in the control
         yield _which_event(data, spec, column, sizes)
 
@@ -78,14 +80,13 @@ def _which_censored(data: Dataset, spec: ModelSpec, column: str, sizes: dict[str
         label += f"; {_shown(data, column, rest)} competes" if rest else "; nothing competes"
         return Answer(label, model=replace(spec, censored=censored))
 
-    choices = [guess.censored]
-    if not any(map(reads_as_censored, others)):  # then any may be censoring, or none
-        choices += [*((level,) for level in others[:_MOST_ENDINGS]), ()]
+    plain = [(level,) for level in others if reads_as_censored(level)]
+    choices = [guess.censored, *(plain or [*((level,) for level in others[:_MOST_ENDINGS]), ()])]
     yield Question(
         f"Which value of {column} means censored, and which compete?",
         f"{_tally(data, column, sizes)} The event is {_shown(data, column, guess.event)}. Censored people "
         f"could still have it after they were last seen. {_WHY}",
-        f"These results take {_shown(data, column, guess.censored)} as censored, and "
+        f"These results take {_shown(data, column, guess.censored) or 'nothing'} as censored, and "
         f"{_shown(data, column, guess.competing) or 'nothing'} as competing.",
         tuple(map(answer, dict.fromkeys([*choices, others]))),
     )

@@ -52,8 +52,8 @@ def women_by_360_months(study):
         ((0, 1, 2), ["1 is the event", "0 is censored; 2 competes"]),
         ((2, 1, 3), ["1 is the event", "2 is censored; 3 competes"]),
         (
-            ("Alive", "Cancer", "Non-cancer death"),
-            ["“Cancer” is the event", "“Alive” is censored; “Non-cancer death” competes"],
+            ("Alive", "Cancer", "Non-cancer"),
+            ["“Cancer” is the event", "“Alive” is censored; “Non-cancer” competes"],
         ),
     ],
 )
@@ -69,6 +69,19 @@ def test_any_code_can_be_the_event_and_nothing_need_compete():
     assert "Nobody is censored; 1 or 2 competes" in labels(study)
     assert after(study, labels(study)[0]).fit.response.competing is None
     assert not asked(after(coded(0, 1, 2), "1 or 2 is the event"))
+
+
+def test_two_named_events_leave_nobody_censored():
+    frame = MGUS[ENDING != "censored"].assign(end=ENDING.map({"progression": "died", "death": "discharged"}))
+    study = study_of(frame, "Surv(months, end) ~ sex")
+    assert labels(study) == [
+        "Nobody is censored; “discharged” competes",
+        "“discharged” is censored; nothing competes",
+    ]
+    assert study.fit.response.competing_events == ("discharged",)
+    assert not asked(after(study, labels(study)[0])) and not asked(after(study, labels(study)[1]))
+    for other in ("no relapse", "progression-free", "Ongoing", "None"):
+        assert not asked(study_of(frame.replace({"end": {"discharged": other}}), "Surv(months, end) ~ sex"))
 
 
 def test_many_causes_are_not_guessed_in_silence():

@@ -106,14 +106,14 @@ def _event(study: Study) -> None:
     elif values:
         several = controls.to_model("events", event, ModelSpec.with_event)
         controls.several("The event is", several, values, placeholder="Choose one or more values")
-        if model.censored is not None:
-            controls.several(
-                "Censored is",
-                controls.to_model("censored", model.censored, lambda now, new: replace(now, censored=new)),
-                [value for value in values if value not in event],
-                placeholder="Nothing",
-                help="Every other value competes with the event.",
-            )
+    if model.censored is not None:
+        controls.several(
+            "Censored is",
+            controls.to_model("censored", model.censored, lambda now, new: replace(now, censored=new)),
+            [value for value in values if value not in event],
+            placeholder="Nothing",
+            help="Every other value competes with the event.",
+        )
 
 
 def _event_in_force(study: Study) -> tuple[str, ...]:

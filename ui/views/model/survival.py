@@ -19,7 +19,7 @@ def curves_chart(fit: Fit, curves: Mapping[str, pd.DataFrame]) -> Chart:
     marks: list[Mark] = []
     for place, (name, curve) in enumerate(curves.items()):
         time, value = curve.index.to_numpy(), curve["estimate"].to_numpy()
-        low, high = (curve[part].fillna(curve["estimate"]).to_numpy() for part in ("conf_low", "conf_high"))
+        low, high = (curve[part].to_numpy() for part in ("conf_low", "conf_high"))
         marks.append(Band(time, low, high, colour(place), opacity=0.13, step=True))
         marks.append(Line(time, value, colour(place), name, step=True))
     assert fit.response.time is not None
