@@ -13,6 +13,7 @@ from ..inference.contrasts import JointTest
 from ..model.estimates import Estimate, estimate_from
 from ..model.fit import Fit
 from ..model.intervals import people_of
+from ..model.pieces import are_pieces
 from ..model.shapes import interval_names
 from .curve import Area, Curve, Kind, halfway, kind_of
 from .follow_up import FollowUp
@@ -134,10 +135,20 @@ class SurvivalByGroup:
         return bool((one[people] != self.grouping.codes).any())
 
     @cached_property
+    def is_unlinked(self) -> bool:
+        """Whether the rows seem to be pieces of follow-up, though nothing says whose."""
+        rows = self.follow_up
+        return self.people is None and rows.start is not None and are_pieces(rows.start, rows.time)
+
+    @property
+    def has_medians(self) -> bool:
+        return self.kind == "survival" and not (self.changes or self.is_unlinked)
+
+    @cached_property
     def _last_rows(self) -> Mask:
-        """Each person's."""
+        """Each person's, where that is known."""
         if (people := self.people) is None:
-            return np.ones(self.fit.n, bool)
+            return np.full(self.fit.n, not self.is_unlinked)
         ends = np.full(people.max() + 1, -np.inf)
         np.maximum.at(ends, people, self.follow_up.time)
         return self.follow_up.time == ends[people]
@@ -179,7 +190,7 @@ class SurvivalByGroup:
     def horizon(self) -> float | None:
         """The end of the restricted means: by default, a round time at which both groups are still well
         followed. There is none where the curves are nobody's chances."""
-        if self.changes or self.kind == "mean count":
+        if self.changes or self.is_unlinked or self.kind == "mean count":
             return None
         if self.asked_horizon is not None:
             if not self.allows(self.asked_horizon):
@@ -226,7 +237,7 @@ class SurvivalByGroup:
                 "competing": (part.final > part.event).sum(),
                 "person_time": self._lengths[rows].sum(),
             }
-            if self.kind == "survival" and not self.changes and at in self.curves:
+            if self.has_medians and at in self.curves:
                 row |= zip(("median", "median_low", "median_high"), self.curves[at].median(), strict=True)
             if at in self._areas:
                 mean = self._estimate(self._areas[at])

@@ -17,6 +17,7 @@ from ui.export.scripts.datafile import DataFile, copy_of
 TABLES = (
     "d", "coefficient_table", "dfbeta_table", "exposure_table", "overall_change", "change_table",
     "pte_table", "pte_limits", "draws", "thresholds", "probability_table",
+    "survival_table", "at_risk_table", "log_rank", "mean_difference", "median_follow_up",
 )  # fmt: skip
 # One R process runs them all, since loading survival costs more than most scripts.
 _HARNESS = """

@@ -16,6 +16,7 @@ from ui.export.scripts import recipe, trees
 from ui.export.scripts.language import Code
 from ui.export.scripts.names import Names
 from ui.export.scripts.plan import Plan
+from ui.views.model.crude_curves import time_axis
 
 _ILL_CONDITIONED = 1e7
 _ERRORS = {"classical": "classical", "cluster": "cluster-robust"}
@@ -102,6 +103,22 @@ class Model:
         if fit.data.kinds[column] == "numeric":
             return trees.among(column, sorted(fit.frame[column][rows].unique()))
         return trees.among(column, levels)
+
+    @property
+    def curve_groups(self) -> list[tuple[str, Node]]:
+        """The survival figure's groups, each with the condition that picks its rows."""
+        found = self.plan.curves
+        assert found is not None
+        columns, grouping = [found.compared.column] if found.compared else [], found.grouping
+        return [
+            (name, trees.picking(self.fit.frame, grouping.codes == at, columns))
+            for at, name in enumerate(grouping.names)
+        ]
+
+    @property
+    def curve_ticks(self) -> list[float]:
+        assert self.plan.curves is not None
+        return time_axis(self.plan.curves)[1].tolist()
 
     @property
     def dates_as_text(self) -> dict[str, Node]:

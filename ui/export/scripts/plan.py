@@ -21,6 +21,7 @@ from engine.model.spec import Variable
 from engine.prepare.recipe import Trace, trace
 from engine.prepare.tree import Node
 from engine.study import Study
+from engine.survival.groups import SurvivalByGroup
 from engine.text import listing
 from ui.export.scripts import trees
 from ui.views.comparison import comparison_of
@@ -28,6 +29,7 @@ from ui.views.confounding.choices import follow_up_end
 from ui.views.data.questions import open_questions
 from ui.views.mediation import pte
 from ui.views.mediation.resampling import INTERVAL, reps_of
+from ui.views.model.crude_curves import by_group
 
 T = TypeVar("T")
 
@@ -112,6 +114,7 @@ class Plan:
     left_out: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
     people: Trace | None = None
+    curves: SurvivalByGroup | None = None
 
     @property
     def contrasts(self) -> list[Contrast]:
@@ -156,6 +159,10 @@ def _mediated(study: Study) -> Mediated:
     return Mediated(contrast, found.mediators, reps_of(study), found.seed, study[INTERVAL])
 
 
+def _curves(study: Study) -> SurvivalByGroup | None:
+    return found if (found := by_group(study)) and found.curves else None
+
+
 def plan_of(study: Study) -> Plan:
     """Refuses if the preparation or the model does. Any later part that refuses is left out."""
     _, analysis = study.data, study.analysis
@@ -172,8 +179,9 @@ def plan_of(study: Study) -> Plan:
             return None
 
     cautions = tuple(question.note for question in open_questions(study))
+    curves = attempt(_curves, "Survival by group")
     if analysis.exposure is None:
-        return Plan(done, study.fit, cautions=cautions, people=study.people)
+        return Plan(done, study.fit, cautions=cautions, people=study.people, curves=curves)
     change = attempt(_change, "Change in estimate")
     mediated = attempt(_mediated, "PTE") if analysis.mediators else None
-    return Plan(done, study.fit, change, mediated, tuple(left_out), cautions, study.people)
+    return Plan(done, study.fit, change, mediated, tuple(left_out), cautions, study.people, curves)

@@ -137,7 +137,9 @@ def _test(found: SurvivalByGroup) -> str:
 
 def _finding(found: SurvivalByGroup) -> Finding:
     detail = [_test(found), restricted_mean(found)]
-    if isnan(found.median_follow_up):
+    if found.is_unlinked:
+        detail.append("The rows seem to be pieces of follow-up. Name the person, for censoring and medians.")
+    elif isnan(found.median_follow_up):
         detail.append("Too few are censored to give a median follow-up.")
     else:
         detail.append(f"Median follow-up is {_duration(found, found.median_follow_up)}.")
@@ -178,17 +180,17 @@ def _at_risk(found: SurvivalByGroup, ticks: Floats) -> list[tuple[str, list[str]
     return lines
 
 
+def time_axis(found: SurvivalByGroup) -> tuple[tuple[float, float], Floats]:
+    """Its range, and the times at which the numbers at risk are given."""
+    origin, end = found.origin, max(float(curve.follow_up.time.max()) for curve in found.curves.values())
+    room = (end - origin or 1) / 50
+    ticks = round_ticks(origin, end + room, 5)
+    return (origin - room, end + room), np.r_[origin, ticks] if ticks[0] - origin > 6 * room else ticks
+
+
 def _chart(found: SurvivalByGroup) -> Chart:
-    fit, origin, event = found.fit, found.origin, _event(found)
-    end = max(float(curve.follow_up.time.max()) for curve in found.curves.values())
-    end = end if end > origin else origin + 1
-    room = (end - origin) / 50
-    ticks, marks = (
-        round_ticks(origin, end + room, 5),
-        sorted(_marks(found, end), key=lambda mark: not isinstance(mark, Band)),
-    )
-    if ticks[0] - origin > (end - origin) / 8:
-        ticks = np.r_[origin, ticks]
+    fit, event, (span, ticks) = found.fit, _event(found), time_axis(found)
+    marks = sorted(_marks(found, span[1]), key=lambda mark: not isinstance(mark, Band))
     lowest = min(float(curve.estimates.min()) for curve in found.curves.values())
     highest = max(float(curve.estimates.max()) for curve in found.curves.values())
     if found.kind == "survival":  # where nearly all survive, the whole scale would hide the curves
@@ -204,7 +206,7 @@ def _chart(found: SurvivalByGroup) -> Chart:
     else:
         y = Axis("Mean number of events", range=(-highest / 50, 1.3 * highest))
     title = capital(fit.data.title(fit.spec.outcome.column))
-    x = Axis(title, range=(origin - room, end + room), ticks={at: f"{at:,.6g}" for at in ticks})
+    x = Axis(title, range=span, ticks={at: f"{at:,.6g}" for at in ticks})
     heading = f"By {fit.data.label(found.compared.column)}, not adjusted" if found.compared else "As observed"
     test = found.log_rank
     tested = (
@@ -237,7 +239,7 @@ def _caption(found: SurvivalByGroup) -> Iterator[str]:
         )
     if found.origin:
         yield f"The curves start at {_moment(found, found.origin)}, once enough have entered."
-    if spec.start and found.people is None:
+    if spec.start and found.people is None and not found.is_unlinked:
         yield "Each row is taken as a different person."
     if spec.strata:
         yield f"The curves pool the strata of {listing(spec.strata)}."
@@ -246,7 +248,7 @@ def _caption(found: SurvivalByGroup) -> Iterator[str]:
 def _table(found: SurvivalByGroup) -> Table:
     fit, table, level = found.fit, found.table, numbers.level(found.fit.spec.confidence)
     unit = f" ({_unit(found)})" if _unit(found) else ""
-    are_people = found.people is not None or not (fit.spec.cluster or fit.spec.person) or fit.spec.weights
+    are_people = found.people is not None or not (fit.spec.cluster or fit.spec.person or found.is_unlinked)
     counts = {"n": "People" if are_people else "Rows", "events": "Events"}
     counts |= {"competing": "Competing events"} if table["competing"].any() else {}
     cells = {capital(fit.data.title(found.compared.column)) if found.compared else "Group": list(table.index)}

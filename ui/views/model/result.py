@@ -16,7 +16,7 @@ from ui.views.comparison import comparison_if_any
 from ui.views.interaction.lines import Look, lines
 from ui.views.interaction.overview import modified_forest
 from ui.views.interaction.question import Question
-from ui.views.model import inference, predictions
+from ui.views.model import crude_curves, inference, predictions
 from ui.views.model.headline import headline
 from ui.views.model.tables import DIGITS, coefficient_table, fit_table
 
@@ -108,6 +108,7 @@ def report(study: Study) -> list[Block]:
     compared = comparison_if_any(study)
     return [
         *study.cached(headline, fit, compared, case_control),
+        *(study.cached(crude_curves.figure, found) if (found := crude_curves.by_group(study)) else ()),
         *study.cached(figures, fit, compared, case_control),
         *coefficient_table(fit, study[DIGITS]),
         *fit_table(fit, study.total_rows, study[DIGITS], case_control),
