@@ -19,11 +19,11 @@ from ui.export.document import Prose
 from ui.export.report import document
 from ui.views import numbers
 from ui.views.blocks import Table
-from ui.views.comparison import comparison_of
+from ui.views.comparison import chosen_comparison, comparison_of
 from ui.views.explore import table_one
 from ui.views.influence import influence
 from ui.views.interaction import subgroups
-from ui.views.model import result, tables
+from ui.views.model import inference, result, tables
 from ui.views.model.headline import headline
 
 
@@ -191,6 +191,25 @@ def test_subgroups_test_the_comparison_that_they_draw():
     )
     whole = cv.interaction_test(crossed, "race", "smoke").p_value
     assert first_table(blocks).cells["P, all levels"][0] == f"{whole:.2f}" and whole > 0.05
+
+
+def test_influence_and_the_bootstrap_follow_the_standardised_ratio():
+    random = np.random.default_rng(2)
+    frame = pd.DataFrame({"x": random.choice(["a", "b", "c"], 600), "m": random.normal(size=600)})
+    frame["t"] = np.exp(-frame["m"])
+    frame["y"] = random.poisson(frame["t"] * np.exp(frame["m"] * (1 + (frame["x"] == "b") / 2)))
+    fit = cv.fit(frame.query("x != 'c'").reset_index(), "y ~ x * m + offset(log(t))", "poisson")
+    compared, whole = chosen_comparison(fit, "x"), cv.exposure_effect(fit, "x")
+    steps, pulls = cv.stepped_refits(fit, compared), cv.influence(fit).dfbeta(compared)
+    moved = (whole.estimate - steps.steps[0].estimate.estimate) / whole.std_error
+    assert steps.full == whole and pulls.abs().max() == pytest.approx(abs(moved), rel=0.3)
+    row = inference.bootstrapped(fit, compared, 200, 1)[0].values.iloc[0]
+    assert row["estimate"] == pytest.approx(whole.estimate)
+    assert row["bootstrap_std_error"] == pytest.approx(whole.std_error, rel=0.3)
+    eventless = cv.fit(
+        frame.assign(y=frame["y"] * (frame["x"] != "c")), "y ~ x * m + offset(log(t))", "poisson"
+    )
+    assert cv.pairwise(eventless, "x")["estimate"].isna().tolist() == [False, True, True]
 
 
 def test_a_table_of_rates_gets_the_ratio_of_observed_to_expected_events():

@@ -78,14 +78,11 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
     alone = "The other mediators are left out. This is sound only if none of them affects this one."
     share = f"{percent_phrase(fit, found.proportion)}.{reach(found.proportion)}"
     share = f"an unstable {share}" if found.total.covers_zero else share
-    split = f"of which {indirect} goes with {mediator} (indirect) and {direct} does not (direct)"
-    if round(parts["Indirect"].estimate, places) * round(parts["Direct"].estimate, places) < 0:
-        split = f"from parts in opposite directions: {split.removeprefix('of which ')}"
     axis = f"Difference in {mean_name(fit)}" + (f" ({unit.strip()})" if unit else "")
     return [
         Finding(
-            f"{comparison_title(fit, compared)}: the total difference in {mean_name(fit)} is {total}{unit}, "
-            f"{split}.",
+            f"{comparison_title(fit, compared)}: the total difference in {mean_name(fit)} is {total}{unit}: "
+            f"{indirect} goes with {mediator} (indirect) and {direct} does not (direct).",
             f"The standardised {mean_name(fit)} goes from {low} to {high}. "
             f"The proportion mediated is {share}",
         ),
