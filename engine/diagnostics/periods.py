@@ -51,7 +51,7 @@ def _changing_terms(spec: ModelSpec, column: str) -> list[Term]:
 def changing_at(study: Study, column: str, time: float) -> Analysis:
     """With follow-up split at `time`, and the period as a modifier of `column`."""
     analysis, spec, data = study.analysis, study.model, study.prepared
-    if not takes(spec, "start"):
+    if not takes(spec, "start") or study.fit.response.censoring is not None:
         raise CovaryError("Only a Cox model can take the two ratios in, since that needs start times.")
     if spec.person and not spec.start:
         raise CovaryError("The model cannot take the two ratios in: one person's rows overlap in time.")

@@ -102,7 +102,9 @@ class Incidence:
             parts = zip(scenarios, baselines, weights, by_jump, strict=True)
             gradient = np.concatenate([s.gradient(b.fit, w, b.through_jumps(j)) for s, b, w, j in parts])
             value = np.nan if np.isnan(gradient).any() else 1 - float(share @ incidence)
-            gradient = self.fit.sample.averaging(gradient, -np.bincount(used, incidence, self.fit.n), shares)
+            spared = np.ones(self.fit.n)
+            spared[used] -= incidence
+            gradient = self.fit.sample.averaging(gradient, spared, shares)
             yield Survival(float(time), value, gradient, np.concatenate(by_jump))
 
     def of_subject(self, values: Mapping[str, object], times: Floats, stratum: int) -> Iterator[Survival]:

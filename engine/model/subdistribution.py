@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Mask
 from .response import Response
 from .risk_sets import RiskSets
 from .runs import Runs
@@ -35,7 +35,7 @@ class _Preceding:
         return running.take(self.places, axis=1)
 
 
-def _uncensored(censored: Floats, counts: Floats, strata: Ints) -> Floats:
+def _uncensored(censored: Mask, counts: Floats, strata: Ints) -> Floats:
     """G at each sorted row that is not censored, (batch, rows). Tied censoring comes after events."""
     followed, logs = np.empty((2, *counts.shape))
     Runs(strata).cumulate(counts, followed)

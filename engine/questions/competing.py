@@ -54,7 +54,7 @@ def which_ending(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 def _which_event(data: Dataset, spec: ModelSpec, column: str, sizes: dict[str, int]) -> Question:
     happened = tuple(level for level in sizes if not reads_as_censored(level))
     zero = ("0",) * ("0" in sizes)  # which is the event in a trial's CNSR
-    choices = [(level,) for level in dict.fromkeys((*(happened or sizes), *zero))]
+    choices: list[tuple[str, ...]] = [(level,) for level in dict.fromkeys((*(happened or sizes), *zero))]
     choices += [happened] * (1 < len(happened) < len(sizes))
     return Question(
         f"Which value of {column} is the event?",
@@ -80,7 +80,7 @@ def _which_censored(data: Dataset, spec: ModelSpec, column: str, sizes: dict[str
         label += f"; {_shown(data, column, rest)} competes" if rest else "; nothing competes"
         return Answer(label, model=replace(spec, censored=censored))
 
-    plain = [(level,) for level in others if reads_as_censored(level)]
+    plain: list[tuple[str, ...]] = [(level,) for level in others if reads_as_censored(level)]
     choices = [guess.censored, *(plain or [*((level,) for level in others[:_MOST_ENDINGS]), ()])]
     yield Question(
         f"Which value of {column} means censored, and which compete?",

@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 import engine as cv
+from engine.diagnostics.periods import changing_at
 from engine.inference import incidence
 from engine.model.refit import Refits
 from tests.driving import Visit
@@ -118,6 +119,18 @@ def test_only_models_with_the_same_risk_sets_are_tested_against_each_other():
         assert pair.test is None and "competing events differently" in pair.note
     (pair,) = cv.compare_models({"small": fitted("b", "fine_gray"), "large": large}).tests
     assert pair.test.p_value == approx(large.coefficients.loc["x", "p_value"])
+
+
+def test_only_the_cause_specific_model_adopts_a_ratio_that_changes():
+    def study(family):
+        return cv.Study(fitted().data, cv.Analysis(model=fitted(family=family).spec))
+
+    split = replace(study("cox"), analysis=changing_at(study("cox"), "b", 5)).fit
+    assert split.response.competing.sum() == fitted().response.competing.sum()
+    early = cv.hazard_ratios_by_period(fitted(), "b", 5).estimates["estimate"].iloc[0]
+    assert split.coefficients.loc["b", "estimate"] == approx(early)
+    with pytest.raises(cv.CovaryError, match="Only a Cox model"):
+        changing_at(study("fine_gray"), "b", 5)
 
 
 def test_unsaid_censoring_is_guessed_under_a_leading_note():
