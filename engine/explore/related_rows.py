@@ -15,7 +15,7 @@ def means_of_people(people: Ints, shares: Floats, values: Floats) -> Floats:
     """Of those who have a value. Means that differ only by rounding are made equal, or a schedule that
     everyone shares would seem to differ between groups."""
     known = shares > 0
-    means = np.bincount(people, shares * values)[np.unique(people[known])]
+    means = np.bincount(people, shares * values)[np.unique(people[known])].astype(float)
     return means.round(11 - int(np.log10(np.abs(values).max(initial=0) or 1)))
 
 
