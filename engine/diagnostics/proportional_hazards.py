@@ -12,7 +12,7 @@ from ..arrays import Floats
 from ..errors import CovaryError
 from ..model.fit import Fit
 from ..model.follow_up import follow_up_times, schoenfeld
-from ..model.spec import term_name
+from ..model.spec import term_columns, term_name
 from .check import Check, unjudged
 from .collinearity import term_places
 from .drift import contrast_width, drift_check
@@ -67,18 +67,25 @@ def cox_zph(fit: Fit) -> Proportionality:
             statistic = float(score @ whiten @ inverse @ whiten.T @ score)
         return (statistic, df, fit.sample.p_value(statistic, df) if df else np.nan), whiten @ (score @ whiten)
 
+    scaled = pd.DataFrame(
+        _scaled_residuals(fit, found.residuals),
+        fit.rows[found.rows],
+        list(map(term_name, places)),
+        copy=False,
+    )
+    # A product with the period is itself a change with time, and acts in too little of it for a drift.
+    places = {term: at for term, at in places.items() if term_columns(term).isdisjoint(fit.response.periods)}
     rows, stretch = [], np.ptp(np.quantile(g, [0.1, 0.9]))
     for term, at in places.items():
         test, slope = tested(span[:, at])
         width = contrast_width(fit, [term], np.linalg.lstsq(span[:, at], slope)[0])
         rows.append((*test, np.exp(np.minimum(width * stretch, 100))))
     names, parts = pd.Index(map(term_name, places), name="term"), ["statistic", "df", "p_value"]
-    events = fit.rows[found.rows]
     return Proportionality(
         pd.DataFrame(rows, names, [*parts, "drift"]),
         pd.Series(tested(span)[0], parts),
-        pd.DataFrame(_scaled_residuals(fit, found.residuals), events, names, copy=False),
-        pd.DataFrame({"time": times[found.rows], "transformed": g}, events),
+        scaled.reindex(columns=names),
+        pd.DataFrame({"time": times[found.rows], "transformed": g}, scaled.index),
     )
 
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from ..data.dataset import Dataset, as_dataset
 from ..data.steps import ReshapeStep, RowStep, Step
-from ..model.sample import complete_rows
+from ..model.sample import complete_rows, idle_rows
+from ..model.spec import ModelSpec
 from ..prepare.counting import table_stages
 from ..prepare.recipe import Stage, Trace, trace
 
@@ -77,10 +78,16 @@ def _stages(stages: Iterable[Stage]) -> list[tuple[str, int, int]]:
     ]
 
 
-def traced_flow(done: Trace, columns: Iterable[str], people: Trace | None = None) -> pd.DataFrame:
+def traced_flow(
+    done: Trace, columns: Iterable[str], people: Trace | None = None, model: ModelSpec | None = None
+) -> pd.DataFrame:
     flow = [("Rows in the file", 0, len(done.finished().source.frame)), *_stages(table_stages(done, people))]
     if people:
         flow += [(COUNTED, 0, people.total), *_stages(people.stages)]
-    for column, lost in complete_rows((people or done).data, columns)[1].items():
-        flow.append((f"No value for {column}", lost, flow[-1][2] - lost))
+    keep, missing = complete_rows(data := (people or done).data, columns)
+    losses = {f"No value for {column}": lost for column, lost in missing.items()}
+    for _, reason, rows in idle_rows(data, model, keep) if model else ():
+        losses[reason.capitalize()] = int(rows.sum())
+    for stage, lost in losses.items():
+        flow.append((stage, lost, flow[-1][2] - lost))
     return pd.DataFrame(flow, columns=["stage", "removed", "remaining"])

@@ -63,6 +63,8 @@ def _no_risks(response: Response, spec: ModelSpec, sample: Sample) -> str | None
     assert response.start is not None and response.time is not None
     if response.recurrent:
         return "Events repeat, so their hazard gives no chance of staying free of them. Model first events"
+    if periods := listing(response.periods):
+        return f"Covary does not join the periods' baseline hazards into one curve. Take {periods} out"
     if sample.person:
         people = pd.factorize(sample.frame[sample.person])[0]
         changing = [c for c in (*spec.predictors, *spec.strata) if not _is_constant(sample.frame[c], people)]
@@ -70,7 +72,7 @@ def _no_risks(response: Response, spec: ModelSpec, sample: Sample) -> str | None
         return "The rows seem to be pieces of follow-up, and risks are about people. Name the person"
     else:
         changing = []
-    if changing := list(dict.fromkeys([*changing, *response.periods])):
+    if changing:
         return (
             f"With {listing(changing)} changing during follow-up, a curve would hold values fixed from the "
             "start, and may describe nobody. Fit the values at entry"

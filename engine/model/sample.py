@@ -47,12 +47,9 @@ class Sample:
     ) -> "Sample":
         columns = list(dict.fromkeys([*spec.columns, *required]))
         keep, lost = complete_rows(data, columns)
-        if spec.weights and (unweighted := keep & (sampling_weights(data, spec.weights) == 0)).any():
-            lost[spec.weights] = lost.get(spec.weights, 0) + int(unweighted.sum())
-            keep &= ~unweighted
-        if spec.start and (empty := keep & instants(data, spec)).any():
-            lost[spec.outcome.column] = lost.get(spec.outcome.column, 0) + int(empty.sum())
-            keep &= ~empty
+        for column, _, rows in idle_rows(data, spec, keep):
+            lost[column] = lost.get(column, 0) + int(rows.sum())
+            keep = keep & ~rows
         if excluded:
             keep &= ~data.frame.index.isin(excluded)
         if not keep.any():
@@ -175,6 +172,15 @@ class Sample:
             batches = _batches(self.n, reps, seed, size)
             return self.survey.resamples(np.random.default_rng(seed), batches)
         return resamples(self.n, reps, seed, self.clusters, size)
+
+
+def idle_rows(data: Dataset, spec: ModelSpec, among: Mask) -> Iterator[tuple[str, str, Mask]]:
+    """Rows that have every value and still count for nothing: the column, what they have, and the rows."""
+    if spec.weights and (rows := among & (sampling_weights(data, spec.weights) == 0)).any():
+        yield spec.weights, "a weight of 0", rows
+        among = among & ~rows
+    if spec.start and (rows := among & instants(data, spec)).any():
+        yield spec.outcome.column, "no time at risk", rows
 
 
 def complete_rows(data: Dataset, columns: Iterable[str]) -> tuple[Mask, dict[str, int]]:

@@ -8,6 +8,7 @@ import pandas as pd
 from engine.analysis import Analysis
 from engine.data import steps
 from engine.data.dataset import Dataset, as_dataset
+from engine.diagnostics.periods import changing_at
 from engine.fitting import fit
 from engine.model.spec import ModelSpec, Variable
 from engine.study import Study
@@ -153,6 +154,10 @@ def _intervals(formula, mediators=(), **options):
     return Study(data, Analysis(model=model, exposure="a", mediators=mediators, settings=settings))
 
 
+def _periods(study):
+    return replace(study, analysis=changing_at(study, "b", float(MODELS["time"].median())))
+
+
 def _bias_corrected(study):
     settings = {"adjustment.resamples": 30, "mediation.interval": "bias_corrected"}
     return Study(study.source, replace(study.analysis, settings=settings))
@@ -225,6 +230,7 @@ VARIED = {
     "cox_alone": _study("cox", "b", "b"),
     "cox_intervals": _intervals("Surv(t0, t1, once) ~ a + g", ("x",)),
     "cox_recurrent": _intervals("Surv(t0, t1, again) ~ a * x + strata(s)"),
+    "cox_periods": _periods(_study("cox", "b + x", "b")),
     "ordinal": _ordinal("stage ~ b + g + income", "b", ("m",)),
     "ordinal_modified": _ordinal("grade ~ s * x + w + twice", "s", cluster="site"),
     "ordinal_separating": _ordinal("stage ~ b + top", "b", ("w",), 8, se="HC0"),

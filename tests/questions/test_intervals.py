@@ -14,6 +14,7 @@ from engine.questions.intervals import start_times
 from engine.roles import in_family, with_start
 from tests.driving import Visit
 from tests.support import TESTS, from_r
+from ui.export.sections import TOPICS
 
 ROWS = pd.read_csv(TESTS / "r" / "intervals.csv").drop(columns=["site", "w"])
 R = {r["case"]["errors"]: r for r in from_r("intervals")[::8]}
@@ -63,6 +64,16 @@ def test_one_answer_gives_the_right_model(status, typed):
     visit.click("Yes, ")
     assert "azard ratio" in visit.text
     assert visit.study.fit.coefficients["std_error"].to_numpy() == pytest.approx(R[status]["se"])
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_the_flow_of_rows_ends_at_those_analysed(weights):
+    rows = ROWS.assign(t1=ROWS["t1"].mask(ROWS.index < 2, ROWS["t0"]), w=(ROWS.index > 2) * 1.0)
+    analysis = cv.Analysis(model=model_of("Surv(t0, t1, once) ~ a", person="id", weights=weights))
+    study = cv.Study(as_dataset(rows), analysis)
+    (table,) = TOPICS["exclusions"].view(study)
+    last = ["A weight of 0", "3", "94"] if weights else ["No time at risk", "2", "95"]
+    assert table.cells.iloc[-1].tolist() == last and study.fit.n == int(last[2])
 
 
 def test_a_wider_cluster_stays_beside_the_person():

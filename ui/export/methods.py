@@ -166,9 +166,10 @@ def _inference(study: Study, cite: Citations) -> Sentences:
     if fit.profile:
         yield WALD_FALLBACK
     total, lost = study.total_rows, sum(fit.lost.values())
+    lacked = "a value of a variable in the model" + ", or any time at risk" * bool(spec.start)
     left_out = {
         "were excluded in preparing the data": total - fit.n - lost,
-        "lacked a value of a variable in the model, and none was imputed": lost,
+        f"lacked {lacked}, and none was imputed": lost,
     }
     reasons = "; ".join(f"{rows:,} {reason}" for reason, rows in left_out.items() if rows > 0)
     used = f"{fit.n:,} of {fit.data.count(total)}: {reasons}" if reasons else f"all {fit.data.count(total)}"

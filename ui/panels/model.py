@@ -44,14 +44,6 @@ def family(study: Study) -> None:
     controls.select(
         "Kind of model", binding, _FAMILIES, help="Suggested from the outcome; change it if need be."
     )
-    if takes(model, "status"):
-        controls.select(
-            "Event column",
-            controls.to_choice("status", part("status"), with_status),
-            others(study, model.status, "numeric", "factor"),
-            optional=True,
-            placeholder="Did follow-up end in the event?",
-        )
     if takes(model, "start") or model.start:
         controls.select(
             "Start time",
@@ -61,6 +53,14 @@ def family(study: Study) -> None:
             placeholder="None: everyone starts at 0",
             help="When each row comes under risk, on the clock of the follow-up time: the age at entry, say, "
             "or the day on which an exposure changed.",
+        )
+    if takes(model, "status"):
+        controls.select(
+            "Event column",
+            controls.to_choice("status", part("status"), with_status),
+            others(study, model.status, "numeric", "factor"),
+            optional=True,
+            placeholder="Did follow-up end in the event?",
         )
     if takes(model, "exposure_time"):
         controls.select(

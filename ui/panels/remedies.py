@@ -1,13 +1,14 @@
 """Choosing a remedy, seeing it beside the present model, adopting it and undoing that."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import streamlit as st
 
-from engine.analysis import Setting
+from engine.analysis import Analysis, Setting
 from engine.diagnostics import powers
 from engine.diagnostics.check import Check
-from engine.diagnostics.periods import median_event_time
+from engine.diagnostics.periods import changing_at, median_event_time
 from engine.diagnostics.remedies import (
     Remedy,
     outcome_power,
@@ -33,6 +34,7 @@ from ui.views.model.compare import model_words
 
 POWER = Setting[float | None]("residuals.power", None)
 _ADOPTED = "_residuals.adopted"
+_PERIODS = "Before and after a time"
 _QUICK_BOOTSTRAP = 300_000  # rows × coefficients that are resampled in about a second
 # A remedy with controls of its own draws them, and returns the model to compare, if it has one.
 Tool = Callable[[Study, str], Remedy | None]
@@ -76,7 +78,23 @@ def _periods(study: Study, column: str) -> None:
         if column == study.analysis.exposure:
             controls.toggle("Use in the report", residuals.REPORT_PERIODS)
     own = column == study.analysis.exposure
-    show.present(periods_view, fit, comparison_of(study) if own else chosen_comparison(fit, column), time)
+    compared = comparison_of(study) if own else chosen_comparison(fit, column)
+    show.show(study.cached(periods_view, fit, compared, time))
+    time = median_event_time(fit) if time is None else time
+    try:
+        model = changing_at(study, column, time).model
+    except CovaryError as refusal:
+        st.caption(literal(str(refusal)))
+        return
+
+    def adopted(now: Analysis) -> Analysis:
+        """A second click finds the analysis changed, and does nothing."""
+        is_same = (now.recipe, now.model) == (study.analysis.recipe, study.model)
+        return changing_at(replace(study, analysis=now), column, time) if is_same else now
+
+    assert model is not None
+    cost = "Follow-up is split on the Prepare page, and the model then predicts no survival."
+    _offer(Remedy(_PERIODS, model, cost), adopted)
 
 
 def _accept(study: Study, column: str) -> None:
@@ -92,7 +110,7 @@ _TOOLS: dict[str, tuple[dict[str, Tool], dict[str, Tool]]] = {
     "linearity": ({}, {"Box–Tidwell": _box_tidwell}),
     "normality": ({"Box–Cox": _box_cox}, {"Bootstrap": _bootstrap}),
     "constant_variance": ({}, {"Box–Cox": _box_cox}),
-    "proportional_hazards": ({}, {"Before and after a time": _periods}),
+    "proportional_hazards": ({}, {_PERIODS: _periods}),
     "collinearity": ({}, {"Accept it": _accept}),
 }
 
@@ -119,9 +137,14 @@ def _column(study: Study, check: Check) -> str | None:
     return controls.select("Predictor", setting, controls.column_options(study.data, ordered), width=300)
 
 
-def _adopt(remedy: Remedy) -> None:
-    state.edit(remedy.adopted, f"adopting the remedy {remedy.name}")
-    st.session_state[_ADOPTED] = (remedy.name, remedy.model)
+def _offer(remedy: Remedy, adopted: Callable[[Analysis], Analysis]) -> None:
+    def adopt() -> None:
+        state.edit(adopted, f"adopting the remedy {remedy.name}")
+        st.session_state[_ADOPTED] = (remedy.name, remedy.model)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Adopt this remedy", key="residuals.adopt", type="primary", on_click=adopt)
+        st.caption(literal(f"It gives the {model_words(remedy.model)}. {remedy.cost}"), width="stretch")
 
 
 def _adopted(study: Study) -> None:
@@ -145,9 +168,7 @@ def _compare(study: Study, check: Check, remedy: Remedy, column: str) -> None:
     checks = (residuals.check_of(study, check.name, before), residuals.check_of(study, check.name, after))
     left = tuple(dict.fromkeys([checks[1], residuals.check_of(study, "independence", after)]))
     show.show(study.cached(estimates_view, before, after, followed, left))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Adopt this remedy", key="residuals.adopt", type="primary", on_click=_adopt, args=(remedy,))
-        st.caption(literal(f"It gives the {model_words(remedy.model)}. {remedy.cost}"), width="stretch")
+    _offer(remedy, remedy.adopted)
     if before.n < study.fit.n:
         st.warning(literal(f"Both models use the {before.n:,} rows that have a value of {column}."))
     dropped = listing(set(study.fit.lost) - set(remedy.model.columns) - {study.model.outcome.column})

@@ -9,7 +9,7 @@ from engine.arrays import Mask
 from engine.influence.units import is_by_row, plural
 from engine.model.fit import Fit
 from engine.model.layout import Column as Coefficient
-from engine.model.spec import Shape, Variable, term_columns
+from engine.model.spec import Shape, Variable
 from engine.prepare.tree import Column, Node, call
 from engine.text import listing
 from ui.export.scripts import recipe, trees
@@ -153,10 +153,9 @@ class Model:
         return any(fit.rank < len(fit.layout.columns) for fit in self.plan.fits)
 
     @property
-    def period_columns(self) -> list[str]:
-        """Those that only tell the time, which a Cox model's baseline hazard does already."""
-        periods = set(self.fit.response.periods)
-        return [each.name for each in self.fit.dropped if term_columns(each.term) <= periods]
+    def strata(self) -> tuple[str, ...]:
+        """The columns whose own effects the baseline holds."""
+        return (*self.fit.spec.strata, *self.fit.response.periods)
 
     @property
     def may_separate(self) -> bool:

@@ -8,6 +8,7 @@ from engine.data.dataset import Dataset
 from engine.designs import repeated_person
 from engine.explore.missing import MissingPattern, missing_pattern, traced_flow
 from engine.model.sample import complete_rows
+from engine.model.spec import ModelSpec
 from engine.prepare.recipe import Trace
 from engine.study import Study
 from engine.text import count
@@ -27,9 +28,9 @@ _HELP = Help(
 )
 
 
-def flow_view(done: Trace, columns: tuple[str, ...], people: Trace | None = None) -> list[Block]:
-    """`columns` are the model's; without a model there are none."""
-    flow, data = traced_flow(done, columns, people), (people or done).data
+def flow_view(done: Trace, model: ModelSpec | None, people: Trace | None = None) -> list[Block]:
+    columns = model.columns if model else ()
+    flow, data = traced_flow(done, columns, people, model), (people or done).data
     first, last = int(flow["remaining"].iloc[0]), int(flow["remaining"].iloc[-1])
     fate = "analysed" if columns else "kept"
     if first == last and not data.renumbered:
@@ -120,5 +121,5 @@ def report(study: Study) -> list[Block]:
     """The flow of rows."""
     model = study.analysis.model
     columns, person = model.columns if model else (), repeated_person(study.analysis)
-    flow = study.cached(flow_view, traced(study), columns, study.people)
+    flow = study.cached(flow_view, traced(study), model, study.people)
     return [*flow, study.cached(_people_left, study.data, columns, person)] if person else flow

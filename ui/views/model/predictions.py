@@ -26,7 +26,7 @@ from ui.views.model.standardising import Standardising, standardising
 from ui.views.plots import ForestRow, forest
 
 VARIABLE = Setting[str | None]("predictions.variable", None)
-TIME = Setting[float | None]("predictions.time", None, 0.0)
+TIME = Setting[float | None]("predictions.time", None)
 PER = Setting[float | None]("predictions.rate_per", None, 1e-9)
 REFERENCE = Setting[tuple[tuple[str, float], ...]]("predictions.reference", ())
 SUBJECT = Setting[tuple[tuple[str, Value], ...]]("predictions.subject", ())
@@ -49,7 +49,8 @@ def time_in_force(fit: Fit, stored: float | None) -> float | None:
     if fit.response.time is None:
         return None
     return checked_time(
-        fit, stored if stored is not None and 0 <= stored <= fit.response.time.max() else None
+        fit,
+        stored if stored is not None and fit.response.origin <= stored <= fit.response.time.max() else None,
     )
 
 
@@ -62,7 +63,8 @@ def _measure(fit: Fit, time: float | None, per: float) -> tuple[str, float, str]
     if fit.supports("survival"):
         unit = fit.data.units.get(fit.spec.outcome.column)
         what = "survival at" if fit.response.competing is None else f"{name} of {outcome} by"
-        return f"{what} {f'{time:,g} {unit}' if unit else f'time {time:,g}'}", 100, "%"
+        since = f" (from {fit.response.origin:,g})" if fit.response.origin else ""
+        return f"{what} {f'{time:,g} {unit}' if unit else f'time {time:,g}'}{since}", 100, "%"
     if name == "risk":
         return f"risk of {outcome}", 100, "%"
     what = f"{name} {outcome}" if fit.family.outcome == "measurement" else f"{name} of {outcome}"

@@ -58,6 +58,7 @@ class Standardising:
             f"all {sample_size(fit)}" if self.rows is None else averaged_over(fit, self.compared, self.rows)
         )
         over += ", with their sampling weights" if fit.spec.weights and self.rows is None else ""
+        over += ", each person once" if fit.spec.start and fit.sample.person else ""
         weights = ", weighted by time at risk" if fit.spec.exposure_time else ""
         return (
             f"Each {fit.data.noun} keeps {'their' if fit.data.counted else 'its'} own "

@@ -1,0 +1,79 @@
+"""A hazard ratio that changes at a chosen time, taken into the model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import engine as cv
+from engine.data.dataset import as_dataset
+from engine.diagnostics.periods import changing_at
+from tests.driving import Visit
+from tests.support import TESTS, model_frame
+
+ROWS = as_dataset(pd.read_csv(TESTS / "r" / "intervals.csv").drop(columns="w"))
+PLAIN = as_dataset(model_frame()[["time", "dead", "x", "long", "pt"]])
+
+
+def study_of(data, formula, exposure, **options):
+    model = cv.fit(data, formula, **options).spec
+    return cv.Study(data, cv.Analysis(model=model, exposure=exposure))
+
+
+@pytest.mark.parametrize(
+    "study",
+    [
+        study_of(PLAIN, "Surv(time, dead) ~ long + x", "long"),
+        study_of(PLAIN, "Surv(time, dead) ~ long * x", "long", ties="breslow"),
+        study_of(PLAIN, "Surv(time, dead) ~ long + x", "long", weights="pt"),
+        study_of(ROWS, "Surv(t0, t1, again) ~ a + x + strata(s)", "a", person="id"),
+        study_of(ROWS, "Surv(t0, t1, once) ~ a + x", "a", person="id", cluster="site"),
+    ],
+)
+def test_the_adopted_model_is_the_one_that_was_shown(study):
+    exposure = study.analysis.exposure
+    shown = cv.hazard_ratios_by_period(study.fit, exposure)
+    fit = replace(study, analysis=changing_at(study, exposure, shown.time)).fit
+    test = cv.joint_test(fit, fit.spec.terms_with("period"))
+    assert (test.df, test.p_value) == pytest.approx((shown.test.df, shown.test.p_value))
+    if len(study.model.partners(exposure)) == 0:
+        found = cv.simple_effects(fit, exposure, "period")[["estimate", "std_error"]]
+        np.testing.assert_allclose(found, shown.estimates[["estimate", "std_error"]], 1e-6)
+    assert list(cv.cox_zph(fit).tests.index) == list(cv.cox_zph(study.fit).tests.index)
+    with pytest.raises(cv.CovaryError, match=r"does not join the periods|Events repeat"):
+        cv.adjusted_survival(fit, exposure)
+    with pytest.raises(cv.CovaryError, match="already changes with period"):
+        cv.hazard_ratios_by_period(fit, exposure)
+
+
+def test_a_second_predictor_shares_the_split_and_kept_models_keep_their_estimates():
+    study = study_of(PLAIN, "Surv(time, dead) ~ long + x", "long")
+    study = replace(study, analysis=replace(study.analysis, kept=(study.analysis.named("First"),)))
+    plain, time = study.fit, float(PLAIN["time"].median())
+    for column in ("long", "x"):
+        study = replace(study, analysis=changing_at(study, column, time))
+    assert len(study.analysis.recipe) == 2 and study.model.partners("period") == ("long", "x")
+    kept = replace(study, analysis=study.analysis.using(study.analysis.kept[0])).fit
+    np.testing.assert_allclose(kept.coefficients, plain.coefficients, 1e-6)
+
+
+def test_rows_that_run_at_the_same_time_are_not_split():
+    study = study_of(ROWS, "Surv(t1, once) ~ a", "a", person="id")
+    with pytest.raises(cv.CovaryError, match="rows overlap in time"):
+        changing_at(replace(study, analysis=replace(study.analysis, row="repeated")), "a", 12)
+
+
+def test_it_is_adopted_and_undone_on_the_page():
+    study = study_of(PLAIN, "Surv(time, dead) ~ long + x", "long")
+    settings = {
+        "residuals.proportional_hazards.remedy": "Before and after a time",
+        "residuals.proportional_hazards.column": "long",
+    }
+    visit = Visit(PLAIN, replace(study.analysis, settings=settings), "residuals")
+    visit.set("residuals.part", "proportional_hazards").unfold("residuals.proportional_hazards.anyway")
+    before = visit.study.analysis
+    assert visit.click("residuals.adopt").study.analysis.modifiers == ("period",)
+    assert visit.click("residuals.undo").study.analysis == before
+    text = visit.click("residuals.adopt").go("interactions").text
+    assert "Period: up to" in text and "each is within one value of it" in text
