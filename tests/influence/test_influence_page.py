@@ -60,7 +60,7 @@ def test_every_part_shows_in_each_family(name):
 
 def test_a_shaped_exposure_in_an_interaction_is_followed_by_its_contrast():
     visit = visit_with(example("fev"), "log(fev) ~ rcs(age, 3) * sex", "age", se="HC3")
-    assert "the estimate for age (12 vs 8 years, on average)" in visit.text and not visit.errors
+    assert "largest DFBETA for age (12 vs 8 years, on average)" in visit.text and not visit.errors
 
 
 def test_selecting_rows_leaves_the_analysis_alone_until_a_reason_is_given():

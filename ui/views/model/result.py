@@ -73,7 +73,7 @@ def _forest(fit: Fit, compared: Comparison | None, drawn_already: tuple[str, ...
     if len(columns) > 1:
         caption.append("Each predictor is in its own units, so their sizes are not comparable.")
     if curves := [fit.data.label(column) for column in columns if is_curved(fit, column)]:
-        caption.append(f"Two values say little of the curve of {listing(curves)}: see its test.")
+        caption.append(f"Two values say little of the curve of {listing(curves)}.")
     if any(fit.spec.partners(column) for column in columns):
         caption.append(
             "An effect in an interaction is averaged over the rows of the group named first or, for a "
