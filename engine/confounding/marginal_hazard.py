@@ -183,9 +183,9 @@ class MarginalHazardRatio(Effect):
             by_jump += jumps
             if fit.sample.survey:
                 own += found.times.sums(_incidence, by_level, risks)[0]
-        gradient = fit.sample.averaging(gradient, own, self.estimand.share)
         value = np.nan if np.isnan(gradient).any() else float(np.log(found.score.ratio[0, 0]))
-        return estimate_from(value, baseline.error_of(gradient, by_jump), fit.spec.confidence, fit.df)
+        error = baseline.error_of(fit.sample.averaging(gradient, own, self.estimand.share), by_jump)
+        return estimate_from(value, error, fit.spec.confidence, fit.df)
 
 
 @dataclass(frozen=True, eq=False)

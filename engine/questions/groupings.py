@@ -54,7 +54,7 @@ class Grouping:
     @property
     def is_sorted(self) -> bool:
         """Whether each group's rows follow one another."""
-        return np.count_nonzero(np.diff(self.codes)) < self.size
+        return int(np.count_nonzero(np.diff(self.codes))) < self.size
 
     @property
     def is_whole(self) -> bool:
@@ -63,7 +63,9 @@ class Grouping:
     @property
     def is_chance(self) -> bool:
         """Whether the numbers are far apart and their rows scattered, as with ties in a measurement."""
-        return self.numbers is not None and np.ptp(self.numbers) > 10 * self.size and not self.is_sorted
+        return (
+            self.numbers is not None and float(np.ptp(self.numbers)) > 10 * self.size and not self.is_sorted
+        )
 
     @property
     def is_numbered(self) -> bool:

@@ -20,8 +20,8 @@ pulls <- jacobian(function(p) log(chances(p, d)[cbind(seq_len(nrow(d)), d$grade)
 groups <- length(unique(d$site))
 covariances <- list(classical = vcov(m), cluster = crossprod(rowsum(pulls, d$site)) * groups / (groups - 1))
 
-adjusted <- function(covariance, m, weights = rep(1, nrow(d))) do.call(rbind, lapply(levels(d$g), function(level) {
-  averaged <- function(p) drop(weights %*% chances(p, transform(d, g = factor(level, levels(d$g))))) / sum(weights)
+adjusted <- function(covariance, m) do.call(rbind, lapply(levels(d$g), function(level) {
+  averaged <- function(p) colMeans(chances(p, transform(d, g = factor(level, levels(d$g)))))
   slopes <- jacobian(averaged, m)
   unname(cbind(averaged(coef(m)), sqrt(diag(slopes %*% covariance %*% t(slopes)))))
 }))
@@ -31,8 +31,15 @@ design <- survey::svydesign(~site, weights = ~w, data = d)
 weighted <- suppressWarnings(clm(grade ~ g * x + log(w), data = d, weights = d$w / mean(d$w), control = m$control))
 by_survey <- function() {
   scores <- jacobian(function(p) log(chances(p, d)[cbind(seq_len(nrow(d)), d$grade)]), weighted)
-  covariance <- vcov(survey::svytotal(scores %*% vcov(weighted) / mean(d$w), design))
-  adjusted(covariance, weighted, d$w)
+  do.call(rbind, lapply(levels(d$g), function(level) {
+    rows <- transform(d, g = factor(level, levels(d$g)))
+    averaged <- function(p) drop(d$w %*% chances(p, rows)) / sum(d$w)
+    value <- averaged(coef(weighted))
+    # Each row moves the average through the coefficients, and by its own probabilities.
+    parts <- scores %*% vcov(weighted) %*% t(jacobian(averaged, weighted)) / mean(d$w) +
+      sweep(chances(coef(weighted), rows), 2, value) / sum(d$w)
+    unname(cbind(value, survey::SE(survey::svytotal(parts, design))))
+  }))
 }
 one <- predict(m, data.frame(g = "b", x = 61, w = 2), se.fit = TRUE, interval = TRUE)
 write_json(
