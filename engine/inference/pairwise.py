@@ -49,9 +49,9 @@ def pairwise(fit: Fit, factor: str, adjust: Adjustment = "holm") -> pd.DataFrame
     gradients = fit.gradient_of(np.array([effect_weights(fit, pair) for pair in pairs]))
     values = None
     if is_standardised(fit, factor):
-        values = gradients @ fit.parameters
-        for at in np.flatnonzero(np.isfinite(values)):
-            values[at], gradients[at] = standardised_ratio(fit, pairs[at])
+        known = np.isfinite(gradients).all(axis=1)
+        values, slopes = map(np.array, zip(*(standardised_ratio(fit, pair) for pair in pairs), strict=True))
+        values, gradients = np.where(known, values, np.nan), np.where(known[:, None], slopes, np.nan)
     table = contrasts(fit, gradients, pd.Index([pair.label for pair in pairs], name="comparison"), values)
     p_values = table["p_value"].to_numpy()
     bonferroni = np.minimum(p_values * np.isfinite(p_values).sum(), 1)

@@ -51,7 +51,9 @@ def target_gradient(fit: Fit, target: Target, refit: Fit | None = None) -> Float
     refit = refit or fit
     if isinstance(target, Comparison):
         gradient = effect_gradient(refit, target)
-        return standardised_ratio(refit, target)[1] if is_standardised(refit, target.column) else gradient
+        if is_standardised(refit, target.column):  # in the parameters alone
+            return standardised_ratio(refit, target)[1][: len(gradient)]
+        return gradient
     name = fit.names[coefficient_place(fit, target)]
     if name not in same_coefficients(fit, refit):
         raise CovaryError(f"{name} has no estimate without these rows: they are all that it rests on.")

@@ -10,6 +10,7 @@ import engine as cv
 from engine.data.dataset import as_dataset
 from engine.inference.categories import adjusted_probabilities
 from engine.inference.comparison import comparison
+from engine.influence.target import target_estimate, target_gradient
 from engine.selection.criteria import design_aic
 from engine.stratified.weighted_tables import weighted_mantel_haenszel
 from engine.study import Study
@@ -112,3 +113,11 @@ def test_the_stratified_page_starts_with_the_weighted_tables():
     result = stratified_of(Study(as_dataset(COMPLETE), cv.Analysis(model=model, exposure="a")))
     found = result.pooled(next(iter(result.weightings)), ()).estimate
     assert [found.estimate, found.std_error] == pytest.approx(R["tables"]["logistic"])
+
+
+def test_a_ratio_of_standardised_rates_is_the_same_everywhere():
+    fit = fitted("poisson", "g * x", COMPLETE)
+    compared = comparison(fit, "g")
+    found, pair = target_estimate(fit, compared), cv.pairwise(fit, "g").loc[compared.label]
+    assert [pair["estimate"], pair["std_error"]] == pytest.approx([found.estimate, found.std_error])
+    assert target_gradient(fit, compared).shape == fit.parameters.shape
