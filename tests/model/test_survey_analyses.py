@@ -117,7 +117,7 @@ def test_the_stratified_page_starts_with_the_weighted_tables():
 
 def test_a_ratio_of_standardised_rates_is_the_same_everywhere():
     fit = fitted("poisson", "g * x", COMPLETE)
-    compared = comparison(fit, "g")
+    compared = comparison(fit, "g", "r")
     found, pair = target_estimate(fit, compared), cv.pairwise(fit, "g").loc[compared.label]
     assert [pair["estimate"], pair["std_error"]] == pytest.approx([found.estimate, found.std_error])
     assert target_gradient(fit, compared).shape == fit.parameters.shape
