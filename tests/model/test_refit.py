@@ -65,7 +65,9 @@ def test_a_subset_of_terms_is_that_model(data, kind, options):
     for terms, found in zip(["b", "x + g", "1"], Refits(model).models([[b], [x, g], []]), strict=True):
         plain = fit_kind(same_rows, kind, terms, **options)
         pd.testing.assert_frame_equal(found.coefficients, plain.coefficients, rtol=1e-5, atol=1e-7)
-        assert found.stats["aic"] == approx(plain.stats["aic"])
+        assert found.log_likelihood == approx(plain.log_likelihood)
+        if plain.supports("information_criteria"):
+            assert found.stats["aic"] == approx(plain.stats["aic"])
 
 
 @kinds
