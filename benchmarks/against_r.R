@@ -48,6 +48,10 @@ jobs <- list(
     m <- coxph(update(f, Surv(fgstart, fgstop, fgstatus) ~ .), long, fgwt, cluster = id)
     list(exact = c(coef(m)[1], sqrt(vcov(m)[1, 1])))
   },
+  curves = function() {
+    by_group <- summary(survfit(Surv(days, dead) ~ e, d), rmean = 1000)$table
+    list(exact = c(survdiff(Surv(days, dead) ~ e, d)$chisq, by_group[1, c("median", "rmean", "se(rmean)")]))
+  },
   cox = function() { m <- coxph(f, d); list(exact = c(coef(m)[1], sqrt(vcov(m)[1, 1]))) }
 )
 jobs$intervals <- jobs$few_intervals <- jobs$cox

@@ -50,6 +50,11 @@ def _estimates(fit: cv.Fit) -> Answers:
     return list(fit.coefficients.loc["e", ["estimate", "std_error"]]), []
 
 
+def _curves(fit: cv.Fit) -> Answers:
+    found = cv.survival_by_group(fit, "e", horizon=1000)
+    return [found.log_rank.statistic, *found.table[["median", "mean", "mean_std_error"]].iloc[0]], []
+
+
 @dataclass(frozen=True)
 class Job:
     title: str
@@ -74,6 +79,7 @@ JOBS = {
     "cox": Job("Cox fit", "cox", _estimates, 100_000, 20, 5),
     "intervals": Job("Cox fit with start and stop times", "intervals", _estimates, 20_000, 8, 2),
     "few_intervals": Job("The same, small", "intervals", _estimates, 2000, 8, 2),
+    "curves": Job("Curves by group, against `survfit` with `survdiff`", "cox", _curves, 100_000, 2, 2),
     "fine_gray": Job("Fine–Gray fit, against `finegray` with `coxph`", "fine_gray", _estimates, 2000, 4, 2),
 }
 

@@ -18,7 +18,7 @@ from ..inference.survival import survival_limits
 from .follow_up import FollowUp, Spans
 
 Kind = Literal["survival", "incidence", "mean count"]
-_EXACT_ERRORS = 200
+_EXACT_ERRORS, _MANY_ROWS = 200, 20_000
 
 
 def kind_of(follow_up: FollowUp) -> Kind:
@@ -139,7 +139,9 @@ class Curve:
         places = np.arange(len(self.estimates))
         if self._is_multinomial or len(places) <= _EXACT_ERRORS:
             return self._with_limits(self.estimates, self._errors(places))
-        known = np.unique(np.r_[self.thinned(_EXACT_ERRORS), 1])
+        known = np.unique(
+            np.r_[self.thinned(_EXACT_ERRORS // (1 if len(self._weights) < _MANY_ROWS else 4)), 1]
+        )
         return self._with_limits(self.estimates, np.interp(places, known, self._errors(known) ** 2) ** 0.5)
 
     def thinned(self, most: int) -> Ints:

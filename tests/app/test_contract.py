@@ -130,6 +130,18 @@ def _(fit):
     return cv.adjusted_survival(fit, "e", [TIME], at=[high])["estimate"].item(), standardised(fit, high)
 
 
+@check("survival_by_group", needs="survival")
+def _(fit):
+    found = cv.survival_by_group(fit, "e")
+    rows, (time, event) = found.grouping.codes == 0, (fit.response.time, fit.response.y)
+    competing = 0 if fit.response.competing is None else fit.response.competing
+    w, risk, free = weights(fit) * rows, 0, 1
+    for moment in np.unique(time[rows & (time <= TIME)]):
+        ending = w * (time == moment) / w[time >= moment].sum()
+        risk, free = risk + free * ending @ event, free * (1 - ending @ (event + competing))
+    return found.curves[0].risk_by(TIME), risk
+
+
 @check("predict", needs="predictions")
 def _(fit):
     place = np.flatnonzero(fit.free_rows)[-1]

@@ -37,3 +37,30 @@ def test_a_large_figure_has_few_points_and_its_numbers_at_risk_are_drawn():
     texts = [each["text"] for each in plotly_figure(chart).to_dict()["layout"]["annotations"]]
     assert texts[:3] == ["Number at risk", "&lt;b&gt;", "10,000"]
     assert b"<!-- 10,000 -->" in figure_image(drawn, "svg")
+
+
+def test_the_restricted_mean_is_offered_where_hazards_cross():
+    time = np.r_[np.linspace(1, 3, 30), np.linspace(20, 30, 30), np.linspace(8, 12, 60)]
+    model = cv.fit(pd.DataFrame({"t": time, "e": 1, "g": ["a"] * 60 + ["b"] * 60}), "Surv(t, e) ~ g")
+    analysis = cv.Analysis(model=model.spec, exposure="g", settings={"survival.horizon": ("t", 12.0)})
+    visit = Visit(model.data, analysis, page="residuals")
+    text = visit.set("residuals.proportional_hazards.remedy", "Restricted mean").text
+    assert "a difference of 3.00 (" in text  # 10, against (2 + 12) / 2
+
+
+def test_any_small_sample_gives_a_figure_or_says_why_not():
+    random, drawn = np.random.default_rng(3), 0
+    for _ in range(40):
+        size, entry = random.integers(4, 14), random.choice(["", "start, "])
+        columns = {"start": 3, "t": random.choice([1, 5]), "e": random.choice([2, 3]), "x": 4, "unit": 4}
+        frame = pd.DataFrame({name: random.integers(0, most, size) for name, most in columns.items()})
+        frame["t"] += (frame["start"] + 1) * bool(entry)
+        options = {"event": 1, "censored": 0, "cluster": random.choice([None, "unit"])}
+        try:
+            model = cv.fit(frame, f"Surv({entry}t, e) ~ x", **options)
+        except cv.CovaryError:
+            continue
+        first, *rest = figure(cv.survival_by_group(model, "x"))
+        assert "nan" not in repr(first) + "".join(each.caption for each in rest)
+        drawn += bool(rest)
+    assert drawn > 10

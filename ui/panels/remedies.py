@@ -24,6 +24,7 @@ from engine.text import listing
 from ui import controls, show, state
 from ui.markdown import literal
 from ui.panels.comparison import comparison_control
+from ui.panels.survival import restricted_mean
 from ui.views.blocks import Finding, Note
 from ui.views.comparison import chosen_comparison, comparison_if_any, comparison_of
 from ui.views.diagnostics import residuals
@@ -110,7 +111,7 @@ _TOOLS: dict[str, tuple[dict[str, Tool], dict[str, Tool]]] = {
     "linearity": ({}, {"Box–Tidwell": _box_tidwell}),
     "normality": ({"Box–Cox": _box_cox}, {"Bootstrap": _bootstrap}),
     "constant_variance": ({}, {"Box–Cox": _box_cox}),
-    "proportional_hazards": ({}, {_PERIODS: _periods}),
+    "proportional_hazards": ({}, {_PERIODS: _periods, "Restricted mean": restricted_mean}),
     "collinearity": ({}, {"Accept it": _accept}),
 }
 
@@ -118,6 +119,8 @@ _TOOLS: dict[str, tuple[dict[str, Tool], dict[str, Tool]]] = {
 def _can_use(fit: Fit, tool: Tool) -> bool:
     if tool is _box_cox:
         return fit.supports("outcome_powers")
+    if tool is restricted_mean:
+        return not fit.response.recurrent
     return tool is not _box_tidwell or fit.supports("predictor_powers")
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from engine.analysis import CASE_CONTROL, Setting
 from engine.arrays import Floats
 from engine.errors import CovaryError
+from engine.inference.comparison import Comparison
 from engine.study import Study
 from engine.survival.groups import MOST_CURVES, SurvivalByGroup
 from engine.text import count, listing
@@ -30,12 +31,12 @@ _METHODS = {
 }
 
 
-def by_group(study: Study) -> SurvivalByGroup | None:
+def by_group(study: Study, compared: Comparison | None = None) -> SurvivalByGroup | None:
     """None without follow-up, or where sampling by outcome has left no risks to draw."""
     fit, stored = study.fit, study[HORIZON]
     if fit.response.time is None or study.analysis.design in CASE_CONTROL:
         return None
-    usual = study.cached(SurvivalByGroup, fit, comparison_if_any(study))
+    usual = study.cached(SurvivalByGroup, fit, compared or comparison_if_any(study))
     if stored and stored[0] == fit.spec.outcome.column and usual.allows(stored[1]):
         return study.cached(SurvivalByGroup, fit, usual.compared, stored[1])
     return usual
@@ -75,17 +76,25 @@ def _whom(found: SurvivalByGroup, place: int) -> str:
     return f" {wording.where(fit, column, name)}"
 
 
+def _verdict(found: SurvivalByGroup) -> str:
+    """For curves that are nobody's chances."""
+    fit, test = found.fit, found.log_rank
+    if not (found.compared and test and test.df):
+        total = _duration(found, found.table["person_time"].sum())
+        return (
+            f"The rows hold {count(int(found.follow_up.event.sum()), 'event')} in a person-time of {total}."
+        )
+    differs = "differs" if wording.clear(fit, test.p_value) else "does not clearly differ"
+    return f"Unadjusted, the hazard of {_event(found)} {differs} by {fit.data.label(found.compared.column)}."
+
+
 def _sentence(found: SurvivalByGroup) -> str:
+    if found.horizon is None:
+        return _verdict(found)
     places, event = found.grouping.pair[::-1] or (0,), _event(found)
     rows = [found.table.loc[found.grouping.names[place]] for place in places]
     start = f"From {_moment(found, found.origin)} on, and unadjusted" if found.origin else "Unadjusted"
-    if found.horizon is None:
-        opening = f"Unadjusted{', and unweighted' if found.fit.spec.weights else ''}, there are"
-        amounts = [
-            count(int(r["events"]), "event") + f" in a person-time of {_duration(found, r['person_time'])}"
-            for r in rows
-        ]
-    elif found.kind == "survival" and not any(isnan(row["median"]) for row in rows):
+    if found.kind == "survival" and not any(isnan(row["median"]) for row in rows):
         opening = (
             f"{start}, half have had {event} by"
             if found.origin
@@ -191,8 +200,8 @@ def time_axis(found: SurvivalByGroup) -> tuple[tuple[float, float], Floats]:
 def _chart(found: SurvivalByGroup) -> Chart:
     fit, event, (span, ticks) = found.fit, _event(found), time_axis(found)
     marks = sorted(_marks(found, span[1]), key=lambda mark: not isinstance(mark, Band))
-    lowest = min(float(curve.estimates.min()) for curve in found.curves.values())
-    highest = max(float(curve.estimates.max()) for curve in found.curves.values())
+    lowest = min(0.999, *(float(curve.estimates.min()) for curve in found.curves.values()))
+    highest = max(0.001, *(float(curve.estimates.max()) for curve in found.curves.values()))
     if found.kind == "survival":  # where nearly all survive, the whole scale would hide the curves
         y = Axis(
             f"Free of {event}",
@@ -255,7 +264,11 @@ def _table(found: SurvivalByGroup) -> Table:
     cells |= {name: [f"{size:,}" for size in table[column]] for column, name in counts.items()}
     cells[f"Person-time{unit}"] = [_time(each) for each in table["person_time"]]
     caption = ["The counts and person-time are unweighted."] if fit.spec.weights else []
-    caption += ["A person counts in each group that they pass through."] if found.changes else []
+    if found.changes:
+        caption.append(
+            "A person counts in each group that they pass through. The groups' times lie in different parts "
+            "of follow-up, so their events per person-time are not comparable."
+        )
     if "median" in table:
         cells[f"Median ({level} CI)"] = [
             _time(value)
@@ -281,3 +294,13 @@ def figure(found: SurvivalByGroup) -> list[Block]:
     except CovaryError as refusal:
         return [Note(str(refusal))]
     return [_finding(found), Figure(f"{title}{by}", (chart,), " ".join(_caption(found))), _table(found)]
+
+
+def instead_of_a_ratio(found: SurvivalByGroup) -> list[Block]:
+    """For hazards that are not proportional."""
+    if not (sentence := restricted_mean(found)):
+        raise CovaryError("These curves have no restricted means to compare. Read the ratio in each period.")
+    detail = (
+        "This assumes nothing about the hazards, but is not adjusted for anything. The model stays as it is."
+    )
+    return [Finding(sentence, detail), *figure(found)[1:2]]
