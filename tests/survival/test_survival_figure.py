@@ -6,6 +6,7 @@ import pandas as pd
 import engine as cv
 from tests.driving import Visit
 from ui.export.images import figure_image
+from ui.views.diagnostics.residuals import PART
 from ui.views.model.crude_curves import figure
 from ui.views.plotly_chart import plotly_figure
 
@@ -43,7 +44,7 @@ def test_the_restricted_mean_is_offered_where_hazards_cross():
     time = np.r_[np.linspace(1, 3, 30), np.linspace(20, 30, 30), np.linspace(8, 12, 60)]
     model = cv.fit(pd.DataFrame({"t": time, "e": 1, "g": ["a"] * 60 + ["b"] * 60}), "Surv(t, e) ~ g")
     analysis = cv.Analysis(model=model.spec, exposure="g", settings={"survival.horizon": ("t", 12.0)})
-    visit = Visit(model.data, analysis, page="residuals")
+    visit = Visit(model.data, analysis, page="residuals").set(PART.key, "proportional_hazards")
     text = visit.set("residuals.proportional_hazards.remedy", "Restricted mean").text
     assert "a difference of 3.00 (" in text  # 10, against (2 + 12) / 2
 

@@ -31,7 +31,7 @@ from ui.views.influence import influence
 from ui.views.interaction import subgroups
 from ui.views.mediation import pte
 from ui.views.mediation.resampling import INTERVAL, INTERVALS
-from ui.views.model import competing, inference, repeated
+from ui.views.model import competing, crude_curves, inference, repeated
 from ui.views.selection.plan import was_selected
 from ui.views.stratified.plan import by_of, stratified_of, weighting_of
 from ui.views.wording import WALD_FALLBACK, from_people, resampled_units, survey_design
@@ -198,6 +198,18 @@ def _comparison(study: Study) -> Sentences:
         yield f"Where one figure is given, it is averaged over {over}."
 
 
+def _curves(study: Study) -> Sentences:
+    if (found := crude_curves.by_group(study)) is None:
+        return
+    test = ", and the groups' hazards compared by the log-rank test" if found.compared else ""
+    test += " with a robust variance" if test and found.follow_up.pooled else ""
+    yield f"Unadjusted curves were estimated by the {crude_curves.ESTIMATORS[found.kind]} method{test}."
+    if found.horizon is not None:
+        yield f"Restricted means are the areas under them {crude_curves.stretch(found)}."
+    if not found.is_unlinked:
+        yield "Median follow-up is by the reverse Kaplan–Meier method."
+
+
 def _model_bootstrap(study: Study, cite: Citations) -> Sentences:
     units = resampled_units(study.fit)
     yield (
@@ -342,7 +354,7 @@ def software(cite: Citations) -> str:
 def of_model(study: Study, cite: Citations) -> str:
     if study.analysis.model is None:
         return "The data were described; no model was fitted."
-    return " ".join([*_model(study, cite), *_comparison(study), *_inference(study, cite)])
+    return " ".join([*_model(study, cite), *_comparison(study), *_inference(study, cite), *_curves(study)])
 
 
 def of_section(study: Study, name: str, blocks: list[Block], cite: Citations) -> Sentences:

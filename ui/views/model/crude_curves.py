@@ -24,11 +24,8 @@ from ui.views.effects import capital, joint_phrase, outcome_label
 HORIZON = Setting[tuple[str, float] | None]("survival.horizon", None)
 _MOST_STEPS, _MOST_TICKS, _LONGEST_BESIDE = 400, 120, 11
 _VAGUE = re.compile(r"(?i)stat(us)?\b|\bev(ent)?\b|cens|cnsr|vital|alive|surviv|outcome|indicator")
-_METHODS = {
-    "survival": "Kaplan–Meier curves",
-    "incidence": "Aalen–Johansen curves, which allow for the competing events",
-    "mean count": "The mean number of events a person (Nelson–Aalen), since events recur",
-}
+ESTIMATORS = {"survival": "Kaplan–Meier", "incidence": "Aalen–Johansen", "mean count": "Nelson–Aalen"}
+_READINGS = {"incidence": ", which allow for the competing events", "mean count": " of events that recur"}
 
 
 def by_group(study: Study, compared: Comparison | None = None) -> SurvivalByGroup | None:
@@ -111,7 +108,7 @@ def _mean_name(found: SurvivalByGroup) -> str:
     return f"time {'free of' if found.kind == 'survival' else 'lost to'} {_event(found)}"
 
 
-def _stretch(found: SurvivalByGroup) -> str:
+def stretch(found: SurvivalByGroup) -> str:
     assert found.horizon is not None
     start = f"from {_moment(found, found.origin)}" if found.origin else "up"
     return f"{start} to {_moment(found, found.horizon)}"
@@ -128,7 +125,7 @@ def restricted_mean(found: SurvivalByGroup) -> str:
         for at in found.grouping.pair[::-1]
     )
     return (
-        f"{capital(_stretch(found))}, the restricted mean {_mean_name(found)} is {listing(means)}: a "
+        f"{capital(stretch(found))}, the restricted mean {_mean_name(found)} is {listing(means)}: a "
         f"difference of {f'{value} {_unit(found)}'.strip()} ({numbers.level(found.fit.spec.confidence)} CI "
         f"{low} to {high}; {numbers.p_phrase(difference.p_value)})."
     )
@@ -213,7 +210,7 @@ def _chart(found: SurvivalByGroup) -> Chart:
             f"Cumulative incidence of\n{event}", range=(-highest / 50, min(1.5 * highest, 1.02)), percent=True
         )
     else:
-        y = Axis("Mean number of events", range=(-highest / 50, 1.3 * highest))
+        y = Axis("Mean events per person", range=(-highest / 50, 1.3 * highest))
     title = capital(fit.data.title(fit.spec.outcome.column))
     x = Axis(title, range=span, ticks={at: f"{at:,.6g}" for at in ticks})
     heading = f"By {fit.data.label(found.compared.column)}, not adjusted" if found.compared else "As observed"
@@ -232,7 +229,8 @@ def _caption(found: SurvivalByGroup) -> Iterator[str]:
     allowing = f" that allow for {spec.cluster}" if spec.cluster and not spec.weights else ""
     compared = " for the two groups compared" if len(found.curves) > 2 else ""
     yield (
-        f"{_METHODS[found.kind]}, with pointwise {numbers.level(spec.confidence)} intervals"
+        f"{ESTIMATORS[found.kind]} curves{_READINGS.get(found.kind, '')}, "
+        f"with pointwise {numbers.level(spec.confidence)} intervals"
         f"{allowing}{compared}. Ticks mark censoring."
     )
     if spec.weights:
@@ -281,7 +279,7 @@ def _table(found: SurvivalByGroup) -> Table:
     if "mean" in table:
         means = table[["mean", "mean_low", "mean_high"]].to_numpy()
         cells[f"Restricted mean ({level} CI)"] = [numbers.interval(*each) for each in means]
-        caption.append(f"The restricted mean is the mean {_mean_name(found)} {_stretch(found)}.")
+        caption.append(f"The restricted mean is the mean {_mean_name(found)} {stretch(found)}.")
     caption.append("Median follow-up is by the reverse Kaplan–Meier method.")
     return Table("Events and follow-up", pd.DataFrame(cells), table.reset_index(), " ".join(caption))
 
