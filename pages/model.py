@@ -78,12 +78,10 @@ with result:
     survival.figure(study)
     present(view.figures, fit, compared, case_control)
     with st.container(horizontal=True, horizontal_alignment="distribute"):
-        chosen = controls.switch(
-            "Show", Setting("model.part", PARTS[0], navigation=True), PARTS, label_visibility="collapsed"
-        )
+        chosen = controls.tabs("Show", Setting("model.part", PARTS[0], navigation=True), PARTS)
         if chosen == "Coefficients":
             digits = {3: "3 digits", 5: "5", 7: "7"}
-            controls.switch("Significant digits", tables.DIGITS, digits, label_visibility="collapsed")
+            controls.tabs("Significant digits", tables.DIGITS, digits)
     match chosen:
         case "Coefficients":
             present(tables.coefficient_table, fit, study[tables.DIGITS])

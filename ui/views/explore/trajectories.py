@@ -60,7 +60,7 @@ def choices(study: Study) -> Choices:
     people = People(data, first(PERSON, identifiers, *identifiers))
     kinds: tuple[Kind, ...] = ("numeric", "factor", "date")
     made = [step.time for step in data.reshaped[-1:]]
-    start = analysis.model and analysis.model.start  # when a row's values were measured
+    start = analysis.model.start if analysis.model else None  # when a row's values were measured
     time = first(
         TIME, data.columns(*kinds), start, *made, study.cached(suggestions.time_column, people, *kinds)
     )
