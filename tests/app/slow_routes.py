@@ -43,6 +43,15 @@ def effect(fit, pair=None, **values):
     return np.average(high - low, weights=weights(fit)[rows]) / pair.distance
 
 
+def single(fit):
+    """What every page follows: for rates with a modifier, their ratio standardised to the exposed."""
+    if not (fit.spec.exposure_time and fit.spec.partners("e")):
+        return effect(fit)
+    pair = compared(fit)
+    exposed = weights(fit) * (fit.frame["e"] == pair.high).to_numpy()
+    return np.log(exposed @ predicted(fit, e=pair.high) / (exposed @ predicted(fit, e=pair.low)))
+
+
 def mean_of(fit, linear):
     """The mean as modelled or, for Cox, survival."""
     if fit.response.time is None:

@@ -31,6 +31,7 @@ from tests.app.slow_routes import (
     on_outcome_scale,
     predicted,
     sampled,
+    single,
     standardised,
     statistic_of_terms,
     weights,
@@ -66,7 +67,7 @@ def check(*names, needs="", on=tuple(MODELS), rel=1e-5):
 
 @check("exposure_effect")
 def _(fit):
-    return cv.exposure_effect(fit, compared(fit)).estimate, effect(fit)
+    return cv.exposure_effect(fit, compared(fit)).estimate, single(fit)
 
 
 @check("lincom")
@@ -189,7 +190,7 @@ def _(fit):
 @check("crude_and_adjusted")
 def _(fit):
     found = cv.crude_and_adjusted(fit).loc["e"].loc[compared(fit).label, "estimate"]
-    return found, [effect(crude(fit)), effect(fit)]
+    return found, [effect(crude(fit)), single(fit)]
 
 
 @check("change_in_estimate")
@@ -268,7 +269,7 @@ def _(fit):
     pair = compared(fit)
     curve = cv.johnson_neyman(fit, pair, "x").curve["estimate"]
     found = [cv.simple_effects(fit, pair, "x", [45])["estimate"].item(), curve.iloc[0]]
-    expected = [effect(fit, x=45), effect(fit, x=curve.index[0]), effect(fit)]
+    expected = [effect(fit, x=45), effect(fit, x=curve.index[0]), single(fit)]
     return [*found, cv.overall_effect(fit, pair).estimate], expected
 
 

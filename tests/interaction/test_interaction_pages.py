@@ -106,7 +106,7 @@ def test_many_rows_are_thinned_with_their_extremes():
     drawn = np.concatenate([mark.y for mark in figure.charts[0].marks if isinstance(mark, Points)])
     assert len(drawn) <= MOST_POINTS
     assert (drawn.min(), drawn.max()) == (data["y"].min(), data["y"].max())
-    assert "all 20,000 rows" in figure.caption
+    assert "all 20,000 points" in figure.caption
 
 
 def test_case_control_data_show_no_risks(grid):

@@ -13,7 +13,7 @@ from engine.confounding.marginal_hazard import StandardisedSurvival
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.inference.bootstrap import Interval
-from engine.inference.comparison import Comparison, effect_weights, group_rows
+from engine.inference.comparison import Comparison, effect_weights, group_rows, is_standardised
 from engine.model.coding import Coder
 from engine.model.fit import Fit
 from engine.model.layout import Column as Coefficient
@@ -67,6 +67,8 @@ class Contrast:
             rows = averaged_over(fit, self.compared, self.conditional.rows)
             said += f" It differs by {listing(modifiers)}, so it is averaged over {rows}"
             said += ", weighted by time at risk." if fit.spec.exposure_time else "."
+        if is_standardised(fit, exposure):
+            said += " Covary's finding gives the ratio of standardised rates, which is the marginal estimate."
         return said
 
     @property
