@@ -23,7 +23,7 @@ from .events import TIME
 _STARTS = r"t?start\w*|entry|enter\w*|begin\w*|from|in|baseline|enrol\w*|recruit\w*|inclusion|(t|time) [01]"
 _CLOCK = rf"{TIME}|age|at|of|t|study|interval|period|risk|fu|follow ?up"
 _START = re.compile(rf"(({_CLOCK}) ?)*({_STARTS})( ?({_CLOCK}))*")
-_AGE = re.compile(r"\bage|age\b")
+_AGE = re.compile(r"\b(entry|exit|start|end)?age(in|out|entry|exit|start|end|at\w*)?\b")
 
 
 def _times(data: Dataset, start: str, stop: str) -> tuple[Mask, Floats, Floats]:
@@ -38,11 +38,11 @@ def _starts(data: Dataset, column: str, stop: str) -> bool:
     _, starts, stops = _times(data, column, stop)
     if len(starts) < len(data.frame) / 2 or np.ptp(starts) == 0 or (starts > stops).mean() > 0.02:
         return False
+    if (starts < stops).mean() < 0.9:
+        return False
     own, other = words_of(column), words_of(stop)
     is_age = bool(_AGE.search(own))
     named = (is_age or _START.fullmatch(own)) and is_age == bool(_AGE.search(other))
-    if (starts < stops).mean() < 0.9:
-        return False
     return bool(named) or (len(np.unique(starts)) > 10 and are_pieces(starts, stops))
 
 

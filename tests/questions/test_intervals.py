@@ -49,6 +49,12 @@ def test_other_small_numbers_are_no_start(name):
     assert not asked(ROWS.rename(columns={"t0": name}).assign(t1=ROWS["t1"] + 100), "t1")
 
 
+def test_a_stage_is_no_age():
+    assert not asked(
+        ROWS.rename(columns={"t0": "stage"}).assign(age=ROWS["t1"] + 50).drop(columns="t1"), "age"
+    )
+
+
 def test_python_leads_with_the_question():
     notes = cv.fit(ROWS, "Surv(t1, once) ~ a").notes
     assert "at risk only from t0 to t1" in notes[0] and "Surv(t0, t1, once)" in notes[0]
