@@ -50,7 +50,9 @@ def pairwise(fit: Fit, factor: str, adjust: Adjustment = "holm") -> pd.DataFrame
     values = None
     if is_standardised(fit, factor):
         known = np.isfinite(gradients).all(axis=1)
-        values, slopes = map(np.array, zip(*(standardised_ratio(fit, pair) for pair in pairs), strict=True))
+        with np.errstate(all="ignore"):  # a level without events has a rate of 0
+            ratios = [standardised_ratio(fit, pair) for pair in pairs]
+        values, slopes = map(np.array, zip(*ratios, strict=True))
         values, gradients = np.where(known, values, np.nan), np.where(known[:, None], slopes, np.nan)
     table = contrasts(fit, gradients, pd.Index([pair.label for pair in pairs], name="comparison"), values)
     p_values = table["p_value"].to_numpy()
