@@ -129,7 +129,7 @@ def _times(step: SplitFollowUp, data: Dataset) -> tuple[Floats, Floats, Floats, 
             f"{step.time} is 0 in {naming_rows(data, instant)}, and becomes {short:g} there, half the "
             "shortest other time, so that any event still counts."
         )
-    if not ((start < begins) & (begins < stop)).any():
+    if not ((start < begins) & (begins <= stop)).any():
         raise CovaryError(
             f"{plain(step.begins)} falls within nobody's follow-up, so there is nothing to split. Check "
             f"that it is on the same clock as {step.time}, and in its unit."
@@ -137,8 +137,8 @@ def _times(step: SplitFollowUp, data: Dataset) -> tuple[Floats, Floats, Floats, 
     if isinstance(step.begins, str):
         for rows, fate in (
             (np.isnan(begins), f"is unknown in {{}}, so {step.exposure} becomes missing there"),
-            (ever & (begins >= stop), "is not before the end of follow-up in {}, which stay unexposed"),
-            (begins < np.minimum(start, 0), "is before follow-up in {}, which are exposed throughout"),
+            (ever & (begins >= stop) & step.new_start, "is not before the end in {}, so never counts there"),
+            (begins < np.minimum(start, 0), "is before follow-up in {}, so counts throughout there"),
         ):
             notes += (
                 [f"{step.begins} {fate.replace('{}', naming_rows(data, rows), 1)}."] if rows.any() else []

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from ..arrays import Mask
 from ..data.dataset import Dataset
 from ..data.edit import free_name
 from ..data.levels import as_factor
@@ -15,7 +18,7 @@ from .suggestions import lone_identifier
 _BIRTH = re.compile(r"birth|born|\bdob\b|brth")
 _LAST = re.compile(r"last|contact|seen|cens|alive|\bfu\b|follow|\bend\b|exit|stop")
 _EVENT = re.compile(r"dea[dt]h?|died|\bdod\b|dth|event|relaps|recur|progress|fail")
-_MOST_DATES = 12
+_MOST_DATES, _MOST_LEVELS = 12, 6
 
 
 def _marks(data: Dataset, date: str, status: str) -> bool:
@@ -73,6 +76,19 @@ def censored_level(data: Dataset, status: str, spec: ModelSpec | None) -> str:
     if not event and len(levels) <= 2:
         event = (default_event(status, levels, data, True).level,)
     return next(iter(endings(data, status, event, censored).censored), "0")
+
+
+def unexposed_level(data: Dataset, column: str, is_timed: Mask) -> str | None:
+    """The one level of a predictor whose rows have no time, where nearly all others have one."""
+    if not 2 <= data[column].nunique() <= _MOST_LEVELS:
+        return None
+    values = as_factor(data[column]).array
+    known, levels = values.codes >= 0, len(values.categories)
+    sizes, timed = (np.bincount(values.codes[rows], minlength=levels) for rows in (known, known & is_timed))
+    (untimed,) = np.nonzero((timed <= 0.1 * sizes) & (sizes > 0))
+    if len(untimed) != 1 or timed.sum() < 0.8 * (sizes.sum() - sizes[untimed[0]]):
+        return None
+    return str(values.categories[untimed[0]])
 
 
 def split_step(data: Dataset, spec: ModelSpec, begins: str | float, origin: str = "") -> SplitFollowUp:

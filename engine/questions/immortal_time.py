@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
 from ..data.steps import DAYS, Confirm
@@ -14,23 +14,25 @@ from ..families import takes
 from ..model.events import words_of
 from ..model.spec import ModelSpec
 from ..prepare.evaluate import days
-from ..prepare.survival_suggestions import split_step
+from ..prepare.survival_suggestions import split_step, unexposed_level
 from ..text import count
 from .answers import Answer, Question
 from .events import TIME
-from .evidence import few_levels
 
-_MOST_OFFERED, _MOST_LEVELS, _MOST_DATES = 3, 6, 12
+_MOST_OFFERED, _MOST_DATES = 3, 12
 _BEGINS = re.compile(rf"wait|delay|onset|start|beg[aiu]n|init|\b{TIME} (to|until)\b|(time|\bdays?)$|^t \w+$")
 
 
 def _times(data: Dataset, spec: ModelSpec) -> Iterator[tuple[str, str, Floats]]:
     """Each column that may say when something began, with any date that it counts from, and its times on the
     model's clock. Those who never had it have no time there, or else the end of their follow-up."""
-    stop = data[spec.outcome.column].to_numpy()
+    stops = data[spec.outcome.column]
+    stop = (
+        stops.groupby(data[spec.person], observed=True).transform("max") if spec.person else stops
+    ).to_numpy()
     for name in (name for name in data.columns("numeric") if name not in spec.reserved):
         times = data[name].to_numpy()
-        if (ends := times == stop).mean() > 0.1:
+        if (ends := times == stop).mean() > 0.1 > np.isnan(times).mean():
             yield name, "", np.where(ends, np.nan, times)
         elif any(_BEGINS.search(words_of(text)) for text in {name, data.label(name)}):
             yield name, "", times
@@ -47,19 +49,6 @@ def _times(data: Dataset, spec: ModelSpec) -> Iterator[tuple[str, str, Floats]]:
         yield from ((name, origin, (dates[name] - dates[origin]) / unit) for origin in sure or origins)
 
 
-def _unexposed(data: Dataset, column: str, is_timed: Mask) -> str | None:
-    """The one level of a predictor whose rows have no time, where nearly all others have one."""
-    if len(few_levels(data, column, _MOST_LEVELS)) < 2:
-        return None
-    values = as_factor(data[column]).array
-    known, levels = values.codes >= 0, len(values.categories)
-    sizes, timed = (np.bincount(values.codes[rows], minlength=levels) for rows in (known, known & is_timed))
-    (untimed,) = np.nonzero((timed <= 0.1 * sizes) & (sizes > 0))
-    if len(untimed) != 1 or timed.sum() < 0.8 * (sizes.sum() - sizes[untimed[0]]):
-        return None
-    return str(values.categories[untimed[0]])
-
-
 def immortal_time(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     clock = [name for name in (spec.start, spec.outcome.column) if name]
     if not (spec.status and takes(spec, "status")) or any(data.kinds[name] != "numeric" for name in clock):
@@ -68,11 +57,12 @@ def immortal_time(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     found: dict[str, list[Answer]] = {}
     evidence: dict[str, str] = {}
     for name, origin, times in _times(data, spec):
-        is_timed, within = ~np.isnan(times), (start < times) & (times < stop)
-        if within.sum() < max(3, is_timed.sum() / 5) or (times > stop).sum() > is_timed.sum() / 10:
+        is_timed, within = ~np.isnan(times), (start < times) & (times <= stop)
+        is_later = not spec.start and (times > stop).sum() > is_timed.sum() / 10  # so on another clock
+        if is_later or within.sum() < max(3, is_timed.sum() / 10):
             continue
         for column in spec.predictors:
-            if column != name and (level := _unexposed(data, column, is_timed)) is not None:
+            if column != name and (level := unexposed_level(data, column, is_timed)) is not None:
                 step = replace(split_step(data, spec, name, origin), exposure=column, unexposed=level)
                 label = f"Yes, split at {name}" + (f", counted from {origin}" if origin else "")
                 found.setdefault(column, []).append(Answer(label, (step,)))

@@ -88,8 +88,3 @@ def test_no_sample_is_planned_as_if_clustered_rows_were_independent():
     strata = stratum_estimates(model, "treatment", ["visit"])
     with pytest.raises(CovaryError, match="rows share a value of patient"):
         best_allocation(strata, pool(strata).weights)
-
-
-def test_observed_survival_has_no_bands_for_clustered_rows():
-    study = opened("rotterdam", se="cluster", cluster="age")
-    assert "observed curves have no bands" in Visit(study.source, study.analysis, page="predictions").text

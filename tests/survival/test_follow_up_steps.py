@@ -120,6 +120,16 @@ def test_a_time_that_ends_with_follow_up_in_the_unexposed_is_noticed_but_a_fixed
     )
 
 
+def test_an_ever_exposed_column_is_noticed_in_rows_that_are_split_already():
+    data = cv.apply_steps(JASA, [AT_DATE])
+    model = cv.fit(data, "Surv(start, futime, fustat) ~ transplant + age + surgery", person="id").spec
+    mended = cv.Study(
+        data, adding(data, cv.Analysis(model=model), *questions(data, model)[0].answers[0].steps)
+    )
+    assert mended.fit.estimates == pytest.approx(R["estimate"], rel=1e-6)
+    assert not questions(mended.data, mended.model)
+
+
 @pytest.mark.parametrize("outcome", ["ev", "death_date"])
 def test_dates_lead_to_the_hazard_ratio(outcome):
     visit = Visit(DATES, cv.Analysis(), page="model").set("outcome", outcome).set("exposure", "arm")
@@ -144,11 +154,11 @@ def test_the_editors_make_the_steps_and_the_model_takes_them_up():
     visit.set("prepare.follow_up_from_dates.0.end_of_study", "2020-12-31").click("Add the step")
     assert visit.study.fit.formula == "Surv(follow_up, death) ~ 1"
     assert visit.study.fit.response.y.sum() == (DATES["death_date"] <= "2020-12-31").sum()
-    visit = Visit(JASA, cv.Analysis(model=NAIVE.spec.removing("transplant")), page="prepare")
+    visit = Visit(JASA, cv.Analysis(model=NAIVE.spec), page="prepare")
     visit.set("prepare.action", "split_follow_up").set("prepare.split_follow_up.0.begins", "tx.date")
     visit.set("prepare.split_follow_up.0.origin", "accept.dt").click("Add the step")
-    assert visit.study.analysis.exposure == "exposed"
-    assert visit.study.fit.estimates[-1] == pytest.approx(R["estimate"][0], rel=1e-6)
+    assert visit.study.analysis.exposure == "transplant"
+    assert visit.study.fit.estimates == pytest.approx(R["estimate"], rel=1e-6)
     before = visit.study.analysis
     assert visit.click("prepare.edit.0").click("Save the change").study.analysis == before
 

@@ -9,7 +9,13 @@ from engine.data.edit import free_name
 from engine.data.levels import as_factor
 from engine.data.steps import DAYS, FollowUpFromDates, Step
 from engine.model.spec import ModelSpec, Variable
-from engine.prepare.survival_suggestions import censored_level, date_steps, event_name, split_step
+from engine.prepare.survival_suggestions import (
+    censored_level,
+    date_steps,
+    event_name,
+    split_step,
+    unexposed_level,
+)
 from ui import controls, state
 from ui.controls import column_options
 from ui.panels.step_form import Form, Unfinished
@@ -114,15 +120,17 @@ def split(form: Form) -> Step:
         step = replace(
             step, origin=origin, time_unit=form.select("Follow-up is in", "time_unit", _UNITS, step.time_unit)
         )
+    times = data[begins] if isinstance(begins, str) else data[time]
+    timed = (times.notna() & (times != data[time])).to_numpy()
+    others = [name for name in same.predictors if name in data.kinds]
+    likely = next((name for name in others if unexposed_level(data, name, timed) is not None), None)
+    form = replace(form, key=f"{form.key}.{begins}")
+    label = "Column that says who ever had it"
     if exposure := _column(
-        form,
-        "Column that says who ever had it",
-        "exposure",
-        "numeric",
-        "factor",
-        empty="None: make a new one",
+        form, label, "exposure", "numeric", "factor", default=likely, empty="None: make a new one"
     ):
-        unexposed = _level(form, "Its value before the exposure begins", "unexposed", exposure, None)
+        level = unexposed_level(data, exposure, timed)
+        unexposed = _level(form, "Its value before the exposure begins", "unexposed", exposure, level)
         return replace(step, censored=censored, exposure=exposure, unexposed=unexposed)
     own = form.was("exposure") if form.old and form.was("unexposed") is None else step.exposure
     return replace(

@@ -154,6 +154,16 @@ def _finding(found: SurvivalByGroup) -> Finding:
     return Finding(_sentence(found), " ".join(filter(None, detail)))
 
 
+def _name(found: SurvivalByGroup, place: int) -> str:
+    """A bare number would pass for one of the numbers at risk."""
+    if found.compared is None:
+        return ""
+    name = found.grouping.names[place]
+    return (
+        f"{found.fit.data.label(found.compared.column)} = {name}" if re.fullmatch(r"[-\d.]+", name) else name
+    )
+
+
 def _marks(found: SurvivalByGroup, end: float) -> Iterator[Mark]:
     for order, (place, curve) in enumerate(found.curves.items()):
         drawn, shade = curve.thinned(_MOST_STEPS), colour(order)
@@ -164,8 +174,7 @@ def _marks(found: SurvivalByGroup, end: float) -> Iterator[Mark]:
         if place in (found.grouping.pair or (0,)):
             # A curve that reaches zero has no limits there, but its band runs up to that time.
             yield Band(time, np.nan_to_num(low), np.nan_to_num(high), shade, opacity=0.12, step=True)
-        name = found.grouping.names[place] if found.compared else ""
-        yield Line(time, value, shade, name, width=2.2, step=True)
+        yield Line(time, value, shade, _name(found, place), width=2.2, step=True)
         if len(left := found.censored(place)) > _MOST_TICKS:
             slots = (_MOST_TICKS * (left - found.origin) / (end - found.origin)).astype(int)
             left = left[np.unique(slots, return_index=True)[1]]
@@ -176,7 +185,7 @@ def _marks(found: SurvivalByGroup, end: float) -> Iterator[Mark]:
 
 def _at_risk(found: SurvivalByGroup, ticks: Floats) -> list[tuple[str, list[str]]]:
     """Long names go above their numbers, which leaves a phone room for the curves."""
-    names = [found.grouping.names[place] if found.compared else "" for place in found.curves]
+    names = [_name(found, place) for place in found.curves]
     lines: list[tuple[str, list[str]]] = [("Number at risk", [])]
     for name, curve in zip(names, found.curves.values(), strict=True):
         cells = [f"{size:,}" for size in curve.follow_up.rows_at_risk(ticks)]
