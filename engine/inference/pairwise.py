@@ -49,7 +49,7 @@ def pairwise(fit: Fit, factor: str, adjust: Adjustment = "holm") -> pd.DataFrame
     gradients = fit.gradient_of(np.array([effect_weights(fit, pair) for pair in pairs]))
     values = None
     if is_standardised(fit, factor):
-        known = np.isfinite(gradients).all(axis=1)
+        known = np.isfinite(gradients.sum(axis=1))
         with np.errstate(all="ignore"):  # a level without events has a rate of 0
             ratios = [standardised_ratio(fit, pair) for pair in pairs]
         values, slopes = map(np.array, zip(*ratios, strict=True))
