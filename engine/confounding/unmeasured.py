@@ -48,11 +48,16 @@ def e_value_of(risk_ratio: float) -> float:
         return float(ratio + np.sqrt(ratio * (ratio - 1)))
 
 
+def _conversion(fit: Fit) -> Callable[[Floats], Floats] | None:
+    """A cause-specific or subdistribution hazard ratio is a hazard ratio too."""
+    return next((each for name, each in _TO_RISK_RATIO.items() if fit.scale.effect.endswith(name)), None)
+
+
 def is_common(fit: Fit, design: StudyDesign) -> bool | None:
     """Whether 15% of rows or more have the event; `None` for an effect whose E-value does not depend on that.
     Case-control data cannot tell, and such studies are usually of rare outcomes. An ordered outcome is common
     if some cut has 15% or more on each side."""
-    if fit.scale.effect not in _TO_RISK_RATIO:
+    if _conversion(fit) is None:
         return None
     if fit.sample.matched_by:
         return False
@@ -94,10 +99,11 @@ def _risk_ratios(fit: Fit, linear: Floats, common: bool | None) -> tuple[Floats,
     if fit.family.outcome == "measurement":
         how = "A difference of d standard deviations of the outcome counts as a risk ratio of exp(0.91d)."
         return np.exp(0.91 * linear / np.sqrt(np.cov(fit.response.y, aweights=fit.response.weights))), how
+    fit.scale.require_ratios("An E-value")
     outcome = "Being above a cut between categories" if fit.response.categories else "The outcome"
-    if common:
+    if common and (convert := _conversion(fit)):
         how = f"{outcome} is taken as common, so the {name} is converted to an approximate risk ratio."
-        return _TO_RISK_RATIO[name](np.exp(linear)), how
+        return convert(np.exp(linear)), how
     how = f"{outcome} is taken as rare, so the {name} stands for a risk ratio."
     return np.exp(linear), "" if common is None else how
 

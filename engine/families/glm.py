@@ -19,7 +19,8 @@ _LAST_STEP, _NEAR = 1e-7, 3e-3  # a last step with a curvature from this near le
 
 
 class RowLikelihood(Likelihood):
-    """Independent rows. A subclass gives the link, the variance and the density."""
+    """Independent rows. A subclass gives the link and the density. Unless the link is the canonical one, it
+    must also give `fisher_weights`, `_score` and `_bend`, as the negative binomial does."""
 
     link: ClassVar[Link]
 
@@ -40,6 +41,7 @@ class RowLikelihood(Likelihood):
         raise NotImplementedError
 
     def fisher_weights(self, mean: Floats) -> Floats:
+        """(dμ/dη)² over the variance."""
         return self.link.slope(mean)
 
     def _score(self, mean: Floats, rows: slice = ALL_ROWS) -> Floats:

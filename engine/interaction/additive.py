@@ -119,6 +119,7 @@ def _log_means(found: Modification, cells: Sequence[tuple[Value, Value]]) -> tup
 
 
 def _log_ratios(found: Modification, cells: Sequence[tuple[Value, Value]]) -> tuple[Floats, Floats]:
+    found.fit.scale.require_ratios("Without risks, RERI")
     columns = (found.compared.column, found.modifier)
     values = dict(zip(columns, zip(*cells, strict=True), strict=True))
     gradients = Margins.of(found.fit, *columns).gradients(values, dict(zip(columns, cells[0], strict=True)))

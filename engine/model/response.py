@@ -38,6 +38,10 @@ class Scale:
         """No association, as shown."""
         return float(self.ratio)
 
+    def require_ratios(self, asker: str) -> None:
+        if not self.ratio:
+            raise CovaryError(f"{asker} needs a ratio, not a {self.effect}. Fit a logistic model.")
+
     def shown(self, linear: Any) -> Any:
         """From the model's linear scale to the effect's."""
         with np.errstate(over="ignore"):

@@ -69,7 +69,7 @@ class Sample:
             )
         frame = data.frame[columns] if keep.all() else data.frame[columns].take(np.flatnonzero(keep))
         survey = Survey.of(data, spec, keep, data.frame.index.isin(excluded)) if spec.weights else None
-        sets = spec.strata if spec.family == "logistic" else ()
+        sets = spec.matched_sets
         cluster = spec.cluster or spec.random_group or spec.person
         person = cluster if spec.random_group or spec.has("correlation") else spec.person
         return cls(data, frame, lost, required, excluded, cluster, spec.exposure_time, survey, sets, person)

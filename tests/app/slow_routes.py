@@ -55,9 +55,9 @@ def single(fit):
 def mean_of(fit, linear):
     """The mean as modelled or, for Cox, survival."""
     if fit.response.time is None:
-        return {"log odds": special.expit, "log risk": np.exp, "log rate": np.exp}.get(
-            fit.scale.linear, np.array
-        )(linear)
+        if fit.family.outcome == "measurement":
+            return np.array(linear)
+        return {"log odds": special.expit, "log risk": np.exp, "log rate": np.exp}[fit.scale.linear](linear)
     return np.exp(-baseline(fit, TIME) * np.exp(linear))
 
 

@@ -220,7 +220,14 @@ def _(fit):
 @check("e_value", on=PLAIN)
 def _(fit):
     found = cv.e_value(fit, "e")
-    ratio = max(found.risk_ratios[0], 1 / found.risk_ratios[0])
+    ratio = np.exp(effect(fit))
+    if fit.scale.effect == "difference in means" or fit.scale.mean == "geometric mean":
+        ratio = np.exp(0.91 * effect(fit) / np.sqrt(np.cov(fit.response.y, aweights=weights(fit))))
+    elif fit.scale.effect == "odds ratio" and not fit.spec.strata:  # these outcomes are all common
+        ratio = np.sqrt(ratio)
+    elif fit.response.time is not None:
+        ratio = (1 - 0.5 ** np.sqrt(ratio)) / (1 - 0.5 ** np.sqrt(1 / ratio))
+    ratio = max(ratio, 1 / ratio)
     return [found.effect.estimate, found.estimate], [effect(fit), ratio + np.sqrt(ratio * (ratio - 1))]
 
 

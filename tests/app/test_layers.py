@@ -45,13 +45,32 @@ def trespasses(path, tree):
             inside = node.attr in PRIVATE_NAMES or text.endswith(("fit.design", f".design.{node.attr}"))
             if inside or (text.endswith("family.name") and "scripts" not in path.parts):
                 yield f"{node.lineno}: {text}"
-        elif isinstance(node, ast.Compare):
-            sides = [node.left, *node.comparators]
-            named = any(isinstance(side, ast.Constant | ast.Tuple | ast.Set) for side in sides)
-            if named and any(
-                ast.unparse(side).endswith(("family", "family.name", "family.title")) for side in sides
-            ):
-                yield f"{node.lineno}: {ast.unparse(node)}"
+    if "classroom" not in path.parts:  # a lesson simulates the family that its slider names
+        yield from family_questions(tree)
+
+
+def family_questions(tree):
+    """Where a family's name is compared with, matched against or looked up in anything fixed."""
+
+    def is_name(node):
+        return ast.unparse(node).endswith(("family", "family.name", "family.title"))
+
+    def is_fixed(node):
+        literal = isinstance(node, ast.Constant | ast.Tuple | ast.Set | ast.List | ast.Dict)
+        return literal or (isinstance(node, ast.Name) and node.id.isupper() and node.id != "FAMILIES")
+
+    for node in ast.walk(tree):
+        match node:
+            case ast.Compare(left, _, others):
+                asks = any(map(is_fixed, [left, *others])) and any(map(is_name, [left, *others]))
+            case ast.Subscript(table, key):
+                asks = is_fixed(table) and is_name(key)
+            case ast.Match(subject):
+                asks = is_name(subject)
+            case _:
+                asks = False
+        if asks:
+            yield ast.unparse(node)
 
 
 @pytest.mark.parametrize(
@@ -101,6 +120,11 @@ def test_analyses_and_views_neither_read_a_models_insides_nor_ask_its_family():
     assert [f"{path} {found}" for path, tree in outside for found in trespasses(path, tree)] == []
 
 
+def test_the_model_names_a_family_only_where_the_registry_is_out_of_reach():
+    asking = [path.name for path, tree in sources("engine/model") for _ in family_questions(tree)]
+    assert asking == ["design.py", "spec.py"]  # the offer of Firth's penalty, and what strata mean
+
+
 @pytest.mark.parametrize(
     "code",
     [
@@ -109,6 +133,10 @@ def test_analyses_and_views_neither_read_a_models_insides_nor_ask_its_family():
         "design = result.fit.design",
         "fit.likelihood",
         "spec.family == 'cox'",
+        "spec.family in ['cox']",
+        "spec.family == COX",
+        "NAMES[spec.family]",
+        "match spec.family:\n case 'cox': pass",
         "NAMES[fit.family.name]",
         "from ..model import solver",
         "from ..families.cox import CoxFit",

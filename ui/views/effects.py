@@ -60,14 +60,20 @@ def outcome_title(fit: Fit) -> str:
 
 def effect_title(fit: Fit) -> str:
     """For an axis: `Odds ratio`, `Difference in FEV (litres)`."""
-    return capital(fit.scale.effect) if fit.scale.ratio else f"Difference in {outcome_title(fit)}"
+    is_plain = fit.family.outcome == "measurement" and not fit.scale.ratio
+    return f"Difference in {outcome_title(fit)}" if is_plain else capital(fit.scale.effect)
+
+
+def differing(fit: Fit) -> str:
+    """What an effect that is no ratio is a difference in: `mean FEV`, `risk of death`."""
+    if fit.family.outcome == "measurement":
+        return f"mean {variable_label(fit.data, fit.spec.outcome)}"
+    return f"{fit.scale.linear} of {outcome_label(fit)}"
 
 
 def effect_name(fit: Fit) -> str:
     """For a sentence: `odds ratio`, `difference in mean FEV`, `difference in mean sqrt(FEV)`."""
-    if fit.scale.ratio:
-        return fit.scale.effect
-    return f"difference in mean {variable_label(fit.data, fit.spec.outcome)}"
+    return fit.scale.effect if fit.scale.ratio else f"difference in {differing(fit)}"
 
 
 def null_name(fit: Fit) -> str:

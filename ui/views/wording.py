@@ -8,7 +8,7 @@ from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.text import count, listing
 from ui.views import numbers
-from ui.views.effects import capital, ci_level, inner_label, outcome_label, shown, variable_label
+from ui.views.effects import capital, ci_level, differing, inner_label, outcome_label, shown
 
 # Who is compared with whom, as in ("with smoking", "without"). A slope has one side: ("per year of age", "").
 Sides = tuple[str, str]
@@ -212,7 +212,7 @@ def outcome_unit(fit: Fit) -> str:
 def subject(fit: Fit) -> str:
     """`mean FEV is`, `the odds of death are`."""
     if not fit.scale.ratio:
-        return f"mean {variable_label(fit.data, fit.spec.outcome)} is"
+        return f"{'' if fit.family.outcome == 'measurement' else 'the '}{differing(fit)} is"
     if fit.scale.mean == "geometric mean":
         return f"geometric mean {outcome_label(fit)} is"
     if fit.response.categories:

@@ -1,5 +1,7 @@
 """Adjusted means, risks and rates; dose-response curves; and the prediction for one subject."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -82,12 +84,13 @@ def _places(values: Floats) -> int:
     return int(np.clip(numbers.decimals(float(np.ptp(known)), 2) if len(known) else 0, usual, usual + 2))
 
 
-def _check_risk(fit: Fit, highest: float) -> None:
+def _check_risks(fit: Fit, risks: Iterable[float]) -> None:
     """Nothing keeps a model of risk ratios below 100%."""
-    if fit.scale.mean == "risk" and highest > 1:
+    impossible = [risk for risk in risks if risk < 0 or risk > 1]
+    if fit.scale.mean == "risk" and impossible:
         raise CovaryError(
-            f"The model predicts {numbers.percent(100 * highest)} here, which no risk can be. A model of "
-            "risk ratios does not suit such high risks. Predict them with a logistic model.",
+            f"The model predicts {numbers.percent(100 * max(impossible))} here, which no risk can be. A "
+            f"model of {fit.scale.effect}s does not suit such risks. Predict them with a logistic model.",
             column=fit.spec.outcome.column,
             ways_out=("suggested_family",),
         )
@@ -97,7 +100,7 @@ def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
     fit, variable = asked.fit, asked.column
     table, label = adjusted_means(fit, variable, asked.at, time, asked.rows), fit.data.label(variable)
     name, factor, unit = _measure(fit, time, per)
-    _check_risk(fit, table["estimate"].max())
+    _check_risks(fit, table["estimate"])
     labels = [asked.name_of(value) for value in table.index]
     limits = (table[["estimate", "conf_low", "conf_high"]] * factor).to_numpy()
     rows = [ForestRow(text, *row) for text, row in zip(labels, limits, strict=True)]
@@ -227,7 +230,7 @@ def subject(
 ) -> list[Block]:
     found, level = predict(fit, dict(values), time, stratum), effects.ci_level(fit)
     name, factor, unit = _measure(fit, time, per)
-    _check_risk(fit, found.estimate)
+    _check_risks(fit, [found.estimate])
     highest = min(found.conf_high, 1) if fit.scale.mean == "risk" else found.conf_high
     value, low, high = numbers.matched(found.estimate * factor, found.conf_low * factor, highest * factor)
     detail = risk_source(fit)

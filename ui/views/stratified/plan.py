@@ -71,7 +71,7 @@ class Stratified:
     @property
     def weightings(self) -> dict[str, str]:
         """The first is the default. A linear model's small strata would get wild inverse-variance weights."""
-        own_variances = self.fit.family.reference == "t" and not self.has_tables
+        own_variances = self.fit.family.outcome == "measurement"
         order = ["balance", "size", *_WEIGHTINGS] if own_variances else list(_WEIGHTINGS)
         lacking = {"mantel_haenszel": not self.has_tables, "balance": self.strata.sample.exposed is None}
         return {name: _WEIGHTINGS[name] for name in order if not lacking.get(name)}
