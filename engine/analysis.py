@@ -6,7 +6,7 @@ from functools import cache
 from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
 
 from .data.options import ReadOptions
-from .data.steps import Step
+from .data.steps import SplitFollowUp, Step
 from .model.spec import ModelSpec
 
 StudyDesign = Literal["observational", "randomised", "case_control", "matched", "survey"]
@@ -155,6 +155,12 @@ class Analysis:
     def covariates(self) -> tuple[str, ...]:
         """Every predictor but the exposure."""
         return tuple(name for name in self.model.predictors if name != self.exposure) if self.model else ()
+
+    @property
+    def periods(self) -> tuple[str, ...]:
+        """The columns that say on which side of a fixed time a piece of follow-up lies."""
+        splits = (step for step in self.recipe if isinstance(step, SplitFollowUp))
+        return tuple(step.exposure for step in splits if not isinstance(step.begins, str))
 
     @property
     def modifiers(self) -> tuple[str, ...]:

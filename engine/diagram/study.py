@@ -14,7 +14,8 @@ from .roles import PHRASES, Role, variable_roles
 
 def adjusted_for(analysis: Analysis) -> tuple[str, ...]:
     """What the model holds fixed: its covariates, and a Cox model's strata."""
-    return tuple(dict.fromkeys([*analysis.covariates, *(analysis.model.strata if analysis.model else ())]))
+    covariates = (name for name in analysis.covariates if name not in analysis.periods)
+    return tuple(dict.fromkeys([*covariates, *(analysis.model.strata if analysis.model else ())]))
 
 
 def ends(analysis: Analysis, diagram: Diagram | None = None) -> tuple[str, str]:

@@ -209,7 +209,8 @@ def _reused_numbers(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
             f"{place * step} * ({quoted(site)} == {json.dumps(level, ensure_ascii=False)})"
             for place, level in levels
         )
-    model = replace(spec, random_group=name) if spec.random_group else replace(spec, cluster=name)
+    parts = (part for part in ("random_group", "cluster", "person") if getattr(spec, part) == person)
+    model = with_parts(spec, **dict.fromkeys(parts, name))
     yield Question(
         f"Does {person} start again in each {site}?",
         f"The same {person} occurs with different values of {site}, and then with a different {sign}. "

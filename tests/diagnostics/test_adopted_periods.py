@@ -9,6 +9,7 @@ import pytest
 import engine as cv
 from engine.data.dataset import as_dataset
 from engine.diagnostics.periods import changing_at
+from engine.diagram.study import adjusted_for
 from tests.driving import Visit
 from tests.support import TESTS, model_frame
 
@@ -54,6 +55,7 @@ def test_a_second_predictor_shares_the_split_and_kept_models_keep_their_estimate
     for column in ("long", "x"):
         study = replace(study, analysis=changing_at(study, column, time))
     assert len(study.analysis.recipe) == 2 and study.model.partners("period") == ("long", "x")
+    assert adjusted_for(study.analysis) == ("x",)
     kept = replace(study, analysis=study.analysis.using(study.analysis.kept[0])).fit
     np.testing.assert_allclose(kept.coefficients, plain.coefficients, 1e-6)
 

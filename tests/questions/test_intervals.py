@@ -82,6 +82,13 @@ def test_the_flow_of_rows_ends_at_those_analysed(weights):
     assert table.cells.iloc[-1].tolist() == last and study.fit.n == int(last[2])
 
 
+def test_numbers_that_start_again_at_each_site_are_mended_for_intervals():
+    rows = pd.concat([ROWS.assign(site=1, born=ROWS["id"]), ROWS.assign(site=2, born=ROWS["id"] + 0.5)])
+    analysis = cv.Analysis(model=model_of("Surv(t0, t1, once) ~ a", person="id"), exposure="a")
+    visit = Visit(as_dataset(rows), analysis, "model").click("Yes, there are 90 people")
+    assert visit.study.fit.stats["people"] == 90
+
+
 def test_a_wider_cluster_stays_beside_the_person():
     sites = cv.Analysis(model=model_of("Surv(t0, t1, once) ~ a", person="id", cluster="site", se="cluster"))
     assert with_start(sites, "t2").model == replace(sites.model, start="t2")

@@ -11,7 +11,6 @@ from engine.analysis import Setting
 from engine.data.dataset import Dataset
 from engine.data.edit import column_of
 from engine.data.levels import event_level
-from engine.data.steps import SplitFollowUp
 from engine.designs import person_of, repeated_person
 from engine.errors import CovaryError
 from engine.explore.groups import MOST_GROUPS, says_little, summarisable
@@ -70,9 +69,7 @@ def table_columns(study: Study) -> tuple[str, ...]:
     """The outcome is no characteristic, so by default it is listed only if nothing else would be."""
     by, model = table_groups(study), study.analysis.model
     columns = [name for name in analysis_columns(study) if name != by]
-    splits = (step for step in study.data.reshaped if isinstance(step, SplitFollowUp))
-    periods = (step.exposure for step in splits if not isinstance(step.begins, str))
-    outcome = (*model.outcomes, *periods) if model else ()
+    outcome = (*model.outcomes, *study.analysis.periods) if model else ()
     chosen = chosen_columns(study, COLUMNS, [name for name in columns if name not in outcome] or columns)
     return tuple(name for name in chosen if name != by)
 

@@ -93,7 +93,7 @@ def _adjustment(result: Stratified) -> str:
         said += f" The strata adjust for {names(loosely)} only in part, since differences remain within them."
     if plan.adjust:
         said += f" The estimate is also adjusted for {names(others)}."
-    elif left := [name for name in others if name not in grouped and name not in fit.spec.strata]:
+    elif left := [name for name in others if name not in (*grouped, *fit.spec.strata, *fit.response.periods)]:
         said += f" Unlike the model, the estimate is not adjusted for {names(left)}."
     return said
 
