@@ -90,7 +90,8 @@ class Response:
 
     def of_rows(self, rows: Ints) -> "Response":
         parts = {each.name: getattr(self, each.name) for each in fields(self)}
-        return replace(self, **{name: x[rows] for name, x in parts.items() if isinstance(x, np.ndarray)})
+        taken: dict[str, Any] = {name: x[rows] for name, x in parts.items() if isinstance(x, np.ndarray)}
+        return replace(self, **taken)
 
     def weighted(self, values: Floats) -> Floats:
         """(..., rows), times any sampling weights."""
