@@ -46,6 +46,10 @@ def test_script_gives_the_apps_numbers(name, run):
     columns = ["estimate", "std_error", "conf_low"]
     expected = study.fit.coefficients[columns].to_numpy()
     assert made["coefficient_table"][columns].to_numpy(float) == pytest.approx(expected, abs=2e-5)
+    if study.fit.supports("means"):
+        dfbetas = cv.influence(study.fit).dfbetas
+        assert made["dfbeta_table"].index.astype(int).tolist() == dfbetas.index.tolist()
+        assert made["dfbeta_table"].to_numpy(float) == pytest.approx(dfbetas.to_numpy(), abs=2e-5)
     adjusted, single = change_of(study).adjusted, cv.exposure_effect(study.fit, "a")
     found = made["exposure_table"].loc["adjusted", columns].to_numpy(float)
     assert found == pytest.approx([adjusted.estimate, adjusted.std_error, adjusted.conf_low], abs=2e-5)

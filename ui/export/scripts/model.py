@@ -76,7 +76,7 @@ class Model:
 
     @property
     def dfbeta_meaning(self) -> str:
-        errors = "its" if self.fit.spec.person else "classical"
+        errors = "its" if self.fit.spec.person or self.fit.spec.weights else "classical"
         return f"How far each {self.fit.deleted_unit} moves each coefficient, in {errors} standard errors."
 
     @property
