@@ -43,7 +43,9 @@ def held_out(
         models = fold.subsets(choose(fold))
         eta = models.linear_predictors()
         for place, drift in models.drifts() if measure.poisson else ():
-            now, further = measure.loss(fit, np.array([eta[place], eta[place] + drift]), learn, test)
+            now, further = measure.loss(fit, np.array([eta[place], eta[place] + drift]), learn, test).sum(
+                axis=1
+            )
             if not abs(further - now) < _SETTLED:
                 eta[place] = np.nan
         return eta

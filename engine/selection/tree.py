@@ -233,7 +233,7 @@ def pruned_tree(fit: Fit, folds: int = FOLDS, seed: int = 1) -> Tree:
     if fit.n <= _MOST_ROWS_NESTED:
         honest = validate(fit, division, grower.pruned)
     else:
-        honest = Errors(path.losses[:, [chosen]], path.units)
+        honest = Errors(path.losses[[chosen]], path.units)
         notes += (
             f"With over {_MOST_ROWS_NESTED:,} rows the pruning is not repeated inside each fold, so the "
             "tree's error is slightly optimistic.",
@@ -243,7 +243,7 @@ def pruned_tree(fit: Fit, folds: int = FOLDS, seed: int = 1) -> Tree:
             f"The splits were found in a random sample of about {_MOST_ROWS_GROWN:,} rows. The groups' "
             "figures and the errors count every row.",
         )
-    both = Errors(np.hstack([honest.losses, regression.losses]), path.units)
+    both = Errors(np.vstack([honest.losses, regression.losses]), path.units)
     leaves = pd.Index(1 + (grown.ends > penalties[:, None]).sum(axis=1), name="leaves")
     return Tree(
         grower.described(grown, penalties[chosen], np.arange(fit.n)),

@@ -5,6 +5,7 @@ A division gives each row the number of the fold that tests it, or −1 if none 
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -71,7 +72,10 @@ def column_split(fit: Fit, column: str, test: Iterable[object] = ()) -> Ints:
 
 @dataclass(frozen=True)
 class ErrorMeasure:
-    """`loss(fit, eta, learn, test)` totals the test rows' error for each linear predictor, (models, rows)."""
+    """`loss(fit, eta, learn, test)` takes linear predictors, (models, rows), and gives each test row's error.
+
+    A partial likelihood does not add over rows, so it gives one column: their total.
+    """
 
     name: str
     loss: Callable[[Fit, Floats, Mask, Mask], Floats]
@@ -83,18 +87,22 @@ class ErrorMeasure:
 
 
 def _squared(fit: Fit, eta: Floats, _: Mask, test: Mask) -> Floats:
-    return ((fit.response.y[test] - fit.link.mean(eta.compress(test, axis=1))) ** 2).sum(axis=1)
+    return (fit.response.y[test] - fit.link.mean(eta.compress(test, axis=1))) ** 2
 
 
 def _poisson_deviance(fit: Fit, eta: Floats, _: Mask, test: Mask) -> Floats:
     y, eta = fit.response.y[test], eta.compress(test, axis=1)
-    return 2 * (special.xlogy(y, y) - y * eta - y + fit.link.mean(eta)).sum(axis=1)
+    return 2 * (special.xlogy(y, y) - y * eta - y + fit.link.mean(eta))
+
+
+def _partial_deviance(fit: Fit, eta: Floats, learn: Mask, test: Mask) -> Floats:
+    return added_deviance(fit, eta, learn, test)[:, None]
 
 
 def measure_of(fit: Fit) -> ErrorMeasure:
     fit.require("prediction_error")
     if fit.supports("survival"):
-        return ErrorMeasure("partial-likelihood deviance per event", added_deviance)
+        return ErrorMeasure("partial-likelihood deviance per event", _partial_deviance)
     if fit.family.outcome == "measurement":
         return ErrorMeasure("mean squared error", _squared)
     if fit.response.event and fit.response.offset is None:
@@ -104,22 +112,26 @@ def measure_of(fit: Fit) -> ErrorMeasure:
 
 @dataclass(frozen=True, eq=False)
 class Errors:
-    """`losses` is (folds, models). `units` counts each fold's rows or, for Cox, its events."""
+    """`losses` is (models, parts), and `units` counts each part's rows or, for Cox, its events.
+
+    A part is a row or a cluster, and a fold only for Cox: folds are dealt to be alike in their outcomes, so
+    they differ far less than new samples would.
+    """
 
     losses: Floats
     units: Floats
 
-    @property
+    @cached_property
     def error(self) -> Floats:
-        return self.losses.sum(axis=0) / self.units.sum()
+        return self.losses.sum(axis=1) / self.units.sum()
 
     @property
     def std_error(self) -> Floats:
-        """From the spread between folds, as a ratio estimator's; NaN for a single test set."""
-        folds = len(self.units)
+        """From the spread between parts, as a ratio estimator's."""
+        parts = len(self.units)
         with np.errstate(all="ignore"):
-            gaps = self.losses - self.units[:, None] * self.error
-            return np.sqrt((gaps**2).sum(axis=0) * folds / np.float64(folds - 1)) / self.units.sum()
+            gaps = self.losses - self.units * self.error[:, None]
+            return np.sqrt((gaps**2).sum(axis=1) * parts / np.float64(parts - 1)) / self.units.sum()
 
 
 def validate(
@@ -138,9 +150,17 @@ def validate(
     for done, fold in enumerate(folds):
         test = among & (division == fold)
         with progress.part(done, len(folds)), np.errstate(over="ignore"):
-            losses.append(loss(fit, predict(among & ~test), among & ~test, test))
-        units.append(counted[test].sum())
-    return Errors(np.array(losses), np.array(units))
+            lost = loss(fit, predict(among & ~test), among & ~test, test)
+        sizes = counted[test]
+        if fit.supports("survival"):
+            sizes = sizes.sum(keepdims=True)
+        elif fit.sample.clusters is not None:
+            cluster = np.unique(fit.sample.clusters[test], return_inverse=True)[1]
+            lost = np.array([np.bincount(cluster, each) for each in lost])
+            sizes = np.bincount(cluster, sizes)
+        losses.append(lost)
+        units.append(sizes)
+    return Errors(np.hstack(losses), np.concatenate(units))
 
 
 def division_notes(fit: Fit, division: Ints, errors: Floats) -> tuple[str, ...]:

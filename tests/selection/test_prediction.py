@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from statsmodels.regression.linear_model import OLS
 
 from engine.errors import CovaryError
 from engine.examples import example
@@ -47,6 +48,18 @@ def test_count_errors_equal_plain_refits(family):
         mean = np.exp(linear_predictor(refit_without(model, model.rows[folds == fold]), model))
         total += (2 * (y * np.log(np.maximum(y, 1) / mean) - y + mean))[folds == fold].sum()
     assert prediction_error(model, 4)["cv_error"] == pytest.approx(total / model.n, rel=1e-5)
+
+
+@pytest.mark.parametrize("cluster", [None, "age"])
+def test_the_standard_error_is_that_of_a_mean_of_the_held_out_losses(cluster):
+    model = fit(BIRTHS, "low_weight ~ smoke", cluster=cluster)
+    folds, y, losses = random_folds(model), model.response.y, np.zeros(model.n)
+    for fold in range(10):
+        eta = linear_predictor(refit_without(model, model.rows[folds == fold]), model)
+        losses[folds == fold] = ((y - 1 / (1 + np.exp(-eta))) ** 2)[folds == fold]
+    robust = {"cov_type": "cluster", "cov_kwds": {"groups": model.sample.clusters}} if cluster else {}
+    mean = OLS(losses, np.ones(model.n)).fit(**robust)
+    assert prediction_error(model)["cv_std_error"] == pytest.approx(mean.bse[0], rel=1e-5)
 
 
 def test_cox_error_equals_plain_refits():
