@@ -99,6 +99,10 @@ class Analysis:
         can tell the model whether its cluster is a person or a site."""
         if (model := self.model) is None:
             return
+        if model.imputation:
+            exposure = self.exposure if self.mediators else None
+            imputation = replace(model.imputation, mediators=self.mediators, exposure=exposure)
+            object.__setattr__(self, "model", model := replace(model, imputation=imputation))
         if model.weights or model.matched_sets:
             object.__setattr__(self, "design", "survey" if model.weights else "matched")
         if model.frequency or model.non_events:

@@ -15,7 +15,7 @@ from .model.endings import check_censored
 from .model.fit import LARGE, Fit
 from .model.formula import parse_formula
 from .model.separation import estimates
-from .model.spec import Correlation, ModelSpec, StandardErrors, Ties
+from .model.spec import Correlation, Imputation, ModelSpec, StandardErrors, Ties
 from .model.subspace import likelihood_of, subspace
 from .questions.asking import questions
 from .questions.design import about_cases
@@ -41,8 +41,15 @@ def fit(
     correlation: Correlation = "independence",
     firth: bool = False,
     person: str | None = None,
+    impute: int | bool = False,
+    auxiliary: Iterable[str] = (),
+    seed: int = 1,
 ) -> Fit:
-    """Fit an R formula. Left out, `family` is suggested from the outcome; `cluster` implies its errors."""
+    """Fit an R formula. Left out, `family` is suggested from the outcome; `cluster` implies its errors.
+    `impute` is the number of imputations, or `True` for the usual number."""
+    auxiliary = (auxiliary,) if isinstance(auxiliary, str) else tuple(auxiliary)
+    if auxiliary and not impute:
+        raise CovaryError("Auxiliary columns serve only an imputation. Give impute=True too.")
     data = as_dataset(data)
     spec = parse_formula(formula, data.columns())
     spec = replace(
@@ -62,6 +69,7 @@ def fit(
         correlation=correlation,
         firth=firth,
         person=person,
+        imputation=Imputation(None if impute is True else impute, auxiliary, seed) if impute else None,
     )
     check_censored(data, spec)
     result = fit_model(data, spec, design_is_known=False)
@@ -92,6 +100,8 @@ def fit_model(
     `near` is a similar fit on these rows and perhaps others, from which a large fit starts. Unless
     `design_is_known`, the notes ask about a case-control study too.
     """
+    if spec.imputation:
+        raise CovaryError("Imputed data cannot be pooled yet. Fit the complete cases.")
     kind = fit_class(spec)
     design = build_design(expanded(data, spec.counts), spec, kind.family, required, excluded)
     space = subspace(design)

@@ -40,6 +40,7 @@ class Dataset:
     The steps that have `reshaped` the data change what the row numbers mean, as does being `counted` out of
     a table: see `numbering`.
     `unfiltered` is the data before any row was left out, which a survey's design still counts.
+    In a completed dataset, `imputed` gives the numbers of the rows whose value in a column was imputed.
     """
 
     frame: pd.DataFrame
@@ -52,6 +53,7 @@ class Dataset:
     reshaped: tuple[ReshapeStep, ...] = ()
     counted: Counted | None = None
     unfiltered: "Dataset | None" = field(default=None, repr=False)
+    imputed: Mapping[str, pd.Index] = field(default_factory=dict, repr=False)
 
     @cached_property
     def digest(self) -> str:
@@ -67,6 +69,8 @@ class Dataset:
             elif not types.is_float_dtype(values):
                 values = pd.util.hash_pandas_object(values, index=False)
             digest.update(np.ascontiguousarray(values).data)
+        for name, rows in self.imputed.items():
+            digest.update(name.encode() + rows.to_numpy(np.int64).tobytes())
         if self.unfiltered is not None:
             digest.update(self.unfiltered.digest.encode())
         return digest.hexdigest()
@@ -89,6 +93,11 @@ class Dataset:
                 f"There is no column named {column} in the data.{hint}", column=column, ways_out=("remove",)
             )
         return self.frame[column]
+
+    def observed(self, column: str) -> pd.Series:
+        """The column without any values that were imputed."""
+        values = self[column]
+        return values.mask(values.index.isin(self.imputed[column])) if column in self.imputed else values
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:

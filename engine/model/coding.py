@@ -105,8 +105,8 @@ class Coder:
 
 
 def learn(variable: Variable, data: Dataset, analysed: pd.Series, spec: ModelSpec) -> Coder:
-    """Centres and knots come from all prepared rows, as in R; levels from the rows analysed. A survey's
-    quantile groups are its population's."""
+    """Centres and knots come from the observed values of all prepared rows, as in R; levels from the rows
+    analysed. A survey's quantile groups are its population's."""
     column, kind = variable.column, data.kinds[variable.column]
     transforms, expansion = shapes.split(variable)
     as_levels = expansion is not None and expansion.name in ("factor", "cut", "quantiles")
@@ -124,7 +124,7 @@ def learn(variable: Variable, data: Dataset, analysed: pd.Series, spec: ModelSpe
         if variable.shapes not in ((), (Shape("factor"),)):
             raise shapes.refusal(variable, f"{variable.name} needs numbers, but {column} holds categories.")
         return _with_levels(Coder(variable), analysed, spec, data)
-    everywhere = data[column].to_numpy()
+    everywhere = data.observed(column).to_numpy()
     coder = Coder(variable, shapes.settle(transforms, everywhere), expansion)
     if expansion is not None and expansion.name != "factor":
         values = shapes.transform(everywhere, coder.transforms)

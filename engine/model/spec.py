@@ -90,6 +90,21 @@ def tidy(terms: Iterable[Term]) -> tuple[Term, ...]:
 
 
 @dataclass(frozen=True)
+class Imputation:
+    """How missing values are imputed. Without a `count`, it follows the share of incomplete rows.
+
+    `auxiliary` columns help to predict them. An `Analysis` fills in its `mediators` and their `exposure`,
+    so that the model and its mediation share their imputations.
+    """
+
+    count: int | None = None
+    auxiliary: tuple[str, ...] = ()
+    seed: int = 1
+    mediators: tuple[str, ...] = ()
+    exposure: str | None = None
+
+
+@dataclass(frozen=True)
 class ModelSpec:
     """For Cox, `outcome` is the time and `status` says whether it ended in the event. With a `start`, a
     row is at risk in (start, outcome], and `person` names those who have several such rows.
@@ -127,6 +142,7 @@ class ModelSpec:
     start: str | None = None
     person: str | None = None
     censored: tuple[str, ...] | None = None
+    imputation: Imputation | None = None
 
     def has(self, part: Part) -> bool:
         if part == "outcome_shapes":

@@ -1,0 +1,81 @@
+"""The imputed cells of a dataset, from which each completed dataset is made."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints
+from ..data.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One column's imputed `values`, (imputations, cells), and their `places` among the data's rows. A
+    factor's values are the places of its levels. `trace` is each round's mean and SD of the cells,
+    (2, imputations, rounds)."""
+
+    places: Ints
+    values: Floats
+    method: str = ""
+    trace: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Imputed:
+    """`count` imputations of `data`. Iterating gives the completed datasets."""
+
+    data: Dataset
+    count: int
+    cells: Mapping[str, Cells]
+    notes: tuple[str, ...] = field(default=())
+
+    @classmethod
+    def of(cls, data: Dataset, completed: Sequence[pd.DataFrame]) -> "Imputed":
+        """From datasets completed elsewhere, with the rows of `data` in its order."""
+        cells = {}
+        for column in completed[0].columns.intersection(data.columns()):
+            places = np.flatnonzero(data[column].isna().to_numpy() & completed[0][column].notna().to_numpy())
+            if len(places):
+                values = [each[column].to_numpy()[places] for each in completed]
+                if data.kinds[column] == "factor":
+                    values = [data[column].cat.categories.get_indexer(each) for each in values]
+                cells[column] = Cells(places, np.array(values, float))
+        return cls(data, len(completed), cells)
+
+    @cached_property
+    def digest(self) -> str:
+        digest = hashlib.sha256(repr((self.data.digest, self.count, *self.cells)).encode())
+        for each in self.cells.values():
+            digest.update(each.places.tobytes() + each.values.tobytes())
+        return digest.hexdigest()
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Imputed) and self.digest == other.digest
+
+    @cached_property
+    def rows(self) -> dict[str, pd.Index]:
+        """The numbers of the rows imputed in each column."""
+        return {column: self.data.frame.index[each.places] for column, each in self.cells.items()}
+
+    def completed(self, number: int) -> Dataset:
+        """Counted from 0. It shares the columns that have no imputed cell with the data."""
+        frame = self.data.frame.copy(deep=False)
+        for column, each in self.cells.items():
+            kind = frame[column].dtype
+            factor = isinstance(kind, pd.CategoricalDtype)
+            values = (frame[column].array.codes if factor else frame[column].to_numpy()).copy()
+            values[each.places] = each.values[number]
+            frame[column] = pd.Categorical.from_codes(values, dtype=kind) if factor else values
+        result = replace(self.data, frame=frame, imputed=self.rows)
+        vars(result).update(digest=f"{self.digest}/{number}", kinds=self.data.kinds)  # to read no cell again
+        return result
+
+    def __iter__(self) -> Iterator[Dataset]:
+        return map(self.completed, range(self.count))
