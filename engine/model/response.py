@@ -115,6 +115,9 @@ def unsuited(message: str, column: str) -> CovaryError:
 
 
 def numbers(column: str, data: Dataset, frame: pd.DataFrame, role: str) -> Floats:
+    if data.kinds[column] == "date":
+        advice = "Make a time from them with the step “Follow-up from dates” (FollowUpFromDates)."
+        raise CovaryError(f"{role} must be numeric, but {column} holds dates. {advice}", column=column)
     if data.kinds[column] != "numeric":
         held = listing(frame[column].drop_duplicates().head(4), most=3)
         raise unsuited(f"{role} must be numeric, but {column} holds {held}. Change its type.", column)

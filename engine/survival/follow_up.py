@@ -87,7 +87,7 @@ class Spans:
         """At the times of the `marked` rows, in one stratum after another."""
         distinct, places = np.unique(follow_up.time, return_inverse=True)
         is_kept = np.bincount(places, marked, len(distinct)) > 0
-        times, leave = distinct[is_kept], np.cumsum(is_kept)[places]
+        times, leave = distinct[is_kept], np.cumsum(is_kept.astype(int))[places]
         enter = (
             np.zeros_like(leave) if follow_up.start is None else times.searchsorted(follow_up.start, "right")
         )
@@ -100,7 +100,7 @@ class Spans:
 
     def ending(self, values: Floats | Mask) -> Floats:
         """By time, the sum over the rows for which it is the last."""
-        return np.bincount(self.leave, values, len(self.times) + 1)[1:]
+        return np.bincount(self.leave, values, len(self.times) + 1)[1:].astype(float, copy=False)
 
     def at_risk(self, values: Floats | Mask) -> Floats:
         """By time, the sum over the rows at risk."""

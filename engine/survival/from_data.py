@@ -18,6 +18,7 @@ from ..model.endings import check_censored
 from ..model.response import Response
 from ..model.sample import Sample
 from ..model.spec import ModelSpec, Variable
+from ..text import listing
 from .curve import Curve
 from .follow_up import FollowUp
 from .log_rank import log_rank_test
@@ -95,4 +96,8 @@ def cumulative_incidence(
         tables[name] = pd.DataFrame(
             {**columns, "at_risk": part.rows_at_risk(times)}, pd.Index(times, name="time")
         )
-    return pd.concat(tables, names=[group]) if group else tables[""]
+    table = pd.concat(tables, names=[group]) if group else tables[""]
+    if censored is None and response.competing_events:
+        taken = f"{listing(response.censored or (), word='or')} is taken as censoring"
+        table.attrs["notes"] = (f"In {status}, {taken}, and the rest compete. Name it with censored=.",)
+    return table

@@ -23,7 +23,7 @@ MOST_CURVES = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Grouping:
+class CurveGroups:
     """`codes` are each row's place in `names`, and `pair` the places of the lower and the higher group
     compared. A number is grouped at its `cuts`."""
 
@@ -33,16 +33,16 @@ class Grouping:
     cuts: tuple[float, ...] = ()
 
 
-def grouping(fit: Fit, compared: Comparison | None) -> Grouping:
+def grouping(fit: Fit, compared: Comparison | None) -> CurveGroups:
     """An exposure's groups. A number's are its thirds, and those that hold its two values are compared."""
     if compared is None:
-        return Grouping(("All",), np.zeros(fit.n, int))
+        return CurveGroups(("All",), np.zeros(fit.n, int))
     column, ends = compared.column, (compared.low, compared.high)
     if named := groups(fit, column):
-        codes = sum(place * group_rows(fit, column, value) for place, value in enumerate(named.values()))
-        return Grouping(
+        codes = np.argmax([group_rows(fit, column, value) for value in named.values()], axis=0)
+        return CurveGroups(
             tuple(named),
-            np.asarray(codes),
+            codes,
             tuple(int(codes[group_rows(fit, column, end)][0]) for end in ends),
         )
     values = fit.frame[column].to_numpy()
@@ -51,7 +51,7 @@ def grouping(fit: Fit, compared: Comparison | None) -> Grouping:
     cuts = np.unique(below[(below.searchsorted(quantiles(values, 3), "right") - 1).clip(0)])
     low, high = cuts.searchsorted(np.array(ends, float)).tolist()
     pair = (low, high) if low != high else (0, len(cuts))[:: 1 if ends[0] < ends[1] else -1]  # type: ignore[operator]
-    return Grouping(interval_names(cuts.tolist()), cuts.searchsorted(values), pair, tuple(cuts.tolist()))
+    return CurveGroups(interval_names(cuts.tolist()), cuts.searchsorted(values), pair, tuple(cuts.tolist()))
 
 
 def _well_followed(rows: FollowUp) -> tuple[float, float]:
@@ -76,7 +76,7 @@ class SurvivalByGroup:
     asked_horizon: float | None = None
 
     @cached_property
-    def grouping(self) -> Grouping:
+    def grouping(self) -> CurveGroups:
         return grouping(self.fit, self.compared)
 
     @cached_property
@@ -167,7 +167,7 @@ class SurvivalByGroup:
     def median_follow_up(self) -> float:
         """Of each person's time at risk, by the reverse Kaplan–Meier method; NaN if it is not reached."""
         rows, last, people = self.follow_up.where(self._last_rows), self._last_rows, self.people
-        lengths = self._lengths if people is None else np.bincount(people, self._lengths)[people[last]]
+        lengths = self._lengths if people is None else np.bincount(people, self._lengths)[people[last]] * 1.0
         reverse = Curve(FollowUp(lengths, ~rows.final, ~rows.final, weights=rows.weights), "survival")
         return halfway(reverse.times, reverse.estimates[1:])
 

@@ -67,6 +67,7 @@ def test_cumulative_incidence_agrees_with_survfit_and_ends_with_follow_up():
     table = cv.cumulative_incidence(FRAME, "time", "ending", event=1, censored=0, at=AT, group="g")
     for column, values in R["competing"]["points"].items():
         assert table[column].to_numpy() == approx(np.nan_to_num(np.array(values, float))), column
+    assert "0 is taken as censoring" in cv.cumulative_incidence(FRAME, "time", "ending", 1).attrs["notes"][0]
     cut = FRAME.assign(ending=FRAME["ending"] * (FRAME["time"] < 20))
     assert np.isnan(cv.cumulative_incidence(cut, "time", "ending", 1, 0, at=500).loc[500, "estimate"])
 

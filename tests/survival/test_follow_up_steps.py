@@ -137,6 +137,13 @@ def test_dates_lead_to_the_hazard_ratio(outcome):
     assert "is 359 days for Drug" in visit.text
 
 
+def test_dates_in_a_formula_are_refused_with_the_way_on():
+    with pytest.raises(cv.CovaryError, match=r"end holds dates.*FollowUpFromDates"):
+        cv.fit(DATES, "Surv(end, ev) ~ arm")
+    with pytest.raises(cv.CovaryError, match=r"name only the last, as in Surv\(end, status\)"):
+        cv.fit(DATES, "Surv(end - start, ev) ~ arm")
+
+
 def test_impossible_dates_are_named_and_can_be_left_out():
     frame = DATES.frame.assign(start=DATES["start"].mask(DATES.frame.index == 7, pd.Timestamp("2030-01-01")))
     data = replace(DATES, frame=frame)

@@ -107,14 +107,12 @@ def split(form: Form) -> Step:
         begins = _column(form, "Time or date at which the exposure begins", "begins", "numeric", "date")
     else:
         begins = form.number("Time at which to split", "begins", begins)
-    if begins in ("", None):
+    if begins is None or begins == "":
         raise Unfinished("Choose when the exposure begins. It is empty for those who never had it.")
     same = model if model and model.outcome.column == time else ModelSpec(Variable(time))
-    parts = {
-        part: name if (name := getattr(same, part)) in data.kinds else None for part in ("start", "person")
-    }
-    step = split_step(data, replace(same, status=status, **parts), begins)
-    if data.kinds.get(begins) == "date":
+    start, person = (name if name in data.kinds else None for name in (same.start, same.person))
+    step = split_step(data, replace(same, status=status, start=start, person=person), begins)
+    if begins in data.columns("date"):
         if not (origin := _column(form, "Date from which follow-up is counted", "origin", "date")):
             raise Unfinished("Choose the date from which follow-up is counted.")
         step = replace(
