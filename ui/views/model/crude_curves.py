@@ -235,12 +235,12 @@ def _chart(found: SurvivalByGroup) -> Chart:
 def _caption(found: SurvivalByGroup) -> Iterator[str]:
     fit, size, spec = found.fit, len(found.grouping.names), found.fit.spec
     label = fit.data.label(found.compared.column) if found.compared else ""
-    allowing = f" that allow for {spec.cluster}" if spec.cluster and not spec.weights else ""
+    allowing = f", allowing for {spec.cluster}" if spec.cluster and not spec.weights else ""
     compared = " for the two groups compared" if len(found.curves) > 2 else ""
     yield (
         f"{ESTIMATORS[found.kind]} curves{_READINGS.get(found.kind, '')}, "
         f"with pointwise {numbers.level(spec.confidence)} intervals"
-        f"{allowing}{compared}. Ticks mark censoring."
+        f"{compared}{allowing}. Ticks mark censoring."
     )
     if spec.weights:
         yield "The curves, intervals and test follow the survey's design; the numbers at risk are unweighted."
@@ -255,6 +255,8 @@ def _caption(found: SurvivalByGroup) -> Iterator[str]:
         )
     if found.origin:
         yield f"The curves start at {_moment(found, found.origin)}, once enough have entered."
+    if spec.person and not spec.start:
+        yield "Each of a person's rows counts on its own, here and in the numbers at risk."
     if spec.start and found.people is None and not found.is_unlinked:
         yield "Each row is taken as a different person."
     if spec.strata:
