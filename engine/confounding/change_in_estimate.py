@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..analysis import StudyDesign
 from ..errors import CovaryError
-from ..inference.comparison import Comparison
+from ..inference.comparison import Comparison, is_standardised
 from ..model.estimates import Estimate
 from ..model.fit import Fit
 from .covariates import all_but, covariate_name, design_named
@@ -58,8 +58,9 @@ class Shift:
 
 @dataclass(frozen=True, eq=False)
 class ChangeInEstimate:
-    """`crude` and `adjusted` are conditional estimates on the same rows. `overall` and `covariates` rest on
-    `judged`: the marginal estimate or, where there is none, the conditional one, and then without verdicts.
+    """`crude` and `adjusted` are the model's estimates on the same rows: conditional ones, but for rates with
+    a modifier, which are standardised. `overall` and `covariates` rest on `judged`: the marginal estimate
+    or, where there is none, the conditional one, and then without verdicts.
 
     `covariates` has a row per term. When it alone is dropped: the estimate `without` it, its `std_error` and
     limits, the `change` and `percent_change`,
@@ -82,6 +83,11 @@ class ChangeInEstimate:
     @property
     def percent_change(self) -> float:
         return self.overall.percent
+
+    @property
+    def has_two(self) -> bool:
+        """Whether there is a conditional estimate to show beside the marginal one."""
+        return self.adjusted is not self.overall.after
 
     @property
     def n(self) -> int:
@@ -127,7 +133,7 @@ def change_in_estimate(
     table = pd.DataFrame(rows, index, ["column", *_NUMBERS, "unstable", "moves", "direction", "verdict"])
     table = table.join(pd.DataFrame(limits, index, list(_LIMITS), float))
     first, last = crude, full
-    if judged is not estimand:
+    if judged is not estimand and not is_standardised(fit, estimand.exposure):
         first, last = (effect.estimate() for effect in estimand.effects([(), columns]))
     notes = (
         *averaging_notes(estimand, fit.spec.partners(estimand.exposure)),

@@ -87,6 +87,7 @@ def test_a_saturated_model_has_a_result():
     model = parse_formula("deaths ~ smoke * age + offset(log(person_years))", base=start.model)
     visit = Visit("breslow", start.with_model(model), "confounding")
     assert "is 1.72 crude and 1.42 adjusted. " in visit.text
+    assert "2.65" not in visit.text and "Adjusted, conditional" not in visit.text  # a mean of the log ratios
     assert "Age band shows all three signs" in visit.set("confounding.part", "signs").text
     assert "1.42 (1.15 to 1.75)" in visit.set("confounding.part", "steps").text
 

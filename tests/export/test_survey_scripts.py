@@ -52,9 +52,10 @@ def test_script_gives_the_apps_numbers(name, run):
         assert made["dfbeta_table"].to_numpy(float) == pytest.approx(dfbetas.to_numpy(), abs=2e-5)
     adjusted, single = change_of(study).adjusted, cv.exposure_effect(study.fit, "a")
     found = made["exposure_table"].loc["adjusted", columns].to_numpy(float)
-    assert found == pytest.approx([adjusted.estimate, adjusted.std_error, adjusted.conf_low], abs=2e-5)
-    led = np.ravel(made["overall_change"]["adjusted"])[0] if name == "poisson" else found[0]
-    assert led == pytest.approx(single.estimate, abs=2e-5)
+    # A standardised ratio's errors are left out, with a comment that says so.
+    errors = [np.nan] * 2 if name == "poisson" else [adjusted.std_error, adjusted.conf_low]
+    assert found == pytest.approx([adjusted.estimate, *errors], abs=2e-5, nan_ok=True)
+    assert found[0] == pytest.approx(single.estimate, abs=2e-5)
     split = mediation_of(study, bootstrap=False).coefficients
     assert made["pte_table"].loc["coefficients", "direct"] == pytest.approx(split.direct.estimate, abs=2e-5)
     if not study.model.status:  # whose marginal estimates the scripts leave out

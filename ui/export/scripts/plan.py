@@ -67,9 +67,13 @@ class Contrast:
             rows = averaged_over(fit, self.compared, self.conditional.rows)
             said += f" It differs by {listing(modifiers)}, so it is averaged over {rows}"
             said += ", weighted by time at risk." if fit.spec.exposure_time else "."
-        if is_standardised(fit, exposure):
-            said += " Covary's finding gives the ratio of standardised rates, which is the marginal estimate."
+        if self.of_rates:
+            said += " The adjusted figure compares standardised rates, as Covary's finding does."
         return said
+
+    @property
+    def of_rates(self) -> bool:
+        return self.marginal is not None and is_standardised(self.fit, self.conditional.exposure)
 
     @property
     def coefficient(self) -> Coefficient | None:

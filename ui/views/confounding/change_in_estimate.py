@@ -5,7 +5,7 @@ import numpy as np
 from engine.analysis import CASE_CONTROL, Setting
 from engine.confounding.change_in_estimate import ChangeInEstimate, Shift, change_in_estimate
 from engine.confounding.covariates import covariates_of
-from engine.inference.comparison import is_curved, is_standardised
+from engine.inference.comparison import is_curved
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
@@ -85,7 +85,7 @@ def change_of(study: Study) -> ChangeInEstimate:
 def _estimates(change: ChangeInEstimate) -> list[tuple[str, Estimate, str]]:
     """Each estimate with its label and colour."""
     rows = [("Crude", change.crude, CRUDE)]
-    if change.judged is change.conditional:
+    if not change.has_two:
         return [*rows, ("Adjusted", change.adjusted, ADJUSTED)]
     return [
         *rows,
@@ -120,7 +120,7 @@ def _headline(change: ChangeInEstimate) -> str:
     values = overall.before.estimate, overall.after.estimate
     moves = overall.reaches(0, overall.after.std_error)
     crude, after = figures_of(fit, *values) if moves else (figure_of(fit, value) for value in values)
-    if change.judged is change.conditional or is_standardised(fit, change.conditional.exposure):
+    if not change.has_two:
         return f"{named} is {crude} crude and {after} adjusted. Adjustment {movement}."
     return (
         f"{named} is {figure_of(fit, change.adjusted.estimate)} adjusted (conditional). The marginal ratio, "
@@ -153,6 +153,8 @@ def _collapsibility(change: ChangeInEstimate) -> list[Block]:
     fit = change.conditional.fit
     if change.judged is change.conditional:
         return []
+    if not change.has_two:
+        return [Note(f"The adjusted ratio is a marginal one, from {marginal_basis(change.judged)}.")]
     cause = "chance imbalance" if change.design == "randomised" else "confounding"
     rest = (
         "the ratio is averaged in another way, because it differs between rows"
