@@ -6,14 +6,19 @@ from functools import partial
 
 import pandas as pd
 
+from . import progress
 from .data.counts import expanded
 from .data.dataset import Dataset, as_dataset
 from .errors import CovaryError
 from .families import fit_class, suggested_family
+from .imputation.chains import impute
+from .imputation.imputed import Imputed
+from .imputation.reuse import covers
 from .model.design import build_design
 from .model.endings import check_censored
 from .model.fit import LARGE, Fit
 from .model.formula import parse_formula
+from .model.pooled_fit import PooledFit
 from .model.separation import estimates
 from .model.spec import Correlation, Imputation, ModelSpec, StandardErrors, Ties
 from .model.subspace import likelihood_of, subspace
@@ -101,7 +106,7 @@ def fit_model(
     `design_is_known`, the notes ask about a case-control study too.
     """
     if spec.imputation:
-        raise CovaryError("Imputed data cannot be pooled yet. Fit the complete cases.")
+        return _fit_imputed(expanded(data, spec.counts), spec, required, excluded, near, design_is_known)
     kind = fit_class(spec)
     design = build_design(expanded(data, spec.counts), spec, kind.family, required, excluded)
     space = subspace(design)
@@ -116,6 +121,46 @@ def fit_model(
     result = kind(design, space, *estimates(design, space, kind.maximum(likelihood, start)), notes)
     _ = result.covariance  # a refusal of the standard errors belongs here, not in whatever reads them first
     return result
+
+
+def _fit_imputed(
+    data: Dataset,
+    spec: ModelSpec,
+    required: tuple[str, ...],
+    excluded: tuple[int, ...],
+    near: Fit | None,
+    design_is_known: bool,
+) -> Fit:
+    """On the imputations of `near`, unless they would flatten something that this model looks for."""
+    if isinstance(near, PooledFit) and covers(near.imputed_for, spec, _lacking(near, required)):
+        return fit_completed(near.imputed, spec, required, excluded, design_is_known, near.imputed_for)
+    with progress.part(0, 2):
+        imputed = impute(data, spec, required)
+    with progress.part(1, 2):
+        return fit_completed(imputed, spec, required, excluded, design_is_known)
+
+
+def _lacking(model: Fit, columns: Iterable[str]) -> list[str]:
+    """Those that would still cost the model rows."""
+    data, known = model.completed[0].data, model.sample.columns
+    return [name for name in columns if name not in known and data[name].loc[model.rows].hasnans]
+
+
+def fit_completed(
+    imputed: Imputed,
+    spec: ModelSpec,
+    required: tuple[str, ...] = (),
+    excluded: tuple[int, ...] = (),
+    design_is_known: bool = True,
+    imputed_for: ModelSpec | None = None,
+) -> Fit:
+    """Fit each completed dataset, and pool."""
+    fits: list[Fit] = []
+    plain = replace(spec, imputation=None)
+    for number in progress.each(range(imputed.count)):
+        near = fits[-1] if fits else None
+        fits.append(fit_model(imputed.completed(number), plain, required, excluded, near, design_is_known))
+    return PooledFit.of(fits, imputed, imputed_for or spec)
 
 
 def _question_notes(design_is_known: bool, data: Dataset, spec: ModelSpec) -> list[str]:

@@ -11,6 +11,7 @@ from ..inference.comparison import effect_weights
 from ..inference.contrasts import contrasts
 from ..model.baseline import Baseline
 from ..model.fit import Fit
+from ..model.pooling import mean, pooled
 from ..model.scenario import standardised_means
 from .estimand import Estimand
 
@@ -37,6 +38,7 @@ def relative_curve(estimand: Estimand, model: Fit, values: Floats) -> pd.DataFra
     return contrasts(model, model.gradient_of(weights))
 
 
+@pooled(mean)
 def survival_curves(estimand: Estimand, times: Floats) -> Floats:
     """Standardised survival, (crude and adjusted, the two groups, times)."""
     curves = []

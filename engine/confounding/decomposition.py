@@ -84,13 +84,13 @@ def change_intervals(change: ChangeInEstimate, reps: int = 1000, seed: int = 1) 
     judged, table = change.judged, change.covariates
     fit, columns = judged.fit, judged.covariates
     sets = [*(all_but(columns, column) for column in columns), ()]
-    size, draws = max(1, _HELD // max(fit.jacobian.size, 1)), []
+    size, draws = max(1, _HELD // max(fit.n * len(fit.parameters), 1)), []
     for first in range(0, len(sets), size):
         full, *others = resampled(list(judged.effects([columns, *sets[first : first + size]])), reps, seed).T
         draws += [(without - full, percent_change(without, full)) for without in others]
     values = [*table["change"], change.overall.change]
     percents = [*table["percent_change"], change.percent_change]
-    rows, level, df = [], fit.spec.confidence, fit.sample.resampling_df
+    rows, level, df = [], fit.spec.confidence, fit.resampling_df
     for value, percent, (changes, shares) in zip(values, percents, draws, strict=True):
         whole = bootstrap_estimate(value, changes, level, df=df)
         share = bootstrap_estimate(percent, np.nan_to_num(shares, posinf=1e100, neginf=-1e100), level, df=df)

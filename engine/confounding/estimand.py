@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 
 import numpy as np
@@ -17,6 +17,8 @@ from ..inference.comparison import Comparison, averaged_rows, comparison, effect
 from ..inference.contrasts import contrast
 from ..model.estimates import Estimate
 from ..model.fit import Fit
+from ..model.pooled_fit import UNPOOLED, PooledFit
+from ..model.pooling import rubin, within
 from ..model.refit import Refits
 from ..model.scenario import Scenario
 from .covariates import covariates_of, terms_within
@@ -55,6 +57,23 @@ class Coefficient(Effect):
 
 
 @dataclass(frozen=True, eq=False)
+class PooledEffect(Effect):
+    """The same effect in each completed dataset."""
+
+    fit: PooledFit
+    completed: tuple[Effect, ...]
+
+    def refitted(self, parameters: Floats, weights: Floats | None) -> Floats:
+        raise CovaryError(UNPOOLED)
+
+    def estimate(self) -> Estimate:
+        return rubin(self.fit, [each.estimate() for each in self.completed])
+
+    def value(self) -> float:
+        return float(np.mean([each.value() for each in self.completed]))
+
+
+@dataclass(frozen=True, eq=False)
 class Estimand:
     """The conditional estimate; subclasses give marginal ones. `fit` is the largest model. Averages run over
     `rows`, which are the exposed if there is a modifier, and over the same rows in every model."""
@@ -81,6 +100,11 @@ class Estimand:
 
     def effects(self, adjustments: Sequence[Collection[str]]) -> Iterator[Effect]:
         """The effect adjusted for each set of covariates. Models are let go one by one, to bound memory."""
+        if isinstance(fit := self.fit, PooledFit):
+            in_each = (within(self, number).effects(adjustments) for number in range(len(fit.completed)))
+            for parts in zip(*in_each, strict=True):
+                yield PooledEffect(fit.alike(each.fit for each in parts), parts)
+            return
         done = 0
         for strata, sets in groupby(adjustments, self._strata_among):
             largest, effect_in = self._largest(strata)
@@ -128,13 +152,13 @@ def conditional(
 
 def resampled(effects: Sequence[Effect], reps: int, seed: int) -> Floats:
     """The effects, (resamples, effects), in the resamples where all of them exist."""
+    return replicate(effects[0].fit, partial(_refitted, list(effects)), reps, seed)
 
-    def statistic(weights: Floats) -> Floats:
-        refits = Refits(effects[0].fit, weights)
-        with np.errstate(all="ignore"):
-            return np.column_stack([each.refitted(refits.parameters(each.fit), weights) for each in effects])
 
-    return replicate(effects[0].fit, statistic, reps, seed)
+def _refitted(effects: Sequence[Effect], weights: Floats) -> Floats:
+    refits = Refits(effects[0].fit, weights)
+    with np.errstate(all="ignore"):
+        return np.column_stack([each.refitted(refits.parameters(each.fit), weights) for each in effects])
 
 
 def percent_change(without: Floats | float, adjusted: Floats | float) -> Floats:

@@ -50,10 +50,11 @@ def covariate_overlap(change: ChangeInEstimate) -> list[Overlap]:
     fit, compared = estimand.fit, estimand.compared
     if not groups(fit, compared.column):
         return []
-    low, high = (group_rows(fit, compared.column, value) for value in (compared.low, compared.high))
+    sides = [group_rows(fit, compared.column, value) for value in (compared.low, compared.high)]
     found = []
     for column in progress.each(estimand.covariates):
         values = fit.frame[column]
+        low, high = (side & values.notna().to_numpy() for side in sides)  # a pooled fit's observed values
         if numeric := values.dtype == float and not _as_levels(change, column) and _varied(values):
             ends = max(values[low].min(), values[high].min()), min(values[low].max(), values[high].max())
             shared = tuple(map(float, ends)) if ends[0] <= ends[1] else ()

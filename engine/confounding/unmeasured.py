@@ -12,6 +12,7 @@ from ..errors import CovaryError
 from ..inference.comparison import Comparison, effect_gradient
 from ..model.estimates import Estimate, critical_value
 from ..model.fit import Fit
+from ..model.pooling import mean, pooled
 from .covariates import all_but, covariate_name, design_named
 from .estimand import conditional
 from .marginal import marginal
@@ -53,6 +54,18 @@ def _conversion(fit: Fit) -> Callable[[Floats], Floats] | None:
     return next((each for name, each in _TO_RISK_RATIO.items() if fit.scale.effect.endswith(name)), None)
 
 
+@pooled(mean)
+def _shares_above(fit: Fit) -> Floats:
+    """The share of rows with the event, or above each cut between categories."""
+    y, cuts = fit.response.y, np.arange(1, len(fit.response.categories))
+    return fit.sample.mean(np.greater.outer(y, cuts) * 1.0 if len(cuts) else y)
+
+
+@pooled(mean)
+def _outcome_variance(fit: Fit) -> Floats:
+    return np.cov(fit.response.y, aweights=fit.response.weights)
+
+
 def is_common(fit: Fit, design: StudyDesign) -> bool | None:
     """Whether 15% of rows or more have the event; `None` for an effect whose E-value does not depend on that.
     Case-control data cannot tell, and such studies are usually of rare outcomes. An ordered outcome is common
@@ -61,12 +74,11 @@ def is_common(fit: Fit, design: StudyDesign) -> bool | None:
         return None
     if fit.sample.matched_by:
         return False
-    y = fit.response.y
-    if categories := fit.response.categories:
-        above = fit.sample.mean(np.greater.outer(y, np.arange(1, len(categories))) * 1.0)
+    above = _shares_above(fit)
+    if fit.response.categories:
         return bool((np.minimum(above, 1 - above) >= _COMMON).any())
     rows_each = fit.n / fit.sample.people if fit.spec.start else 1  # pieces of follow-up are not people
-    return design not in CASE_CONTROL and bool(fit.sample.mean(y) * rows_each >= _COMMON)
+    return design not in CASE_CONTROL and bool(above * rows_each >= _COMMON)
 
 
 def e_value(
@@ -98,7 +110,7 @@ def _risk_ratios(fit: Fit, linear: Floats, common: bool | None) -> tuple[Floats,
     name = fit.scale.effect
     if fit.family.outcome == "measurement":
         how = "A difference of d standard deviations of the outcome counts as a risk ratio of exp(0.91d)."
-        return np.exp(0.91 * linear / np.sqrt(np.cov(fit.response.y, aweights=fit.response.weights))), how
+        return np.exp(0.91 * linear / np.sqrt(_outcome_variance(fit))), how
     fit.scale.require_ratios("An E-value")
     outcome = "Being above a cut between categories" if fit.response.categories else "The outcome"
     if common and (convert := _conversion(fit)):

@@ -12,10 +12,11 @@ from ..arrays import Floats, Mask
 from ..errors import CovaryError
 from ..model import shapes
 from ..model.baseline import Baseline, Survival
-from ..model.estimates import estimate_from, estimate_table
+from ..model.estimates import Estimate, estimate_from, estimate_table
 from ..model.fit import Fit
+from ..model.pooling import pooled, rubin
 from ..model.scenario import standardised_means
-from .comparison import Value, check_predictor, comparisons, groups, settled_value
+from .comparison import Comparison, Value, check_predictor, comparisons, groups, settled_value
 from .incidence import Incidence, risk_model
 from .survival import survival_limits
 
@@ -109,6 +110,15 @@ def on_outcome_scale(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+@pooled(rubin)
+def _mean_table(
+    fit: Fit, settings: Sequence[Mapping[str, Value]], time: float | None, rows: Mask | None
+) -> pd.DataFrame:
+    means = _means(fit, settings, time, rows)
+    errors = np.array([means.std_error(unit) for unit in np.eye(len(settings))])
+    return estimate_table(_as_reported(fit, means.values), errors, fit.spec.confidence, fit.df)
+
+
 def adjusted_means(
     fit: Fit,
     variable: str,
@@ -129,12 +139,10 @@ def adjusted_means(
         check_predictor(fit, column)
     chosen = display_values(fit, variable, wanted)
     others = {column: settled_value(fit, column, value) for column, value in held.items()}
-    means = _means(fit, [{**others, variable: value} for value in chosen.values()], time, rows)
-    errors = np.array([means.std_error(unit) for unit in np.eye(len(chosen))])
-    values = _as_reported(fit, means.values)
-    table = estimate_table(values, errors, fit.spec.confidence, fit.df, pd.Index(list(chosen), name=variable))
-    if means.survival:
-        table["conf_low"], table["conf_high"] = survival_limits(values, errors, fit.spec.confidence, fit.df)
+    table = _mean_table(fit, [{**others, variable: value} for value in chosen.values()], time, rows)
+    table.index = pd.Index(list(chosen), name=variable)
+    if fit.supports("survival"):
+        table = with_survival_limits(fit, table)
     elif fit.family.outcome != "measurement":
         table["conf_low"] = table["conf_low"].clip(lower=0)
         table["conf_high"] = table["conf_high"].clip(upper=1 if fit.scale.mean == "risk" else None)
@@ -153,10 +161,21 @@ def adjusted_contrasts(
     For Cox, of the risks of the event by `time`. A ratio's `std_error` is that of its logarithm.
     """
     fit.require("risk_contrasts")
-    compared = comparisons(fit, variable, at)
-    means = _means(
-        fit, [{variable: value} for value in (compared[0].low, *(each.high for each in compared))], time, rows
-    )
+    found = _risk_contrasts(fit, comparisons(fit, variable, at), time, rows)
+    index = pd.MultiIndex.from_tuples(list(found), names=["comparison", "measure"])
+    table, limits = pd.DataFrame(map(asdict, found.values()), index), ["estimate", "conf_low", "conf_high"]
+    with np.errstate(over="ignore"):
+        table.loc[index[1::2], limits] = np.exp(table.loc[index[1::2], limits])
+    return table
+
+
+@pooled(rubin)
+def _risk_contrasts(
+    fit: Fit, compared: Sequence[Comparison], time: float | None, rows: Mask | None
+) -> dict[tuple[str, str], Estimate]:
+    """Each difference, then the logarithm of each ratio."""
+    values = compared[0].low, *(each.high for each in compared)
+    means = _means(fit, [{compared[0].column: value} for value in values], time, rows)
     risks = 1 - means.values if means.survival else means.values
     found, units = {}, np.eye(len(risks))
     for place, each in enumerate(compared, 1):
@@ -167,12 +186,10 @@ def adjusted_contrasts(
                 risks[place] - risks[0], error, fit.spec.confidence, fit.df
             )
             error = means.std_error(units[place] / risks[place] - units[0] / risks[0])
-            log = estimate_from(np.log(risks[place] / risks[0]), error, fit.spec.confidence, fit.df)
-        with np.errstate(over="ignore"):
-            value, low, high = np.exp([log.estimate, log.conf_low, log.conf_high])
-        found[label, "ratio"] = replace(log, estimate=value, conf_low=low, conf_high=high)
-    index = pd.MultiIndex.from_tuples(list(found), names=["comparison", "measure"])
-    return pd.DataFrame([asdict(row) for row in found.values()], index=index)
+            found[label, "ratio"] = estimate_from(
+                np.log(risks[place] / risks[0]), error, fit.spec.confidence, fit.df
+            )
+    return found
 
 
 def curve_times(baseline: Baseline | Incidence) -> Floats:
@@ -187,10 +204,15 @@ def curve_times(baseline: Baseline | Incidence) -> Floats:
 
 def survival_table(baseline: Baseline | Incidence, points: Iterable[Survival]) -> pd.DataFrame:
     time, value, error = np.array([(each.time, each.value, baseline.std_error(each)) for each in points]).T
-    value = _as_reported(baseline.fit, value)
-    low, high = survival_limits(value, error, baseline.fit.spec.confidence, baseline.fit.df)
-    columns = {"estimate": value, "std_error": error, "conf_low": low, "conf_high": high}
+    columns = {"estimate": _as_reported(baseline.fit, value), "std_error": error}
     return pd.DataFrame(columns, index=pd.Index(time, name="time"))
+
+
+def with_survival_limits(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:
+    """A pooled table has each estimate's own degrees of freedom."""
+    values, errors, df = table["estimate"], table["std_error"], np.asarray(table.get("df", fit.df))
+    low, high = survival_limits(values.to_numpy(), errors.to_numpy(), fit.spec.confidence, df)
+    return table.assign(conf_low=low, conf_high=high)
 
 
 def adjusted_survival(
@@ -204,9 +226,15 @@ def adjusted_survival(
     those of cumulative incidence. `rows` and `at` are as in `adjusted_means`."""
     fit.require("survival")
     fit.require("predictions")
+    return with_survival_limits(fit, _curves(fit, variable, display_values(fit, variable, at), times, rows))
+
+
+@pooled(rubin)
+def _curves(
+    fit: Fit, variable: str, chosen: Mapping[Value, Value], times: Sequence[float] | None, rows: Mask | None
+) -> pd.DataFrame:
     baseline, curves = risk_model(fit), {}
     grid = curve_times(baseline) if times is None else np.array([checked_time(fit, time) for time in times])
-    chosen = display_values(fit, variable, at)
     for place, (name, value) in enumerate(chosen.items()):
         progress.report(place / len(chosen))
         points = baseline.standardised({variable: value}, np.unique(grid), _each_person_once(fit, rows))

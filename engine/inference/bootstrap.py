@@ -1,28 +1,42 @@
 """The bootstrap: seeded resamples as frequency weights, and intervals from their results."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from .. import progress
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..model.estimates import COLUMNS, Estimate, critical_value
 from ..model.fit import Fit
+from ..model.pooling import each_gradient, within
 from ..model.refit import Refits, weightings_at_once
+from ..model.rubin import pooled_draws
 from ..text import UpperBound, count
 
 Interval = Literal["percentile", "normal", "bias_corrected"]
+_FEWEST_EACH = 10  # resamples of one completed dataset
 
 
 def replicate(fit: Fit, statistic: Callable[[Floats], Floats], reps: int, seed: int) -> Floats:
     """Apply `statistic` (weights to one row of results each, NaN on failure) to resamples of a fit's rows.
 
-    Returns the rows that succeeded; refuses if those are fewer than half.
+    Returns the rows that succeeded; refuses if those are fewer than half. For a pooled fit it must be a
+    `partial`, whose arguments are taken from each completed dataset in turn. They share out the resamples.
     """
     fit.require("bootstrap")
+    if m := len(fit.completed):
+        values, parts = [], []
+        for number, each in enumerate(fit.completed):
+            own, share = within(statistic, number), max(-(-reps // m), _FEWEST_EACH)
+            with progress.part(number, m):
+                parts.append(replicate(each, own, share, seed * m + number))
+            values.append(own(np.ones((1, fit.n)))[0])
+        return pooled_draws(np.array(values), parts)
     batches = fit.sample.resamples(reps, seed, weightings_at_once(fit))
     draws = np.concatenate([statistic(weights) for weights in batches])
     draws = draws[np.isfinite(draws).reshape(reps, -1).all(axis=1)]
@@ -36,11 +50,15 @@ def replicate(fit: Fit, statistic: Callable[[Floats], Floats], reps: int, seed: 
 
 def resampled_contrasts(fit: Fit, gradients: Floats, reps: int, seed: int) -> Floats:
     """(resamples that succeeded, contrasts)."""
-    return replicate(fit, lambda weights: Refits(fit, weights).parameters() @ gradients.T, reps, seed)
+    return replicate(fit, partial(_refitted, fit, each_gradient(fit, gradients)), reps, seed)
+
+
+def _refitted(fit: Fit, gradients: Floats, weights: Floats) -> Floats:
+    return Refits(fit, weights).parameters() @ gradients.T
 
 
 def failure_notes(reps: int, succeeded: int) -> tuple[str, ...]:
-    if succeeded == reps:
+    if succeeded >= reps:
         return ()
     failed, verb = count(reps - succeeded, "resample"), "does" if reps - succeeded == 1 else "do"
     return (f"{failed} of {reps:,} lost a level or had no finite estimate, and {verb} not count.",)
@@ -76,7 +94,7 @@ def bootstrap_contrasts(
     """`contrasts`, with bootstrap standard errors and percentile limits. Notes are in `.attrs["notes"]`."""
     draws = resampled_contrasts(fit, gradients, reps, seed)
     rows = [
-        bootstrap_estimate(value, column, fit.spec.confidence, df=fit.sample.resampling_df)
+        bootstrap_estimate(value, column, fit.spec.confidence, df=fit.resampling_df)
         for value, column in zip(gradients @ fit.parameters, draws.T, strict=True)
     ]
     table = pd.DataFrame(rows, index=index, columns=COLUMNS)

@@ -10,10 +10,12 @@ from scipy import special
 
 from .. import progress
 from ..arrays import Floats, Mask
-from ..model.estimates import critical_value
+from ..model.estimates import critical_values
 from ..model.fit import Fit
+from ..model.pooling import pooled, rubin
 from ..model.scenario import Scenario
 from .adjusted import display_values
+from .comparison import Value
 from .predict import subject_gradient
 
 
@@ -27,7 +29,7 @@ class _Cumulative(Protocol):
 
 
 def _averaged(fit: Fit, eta: Floats, shares: Floats, gradient: Callable[[Floats], Floats]) -> pd.DataFrame:
-    """`gradient` gives that of a weighted sum of `eta`. Limits are set on the log odds, so lie in 0 to 1."""
+    """`gradient` gives that of a weighted sum of `eta`."""
     model = cast(_Cumulative, fit)
     at_most, bends, slopes = [], [], []
     for cut in model.cut_points:
@@ -40,13 +42,18 @@ def _averaged(fit: Fit, eta: Floats, shares: Floats, gradient: Callable[[Floats]
     steps = -np.diff(np.eye(len(at_most) + 1), axis=1)  # a category lies between two cuts
     errors = model.joint_errors(steps @ np.array(slopes), steps * bends)
     values = np.where(np.isnan(errors), np.nan, np.diff([0, *at_most, 1]).clip(0, 1))
+    index = pd.Index(fit.response.categories, name="category")
+    return pd.DataFrame({"estimate": values, "std_error": errors}, index)
+
+
+def _with_limits(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:
+    """They are set on the log odds, so lie in 0 to 1."""
+    values, errors = table["estimate"].to_numpy(), table["std_error"].to_numpy()
     with np.errstate(divide="ignore", invalid="ignore"):
-        margin = critical_value(fit.spec.confidence, fit.df) * errors / (values * (1 - values))
+        critical = critical_values(fit.spec.confidence, np.asarray(table.get("df", fit.df)))
+        margin = critical * errors / (values * (1 - values))
         low, high = special.expit(special.logit(values) + np.array([-margin, margin]))
-    return pd.DataFrame(
-        {"estimate": values, "std_error": errors, "conf_low": low, "conf_high": high},
-        pd.Index(fit.response.categories, name="category"),
-    )
+    return table.assign(conf_low=low, conf_high=high)
 
 
 def adjusted_probabilities(
@@ -55,8 +62,13 @@ def adjusted_probabilities(
     """Set `variable` to each value in every row, and average each category's probability; by value and
     category. `rows` marks those of the rows analysed to average over, if not all."""
     fit.require("category_probabilities")
+    return _with_limits(fit, _adjusted(fit, variable, display_values(fit, variable, at), rows))
+
+
+@pooled(rubin)
+def _adjusted(fit: Fit, variable: str, chosen: Mapping[Value, Value], rows: Mask | None) -> pd.DataFrame:
     shares, tables = fit.sample.shares(rows), {}
-    for name, value in progress.each(list(display_values(fit, variable, at).items())):
+    for name, value in progress.each(list(chosen.items())):
         scenario = Scenario.of(fit, {variable: value})
         eta = scenario.linear_predictor(fit)[0]
         tables[name] = _averaged(fit, eta, shares, partial(scenario.gradient, fit))
@@ -66,5 +78,10 @@ def adjusted_probabilities(
 def predict_categories(fit: Fit, values: Mapping[str, object]) -> pd.DataFrame:
     """Each category's probability for a subject with these `values` of every predictor."""
     fit.require("category_probabilities")
+    return _with_limits(fit, _of_subject(fit, values))
+
+
+@pooled(rubin)
+def _of_subject(fit: Fit, values: Mapping[str, object]) -> pd.DataFrame:
     gradient = subject_gradient(fit, values)
     return _averaged(fit, gradient @ fit.parameters, np.ones(1), lambda weights: weights @ gradient)

@@ -55,6 +55,8 @@ def compare_models(models: Mapping[str, Fit]) -> ModelComparison:
     """Refit named models on the rows that all of them can use, and compare them."""
     if len({model.data for model in models.values()}) != 1:
         raise CovaryError("Models can be compared only if there are some, and all come from the same data.")
+    if len({bool(model.completed) for model in models.values()}) > 1:
+        raise CovaryError("Imputed data cannot be compared with complete cases. Impute for all, or for none.")
     samples = [model.sample for model in models.values()]
     required = tuple(dict.fromkeys(name for sample in samples for name in sample.columns))
     excluded = tuple(sorted({row for sample in samples for row in sample.excluded}))
@@ -86,7 +88,7 @@ def _obstacle(one: Fit, other: Fit) -> str | None:
         return "They model different outcomes, so their fit cannot be compared."
     if one.spec.start != other.spec.start:
         return "Their rows start at different times, so their likelihoods cannot be compared."
-    same = np.array_equal(one.response.y, other.response.y)
+    same = np.array_equal(one.response.y, other.response.y, equal_nan=True)
     if not same and one.response.event and other.response.event:
         return "They count different values as the event, so their fit cannot be compared."
     if not np.array_equal(_staying(one), _staying(other)):
@@ -119,6 +121,11 @@ def _obstacle(one: Fit, other: Fit) -> str | None:
 def _within(small: Fit, large: Fit) -> Floats | None:
     """The smaller model's directions in the larger one's basis, if it lies within it. Where their offsets
     differ, the larger one must be able to make up the difference."""
+    if large.completed:  # any one dataset shows it, as long as both are fitted to that
+        if not set(small.spec.predictors) <= set(large.spec.columns):
+            return None
+        large = large.completed[0]
+        small = fit_alike(large, replace(small.spec, imputation=None))
     inner, outer = small.jacobian @ small.whole_span(), large.jacobian @ large.whole_span()
     width = inner.shape[1]
     if small.spec.exposure_time != large.spec.exposure_time:
@@ -164,6 +171,8 @@ def _pair(first: str, second: str, one: Fit, other: Fit) -> PairTest:
     if coordinates is not None and small.extra_parameters <= large.extra_parameters:
         if not (added or dispersed):
             return result(True, None, None, "They are the same model, written or tested in different ways.")
+        if dispersed and large.completed:
+            return result(True, None, None, "One holds the other, but the test of α = 0 cannot be pooled.")
         if dispersed and (small.spec.cluster or large.spec.cluster):
             return result(
                 True, None, None, "One holds the other, but the test of α = 0 needs independent rows."
@@ -184,6 +193,8 @@ def _pair(first: str, second: str, one: Fit, other: Fit) -> PairTest:
             return result(True, nested_test(small, alike), large, note)
         return result(True, _test_of_the_rest(small, large, coordinates), large, note)
     theirs, own = other.row_log_likelihoods, one.row_log_likelihoods
+    if one.completed:
+        return result(False, None, None, "Neither holds the other, and Vuong's test cannot be pooled.")
     if theirs is None or own is None or one.spec.weights:
         return result(
             False, None, None, "Neither holds the other, and Vuong's test does not suit this likelihood."

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Ints, Mask
 from ..errors import CovaryError
 from ..model.coding import level_named
 from ..model.estimates import Estimate
 from ..model.fit import Fit
+from ..model.pooling import masks, pooled, smooth, stacked
 from ..model.scenario import standardised_means
 from ..model.spec import Term
 from ..text import listing
@@ -56,11 +57,19 @@ def groups(fit: Fit, column: str) -> dict[str, Value]:
     return fit.groups(column)
 
 
+def level_codes(fit: Fit, column: str) -> Ints:
+    """Each row's place among a predictor's levels; −1 where a pooled fit's value was imputed."""
+    coder, values = fit.layout.coder(column), fit.frame[column]
+    if not fit.completed:
+        return coder.level_codes(values)
+    return np.where(values.isna(), -1, level_codes(fit.completed[0], column))
+
+
 def group_rows(fit: Fit, column: str, value: Value) -> Mask:
-    """The rows in the same group as `value`."""
+    """The rows in the same group as `value`; of a pooled fit, those observed to be."""
     coder, values = fit.layout.coder(column), fit.frame[column]
     if coder.levels:
-        return coder.level_codes(values) == coder.level_codes(pd.Series([value]))[0]
+        return level_codes(fit, column) == coder.level_codes(pd.Series([value]))[0]
     return values.to_numpy() == value
 
 
@@ -71,7 +80,7 @@ def row_groups(fit: Fit, column: str) -> pd.Series:
     if not named:
         message = f"{column} is a number with many values, so it has no subgroups. Cut it into categories."
         raise CovaryError(message, column=column)
-    codes = coder.level_codes(values) if coder.levels else (values == values.max()).to_numpy(int)
+    codes = level_codes(fit, column) if coder.levels else np.where(values.isna(), -1, values == values.max())
     return pd.Series(pd.Categorical.from_codes(codes, coder.levels or list(named)), fit.rows)
 
 
@@ -98,7 +107,7 @@ def typical_values(fit: Fit, columns: Iterable[str] | None = None) -> dict[str, 
                 pd.Series(fit.sample.weights, fit.rows).groupby(values, observed=True).sum().idxmax()
             )
         else:
-            typical[column] = float(fit.sample.mean(values.to_numpy()))
+            typical[column] = fit.sample.observed_mean(column)
     return typical
 
 
@@ -209,16 +218,17 @@ def overlap_rows(fit: Fit, compared: Comparison, columns: Sequence[str]) -> Mask
         return keep
     sides = [group_rows(fit, compared.column, value) for value in (compared.low, compared.high)]
     for column in columns:
-        coder, values = fit.layout.coder(column), fit.frame[column]
-        if coder.levels:
-            codes = coder.level_codes(values)
+        if fit.layout.coder(column).levels:
+            codes = level_codes(fit, column)
             keep &= np.isin(codes, np.intersect1d(codes[sides[0]], codes[sides[1]]))
         else:
-            x = values.to_numpy()
-            keep &= (x >= max(x[side].min() for side in sides)) & (x <= min(x[side].max() for side in sides))
+            x = fit.frame[column].to_numpy()
+            low, high = max(np.nanmin(x[side]) for side in sides), min(np.nanmax(x[side]) for side in sides)
+            keep &= (x >= low) & (x <= high)
     return keep
 
 
+@pooled(masks)
 def averaged_rows(fit: Fit, compared: Comparison, columns: Sequence[str] | None = None) -> Mask:
     """The rows over which a single figure averages the modifiers, or those among `columns`: the exposed,
     less any in a modifier's group that has nobody to compare them with. All rows without a modifier, or for
@@ -231,6 +241,7 @@ def averaged_rows(fit: Fit, compared: Comparison, columns: Sequence[str] | None 
     return group_rows(fit, compared.column, compared.high) & overlap_rows(fit, compared, grouped)
 
 
+@pooled(stacked)
 def effect_weights(
     fit: Fit, compared: Comparison, values: Mapping[str, object] | None = None, rows: Mask | None = None
 ) -> Floats:
@@ -310,6 +321,7 @@ def is_standardised(fit: Fit, column: str) -> bool:
     return bool(fit.spec.exposure_time and fit.spec.partners(column) and groups(fit, column))
 
 
+@pooled(smooth)
 def standardised_ratio(fit: Fit, compared: Comparison, rows: Mask | None = None) -> tuple[float, Floats]:
     """The log ratio of the rates standardised to `rows`, and its gradient."""
     settings = [{compared.column: value} for value in (compared.low, compared.high)]

@@ -12,6 +12,7 @@ from ..arrays import Floats
 from ..errors import CovaryError
 from ..model.estimates import Estimate, estimate_from, estimate_table
 from ..model.fit import Fit
+from ..model.pooled_fit import PooledFit
 from ..text import listing
 
 
@@ -71,7 +72,7 @@ def null_distance(fit: Fit, constraints: Floats) -> float:
     if not len(constraints):
         return 0.0
     directions = np.linalg.qr(constraints.T)[0].T
-    values, vectors = np.linalg.eigh(directions @ fit.covariance @ directions.T)
+    values, vectors = np.linalg.eigh(fit.covariance_of(directions))
     if values[0] <= 1e-12 * values[-1]:
         return np.nan
     return float(((vectors.T @ directions @ fit.parameters) ** 2 / values).sum())
@@ -79,6 +80,9 @@ def null_distance(fit: Fit, constraints: Floats) -> float:
 
 def joint_result(fit: Fit, chi_square: float, df: int, tested: Floats | None = None) -> JointTest:
     """The test that suits the fit: F where single tests are t, otherwise χ². `tested` are its gradients."""
+    if isinstance(fit, PooledFit):
+        f, left, p_value = (np.nan,) * 3 if tested is None else fit.d1(tested)
+        return JointTest(f, df, left, p_value, "pooled Wald F (D1)")
     chi_square = max(chi_square, 0.0) if df else np.nan
     if fit.family.reference == "t":
         f = chi_square / max(df, 1)

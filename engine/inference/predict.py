@@ -11,9 +11,10 @@ from ..errors import CovaryError
 from ..model.baseline import Baseline, Survival
 from ..model.estimates import critical_value
 from ..model.fit import Fit
+from ..model.pooling import mean, pooled, rubin, stacked
 from ..model.scenario import bound_offset, rows_gradient
 from ..text import listing
-from .adjusted import checked_time, curve_times, on_outcome_scale, survival_table
+from .adjusted import checked_time, curve_times, on_outcome_scale, survival_table, with_survival_limits
 from .comparison import Value, check_predictor, settled_value, typical_values
 from .contrasts import contrasts
 from .incidence import risk_model
@@ -45,18 +46,10 @@ def predict(
     """`values` gives every predictor. `time` is the exposure time of a rate (by default 1), or the time at
     which a Cox model's survival is read (by default the median observed)."""
     fit.require("predictions")
-    settled, one, place = _settled(fit, values), fit.frame.iloc[:1], _stratum(fit, stratum)
+    settled, place = _settled(fit, values), _stratum(fit, stratum)
     gradient, notes = subject_gradient(fit, values, place), tuple(extrapolations(fit, settled))
     if fit.supports("survival"):
-        model, offset = risk_model(fit), float(bound_offset(fit, one, settled)[0])
-
-        def points(times: Floats) -> Iterable[Survival]:
-            if isinstance(model, Baseline):
-                return model.of_subject(gradient[0], times, place, offset)
-            return model.of_subject(settled, times, place)
-
-        moments = np.array([checked_time(fit, time)]), curve_times(model)
-        point, curve = (survival_table(model, points(times)) for times in moments)
+        point, curve = (with_survival_limits(fit, each) for each in _survival(fit, settled, time, place))
         value, low, high = point[["estimate", "conf_low", "conf_high"]].iloc[0]
         return Prediction(value, low, high, curve=curve, notes=notes)
     table = contrasts(fit, gradient)
@@ -75,8 +68,28 @@ def predict(
     value, low, high, pred_low, pred_high = table[
         ["estimate", "conf_low", "conf_high", "pred_low", "pred_high"]
     ].iloc[0]
-    arithmetic = value * float(fit.sample.mean(fit.scale.shown(fit.residuals))) if fit.scale.ratio else np.nan
+    arithmetic = value * _smearing(fit) if fit.scale.ratio else np.nan
     return Prediction(value, low, high, pred_low, pred_high, arithmetic, notes=notes)
+
+
+@pooled(rubin)
+def _survival(fit: Fit, values: Mapping[str, Value], time: float | None, stratum: int) -> list[pd.DataFrame]:
+    """At the one time, and over all."""
+    model, gradient = risk_model(fit), subject_gradient(fit, values, stratum)
+    offset = float(bound_offset(fit, fit.frame.iloc[:1], values)[0])
+
+    def points(times: Floats) -> Iterable[Survival]:
+        if isinstance(model, Baseline):
+            return model.of_subject(gradient[0], times, stratum, offset)
+        return model.of_subject(values, times, stratum)
+
+    moments = np.array([checked_time(fit, time)]), curve_times(model)
+    return [survival_table(model, points(times)) for times in moments]
+
+
+@pooled(mean)
+def _smearing(fit: Fit) -> float:
+    return float(fit.sample.mean(fit.scale.shown(fit.residuals)))
 
 
 def _settled(fit: Fit, values: Mapping[str, object]) -> dict[str, Value]:
@@ -87,6 +100,7 @@ def _settled(fit: Fit, values: Mapping[str, object]) -> dict[str, Value]:
     return {column: settled_value(fit, column, value) for column, value in values.items()}
 
 
+@pooled(stacked)
 def subject_gradient(fit: Fit, values: Mapping[str, object], stratum: int = 0) -> Floats:
     """Of one subject's linear predictor: (1, parameters)."""
     one = fit.frame.iloc[:1]
@@ -124,10 +138,11 @@ def dose_response(fit: Fit, variable: str, reference: float | None = None) -> pd
     check_predictor(fit, variable)
     if fit.data.kinds[variable] != "numeric":
         raise CovaryError(f"{variable} has categories, so it has no curve.", column=variable)
-    x, layout = fit.frame[variable].to_numpy(), fit.layout
+    x, layout = fit.frame[variable].dropna().to_numpy(), fit.layout
     coder = layout.coder(variable)
     if reference is None:
-        reference = float(x[x <= fit.sample.quantiles(x, [0.5])].max())  # the lower, if there are two
+        median = fit.sample.quantiles(fit.frame[variable].to_numpy(), [0.5])
+        reference = float(x[x <= median].max())  # the lower, if there are two
     if coder.levels and not coder.knots:
         grid = np.unique(x)
     else:

@@ -11,7 +11,7 @@ from ..model.fit import Fit
 from ..model.refit import Refits
 from ..model.spec import Term, term_name
 from ..text import listing
-from .contrasts import JointTest, joint_result, null_distance
+from .contrasts import JointTest, joint_result, null_distance, wald_test
 
 Terms = tuple[Term, ...]
 
@@ -24,6 +24,9 @@ def nested_tests(
     Each subset has a distance from the full fit, and a test is a difference of two. The Wald distance gives
     the classical F test of a linear model exactly, and `car::Anova`'s tests under robust errors.
     """
+    if fit.completed:  # D1 is no difference of two distances, so each larger model is fitted
+        larger = Refits(fit).models([large for _, large in pairs])
+        return [wald_test(m, m.constraints(small)) for m, (small, _) in zip(larger, pairs, strict=True)]
     subsets = list(dict.fromkeys(subset for pair in pairs for subset in pair))
     if fit.tests_by_likelihood:
         models = Refits(fit).models(subsets, hold_dispersion)

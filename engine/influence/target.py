@@ -14,6 +14,7 @@ from ..inference.comparison import (
 from ..inference.contrasts import coefficient_place, contrast
 from ..model.estimates import Estimate
 from ..model.fit import Fit
+from ..model.pooling import pooled, stacked
 from ..model.spec import term_columns
 
 Target = str | Comparison  # a coefficient's name, or two values of an exposure
@@ -46,6 +47,7 @@ def coefficient_behind(fit: Fit, compared: Comparison) -> str | None:
     return fit.names[same.argmax()] if same.any() else None
 
 
+@pooled(stacked)
 def target_gradient(fit: Fit, target: Target, refit: Fit | None = None) -> Floats:
     """The target's gradient in `fit` or in one of its refits; a refusal if that has no such estimate."""
     refit = refit or fit

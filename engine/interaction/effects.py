@@ -31,6 +31,7 @@ from ..inference.contrasts import JointTest, contrasts, wald_result
 from ..inference.term_tests import joint_test
 from ..model.estimates import Estimate
 from ..model.fit import Fit
+from ..model.pooling import masks, pooled
 from ..model.refit import Refits
 from ..model.spec import Term, term_columns
 from ..text import listing, quoted
@@ -151,7 +152,7 @@ class Modification:
     def span(self) -> tuple[float, float]:
         """The ends of that overlap, for a numeric modifier."""
         values = self.fit.frame[self.modifier].to_numpy()[self.overlap]
-        return float(values.min()), float(values.max())
+        return float(np.nanmin(values)), float(np.nanmax(values))
 
     @cached_property
     def averaged(self) -> tuple[str, ...]:
@@ -284,5 +285,7 @@ def overall_effect(
     column = compared.column
     if over == "exposed" and not groups(fit, column):
         raise CovaryError(f"{column} is a measurement, so it has no exposed group.", column=column)
-    rows = overlap_rows(fit, compared, fit.spec.partners(column)) if over == "overlap" else None
+    rows = (
+        pooled(masks)(overlap_rows)(fit, compared, fit.spec.partners(column)) if over == "overlap" else None
+    )
     return single_figure(fit, compared, rows)

@@ -54,7 +54,7 @@ def gail_simon(
     gradients = gradients[np.isfinite(gradients).all(axis=1)]
     if len(gradients) < 2:
         raise CovaryError(f"The Gail–Simon test needs an effect in two or more groups of {modifier}.")
-    covariance = gradients @ fit.covariance @ gradients.T
+    covariance = fit.covariance_of(gradients)
     errors = np.sqrt(np.diag(covariance))
     with np.errstate(divide="ignore", invalid="ignore"):
         z = fit.linear_estimates(gradients)["statistic"].to_numpy()

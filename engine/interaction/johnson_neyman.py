@@ -59,7 +59,7 @@ def johnson_neyman(
         )
     values = fit.frame[modifier].to_numpy()
     # Quantiles as well as even steps, since a skewed modifier does all its changing at one end.
-    dense = np.quantile(values[found.overlap], np.linspace(0, 1, _STEPS // 5))
+    dense = np.nanquantile(values[found.overlap], np.linspace(0, 1, _STEPS // 5))
     grid = np.union1d(np.linspace(*found.span, _STEPS), dense)
     curve = _effects(found, grid)
     if curve["estimate"].isna().any():

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..arrays import Floats, Mask
 from ..model.fit import Fit
+from ..model.pooling import mean, pooled
 from ..model.spec import Term
 
 
@@ -47,6 +48,7 @@ class Margins:
                 yield place, reduce(np.multiply, parts, 1.0)
 
     @cached_property
+    @pooled(mean)
     def _rest(self) -> Floats:
         used = {variable.column for term in self.terms for variable in term} - set(self.columns)
         frame = self.fit.frame[list(used)]

@@ -115,9 +115,12 @@ def _effects(found: Modification) -> pd.DataFrame:
     model, grouped = found.fit, row_groups(found.fit, found.modifier).cat
     names, codes = list(grouped.categories), grouped.codes.to_numpy()
     table = found.effects().loc[names]
-    table["rows"] = np.bincount(codes, minlength=len(names))
+    seen = codes >= 0  # the counts are of what was observed
+    table["rows"] = np.bincount(codes[seen], minlength=len(names))
     if model.sample.person:
         table["people"] = [model.sample.people_among(codes == code) for code in range(len(names))]
     counted = model.family.outcome in ("binary", "count", "time_to_event")
-    table["events"] = np.bincount(codes, model.response.y, len(names)) if counted else np.nan
+    table["events"] = (
+        np.bincount(codes[seen], np.nan_to_num(model.response.y[seen]), len(names)) if counted else np.nan
+    )
     return table

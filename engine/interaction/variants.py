@@ -79,7 +79,7 @@ def on_other_scale(fit: Fit) -> Fit:
     plain = Variable(fit.spec.outcome.column)
     if any(shape.name not in shapes.AFFINE for shape in fit.spec.outcome.shapes):
         return fit_alike(fit, replace(fit.spec, outcome=plain))
-    values = fit.frame[plain.column].to_numpy()
+    values = fit.frame[plain.column].dropna().to_numpy()
     if negative := int((values < 0).sum()):
         raise CovaryError(
             f"{plain.column} is negative in {count(negative, 'row')}, so it has no log scale. If it is a "

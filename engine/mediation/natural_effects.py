@@ -6,7 +6,7 @@ exposure values: direct = E Y(1, M(0)) − E Y(0, M(0)), and indirect = E Y(1, M
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
@@ -19,8 +19,10 @@ from ..confounding.scope import averaging_notes, range_notes
 from ..errors import CovaryError
 from ..inference.bootstrap import Interval, failure_notes, replicate
 from ..inference.comparison import Comparison, averaged_rows, check_exposure, column_of, comparison, groups
+from ..model import pooling
 from ..model.estimates import Estimate
 from ..model.fit import Fit
+from ..model.pooling import pooled
 from ..model.refit import Refits
 from ..model.scenario import Scenario
 from ..text import count
@@ -55,6 +57,10 @@ class _GFormula:
     estimand: Estimand
     mediator: Fit
     anchors: Comparison
+
+    @property
+    def fit(self) -> Fit:
+        return self.estimand.fit
 
     @cached_property
     def corners(self) -> list[list[Scenario]]:
@@ -94,6 +100,13 @@ class _GFormula:
         spread, share = self._spread(mediator, weights), self.estimand.share
         rows = (self._expected(ends[x], centres[m], spread) for x, m in ((0, 0), (1, 0), (1, 1)))
         return np.column_stack([average(each, share, weights) for each in rows])
+
+    @pooled(pooling.mean)
+    def refitted(self, weights: Floats | None) -> Floats:
+        """`means` under each of a batch of frequency weights, or in the data as they are."""
+        refits = Refits(self.fit, weights)
+        with np.errstate(all="ignore"):
+            return self.means(refits.parameters(), refits.parameters(self.mediator), weights)
 
     def _spread(self, parameters: Floats, weights: Floats | None) -> Floats | None:
         """A numeric mediator's residual SD, (batch, 1)."""
@@ -143,16 +156,16 @@ def natural_effects(
             column=mediator,
         )
     if at is None and not groups(outcome, column):
-        mean = float(outcome.sample.mean(outcome.frame[column].to_numpy()))
+        mean = outcome.sample.observed_mean(column)
         at = (exposure.low, exposure.high) if isinstance(exposure, Comparison) else (mean, mean + 1)
     compared = comparison(outcome, exposure, level) if at is None else comparison(outcome, column, at=at)
     anchors = comparison(outcome, mediator)
     estimand = Estimand(outcome, compared, averaged_rows(outcome, compared, fit.spec.partners(column)))
     formula = _GFormula(estimand, _mediator_model(outcome, anchors), anchors)
     _check_estimable(formula)
-    means = formula.means(outcome.parameters[None], formula.mediator.parameters[None], None)
-    draws = _resampled(formula, reps, seed) if reps else np.empty((0, 3))
-    confidence, df = fit.spec.confidence, outcome.sample.resampling_df
+    means = formula.refitted(None)
+    draws = replicate(outcome, partial(_GFormula.refitted, formula), reps, seed) if reps else np.empty((0, 3))
+    confidence, df = fit.spec.confidence, outcome.resampling_df
     total, direct, indirect, proportion = (
         Bootstrapped(float(each[0]), each[1:][np.isfinite(each[1:])], confidence, df).estimate(interval)
         for each in _effects(np.vstack([means, draws]))
@@ -173,15 +186,6 @@ def natural_effects(
 def _effects(means: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     total, direct = means[:, 2] - means[:, 0], means[:, 1] - means[:, 0]
     return total, direct, total - direct, percent_change(total, direct)
-
-
-def _resampled(formula: _GFormula, reps: int, seed: int) -> Floats:
-    def statistic(weights: Floats) -> Floats:
-        refits = Refits(formula.estimand.fit, weights)
-        with np.errstate(all="ignore"):
-            return formula.means(refits.parameters(), refits.parameters(formula.mediator), weights)
-
-    return replicate(formula.estimand.fit, statistic, reps, seed)
 
 
 def _check(fit: Fit, mediator: object, design: str) -> None:
@@ -205,6 +209,7 @@ def _mediator_model(outcome: Fit, anchors: Comparison) -> Fit:
         raise CovaryError(message, column=refusal.column) from None
 
 
+@pooled(lambda fit, nothing: None)
 def _check_estimable(formula: _GFormula) -> None:
     estimand, corners = formula.estimand, [corner for pair in formula.corners for corner in pair]
     if not estimand.rows.any() or any(np.isnan(c.mean(estimand.fit, estimand.rows)[0]) for c in corners):

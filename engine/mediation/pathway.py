@@ -13,6 +13,8 @@ from ..inference.contrasts import JointTest, contrast
 from ..inference.term_tests import joint_test
 from ..model.estimates import Estimate
 from ..model.fit import Fit
+from ..model.pooled_fit import PooledFit
+from ..model.pooling import pooled
 from ..model.spec import ModelSpec, Variable
 from ..text import count, plain
 
@@ -53,6 +55,7 @@ def sample_notes(fit: Fit, full: Fit) -> tuple[str, ...]:
     return (f"Every model here uses the same {full.data.count(full.n)}. Missing values cost {causes}.",)
 
 
+@pooled(PooledFit.alike)
 def mediator_model(
     full: Fit, mediators: Sequence[str], compared: Comparison, among: Mask | None = None
 ) -> Fit:
@@ -124,7 +127,7 @@ def _link(
     model, first, second, notes = None, None, None, []
     try:
         model = mediator_model(estimand.fit, mediators, compared, among)
-        rows = estimand.rows if among is None else estimand.rows[among]
+        rows = estimand.rows if among is None else estimand.rows[..., among]
         first = contrast(model, effect_gradient(model, estimand.compared, rows))
     except CovaryError as refusal:
         notes.append(f"Step 1, with {compared.column} as the outcome, has no estimate. {refusal}")

@@ -80,7 +80,7 @@ def _splits(estimands: Sequence[Estimand], mediators: Sequence[str], reps: int, 
     ]
     effects = [effect for pair in pairs for effect in pair]
     draws = resampled(effects, reps, seed) if reps else np.empty((0, len(effects)))
-    confidence, df, results = estimands[0].fit.spec.confidence, estimands[0].fit.sample.resampling_df, []
+    confidence, df, results = estimands[0].fit.spec.confidence, estimands[0].fit.resampling_df, []
     for pair, totals, directs in zip(pairs, draws.T[::2], draws.T[1::2], strict=True):
         total, direct = (effect.estimate() for effect in pair)
         percent, percents = percent_change(total.estimate, direct.estimate), percent_change(totals, directs)

@@ -41,20 +41,20 @@ class Estimate:
 COLUMNS = [field.name for field in fields(Estimate)]
 
 
-def _critical_values(confidence: float, df: Floats | float) -> Floats:
+def critical_values(confidence: float, df: Floats | float) -> Floats:
     tail = (1 + confidence) / 2
     return special.ndtri(tail) if np.isinf(df).all() else special.stdtrit(df, tail)
 
 
 def critical_value(confidence: float, df: float = np.inf) -> float:
-    return float(_critical_values(confidence, df))
+    return float(critical_values(confidence, df))
 
 
 def _inference(values: Any, errors: Any, confidence: float, df: Floats | float) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = np.divide(values, errors)
     tail = special.ndtr(-np.abs(statistic)) if np.isinf(df).all() else special.stdtr(df, -np.abs(statistic))
-    margin = _critical_values(confidence, df) * errors
+    margin = critical_values(confidence, df) * errors
     return np.column_stack([values, errors, statistic, 2 * tail, values - margin, values + margin])
 
 

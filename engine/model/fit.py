@@ -51,6 +51,7 @@ class Fit:
     """
 
     family: ClassVar[Family]
+    completed: ClassVar[tuple["Fit", ...]] = ()  # of a pooled fit: that of each completed dataset
 
     design: Design
     space: Subspace
@@ -353,6 +354,11 @@ class Fit:
     def df_for(self, gradients: Floats) -> Floats | float:
         """Those of each estimate, where they differ. `df` is then the fewest."""
         return self.df
+
+    @property
+    def resampling_df(self) -> float:
+        """A survey's few units leave a bootstrap's spread as uncertain as its standard errors are."""
+        return self.sample.survey.df if self.sample.survey else np.inf
 
     def variance_about(self, values: Mapping[str, object]) -> float:
         """The variance of a new measurement about its prediction, at these values of the predictors."""

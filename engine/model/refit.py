@@ -15,6 +15,7 @@ from .design import Design
 from .fit import LARGE, Fit
 from .gram import weighted_gram
 from .likelihood import Likelihood
+from .pooled_fit import PooledFit
 from .separation import estimates
 from .solver import inverted, maximise
 from .spec import Term
@@ -80,7 +81,12 @@ class Refits:
 
         `hold_dispersion` keeps the negative binomial's α at the fit's value, as R's term tests do.
         """
-        fit, subsets, size = self.fit, list(subsets), min(batch_size(self.fit.n, self.fit), 64)
+        fit, subsets = self.fit, [tuple(terms) for terms in subsets]
+        if isinstance(fit, PooledFit):
+            found_in_each = (Refits(each).models(subsets, hold_dispersion) for each in fit.completed)
+            yield from map(fit.alike, zip(*found_in_each, strict=True))
+            return
+        size = min(batch_size(fit.n, fit), 64)
         for first in range(0, len(subsets), size):
             progress.report(first / len(subsets))
             spaces = [subspace(fit.design, terms) for terms in subsets[first : first + size]]

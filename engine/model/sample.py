@@ -118,7 +118,8 @@ class Sample:
         return self.survey.weights if self.survey else np.ones(self.n)
 
     def count(self, rows: Mask) -> int:
-        return int(np.count_nonzero(rows))
+        """Of rows that differ between completed datasets, the mean number."""
+        return round(np.count_nonzero(rows) / len(np.atleast_2d(rows)))
 
     def mean(self, values: Floats | Mask, rows: Mask | None = None) -> Floats:
         """Of (rows,) or (rows, columns), over all or some rows."""
@@ -126,6 +127,10 @@ class Sample:
             weights = self.survey.weights if rows is None else self.survey.weights * rows
             return weights @ values / weights.sum()
         return (values if rows is None else values[rows]).mean(axis=0)
+
+    def observed_mean(self, column: str) -> float:
+        values = self.frame[column].to_numpy()
+        return float(self.mean(np.nan_to_num(values), ~np.isnan(values)))
 
     def shares(self, rows: Mask | None = None) -> Floats:
         """Each row's share of an average prediction over all or some rows. Rates are weighted by time at
@@ -145,15 +150,12 @@ class Sample:
         return np.r_[gradient, self.survey.linearised(parts[:, None])[:, 0]]
 
     def quantiles(self, values: Floats, shares: Sequence[float], rows: Mask | slice = slice(None)) -> Floats:
-        """Over all or some rows; in a survey, those of its population, as `svyquantile`."""
+        """Of the observed values of all or some rows; in a survey, its population's, as `svyquantile`."""
+        known = ~np.isnan(values := values[rows])
         if self.survey is None:
-            return np.quantile(values[rows], shares)
-        return np.quantile(values[rows], shares, method="inverted_cdf", weights=self.survey.weights[rows])
-
-    @property
-    def resampling_df(self) -> float:
-        """A survey's few units leave a bootstrap's spread as uncertain as its standard errors are."""
-        return self.survey.df if self.survey else np.inf
+            return np.quantile(values[known], shares)
+        weights = self.survey.weights[rows][known]
+        return np.quantile(values[known], shares, method="inverted_cdf", weights=weights)
 
     def p_value(self, chi_square: float, df: int) -> float:
         """For a check of the model. A survey's covariance rests on few units, so there it is Hotelling's F

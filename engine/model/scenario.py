@@ -9,6 +9,7 @@ import pandas as pd
 from .. import progress
 from ..arrays import Floats, Ints, Mask
 from .fit import Fit
+from .pooling import pooled, smooth
 from .subspace import PINNED
 
 
@@ -62,6 +63,7 @@ class Scenario:
         return (np.nan if np.isnan(gradient).any() else float(share @ mean)), gradient
 
 
+@pooled(smooth)
 def standardised_means(
     fit: Fit, settings: Sequence[Mapping[str, object]], rows: Mask | None = None
 ) -> tuple[Floats, Floats]:

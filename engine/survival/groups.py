@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, Mask, quantiles
 from ..errors import CovaryError
+from ..fitting import refit_without
 from ..inference.comparison import Comparison, comparison, comparisons, group_rows, groups
 from ..inference.contrasts import JointTest
 from ..model.estimates import Estimate, estimate_from
@@ -74,6 +75,12 @@ class SurvivalByGroup:
     fit: Fit
     compared: Comparison | None
     asked_horizon: float | None = None
+
+    def __post_init__(self) -> None:
+        """Crude curves need no imputed value, so of a pooled fit they take the rows whose group is known."""
+        if completed := self.fit.completed:
+            unknown = self.fit.rows[self.fit.frame[self.compared.column].isna()] if self.compared else ()
+            object.__setattr__(self, "fit", refit_without(completed[0], unknown))
 
     @cached_property
     def grouping(self) -> CurveGroups:

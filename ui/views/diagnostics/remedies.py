@@ -110,9 +110,7 @@ def bootstrap_view(fit: Fit, followed: Comparison | None, checks: tuple[Check, .
         return [Note("The model has no predictor whose interval could be bootstrapped.")]
     gradients = np.array([effect_gradient(fit, each, strict=False) for each in compared])
     draws = bootstrap.resampled_contrasts(fit, gradients, RESAMPLES, SEED)
-    around = partial(
-        bootstrap.bootstrap_estimate, confidence=fit.spec.confidence, df=fit.sample.resampling_df
-    )
+    around = partial(bootstrap.bootstrap_estimate, confidence=fit.spec.confidence, df=fit.resampling_df)
     pairs = {
         each: (usual, around(usual.estimate, draws[:, at])) for at, (each, usual) in enumerate(usuals.items())
     }

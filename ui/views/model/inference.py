@@ -156,7 +156,7 @@ def bootstrapped(fit: Fit, compared: Comparison | None, reps: int, seed: int) ->
     if compared and compared == listed[0].target and is_standardised(fit, compared.column):
         rates = StandardisedMeans(fit, compared, averaged_rows(fit, compared))
         (ratio,) = rates.effects([rates.covariates])
-        draws, df = resampled([ratio], reps, seed)[:, 0], fit.sample.resampling_df
+        draws, df = resampled([ratio], reps, seed)[:, 0], fit.resampling_df
         usual.iloc[0] = astuple(ratio.estimate())
         drawn.iloc[0] = astuple(bootstrap_estimate(ratio.value(), draws, fit.spec.confidence, df=df))
     rows = []
