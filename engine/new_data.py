@@ -10,6 +10,7 @@ from .data.options import Decided, ReadOptions
 from .data.read import Reading, read_file
 from .data.steps import DropRows, OrderLevels, RenameLevels, SetType
 from .errors import CovaryError
+from .former_cuts import with_former_cuts
 from .former_meanings import with_former_meanings
 from .portable import source_columns
 from .prepare.recipe import trace
@@ -47,6 +48,8 @@ def applied(project: Project, data: Dataset, decided: Decided | None) -> tuple[A
         names = listing(dict.fromkeys(step.column for step in first))
         said.append(f"The recipe now starts with steps that read {names} as the analysis did.")
     restored = trace(data, first).data
+    if project.version == 2:
+        analysis = with_former_cuts(analysis, data)
     said += filter(None, (_other_levels(column, restored) for column in columns))
     said += (
         f"Step {number} leaves out rows by number ({listing(step.rows)}). "

@@ -25,10 +25,11 @@ from .data.limits import check_shape, check_size
 from .data.notes import Fix, Note
 from .errors import CovaryError
 from .format_1 import from_format_1
+from .former_cuts import with_former_cuts
 from .former_meanings import with_former_meanings
 from .portable import source_columns, with_defaults_named
 
-VERSION = 2
+VERSION = 3
 MAX_JSON_BYTES, MAX_TABLE_BYTES = 100 * 2**20, 2 * 2**30
 _CELLS_AT_ONCE = 4_000_000
 _JSON, _PARQUET = "project.json", "data.parquet"
@@ -278,9 +279,8 @@ def open_project(source: bytes | str | PathLike[str] | IO[bytes]) -> Project:
         raise _damaged("it cannot be unpacked, as happens when a download is cut short") from None
     if data is None:
         return Project(None, contents.analysis, contents.columns, contents.version)
-    return Project(
-        data, with_former_meanings(contents.analysis, data) if contents.version == 1 else contents.analysis
-    )
+    migrate = {1: with_former_meanings, 2: with_former_cuts}.get(contents.version)
+    return Project(data, migrate(contents.analysis, data) if migrate else contents.analysis)
 
 
 def _frozen(value: Any) -> Any:

@@ -61,8 +61,6 @@ def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
             "too few for cluster errors. If its groups differ, adjust for it."
         )
         return Check("independence", "unjudged", finding, table=table)
-    elif sets := listing(map(fit.data.label, fit.sample.matched_by)):
-        finding = f"The model allows for the sets of {sets}. Only you can know whether they share anything."
     elif held := [fit.data.label(name) for name in identifiers if name in modelled]:
         finding = f"The model allows for {listing(held)}. Only you can know whether rows share anything else."
     elif len(table):

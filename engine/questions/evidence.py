@@ -21,7 +21,7 @@ from ..model.fit import FEWEST_CLUSTERS
 from ..model.spec import ModelSpec
 from ..prepare.people import People
 from ..text import listing
-from .groupings import Grouping, groupings, repeated_unit, rows_read, scores
+from .groupings import Candidate, groupings, repeated_unit, rows_read, scores
 
 _FEWEST_SETS, _MOST_LEVELS, _MOST_YEARS, _MOST_CELLS, _GLANCE = 10, 20, 120, 5000, 200
 _OCCASION = re.compile(r"(visit|time(point)?|week|day|month|period|wave|occasion|session|trial)s?( \w+)?")
@@ -215,7 +215,7 @@ def repeating(data: Dataset, columns: tuple[str, ...]) -> dict[str, Ints]:
     }
 
 
-def alike(data: Dataset, spec: ModelSpec) -> tuple[Grouping, Grouping | None] | None:
+def alike(data: Dataset, spec: ModelSpec) -> tuple[Candidate, Candidate | None] | None:
     """A `repeated_unit` that is no part of the model, nor named like a time, a treatment or a site."""
     outcome, rows = spec.outcome.column, rows_read(data, spec.columns)
     if not len(rows) or identifies(data, outcome):

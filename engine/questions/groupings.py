@@ -17,9 +17,9 @@ _GLANCE, _MOST_ROWS = 200, 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Grouping:
-    """`codes` numbers each row's value of `column` from 0, in the order of the values, which are
-    `numbers` unless they are labels."""
+class Candidate:
+    """A column that may name groups. `codes` numbers each row's value from 0, in the order of the values,
+    which are `numbers` unless they are labels."""
 
     column: str
     codes: Ints
@@ -71,7 +71,7 @@ class Grouping:
     def is_numbered(self) -> bool:
         return self.numbers is not None and self.numbers[0] == 1 and self.numbers[-1] == self.size
 
-    def steady(self, others: list["Grouping"]) -> list["Grouping"]:
+    def steady(self, others: list["Candidate"]) -> list["Candidate"]:
         """Those that stay the same in each group, and are not nearly constant."""
         peers = np.zeros(self.size, int)
         peers[self.codes] = np.arange(len(self.codes))
@@ -81,7 +81,7 @@ class Grouping:
             found = [each for each in found if np.array_equal(each.codes[peers[rows]], each.codes[rows])]
         return found
 
-    def is_label(self, values: Floats, others: list["Grouping"]) -> bool:
+    def is_label(self, values: Floats, others: list["Candidate"]) -> bool:
         """Whether the column names its groups and does not measure them. Numbers do if they have names in
         another column, run 1, 2, 3, or have a steady column, as a person has a sex."""
         if self.numbers is None:
@@ -93,7 +93,7 @@ class Grouping:
             return True
         return not all(self.is_quantity(x.codes) for x in steady)
 
-    def crosses(self, other: "Grouping") -> bool:
+    def crosses(self, other: "Candidate") -> bool:
         """Whether nearly every group has every value of the other, equally often."""
         is_even = all(each.sizes.mean() >= 0.9 * each.sizes.max() for each in (self, other))
         if not is_even or self.size * other.size > 1.25 * len(self.codes):
@@ -107,7 +107,7 @@ def rows_read(data: Dataset, columns: Iterable[str]) -> Ints:
     return np.flatnonzero(complete_rows(data, columns)[0])[:_MOST_ROWS]
 
 
-def groupings(data: Dataset, columns: Iterable[str], rows: Ints) -> Iterator[Grouping]:
+def groupings(data: Dataset, columns: Iterable[str], rows: Ints) -> Iterator[Candidate]:
     """Among these rows: the complete columns whose values repeat."""
     for column in columns:
         values, is_number = data[column], data.kinds[column] == "numeric"
@@ -116,7 +116,7 @@ def groupings(data: Dataset, columns: Iterable[str], rows: Ints) -> Iterator[Gro
             continue
         codes, labels = pd.factorize(values.iloc[rows])
         if 1 < len(labels) <= 0.75 * len(rows) and codes.min() >= 0:
-            yield Grouping(column, labels.argsort().argsort()[codes], np.sort(labels) if is_number else None)
+            yield Candidate(column, labels.argsort().argsort()[codes], np.sort(labels) if is_number else None)
 
 
 def scores(data: Dataset, column: str, rows: Ints) -> Floats:
@@ -127,8 +127,8 @@ def scores(data: Dataset, column: str, rows: Ints) -> Floats:
 
 
 def repeated_unit(
-    found: list[Grouping], outcome: Floats, known: set[str]
-) -> tuple[Grouping, Grouping | None] | None:
+    found: list[Candidate], outcome: Floats, known: set[str]
+) -> tuple[Candidate, Candidate | None] | None:
     """The largest grouping that looks like people and whose rows are alike in the outcome, with the column
     that it crosses if it is a planned series of measurements. The `known` columns are no people.
 

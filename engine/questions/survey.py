@@ -16,7 +16,7 @@ from ..model.spec import ModelSpec
 from ..text import listing
 from .answers import Answer, Question
 from .evidence import named
-from .groupings import Grouping, groupings, rows_read, scores
+from .groupings import Candidate, groupings, rows_read, scores
 
 _MOST_OFFERED, _FEWEST_UNITS = 3, 8
 _WEIGHT = re.compile(
@@ -83,7 +83,7 @@ def about_sampling(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         yield _strata(data, spec, [*named(data, _STRATA), *likely], others)
 
 
-def _could_be_unit(each: Grouping, outcome: Floats, weights: Floats, found: list[Grouping]) -> bool:
+def _could_be_unit(each: Candidate, outcome: Floats, weights: Floats, found: list[Candidate]) -> bool:
     """Labels of many groups, whose rows follow one another or are alike in the outcome or the weight."""
     is_alike = each.is_sorted or min(each.likeness(outcome)[1], each.likeness(weights)[1]) < 0.01
     return each.size >= _FEWEST_UNITS and is_alike and each.is_label(outcome, found)

@@ -145,3 +145,19 @@ ANALYSIS_2 = replace(
     settings={**ANALYSIS.settings, "comparison.level": ("arm", "placebo")},
     trials=(Trial("mediators: gain", False, True, WITH_GAIN, ANALYSIS.named()),),
 )
+
+# Version 3 adds start times, people, competing events and two kinds of step.
+TIMED = ModelSpec(Variable("stop"), ((ARM,),), "cox", status="died", event=("yes",), censored=("no",))
+ANALYSIS_3 = replace(
+    ANALYSIS,
+    recipe=(
+        *RECIPE,
+        steps.FollowUpFromDates("born", "", "seen", unit="years", name="stop", status="died"),
+        steps.SplitFollowUp("stop", "died", "no", 60.5, "period"),
+    ),
+    model=replace(TIMED, start="start", person="id"),
+    precision=(),
+    mediators=(),
+    kept=(NamedModel("Fine–Gray", replace(TIMED, family="fine_gray")),),
+    settings={"survival.horizon": ("stop", 61.0)},
+)

@@ -18,6 +18,7 @@ from engine.data.steps import CarryValues, Confirm, FollowUpStep, ReadNumbers, S
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from engine.families import FAMILIES
+from engine.model.formula import parse_formula
 from engine.model.spec import ModelSpec, Variable
 from engine.new_data import applied, check_new_data
 from engine.prepare import DropRows, FilterExpression
@@ -214,6 +215,29 @@ def test_version_2_files_open_whole():
     again = Study(sample.DATA, applied(alone, sample.DATA, None)[0]).fit
     pd.testing.assert_frame_equal(again.coefficients, fit.coefficients)
     assert dict(next(each.codes for each in alone.columns if each.name == "died")) == {"no": 0, "yes": 1}
+
+
+def test_a_version_3_file_opens_whole():
+    project = open_project(TESTS / "project" / "version-3.covary")
+    assert_same(project.data, sample.DATA)
+    assert project.analysis == sample.ANALYSIS_3
+    assert {type(step) for step in project.analysis.recipe} >= {*get_args(FollowUpStep)}
+    assert Study(project.data, project.analysis).fit.response.start is not None
+
+
+@pytest.mark.parametrize("rows", [True, False])
+def test_a_version_2_survey_keeps_its_unweighted_quantile_groups(rows, monkeypatch):
+    plain = Study(FEV.data, Analysis(model=parse_formula("fev ~ quantiles(age, 3)"))).fit
+    second = list(plain.groups("age"))[1]
+    model = replace(plain.spec, weights="height", reference=(("age", second),))
+    with monkeypatch.context() as earlier:
+        earlier.setattr(project, "VERSION", 2)
+        saved = save_project(FEV.data, Analysis(model=model), rows)
+    opened = open_project(saved)
+    analysis = opened.analysis if rows else applied(opened, FEV.data, None)[0]
+    groups = Study(FEV.data, analysis).fit.groups("age")
+    assert next(iter(groups)) == second and groups.keys() == plain.groups("age").keys()
+    assert "cut(age, " in Study(FEV.data, analysis).fit.formula
 
 
 def test_a_version_1_file_with_empty_choices_opens_and_works():
