@@ -11,6 +11,7 @@ WayOut = Literal[
     "drop_products",  # remove the interactions that hold the column
     "classical_errors",  # return to the usual standard errors
     "one_person",  # take each row as one person, without counts
+    "complete_cases",  # stop imputing
     "firth",  # fit a logistic model with Firth's penalty
     "ordinal",  # model the outcome's values as ordered categories
     "suggested_family",  # use the family that suits the outcome

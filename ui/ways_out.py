@@ -54,6 +54,9 @@ def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str
             )
             model = replace(model, exposure_time=None) if model.exposure_time == column else model
             model = by_person(model, None) if person_of(model) == column else model
+            if model.imputation:
+                auxiliary = tuple(name for name in model.imputation.auxiliary if name != column)
+                model = replace(model, imputation=replace(model.imputation, auxiliary=auxiliary))
             return f"Remove {column} from the model", model
         case "unshape" if data.kinds.get(column) == "factor" and not model.variable(column).shapes:
             return f"Use the first level of {column} as its reference", model.entering(Variable(column))
@@ -72,6 +75,8 @@ def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str
             return "Use classical standard errors", by_person(model, model.random_group)
         case "one_person":
             return "Take each row as one person", replace(model, frequency=None, non_events=None)
+        case "complete_cases":
+            return "Use the complete cases", replace(model, imputation=None)
         case "firth":
             return "Use Firth's method", replace(model, firth=True)
         case "ordinal":
