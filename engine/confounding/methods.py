@@ -1,0 +1,202 @@
+"""One marginal effect by several methods: crude, regression, three weightings, and doubly robust.
+
+The first two are the model's own, with its kind of errors. The others' errors come from each row's effect on
+the estimate, through every model that was fitted.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..analysis import CASE_CONTROL
+from ..arrays import Floats
+from ..data.dataset import as_dataset
+from ..errors import CovaryError
+from ..fitting import fit_model
+from ..inference.comparison import Comparison, comparison, groups
+from ..model.estimates import estimate_table
+from ..model.fit import Fit
+from ..model.scenario import standardised_means
+from ..model.spec import ModelSpec, Variable
+from ..survival.curve import Curve
+from ..survival.follow_up import FollowUp
+from .covariates import design_named
+from .estimand import Estimand, conditional
+from .marginal import marginal
+from .propensity import WEIGHTINGS, Propensity, Weighting, through_parameters
+
+METHODS = ("crude", "regression", *WEIGHTINGS, "doubly_robust")
+FEWEST = 10  # in each group; a sandwich from fewer is far too small
+_Found = dict[str, tuple[float, float]]  # each method's estimate and standard error
+
+
+def _check(fit: Fit, exposure: str, design: str) -> None:
+    """Refuse where the methods would not estimate one and the same thing."""
+    label, opening = fit.data.label(exposure), "Propensity scores are not available"
+    if design_named(design) in CASE_CONTROL or fit.sample.matched_by:
+        raise CovaryError(
+            f"{opening} for a case-control study: choosing people by their outcome distorts both the risks "
+            "and the chance of being exposed. Read the model's odds ratio."
+        )
+    if not groups(fit, exposure):
+        raise CovaryError(
+            f"{opening} for {label}, a number with many values: they compare two groups. Enter it as "
+            "categories, or read the change in estimate.",
+            column=exposure,
+        )
+    if fit.spec.exposure_time:
+        raise CovaryError(
+            f"{opening} for rates: they weigh people, and a row with a time at risk may be part of one "
+            "person's follow-up or many people's. With a row for each person, fit a Cox model."
+        )
+    if fit.family.correlated:
+        raise CovaryError(
+            f"{opening} for {fit.family.a_model}: it weighs rows by their correlation, as weighting does not, "
+            "so the two could differ without any confounding. Use the plain model with cluster errors."
+        )
+    for needed in ("marginal", "predictions"):
+        if not fit.supports(needed):
+            raise CovaryError(f"{opening} here, since they give marginal estimates. {fit.refusal(needed)}")
+
+
+def has_both_scales(fit: Fit) -> bool:
+    """Whether the groups' means can be compared by a ratio as well as by a difference."""
+    return fit.supports("means") and not fit.response.transforms and bool(fit.response.y.min() >= 0)
+
+
+def _by_means(estimand: Estimand, propensity: Propensity, ratio: bool) -> _Found:
+    fit, y, sides = estimand.fit, estimand.fit.response.y, propensity.sides
+
+    def compared(means: Floats) -> tuple[float, Floats]:
+        """The estimate, and its gradient in the two means."""
+        if not ratio:
+            return means[1] - means[0], np.array([-1.0, 1.0])
+        means = np.where(means > 0, means, np.nan)
+        return np.log(means[1] / means[0]), np.array([-1, 1]) / means
+
+    def from_parts(means: Floats, parts: Floats) -> tuple[float, float]:
+        value, gradient = compared(means)
+        return value, float(np.linalg.norm(propensity.by_unit(parts) @ gradient))
+
+    found, scenarios = {}, estimand.scenarios(fit)
+    for name, model in (("crude", next(estimand.effects([()])).fit), ("regression", fit)):
+        means, gradients = standardised_means(model, [each.values for each in scenarios], estimand.rows)
+        value, gradient = compared(means)
+        found[name] = value, float(model.standard_errors(gradient @ gradients))
+    for each in propensity.possible:
+        shares = propensity.shares(each)
+        parts = shares * (y - (means := shares @ y)[:, None])
+        found[each] = from_parts(means, propensity.with_estimation(parts.T, each))
+    if "weighting" in found:
+        # Each group's mean of m + (y − m)/p, where the second term is for the group's own rows.
+        share, inverse = estimand.share, sides / propensity.own
+        predicted = np.array([fit.link.mean(each.linear_predictor(fit)[0]) for each in scenarios])
+        corrections = inverse * (y - predicted)
+        means = (predicted + corrections) @ share
+        slopes = share * (1 - inverse) * fit.link.slope(predicted)
+        gradients = np.array([each.gradient(fit, slope) for each, slope in zip(scenarios, slopes, strict=True)])
+        parts = (share * (predicted + corrections - means[:, None])).T + through_parameters(fit, gradients)
+        parts += propensity.through_model((share * corrections * (propensity.score - sides[1])).T)
+        found["doubly_robust"] = from_parts(means, parts)
+    return found
+
+
+def _weighted_hazards(propensity: Propensity, weighting: Weighting) -> tuple[float, float]:
+    """The log hazard ratio of a weighted Cox model of the exposure alone."""
+    fit, weights = propensity.fit, propensity.weights(weighting)
+    if not (propensity.sides @ (weights * fit.response.y)).all():
+        return np.nan, np.nan
+    columns = {"time": fit.response.time, "event": fit.response.y, "exposed": propensity.sides[1] * 1.0}
+    spec = ModelSpec(Variable("time"), family="cox", status="event", ties=fit.spec.ties, weights="weight")
+    model = fit_model(as_dataset(pd.DataFrame({**columns, "weight": weights})), spec.adding("exposed"))
+    parts = np.zeros((fit.n, 1))
+    parts[weights > 0] = model.scores() @ model.bread @ model.coefficient_gradients.T
+    effects = propensity.by_unit(propensity.with_estimation(parts, weighting))
+    return model.estimates[0], float(np.linalg.norm(effects))
+
+
+def _by_hazards(estimand: Estimand, propensity: Propensity) -> _Found:
+    standardised = marginal(estimand, "observational")[0]
+    assert standardised is not None
+    models = (each.estimate() for each in standardised.effects([(), estimand.covariates]))
+    found = {name: (each.estimate, each.std_error) for name, each in zip(METHODS, models, strict=False)}
+    return found | {each: _weighted_hazards(propensity, each) for each in propensity.possible}
+
+
+def weighted_curves(propensity: Propensity, weighting: Weighting | None) -> list[Curve]:
+    """Each group's Kaplan–Meier curve, with errors that count the propensity. `None` is before weighting."""
+    fit, rows = propensity.fit, FollowUp.of(propensity.fit)
+    if weighting:
+        rows = replace(
+            rows,
+            weights=propensity.weights(weighting),
+            pooled=lambda parts: propensity.by_unit(propensity.with_estimation(parts, weighting)),
+        )
+    sides = propensity.sides if rows.weights is None else propensity.sides & (rows.weights > 0)
+    return [Curve(rows.where(side), "survival", fit.spec.confidence, fit.df) for side in sides]
+
+
+@dataclass(frozen=True, eq=False)
+class Adjustments:
+    """`estimates` are differences or, if `ratio`, on a log scale. A method that would need someone in each
+    group at a level that one of them lacks has a row of NaN. `balance` and `spread` are the `propensity`'s."""
+
+    fit: Fit
+    compared: Comparison
+    ratio: bool
+    estimates: pd.DataFrame
+    balance: pd.DataFrame
+    spread: pd.DataFrame
+    propensity: Propensity
+
+
+def _estimates(propensity: Propensity, ratio: bool) -> pd.DataFrame:
+    fit = propensity.fit
+    estimand = Estimand(fit, propensity.compared, propensity.rows)
+    means = fit.supports("means")
+    found = _by_means(estimand, propensity, ratio) if means else _by_hazards(estimand, propensity)
+    index = pd.Index(METHODS if means else METHODS[:-1], name="method")
+    values, errors = np.array([found.get(name, (np.nan, np.nan)) for name in index]).T
+    return estimate_table(np.where(np.isnan(errors), np.nan, values), errors, fit.spec.confidence, fit.df, index)
+
+
+def adjustments(
+    fit: Fit, compared: Comparison, design: str = "observational", ratio: bool = False
+) -> Adjustments:
+    """Only a `ratio` of means is asked for: hazards and logged outcomes have no other scale."""
+    _check(fit, compared.column, design)
+    fit = conditional(fit, compared).fit
+    propensity = Propensity.of(fit, compared)
+    for side, name in zip(propensity.sides, (compared.low_name, compared.high_name), strict=True):
+        if (size := fit.sample.people_among(side)) < FEWEST:
+            raise CovaryError(
+                f"Weighting needs at least {FEWEST} in each group, but {fit.data.label(compared.column)} is "
+                f"{name} in only {size}. Read the change in estimate."
+            )
+    estimates = _estimates(propensity, ratio)
+    return Adjustments(fit, compared, ratio, estimates, propensity.balance(), propensity.spread(), propensity)
+
+
+def adjustment_methods(
+    fit: Fit,
+    exposure: str | Comparison,
+    design: str = "observational",
+    *,
+    level: object = None,
+    ratio: bool = False,
+) -> pd.DataFrame:
+    """The exposure's effect by each of `METHODS`, as a difference in means or risks; for a logged outcome or
+    a Cox model, in their logarithms. With `ratio` the estimates and limits are ratios, and `std_error` is that
+    of the logarithm."""
+    both = has_both_scales(fit)
+    found = adjustments(fit, comparison(fit, exposure, level), design, ratio and both)
+    if not ratio:
+        return found.estimates
+    if not (both or fit.scale.ratio):
+        raise CovaryError(f"{fit.spec.outcome.name} is transformed or can be negative, so it has no ratio.")
+    table, limits = found.estimates, ["estimate", "conf_low", "conf_high"]
+    table[limits] = np.exp(table[limits]) if both else fit.scale.shown(table[limits])
+    if not both:
+        table["std_error"] *= np.log(fit.scale.shown(1))
+    return table

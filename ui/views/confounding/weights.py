@@ -1,0 +1,192 @@
+"""What the weights did: the propensity in each group, balance, the largest weights, and weighted curves."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from engine.confounding.methods import Adjustments, weighted_curves
+from engine.confounding.propensity import WEIGHTINGS
+from engine.data.numbering import table_rows
+from engine.text import listing
+from ui.views import numbers
+from ui.views.blocks import Block, Figure, Table, prose
+from ui.views.chart import GOLD, GREY, PINK, SKY, Axis, Band, Chart, Line, Mark, Points, Rule, cut_note
+from ui.views.confounding.choices import group_legends
+from ui.views.confounding.overlap import back_to_back
+from ui.views.effects import capital, ci_level
+from ui.views.plots import categories, padded
+
+NAMES = {
+    "crude": "crude",
+    "regression": "regression",
+    "weighting": "weighting for everyone",
+    "weighting_exposed": "weighting for the exposed",
+    "overlap": "overlap weighting",
+    "doubly_robust": "doubly robust",
+}
+COLOURS = {"weighting": PINK, "weighting_exposed": GOLD, "overlap": SKY}
+_SHORT = {"before": "Unweighted", "weighting": "Everyone", "weighting_exposed": "Exposed", "overlap": "Overlap"}
+_BALANCED = 0.1  # the usual bound on a standardised difference
+_BEYOND, _KEPT = 0.05, 0.25  # shares: of rows without a counterpart, and of a group's effective size
+_MOST_DRAWN, _MOST_LISTED, _MOST_STEPS = 20, 5, 100
+
+
+def _covariate(found: Adjustments, column: str, level: str) -> str:
+    return found.fit.data.label(column) + (f": {level}" if level else "")
+
+
+def _lacks_overlap(found: Adjustments, weighting: str) -> bool:
+    """Even if the groups were alike, 2/(m + 1) would lie beyond the range of m rows. Twice that is let go."""
+    fewest = found.propensity.sides.sum(axis=1).min()
+    return bool(found.spread.loc[weighting, "beyond"] >= _BEYOND + 4 / (fewest + 1))
+
+
+def _is_thin(found: Adjustments, weighting: str) -> bool:
+    sizes = found.spread[["size_unexposed", "size_exposed"]]
+    # A large group can lose most of its size and still outnumber the other.
+    return bool(sizes.loc[weighting].min() < _KEPT * sizes.loc["before"].min()) and weighting != "overlap"
+
+
+def trouble(found: Adjustments, method: str) -> str:
+    """What is wrong with a method's weights, to follow "the reason is"; empty if nothing is."""
+    weighting = "weighting" if method == "doubly_robust" else method
+    if weighting not in found.spread.index:
+        return ""
+    if _lacks_overlap(found, weighting):
+        return "poor overlap: one group has hardly anyone like some of the other"
+    if _is_thin(found, weighting):
+        return f"a few large weights, which carry {NAMES[weighting]}"
+    if method == weighting and (sizes := found.balance[weighting].abs()).max() > _BALANCED:
+        return f"that {NAMES[weighting]} leaves the groups unlike in {_covariate(found, *sizes.idxmax())}"
+    return ""
+
+
+def warnings(found: Adjustments) -> Iterator[str]:
+    fit, compared, data = found.fit, found.compared, found.fit.data
+    names = {-1: compared.low_name, 1: compared.high_name}
+    if lone := [
+        f"{data.label(compared.column)} is always {names[each.sign]} where "
+        f"{data.label(each.variable.column)} is {each.level} ({data.count(int(each.rows.sum()))})"
+        for each in found.propensity.model.infinite_levels
+    ]:
+        yield (
+            f"{capital(listing(lone, 4))}. Nobody in the other group can stand for those, so the methods that "
+            "would need someone give no estimate, the other weightings give them no weight, and regression "
+            "extrapolates. Merge such a level with another, or filter it out."
+        )
+    for weighting in found.spread.index[1:]:
+        row, name = found.spread.loc[weighting], NAMES[weighting]
+        both = weighting == "weighting" and fit.supports("means")
+        name += " and the doubly robust estimate" * both
+        advice = f"Do not rely on {name}: even {'their intervals' if both else 'its interval'} may mislead."
+        if _lacks_overlap(found, weighting):
+            whom = f"the {data.nouns} compared" if weighting == "weighting" else "the exposed"
+            yield (
+                f"Overlap is poor: {numbers.percent(100 * row['beyond'])} of {whom} have a propensity beyond "
+                f"any in the other group. {advice} Overlap weighting keeps to those who can be compared."
+            )
+        elif _is_thin(found, weighting):
+            size = min(row["size_unexposed"], row["size_exposed"])
+            yield f"A few large weights leave one group an effective size of {size:,.0f}. {advice}"
+
+
+def _distribution(found: Adjustments) -> Figure:
+    score, fit, compared = found.propensity.score, found.fit, found.compared
+    top = min(np.ceil(20 * score[found.propensity.rows].max()) / 20, 1)
+    marks, y = back_to_back(fit, compared, found.propensity.sides, score, np.linspace(0, top, 26))
+    x = Axis(f"Propensity: the chance of “{compared.high_name}”", percent=True)
+    caption = prose(
+        "From a logistic model of the covariates, in the shapes that they have in the main model.",
+        "The bars are unweighted." * bool(fit.spec.weights),
+    )
+    return Figure("The propensity in each group", (Chart(x, y, marks, height=320),), caption)
+
+
+def _balance(found: Adjustments) -> tuple[Figure, Table]:
+    table = found.balance.dropna(axis=1)
+    table = table.iloc[np.argsort(-table["before"].abs().to_numpy(), kind="stable")]
+    labels = [capital(_covariate(found, *each)) for each in table.index]
+    drawn, names = table[:_MOST_DRAWN], labels[:_MOST_DRAWN]
+    marks: list[Mark] = [Rule("x", -_BALANCED, until=_BALANCED), Rule("x", 0)]
+    for at, (name, values) in enumerate(drawn.items()):
+        hover = [f"{label}\n{numbers.fixed(value, 2)}" for label, value in zip(names, values, strict=True)]
+        places, symbol = np.arange(len(drawn)) + 0.1 * (at - 2) * bool(at), _SYMBOLS[at]
+        colour = COLOURS.get(str(name), GREY)
+        marks.append(Points(values, places, colour, _SHORT[str(name)], 9, symbol=symbol, hover=hover))
+    x = Axis("Standardised difference", range=padded(drawn.to_numpy().ravel(), -_BALANCED, _BALANCED))
+    chart = Chart(x, categories(names, reverse=True), marks, height=max(320, 120 + 30 * len(drawn)))
+    caption = prose(
+        f"Exposed less unexposed, in standard deviations. Within the shaded {_BALANCED} is usually called "
+        "balanced.",
+        cut_note(len(table), _MOST_DRAWN, "covariates and levels"),
+    )
+    cells = {_SHORT[str(name)]: [numbers.fixed(each, 2) for each in values] for name, values in table.items()}
+    return (
+        Figure("Balance before and after weighting", (chart,), caption),
+        Table("Standardised differences", pd.DataFrame({"Covariate": labels, **cells}), table.reset_index()),
+    )
+
+
+_SYMBOLS: tuple = ("circle-open", "circle", "square", "diamond")
+
+
+def _sizes(found: Adjustments) -> Table:
+    table, compared = found.spread, found.compared
+    sides = {"unexposed": compared.low_name, "exposed": compared.high_name}
+    cells = {"Weights": [_SHORT[name] for name in table.index]}
+    cells |= {f"Effective size: {name}": [f"{n:,.0f}" for n in table[f"size_{side}"]] for side, name in sides.items()}
+    cells |= {
+        f"Largest weight: {name}": [numbers.number(100 * each, 2) + "%" for each in table[f"largest_{side}"]]
+        for side, name in sides.items()
+    }
+    caption = prose(
+        f"A weighted group is about as precise as its effective size in unweighted {found.fit.data.nouns}. "
+        "The largest weight is a share of its group's total. No weight is trimmed.",
+        "Every line includes the sampling weights." * bool(found.fit.spec.weights),
+        "The sizes take no account of clusters." * bool(found.fit.spec.cluster),
+    )
+    return Table("Effective sample size", pd.DataFrame(cells), table.reset_index(names="weights"), caption)
+
+
+def _largest(found: Adjustments) -> Table:
+    propensity, compared = found.propensity, found.compared
+    weighting = propensity.possible[0]
+    shares = propensity.shares(weighting).sum(axis=0)
+    top = np.argsort(-shares, kind="stable")[:_MOST_LISTED]
+    cells = {
+        "Row": table_rows(found.fit.data, found.fit.rows[top].to_numpy()),
+        "Group": np.where(propensity.sides[1, top], compared.high_name, compared.low_name),
+        "Propensity": propensity.score[top].round(4),
+        "Weight": propensity.weights(weighting)[top].round(2),
+        "% of its group": (100 * shares[top]).round(2),
+    }
+    return Table(f"The largest weights in {NAMES[weighting]}", pd.DataFrame(cells), individual=True)
+
+
+def _curves(found: Adjustments) -> Figure:
+    fit, propensity, marks = found.fit, found.propensity, list[Mark]()
+    weighting = next((each for each in propensity.possible if not trouble(found, each)), WEIGHTINGS[-1])
+    for weighted in (weighting, None):
+        curves = weighted_curves(propensity, weighted)
+        for curve, (name, colour) in zip(curves, group_legends(fit, found.compared), strict=True):
+            time = np.r_[np.r_[0, curve.times][curve.thinned(_MOST_STEPS)], curve.follow_up.time.max()]
+            value = curve.estimates[curve.times.searchsorted(time, "right")]
+            if weighted:
+                low, high = (np.nan_to_num(each) for each in list(curve.at(time).values())[2:])
+                marks.insert(0, Band(time, low, high, colour, opacity=0.12, step=True))
+                marks.append(Line(time, value, colour, name, step=True))
+            else:
+                marks.append(Line(time, value, colour, width=1.2, dash="dot", step=True))
+    chart = Chart(Axis(capital(fit.data.title(fit.spec.outcome.column))), Axis("Free of the event", percent=True), marks)
+    caption = (
+        f"Kaplan–Meier curves with pointwise {ci_level(fit)} intervals that count the estimation of the "
+        "propensity. Dotted curves are not adjusted. Censoring is taken to be unrelated to risk in each group."
+    )
+    return Figure(f"Survival after {NAMES[weighting]}", (chart,), caption)
+
+
+def blocks(found: Adjustments) -> list[Block]:
+    """Each figure is followed by the table that goes beside it, but for any curves."""
+    curves = [_curves(found)] if found.fit.supports("survival") else []
+    return [_distribution(found), _sizes(found), *_balance(found), *curves, _largest(found)]
