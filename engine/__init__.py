@@ -55,6 +55,7 @@ _PUBLIC = {
     "influence.refits": "stepped_refits",
     "confounding.change_in_estimate": "change_in_estimate",
     "confounding.decomposition": "change_intervals decomposition entry_sequence",
+    "confounding.methods": "adjustment_methods",
     "confounding.signs": "confounder_signs",
     "confounding.overlap": "covariate_overlap",
     "confounding.unmeasured": "e_value robustness_value",

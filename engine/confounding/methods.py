@@ -4,6 +4,7 @@ The first two are the model's own, with its kind of errors. The others' errors c
 the estimate, through every model that was fitted.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,9 +15,12 @@ from ..arrays import Floats
 from ..data.dataset import as_dataset
 from ..errors import CovaryError
 from ..fitting import fit_model
-from ..inference.comparison import Comparison, comparison, groups
+from ..inference.comparison import Comparison, comparison, group_rows, groups
+from ..inference.survival import survival_limits
 from ..model.estimates import estimate_table
 from ..model.fit import Fit
+from ..model.pooled_fit import PooledFit
+from ..model.pooling import mean, pooled, rubin
 from ..model.scenario import standardised_means
 from ..model.spec import ModelSpec, Variable
 from ..survival.curve import Curve
@@ -28,11 +32,13 @@ from .propensity import WEIGHTINGS, Propensity, Weighting, through_parameters
 
 METHODS = ("crude", "regression", *WEIGHTINGS, "doubly_robust")
 FEWEST = 10  # in each group; a sandwich from fewer is far too small
+_MOST_STEPS = 80
 _Found = dict[str, tuple[float, float]]  # each method's estimate and standard error
 
 
-def _check(fit: Fit, exposure: str, design: str) -> None:
+def _check(fit: Fit, compared: Comparison, design: str) -> None:
     """Refuse where the methods would not estimate one and the same thing."""
+    exposure = compared.column
     label, opening = fit.data.label(exposure), "Propensity scores are not available"
     if design_named(design) in CASE_CONTROL or fit.sample.matched_by:
         raise CovaryError(
@@ -58,11 +64,17 @@ def _check(fit: Fit, exposure: str, design: str) -> None:
     for needed in ("marginal", "predictions"):
         if not fit.supports(needed):
             raise CovaryError(f"{opening} here, since they give marginal estimates. {fit.refusal(needed)}")
+    for value, name in ((compared.low, compared.low_name), (compared.high, compared.high_name)):
+        if (size := fit.sample.people_among(group_rows(fit, exposure, value))) < FEWEST:
+            raise CovaryError(
+                f"Weighting needs at least {FEWEST} in each group, but {label} is {name} in only {size}. Read "
+                "the change in estimate."
+            )
 
 
 def has_both_scales(fit: Fit) -> bool:
     """Whether the groups' means can be compared by a ratio as well as by a difference."""
-    return fit.supports("means") and not fit.response.transforms and bool(fit.response.y.min() >= 0)
+    return fit.supports("means") and not fit.response.transforms and bool(np.nanmin(fit.response.y) >= 0)
 
 
 def _by_means(estimand: Estimand, propensity: Propensity, ratio: bool) -> _Found:
@@ -124,8 +136,7 @@ def _by_hazards(estimand: Estimand, propensity: Propensity) -> _Found:
     return found | {each: _weighted_hazards(propensity, each) for each in propensity.possible}
 
 
-def weighted_curves(propensity: Propensity, weighting: Weighting | None) -> list[Curve]:
-    """Each group's Kaplan–Meier curve, with errors that count the propensity. `None` is before weighting."""
+def _curves(propensity: Propensity, weighting: Weighting | None) -> list[Curve]:
     fit, rows = propensity.fit, FollowUp.of(propensity.fit)
     if weighting:
         rows = replace(
@@ -134,13 +145,14 @@ def weighted_curves(propensity: Propensity, weighting: Weighting | None) -> list
             pooled=lambda parts: propensity.by_unit(propensity.with_estimation(parts, weighting)),
         )
     sides = propensity.sides if rows.weights is None else propensity.sides & (rows.weights > 0)
-    return [Curve(rows.where(side), "survival", fit.spec.confidence, fit.df) for side in sides]
+    return [Curve(rows.where(side), "survival") for side in sides]
 
 
 @dataclass(frozen=True, eq=False)
 class Adjustments:
     """`estimates` are differences or, if `ratio`, on a log scale. A method that would need someone in each
-    group at a level that one of them lacks has a row of NaN. `balance` and `spread` are the `propensity`'s."""
+    group at a level that one of them lacks has a row of NaN. `balance` and `spread` are the means of those of
+    the `propensities`, of which there is one for each completed dataset."""
 
     fit: Fit
     compared: Comparison
@@ -148,7 +160,24 @@ class Adjustments:
     estimates: pd.DataFrame
     balance: pd.DataFrame
     spread: pd.DataFrame
-    propensity: Propensity
+    propensities: tuple[Propensity, ...]
+
+    @property
+    def propensity(self) -> Propensity:
+        return self.propensities[0]
+
+    def survival(self, weighting: Weighting | None) -> Iterator[pd.DataFrame]:
+        """Each group's Kaplan–Meier curve by time, thinned, with errors that count the propensity. `None` is
+        before weighting."""
+        fit = self.fit
+        for curves in zip(*(_curves(each, weighting) for each in self.propensities), strict=True):
+            first = curves[0]
+            times = np.unique(np.r_[0, np.r_[0, first.times][first.thinned(_MOST_STEPS)], first.follow_up.time.max()])
+            tables = [pd.DataFrame(each.at(times), times) for each in curves]
+            table = rubin(fit, tables) if isinstance(fit, PooledFit) else tables[0]
+            value, error = table["estimate"].to_numpy(), table["std_error"].to_numpy()
+            low, high = survival_limits(value, error, fit.spec.confidence, fit.df)
+            yield pd.DataFrame({"estimate": value, "std_error": error, "conf_low": low, "conf_high": high}, times)
 
 
 def _estimates(propensity: Propensity, ratio: bool) -> pd.DataFrame:
@@ -161,21 +190,26 @@ def _estimates(propensity: Propensity, ratio: bool) -> pd.DataFrame:
     return estimate_table(np.where(np.isnan(errors), np.nan, values), errors, fit.spec.confidence, fit.df, index)
 
 
+def _together(fit: PooledFit, results: list[Adjustments]) -> Adjustments:
+    """A method has an estimate only if every completed dataset gives one."""
+    return replace(
+        results[0],
+        fit=fit,
+        estimates=rubin(fit, [each.estimates for each in results]),
+        balance=mean(fit, [each.balance for each in results]),
+        spread=mean(fit, [each.spread for each in results]),
+        propensities=tuple(each.propensity for each in results),
+    )
+
+
+@pooled(_together)
 def adjustments(
     fit: Fit, compared: Comparison, design: str = "observational", ratio: bool = False
 ) -> Adjustments:
     """Only a `ratio` of means is asked for: hazards and logged outcomes have no other scale."""
-    _check(fit, compared.column, design)
-    fit = conditional(fit, compared).fit
-    propensity = Propensity.of(fit, compared)
-    for side, name in zip(propensity.sides, (compared.low_name, compared.high_name), strict=True):
-        if (size := fit.sample.people_among(side)) < FEWEST:
-            raise CovaryError(
-                f"Weighting needs at least {FEWEST} in each group, but {fit.data.label(compared.column)} is "
-                f"{name} in only {size}. Read the change in estimate."
-            )
-    estimates = _estimates(propensity, ratio)
-    return Adjustments(fit, compared, ratio, estimates, propensity.balance(), propensity.spread(), propensity)
+    _check(fit, compared, design)
+    found = Propensity.of(conditional(fit, compared).fit, compared)
+    return Adjustments(fit, compared, ratio, _estimates(found, ratio), found.balance(), found.spread(), (found,))
 
 
 def adjustment_methods(

@@ -161,7 +161,7 @@ class Propensity:
             shares = self.shares(each)
             rows[each or "before"] = (*1 / (shares**2).sum(axis=1), *shares.max(axis=1), beyond.get(str(each), 0))
         names = ["size_unexposed", "size_exposed", "largest_unexposed", "largest_exposed", "beyond"]
-        return pd.DataFrame(rows, names, dtype=float).T
+        return pd.DataFrame(rows, names, ["before", *WEIGHTINGS], float).T
 
 
 def through_parameters(model: Fit, gradients: Floats) -> Floats:

@@ -217,6 +217,25 @@ def _(fit):
     return found["gamma"] @ found["delta"], effect(crude(fit)) - effect(fit)
 
 
+@check("adjustment_methods", on=("plain", "factor, robust", "infinite level, repeated column"))
+def _(fit):
+    """An overlap weight is the size of the propensity model's residual."""
+    pair = compared(fit)
+    unsuited = fit.spec.exposure_time or fit.family.correlated or fit.sample.matched_by
+    if unsuited or not (fit.supports("marginal") and fit.supports("predictions")):
+        with pytest.raises(cv.CovaryError, match="Propensity scores are not available"):
+            cv.adjustment_methods(fit, pair)
+        return 0, 0
+    rows = fit.frame["e"].isin([pair.low, pair.high]).to_numpy()
+    frame = fit.frame.assign(e=fit.frame["e"] == pair.high, size=sampled(fit), seen=fit.response.y)[rows]
+    terms = " + ".join([*fit.spec.predictors[1:], *fit.spec.strata])
+    model = cv.fit(frame, f"e ~ {terms}", weights="size")
+    frame = frame.assign(size=frame["size"] * abs(model.residuals))
+    formula = "seen ~ e" if fit.response.time is None else "Surv(time, seen) ~ e"
+    weighted = cv.fit(frame, formula, "cox" if fit.spec.status else "linear", weights="size", ties=fit.spec.ties)
+    return cv.adjustment_methods(fit, pair).loc["overlap", "estimate"], weighted.estimates[-1]
+
+
 @check("e_value", on=PLAIN)
 def _(fit):
     found = cv.e_value(fit, "e")

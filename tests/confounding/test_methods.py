@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 import engine as cv
-from engine.confounding.methods import adjustments, weighted_curves
+from engine.confounding.methods import adjustments
 from engine.confounding.propensity import WEIGHTINGS
 from engine.inference.comparison import comparison
 from tests.support import from_r, model_frame
@@ -55,8 +55,8 @@ def test_weighted_hazard_ratios_and_curves_are_rs(name):
         assert found.estimates.loc[method, "estimate"] == approx(expected["log_ratio"][0], rel=1e-6)
         error = approx(expected["log_ratio"][1], rel=2e-3 if name == "efron" else 1e-6)
         assert found.estimates.loc[method, "std_error"] == error
-        point = weighted_curves(found.propensity, method)[1].at(np.array([5.0]))
-        assert [point[part].item() for part in PAIR] == approx(expected["survival"], rel=1e-6)
+        _, exposed = found.survival(method)
+        assert exposed[PAIR].loc[:5].iloc[-1].tolist() == approx(expected["survival"], rel=1e-6)
 
 
 def test_balance_and_effective_sizes_are_rs():
@@ -87,6 +87,22 @@ def test_a_table_of_counts_gives_what_its_people_do():
     table = people.value_counts().reset_index()
     counted = adjusted("yes ~ b + g", None, {"frequency": "count"}, table)
     assert counted.estimates.to_numpy() == approx(adjusted("yes ~ b + g").estimates.to_numpy())
+
+
+@pytest.mark.parametrize("formula", ["y ~ b + x + g", "yes ~ g + x + w", "Surv(time, dead) ~ b + x + g"])
+def test_imputations_are_pooled_by_rubins_rules(formula):
+    level = "c" if formula.startswith("yes") else None
+    found = adjusted(formula, level, {"impute": 3, "seed": 1})
+    each = [adjustments(fit, found.compared) for fit in found.fit.completed]
+    pairs = [(found.estimates, [one.estimates for one in each])]
+    if found.fit.supports("survival"):
+        pairs.append((next(found.survival("overlap")), [next(one.survival("overlap")) for one in each]))
+    for pooled, tables in pairs:
+        values, errors = np.array([table[PAIR] for table in tables]).transpose(2, 0, 1)
+        assert values.std(axis=0).max() > 0
+        total = (errors**2).mean(axis=0) + 4 / 3 * values.var(axis=0, ddof=1)
+        assert pooled[PAIR].to_numpy().T == approx(np.array([values.mean(axis=0), np.sqrt(total)]))
+    assert found.balance.to_numpy() == approx(np.mean([one.balance for one in each], axis=0))
 
 
 def simulated(curved_outcome, curved_exposure, n=40_000, seed=1):

@@ -115,7 +115,7 @@ def _reason(found: Adjustments, rows: dict[str, Estimate], pair: tuple[str, str]
 
 
 def _finding(found: Adjustments) -> Finding:
-    fit, every = found.fit, estimates(found.estimates.dropna())
+    fit, every = found.fit, estimates(found.estimates.dropna(subset="estimate"))
     rows = {name: each for name, each in every.items() if name != "crude"}
     points = " percentage points" * _in_points(found) or wording.outcome_unit(fit) * (not _is_ratio(found))
     what = f"the {measure(found)} for {comparison_name(fit, found.compared)}"

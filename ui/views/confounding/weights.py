@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from engine.confounding.methods import Adjustments, weighted_curves
-from engine.confounding.propensity import WEIGHTINGS
+from engine.confounding.methods import Adjustments
+from engine.confounding.propensity import Weighting
 from engine.data.numbering import table_rows
 from engine.text import listing
 from ui.views import numbers
@@ -29,11 +29,21 @@ COLOURS = {"weighting": PINK, "weighting_exposed": GOLD, "overlap": SKY}
 _SHORT = {"before": "Unweighted", "weighting": "Everyone", "weighting_exposed": "Exposed", "overlap": "Overlap"}
 _BALANCED = 0.1  # the usual bound on a standardised difference
 _BEYOND, _KEPT = 0.05, 0.25  # shares: of rows without a counterpart, and of a group's effective size
-_MOST_DRAWN, _MOST_LISTED, _MOST_STEPS = 20, 5, 100
+_MOST_DRAWN, _MOST_LISTED = 20, 5
 
 
 def _covariate(found: Adjustments, column: str, level: str) -> str:
     return found.fit.data.label(column) + (f": {level}" if level else "")
+
+
+def _possible(found: Adjustments) -> list[Weighting]:
+    return list(found.spread.dropna().index[1:])
+
+
+def _datasets(found: Adjustments, averaged: bool) -> str:
+    if (m := len(found.propensities)) == 1:
+        return ""
+    return f"Averaged over the {m} imputed datasets." if averaged else f"In the first of {m} imputed datasets."
 
 
 def _lacks_overlap(found: Adjustments, weighting: str) -> bool:
@@ -51,7 +61,7 @@ def _is_thin(found: Adjustments, weighting: str) -> bool:
 def trouble(found: Adjustments, method: str) -> str:
     """What is wrong with a method's weights, to follow "the reason is"; empty if nothing is."""
     weighting = "weighting" if method == "doubly_robust" else method
-    if weighting not in found.spread.index:
+    if weighting not in _possible(found):
         return ""
     if _lacks_overlap(found, weighting):
         return "poor overlap: one group has hardly anyone like some of the other"
@@ -75,7 +85,7 @@ def warnings(found: Adjustments) -> Iterator[str]:
             "would need someone give no estimate, the other weightings give them no weight, and regression "
             "extrapolates. Merge such a level with another, or filter it out."
         )
-    for weighting in found.spread.index[1:]:
+    for weighting in _possible(found):
         row, name = found.spread.loc[weighting], NAMES[weighting]
         both = weighting == "weighting" and fit.supports("means")
         name += " and the doubly robust estimate" * both
@@ -99,6 +109,7 @@ def _distribution(found: Adjustments) -> Figure:
     caption = prose(
         "From a logistic model of the covariates, in the shapes that they have in the main model.",
         "The bars are unweighted." * bool(fit.spec.weights),
+        _datasets(found, averaged=False),
     )
     return Figure("The propensity in each group", (Chart(x, y, marks, height=320),), caption)
 
@@ -119,6 +130,7 @@ def _balance(found: Adjustments) -> tuple[Figure, Table]:
     caption = prose(
         f"Exposed less unexposed, in standard deviations. Within the shaded {_BALANCED} is usually called "
         "balanced.",
+        _datasets(found, averaged=True),
         cut_note(len(table), _MOST_DRAWN, "covariates and levels"),
     )
     cells = {_SHORT[str(name)]: [numbers.fixed(each, 2) for each in values] for name, values in table.items()}
@@ -132,7 +144,7 @@ _SYMBOLS: tuple = ("circle-open", "circle", "square", "diamond")
 
 
 def _sizes(found: Adjustments) -> Table:
-    table, compared = found.spread, found.compared
+    table, compared = found.spread.dropna(), found.compared
     sides = {"unexposed": compared.low_name, "exposed": compared.high_name}
     cells = {"Weights": [_SHORT[name] for name in table.index]}
     cells |= {f"Effective size: {name}": [f"{n:,.0f}" for n in table[f"size_{side}"]] for side, name in sides.items()}
@@ -145,13 +157,14 @@ def _sizes(found: Adjustments) -> Table:
         "The largest weight is a share of its group's total. No weight is trimmed.",
         "Every line includes the sampling weights." * bool(found.fit.spec.weights),
         "The sizes take no account of clusters." * bool(found.fit.spec.cluster),
+        _datasets(found, averaged=True),
     )
     return Table("Effective sample size", pd.DataFrame(cells), table.reset_index(names="weights"), caption)
 
 
 def _largest(found: Adjustments) -> Table:
     propensity, compared = found.propensity, found.compared
-    weighting = propensity.possible[0]
+    weighting = _possible(found)[0]
     shares = propensity.shares(weighting).sum(axis=0)
     top = np.argsort(-shares, kind="stable")[:_MOST_LISTED]
     cells = {
@@ -161,23 +174,19 @@ def _largest(found: Adjustments) -> Table:
         "Weight": propensity.weights(weighting)[top].round(2),
         "% of its group": (100 * shares[top]).round(2),
     }
-    return Table(f"The largest weights in {NAMES[weighting]}", pd.DataFrame(cells), individual=True)
+    title, caption = f"The largest weights in {NAMES[weighting]}", _datasets(found, averaged=False)
+    return Table(title, pd.DataFrame(cells), caption=caption, individual=True)
 
 
 def _curves(found: Adjustments) -> Figure:
-    fit, propensity, marks = found.fit, found.propensity, list[Mark]()
-    weighting = next((each for each in propensity.possible if not trouble(found, each)), WEIGHTINGS[-1])
-    for weighted in (weighting, None):
-        curves = weighted_curves(propensity, weighted)
-        for curve, (name, colour) in zip(curves, group_legends(fit, found.compared), strict=True):
-            time = np.r_[np.r_[0, curve.times][curve.thinned(_MOST_STEPS)], curve.follow_up.time.max()]
-            value = curve.estimates[curve.times.searchsorted(time, "right")]
-            if weighted:
-                low, high = (np.nan_to_num(each) for each in list(curve.at(time).values())[2:])
-                marks.insert(0, Band(time, low, high, colour, opacity=0.12, step=True))
-                marks.append(Line(time, value, colour, name, step=True))
-            else:
-                marks.append(Line(time, value, colour, width=1.2, dash="dot", step=True))
+    fit, marks = found.fit, list[Mark]()
+    weighting: Weighting = next((each for each in _possible(found) if not trouble(found, each)), "overlap")
+    curves = zip(found.survival(weighting), found.survival(None), group_legends(fit, found.compared), strict=True)
+    for curve, crude, (name, colour) in curves:
+        low, high = curve[["conf_low", "conf_high"]].fillna(0).to_numpy().T
+        marks.insert(0, Band(curve.index, low, high, colour, opacity=0.12, step=True))
+        marks.append(Line(curve.index, curve["estimate"], colour, name, step=True))
+        marks.append(Line(crude.index, crude["estimate"], colour, width=1.2, dash="dot", step=True))
     chart = Chart(Axis(capital(fit.data.title(fit.spec.outcome.column))), Axis("Free of the event", percent=True), marks)
     caption = (
         f"Kaplan–Meier curves with pointwise {ci_level(fit)} intervals that count the estimation of the "
