@@ -107,7 +107,9 @@ def _by_means(estimand: Estimand, propensity: Propensity, ratio: bool) -> _Found
         corrections = inverse * (y - predicted)
         means = (predicted + corrections) @ share
         slopes = share * (1 - inverse) * fit.link.slope(predicted)
-        gradients = np.array([each.gradient(fit, slope) for each, slope in zip(scenarios, slopes, strict=True)])
+        gradients = np.array(
+            [each.gradient(fit, slope) for each, slope in zip(scenarios, slopes, strict=True)]
+        )
         parts = (share * (predicted + corrections - means[:, None])).T + through_parameters(fit, gradients)
         parts += propensity.through_model((share * corrections * (propensity.score - sides[1])).T)
         found["doubly_robust"] = from_parts(means, parts)
@@ -172,12 +174,16 @@ class Adjustments:
         fit = self.fit
         for curves in zip(*(_curves(each, weighting) for each in self.propensities), strict=True):
             first = curves[0]
-            times = np.unique(np.r_[0, np.r_[0, first.times][first.thinned(_MOST_STEPS)], first.follow_up.time.max()])
+            times = np.unique(
+                np.r_[0, np.r_[0, first.times][first.thinned(_MOST_STEPS)], first.follow_up.time.max()]
+            )
             tables = [pd.DataFrame(each.at(times), times) for each in curves]
             table = rubin(fit, tables) if isinstance(fit, PooledFit) else tables[0]
             value, error = table["estimate"].to_numpy(), table["std_error"].to_numpy()
             low, high = survival_limits(value, error, fit.spec.confidence, fit.df)
-            yield pd.DataFrame({"estimate": value, "std_error": error, "conf_low": low, "conf_high": high}, times)
+            yield pd.DataFrame(
+                {"estimate": value, "std_error": error, "conf_low": low, "conf_high": high}, times
+            )
 
 
 def _estimates(propensity: Propensity, ratio: bool) -> pd.DataFrame:
@@ -187,7 +193,9 @@ def _estimates(propensity: Propensity, ratio: bool) -> pd.DataFrame:
     found = _by_means(estimand, propensity, ratio) if means else _by_hazards(estimand, propensity)
     index = pd.Index(METHODS if means else METHODS[:-1], name="method")
     values, errors = np.array([found.get(name, (np.nan, np.nan)) for name in index]).T
-    return estimate_table(np.where(np.isnan(errors), np.nan, values), errors, fit.spec.confidence, fit.df, index)
+    return estimate_table(
+        np.where(np.isnan(errors), np.nan, values), errors, fit.spec.confidence, fit.df, index
+    )
 
 
 def _together(fit: PooledFit, results: list[Adjustments]) -> Adjustments:
@@ -209,7 +217,9 @@ def adjustments(
     """Only a `ratio` of means is asked for: hazards and logged outcomes have no other scale."""
     _check(fit, compared, design)
     found = Propensity.of(conditional(fit, compared).fit, compared)
-    return Adjustments(fit, compared, ratio, _estimates(found, ratio), found.balance(), found.spread(), (found,))
+    return Adjustments(
+        fit, compared, ratio, _estimates(found, ratio), found.balance(), found.spread(), (found,)
+    )
 
 
 def adjustment_methods(

@@ -54,7 +54,9 @@ class Propensity:
         exposed = pd.Series(sides[1, rows], fit.rows[rows], float)
         data = replace(data, frame=data.frame.assign(**{column: exposed}), codes={}, unfiltered=None)
         spec = _model(fit, column)
-        constant = (name for name in spec.predictors if not rows.all() and fit.frame[name][rows].nunique() < 2)
+        constant = (
+            name for name in spec.predictors if not rows.all() and fit.frame[name][rows].nunique() < 2
+        )
         try:
             return cls(fit, compared, sides, fit_model(data, replace(spec.removing(*constant), event=("1",))))
         except CovaryError as refusal:
@@ -88,9 +90,11 @@ class Propensity:
     def _target(self, weighting: Weighting) -> tuple[Floats | float, Floats | float]:
         """h, how much a row counts in the population aimed at, and the slope of log h in the log odds."""
         p = self.score
-        return {"weighting": (1.0, 0.0), "weighting_exposed": (p, 1 - p), "overlap": (p * (1 - p), 1 - 2 * p)}[
-            weighting
-        ]
+        return {
+            "weighting": (1.0, 0.0),
+            "weighting_exposed": (p, 1 - p),
+            "overlap": (p * (1 - p), 1 - 2 * p),
+        }[weighting]
 
     def weights(self, weighting: Weighting) -> Floats:
         """h over the chance of the row's own group, times any sampling weight."""
@@ -140,7 +144,9 @@ class Propensity:
             else:
                 columns[name, ""] = values.to_numpy()
                 continue
-            columns |= {(name, level): codes == at for at, level in enumerate(levels) if at or len(levels) > 2}
+            columns |= {
+                (name, level): codes == at for at, level in enumerate(levels) if at or len(levels) > 2
+            }
         x, before = np.array(list(columns.values()), float).reshape(-1, self.fit.n).T, self.shares(None)
         spread = np.sqrt(sum(share @ (x - share @ x) ** 2 for share in before) / 2)
         spread = np.where(spread > 0, spread, np.inf)
@@ -159,7 +165,11 @@ class Propensity:
         rows = {}
         for each in (None, *self.possible):
             shares = self.shares(each)
-            rows[each or "before"] = (*1 / (shares**2).sum(axis=1), *shares.max(axis=1), beyond.get(str(each), 0))
+            rows[each or "before"] = (
+                *1 / (shares**2).sum(axis=1),
+                *shares.max(axis=1),
+                beyond.get(str(each), 0),
+            )
         names = ["size_unexposed", "size_exposed", "largest_unexposed", "largest_exposed", "beyond"]
         return pd.DataFrame(rows, names, ["before", *WEIGHTINGS], float).T
 

@@ -232,7 +232,9 @@ def _(fit):
     model = cv.fit(frame, f"e ~ {terms}", weights="size")
     frame = frame.assign(size=frame["size"] * abs(model.residuals))
     formula = "seen ~ e" if fit.response.time is None else "Surv(time, seen) ~ e"
-    weighted = cv.fit(frame, formula, "cox" if fit.spec.status else "linear", weights="size", ties=fit.spec.ties)
+    weighted = cv.fit(
+        frame, formula, "cox" if fit.spec.status else "linear", weights="size", ties=fit.spec.ties
+    )
     return cv.adjustment_methods(fit, pair).loc["overlap", "estimate"], weighted.estimates[-1]
 
 

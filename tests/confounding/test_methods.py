@@ -76,7 +76,9 @@ def test_crude_and_regression_are_the_figures_of_the_other_pages():
         if fit.scale.ratio:
             ratios = cv.adjustment_methods(fit, "b", ratio=True)
             assert ratios["conf_low"].tolist() == approx(fit.scale.shown(found["conf_low"]).tolist())
-            assert (np.log(ratios["estimate"]) / ratios["std_error"]).tolist() == approx(list(found["statistic"]))
+            assert (np.log(ratios["estimate"]) / ratios["std_error"]).tolist() == approx(
+                list(found["statistic"])
+            )
     fit = cv.fit(FRAME, "yes ~ b + x + g")
     found = [cv.adjustment_methods(fit, "b", ratio=ratio).loc["regression"] for ratio in (False, True)]
     assert np.array(found) == approx(cv.adjusted_contrasts(fit, "b").to_numpy())
@@ -101,7 +103,7 @@ def test_imputations_are_pooled_by_rubins_rules(formula):
         values, errors = np.array([table[PAIR] for table in tables]).transpose(2, 0, 1)
         assert values.std(axis=0).max() > 0
         total = (errors**2).mean(axis=0) + 4 / 3 * values.var(axis=0, ddof=1)
-        assert pooled[PAIR].to_numpy().T == approx(np.array([values.mean(axis=0), np.sqrt(total)]))
+        assert approx(np.array([values.mean(axis=0), np.sqrt(total)])) == pooled[PAIR].to_numpy().T
     assert found.balance.to_numpy() == approx(np.mean([one.balance for one in each], axis=0))
 
 

@@ -108,7 +108,9 @@ def _reason(found: Adjustments, rows: dict[str, Estimate], pair: tuple[str, str]
         return "that they are about different people, and the effect is not the same in all"
     if "doubly_robust" not in rows:
         return "a wrong shape in one of the two models, or censoring that depends on the covariates"
-    regression, weighting = (abs(rows[name].estimate - rows["doubly_robust"].estimate) for name in _EVERYONE[:2])
+    regression, weighting = (
+        abs(rows[name].estimate - rows["doubly_robust"].estimate) for name in _EVERYONE[:2]
+    )
     if weighting < regression:
         return "a curve or interaction that the outcome's model lacks: doubly robust is nearer to weighting"
     return "a curve or interaction that the propensity's model lacks: doubly robust is nearer to regression"
@@ -124,7 +126,9 @@ def _finding(found: Adjustments) -> Finding:
         return Finding(f"Too few methods can estimate {what} to be compared.", tone="unsure")
     clear = [NAMES[name] for name, each in rows.items() if not each.covers_zero]
     null = "1" if _is_ratio(found) else "zero"
-    intervals = f"Only the interval{'s' * (len(clear) > 1)} of {listing(clear)} exclude{'s' * (len(clear) < 2)}"
+    intervals = (
+        f"Only the interval{'s' * (len(clear) > 1)} of {listing(clear)} exclude{'s' * (len(clear) < 2)}"
+    )
     if len(clear) in (0, len(rows)):
         intervals = f"Every adjusted interval {'excludes' if clear else 'includes'}"
     crude = ""
@@ -141,7 +145,9 @@ def _finding(found: Adjustments) -> Finding:
         )
     # Methods about the same people ought to agree, so a gap between those comes first.
     pair = max(apart, key=lambda pair: (set(pair) <= set(_EVERYONE), gaps[pair]))
-    first, second = (f"{_text(found, rows[name])}{points * (name == pair[0])} by {NAMES[name]}" for name in pair)
+    first, second = (
+        f"{_text(found, rows[name])}{points * (name == pair[0])} by {NAMES[name]}" for name in pair
+    )
     reason = f"The likely reason is {_reason(found, rows, pair)}."
     return Finding(f"The methods differ: {what} is {first} but {second}. {reason}", detail, "look")
 
@@ -166,7 +172,9 @@ def _table(found: Adjustments) -> Table:
     cells = {
         "Method": [capital(NAMES[name]) for name in rows],
         "About": [_about(found, name) for name in rows],
-        f"{capital(measure(found))} ({ci_level(fit)} CI)": [numbers.interval(*each, _is_ratio(found)) for each in shown],
+        f"{capital(measure(found))} ({ci_level(fit)} CI)": [
+            numbers.interval(*each, _is_ratio(found)) for each in shown
+        ],
         "P": [numbers.p_value(each.p_value) for each in rows.values()],
     }
     values = found.estimates.reset_index()

@@ -26,7 +26,12 @@ NAMES = {
     "doubly_robust": "doubly robust",
 }
 COLOURS = {"weighting": PINK, "weighting_exposed": GOLD, "overlap": SKY}
-_SHORT = {"before": "Unweighted", "weighting": "Everyone", "weighting_exposed": "Exposed", "overlap": "Overlap"}
+_SHORT = {
+    "before": "Unweighted",
+    "weighting": "Everyone",
+    "weighting_exposed": "Exposed",
+    "overlap": "Overlap",
+}
 _BALANCED = 0.1  # the usual bound on a standardised difference
 _BEYOND, _KEPT = 0.05, 0.25  # shares: of rows without a counterpart, and of a group's effective size
 _MOST_DRAWN, _MOST_LISTED = 20, 5
@@ -43,7 +48,9 @@ def _possible(found: Adjustments) -> list[Weighting]:
 def _datasets(found: Adjustments, averaged: bool) -> str:
     if (m := len(found.propensities)) == 1:
         return ""
-    return f"Averaged over the {m} imputed datasets." if averaged else f"In the first of {m} imputed datasets."
+    return (
+        f"Averaged over the {m} imputed datasets." if averaged else f"In the first of {m} imputed datasets."
+    )
 
 
 def _lacks_overlap(found: Adjustments, weighting: str) -> bool:
@@ -147,7 +154,10 @@ def _sizes(found: Adjustments) -> Table:
     table, compared = found.spread.dropna(), found.compared
     sides = {"unexposed": compared.low_name, "exposed": compared.high_name}
     cells = {"Weights": [_SHORT[name] for name in table.index]}
-    cells |= {f"Effective size: {name}": [f"{n:,.0f}" for n in table[f"size_{side}"]] for side, name in sides.items()}
+    cells |= {
+        f"Effective size: {name}": [f"{n:,.0f}" for n in table[f"size_{side}"]]
+        for side, name in sides.items()
+    }
     cells |= {
         f"Largest weight: {name}": [numbers.number(100 * each, 2) + "%" for each in table[f"largest_{side}"]]
         for side, name in sides.items()
@@ -181,13 +191,17 @@ def _largest(found: Adjustments) -> Table:
 def _curves(found: Adjustments) -> Figure:
     fit, marks = found.fit, list[Mark]()
     weighting: Weighting = next((each for each in _possible(found) if not trouble(found, each)), "overlap")
-    curves = zip(found.survival(weighting), found.survival(None), group_legends(fit, found.compared), strict=True)
+    curves = zip(
+        found.survival(weighting), found.survival(None), group_legends(fit, found.compared), strict=True
+    )
     for curve, crude, (name, colour) in curves:
         low, high = curve[["conf_low", "conf_high"]].fillna(0).to_numpy().T
         marks.insert(0, Band(curve.index, low, high, colour, opacity=0.12, step=True))
         marks.append(Line(curve.index, curve["estimate"], colour, name, step=True))
         marks.append(Line(crude.index, crude["estimate"], colour, width=1.2, dash="dot", step=True))
-    chart = Chart(Axis(capital(fit.data.title(fit.spec.outcome.column))), Axis("Free of the event", percent=True), marks)
+    chart = Chart(
+        Axis(capital(fit.data.title(fit.spec.outcome.column))), Axis("Free of the event", percent=True), marks
+    )
     caption = (
         f"Kaplan–Meier curves with pointwise {ci_level(fit)} intervals that count the estimation of the "
         "propensity. Dotted curves are not adjusted. Censoring is taken to be unrelated to risk in each group."
