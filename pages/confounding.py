@@ -5,6 +5,7 @@ import streamlit as st
 from engine.analysis import Setting
 from engine.confounding.change_in_estimate import ChangeInEstimate
 from engine.confounding.covariates import covariates_of
+from engine.confounding.methods import has_both_scales
 from engine.confounding.overlap import covariate_overlap
 from engine.confounding.unmeasured import is_common
 from ui import controls, navigation, needs, show
@@ -16,6 +17,7 @@ from ui.views.confounding import (
     change_in_estimate,
     covariates,
     decomposition,
+    methods,
     overlap,
     unmeasured,
 )
@@ -76,6 +78,14 @@ def shared_values(change: ChangeInEstimate) -> None:
     show.present(overlap.overlap_table, change, tuple(found.values()))
 
 
+def other_ways(change: ChangeInEstimate) -> None:
+    found = methods.adjustments_of(study)
+    if has_both_scales(fit):
+        with bar:
+            controls.tabs("Scale", methods.SCALE, methods.SCALES)
+    show.side_by_side(study.cached(methods.summary, found), pairs=4)
+
+
 def hidden(change: ChangeInEstimate) -> None:
     common = study[unmeasured.COMMON]
     show.side_by_side(study.cached(unmeasured.unmeasured, change, common))
@@ -90,6 +100,7 @@ PARTS = {
     "signs": ("Four signs", signs),
     "steps": ("Step by step", steps),
     "overlap": ("Overlap", shared_values),
+    "methods": ("Propensity scores", other_ways),
     "unmeasured": ("Unmeasured confounding", hidden),
 }
 

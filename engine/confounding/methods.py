@@ -5,7 +5,7 @@ the estimate, through every model that was fitted.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,9 @@ from ..data.dataset import as_dataset
 from ..errors import CovaryError
 from ..fitting import fit_model
 from ..inference.comparison import Comparison, comparison, group_rows, groups
+from ..inference.contrasts import contrast
 from ..inference.survival import survival_limits
-from ..model.estimates import estimate_table
+from ..model.estimates import Estimate, estimate_from
 from ..model.fit import Fit
 from ..model.pooled_fit import PooledFit
 from ..model.pooling import mean, pooled, rubin
@@ -33,7 +34,6 @@ from .propensity import WEIGHTINGS, Propensity, Weighting, through_parameters
 METHODS = ("crude", "regression", *WEIGHTINGS, "doubly_robust")
 FEWEST = 10  # in each group; a sandwich from fewer is far too small
 _MOST_STEPS = 80
-_Found = dict[str, tuple[float, float]]  # each method's estimate and standard error
 
 
 def _check(fit: Fit, compared: Comparison, design: str) -> None:
@@ -58,8 +58,8 @@ def _check(fit: Fit, compared: Comparison, design: str) -> None:
         )
     if fit.family.correlated:
         raise CovaryError(
-            f"{opening} for {fit.family.a_model}: it weighs rows by their correlation, as weighting does not, "
-            "so the two could differ without any confounding. Use the plain model with cluster errors."
+            f"{opening} for {fit.family.a_model}: it weighs rows by their correlation, as weighting does "
+            "not, so the two could differ without any confounding. Use the plain model with cluster errors."
         )
     for needed in ("marginal", "predictions"):
         if not fit.supports(needed):
@@ -67,8 +67,8 @@ def _check(fit: Fit, compared: Comparison, design: str) -> None:
     for value, name in ((compared.low, compared.low_name), (compared.high, compared.high_name)):
         if (size := fit.sample.people_among(group_rows(fit, exposure, value))) < FEWEST:
             raise CovaryError(
-                f"Weighting needs at least {FEWEST} in each group, but {label} is {name} in only {size}. Read "
-                "the change in estimate."
+                f"Weighting needs at least {FEWEST} in each group, but {label} is {name} in only {size}. "
+                "Read the change in estimate."
             )
 
 
@@ -77,7 +77,13 @@ def has_both_scales(fit: Fit) -> bool:
     return fit.supports("means") and not fit.response.transforms and bool(np.nanmin(fit.response.y) >= 0)
 
 
-def _by_means(estimand: Estimand, propensity: Propensity, ratio: bool) -> _Found:
+def _estimate(propensity: Propensity, value: float, parts: Floats) -> Estimate:
+    """From each row's effect on the value, (rows, 1)."""
+    fit = propensity.fit
+    return estimate_from(value, float(np.linalg.norm(propensity.by_unit(parts))), fit.spec.confidence, fit.df)
+
+
+def _by_means(estimand: Estimand, propensity: Propensity, ratio: bool) -> dict[str, Estimate]:
     fit, y, sides = estimand.fit, estimand.fit.response.y, propensity.sides
 
     def compared(means: Floats) -> tuple[float, Floats]:
@@ -87,15 +93,15 @@ def _by_means(estimand: Estimand, propensity: Propensity, ratio: bool) -> _Found
         means = np.where(means > 0, means, np.nan)
         return np.log(means[1] / means[0]), np.array([-1, 1]) / means
 
-    def from_parts(means: Floats, parts: Floats) -> tuple[float, float]:
+    def from_parts(means: Floats, parts: Floats) -> Estimate:
         value, gradient = compared(means)
-        return value, float(np.linalg.norm(propensity.by_unit(parts) @ gradient))
+        return _estimate(propensity, value, parts @ gradient[:, None])
 
     found, scenarios = {}, estimand.scenarios(fit)
     for name, model in (("crude", next(estimand.effects([()])).fit), ("regression", fit)):
         means, gradients = standardised_means(model, [each.values for each in scenarios], estimand.rows)
         value, gradient = compared(means)
-        found[name] = value, float(model.standard_errors(gradient @ gradients))
+        found[name] = contrast(model, gradient @ gradients, value)
     for each in propensity.possible:
         shares = propensity.shares(each)
         parts = shares * (y - (means := shares @ y)[:, None])
@@ -116,30 +122,29 @@ def _by_means(estimand: Estimand, propensity: Propensity, ratio: bool) -> _Found
     return found
 
 
-def _weighted_hazards(propensity: Propensity, weighting: Weighting) -> tuple[float, float]:
+def _weighted_hazards(propensity: Propensity, weighting: Weighting) -> Estimate:
     """The log hazard ratio of a weighted Cox model of the exposure alone."""
     fit, weights = propensity.fit, propensity.weights(weighting)
     if not (propensity.sides @ (weights * fit.response.y)).all():
-        return np.nan, np.nan
+        return estimate_from(np.nan, np.nan, fit.spec.confidence)
     columns = {"time": fit.response.time, "event": fit.response.y, "exposed": propensity.sides[1] * 1.0}
     spec = ModelSpec(Variable("time"), family="cox", status="event", ties=fit.spec.ties, weights="weight")
     model = fit_model(as_dataset(pd.DataFrame({**columns, "weight": weights})), spec.adding("exposed"))
     parts = np.zeros((fit.n, 1))
     parts[weights > 0] = model.scores() @ model.bread @ model.coefficient_gradients.T
-    effects = propensity.by_unit(propensity.with_estimation(parts, weighting))
-    return model.estimates[0], float(np.linalg.norm(effects))
+    return _estimate(propensity, model.estimates[0], propensity.with_estimation(parts, weighting))
 
 
-def _by_hazards(estimand: Estimand, propensity: Propensity) -> _Found:
+def _by_hazards(estimand: Estimand, propensity: Propensity) -> dict[str, Estimate]:
     standardised = marginal(estimand, "observational")[0]
     assert standardised is not None
     models = (each.estimate() for each in standardised.effects([(), estimand.covariates]))
-    found = {name: (each.estimate, each.std_error) for name, each in zip(METHODS, models, strict=False)}
+    found = dict(zip(METHODS, models, strict=False))
     return found | {each: _weighted_hazards(propensity, each) for each in propensity.possible}
 
 
-def _curves(propensity: Propensity, weighting: Weighting | None) -> list[Curve]:
-    fit, rows = propensity.fit, FollowUp.of(propensity.fit)
+def weighted_curves(propensity: Propensity, weighting: Weighting | None) -> list[Curve]:
+    rows = FollowUp.of(propensity.fit)
     if weighting:
         rows = replace(
             rows,
@@ -172,7 +177,7 @@ class Adjustments:
         """Each group's Kaplan–Meier curve by time, thinned, with errors that count the propensity. `None` is
         before weighting."""
         fit = self.fit
-        for curves in zip(*(_curves(each, weighting) for each in self.propensities), strict=True):
+        for curves in zip(*(weighted_curves(each, weighting) for each in self.propensities), strict=True):
             first = curves[0]
             times = np.unique(
                 np.r_[0, np.r_[0, first.times][first.thinned(_MOST_STEPS)], first.follow_up.time.max()]
@@ -192,9 +197,10 @@ def _estimates(propensity: Propensity, ratio: bool) -> pd.DataFrame:
     means = fit.supports("means")
     found = _by_means(estimand, propensity, ratio) if means else _by_hazards(estimand, propensity)
     index = pd.Index(METHODS if means else METHODS[:-1], name="method")
-    values, errors = np.array([found.get(name, (np.nan, np.nan)) for name in index]).T
-    return estimate_table(
-        np.where(np.isnan(errors), np.nan, values), errors, fit.spec.confidence, fit.df, index
+    return (
+        pd.DataFrame([asdict(each) for each in found.values()], list(found))
+        .dropna(subset="std_error")
+        .reindex(index)
     )
 
 
@@ -231,8 +237,8 @@ def adjustment_methods(
     ratio: bool = False,
 ) -> pd.DataFrame:
     """The exposure's effect by each of `METHODS`, as a difference in means or risks; for a logged outcome or
-    a Cox model, in their logarithms. With `ratio` the estimates and limits are ratios, and `std_error` is that
-    of the logarithm."""
+    a Cox model, in their logarithms. With `ratio` the estimates and limits are ratios, and `std_error` is
+    that of the logarithm."""
     both = has_both_scales(fit)
     found = adjustments(fit, comparison(fit, exposure, level), design, ratio and both)
     if not ratio:

@@ -8,16 +8,20 @@ import shutil
 import subprocess
 import warnings
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from engine.confounding.methods import weighted_curves
 from ui.export.scripts import script
 from ui.export.scripts.datafile import DataFile, copy_of
+from ui.views.confounding.methods import adjustments_if_any
 
 TABLES = (
     "d", "coefficient_table", "dfbeta_table", "exposure_table", "overall_change", "change_table",
     "pte_table", "pte_limits", "draws", "thresholds", "probability_table",
     "survival_table", "at_risk_table", "log_rank", "mean_difference", "median_follow_up",
+    "method_table", "balance_table", "size_table", "weighted_survival",
 )  # fmt: skip
 # One R process runs them all, since loading survival costs more than most scripts.
 _HARNESS = """
@@ -75,3 +79,20 @@ def runner(folder, studies, ending, file=None):
     (folder / "all.R").write_text(_HARNESS)
     subprocess.run([rscript(), folder / "all.R", folder, *TABLES], check=True)
     return lambda name: _from_r(paths[name])
+
+
+def check_methods(made, study):
+    """The other ways to adjust, wherever the app gives them."""
+    if (found := adjustments_if_any(study)) is None:
+        assert "method_table" not in made
+        return
+    expected = found.estimates.dropna()[2 * study.fit.supports("survival") :]
+    table = made["method_table"].loc[expected.index, expected.columns].astype(float)
+    np.testing.assert_allclose(table, expected, 1e-4, 1e-6)
+    np.testing.assert_allclose(made["size_table"], found.spread.dropna().iloc[:, :2], 1e-5)
+    balance = made["balance_table"].astype(float)
+    assert balance["overlap"].abs().max() < 1e-5 < balance["before"].abs().max()
+    if study.fit.supports("survival"):
+        time = np.median(study.fit.response.time)
+        curves = [each.risk_by(time) for each in weighted_curves(found.propensity, "overlap")]
+        np.testing.assert_allclose(1 - made["weighted_survival"].loc["overlap"], curves, 1e-5)

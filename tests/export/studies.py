@@ -111,6 +111,7 @@ def _models():
             rare=np.where(
                 (frame["yes"] == 0) & (frame["dead"] == 0) & (row % 2 == 0), "z", np.where(row % 3, "u", "v")
             ),
+            lone=np.where((frame["b"] == 0) & (row % 9 == 0), "z", "a"),
             gb=np.cos(row),
             s2=frame["s"],
             none=np.where((frame["k"] == 0) & (row % 2 == 0), 5, row % 3 == 0),
@@ -227,6 +228,7 @@ VARIED = {
     "fine_gray": _competing("b + x + strata(s)", ("m",)),
     "fine_gray_infinite": _competing("b * x + rare", cluster="site", ties="breslow"),
     "fine_gray_of_one_event": _competing("b", censored=[0, 2, 3]),
+    "ratio_of_risks": _study("logistic", "b + x + lone", "b", settings={"confounding.scale": "ratio"}),
     "cox_alone": _study("cox", "b", "b"),
     "cox_intervals": _intervals("Surv(t0, t1, once) ~ a + g", ("x",)),
     "cox_recurrent": _intervals("Surv(t0, t1, again) ~ a * x + strata(s)"),

@@ -12,7 +12,7 @@ from engine.influence.dfbeta import influence
 from engine.influence.units import first_rows
 from engine.model.estimates import COLUMNS
 from engine.study import Study
-from tests.export.running import runner
+from tests.export.running import check_methods, runner
 from tests.export.studies import AWKWARD_STUDY, VARIED
 from ui.export.scripts import script
 from ui.export.scripts.datafile import DataFile
@@ -107,6 +107,7 @@ def test_script_gives_the_apps_numbers(name, run, ending):
     check_model(made, study.fit)
     if study.analysis.exposure:
         check_change(made, change_of(study))
+        check_methods(made, study)
     if study.analysis.mediators:
         check_mediation(made, mediation_of(study), study[INTERVAL], ending == "py")
 

@@ -7,7 +7,7 @@ import pytest
 
 import engine as cv
 from engine.data.dataset import as_dataset
-from tests.export.running import runner
+from tests.export.running import check_methods, runner
 from tests.model.test_survey import DESIGNS, FRAME, KEEP, fitted
 from ui.views.confounding.change_in_estimate import change_of
 from ui.views.mediation.pte import mediation_of
@@ -56,6 +56,7 @@ def test_script_gives_the_apps_numbers(name, run):
     errors = [np.nan] * 2 if name == "poisson" else [adjusted.std_error, adjusted.conf_low]
     assert found == pytest.approx([adjusted.estimate, *errors], abs=2e-5, nan_ok=True)
     assert found[0] == pytest.approx(single.estimate, abs=2e-5)
+    check_methods(made, study)
     split = mediation_of(study, bootstrap=False).coefficients
     assert made["pte_table"].loc["coefficients", "direct"] == pytest.approx(split.direct.estimate, abs=2e-5)
     if not study.model.status:  # whose marginal estimates the scripts leave out

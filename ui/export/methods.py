@@ -24,6 +24,7 @@ from ui.views.blocks import Block, Heading, Table
 from ui.views.comparison import comparison_if_any, comparison_name
 from ui.views.confounding import change_in_estimate
 from ui.views.confounding.choices import marginal_basis
+from ui.views.confounding.methods import adjustments_of, measure
 from ui.views.diagnostics import residuals
 from ui.views.diagnostics.assumptions import TITLES
 from ui.views.effects import capital, effect_name, outcome_label, term_label, variable_label
@@ -272,6 +273,26 @@ def _confounding(study: Study, cite: Citations) -> Sentences:
         yield f"{said}."
 
 
+def _propensity(study: Study, cite: Citations) -> Sentences:
+    found, fit = adjustments_of(study), study.fit
+    weighted = ", with the sampling weights" * bool(fit.spec.weights)
+    yield (
+        f"The {measure(found)} was also estimated with propensity scores {cite('propensity')}, from a "
+        f"logistic model of the exposure on every covariate{weighted}."
+    )
+    if not found.propensity.rows.all():
+        yield "It was fitted to the two groups compared."
+    yield (
+        f"Weights were for everyone, for the exposed and for the overlap {cite('overlap')}; none was "
+        "trimmed, and balance was judged by standardised differences."
+    )
+    if fit.supports("survival"):
+        yield "The weighted hazard ratios are from Cox models of the exposure alone."
+    else:
+        yield "The doubly robust estimate augmented the weighting for everyone with the main model."
+    yield f"The weighted estimates' errors are from stacked estimating equations {cite('stacked')}."
+
+
 def _stratified(study: Study, cite: Citations) -> Sentences:
     result = stratified_of(study)
     weighting = weighting_of(study, result)
@@ -327,6 +348,7 @@ _FURTHER: dict[str, Callable[[Study, Citations], Sentences]] = {
     "subgroups": _subgroups,
     "diagram": _diagram,
     "confounding": _confounding,
+    "propensity": _propensity,
     "stratified": _stratified,
     "mediation": _mediation,
     "residuals": _residuals,

@@ -51,6 +51,12 @@ WORKS = {
     "firth": "Firth D. Bias reduction of maximum likelihood estimates. Biometrika. 1993;80:27–38.",
     "profile": "Heinze G, Schemper M. A solution to the problem of separation in logistic regression. "
     "Statistics in Medicine. 2002;21:2409–2419.",
+    "propensity": "Rosenbaum PR, Rubin DB. The central role of the propensity score in observational studies "
+    "for causal effects. Biometrika. 1983;70:41–55.",
+    "overlap": "Li F, Morgan KL, Zaslavsky AM. Balancing covariates via propensity score weighting. "
+    "J Am Stat Assoc. 2018;113:390–400.",
+    "stacked": "Lunceford JK, Davidian M. Stratification and weighting via the propensity score in "
+    "estimation of causal treatment effects: a comparative study. Statistics in Medicine. 2004;23:2937–2960.",
     "dfbeta": "Belsley DA, Kuh E, Welsch RE. Regression Diagnostics. New York: Wiley; 1980.",
     "fragility": "Broderick T, Giordano R, Meager R. An automatic finite-sample robustness metric: when can "
     "dropping a little data make a big difference? arXiv:2011.14999; 2020.",

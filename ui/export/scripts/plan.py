@@ -10,6 +10,7 @@ from engine.arrays import Mask
 from engine.confounding.estimand import Estimand, conditional
 from engine.confounding.marginal import marginal
 from engine.confounding.marginal_hazard import StandardisedSurvival
+from engine.confounding.methods import Adjustments
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.inference.bootstrap import Interval
@@ -26,6 +27,7 @@ from engine.text import listing
 from ui.export.scripts import trees
 from ui.views.comparison import comparison_of
 from ui.views.confounding.choices import follow_up_end
+from ui.views.confounding.methods import adjustments_if_any
 from ui.views.data.questions import open_questions
 from ui.views.mediation import pte
 from ui.views.mediation.resampling import INTERVAL, reps_of
@@ -121,6 +123,7 @@ class Plan:
     cautions: tuple[str, ...] = ()
     people: Trace | None = None
     curves: SurvivalByGroup | None = None
+    adjustments: Adjustments | None = None
 
     @property
     def contrasts(self) -> list[Contrast]:
@@ -190,4 +193,5 @@ def plan_of(study: Study) -> Plan:
         return Plan(done, study.fit, cautions=cautions, people=study.people, curves=curves)
     change = attempt(_change, "Change in estimate")
     mediated = attempt(_mediated, "PTE") if analysis.mediators else None
-    return Plan(done, study.fit, change, mediated, tuple(left_out), cautions, study.people, curves)
+    ways = adjustments_if_any(study)
+    return Plan(done, study.fit, change, mediated, tuple(left_out), cautions, study.people, curves, ways)

@@ -1,9 +1,12 @@
 """The choices and words that the Confounding and Mediation pages share."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 from engine.analysis import MOST_SEED, Setting
+from engine.arrays import Floats, Mask
 from engine.confounding.estimand import Estimand
 from engine.confounding.marginal_hazard import StandardisedSurvival
 from engine.inference.comparison import Comparison, is_curved
@@ -12,11 +15,13 @@ from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.sample import MOST_RESAMPLES
 from engine.study import Study
+from engine.text import count
 from ui.views import effects, numbers
 from ui.views.blocks import Block, Note, Table
-from ui.views.chart import BLUE, GREEN, GREY, ORANGE, PINK
+from ui.views.chart import BLUE, GREEN, GREY, ORANGE, PINK, Axis, Mark
 from ui.views.comparison import comparison_name, comparison_title, values_for
 from ui.views.effects import capital, effect_cells, outcome_label, outcome_title
+from ui.views.plots import bins
 from ui.views.wording import adjustment
 
 # Blue and orange are left for the exposure's groups, which are drawn beside these.
@@ -47,6 +52,21 @@ def group_legends(fit: Fit, compared: Comparison) -> list[tuple[str, str]]:
     """The name and colour of each of the two groups, the reference first."""
     label = capital(fit.data.label(compared.column))
     return [(f"{label}: {compared.low_name}", BLUE), (f"{label}: {compared.high_name}", ORANGE)]
+
+
+def back_to_back(
+    fit: Fit, compared: Comparison, sides: Iterable[Mask], places: Floats, edges: Floats
+) -> tuple[list[Mark], Axis]:
+    """Each group's histogram, the reference downwards."""
+    tallest, marks = 0.0, list[Mark]()
+    for side, (legend, colour), sign in zip(sides, group_legends(fit, compared), (-1, 1), strict=True):
+        rows = np.histogram(places[side], edges)[0]
+        shares = rows / side.sum()
+        hover, tallest = [f"{legend}\n{count(int(each), 'row')}" for each in rows], max(tallest, shares.max())
+        marks.append(bins(edges, sign * shares, 0.9, colour=colour, name=legend, hover=hover))
+    step = next(size for size in (0.01, 0.02, 0.05, 0.1, 0.25, 0.5) if 3 * size >= tallest)
+    ticks = {at * step: f"{abs(at) * step:.0%}" for at in range(-3, 4)}
+    return marks, Axis("Share of the group", ticks=ticks)
 
 
 def curve_notes(fit: Fit, compared: Comparison) -> list[Block]:

@@ -43,6 +43,17 @@ def adjustments_of(study: Study) -> Adjustments:
     return study.cached(adjustments, study.fit, comparison_of(study), study.analysis.design, ratio)
 
 
+def adjustments_if_any(study: Study) -> Adjustments | None:
+    """For the exports, which say nothing of methods that do not apply: nobody has asked for them."""
+    exposure = study.analysis.exposure
+    if exposure is None or not covariates_of(study.fit, exposure):
+        return None
+    try:
+        return adjustments_of(study)
+    except CovaryError:
+        return None
+
+
 def _is_ratio(found: Adjustments) -> bool:
     return found.ratio or (found.fit.scale.ratio and not has_both_scales(found.fit))
 
@@ -210,11 +221,5 @@ def summary(found: Adjustments) -> list[Block]:
 
 
 def report(study: Study) -> list[Block]:
-    """Nothing where the methods do not apply: nobody has asked for them."""
-    exposure = study.analysis.exposure
-    if exposure is None or not covariates_of(study.fit, exposure):
-        return []
-    try:
-        return study.cached(summary, adjustments_of(study))
-    except CovaryError:
-        return []
+    found = adjustments_if_any(study)
+    return study.cached(summary, found) if found else []

@@ -12,8 +12,7 @@ from engine.text import listing
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Table, prose
 from ui.views.chart import GOLD, GREY, PINK, SKY, Axis, Band, Chart, Line, Mark, Points, Rule, cut_note
-from ui.views.confounding.choices import group_legends
-from ui.views.confounding.overlap import back_to_back
+from ui.views.confounding.choices import back_to_back, group_legends
 from ui.views.effects import capital, ci_level
 from ui.views.plots import categories, padded
 
@@ -88,8 +87,8 @@ def warnings(found: Adjustments) -> Iterator[str]:
         for each in found.propensity.model.infinite_levels
     ]:
         yield (
-            f"{capital(listing(lone, 4))}. Nobody in the other group can stand for those, so the methods that "
-            "would need someone give no estimate, the other weightings give them no weight, and regression "
+            f"{capital(listing(lone, 4))}. Nobody in the other group can stand for those, so methods that "
+            "need someone give no estimate, the other weightings give them no weight, and regression "
             "extrapolates. Merge such a level with another, or filter it out."
         )
     for weighting in _possible(found):
@@ -204,7 +203,7 @@ def _curves(found: Adjustments) -> Figure:
     )
     caption = (
         f"Kaplan–Meier curves with pointwise {ci_level(fit)} intervals that count the estimation of the "
-        "propensity. Dotted curves are not adjusted. Censoring is taken to be unrelated to risk in each group."
+        "propensity. Dotted curves are not adjusted. In each group, censoring is taken as unrelated to risk."
     )
     return Figure(f"Survival after {NAMES[weighting]}", (chart,), caption)
 
