@@ -1,7 +1,7 @@
 """Data and an analysis together: what every page and export starts from."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from .analysis import CASE_CONTROL, Analysis, Setting
 from .data.dataset import Dataset
@@ -15,15 +15,20 @@ if TYPE_CHECKING:
     from .model.fit import Fit
 
 T = TypeVar("T")
+Basis = Literal["one_dataset", "complete_cases"]
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`source` is the data as read. `cached(function, *arguments)` remembers results between calls."""
+    """`source` is the data as read. `cached(function, *arguments)` remembers results between calls.
+
+    Where the model imputes, a `basis` gives a `fit` that is not pooled, for what cannot be.
+    """
 
     source: Dataset
     analysis: Analysis
     cached: Memo = field(default_factory=Memo)
+    basis: Basis | None = None
 
     def __getitem__(self, setting: Setting[T]) -> T:
         return self.analysis[setting]
@@ -58,7 +63,7 @@ class Study:
     def model(self) -> ModelSpec:
         if self.analysis.model is None:
             raise CovaryError("There is no model yet. Choose an outcome on the Model page.")
-        return self.analysis.model
+        return replace(self.analysis.model, imputation=None) if self.basis else self.analysis.model
 
     @property
     def fit(self) -> "Fit":
@@ -68,6 +73,8 @@ class Study:
         from .fitting import fit_model
         from .inference.comparison import check_exposure
 
+        if self.basis == "one_dataset":
+            return replace(self, basis=None).fit.completed[0]
         if needed := lacking(self.analysis):
             raise CovaryError(needed)
         fit = self.cached(fit_model, self.data, self.model)

@@ -10,8 +10,9 @@ from engine.model.family import PAGES
 from engine.study import Study
 from ui import earlier, navigation, state
 from ui.markdown import literal
-from ui.show import problem
+from ui.show import problem, refusals, show
 from ui.toolbar import toolbar
+from ui.views import unpooled
 
 if TYPE_CHECKING:
     from engine.model.fit import Fit
@@ -66,9 +67,12 @@ def model(page_title: str) -> tuple[Study, "Fit"]:
         st.info("This page needs a model. Choose its outcome.")
         roles.outcome(study)
         st.stop()
+    study = unpooled.for_page(study, page := navigation.here())
     fit = fitted(study)
     st.caption(literal(question(study, fit)))
-    if (page := navigation.here()) in PAGES and not fit.supports(page):
+    with refusals():
+        show(unpooled.notice(study, page))
+    if page in PAGES and not fit.supports(page):
         problem(fit.refusal(page))
         st.stop()
     if fit.profile and navigation.here() in ("predictions", "interactions", "confounding"):

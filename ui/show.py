@@ -17,6 +17,7 @@ from ui import controls, download, navigation, progress_bar, state
 from ui.controls import unique
 from ui.export.sheets import csv_bytes, excel_bytes, excel_problem
 from ui.markdown import literal
+from ui.views import unpooled
 from ui.views.blocks import VERDICTS, Block, Code, Figure, Finding, Heading, Help, Note, Table
 from ui.views.chart import Chart
 from ui.views.html_table import table_html
@@ -113,6 +114,8 @@ def figure(
     block: Figure, on_pick: Callable[[tuple[int, ...]], None] | None = None, key: str | None = None
 ) -> None:
     """`on_pick` is called with the row numbers of the points that the user clicks or drags across."""
+    if study := state.current():
+        block = unpooled.marked(block, unpooled.for_page(study, navigation.here()))
     with st.container(gap="xsmall"):
         _title(block.title, {kind: partial(_image, block, kind.lower()) for kind in ("PNG", "SVG")})
         width = min(block.columns, len(block.charts))

@@ -17,7 +17,7 @@ class Overlap:
 
     `shared` is the range of a `numeric` covariate that both have, or their common levels; empty if none.
     `outside` counts each group's rows beyond it, and `removed` all the rows analysed that are, which takes in
-    any other groups of the exposure.
+    any other groups of the exposure. Of an `imputed` covariate only the observed values count.
     """
 
     column: str
@@ -26,6 +26,7 @@ class Overlap:
     shared: tuple[float | str, ...]
     outside: tuple[int, ...]
     removed: int
+    imputed: bool
 
     @property
     def share_outside(self) -> float:
@@ -38,8 +39,9 @@ class Overlap:
 
     @property
     def restriction(self) -> FilterRows | None:
-        """The step that keeps only the shared values, if that would change anything and leave something."""
-        if not (self.shared and any(self.outside)):
+        """The step that keeps only the shared values, if that would change anything and leave something.
+        It would drop the rows whose value is imputed, so then there is none."""
+        if self.imputed or not (self.shared and any(self.outside)):
             return None
         return FilterRows(self.column, "between" if self.numeric else "in", self.shared)
 
@@ -54,7 +56,8 @@ def covariate_overlap(change: ChangeInEstimate) -> list[Overlap]:
     found = []
     for column in progress.each(estimand.covariates):
         values = fit.frame[column]
-        low, high = (side & values.notna().to_numpy() for side in sides)  # a pooled fit's observed values
+        known = values.notna().to_numpy()
+        low, high = (side & known for side in sides)
         if numeric := values.dtype == float and not _as_levels(change, column) and _varied(values):
             ends = max(values[low].min(), values[high].min()), min(values[low].max(), values[high].max())
             shared = tuple(map(float, ends)) if ends[0] <= ends[1] else ()
@@ -64,7 +67,8 @@ def covariate_overlap(change: ChangeInEstimate) -> list[Overlap]:
             shared = tuple(each for each in values.drop_duplicates().sort_values().tolist() if each in common)
             inside = values.isin(shared).to_numpy()
         outside = tuple(fit.sample.count(side & ~inside) for side in (low, high))
-        found.append(Overlap(column, numeric, (low, high), shared, outside, fit.sample.count(~inside)))
+        removed = fit.sample.count(known & ~inside)
+        found.append(Overlap(column, numeric, (low, high), shared, outside, removed, values.hasnans))
     return sorted(found, key=lambda each: -each.worst_share)
 
 

@@ -44,15 +44,18 @@ class Remedy:
     def adopted(self, analysis: Analysis) -> Analysis:
         """A new predictor takes the role of its sources, and a model that a search chose still says so."""
         chosen, model = analysis.selected, analysis.model
+        new = replace(
+            self.model, imputation=model.imputation if model else None
+        )  # it was tried on one dataset
         if chosen and model and set(chosen.model.terms) == set(model.terms):
-            analysis = replace(analysis, selected=replace(chosen, model=self.model))
+            analysis = replace(analysis, selected=replace(chosen, model=new))
         if self.step:
             analysis = analysis.with_step(self.step)
         if self.step and self.sources:
             if set(self.sources) <= set(analysis.precision):
                 analysis = replace(analysis, precision=(*analysis.precision, self.step.name))
             analysis = self._drawn(analysis, self.step.name)
-        return analysis.with_model(self.model)
+        return analysis.with_model(new)
 
     def _drawn(self, analysis: Analysis, name: str) -> Analysis:
         """In a diagram that was drawn, a column that replaces its sources takes their arrows. One that stands

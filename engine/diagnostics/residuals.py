@@ -23,7 +23,7 @@ def term_words(fit: Fit, term: Term) -> str:
 def numeric_predictors(fit: Fit) -> tuple[str, ...]:
     """The predictors that enter as numbers and have more than two values."""
     varying = (name for name in fit.spec.predictors if not groups(fit, name))
-    return tuple(name for name in varying if np.ptp(fit.frame[name].to_numpy()) > 0)
+    return tuple(name for name in varying if fit.frame[name].min() < fit.frame[name].max())
 
 
 def plotted_residuals(fit: Fit) -> pd.Series:
@@ -69,6 +69,7 @@ def partial_residuals(fit: Fit, column: str) -> pd.DataFrame:
     Columns that share a product with the predictor are held at their median or commonest value.
     """
     check_predictor(fit, column)
+    kept, weights, scores = _informative(fit)
     layout, terms = fit.layout, fit.spec.terms_with(column)
     held = {
         name: fit.frame[name].mode().iloc[0] if groups(fit, name) else fit.frame[name].median()
@@ -77,7 +78,6 @@ def partial_residuals(fit: Fit, column: str) -> pd.DataFrame:
     estimates = dict(zip(fit.columns, fit.estimates, strict=True))
     coefficients = [estimates.get(layout.columns[at], 0.0) for at in layout.places(terms)]
     component = layout.encode(fit.frame, held, terms) @ coefficients
-    kept, weights, scores = _informative(fit)
     component = (component - component.mean())[kept]
     columns = {"component": component, "partial": component + scores / weights, "weight": weights}
     return pd.DataFrame({"value": fit.frame[column][kept], **columns})

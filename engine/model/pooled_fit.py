@@ -20,7 +20,7 @@ from ..errors import CovaryError
 from ..text import listing
 from . import rubin
 from .estimates import estimate_table
-from .family import Assumption, Capability, Family, Feature
+from .family import Capability, Family, Feature
 from .fit import Fit
 from .spec import ModelSpec, Term
 from .statistics import Formulas
@@ -101,15 +101,12 @@ class PooledFit(Fit):
         raise CovaryError(UNPOOLED)
 
     jacobian = likelihood = reduced_likelihood = column_directions = property(_unpooled)  # type: ignore[assignment]
+    checks = fits_exactly = property(_unpooled)  # type: ignore[assignment]
     fitted = row_weights = deviance_residuals = residual_variance = property(_unpooled)  # type: ignore[assignment]
 
     @property
     def family(self) -> Family:  # type: ignore[override]
         return _with_t_tests(self._first.family)
-
-    @property
-    def checks(self) -> tuple[Assumption, ...]:
-        return self._first.checks
 
     @property
     def features(self) -> frozenset[Feature]:

@@ -169,8 +169,16 @@ class ModelSpec:
         return tuple(dict.fromkeys(variable.column for variable in self.variables))
 
     @property
+    def needed(self) -> tuple[str, ...]:
+        """The columns that a row must have to be analysed: all that are not imputed."""
+        if not self.imputation:
+            return self.columns
+        design = replace(self, terms=()).columns
+        return design if self.status or self.non_events else design[1:]
+
+    @property
     def columns(self) -> tuple[str, ...]:
-        """Every column that a row must have to be analysed."""
+        """Every column that the model reads."""
         design = (self.frequency, self.weights, self.sampling_strata, self.random_group, self.random_slope)
         others = (
             self.start,

@@ -17,6 +17,7 @@ from ui.export.document import Document, Part, Prose, Section
 from ui.export.paper import for_paper
 from ui.export.references import Citations
 from ui.export.sections import TOPICS
+from ui.views import unpooled
 from ui.views.blocks import Block, Figure, Finding, Note, Table
 from ui.views.data.questions import open_questions
 from ui.views.effects import capital, outcome_label
@@ -49,11 +50,11 @@ class _Findings:
 
 def _view(findings: _Findings, name: str) -> list[Block]:
     """A topic that the model does not support is refused only if the user has asked something of it."""
-    view = TOPICS[name].view
-    blocks = view(findings.study) if view else []
+    view, study = TOPICS[name].view, unpooled.for_page(findings.study, name)
+    blocks = view(study) if view else []
     if blocks and name in PAGES:
-        findings.study.fit.require(name)
-    return blocks
+        study.fit.require(name)
+    return unpooled.labelled(blocks, study, name) if TOPICS[name].needs_model else blocks
 
 
 def _without_unit(label: str) -> str:
@@ -110,7 +111,7 @@ def _sections(findings: _Findings, names: tuple[str, ...], rows: str) -> tuple[S
             with progress.part(done, len(names)):
                 results[name] = study.cached(_view, findings, name)
                 if described:  # at once, while the section's results are still in the cache
-                    further += methods.of_section(study, name, results[name], cite)
+                    further += methods.of_section(unpooled.for_page(study, name), name, results[name], cite)
             parts[name] = list(for_paper(results[name], rows))
         except CovaryError as refusal:
             parts[name] = [Note(f"This part has no result. {refusal}", caution=True)]

@@ -42,7 +42,7 @@ def _flow(study: Study) -> list[Block]:
 
 
 def _exclusions(study: Study) -> list[Block]:
-    recipe, columns = study.analysis.recipe, study.analysis.model.columns if study.analysis.model else ()
+    recipe, columns = study.analysis.recipe, study.analysis.model.needed if study.analysis.model else ()
     flow = study.cached(traced_flow, traced(study), columns, study.people, study.analysis.model)
     if not flow["removed"].any():
         return [Finding("No row was excluded.")]

@@ -90,7 +90,7 @@ def _periods(study: Study, column: str) -> None:
 
     def adopted(now: Analysis) -> Analysis:
         """A second click finds the analysis changed, and does nothing."""
-        is_same = (now.recipe, now.model) == (study.analysis.recipe, study.model)
+        is_same = (now.recipe, now.model) == (study.analysis.recipe, study.analysis.model)
         return changing_at(replace(study, analysis=now), column, time) if is_same else now
 
     assert model is not None

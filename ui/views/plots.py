@@ -44,7 +44,8 @@ def scatter(
 ) -> Points:
     """The data's points, bounded in number and fainter the more there are. Caption it with
     `thinning_note`."""
-    drawn = thinned(x, y, most=most)
+    known = np.flatnonzero(~(np.isnan(x) | np.isnan(y)))
+    drawn = known[thinned(np.asarray(x)[known], np.asarray(y)[known], most=most)]
     opacity, size = (0.7, 7) if len(drawn) < 200 else (0.45, 5.5) if len(drawn) < 700 else (0.32, 5)
     x, y, rows = (np.asarray(values)[drawn] for values in (x, y, rows))
     return Points(x, y, colour, name, size, opacity, rows=rows)

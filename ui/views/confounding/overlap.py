@@ -72,7 +72,7 @@ def _share_detail(found: Overlap) -> str:
 
 
 def _others_detail(change: ChangeInEstimate, found: Overlap) -> str:
-    if not (others := found.removed - sum(found.outside)):
+    if found.imputed or not (others := found.removed - sum(found.outside)):
         return ""
     exposure = change.conditional.fit.data.label(change.conditional.exposure)
     return (
@@ -151,16 +151,17 @@ def overlap_table(change: ChangeInEstimate, every: tuple[Overlap, ...]) -> list[
 def spread(change: ChangeInEstimate, column: str) -> list[Block]:
     """For a numeric exposure: how much of its range is found at each value of a covariate."""
     fit, exposure = change.conditional.fit, change.conditional.exposure
-    y, values, title = fit.frame[exposure].to_numpy(), fit.frame[column], capital(fit.data.title(column))
+    seen = fit.frame[[exposure, column]].dropna()
+    y, values, title = seen[exposure].to_numpy(), seen[column], capital(fit.data.title(column))
     marks: list[Mark]
     if values.dtype == float and values.nunique() > 6:
-        x, caption = Axis(title), thinning_note(fit.n)
-        marks = [scatter(values.to_numpy(), y, fit.rows, GREY), Line(*lowess(values.to_numpy(), y))]
+        x, caption = Axis(title), thinning_note(len(seen))
+        marks = [scatter(values.to_numpy(), y, seen.index, GREY), Line(*lowess(values.to_numpy(), y))]
     else:
         factor = as_factor(values).cat.remove_unused_categories().cat
         x, caption = categories(list(factor.categories), title, width=16), ""
         places = factor.codes.groupby(factor.codes).indices
-        marks = joined([box(y[rows], at, fit.rows[rows]) for at, rows in places.items()])
+        marks = joined([box(y[rows], at, seen.index[rows]) for at, rows in places.items()])
     name, covariate = capital(fit.data.label(exposure)), fit.data.label(column)
     return [
         Finding(

@@ -13,7 +13,7 @@ from engine.prepare.recipe import Trace
 from engine.study import Study
 from engine.text import count
 from ui.views import numbers, plots
-from ui.views.blocks import Block, Figure, Finding, Help, Note, Table
+from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, prose
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Bars, Chart
 from ui.views.data.prepare import traced
 from ui.views.effects import capital
@@ -22,19 +22,23 @@ EVERY_COLUMN = Setting("explore.missing.every_column", False)
 
 _MOST_PATTERNS, _MOST_COLUMNS = 10, 15
 _HELP = Help(
-    "A model uses only the rows that have a value for every one of its variables. That loses precision, "
-    "and it can bias the result if whether a value is missing depends on the outcome.",
+    "Without imputation, a model uses only the rows that have a value for every one of its variables. "
+    "That loses precision, and it can bias the result if whether a value is missing depends on the outcome.",
     "“Only this one missing” counts the rows that would come back if that variable were left out.",
 )
 
 
 def flow_view(done: Trace, model: ModelSpec | None, people: Trace | None = None) -> list[Block]:
-    columns = model.columns if model else ()
+    columns = model.needed if model else ()
     flow, data = traced_flow(done, columns, people, model), (people or done).data
     first, last = int(flow["remaining"].iloc[0]), int(flow["remaining"].iloc[-1])
-    fate = "analysed" if columns else "kept"
+    fate = "analysed" if model else "kept"
+    filled = ""
+    if model and model.imputation:
+        gaps = complete_rows(data, columns)[0] & ~complete_rows(data, model.columns)[0]
+        filled = f"A missing value is imputed in {data.count(int(gaps.sum()))}."
     if first == last and not data.renumbered:
-        return [Finding(f"All {count(first, 'row')} in the file are {fate}.")]
+        return [Finding(f"All {count(first, 'row')} in the file are {fate}.", filled)]
     labelled = {f"No value for {name}": f"No value for {data.label(name)}" for name in columns}
     flow["stage"] = flow["stage"].replace(labelled)
     worst = flow.loc[flow["removed"].idxmax()]
@@ -48,7 +52,7 @@ def flow_view(done: Trace, model: ModelSpec | None, people: Trace | None = None)
     else:
         text = f"Of {count(first, 'row')} in the file, {share} are {fate}."
     loss = f"The largest loss is {data.count(int(worst['removed']))}, at “{worst['stage']}”."
-    finding = Finding(text, loss if worst["removed"] else "")
+    finding = Finding(text, prose(loss if worst["removed"] else "", filled))
     flow.loc[len(flow)] = [f"{data.nouns.capitalize()} {fate}", 0, last]
     places, left, removed = np.arange(len(flow)), flow["remaining"], flow["removed"]
     stages = plots.categories(flow["stage"].tolist(), reverse=True, width=48)
@@ -120,6 +124,6 @@ def _people_left(data: Dataset, columns: tuple[str, ...], person: str) -> Note:
 def report(study: Study) -> list[Block]:
     """The flow of rows."""
     model = study.analysis.model
-    columns, person = model.columns if model else (), repeated_person(study.analysis)
+    columns, person = model.needed if model else (), repeated_person(study.analysis)
     flow = study.cached(flow_view, traced(study), model, study.people)
     return [*flow, study.cached(_people_left, study.data, columns, person)] if person else flow

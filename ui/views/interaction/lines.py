@@ -54,7 +54,8 @@ def _members(fit: Fit, column: str, values: Mapping[str, Value], grouped: bool) 
         return [group_rows(fit, column, value) for value in values.values()]
     points = np.array(list(values.values()), float)
     ranked = np.sort(points)
-    nearest = np.searchsorted((ranked[1:] + ranked[:-1]) / 2, fit.frame[column].to_numpy())
+    x = fit.frame[column].to_numpy()
+    nearest = np.where(np.isnan(x), -1, np.searchsorted((ranked[1:] + ranked[:-1]) / 2, x))
     return [nearest == place for place in np.searchsorted(ranked, points)]
 
 
@@ -96,6 +97,7 @@ class _Plot:
         series = dict(list(self.series.items())[: len(PALETTE)])
         draw = self._dots if self.groups[along] else self._curves
         marks: list[Mark] = []
+        rows = rows & fit.frame[along].notna().to_numpy() & ~np.isnan(fit.response.y)  # not those imputed
         for place, members in enumerate(_members(fit, by, self.series, bool(self.groups[by]))[: len(series)]):
             name, value = list(series.items())[place]
             name = value_label(fit, by, name)
@@ -115,7 +117,7 @@ class _Plot:
         reach = x[rows] if self.groups[by] else x
         if not len(reach):
             return
-        grid = np.linspace(reach.min(), reach.max(), _STEPS)
+        grid = np.linspace(np.nanmin(reach), np.nanmax(reach), _STEPS)
         (mean, low, high), *plain = (self.scale.predictions(m, {**values, along: grid}) for m in self.margins)
         yield from (Band(grid, low, high, tint), Line(grid, mean, tint, name))
         yield from (Line(grid, each[0], tint, width=1.8, dash="dash") for each in plain)
@@ -205,7 +207,7 @@ def contours(question: Question, look: Look) -> Figure:
     fit, scale = question.fit, PredictionScale(question, look.linear)
     columns = (question.exposure, question.modifier)
     x, y = (fit.frame[column].to_numpy() for column in columns)
-    grids = [np.linspace(values.min(), values.max(), _STEPS) for values in (x, y)]
+    grids = [np.linspace(np.nanmin(values), np.nanmax(values), _STEPS) for values in (x, y)]
     asked = {column: mesh.ravel() for column, mesh in zip(columns, np.meshgrid(*grids), strict=True)}
     models = {"": fit}
     if look.overlay:

@@ -48,7 +48,7 @@ def _mean_unit(fit: Fit) -> tuple[float, str]:
     """What to multiply a standardised mean by, and its unit then."""
     if time := fit.spec.exposure_time:
         assert fit.response.offset is not None
-        rate = fit.response.y.sum() / np.exp(fit.response.offset).sum()
+        rate = np.nansum(fit.response.y) / np.exp(fit.response.offset).sum()
         factor = 1000.0 ** np.clip(np.ceil(-np.log10(rate) / 3), 0, 1)
         return factor, f"per {amount(factor, fit.data.units.get(time) or f'of {fit.data.label(time)}')}"
     return (100.0, "per 100") if fit.scale.mean == "risk" else (1.0, "per row")

@@ -16,6 +16,7 @@ from engine.interaction.variants import can_centre, centred_at, origin
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.layout import Column
+from engine.model.pooling import within
 from engine.model.spec import term_columns
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Table
@@ -143,7 +144,7 @@ def centring(question: Question, column: str, centre: float) -> list[Block]:
         same = abs(old.estimate.estimate - new.estimate.estimate) <= 1e-6 * old.estimate.std_error
         name = re.sub(r", centred at [^)]*| \(centred at [^)]*\)", "", old.label)
         rows.append((name, _with_error(old.estimate), _with_error(new.estimate), same))
-    first, second = fit.log_likelihood, moved.fit.log_likelihood
+    first, second = (within(each, 0).log_likelihood for each in (fit, moved.fit))
     alike = math.isclose(first, second)
     if "log_likelihood" in fit.stats:
         rows.append(("Log likelihood", numbers.fixed(first, 2), numbers.fixed(second, 2), alike))

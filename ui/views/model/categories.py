@@ -53,7 +53,7 @@ def _table(fit: Fit, title: str, tables: dict[str, pd.DataFrame], exact: pd.Data
 def _upper_part(fit: Fit) -> tuple[int, str]:
     """The categories above the cut that comes nearest to halving the rows: the first's place, and words."""
     names, y = fit.response.categories, fit.response.y
-    cut = min(range(1, len(names)), key=lambda cut: abs(float(fit.sample.mean(y > cut)) - 0.5))
+    cut = min(range(1, len(names)), key=lambda cut: abs(float(fit.sample.mean(y > cut, ~np.isnan(y))) - 0.5))
     return cut, names[cut] if cut == len(names) - 1 else f"{names[cut]} or above"
 
 

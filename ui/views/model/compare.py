@@ -5,6 +5,7 @@ The rows are comparisons, not coefficients, so that they mean the same whatever 
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 
 import pandas as pd
 
@@ -75,10 +76,11 @@ def model_words(model: ModelSpec) -> str:
 
 
 def lineup(study: Study) -> tuple[tuple[tuple[str, Fit], ...], list[Block]]:
-    """The kept models and the current one, at its confidence level, and a note for each that can no longer be
-    fitted."""
-    level, fits, notes = study.model.confidence, [], []
-    named = [replace(each, model=replace(each.model, confidence=level)) for each in study.analysis.kept]
+    """The kept models and the current one, at its confidence level and with its imputation, and a note for
+    each that can no longer be fitted."""
+    fits, notes = [], []
+    alike = partial(replace, confidence=study.model.confidence, imputation=study.model.imputation)
+    named = [replace(each, model=alike(each.model)) for each in study.analysis.kept]
     if study.model not in (each.model for each in named):
         named.append(NamedModel(CURRENT, study.model))
     for each in named:

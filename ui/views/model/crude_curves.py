@@ -242,6 +242,8 @@ def _caption(found: SurvivalByGroup) -> Iterator[str]:
         f"with pointwise {numbers.level(spec.confidence)} intervals"
         f"{compared}{allowing}. Ticks mark censoring."
     )
+    if fit.data.imputed and (unknown := len(fit.sample.excluded)):
+        yield f"Nothing is imputed here: the curves leave out {fit.data.count(unknown)} without {label}."
     if spec.weights:
         yield "The curves, intervals and test follow the survey's design; the numbers at risk are unweighted."
     if found.grouping.cuts:

@@ -43,7 +43,9 @@ def default_per(fit: Fit) -> float:
     """The power of ten of exposure time that makes the overall rate 1 or more."""
     if fit.response.offset is None:
         return 1.0
-    return float(10 ** max(np.ceil(np.log10(np.exp(fit.response.offset).sum() / fit.response.y.sum())), 0))
+    return float(
+        10 ** max(np.ceil(np.log10(np.exp(fit.response.offset).sum() / np.nansum(fit.response.y))), 0)
+    )
 
 
 def time_in_force(fit: Fit, stored: float | None) -> float | None:
@@ -169,7 +171,7 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
     table, label = dose_response(fit, variable, reference), fit.data.label(variable)
     reference, x = table.attrs["reference"], table.index.to_numpy()
     value, low, high = fit.scale.shown(table[["estimate", "conf_low", "conf_high"]].to_numpy().T)
-    step, observed = bool(fit.layout.coder(variable).levels), fit.frame[variable].to_numpy()
+    step, observed = bool(fit.layout.coder(variable).levels), fit.frame[variable].dropna().to_numpy()
     rug = observed[thinned(observed, most=400)]
     floor = np.nanmin(np.r_[low, fit.scale.null])
     marks: list[Mark] = [
