@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..arrays import Mask
 from ..inference.comparison import Comparison, averaged_rows, group_rows, groups
 from ..model.fit import Fit
+from ..model.pooling import masks, pooled
 from ..text import listing
 from .estimand import Estimand
 from .marginal_hazard import StandardisedSurvival
@@ -19,9 +20,11 @@ def averaged_over(fit: Fit, compared: Comparison, rows: Mask | None = None) -> s
     weighted = ", with their sampling weights" if fit.spec.weights else ""
     if used == fit.n or not groups(fit, compared.column):
         return f"all {counted}{weighted}"
-    every = used == fit.sample.count(group_rows(fit, compared.column, compared.high))
+    every = used == fit.sample.count(pooled(masks)(group_rows)(fit, compared.column, compared.high))
     label, name = fit.data.label(compared.column), compared.high_name
     which = f"with {label}" if name.casefold() == "yes" and "?" not in label else f"where {label} is {name}"
+    if fit.frame[compared.column].hasnans:  # their number differs between the imputations
+        counted, which = fit.data.nouns, f"{which} (observed or imputed)"
     return f"the {counted} {which}{'' if every else ' that have a counterpart'}{weighted}"
 
 

@@ -84,7 +84,7 @@ REFUSED = {
     "x": "added_variable partial_residuals box_tidwell fragility stepped_refits robustness_value "
     "hazard_ratios_by_period",
     "g": "subgroup_variances",
-    "b g": "stratum_estimates mantel_haenszel",
+    "b g": "stratum_estimates",
 }
 OTHERS = (
     "term_tests joint_test interaction_test nonlinearity_test compare_models dose_response johnson_neyman "
