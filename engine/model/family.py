@@ -61,7 +61,7 @@ PAGES: tuple[Capability, ...] = ("selection", "stratified")
 # What is refused, what it needs, and the nearest thing that is possible.
 FEATURES: dict[Capability, tuple[str, str, str]] = {
     "predictions": (
-        "Predictions and standardised estimates",
+        "Predicted means and marginal estimates",
         "one mean, risk or rate for each row",
         "For risks, fit a logistic model of the categories above a cut.",
     ),

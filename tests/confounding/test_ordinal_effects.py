@@ -93,6 +93,7 @@ def test_the_pages_and_the_report_speak_of_categories(frame):
     analysis = Analysis(model=model.spec, exposure="drug", mediators=("marker",), settings=settings)
     visit = Visit(model.data, analysis, page="confounding")
     assert "odds ratio for a higher category of grade" in visit.text and "No verdicts" in visit.text
+    assert "Predicted means and marginal estimates are not" in visit.text  # Predictions gives probabilities
     assert "Being above a cut" in visit.set("confounding.part", "unmeasured").text
     assert (
         "only a rough guide" in visit.go("mediation").text

@@ -3,10 +3,12 @@
 import re
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from engine.analysis import Analysis
 from engine.confounding.overlap import covariate_overlap
+from engine.data.dataset import as_dataset
 from engine.data.read import read_table
 from engine.data.steps import FilterRows
 from engine.examples import EXAMPLES, example
@@ -90,6 +92,21 @@ def test_a_saturated_model_has_a_result():
     assert "2.65" not in visit.text and "Adjusted, conditional" not in visit.text  # a mean of the log ratios
     assert "Age band shows all three signs" in visit.set("confounding.part", "signs").text
     assert "1.42 (1.15 to 1.75)" in visit.set("confounding.part", "steps").text
+
+
+def test_a_benchmark_for_unmeasured_confounding_says_what_it_is_not_enough_for():
+    visit = Visit("birthwt", page="confounding").set("confounding.part", "unmeasured")
+    assert "of a measured covariate would bring the estimate to zero." in visit.text
+
+
+def test_rounding_is_not_shown_as_a_figure():
+    table = pd.DataFrame(
+        {"x": [60, 75, 75, 60] * 5, "site": list("aabb") * 5, "y": [y * y / 7 for y in range(20)]}
+    )
+    data = as_dataset(table)
+    balanced = Visit(data, Analysis(model=parse_formula("y ~ x + site"), exposure="x"), "confounding").text
+    assert "Adjustment leaves it as it is" in balanced and ", unstable)" not in balanced
+    assert "R² 0 Adjusted R² 0 " in Visit(data, Analysis(model=parse_formula("y ~ 1")), "model").text
 
 
 def test_a_long_bootstrap_waits_to_be_asked_for(monkeypatch):

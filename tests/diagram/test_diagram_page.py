@@ -89,6 +89,11 @@ def test_unmeasured_causes_text_and_names_from_elsewhere():
     assert visit.click("diagram.restart").study.analysis.diagram == ""
 
 
+def test_a_model_that_adjusts_for_too_much_is_not_told_that_nothing_is_needed():
+    study = cv.Study(FEV.data, replace(FEV.analysis, diagram="smoke -> {age fev}; fev -> age"))
+    assert views.verdict(views.case_of(study))[0].detail == "Adjusting for nothing avoids the bias."
+
+
 def test_a_variable_cannot_quietly_be_both_unmeasured_and_adjusted_for():
     study = cv.Study(
         FEV.data, replace(FEV.analysis, diagram="age -> {smoke fev}; smoke -> fev; age [latent]")

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import engine as cv
@@ -198,13 +198,16 @@ def test_no_basis_coefficient_is_shown_as_a_ratio(data, terms, exposed):
     st.floats(-6, 6).map(lambda x: round(x, 9)),
     st.floats(1e-4, 2),
 )
+@example(kind="cox", centre=-0.68, error=4.1)
 def test_an_interval_in_words_has_the_limits_and_their_directions(data, kind, centre, error):
     fit, estimate = fit_kind(data, kind, "s"), estimate_from(centre, error, 0.95)
     size, interval = wording.size_and_interval(fit, estimate)
     assert_says(fit, SIZE.fullmatch(size).groups(), centre)
+    assert "100.0% lower" not in interval
+    as_ratio, interval = interval.startswith("for the ratio "), interval.removeprefix("for the ratio ")
     ends = re.fullmatch(rf"{NUMBER}(%)? ?(lower)? to {NUMBER}(%)? ?(higher|lower)?", interval).groups()
     limits = [estimate.conf_low, estimate.conf_high]
-    if size.endswith("as high"):
+    if as_ratio or size.endswith("as high"):
         for number, limit in zip(ends[::3], limits, strict=True):
             assert value(number) == pytest.approx(np.exp(limit), abs=rounding(number))
     else:

@@ -225,7 +225,7 @@ def subject(fit: Fit) -> str:
 
 def size_and_interval(fit: Fit, estimate: Estimate) -> tuple[str, str]:
     """`0.209 litres lower` and `0.051 to 0.367 lower`; `1.96 times as high` and `1.48 to 2.60`. A ratio of
-    geometric means, or one below 1, is said as a percentage."""
+    geometric means, or one below 1, is said as a percentage, and so are its limits unless they are vast."""
     values = shown(fit, estimate)
     if fit.scale.ratio and fit.scale.mean != "geometric mean" and values[0] >= 1:
         ratio, low, high = numbers.matched(*values, ratio=True)
@@ -241,6 +241,8 @@ def size_and_interval(fit: Fit, estimate: Estimate) -> tuple[str, str]:
     size, low, high = (
         f"{text} {'lower' if change < 0 else 'higher'}" for text, change in zip(texts, changes, strict=True)
     )
+    if fit.scale.ratio and (values[1] < 0.001 or values[2] > 100):  # never "100.0% lower to 159,020% higher"
+        return size, "for the ratio {1} to {2}".format(*numbers.matched(*values, ratio=True))
     if changes[1] < 0 <= changes[2]:
         return size, f"{low} to {high}"
     return size, f"{texts[2]} to {low}" if changes[2] < 0 else f"{texts[1]} to {high}"

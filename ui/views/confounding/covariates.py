@@ -64,7 +64,7 @@ def names(change: ChangeInEstimate) -> list[str]:
 def change_text(change: float, percent: float, unstable: bool) -> str:
     """The percentage leads, unless it is unstable."""
     share = numbers.percent(percent)
-    return f"{numbers.number(change)} ({share}, unstable)" if unstable else share
+    return f"{numbers.number(change)} ({share}, unstable)" if unstable and percent else share
 
 
 def _slight(change: ChangeInEstimate, row: Any) -> str:

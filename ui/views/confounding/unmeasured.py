@@ -97,9 +97,9 @@ def _robustness(estimand: Estimand, found: Robustness) -> list[Block]:
         else f"The {kind} already covers {null}."
     )
     beside = (
-        f"A confounder with the two partial R² of {strong[0]} would be enough."
+        f"A confounder with the two partial R² of {strong[0]} would bring the estimate to {null}."
         if strong
-        else "A confounder with the two partial R² of any measured covariate would not be enough."
+        else f"No confounder with the partial R² of a measured covariate would bring the estimate to {null}."
     )
     cells = {
         "Covariate": [capital(label) for label in labels],

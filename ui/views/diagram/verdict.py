@@ -116,7 +116,9 @@ def _needed(case: Case) -> str:
             return f"No adjustment suffices, since the diagram has {case.outcome} causing {case.exposure}."
         return "No set of measured variables suffices: some bias remains whatever the model adjusts for."
     if not sets[0]:
-        return "No adjustment is needed."
+        return (
+            "No adjustment is needed." if case.audit.sufficient else "Adjusting for nothing avoids the bias."
+        )
     others = f" There {'is' if len(sets) == 2 else 'are'} {count(len(sets) - 1, 'other minimal set')}."
     return f"It is enough to adjust for {listing(sorted(sets[0]), 12)}.{others if sets[1:] else ''}"
 

@@ -204,7 +204,7 @@ def _table(data: Dataset, table: TableOne, summary: str, sample: str) -> Table:
     elif table.groups[2:]:
         caption.append(f"The difference is between “{pair[1]}” and “{pair[0]}”.")
     if len(pair) == 2 and signed:
-        caption.append(f"A positive difference is a higher value in “{pair[1]}”.")
+        caption.append(f"A positive difference is a higher mean or share in “{pair[1]}”.")
     title = f"Table 1. Characteristics by {data.label(table.by)}" if table.by else "Table 1. Characteristics"
     shown = slice(None if table.groups[1:] else -1)
     return Table(

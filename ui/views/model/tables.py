@@ -42,6 +42,8 @@ ERRORS = {
 
 
 def statistic_text(name: str, value: float, digits: int = 3) -> str:
+    if name.endswith("r_squared"):
+        value = round(value, 12)  # without predictors, what is left is rounding
     on_deviance_scale = name in ("deviance", "log_likelihood", "aic", "bic")
     return numbers.fixed(value, digits - 2) if on_deviance_scale else numbers.number(value, digits)
 

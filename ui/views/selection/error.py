@@ -124,7 +124,10 @@ def _figure(errors: dict[str, PredictionError]) -> Figure:
     ]
     x = Axis(f"{capital(errors[_CURRENT].measure)} (lower is better)")
     chart = Chart(x, categories(list(errors), reverse=True), marks, height=100 + 48 * len(errors))
-    return Figure("Prediction error", (chart,))
+    caption = (
+        "Each bar is one model's uncertainty. Models share their rows, so overlap does not make them equal."
+    )
+    return Figure("Prediction error", (chart,), caption)
 
 
 def _table(errors: dict[str, PredictionError], rows: int) -> Table:
