@@ -199,7 +199,7 @@ def _(fit):
     unstratified = fit_alike(
         fit, replace(crude(fit).spec, strata=fit.spec.strata if fit.sample.matched_by else ())
     )
-    return [change.crude.estimate, change.adjusted.estimate], [effect(unstratified), effect(fit)]
+    return [change.crude.estimate, change.adjusted.estimate], [effect(unstratified), single(fit)]
 
 
 @check("change_in_estimate", on=PLAIN)
