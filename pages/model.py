@@ -8,7 +8,7 @@ from engine.analysis import CASE_CONTROL, Setting
 from engine.designs import lacking
 from ui import controls, navigation, needs
 from ui.markdown import literal
-from ui.panels import design, inference, questions, roles, shapes, survival
+from ui.panels import design, inference, missing, questions, roles, shapes, survival
 from ui.panels import model as model_controls
 from ui.panels.comparison import comparison_control
 from ui.show import present, refusals, show
@@ -67,6 +67,7 @@ with result:
     asked.caption(literal(needs.question(study, fit)))
     with st.container(key="model-finding"):
         present(headline, fit, compared, case_control)
+    missing.panel(study, compared)
     if fit.invites_penalty:
         penalised = replace(analysis.model, firth=True)
         controls.action("Use Firth's method", lambda now: now.with_model(penalised), "model.penalise")

@@ -1,5 +1,6 @@
 """Chained equations: each incomplete column is drawn in turn from the others, round after round."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 
@@ -21,7 +22,7 @@ def impute(data: Dataset, spec: ModelSpec, also: tuple[str, ...] = ()) -> Impute
     planned = plan(data, spec, also)
     chain, columns = _Chain(planned), planned.columns
     codes = {name: np.empty((planned.count, len(gaps)), np.int32) for name, gaps in chain.gaps.items()}
-    traces = {name: np.empty((2, planned.count, ROUNDS)) for name in codes}
+    traces = {name: np.empty((planned.count, ROUNDS)) for name in codes}
     # Each chain has a stream of its own, so asking for more imputations keeps the earlier ones.
     for number, generator in enumerate(np.random.default_rng(planned.seed).spawn(planned.count)):
         chain.start(generator)
@@ -30,8 +31,7 @@ def impute(data: Dataset, spec: ModelSpec, also: tuple[str, ...] = ()) -> Impute
                 progress.report((number + done / ROUNDS) / planned.count)
                 name = equation.target
                 codes[name][number] = chain.draw(equation, generator, afresh=number == 0)
-                values = columns[name].values[codes[name][number]]
-                traces[name][:, number, done] = values.mean(), values.std()
+                traces[name][number, done] = columns[name].values[codes[name][number]].mean()
     places = {name: np.flatnonzero(planned.rows)[gaps] for name, gaps in chain.gaps.items()}
     cells = {
         each.target: Cells(
@@ -44,7 +44,21 @@ def impute(data: Dataset, spec: ModelSpec, also: tuple[str, ...] = ()) -> Impute
     }
     for name, (source, values) in planned.derived.items():
         cells[name] = Cells(places[source], values[codes[source]], "derived")
-    return Imputed(data, planned.count, cells, planned.notes)
+    return Imputed(data, planned.count, cells, (*planned.notes, *_unsettled(traces)))
+
+
+def _unsettled(traces: Mapping[str, Floats]) -> Iterator[str]:
+    """Where the chains still move one way in the later rounds, beyond chance and by much of their spread."""
+    for name, trace in traces.items():
+        moves = trace[:, -1] - trace[:, ROUNDS // 2]
+        if len(moves) >= 10 and abs(moves.mean()) > max(
+            5 * moves.std() / len(moves) ** 0.5, trace[:, -1].std()
+        ):
+            yield (
+                f"The imputed values of {name} were still drifting after {ROUNDS} rounds, so do not trust "
+                "the pooled results. Look for a column that nearly repeats it and is missing with it, and "
+                "remove that."
+            )
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,8 +15,8 @@ from ..data.dataset import Dataset
 @dataclass(frozen=True, eq=False)
 class Cells:
     """One column's imputed `values`, (imputations, cells), and their `places` among the data's rows. A
-    factor's values are the places of its levels. `trace` is each round's mean and SD of the cells,
-    (2, imputations, rounds)."""
+    factor's values are the places of its levels. `trace` is each round's mean of the cells,
+    (imputations, rounds)."""
 
     places: Ints
     values: Floats

@@ -63,7 +63,7 @@ class PooledFit(Fit):
             raise CovaryError(
                 f"{listing(sorted(unsure), 4)} can be estimated in only some of the imputed datasets, "
                 "because a level or a cell is so rare. Merge it with another, or remove that term.",
-                ways_out=("merge_levels",),
+                ways_out=("merge_levels", "complete_cases"),
             )
         frame, response = first.frame.copy(deep=False), first.response
         for column in frame.columns.intersection(list(first.data.imputed)):

@@ -35,6 +35,7 @@ from ui.views.effects import (
 )
 from ui.views.interaction.overview import modified_finding
 from ui.views.model.competing import which_answers_what
+from ui.views.model.missing import in_headline
 from ui.views.model.repeated import likeness
 from ui.views.wording import adjustment, clear
 
@@ -42,8 +43,16 @@ from ui.views.wording import adjustment, clear
 def headline(fit: Fit, compared: Comparison | None, case_control: bool) -> list[Block]:
     """The finding, then the fit's cautions."""
     about_rows = [*likeness(fit), *which_answers_what(fit)]
-    if compared is None:
-        return [_without_exposure(fit), *_weighting(fit), *about_rows, *cautions(fit.notes)]
+    found = (
+        _with_exposure(fit, compared, case_control)
+        if compared
+        else [_without_exposure(fit), *_weighting(fit)]
+    )
+    ranges = range_notes(fit, compared) if compared else ()
+    return [*in_headline(fit, compared, found), *about_rows, *cautions([*ranges, *fit.notes])]
+
+
+def _with_exposure(fit: Fit, compared: Comparison, case_control: bool) -> list[Block]:
     column = compared.column
     if is_curved(fit, column):
         found: list[Block] = [_curve(fit, compared)]
@@ -51,7 +60,7 @@ def headline(fit: Fit, compared: Comparison | None, case_control: bool) -> list[
         found = [] if fit.spec.partners(column) else [_one_estimate(fit, compared, case_control)]
     found += modified_finding(fit, compared) if fit.spec.partners(column) else []
     found += _weighting(fit) if fit.spec.partners(column) or is_curved(fit, column) else []
-    return [*found, *about_rows, *cautions([*range_notes(fit, compared), *fit.notes])]
+    return found
 
 
 def _weighting(fit: Fit) -> list[Block]:

@@ -16,7 +16,7 @@ from ui.views.comparison import comparison_if_any
 from ui.views.interaction.lines import Look, lines
 from ui.views.interaction.overview import modified_forest
 from ui.views.interaction.question import Question
-from ui.views.model import crude_curves, inference, predictions
+from ui.views.model import crude_curves, inference, missing, predictions
 from ui.views.model.headline import headline
 from ui.views.model.tables import DIGITS, coefficient_table, fit_table
 
@@ -112,5 +112,6 @@ def report(study: Study) -> list[Block]:
         *study.cached(figures, fit, compared, case_control),
         *coefficient_table(fit, study[DIGITS]),
         *fit_table(fit, study.total_rows, study[DIGITS], case_control),
+        *study.cached(missing.report, fit, compared),
         *inference.report(study),
     ]
