@@ -17,6 +17,7 @@ def averaged_over(fit: Fit, compared: Comparison, rows: Mask | None = None) -> s
     used = fit.sample.count(averaged_rows(fit, compared) if rows is None else rows)
     counted = fit.data.nouns if fit.spec.exposure_time else fit.data.count(used)
     weighted = ", with their sampling weights" if fit.spec.weights else ""
+    weighted += ", each person counting once" if fit.sample.pieces else ""
     if used == fit.n or not groups(fit, compared.column):
         return f"all {counted}{weighted}"
     every = used == fit.sample.count(group_rows(fit, compared.column, compared.high))

@@ -19,8 +19,10 @@ from ..model.response import (
     per_time,
     two_values,
 )
+from ..model.sample import never_at_risk
 from ..model.spec import ModelSpec
 from ..model.statistics import Formulas
+from ..text import count
 from .glm import GLM_FEATURES, GlmFit, RowLikelihood
 from .logistic import LogisticFit
 
@@ -99,5 +101,10 @@ class PoissonFit(GlmFit):
 
     def _notes(self) -> Iterator[str]:
         yield from super()._notes()
+        if empty := int(never_at_risk(self.data, self.spec).sum()):
+            yield (
+                f"{self.spec.exposure_time} is 0 in {count(empty, 'row')} without an event. Such a row says "
+                "nothing about a rate, and is left out as if its time were missing."
+            )
         if self.response.needs_robust:
             yield "A Poisson model of a two-valued outcome gives risk ratios, and always uses robust errors."

@@ -40,6 +40,7 @@ class Sample:
     survey: Survey | None = None
     matched_by: tuple[str, ...] = ()
     person: str | None = None
+    pieces: tuple[str, str] | None = None  # the start and stop of each piece of a person's follow-up
 
     @classmethod
     def of(
@@ -72,7 +73,9 @@ class Sample:
         sets = spec.matched_sets
         cluster = spec.cluster or spec.random_group or spec.person
         person = cluster if spec.random_group or spec.has("correlation") else spec.person
-        return cls(data, frame, lost, required, excluded, cluster, spec.exposure_time, survey, sets, person)
+        pieces = (spec.start, spec.outcome.column) if spec.start and spec.person else None
+        time = spec.exposure_time
+        return cls(data, frame, lost, required, excluded, cluster, time, survey, sets, person, pieces)
 
     @property
     def n(self) -> int:
@@ -133,6 +136,10 @@ class Sample:
         weights = self.weights
         if self.exposure_time is not None:
             weights = weights * self.frame[self.exposure_time].to_numpy()
+        if self.pieces:  # likewise, a person counts once, and their rows by their length
+            lengths = self.frame[self.pieces[1]] - self.frame[self.pieces[0]]
+            totals = lengths.groupby(self.frame[self.person], observed=True).transform("sum")
+            weights = weights * (lengths / totals).to_numpy()
         weights = weights if rows is None else weights * rows
         return weights / weights.sum()
 
@@ -181,6 +188,15 @@ def idle_rows(data: Dataset, spec: ModelSpec, among: Mask) -> Iterator[tuple[str
         among = among & ~rows
     if spec.start and (rows := among & instants(data, spec)).any():
         yield spec.outcome.column, "no time at risk", rows
+    if spec.exposure_time and (rows := among & never_at_risk(data, spec)).any():
+        yield spec.exposure_time, "no time at risk", rows
+
+
+def never_at_risk(data: Dataset, spec: ModelSpec) -> Mask:
+    """The rows with a count of 0 in an exposure time of 0, as a table's empty cells have."""
+    if spec.exposure_time is None or spec.event not in ((), ("1",)):
+        return np.zeros(len(data.frame), bool)
+    return ((data[spec.exposure_time] == 0) & (data[spec.outcome.column] == 0)).to_numpy()
 
 
 def complete_rows(data: Dataset, columns: Iterable[str]) -> tuple[Mask, dict[str, int]]:
