@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..inference.bootstrap import bootstrap_estimate, failure_notes
+from ..inference.bootstrap import bootstrap_estimate, draws_df, failure_notes
 from ..inference.comparison import effect_gradient
 from ..model.estimates import COLUMNS
 from ..model.refit import Refits
@@ -90,8 +90,9 @@ def change_intervals(change: ChangeInEstimate, reps: int = 1000, seed: int = 1) 
         draws += [(without - full, percent_change(without, full)) for without in others]
     values = [*table["change"], change.overall.change]
     percents = [*table["percent_change"], change.percent_change]
-    rows, level, df = [], fit.spec.confidence, fit.resampling_df
+    rows, level = [], fit.spec.confidence
     for value, percent, (changes, shares) in zip(values, percents, draws, strict=True):
+        df = draws_df(fit, changes)
         whole = bootstrap_estimate(value, changes, level, df=df)
         share = bootstrap_estimate(percent, np.nan_to_num(shares, posinf=1e100, neginf=-1e100), level, df=df)
         rows.append((value, whole.std_error, whole.conf_low, whole.conf_high, *share.with_limits))

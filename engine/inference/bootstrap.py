@@ -13,9 +13,10 @@ from ..arrays import Floats
 from ..errors import CovaryError
 from ..model.estimates import COLUMNS, Estimate, critical_value
 from ..model.fit import Fit
+from ..model.pooled_fit import PooledFit
 from ..model.pooling import each_gradient, within
 from ..model.refit import Refits, weightings_at_once
-from ..model.rubin import pooled_draws
+from ..model.rubin import df_of_draws, pooled_draws
 from ..text import UpperBound, count
 
 Interval = Literal["percentile", "normal", "bias_corrected"]
@@ -64,6 +65,13 @@ def failure_notes(reps: int, succeeded: int) -> tuple[str, ...]:
     return (f"{failed} of {reps:,} lost a level or had no finite estimate, and {verb} not count.",)
 
 
+def draws_df(fit: Fit, draws: Floats) -> float:
+    """The degrees of freedom of one quantity's bootstrap interval."""
+    if isinstance(fit, PooledFit) and len(draws):
+        return df_of_draws(draws, len(fit.completed), fit.complete_df)
+    return fit.resampling_df
+
+
 def bootstrap_estimate(
     value: float, draws: Floats, confidence: float, method: Interval = "percentile", df: float = np.inf
 ) -> Estimate:
@@ -94,7 +102,7 @@ def bootstrap_contrasts(
     """`contrasts`, with bootstrap standard errors and percentile limits. Notes are in `.attrs["notes"]`."""
     draws = resampled_contrasts(fit, gradients, reps, seed)
     rows = [
-        bootstrap_estimate(value, column, fit.spec.confidence, df=fit.resampling_df)
+        bootstrap_estimate(value, column, fit.spec.confidence, df=draws_df(fit, column))
         for value, column in zip(gradients @ fit.parameters, draws.T, strict=True)
     ]
     table = pd.DataFrame(rows, index=index, columns=COLUMNS)

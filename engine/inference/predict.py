@@ -9,14 +9,14 @@ import pandas as pd
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..model.baseline import Baseline, Survival
-from ..model.estimates import critical_value
+from ..model.estimates import Estimate, estimate_from
 from ..model.fit import Fit
 from ..model.pooling import mean, pooled, rubin, stacked
 from ..model.scenario import bound_offset, rows_gradient
 from ..text import listing
 from .adjusted import checked_time, curve_times, on_outcome_scale, survival_table, with_survival_limits
 from .comparison import Value, check_predictor, settled_value, typical_values
-from .contrasts import contrasts
+from .contrasts import contrast, contrasts
 from .incidence import risk_model
 
 _GRID = 80
@@ -59,12 +59,8 @@ def predict(
         linear = table[["estimate", "conf_low", "conf_high"]].to_numpy()[0] + np.log(time or 1)
         value, low, high = fit.link.mean(linear)
         return Prediction(value, low, high, notes=notes)
-    margin = critical_value(fit.spec.confidence, fit.df) * np.sqrt(
-        table["std_error"] ** 2 + fit.variance_about(settled)
-    )
-    table = on_outcome_scale(
-        fit, table.assign(pred_low=table["estimate"] - margin, pred_high=table["estimate"] + margin)
-    )
+    new = _new_measurement(fit, settled)
+    table = on_outcome_scale(fit, table.assign(pred_low=new.conf_low, pred_high=new.conf_high))
     value, low, high, pred_low, pred_high = table[
         ["estimate", "conf_low", "conf_high", "pred_low", "pred_high"]
     ].iloc[0]
@@ -85,6 +81,13 @@ def _survival(fit: Fit, values: Mapping[str, Value], time: float | None, stratum
 
     moments = np.array([checked_time(fit, time)]), curve_times(model)
     return [survival_table(model, points(times)) for times in moments]
+
+
+@pooled(rubin)
+def _new_measurement(fit: Fit, values: Mapping[str, Value]) -> Estimate:
+    expected = contrast(fit, subject_gradient(fit, values)[0])
+    error = np.sqrt(expected.std_error**2 + fit.variance_about(values))
+    return estimate_from(expected.estimate, error, fit.spec.confidence, fit.df)
 
 
 @pooled(mean)

@@ -165,9 +165,8 @@ def natural_effects(
     _check_estimable(formula)
     means = formula.refitted(None)
     draws = replicate(outcome, partial(_GFormula.refitted, formula), reps, seed) if reps else np.empty((0, 3))
-    confidence, df = fit.spec.confidence, outcome.resampling_df
     total, direct, indirect, proportion = (
-        Bootstrapped(float(each[0]), each[1:][np.isfinite(each[1:])], confidence, df).estimate(interval)
+        Bootstrapped.of(outcome, each[0], each[1:]).estimate(interval)
         for each in _effects(np.vstack([means, draws]))
     )
     notes = (

@@ -15,7 +15,7 @@ from ..confounding.estimand import Estimand, conditional, percent_change, resamp
 from ..confounding.marginal import marginal
 from ..confounding.scope import averaging_notes, follow_up_notes, range_notes
 from ..errors import CovaryError
-from ..inference.bootstrap import Interval, bootstrap_estimate, failure_notes
+from ..inference.bootstrap import Interval, bootstrap_estimate, draws_df, failure_notes
 from ..inference.comparison import Comparison, column_of
 from ..model.estimates import Estimate
 from ..model.fit import Fit
@@ -31,6 +31,11 @@ class Bootstrapped:
     draws: Floats
     confidence: float
     df: float
+
+    @classmethod
+    def of(cls, fit: Fit, value: float, draws: Floats) -> "Bootstrapped":
+        draws = draws[np.isfinite(draws)]
+        return cls(float(value), draws, fit.spec.confidence, draws_df(fit, draws))
 
     def estimate(self, interval: Interval) -> Estimate:
         if interval not in get_args(Interval):
@@ -80,12 +85,12 @@ def _splits(estimands: Sequence[Estimand], mediators: Sequence[str], reps: int, 
     ]
     effects = [effect for pair in pairs for effect in pair]
     draws = resampled(effects, reps, seed) if reps else np.empty((0, len(effects)))
-    confidence, df, results = estimands[0].fit.spec.confidence, estimands[0].fit.resampling_df, []
+    fit, results = estimands[0].fit, []
     for pair, totals, directs in zip(pairs, draws.T[::2], draws.T[1::2], strict=True):
         total, direct = (effect.estimate() for effect in pair)
         percent, percents = percent_change(total.estimate, direct.estimate), percent_change(totals, directs)
-        difference = Bootstrapped(total.estimate - direct.estimate, totals - directs, confidence, df)
-        proportion = Bootstrapped(float(percent), percents[np.isfinite(percents)], confidence, df)
+        difference = Bootstrapped.of(fit, total.estimate - direct.estimate, totals - directs)
+        proportion = Bootstrapped.of(fit, float(percent), percents)
         ratio = pair[0].fit.scale.ratio
         notes = (*proportion_notes(float(percent), total, ratio), *failure_notes(reps, len(draws)))
         results.append(Split(total, direct, difference, proportion, notes))

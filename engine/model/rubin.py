@@ -19,7 +19,7 @@ class Pool(NamedTuple):
     fmi: Floats
 
 
-def _barnard_rubin(share: Floats, df: float, between_df: float) -> Floats:
+def _barnard_rubin(share: Floats | float, df: float, between_df: float) -> Floats:
     """`share` is the part of the variance that imputation adds, and `df` is that of complete data."""
     share = np.maximum(share, _LEAST_SHARE)
     return 1 / (share**2 / between_df + (df + 3) / ((df + 1) * df * (1 - share)))
@@ -77,3 +77,9 @@ def pooled_draws(values: Floats, draws: list[Floats]) -> Floats:
         for shift, each in zip(apart, draws, strict=True)
     )
     return np.concatenate(list(parts))
+
+
+def df_of_draws(draws: Floats, m: int, df: float) -> float:
+    """Barnard and Rubin's, for any function of `pooled_draws`, in which each imputation has its stretch."""
+    added = np.var([each.mean() for each in np.array_split(draws, m)])
+    return float(_barnard_rubin(min(added / draws.var(), 0.99) if draws.var() else 0.0, df, m - 1))

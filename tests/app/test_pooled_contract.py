@@ -6,19 +6,24 @@ None may come quietly from one dataset. The exposure `b`, the covariates `x` and
 
 import inspect
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import stats
 
 import engine as cv
+from engine.diagnostics.remedies import Remedy
 from engine.fitting import fit_alike
-from engine.inference.bootstrap import resampled_contrasts
+from engine.inference.bootstrap import draws_df, resampled_contrasts
 from engine.inference.comparison import comparison
 from engine.model import rubin
+from engine.model.family import FEATURES
 from engine.model.pooled_fit import UNPOOLED
 from engine.model.scenario import standardised_means
+from engine.model.spec import Variable
 from tests.imputation.completing import SURVEY, M, by_hand, pooled_fit
 
 TERMS, WIDEST = "b * x + g", "b * x + b * g + b * w + poly(x, 2)"
@@ -69,6 +74,7 @@ ESTIMATES = {
     "predict_categories": ("category_probabilities", lambda f: cv.predict_categories(f, SUBJECT)),
     "crude_and_adjusted": ("", lambda f: cv.crude_and_adjusted(f, [pair(f)])),
     "change_in_estimate": ("", change),
+    "adjustment_methods": ("", lambda f: cv.adjustment_methods(f, "b")),
     "e_value": ("", lambda f: cv.e_value(f, "b").effect),
     "mediation": ("", mediated),
     "simple_effects": ("", lambda f: cv.simple_effects(f, "b", "x", [40, 60])),
@@ -76,7 +82,13 @@ ESTIMATES = {
     "subgroups": ("", lambda f: cv.subgroups(f, "b", ["g"]).effects),
 }
 # Each model has complete-data degrees of freedom of its own.
-OF_SEVERAL_MODELS = ("crude_and_adjusted", "change_in_estimate", "mediation", "subgroups")
+OF_SEVERAL_MODELS = (
+    "crude_and_adjusted",
+    "change_in_estimate",
+    "mediation",
+    "subgroups",
+    "adjustment_methods",
+)
 REFUSED = {
     "": "anova_table box_cox brant_test calibration check_assumptions count_frequencies cox_zph influence "
     "ladder_of_powers linearity_tests residual_table roc_curve vif best_subsets screening stepwise "
@@ -84,21 +96,31 @@ REFUSED = {
     "x": "added_variable partial_residuals box_tidwell fragility stepped_refits robustness_value "
     "hazard_ratios_by_period",
     "g": "subgroup_variances",
+    "linearity x": "remedies",
     "b g": "stratum_estimates",
 }
 OTHERS = (
     "term_tests joint_test interaction_test nonlinearity_test compare_models dose_response johnson_neyman "
-    "gail_simon reri bootstrap natural_effects survival_by_group remedies try_remedy refit_without"
+    "gail_simon reri bootstrap natural_effects survival_by_group try_remedy refit_without"
 )
-KINDS = [
-    *((kind, {}) for kind in ("linear", "logistic", "poisson", "cox", "cause_specific", "ordinal")),
-    ("logistic", SURVEY),
-]
+# Beyond these two, a kind is tried on the analyses that it has a route of its own for.
+IN_FULL = ("logistic survey", "cox")
+OWN_ROUTES = {
+    "linear": "adjusted_means e_value adjustment_methods",
+    "poisson": "exposure_effect pairwise adjusted_contrasts change_in_estimate",
+    "cause_specific": "adjusted_means predict",
+    "ordinal": "adjusted_probabilities predict_categories e_value",
+}
 
 
-@pytest.fixture(scope="module", params=KINDS, ids=lambda kind: kind[0] + " survey" * bool(kind[1]))
+@cache
+def fit_of(kind):
+    return pooled_fit(kind.split()[0], TERMS, WIDEST, **SURVEY if "survey" in kind else {})
+
+
+@pytest.fixture(params=IN_FULL)
 def fit(request):
-    return pooled_fit(request.param[0], TERMS, WIDEST, **request.param[1])
+    return fit_of(request.param)
 
 
 def table_of(result):
@@ -115,8 +137,11 @@ def test_every_analysis_is_here():
     assert of_fits <= {*ESTIMATES, *OTHERS.split(), *" ".join(REFUSED.values()).split()}
 
 
-def test_estimates_follow_rubins_rules(fit):
-    for name, (needs, analysis) in ESTIMATES.items():
+@pytest.mark.parametrize("kind", [*IN_FULL, *OWN_ROUTES])
+def test_estimates_follow_rubins_rules(kind):
+    fit = fit_of(kind)
+    for name in OWN_ROUTES[kind].split() if kind in OWN_ROUTES else ESTIMATES:
+        needs, analysis = ESTIMATES[name]
         if needs and not fit.supports(needs):
             continue
         found, parts = table_of(analysis(fit)), [table_of(analysis(each)) for each in fit.completed]
@@ -128,11 +153,13 @@ def test_estimates_follow_rubins_rules(fit):
             assert found[column].to_numpy() == approx(values, rel=1e-6), (name, column)
 
 
-def test_the_rest_is_refused(fit):
+@pytest.mark.parametrize("kind", [*IN_FULL, *OWN_ROUTES])
+def test_the_rest_is_refused(kind):
+    fit = fit_of(kind)
     declared = {
         UNPOOLED,
         *fit.refusals.values(),
-        *(str(fit.refusal(each)) for each in cv.model.family.FEATURES),
+        *(str(fit.refusal(each)) for each in FEATURES),
     }
     for arguments, names in REFUSED.items():
         for name in names.split():
@@ -151,7 +178,7 @@ def d1_of(fit, *names):
 
 def test_joint_tests_are_d1(fit):
     both, straight = crossed(fit), fit_alike(fit, fit.spec.uncrossing("b"))
-    curved = fit_alike(fit, straight.spec.reshaping(cv.model.spec.Variable("x").then("poly", 2)))
+    curved = fit_alike(fit, straight.spec.reshaping(Variable("x").then("poly", 2)))
     assert cv.joint_test(fit, ["g"]).p_value == d1_of(fit, "g[b]", "g[c]")
     assert cv.term_tests(fit).loc["x", "p_value"] == d1_of(straight, "x")
     assert cv.interaction_test(both, "b", "g").p_value == d1_of(both, "b:g[b]", "b:g[c]")
@@ -214,6 +241,9 @@ def test_a_bootstrap_has_rubins_variance():
     found = cv.bootstrap(fit, M * each_has, seed=1)
     assert found["estimate"].to_numpy() == approx(value)
     assert found["std_error"].to_numpy() == approx(error * np.sqrt(M * each_has / (M * each_has - 1)))
+    draws = resampled_contrasts(fit, fit.coefficient_gradients, M * each_has, 1)
+    pooled = fit.pooled_table(np.array([each.estimates for each in fit.completed]), np.array(errors))
+    assert [draws_df(fit, each) for each in draws.T] == approx(pooled["df"].tolist())
     found = cv.natural_effects(fit, "b", "w", reps=M * each_has, seed=1)
     parts = [
         cv.natural_effects(each, "b", "w", reps=each_has, seed=M + k) for k, each in enumerate(fit.completed)
@@ -231,7 +261,15 @@ def test_crude_curves_are_of_the_rows_whose_group_is_known():
     assert cv.survival_by_group(fit, "b").table.equals(cv.survival_by_group(known, "b").table)
 
 
+def test_a_prediction_interval_is_pooled():
+    fit = fit_of("linear")
+    found, parts = cv.predict(fit, SUBJECT), [cv.predict(each, SUBJECT) for each in fit.completed]
+    spreads = [(each.pred_high - each.estimate) / stats.t.isf(0.025, fit.complete_df) for each in parts]
+    value, error, _ = by_hand([each.estimate for each in parts], spreads, fit.complete_df)
+    assert found.pred_high == approx(value + stats.t.isf(0.025, fit.complete_df) * error, rel=1e-3)
+
+
 def test_a_remedy_is_pooled_too():
     fit = pooled_fit("linear", "b + x + g")
-    before, after = cv.try_remedy(fit, cv.remedies(fit, "linearity", "x")["Log"])
+    before, after = cv.try_remedy(fit, Remedy("Log", fit.spec.reshaping(Variable("x").then("log")), ""))
     assert before is fit and len(after.completed) == M and after.n == fit.n

@@ -192,6 +192,10 @@ def sample_size(fit: Fit) -> str:
 
 def resampled_units(fit: Fit) -> str:
     """What a bootstrap draws."""
+    if fit.completed:
+        return (
+            f"{resampled_units(fit.completed[0])}, shared among the imputations and pooled by Rubin's rules"
+        )
     if fit.deleted_unit == "person":
         return f"whole people ({fit.sample.person})"
     if fit.sample.matched_by:

@@ -303,7 +303,7 @@ def _grouped_exposure(study: Study, by: str | None) -> tuple[Fit, Comparison] | 
 
 def report(study: Study) -> list[Block]:
     columns, model = table_columns(study), study.analysis.model
-    required = model.columns if model and study[ANALYSED] else ()
+    required = model.needed if model and study[ANALYSED] else ()
     if not columns:
         return []
     person = repeated_person(study.analysis)

@@ -9,7 +9,7 @@ from engine.analysis import MOST_SEED, Setting
 from engine.confounding.estimand import resampled
 from engine.confounding.marginal import StandardisedMeans
 from engine.errors import CovaryError
-from engine.inference.bootstrap import bootstrap_contrasts, bootstrap_estimate
+from engine.inference.bootstrap import bootstrap_contrasts, bootstrap_estimate, draws_df
 from engine.inference.compare import nonlinearity_test
 from engine.inference.comparison import Comparison, averaged_rows, is_standardised
 from engine.inference.contrasts import contrasts, lincom
@@ -156,7 +156,8 @@ def bootstrapped(fit: Fit, compared: Comparison | None, reps: int, seed: int) ->
     if compared and compared == listed[0].target and is_standardised(fit, compared.column):
         rates = StandardisedMeans(fit, compared, averaged_rows(fit, compared))
         (ratio,) = rates.effects([rates.covariates])
-        draws, df = resampled([ratio], reps, seed)[:, 0], fit.resampling_df
+        draws = resampled([ratio], reps, seed)[:, 0]
+        df = draws_df(fit, draws)
         usual.iloc[0] = astuple(ratio.estimate())
         drawn.iloc[0] = astuple(bootstrap_estimate(ratio.value(), draws, fit.spec.confidence, df=df))
     rows = []

@@ -85,6 +85,8 @@ def coding(fit: Fit) -> str:
         profiled = "Firth's penalty. Limits and P are from the profile penalised likelihood, not from the SE"
         return " ".join([*said, f"{profiled}; z is the signed root of its χ²."])
     tests = f"t tests on {fit.df:,.0f} df" if fit.family.reference == "t" else "Wald tests"
+    if m := len(fit.completed):
+        tests = f"pooled over {m} imputations by Rubin's rules, with t tests on Barnard–Rubin df"
     return " ".join([*said, f"{errors}; {tests}."])
 
 
@@ -108,7 +110,10 @@ def coefficient_table(fit: Fit, digits: int) -> list[Block]:
         else:
             cells[f"{level} CI"] = "no estimate" if np.isnan(estimate.estimate) else f"{low} to {high}"
         cells[fit.family.reference] = numbers.fixed(estimate.statistic, digits - 1)
-        rows.append(cells | {"P": numbers.p_value(estimate.p_value)})
+        cells["P"] = numbers.p_value(estimate.p_value)
+        if fit.completed:
+            cells["Missing information"] = numbers.percent(100 * table.loc[column.name, "fmi"])
+        rows.append(cells)
     caption = " ".join([*_how_to_read(fit), coding(fit)])
     blocks: list[Block] = [Table("Coefficients", pd.DataFrame(rows), table.reset_index(), caption)]
     return (blocks if rows else []) + _thresholds(fit, digits)
@@ -141,7 +146,8 @@ def rows_used(fit: Fit, uploaded: int) -> str:
     losses = [f"{number:,} missing {column}" for column, number in fit.lost.items()]
     if filtered := uploaded - len(fit.data.frame):
         losses.insert(0, f"{filtered:,} left out in preparation")
-    events = f", with {count(int(fit.response.y.sum()), 'event')}" if fit.response.event else ""
+    event = "observed event" if np.isnan(fit.response.y).any() else "event"
+    events = f", with {count(int(np.nansum(fit.response.y)), event)}" if fit.response.event else ""
     events = f",{people}{events}" if (people := wording.from_people(fit)) else events
     if not losses:
         return f"All {fit.data.count(fit.n)} are used{events}."
@@ -164,9 +170,9 @@ def fit_table(fit: Fit, uploaded: int, digits: int, case_control: bool) -> list[
     if wording.from_people(fit):
         rows.insert(0, ("People", f"{fit.sample.people:,}", fit.sample.people))
     table = pd.DataFrame(rows, columns=["Statistic", "Value", "value"])
-    return [
-        Table("Fit", table[["Statistic", "Value"]], table[["Statistic", "value"]], rows_used(fit, uploaded))
-    ]
+    averaged = " The statistics are means over the completed datasets." if fit.completed else ""
+    caption = rows_used(fit, uploaded) + averaged
+    return [Table("Fit", table[["Statistic", "Value"]], table[["Statistic", "value"]], caption)]
 
 
 def in_words(fit: Fit, case_control: bool) -> list[Block]:
