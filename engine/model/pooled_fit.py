@@ -132,9 +132,6 @@ class PooledFit(Fit):
     def invites_penalty(self) -> bool:
         return False
 
-    def variance_about(self, values: Mapping[str, object]) -> float:
-        return float(np.mean([each.variance_about(values) for each in self.completed]))
-
     # Gradients.
 
     def stacked(self, gradients: Iterable[Floats]) -> Floats:
@@ -212,10 +209,6 @@ class PooledFit(Fit):
     @cached_property
     def df(self) -> float:
         return float(self.df_for(self.coefficient_gradients).min(initial=self.complete_df))
-
-    @property
-    def resampling_df(self) -> float:
-        return self.df
 
     def pooled_table(self, values: Floats, errors: Floats, index: Any = None) -> pd.DataFrame:
         """From each completed dataset's estimates and standard errors; with `df` and `fmi`."""
