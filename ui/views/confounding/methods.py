@@ -19,7 +19,7 @@ from ui.views.comparison import comparison_name, comparison_of
 from ui.views.confounding import weights
 from ui.views.confounding.choices import ADJUSTED, CRUDE
 from ui.views.confounding.weights import NAMES
-from ui.views.effects import capital, ci_level, ci_phrase, estimates, outcome_label, outcome_title
+from ui.views.effects import capital, ci_level, ci_phrase, effect_name, estimates, outcome_label, outcome_title
 from ui.views.plots import ForestRow, forest
 
 SCALES = {"difference": "Difference", "ratio": "Ratio"}
@@ -68,7 +68,7 @@ def measure(found: Adjustments) -> str:
     if fit.supports("survival"):
         return "marginal hazard ratio"
     if fit.response.transforms:
-        return fit.scale.effect
+        return effect_name(fit)
     return f"risk {kind}" if fit.scale.mean == "risk" else f"{kind} {'of' if found.ratio else 'in'} means"
 
 
@@ -107,6 +107,8 @@ def _gap(one: Estimate, other: Estimate) -> float:
 
 def _reason(found: Adjustments, rows: dict[str, Estimate], pair: tuple[str, str]) -> str:
     """The first that applies."""
+    if set(pair) & set(_EVERYONE) and weights.lacks_overlap(found, "weighting"):
+        return weights.trouble(found, "weighting")  # which makes regression extrapolate, too
     for method in pair:
         if trouble := weights.trouble(found, method):
             return trouble
@@ -148,11 +150,11 @@ def _finding(found: Adjustments) -> Finding:
         crude = f"The crude estimate is {ci_phrase(fit, texts)}."
     detail = prose(f"{intervals} {null}.", crude)
     if not (apart := [pair for pair, gap in gaps.items() if gap > 1]):
-        ends = (_text(found, pick(rows.values(), key=lambda each: each.estimate)) for pick in (min, max))
-        span = " to ".join(dict.fromkeys(ends))
+        low, high = (_text(found, pick(rows.values(), key=lambda each: each.estimate)) for pick in (min, max))
+        span = f"at {low}" if low == high else f"between {low} and {high}"
         return Finding(
-            f"The adjusted methods agree to within a standard error: {what} is {span}{points}.",
-            prose(detail, "None of them allows for confounders that were not measured."),
+            f"The adjusted methods agree to within a standard error: they put {what} {span}{points}.",
+            prose(detail, "No method allows for confounders that were not measured."),
         )
     # Methods about the same people ought to agree, so a gap between those comes first.
     pair = max(apart, key=lambda pair: (set(pair) <= set(_EVERYONE), gaps[pair]))
@@ -194,6 +196,7 @@ def _table(found: Adjustments) -> Table:
     caption = prose(
         "In percentage points." * _in_points(found),
         f"Each method but the crude is {wording.adjusted_for(fit, [found.compared.column])}.",
+        "The ratios cover the whole follow-up." * fit.supports("survival"),
         "Estimates are for the population surveyed." * bool(fit.spec.weights),
         "The weighted intervals count the estimation of the propensity.",
     )

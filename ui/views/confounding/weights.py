@@ -1,6 +1,7 @@
 """What the weights did: the propensity in each group, balance, the largest weights, and weighted curves."""
 
 from collections.abc import Iterator
+from typing import Final
 
 import numpy as np
 import pandas as pd
@@ -27,10 +28,11 @@ NAMES = {
 COLOURS = {"weighting": PINK, "weighting_exposed": GOLD, "overlap": SKY}
 _SHORT = {
     "before": "Unweighted",
-    "weighting": "Everyone",
-    "weighting_exposed": "Exposed",
+    "weighting": "For everyone",
+    "weighting_exposed": "For the exposed",
     "overlap": "Overlap",
 }
+_SYMBOLS: Final = ("circle-open", "circle", "square", "diamond")
 _BALANCED = 0.1  # the usual bound on a standardised difference
 _BEYOND, _KEPT = 0.05, 0.25  # shares: of rows without a counterpart, and of a group's effective size
 _MOST_DRAWN, _MOST_LISTED = 20, 5
@@ -52,7 +54,7 @@ def _datasets(found: Adjustments, averaged: bool) -> str:
     )
 
 
-def _lacks_overlap(found: Adjustments, weighting: str) -> bool:
+def lacks_overlap(found: Adjustments, weighting: str) -> bool:
     """Even if the groups were alike, 2/(m + 1) would lie beyond the range of m rows. Twice that is let go."""
     fewest = found.propensity.sides.sum(axis=1).min()
     return bool(found.spread.loc[weighting, "beyond"] >= _BEYOND + 4 / (fewest + 1))
@@ -69,7 +71,7 @@ def trouble(found: Adjustments, method: str) -> str:
     weighting = "weighting" if method == "doubly_robust" else method
     if weighting not in _possible(found):
         return ""
-    if _lacks_overlap(found, weighting):
+    if lacks_overlap(found, weighting):
         return "poor overlap: one group has hardly anyone like some of the other"
     if _is_thin(found, weighting):
         return f"a few large weights, which carry {NAMES[weighting]}"
@@ -81,10 +83,11 @@ def trouble(found: Adjustments, method: str) -> str:
 def warnings(found: Adjustments) -> Iterator[str]:
     fit, compared, data = found.fit, found.compared, found.fit.data
     names = {-1: compared.low_name, 1: compared.high_name}
+    limits = max((each.model.infinite_levels for each in found.propensities), key=len)
     if lone := [
         f"{data.label(compared.column)} is always {names[each.sign]} where "
         f"{data.label(each.variable.column)} is {each.level} ({data.count(int(each.rows.sum()))})"
-        for each in found.propensity.model.infinite_levels
+        for each in limits
     ]:
         yield (
             f"{capital(listing(lone, 4))}. Nobody in the other group can stand for those, so methods that "
@@ -94,13 +97,14 @@ def warnings(found: Adjustments) -> Iterator[str]:
     for weighting in _possible(found):
         row, name = found.spread.loc[weighting], NAMES[weighting]
         both = weighting == "weighting" and fit.supports("means")
-        name += " and the doubly robust estimate" * both
+        name += " or the doubly robust estimate" * both
         advice = f"Do not rely on {name}: even {'their intervals' if both else 'its interval'} may mislead."
-        if _lacks_overlap(found, weighting):
+        if lacks_overlap(found, weighting):
             whom = f"the {data.nouns} compared" if weighting == "weighting" else "the exposed"
             yield (
                 f"Overlap is poor: {numbers.percent(100 * row['beyond'])} of {whom} have a propensity beyond "
-                f"any in the other group. {advice} Overlap weighting keeps to those who can be compared."
+                f"any in the other group. {advice} Regression extrapolates to them; overlap weighting keeps "
+                "to those who can be compared."
             )
         elif _is_thin(found, weighting):
             size = min(row["size_unexposed"], row["size_exposed"])
@@ -111,7 +115,7 @@ def _distribution(found: Adjustments) -> Figure:
     score, fit, compared = found.propensity.score, found.fit, found.compared
     top = min(np.ceil(20 * score[found.propensity.rows].max()) / 20, 1)
     marks, y = back_to_back(fit, compared, found.propensity.sides, score, np.linspace(0, top, 26))
-    x = Axis(f"Propensity: the chance of “{compared.high_name}”", percent=True)
+    x = Axis("Propensity: the chance of being exposed", percent=True)
     caption = prose(
         "From a logistic model of the covariates, in the shapes that they have in the main model.",
         "The bars are unweighted." * bool(fit.spec.weights),
@@ -146,21 +150,15 @@ def _balance(found: Adjustments) -> tuple[Figure, Table]:
     )
 
 
-_SYMBOLS: tuple = ("circle-open", "circle", "square", "diamond")
-
-
 def _sizes(found: Adjustments) -> Table:
-    table, compared = found.spread.dropna(), found.compared
-    sides = {"unexposed": compared.low_name, "exposed": compared.high_name}
+    table, sides = found.spread.dropna(), ("unexposed", "exposed")
     cells = {"Weights": [_SHORT[name] for name in table.index]}
-    cells |= {
-        f"Effective size: {name}": [f"{n:,.0f}" for n in table[f"size_{side}"]]
-        for side, name in sides.items()
-    }
-    cells |= {
-        f"Largest weight: {name}": [numbers.number(100 * each, 2) + "%" for each in table[f"largest_{side}"]]
-        for side, name in sides.items()
-    }
+    for side in sides:
+        cells[f"Effective size, {side}"] = [f"{each:,.0f}" for each in table[f"size_{side}"]]
+    for side in sides:
+        cells[f"Largest weight, {side}"] = [
+            f"{numbers.number(100 * each, 2)}%" for each in table[f"largest_{side}"]
+        ]
     caption = prose(
         f"A weighted group is about as precise as its effective size in unweighted {found.fit.data.nouns}. "
         "The largest weight is a share of its group's total. No weight is trimmed.",
