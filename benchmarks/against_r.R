@@ -43,6 +43,24 @@ jobs <- list(
     alone <- sapply(others, estimate); without <- sapply(others, function(one) estimate(setdiff(others, one)))
     list(exact = c(crude, adjusted, 100 * (1 - adjusted / without[1])))
   },
+  methods = function() {
+    rows <- na.omit(d[all.vars(f)]); a <- rows$e; y <- rows$sick
+    outcome <- logistic(f, rows); exposure <- logistic(update(f, e ~ . - e), rows); p <- fitted(exposure)
+    through <- function(m) { steps <- sandwich::estfun(m) %*% vcov(m); function(gradient) drop(steps %*% gradient) }
+    by_outcome <- through(outcome); by_exposure <- through(exposure); z <- model.matrix(exposure); x <- model.matrix(outcome)
+    weighted <- sapply(list(list(1, 0), list(p, 1 - p), list(p * (1 - p), 1 - 2 * p)), function(h) {
+      w <- proportions(cbind(1 - a, a) * h[[1]] / ifelse(a, p, 1 - p), 2); means <- colSums(w * y)
+      parts <- drop((w * outer(y, means, "-")) %*% c(-1, 1))
+      c(diff(means), sqrt(sum((parts + by_exposure(crossprod(z, parts * (h[[2]] - a + p))))^2)))
+    })
+    arm <- function(value, inverse) {
+      x[, "e"] <- value; m <- plogis(drop(x %*% coef(outcome))); extra <- inverse * (y - m)
+      cbind(m, m + extra, by_outcome(crossprod(x, (1 - inverse) * m * (1 - m))) + by_exposure(crossprod(z, extra * (p - a))))
+    }
+    gap <- arm(1, a / p) - arm(0, (1 - a) / (1 - p)); robust <- mean(gap[, 2])
+    crude <- diff(predict(logistic(sick ~ e, rows), data.frame(e = 0:1), "response"))
+    list(exact = c(crude, mean(gap[, 1]), weighted[1, ], robust, weighted[2, ], sqrt(sum((gap[, 2] - robust + gap[, 3])^2)) / length(y)))
+  },
   fine_gray = function() {
     long <- finegray(Surv(days, factor(dead)) ~ ., na.omit(cbind(d[all.vars(f)], id = seq_len(nrow(d)))), etype = "1")
     m <- coxph(update(f, Surv(fgstart, fgstop, fgstatus) ~ .), long, fgwt, cluster = id)
@@ -54,6 +72,7 @@ jobs <- list(
   },
   cox = function() { m <- coxph(f, d); list(exact = c(coef(m)[1], sqrt(vcov(m)[1, 1]))) }
 )
+jobs$few_methods <- jobs$methods
 jobs$intervals <- jobs$few_intervals <- jobs$cox
 if (arguments[1] == "natural" && !requireNamespace("mediation", quietly = TRUE)) quit(status = 3)
 times <- c()

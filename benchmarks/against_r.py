@@ -46,6 +46,11 @@ def _change(fit: cv.Fit) -> Answers:
     return [found.crude.estimate, found.marginal.estimate, found.covariates["percent_change"].iloc[0]], []
 
 
+def _methods(fit: cv.Fit) -> Answers:
+    found = cv.adjustment_methods(fit, "e")
+    return [*found["estimate"], *found["std_error"][2:]], []
+
+
 def _estimates(fit: cv.Fit) -> Answers:
     return list(fit.coefficients.loc["e", ["estimate", "std_error"]]), []
 
@@ -76,6 +81,8 @@ JOBS = {
     "change": Job(
         "Logistic change in estimate, against a loop of `glm`", "logistic", _change, 100_000, 20, 10
     ),
+    "methods": Job("Six ways to adjust, against `glm` with `sandwich`", "logistic", _methods, 100_000, 20, 2),
+    "few_methods": Job("The same, small", "logistic", _methods, 3000, 8, 2),
     "cox": Job("Cox fit", "cox", _estimates, 100_000, 20, 5),
     "intervals": Job("Cox fit with start and stop times", "intervals", _estimates, 20_000, 8, 2),
     "few_intervals": Job("The same, small", "intervals", _estimates, 2000, 8, 2),

@@ -80,7 +80,8 @@ def main(samples: int, size: int) -> None:
             frame = frame[frame["lost"] < 1 / frame["w"]] if "weights" in options else frame
             tables.append(cv.adjustment_methods(cv.fit(frame, formula, **options), "a").reindex(true.index))
         values, low, high = (
-            pd.DataFrame([t[part] for t in tables]) for part in ("estimate", "conf_low", "conf_high")
+            pd.DataFrame([t[part].to_dict() for t in tables])
+            for part in ("estimate", "conf_low", "conf_high")
         )
         bias, covered = (values.mean() - true) / values.std(), ((low <= true) & (true <= high)).mean()
         cells = ("" if np.isnan(b) else f"{b:z.2f}; {c:.1%}" for b, c in zip(bias, covered, strict=True))

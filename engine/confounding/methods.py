@@ -4,8 +4,9 @@ The first two are the model's own, with its kind of errors. The others' errors c
 the estimate, through every model that was fitted.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from ..inference.survival import survival_limits
 from ..model.estimates import Estimate, estimate_from
 from ..model.fit import Fit
 from ..model.pooled_fit import PooledFit
-from ..model.pooling import mean, pooled, rubin
+from ..model.pooling import pooled, rubin
 from ..model.scenario import standardised_means
 from ..model.spec import ModelSpec, Variable
 from ..survival.curve import Curve
@@ -165,13 +166,22 @@ class Adjustments:
     compared: Comparison
     ratio: bool
     estimates: pd.DataFrame
-    balance: pd.DataFrame
-    spread: pd.DataFrame
     propensities: tuple[Propensity, ...]
 
     @property
     def propensity(self) -> Propensity:
         return self.propensities[0]
+
+    def _mean(self, table: Callable[[Propensity], pd.DataFrame]) -> pd.DataFrame:
+        return reduce(pd.DataFrame.add, map(table, self.propensities)) / len(self.propensities)
+
+    @cached_property
+    def balance(self) -> pd.DataFrame:
+        return self._mean(Propensity.balance)
+
+    @cached_property
+    def spread(self) -> pd.DataFrame:
+        return self._mean(Propensity.spread)
 
     def survival(self, weighting: Weighting | None) -> Iterator[pd.DataFrame]:
         """Each group's Kaplan–Meier curve by time, thinned, with errors that count the propensity. `None` is
@@ -210,8 +220,6 @@ def _together(fit: PooledFit, results: list[Adjustments]) -> Adjustments:
         results[0],
         fit=fit,
         estimates=rubin(fit, [each.estimates for each in results]),
-        balance=mean(fit, [each.balance for each in results]),
-        spread=mean(fit, [each.spread for each in results]),
         propensities=tuple(each.propensity for each in results),
     )
 
@@ -223,9 +231,7 @@ def adjustments(
     """Only a `ratio` of means is asked for: hazards and logged outcomes have no other scale."""
     _check(fit, compared, design)
     found = Propensity.of(conditional(fit, compared).fit, compared)
-    return Adjustments(
-        fit, compared, ratio, _estimates(found, ratio), found.balance(), found.spread(), (found,)
-    )
+    return Adjustments(fit, compared, ratio, _estimates(found, ratio), (found,))
 
 
 def adjustment_methods(

@@ -56,7 +56,10 @@ def test_a_spline_mends_the_propensity_model_that_the_sentence_blames():
 def test_a_level_in_one_group_is_named():
     frame = FRAME.assign(ward=np.where((FRAME["b"] == 1) & (FRAME.index < 20), "east", "west"))
     blocks = methods.summary(adjusted("y ~ b + ward", frame=frame))
-    assert f"B is always 1 where ward is east ({sum(frame.dropna(subset='y')['ward'] == 'east')} rows)" in said(blocks)
+    assert (
+        f"B is always 1 where ward is east ({sum(frame.dropna(subset='y')['ward'] == 'east')} rows)"
+        in said(blocks)
+    )
     cells = next(block.cells for block in blocks if isinstance(block, Table))
     assert (cells.iloc[:, 2] == "no estimate").tolist() == [False, False, True, True, False, True]
 
@@ -83,4 +86,7 @@ def test_the_page_gives_a_difference_and_on_request_a_ratio():
     visit = Visit("wcgs", page="confounding").set("confounding.part", "methods")
     assert "between 4.47 and 4.81 percentage points" in visit.text
     assert "they put the risk ratio" in visit.set("confounding.scale", "ratio").text
-    assert "not available for rates" in Visit("breslow", page="confounding").set("confounding.part", "methods").text
+    assert (
+        "not available for rates"
+        in Visit("breslow", page="confounding").set("confounding.part", "methods").text
+    )

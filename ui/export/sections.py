@@ -11,7 +11,7 @@ from engine.explore.missing import COUNTED, traced_flow
 from engine.study import Study
 from engine.text import listing
 from ui.views.blocks import Block, Finding, Table
-from ui.views.confounding import change_in_estimate
+from ui.views.confounding import change_in_estimate, methods
 from ui.views.data import dataset, prepare
 from ui.views.data.prepare import traced
 from ui.views.diagnostics import residuals
@@ -81,6 +81,7 @@ TOPICS = {
     "subgroups": Topic("Subgroups", subgroups.report, key=True),
     "diagram": Topic("Causal diagram", verdict.report),
     "confounding": Topic("Adjustment", change_in_estimate.report, key=True),
+    "propensity": Topic("Other ways to adjust", methods.report),
     "stratified": Topic("Stratified analysis", stratified.report),
     "mediation": Topic("Mediation", pte.report, key=True),
     "residuals": Topic("Checks of the model", residuals.report, key=True),

@@ -14,7 +14,7 @@ _BASES: dict[str, Basis] = {
     "stratified": "complete_cases",
     "selection": "complete_cases",
 }
-_POOLED = ("predictions", "compare", "interactions", "subgroups", "confounding", "mediation")
+_POOLED = ("predictions", "compare", "interactions", "subgroups", "confounding", "propensity", "mediation")
 _RING = "#1B2430"
 
 

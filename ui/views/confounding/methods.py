@@ -19,7 +19,15 @@ from ui.views.comparison import comparison_name, comparison_of
 from ui.views.confounding import weights
 from ui.views.confounding.choices import ADJUSTED, CRUDE
 from ui.views.confounding.weights import NAMES
-from ui.views.effects import capital, ci_level, ci_phrase, effect_name, estimates, outcome_label, outcome_title
+from ui.views.effects import (
+    capital,
+    ci_level,
+    ci_phrase,
+    effect_name,
+    estimates,
+    outcome_label,
+    outcome_title,
+)
 from ui.views.plots import ForestRow, forest
 
 SCALES = {"difference": "Difference", "ratio": "Ratio"}

@@ -14,9 +14,9 @@ from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Table, prose
 from ui.views.chart import GREY, Axis, Chart, Line, Mark, Rule, thinning_note
 from ui.views.comparison import comparison_name
-from ui.views.confounding.choices import group_legends, naming
+from ui.views.confounding.choices import back_to_back, naming
 from ui.views.effects import capital, column_axis
-from ui.views.plots import bins, box, categories, joined, scatter
+from ui.views.plots import box, categories, joined, scatter
 
 COVARIATE = Setting[str | None]("confounding.overlap", None)
 _WORTH_A_LOOK = 0.05  # the share of a group outside; a few always are, since one group holds each extreme
@@ -118,15 +118,8 @@ def _chart(change: ChangeInEstimate, found: Overlap) -> Chart:
             (at - 0.5, at + 0.5) for at, level in enumerate(levels) if level not in map(plain, found.shared)
         ]
     marks += [Rule("x", start, until=stop) for start, stop in bare if stop > start]
-    tallest = 0.0
-    for side, (legend, colour), sign in zip(found.sides, group_legends(fit, compared), (-1, 1), strict=True):
-        rows = np.histogram(places[side], edges)[0]
-        shares = rows / side.sum()
-        hover, tallest = [f"{legend}\n{count(int(each), 'row')}" for each in rows], max(tallest, shares.max())
-        marks.append(bins(edges, sign * shares, 0.9, colour=colour, name=legend, hover=hover))
-    step = next(size for size in (0.01, 0.02, 0.05, 0.1, 0.25, 0.5) if 3 * size >= tallest)
-    ticks = {at * step: f"{abs(at) * step:.0%}" for at in range(-3, 4)}
-    return Chart(x, Axis("Share of the group", ticks=ticks), marks, height=320)
+    bars, y = back_to_back(fit, compared, found.sides, places, edges)
+    return Chart(x, y, [*marks, *bars], height=320)
 
 
 def overlap(change: ChangeInEstimate, found: Overlap) -> list[Block]:
