@@ -23,7 +23,6 @@ from ..model.estimates import Estimate, estimate_from
 from ..model.fit import Fit
 from ..model.pooled_fit import PooledFit
 from ..model.pooling import pooled, rubin
-from ..model.scenario import standardised_means
 from ..model.spec import ModelSpec, Variable
 from ..survival.curve import Curve
 from ..survival.follow_up import FollowUp
@@ -100,7 +99,9 @@ def _by_means(estimand: Estimand, propensity: Propensity, ratio: bool) -> dict[s
 
     found, scenarios = {}, estimand.scenarios(fit)
     for name, model in (("crude", next(estimand.effects([()])).fit), ("regression", fit)):
-        means, gradients = standardised_means(model, [each.values for each in scenarios], estimand.rows)
+        means, gradients = map(
+            np.array, zip(*(each.mean(model, estimand.rows) for each in scenarios), strict=True)
+        )
         value, gradient = compared(means)
         found[name] = contrast(model, gradient @ gradients, value)
     for each in propensity.possible:
