@@ -114,8 +114,7 @@ def figure(
     block: Figure, on_pick: Callable[[tuple[int, ...]], None] | None = None, key: str | None = None
 ) -> None:
     """`on_pick` is called with the row numbers of the points that the user clicks or drags across."""
-    if study := state.current():
-        block = unpooled.marked(block, unpooled.for_page(study, navigation.here()))
+    block = _marked(block)
     with st.container(gap="xsmall"):
         _title(block.title, {kind: partial(_image, block, kind.lower()) for kind in ("PNG", "SVG")})
         width = min(block.columns, len(block.charts))
@@ -126,6 +125,11 @@ def figure(
                     _chart(chart, block.title, on_pick, f"{key}-{place}" if key else unique("chart"))
         if caption := " ".join(filter(None, [block.caption, _numbering(block)])):
             st.caption(literal(caption))
+
+
+def _marked(block: unpooled.B) -> unpooled.B:
+    study = state.current()
+    return unpooled.marked(block, unpooled.for_page(study, navigation.here())) if study else block
 
 
 def _numbering(block: Figure) -> str:
@@ -162,6 +166,7 @@ def _image(block: Figure, kind: str) -> bytes:
 
 
 def table(block: Table) -> None:
+    block = _marked(block)
     files = {"CSV": partial(csv_bytes, block.download)}
     if not excel_problem(*block.download.shape):
         files["Excel"] = partial(excel_bytes, block.download)

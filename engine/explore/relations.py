@@ -46,7 +46,7 @@ class Relation:
 
 
 def plotted_outcome(data: Dataset, spec: ModelSpec) -> Outcome:
-    alone = replace(spec, terms=(), intercept=True, reference=(), sum_coded=())
+    alone = replace(spec, terms=(), intercept=True, reference=(), sum_coded=(), imputation=None)
     if not spec.weights:
         alone = replace(alone, se="classical", cluster=None)
     null = fit_model(data, replace(alone, correlation="independence", random_group=None, random_slope=None))

@@ -14,6 +14,7 @@ from ui.views import unpooled
 from ui.views.blocks import Note
 from ui.views.chart import Points
 from ui.views.diagnostics.residuals import residual_plots
+from ui.views.influence.influence import row_table
 from ui.views.interaction import lines
 from ui.views.interaction.question import question_of
 
@@ -61,7 +62,9 @@ def test_imputed_rows_are_ringed_in_residual_plots_and_left_out_of_others():
     gaps = DATA.frame.index[DATA.frame[["y", "b", "x"]].isna().any(axis=1)]
     one = unpooled.for_page(study, "residuals")
     figure = unpooled.marked(residual_plots(one.fit, "residuals", (), 0.8)[0], one)
-    assert set(figure.charts[0].marks[-1].rows) == set(gaps)
+    assert set(figure.charts[0].marks[-2].rows) == set(gaps)
+    cells = unpooled.marked(row_table(cv.influence(one.fit), (1, 36), None)[0], one).cells
+    assert dict(zip(cells["Row"], cells["Imputed here"], strict=True)) == {1: "", 36: "b, x"}
     marks = lines.lines(question_of(study), lines.Look()).charts[0].marks
     drawn = np.concatenate(
         [mark.rows for mark in marks if isinstance(mark, Points) and mark.rows is not None]

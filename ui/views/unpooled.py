@@ -1,13 +1,17 @@
 """Under imputation, which data each page shows. A page's section of the report has the same name."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from engine.study import Basis, Study
-from ui.views.blocks import Block, Figure, Finding, Note, prose
-from ui.views.chart import Chart, Points
+from ui.views.blocks import Block, Figure, Finding, Note, Table, prose
+from ui.views.chart import Chart, Mark, Points
 
+B = TypeVar("B", bound=Block)
 _BASES: dict[str, Basis] = {
     "residuals": "one_dataset",
     "influence": "one_dataset",
@@ -47,27 +51,38 @@ def notice(study: Study, page: str) -> list[Block]:
     return [Note(f"Estimates and tests are pooled over {m} imputations. {seen}")]
 
 
-def marked(figure: Figure, study: Study) -> Figure:
-    """With a ring round each row drawn that has an imputed value."""
-    if study.basis != "one_dataset" or not figure.shows_rows:
-        return figure
-    fit = study.fit
-    imputed = [row for column, rows in fit.data.imputed.items() if column in fit.frame for row in rows]
+def _ringed(chart: Chart, imputed: Collection[int]) -> Chart:
+    marks: list[Mark] = []
+    for mark in chart.marks:
+        marks.append(mark)
+        if isinstance(mark, Points) and mark.rows is not None:
+            at = np.isin(mark.rows, list(imputed))
+            x, y, rows, size = (
+                each[at] for each in np.broadcast_arrays(mark.x, mark.y, mark.rows, mark.size)
+            )
+            ring = Points(x, y, _RING, size=size + 2, opacity=0.4, symbol="circle-open", rows=rows)
+            marks += [ring] if at.any() else []
+    return replace(chart, marks=marks)
 
-    def ringed(chart: Chart) -> Chart:
-        rings = []
-        for mark in chart.marks:
-            if (
-                isinstance(mark, Points)
-                and mark.rows is not None
-                and (at := np.isin(mark.rows, imputed)).any()
-            ):
-                x, y, rows, size = (v[at] for v in np.broadcast_arrays(mark.x, mark.y, mark.rows, mark.size))
-                rings.append(Points(x, y, _RING, size=size + 2, opacity=0.5, symbol="circle-open", rows=rows))
-        return replace(chart, marks=[*chart.marks, *rings])
 
-    caption = prose(figure.caption, "A ringed point is a row with an imputed value.")
-    return replace(figure, charts=tuple(map(ringed, figure.charts)), caption=caption)
+def marked(block: B, study: Study) -> B:
+    """Where rows of a completed dataset are drawn or listed, with a mark on those with imputed values."""
+    if study.basis != "one_dataset" or not isinstance(block, Figure | Table):
+        return block
+    fit, imputed = study.fit, defaultdict(list)
+    for column in fit.spec.columns:
+        for row in fit.data.imputed.get(column, ()):
+            imputed[row].append(column)
+    if isinstance(block, Figure) and block.shows_rows:
+        caption = prose(block.caption, "A ringed point is a row with an imputed value.")
+        return replace(
+            block, charts=tuple(_ringed(chart, imputed) for chart in block.charts), caption=caption
+        )
+    if isinstance(block, Table) and block.individual and "Row" in block.cells:
+        cells = block.cells.copy()
+        cells.insert(1, "Imputed here", [", ".join(imputed[row]) for row in cells["Row"]], True)
+        return replace(block, cells=cells)
+    return block
 
 
 def labelled(blocks: list[Block], study: Study, page: str) -> list[Block]:
@@ -76,7 +91,7 @@ def labelled(blocks: list[Block], study: Study, page: str) -> list[Block]:
     def label(block: Block) -> Block:
         if isinstance(block, Finding) and study.basis == "one_dataset":
             return replace(block, text=f"{block.text} (From one completed dataset.)")
-        return marked(block, study) if isinstance(block, Figure) else block
+        return marked(block, study)
 
     if not (blocks and study.analysis.model and study.analysis.model.imputation):
         return blocks

@@ -176,8 +176,9 @@ def clear_range(question: Question) -> list[Block]:
         Figure(f"{question.title} along {label}", (Chart(column_axis(fit, modifier), up, marks),), caption),
     ]
     if result.regions:
+        seen = fit.frame[modifier].count()
         rows = [
-            (stretch(r.start, r.end), side(r), f"{r.rows:,} ({numbers.percent(100 * r.rows / fit.n)})")
+            (stretch(r.start, r.end), side(r), f"{r.rows:,} ({numbers.percent(100 * r.rows / seen)})")
             for r in result.regions
         ]
         cells = pd.DataFrame(
