@@ -1,6 +1,6 @@
 """The bias and coverage of each way to adjust: `python -m benchmarks.weighting`.
 
-The truth is worked out from both potential outcomes of a million people. A model is made wrong by a square
+The truth is worked out from both potential outcomes of half a million people. A model is made wrong by a square
 of x that the analysis lacks.
 """
 
@@ -17,12 +17,12 @@ CLUSTERS = {"cluster": "unit"}
 # The formula, the options, and what is unusual about the people.
 CASES = {
     "Difference in means": ("y ~ a + x + z", {}, {}),
-    "Outcome's model wrong": ("y ~ a + x + z", {}, {"curved_outcome": 1}),
+    "Outcome's model wrong": ("y ~ a + x + z", {}, {"curved_outcome": 2}),
     "Propensity's model wrong": ("y ~ a + x + z", {}, {"curved_exposure": 0.6}),
     "Risk difference": ("b ~ a + x + z", {}, {}),
     "Clusters of 10": ("y ~ a + x + z", CLUSTERS, {"shared": 0.7}),
     "Survey": ("y ~ a + x + z", {"weights": "w", **CLUSTERS}, {"shared": 0.7}),
-    "Imputed, a quarter of x": ("y ~ a + seen + z", {"impute": 10}, {}),
+    "Imputed, a quarter of x": ("y ~ a + seen + z", {"impute": 5}, {}),
     "Hazard ratio": ("Surv(t, e) ~ a + x + z", {}, {}),
 }
 
@@ -36,7 +36,7 @@ def people(
 ) -> pd.DataFrame:
     unit = np.arange(n) // 10
     x, z = random.uniform(-2, 2, n), random.binomial(1, 0.4, n)
-    p = expit(-0.5 + 0.6 * x + 0.5 * z + curved_exposure * (x**2 - 1.3))
+    p = expit(-1 + 0.8 * x + 0.5 * z + curved_exposure * (x**2 - 1.3))
     draws = np.where(random.random(n) < shared, random.random(n)[unit], random.random(n))
     base = 0.6 * x + 0.4 * z + curved_outcome * x**2 + shared * random.normal(size=n)[unit]
     noise = {"noise": random.logistic(size=n), "lost": random.random(n)}
@@ -57,7 +57,7 @@ def observed(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def truth(formula: str, unusual: dict[str, float]) -> pd.Series:
-    frame = people(np.random.default_rng(0), 1_000_000, **unusual)
+    frame = people(np.random.default_rng(0), 500_000, **unusual)
     both = pd.concat([observed(frame.assign(a=a)) for a in (0, 1)], ignore_index=True)
     outcome, p = formula.split(" ~ ")[0], both["p"]
     everyone, exposed, overlap = (

@@ -111,7 +111,7 @@ def simulated(curved_outcome, curved_exposure, n=40_000, seed=1):
     """The effect is 1 in everyone."""
     random = np.random.default_rng(seed)
     x = random.uniform(-2, 2, n)
-    a = random.random(n) < 1 / (1 + np.exp(-(0.6 * x + 0.8 * curved_exposure * (x**2 - 1.3))))
+    a = random.random(n) < 1 / (1 + np.exp(-(0.8 * x - 1 + 0.6 * curved_exposure * (x**2 - 1.3))))
     return pd.DataFrame({"x": x, "a": a * 1, "y": a + x + curved_outcome * x**2 + random.normal(size=n)})
 
 
@@ -119,8 +119,9 @@ def test_doubly_robust_is_right_if_either_model_is():
     def estimates(*curves):
         return adjusted("y ~ a + x", frame=simulated(*curves)).estimates["estimate"]
 
-    assert estimates(True, False)["doubly_robust"] == approx(1, abs=0.05)
-    assert estimates(False, True)["doubly_robust"] == approx(1, abs=0.05)
+    for curves, misled in (((True, False), "regression"), ((False, True), "weighting")):
+        found = estimates(*curves)
+        assert abs(found["doubly_robust"] - 1) < 0.04 < 0.1 < abs(found[misled] - 1)
     assert estimates(True, True)["doubly_robust"] > 1.5
 
 

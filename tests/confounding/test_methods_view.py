@@ -35,14 +35,21 @@ def steep(seed, n=600):
     ("frame", "words"),
     [
         (PLAIN, "The adjusted methods agree"),
-        (PLAIN.assign(y=PLAIN["y"] + PLAIN["a"] * PLAIN["x"]), "they are about different people"),
-        (simulated(False, True, 3000), "weighting for the exposed leaves the groups unlike in x"),
+        (PLAIN.assign(y=PLAIN["y"] + PLAIN["a"] * PLAIN["x"]), "interaction that the outcome's model lacks"),
+        (simulated(False, True, 3000), "weighting for everyone leaves the groups unlike in x"),
         (PLAIN.assign(a=PLAIN["x"] + np.sin(PLAIN.index) / 5 > 0), "The likely reason is poor overlap"),
         (steep(3), "A few large weights leave one group an effective size of"),
     ],
 )
 def test_the_sentence_gives_the_cause_that_was_built_in(frame, words):
     assert words in said(methods.summary(adjusted("y ~ a + x", frame=frame)))
+
+
+def test_an_effect_that_varies_is_told_from_a_wrong_model():
+    text = said(
+        methods.summary(adjusted("y ~ a * x", frame=PLAIN.assign(y=PLAIN["y"] + PLAIN["a"] * PLAIN["x"])))
+    )
+    assert "they are about different people" in text and "Regression here is averaged over everyone" in text
 
 
 def test_a_spline_mends_the_propensity_model_that_the_sentence_blames():
