@@ -17,6 +17,7 @@ from ..inference.comparison import Comparison, averaged_rows, comparison, effect
 from ..inference.contrasts import contrast
 from ..model.estimates import Estimate
 from ..model.fit import Fit
+from ..model.random_slopes import check_average
 from ..model.refit import Refits
 from ..model.scenario import Scenario
 from .covariates import covariates_of, terms_within
@@ -106,6 +107,7 @@ def conditional(
     fit: Fit, exposure: str | Comparison, level: object = None, at: Sequence[object] | None = None
 ) -> Estimand:
     """A slope stays a slope whatever `at` is: its two values only say where to standardise."""
+    check_average(fit.spec)
     compared = comparison(fit, exposure, level if at is None else None, at)
     exposure = compared.column
     coder = fit.layout.coder(exposure)

@@ -212,8 +212,6 @@ class MixedFit(CorrelatedFit):
                 "estimated as perfectly correlated, or one as not varying. The data cannot tell the two "
                 "apart, so do not interpret their variances."
             )
-        if time is not None and time not in self.spec.predictors:
-            yield f"{time} has a random slope but is no predictor, so its average slope is taken to be zero."
         if time is not None and self.sample.units < FEW_CLUSTERS:
             yield (
                 f"With a random slope and only {self.sample.units} people, between–within degrees of freedom "

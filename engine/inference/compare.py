@@ -14,6 +14,7 @@ from ..errors import CovaryError
 from ..fitting import fit_alike, fit_model
 from ..model.estimates import COLUMNS, Estimate
 from ..model.fit import Fit
+from ..model.random_slopes import check_average
 from ..model.refit import Refits
 from ..model.spec import Variable
 from .comparison import (
@@ -257,6 +258,7 @@ def crude_and_adjusted(fit: Fit, compared: Sequence[Comparison] | None = None) -
     """Every predictor's estimates alone and in the model, on the same rows, by predictor, comparison and
     `crude` or `adjusted`. NaN where there is no estimate. Slopes are per one unit, unless `compared` lists
     the comparisons to make."""
+    check_average(fit.spec)
     predictors = fit.spec.predictors
     alone = Refits(fit).models([(v,) for v in fit.spec.variables if v.column == name] for name in predictors)
     if compared is None:

@@ -15,6 +15,7 @@ from .design import Design
 from .fit import LARGE, Fit
 from .gram import weighted_gram
 from .likelihood import Likelihood
+from .random_slopes import design_within
 from .separation import estimates
 from .solver import inverted, maximise
 from .spec import Term
@@ -163,13 +164,14 @@ def _from_parent(fit: Fit, spaces: Sequence[Subspace], hold: bool) -> dict[tuple
 
 
 def _afresh(fit: Fit, space: Subspace, hold: bool) -> Fit:
-    likelihood = likelihood_of(fit.design, space, fit.dispersion, reduced=True)
+    design = design_within(fit.design, space.terms)
+    likelihood = likelihood_of(design, space, fit.dispersion, reduced=True)
     if likelihood.nests and not fit.family.correlated:
         solution = maximise(likelihood, likelihood.start()[None], retune=not hold)
     else:
         solution = fit.maximum(likelihood, None)
-    parameters, dispersion = estimates(fit.design, space, solution)
-    return replace(fit, space=space, parameters=parameters, dispersion=dispersion)
+    parameters, dispersion = estimates(design, space, solution)
+    return replace(fit, design=design, space=space, parameters=parameters, dispersion=dispersion)
 
 
 def _one_by_one(fit: Fit, weights: Floats) -> Floats:

@@ -71,7 +71,8 @@ def test_gee_matches_geeglm(case):
 def test_refits_keep_the_design(kind):
     model = fit_visits(kind, "arm + time + age")
     crude = Refits(model).model(model.spec.terms[:1])
-    assert_allclose(crude.coefficients, fit_visits(kind, "arm").coefficients, 1e-6)
+    alone = fit_visits("intercept" if kind == "slope" else kind, "arm")  # a slope leaves with its column
+    assert_allclose(crude.coefficients, alone.coefficients, 1e-6)
     weights = next(model.sample.resamples(2, seed=1))
     for copies, parameters in zip(weights, Refits(model, weights).parameters(), strict=True):
         drawn = model.frame.loc[model.rows.repeat(copies.astype(int))]
