@@ -1,6 +1,7 @@
-"""Each row's leverage, residual and pull on the estimates, in closed form."""
+"""Each row's leverage, residual and pull on the estimates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..data.numbering import table_rows
 from ..errors import CovaryError
+from ..model.deletions import refits_afforded, refitted_falls
 from ..model.fit import Fit
 from ..text import listing
 from .target import Target, target_gradient
@@ -44,18 +46,24 @@ class Influence:
         """The rows with any |DFBETA| above `cutoff`."""
         return tuple(self.rows.index[self.largest_dfbeta() > cutoff].tolist())
 
-    def dfbeta(self, target: Target) -> pd.Series:
+    @cached_property
+    def refitted(self) -> pd.DataFrame:
+        """`dfbetas`, with the largest put right by refits. Near separation one step can miss the worst."""
+        return self.dfbetas if self.fit.profile else _refitted(self)
+
+    def dfbeta(self, target: Target, refitted: bool = False) -> pd.Series:
         """The DFBETA of a coefficient, or of a comparison such as that of a shaped exposure."""
         fit, gradient = self.fit, target_gradient(self.fit, target)
         weights = np.linalg.lstsq(fit.coefficient_gradients.T, gradient)[0]
         weights *= _errors(fit, fit.coefficient_gradients) / _errors(fit, gradient)
         used = np.abs(weights) > 1e-9
-        return self.dfbetas.loc[:, used] @ weights[used]
+        return (self.refitted if refitted else self.dfbetas).loc[:, used] @ weights[used]
 
 
 def influence(fit: Fit) -> Influence:
     """Exact for linear models, as R's `hatvalues`, `rstudent`, `cooks.distance` and `dfbetas`; by one Newton
-    step otherwise. The measures do not depend on the kind of standard errors chosen."""
+    step otherwise. That fails under Firth's penalty, whose DFBETAs are from refits as far as is affordable.
+    The measures do not depend on the kind of standard errors chosen."""
     if not fit.names:
         raise CovaryError("The model has no coefficient for a row to influence. Add a predictor.")
     if not fit.df_residual:
@@ -75,21 +83,52 @@ def influence(fit: Fit) -> Influence:
             "itself, so it has no studentized residual or Cook's distance."
         )
     columns = {"leverage": fit.leverage, "studentized": fit.outlier_residuals, "cooks_d": cooks}
-    return Influence(
+    found = Influence(
         fit,
         pd.DataFrame(columns, fit.rows, copy=False),
         pd.DataFrame(dfbetas.T, fit.rows, fit.names, copy=False),
         tuple(notes),
     )
+    if not fit.profile:
+        return found
+    exact = _refitted(found)
+    distances = _distances(exact.to_numpy(), gradients @ fit.bread @ gradients.T)
+    return replace(found, rows=found.rows.assign(cooks_d=distances), dfbetas=exact)
+
+
+def _refitted(measures: Influence) -> pd.DataFrame:
+    fit, table = measures.fit, measures.dfbetas
+    if not (afforded := refits_afforded(fit)):
+        return table
+    # A row that is fitted closely has a small step, but by its leverage it may be holding the fit in place.
+    suspicion = measures.largest_dfbeta() + measures.rows.get("leverage", 0)
+    units = np.argsort(-suspicion.to_numpy(), kind="stable")[:afforded]
+    gradients, values = fit.coefficient_gradients, table.to_numpy(copy=True)
+    errors = _errors(fit, gradients) if is_by_row(fit) else np.sqrt(np.diag(_unit_covariance(fit)))
+    exact = refitted_falls(fit, units) @ gradients.T / errors
+    values[units] = np.where(np.isnan(exact + values[units]), values[units], exact)
+    return pd.DataFrame(values, table.index, table.columns, copy=False)
+
+
+def _distances(dfbetas: Floats, covariance: Floats) -> Floats:
+    """Cook's, from the DFBETAs and the coefficients' covariance."""
+    errors = np.sqrt(np.diag(covariance))
+    inverse = np.linalg.pinv(covariance / np.outer(errors, errors), 1e-12)
+    return (dfbetas @ inverse * dfbetas).sum(axis=1) / len(errors)
+
+
+def _unit_covariance(fit: Fit) -> Floats:
+    gradients = fit.coefficient_gradients
+    return gradients @ (fit.covariance if fit.spec.person else fit.classical_covariance) @ gradients.T
 
 
 def _by_unit(fit: Fit) -> Influence:
-    gradients, units = fit.coefficient_gradients, first_rows(fit)
-    covariance = gradients @ (fit.covariance if fit.spec.person else fit.classical_covariance) @ gradients.T
-    errors = np.sqrt(np.diag(covariance))
-    dfbetas = fit.unit_deletions @ gradients.T / errors
-    distances = (dfbetas @ np.linalg.pinv(covariance / np.outer(errors, errors), 1e-12) * dfbetas).sum(axis=1)
-    columns = {"size": fit.sample.by_unit(np.ones(fit.n)).astype(int), "cooks_d": distances / len(errors)}
+    covariance, units = _unit_covariance(fit), first_rows(fit)
+    dfbetas = fit.unit_deletions @ fit.coefficient_gradients.T / np.sqrt(np.diag(covariance))
+    columns = {
+        "size": fit.sample.by_unit(np.ones(fit.n)).astype(int),
+        "cooks_d": _distances(dfbetas, covariance),
+    }
     return Influence(fit, pd.DataFrame(columns, units), pd.DataFrame(dfbetas, units, fit.names))
 
 

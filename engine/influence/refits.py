@@ -68,14 +68,14 @@ def worst(measure: pd.Series, most: int) -> tuple[int, ...]:
 def stepped_refits(
     fit: Fit, coefficient: Target, sizes: Sequence[int] | None = None, measures: Influence | None = None
 ) -> SteppedRefits:
-    """Refit without the rows of largest |DFBETA| for this estimate, in sets of growing `sizes`."""
+    """Refit without the rows that each move this estimate most, in sets of growing `sizes`."""
     if sizes is None:
         sizes = [size for size in SET_SIZES if size <= most_removed(fit)]
     total = unit_count(fit)
     if not len(sizes) or not all(isinstance(size, int | np.integer) and 0 < size < total for size in sizes):
         raise CovaryError(f"Each set must hold a whole number of {plural(fit)} from 1 to {total - 1:,}.")
     full = target_estimate(fit, coefficient)
-    ranked = worst((measures or influence(fit)).dfbeta(coefficient), max(sizes))
+    ranked = worst((measures or influence(fit)).dfbeta(coefficient, refitted=True), max(sizes))
     steps: list[Removal] = []
     for rows in dict.fromkeys(ranked[:size] for size in sorted(sizes)):
         progress.report(len(steps) / len(sizes))

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Mask
 from engine.influence.units import is_by_row, plural
+from engine.model.deletions import refits_afforded
 from engine.model.fit import Fit
 from engine.model.layout import Column as Coefficient
 from engine.model.spec import Shape, Variable
@@ -78,6 +79,10 @@ class Model:
     def dfbeta_meaning(self) -> str:
         errors = "its" if self.fit.spec.person or self.fit.spec.weights else "classical"
         return f"How far each {self.fit.deleted_unit} moves each coefficient, in {errors} standard errors."
+
+    @property
+    def refitted_rows(self) -> int:
+        return min(refits_afforded(self.fit), self.fit.n)
 
     @property
     def dfbeta_title(self) -> str:

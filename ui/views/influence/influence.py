@@ -8,7 +8,15 @@ from engine.data.numbering import explanation, origin
 from engine.errors import CovaryError
 from engine.influence.dfbeta import Influence, influence
 from engine.influence.refits import SteppedRefits, stepped_refits, worst
-from engine.influence.units import first_rows, is_by_row, naming_columns, plural, unit_name, unit_noun
+from engine.influence.units import (
+    first_rows,
+    is_by_row,
+    named_units,
+    naming_columns,
+    plural,
+    unit_name,
+    unit_noun,
+)
 from engine.model.fit import Fit
 from engine.study import Study
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
@@ -84,15 +92,18 @@ def headline(measures: Influence, focus: Focus, steps: SteppedRefits) -> list[Bl
     if not (top := worst(pulls, 1)):
         return cautions(measures.notes)
     fit, first = measures.fit, steps.steps[0]
-    unit = f"{unit_noun(fit).capitalize()} {unit_name(fit, top[0])}"
+    notes = [Note(explanation(fit.data))] if fit.data.renumbered else []
+    unit = f"{unit_noun(fit).capitalize()} {unit_name(fit, first.rows[0])}"
     text = f"{unit} has the largest DFBETA for {focus.label}"
+    if not np.isclose(abs(pulls[top[0]]), abs(pulls[first.rows[0]])):
+        text = f"{unit} has the most influence on {focus.label}"
+        notes.append(Note(f"That is by refits. The approximate DFBETAs put {named_units(fit, top)} first."))
     if not first.problem:  # from the refit, since a one-step DFBETA can fall far short of it
         text += f", and moves the estimate by {abs(shift(steps.full, first.estimate)):.2f} standard errors"
     them = "them" if unit_noun(fit) == "person" else "it"
     detail = f"Without {them}, the estimate {outcome(fit, steps.full, first)}."
     finding = Finding(f"{text}.", detail, "look" if is_serious(steps.full, first) else "plain")
-    numbering = [Note(explanation(fit.data))] if fit.data.renumbered else []
-    return [finding, *cautions(measures.notes), *numbering]
+    return [finding, *cautions(measures.notes), *notes]
 
 
 def _with_values(fit: Fit, rows: pd.Index, identifier: str | None, extra: pd.DataFrame) -> pd.DataFrame:

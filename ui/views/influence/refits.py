@@ -140,7 +140,7 @@ def stepped(fit: Fit, focus: Focus, steps: SteppedRefits) -> list[Block]:
     cells[f"Further {plural(fit)} removed"] = ["", *(named_units(fit, each) for each in added)]
     values["removed"] = ["", *(" ".join(map(str, members(fit, step.rows))) for step in steps.steps)]
     rows = [forest_row(fit, label, each, summary=each is steps.full) for label, each in estimates.items()]
-    caption = f"Exact refits, with {plural(fit)} ranked by |DFBETA| for {focus.label}. "
+    caption = f"Exact refits, with {plural(fit)} ranked by how far each moves {focus.label}. "
     caption += _RULE.format(null_name(fit))
     if isinstance(focus.target, Comparison) and fit.spec.partners(focus.target.column):
         caption += f" The average is over {averaged_over(fit, focus.target)}."
