@@ -12,6 +12,7 @@ WayOut = Literal[
     "classical_errors",  # return to the usual standard errors
     "one_person",  # take each row as one person, without counts
     "firth",  # fit a logistic model with Firth's penalty
+    "no_firth",  # fit without that penalty
     "ordinal",  # model the outcome's values as ordered categories
     "suggested_family",  # use the family that suits the outcome
 ]

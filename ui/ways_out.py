@@ -23,9 +23,19 @@ def ways_out(study: Study, refusal: CovaryError) -> dict[str, Callable[[Analysis
     offered: dict[str, Callable[[Analysis], Analysis]] = {}
     for way in refusal.ways_out:
         change = partial(_taken, way, column, data)
-        if (found := _way(way, analysis.model, column, data)) and change(analysis) != analysis:
+        if not (found := _way(way, analysis.model, column, data)) or change(analysis) == analysis:
+            continue
+        # Categories get past separation only for a covariate, and only if some level has both outcomes.
+        if way != "as_factor" or _fits(replace(study, analysis=change(analysis))):
             offered[found[0]] = change
     return offered
+
+
+def _fits(study: Study) -> bool:
+    try:
+        return study.fit is not None
+    except CovaryError:
+        return False
 
 
 def _taken(way: WayOut, column: str, data: Dataset, analysis: Analysis) -> Analysis:
@@ -74,6 +84,8 @@ def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str
             return "Take each row as one person", replace(model, frequency=None, non_events=None)
         case "firth":
             return "Use Firth's method", replace(model, firth=True)
+        case "no_firth":
+            return "Do without Firth's method", replace(model, firth=False)
         case "ordinal":
             return "They are in order: use an ordinal model", with_family(model, "ordinal")
         case "suggested_family" if model.outcome.column in data.kinds:

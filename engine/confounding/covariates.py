@@ -12,9 +12,11 @@ from ..text import listing
 
 def covariates_of(fit: Fit, *besides: str) -> tuple[str, ...]:
     """Every predictor but these, then a Cox model's strata, which adjust too. Matched sets are the
-    design, and stay in every model, as do periods of follow-up."""
-    strata = () if fit.sample.matched_by else fit.spec.strata
-    return all_but(dict.fromkeys([*fit.spec.predictors, *strata]), *besides, *fit.response.periods)
+    design, and stay in every model with what they hold fixed, as do periods of follow-up."""
+    if fit.sample.matched_by:
+        matched_on = (name for name in fit.held_fixed if not fit.spec.partners(name))
+        return all_but(fit.spec.predictors, *besides, *matched_on)
+    return all_but(dict.fromkeys([*fit.spec.predictors, *fit.spec.strata]), *besides, *fit.response.periods)
 
 
 def terms_within(fit: Fit, columns: Collection[str]) -> tuple[Term, ...]:

@@ -297,8 +297,11 @@ def check_exposure(fit: Fit, column: str) -> None:
         if len(dropped.term) == 1 and column in columns and (columns != {column} or not estimated):
             others = sorted(columns - {column})
             cause = f"is an exact combination of {listing(others)}" if others else "does not vary"
+            where = "in the rows analysed"
+            if column in fit.held_fixed:
+                where = f"within any {'matched set' if fit.sample.matched_by else 'stratum'}"
             raise CovaryError(
-                f"The exposure {column} {cause} in the rows analysed, so its effect cannot be estimated.",
+                f"The exposure {column} {cause} {where}, so its effect cannot be estimated.",
                 column=others[-1] if others else column,
                 ways_out=("remove",),
             )

@@ -167,6 +167,12 @@ def _check(spec: ModelSpec, family: Family) -> None:
     ):
         if given and not needed:
             raise CovaryError(message)
+    if spec.firth and (spec.matched_sets or spec.cluster or spec.weights):
+        raise CovaryError(
+            "Firth's method is for independent, unweighted rows, so it cannot allow for this study's design. "
+            "Do without it.",
+            ways_out=("no_firth",),
+        )
     for part, words in _PARTS.items():
         if spec.has(part) and part not in family.takes:
             raise CovaryError(

@@ -26,7 +26,7 @@ from .formula import formula_of
 from .gram import column_products
 from .layout import Column, Layout
 from .likelihood import Likelihood, Link
-from .notes import column_notes
+from .notes import column_notes, held_fixed
 from .profile import Profile
 from .response import Response, Scale
 from .sample import Sample
@@ -208,6 +208,11 @@ class Fit:
             columns[place]: tuple(columns[at] for at in space.absorbing(self.design, place))
             for place in space.dropped
         }
+
+    @cached_property
+    def held_fixed(self) -> tuple[str, ...]:
+        """The predictors that need no coefficient, being the same within each matched set or stratum."""
+        return held_fixed(self.design, self.space)
 
     def groups(self, column: str) -> dict[str, float | str]:
         """For a predictor with categories or two values, each group's name and a value that stands for it.

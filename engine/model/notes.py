@@ -6,10 +6,23 @@ import numpy as np
 
 from ..text import count, listing
 from .design import Design
+from .grouping import group_numbers
 from .spec import term_columns, term_name
 from .subspace import Subspace
 
 _THIN_CELL = 5
+
+
+def held_fixed(design: Design, space: Subspace) -> tuple[str, ...]:
+    """The predictors that differ between matched sets or strata, but never within one."""
+    frame, strata = design.sample.frame, design.spec.strata
+    terms = (design.layout.columns[place].term for place in space.dropped) if strata else ()
+    return tuple(
+        column
+        for column in dict.fromkeys(term[0].column for term in terms if len(term) == 1)
+        if frame[column].nunique() > 1
+        and group_numbers(frame, (*strata, column)).max() == group_numbers(frame, strata).max()
+    )
 
 
 def column_notes(design: Design, space: Subspace) -> Iterator[str]:
@@ -30,12 +43,15 @@ def column_notes(design: Design, space: Subspace) -> Iterator[str]:
 
 def _dropped(design: Design, space: Subspace) -> Iterator[str]:
     infinite = {(limit.variable, limit.level) for limit in space.limits}
+    for name in (held := held_fixed(design, space)):
+        unit, holder = ("matched set", "matching") if design.sample.matched_by else ("stratum", "stratifying")
+        yield f"{name} is the same within each {unit}, so {holder} holds it fixed: it needs no coefficient."
     for place in space.dropped:
         column = design.layout.columns[place]
         if infinite & set(zip(column.term, column.parts, strict=True)):
             continue
-        if term_columns(column.term) <= set(design.response.periods):
-            continue  # it is part of the baseline hazard
+        if term_columns(column.term) <= {*design.response.periods, *held}:
+            continue  # it is part of the baseline
         parts = (design.layout.columns[at] for at in space.absorbing(design, place))
         others = [part.name for part in parts if part.term]
         if others:

@@ -1,14 +1,17 @@
 """Explains a likelihood that has no maximum."""
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats
 from ..errors import CovaryError, WayOut
-from ..text import count, listing
+from ..text import count, listing, plain
 from .design import Design, penalty_offer
 from .solver import Solution, maximise
 from .spec import Term, term_name
 from .subspace import Subspace, likelihood_of, subspace
+
+_MOST_COUNTED = 4  # values of a predictor whose counts are given
 
 
 def estimates(design: Design, space: Subspace, solution: Solution) -> tuple[Floats, float | None]:
@@ -29,16 +32,20 @@ def _no_estimate(design: Design, space: Subspace, working: Floats) -> CovaryErro
     ranked = sorted(sizes, key=sizes.__getitem__, reverse=True)
     if not ranked:
         return CovaryError("The model did not converge. Check the outcome and the exposure time.")
-    alone = next((term for term in ranked[:6] if _diverges(design, term)), None)
+    alone = next((term for term in ranked[:6] if not _alone(design, term).ok[0]), None)
     culprits = [alone] if alone else [term for term in ranked if sizes[term] >= sizes[ranked[0]] / 4]
     worst = max(culprits, key=len)
     names = listing(map(term_name, culprits), 5)
     ways: tuple[WayOut, ...] = ("drop_products", "remove") if len(worst) > 1 else ("remove",)
-    advice = "Remove the interaction, or merge levels" if len(worst) > 1 else "Remove it, or group its values"
-    if len(worst) == 1 and design.sample.frame[worst[0].column].nunique() <= 10 and not worst[0].shapes:
-        ways += (
-            ("as_factor",) if design.sample.data.kinds[worst[0].column] == "numeric" else ("merge_levels",)
-        )
+    column = worst[-1].column
+    values = design.sample.frame[column].nunique()
+    if len(worst) == 1 and values <= 10 and not worst[0].shapes:
+        if design.sample.data.kinds[column] == "numeric":
+            ways += ("as_factor",) if design.family.bounds else ()  # a level can then be left at its bound
+        elif values > 2:
+            ways += ("merge_levels",)
+    advice = "Remove it, or group its values" if values > 2 else "Remove it"
+    advice = "Remove the interaction, or merge levels" if len(worst) > 1 else advice
     if np.ptp(design.matrix @ working) < 10:
         problem = f"The model did not converge: the data say too little about {names} to estimate it."
     else:
@@ -51,10 +58,29 @@ def _no_estimate(design: Design, space: Subspace, working: Floats) -> CovaryErro
         )
         if offer := penalty_offer(design.spec, design.family):
             ways, advice = (*offer, *ways), f"Firth's method gives one. Otherwise {advice.lower()}"
-    return CovaryError(f"{problem} {advice}, or add data.", column=worst[-1].column, ways_out=ways)
+        elif alone and len(alone) == 1:
+            problem += _what_remains(design, alone)
+    return CovaryError(f"{problem} {advice}, or add data.", column=column, ways_out=ways)
 
 
-def _diverges(design: Design, term: Term) -> bool:
+def _what_remains(design: Design, term: Term) -> str:
+    """What can still be said of a predictor that separates by itself."""
+    column, response = term[0].column, design.response
+    values, said = design.sample.frame[column], " The data put no limit on how strong the association is."
+    if response.event and values.nunique() <= _MOST_COUNTED:
+        groups = pd.Series(response.y).groupby(values.to_numpy())
+        counts = (f"{y.sum():,.0f} of {count(len(y), 'row')} with {column} = {plain(at)}" for at, y in groups)
+        said += f" Report the counts instead: the event is in {listing(counts)}."
+    if design.sample.matched_by and (found := _alone(design, term)).working.size == 1:
+        # The likelihood ratio is the chance of so extreme an arrangement of the cases within their sets.
+        null, limit = found.likelihood.log_likelihood(np.vstack([[0.0], found.working]))
+        chance = min(2 * np.exp(null - limit), 1)
+        exact = "P < 0.001" if chance < 0.001 else f"P = {chance:.2g}"
+        said += f" An exact test within the matched sets, with no other adjustment, gives {exact}."
+    return said
+
+
+def _alone(design: Design, term: Term) -> Solution:
     contained = [other for other in design.spec.terms if set(other) <= set(term)]
     likelihood = likelihood_of(design, subspace(design, contained), None, reduced=True)
-    return not maximise(likelihood, likelihood.start()[None]).ok[0]
+    return maximise(likelihood, likelihood.start()[None])

@@ -8,9 +8,12 @@ import pytest
 from pytest import approx
 
 import engine as cv
+from engine.analysis import Analysis
 from engine.confounding.signs import confounder_signs
 from engine.model.refit import Refits
+from tests.driving import Visit
 from tests.support import from_r, model_frame
+from ui.views.wording import adjustment
 
 R = from_r("matched")
 INFERT = pd.DataFrame(R["infert"]["rows"])
@@ -88,8 +91,8 @@ def test_a_covariate_is_set_against_the_exposure_within_sets():
         cv.fit(INFERT.assign(age=INFERT["age"] / 7), f"{FORMULA} + age"), "spontaneous"
     )
     within = INFERT - INFERT.groupby("stratum").transform("mean")
-    expected = [within["spontaneous"].corr(within["induced"]), np.nan]
-    assert confounder_signs(change)["correlation"].tolist() == approx(expected, nan_ok=True)
+    expected = [within["spontaneous"].corr(within["induced"])]  # age was matched on, so it is no covariate
+    assert confounder_signs(change)["correlation"].tolist() == approx(expected)
 
 
 def test_the_crude_estimate_keeps_the_matching():
@@ -104,7 +107,7 @@ def test_the_crude_estimate_keeps_the_matching():
     ("call", "message"),
     [
         (lambda: cv.fit(INFERT, FORMULA, se="HC0"), "no robust or cluster errors"),
-        (lambda: cv.fit(INFERT, FORMULA, firth=True), "does not take Firth's penalty"),
+        (lambda: cv.fit(INFERT, FORMULA, firth=True), "for independent, unweighted rows"),
         (lambda: cv.fit(INFERT.assign(stratum=range(248)), FORMULA), "None of the 248 sets"),
         (lambda: cv.fit(INFERT.assign(induced=INFERT["case"]), FORMULA), "separation"),
         (lambda: cv.adjusted_means(cv.fit(INFERT, FORMULA), "induced"), "no risks"),
@@ -147,3 +150,17 @@ def test_strata_beyond_sixteen_bits_stay_apart():
     frame = pd.DataFrame({"x": x, "time": [1, 2] * 40_000, "dead": [1, 0] * 40_000})
     fit = cv.fit(frame.assign(pair=np.arange(80_000) // 2), "Surv(time, dead) ~ x + strata(pair)")
     assert np.exp(fit.estimates) == approx([3])
+
+
+def test_what_was_matched_on_is_held_fixed_and_not_adjusted_for():
+    rows = INFERT.assign(parity=INFERT["stratum"] % 3)
+    fit = cv.fit(rows, f"{FORMULA} + factor(parity)")
+    assert [note for note in fit.notes if "parity" in note] == [
+        "parity is the same within each matched set, so matching holds it fixed: it needs no coefficient."
+    ]
+    text = Visit(fit.data, Analysis(model=fit.spec, exposure="spontaneous", design="matched"), "model").text
+    assert "within matched sets (which hold parity fixed) and adjusted for induced" in text
+    refused = Visit(fit.data, Analysis(model=fit.spec, exposure="parity", design="matched"), "model")
+    assert "parity does not vary within any matched set" in " ".join(refused.errors)
+    cox = cv.fit(rows, "Surv(age, case) ~ spontaneous + parity + strata(stratum)")
+    assert adjustment(cox, "spontaneous") == "adjusted for stratum, with parity held fixed by the strata"

@@ -116,7 +116,7 @@ def test_an_empty_cell_has_no_mean_and_costs_a_degree_of_freedom(data):
         ("yes ~ x", {"family": "poisson"}, 300, "always uses robust errors"),
         ("zero ~ x", {"family": "negative_binomial"}, 299, "these are Poisson results"),
         ("y ~ x + per(x, 10)", {}, 300, "exact combination of x"),
-        ("Surv(time, dead) ~ x + b + strata(b)", {}, 300, "does not vary within any stratum"),
+        ("Surv(time, dead) ~ x + b + strata(b)", {}, 300, "b is the same within each stratum"),
     ],
 )
 def test_notes(frame, formula, options, rows, note):

@@ -144,17 +144,24 @@ def sides(fit: Fit, compared: Comparison) -> Sides:
     return versus(fit, compared.column, compared.high_name, compared.low_name)
 
 
+def _held_fixed(fit: Fit) -> list[str]:
+    return [name for name in fit.held_fixed if name not in fit.spec.strata]
+
+
 def adjusted_for(fit: Fit, besides: Collection[str]) -> str:
     """`adjusted for age and sex`: the model's other predictors and strata. Empty if it has none."""
-    others = covariates_of(fit, *besides)
+    others = covariates_of(fit, *besides, *_held_fixed(fit))
     most = 6 if len(others) > 8 else 8
     return f"adjusted for {listing(map(fit.data.label, others), most)}" if others else ""
 
 
 def adjustment(fit: Fit, exposure: str) -> str:
-    adjusted = adjusted_for(fit, [exposure])
+    adjusted, held = adjusted_for(fit, [exposure]), listing(map(fit.data.label, _held_fixed(fit)))
     if fit.sample.matched_by:
-        return f"within matched sets and {adjusted}" if adjusted else "within matched sets"
+        within = f"within matched sets (which hold {held} fixed)" if held else "within matched sets"
+        return f"{within} and {adjusted}" if adjusted else within
+    if held:
+        return f"{adjusted}, with {held} held fixed by the strata"
     return adjusted or "with no adjustment"
 
 
