@@ -13,6 +13,7 @@ WayOut = Literal[
     "one_person",  # take each row as one person, without counts
     "complete_cases",  # stop imputing
     "firth",  # fit a logistic model with Firth's penalty
+    "no_firth",  # fit without that penalty
     "ordinal",  # model the outcome's values as ordered categories
     "suggested_family",  # use the family that suits the outcome
 ]
