@@ -12,7 +12,7 @@ import pandas as pd
 from ..arrays import Floats, Ints, Mask
 from ..data.dataset import Dataset
 from ..errors import CovaryError
-from ..model.coding import Coder, check_level_count, learn
+from ..model.coding import check_level_count, learn
 from ..model.spec import ModelSpec, Shape
 from ..text import count
 
@@ -25,7 +25,7 @@ class Column:
     """`codes` gives each row's place among the sorted `values`, or −1. `table` is (values, predictors).
 
     A number is matched on its `scale`; categories have none. A number whose relation to the outcome may bend
-    has `cuts`. `coders` are its shapes in the analysis.
+    has `cuts`.
     """
 
     codes: Ints
@@ -33,7 +33,6 @@ class Column:
     table: Floats
     scale: Floats | None = None
     cuts: tuple[float, ...] = ()
-    coders: tuple[Coder, ...] = ()
 
     @property
     def missing(self) -> Mask:
@@ -126,7 +125,7 @@ def analysed_column(data: Dataset, spec: ModelSpec, name: str, rows: Mask) -> Co
     scale = coders[0].numbers(each_value) if len(coders) == 1 else distinct
     shaped = [scale, *(column for coder in coders for column in coder.columns(each_value))]
     table = _standardised(np.array(shaped, float).T, codes[codes >= 0])
-    column = Column(codes, distinct, table, scale, coders=coders)
+    column = Column(codes, distinct, table, scale)
     if len(coders) == 1 and coders[0].levels:  # its groups are the pieces
         groups = coders[0].level_codes(each_value)
         return replace(column, cuts=tuple(distinct[:-1][np.diff(groups) != 0].tolist()))

@@ -13,7 +13,7 @@ from ..families import family_named
 from ..model.grouping import group_numbers
 from ..model.response import plain_numbers
 from ..model.sample import Sample, complete_rows, idle_rows
-from ..model.spec import ModelSpec
+from ..model.spec import Imputation, ModelSpec
 from .columns import Column, categories, numbers
 
 MOST_GROUPS, FEWEST_IN_GROUP = 100, 10  # for clusters or strata to have an indicator each
@@ -46,9 +46,7 @@ def _are_few(groups: int, rows: int) -> bool:
 
 def never_imputed(spec: ModelSpec) -> tuple[str, ...]:
     """Times, event statuses and the columns of the design. A row that lacks one stays out."""
-    free = {*spec.predictors, *([] if spec.status or spec.non_events else [spec.outcome.column])}
-    free -= {spec.cluster, spec.sampling_strata, spec.weights, spec.start, spec.exposure_time, *spec.strata}
-    return tuple(name for name in spec.columns if name not in free)
+    return replace(spec, imputation=Imputation()).needed
 
 
 def imputable_rows(data: Dataset, spec: ModelSpec) -> Mask:

@@ -15,9 +15,11 @@ from engine.inference.comparison import is_curved
 from engine.influence.units import is_by_row, plural
 from engine.model.coding import Coder
 from engine.model.fit import Fit
+from engine.model.pooled_fit import PooledFit
 from engine.model.spec import Variable
 from engine.study import Study
 from engine.text import count, listing
+from ui.export import imputation
 from ui.export.references import Citations
 from ui.views import numbers
 from ui.views.blocks import Block, Heading, Table
@@ -156,6 +158,7 @@ def _inference(study: Study, cite: Citations) -> Sentences:
         errors = "model-based standard errors"
     effects = re.sub("ratio|difference", r"\g<0>s", effect_name(fit), count=1)
     tests = f"t tests on {fit.df:,.0f} degrees of freedom" if fit.family.reference == "t" else "Wald tests"
+    tests = "t tests" if fit.completed else tests
     if fit.profile:
         tests, errors = "likelihood ratio tests", f"the profile penalised likelihood {cite('profile')}"
     if spec.random_group:
@@ -167,7 +170,12 @@ def _inference(study: Study, cite: Citations) -> Sentences:
     if fit.profile:
         yield WALD_FALLBACK
     total, lost = study.total_rows, sum(fit.lost.values())
-    lacked = "a value of a variable in the model" + ", or any time at risk" * bool(spec.start)
+    lacked = (
+        "a time, an event status or a part of the design"
+        if fit.completed
+        else "a value of a variable in the model"
+    )
+    lacked += ", or any time at risk" * bool(spec.start)
     left_out = {
         "were excluded in preparing the data": total - fit.n - lost,
         f"lacked {lacked}, and none was imputed": lost,
@@ -185,6 +193,8 @@ def _inference(study: Study, cite: Citations) -> Sentences:
     yield f"The model used {used}.".replace(" 1 were ", " 1 was ")
     if people := from_people(fit):
         yield f"The rows used came{people}."
+    if isinstance(fit, PooledFit):
+        yield from imputation.methods(fit, cite)
 
 
 def _comparison(study: Study) -> Sentences:

@@ -57,6 +57,12 @@ WORKS = {
     "J Am Stat Assoc. 2018;113:390–400.",
     "stacked": "Lunceford JK, Davidian M. Stratification and weighting via the propensity score in "
     "estimation of causal treatment effects: a comparative study. Statistics in Medicine. 2004;23:2937–2960.",
+    "mice": "van Buuren S, Groothuis-Oudshoorn K. mice: multivariate imputation by chained equations in R. "
+    "J Stat Softw. 2011;45(3):1–67.",
+    "nelson_aalen": "White IR, Royston P. Imputing missing covariate values for the Cox model. Stat Med. "
+    "2009;28:1982–1998.",
+    "barnard": "Barnard J, Rubin DB. Small-sample degrees of freedom with multiple imputation. Biometrika. "
+    "1999;86:948–955.",
     "dfbeta": "Belsley DA, Kuh E, Welsch RE. Regression Diagnostics. New York: Wiley; 1980.",
     "fragility": "Broderick T, Giordano R, Meager R. An automatic finite-sample robustness metric: when can "
     "dropping a little data make a big difference? arXiv:2011.14999; 2020.",

@@ -29,7 +29,7 @@ class Formula:
         self._model, spec = model, model.fit.spec
         self.groups: list[Group] = []
         self.outcome = _protected(model.outcome)
-        parts = {variable: self._part(coder) for variable, coder in model.plan.coders.items()}
+        self._parts = parts = {variable: self._part(coder) for variable, coder in model.plan.coders.items()}
         self.terms = [reduce(partial(call, ":"), [parts[each] for each in term]) for term in spec.terms]
         self.terms += [call("strata", Column(name)) for name in spec.strata]
         if spec.exposure_time:
@@ -37,6 +37,17 @@ class Formula:
         if model.fit.family.has_intercept and not spec.intercept:
             self.terms.append(Number(0))
         self.terms = self.terms or [Number(1)]
+
+    def numbers(self, column: str) -> list[Node]:
+        """A numeric column after the transforms of each form in which it enters."""
+        if column == self._model.fit.spec.outcome.column:
+            return [self._model.outcome]
+        return [tree for variable, tree in self._model.values.items() if variable.column == column]
+
+    def forms(self, column: str) -> list[Node]:
+        """Those, and its splines, powers or groups."""
+        shaped = (tree for variable, tree in self._parts.items() if variable.column == column)
+        return list(dict.fromkeys([*map(_protected, self.numbers(column)), *shaped]))
 
     def _part(self, coder: Coder) -> Node:
         variable, shape = coder.variable, coder.expansion
