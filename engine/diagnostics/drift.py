@@ -14,21 +14,43 @@ from .residuals import term_words
 DRIFT_LIMIT = 1.5
 
 
+def _are_groups(fit: Fit, terms: list[Term]) -> bool:
+    return all(fit.groups(variable.column) for term in terms for variable in term)
+
+
+def _compared(fit: Fit, terms: list[Term]) -> str:
+    """What `contrast_width` compares, to follow a term's name. Two groups need no words."""
+    is_single = len(fit.layout.places(terms)) == 1
+    if _are_groups(fit, terms):
+        return "" if is_single else ", between the groups where it changes most,"
+    if not np.ptp(np.quantile(fit.layout.encode(fit.frame, terms=terms), [0.1, 0.9], axis=0), axis=0).any():
+        return ", over its whole range,"
+    if is_single:
+        return ", from its 10th to its 90th percentile,"
+    return ", from the 10th to the 90th percentile of its effect,"
+
+
 def contrast_width(fit: Fit, terms: list[Term], coefficients: Floats) -> float:
     """With these coefficients for some terms, the gap between their furthest groups that are not rare, or
     their 10th and 90th percentiles. Given (coefficients, sets), the widest of the gaps."""
     estimated = [fit.layout.columns[at] in fit.columns for at in fit.layout.places(terms)]
     effects = fit.layout.encode(fit.frame, terms=terms)[:, estimated] @ coefficients
-    share = 0.01 if all(fit.groups(variable.column) for term in terms for variable in term) else 0.1
+    share = 0.01 if _are_groups(fit, terms) else 0.1
     width, whole = np.ptp(np.quantile(effects, [share, 1 - share], axis=0), axis=0), np.ptp(effects, axis=0)
     return float(np.where(width > 1e-9 * whole, width, whole).max())
 
 
 def drift_check(
-    fit: Fit, name: Assumption, tests: pd.DataFrame, where: str, basis: object, together: bool = False
+    fit: Fit,
+    name: Assumption,
+    tests: pd.DataFrame,
+    where: str,
+    basis: object,
+    together: bool = False,
+    parts: dict[str, list[Term]] | None = None,
 ) -> Check:
     """`tests` has each term's `p_value`, and its `drift` as a fold change. If the large changes are beyond
-    chance `together`, all of them are flagged."""
+    chance `together`, all of them are flagged. `parts` has the terms that are judged under each name."""
     terms = {term_name(term): term for term in fit.spec.terms}
     table = tests.assign(p_holm=holm(tests["p_value"].to_numpy()))
     table["flagged"] = ((table["p_holm"] < chance_level(fit)) | together) & (table["drift"] >= DRIFT_LIMIT)
@@ -36,8 +58,10 @@ def drift_check(
     flagged, large = table.index[table["flagged"]], table.index[table["drift"] >= DRIFT_LIMIT]
     verdict = verdict_of(len(large) > 0, len(flagged) > 0)
     labels = [term_words(fit, terms[each]) for each in table.index]
+    compared = _compared(fit, parts[table.index[0]] if parts else [terms[table.index[0]]])
     finding = (
-        f"The {fit.scale.effect} for {labels[0]} changes {fold(table['drift'].iloc[0], DRIFT_LIMIT)} {where}"
+        f"The {fit.scale.effect} for {labels[0]}{compared} changes "
+        f"{fold(table['drift'].iloc[0], DRIFT_LIMIT)} {where}"
         f"{against_limit(verdict, f'{DRIFT_LIMIT}-fold')}"
     )
     if len(flagged) > 1:

@@ -132,10 +132,11 @@ def check_proportional_odds(fit: Fit) -> Check:
     where = (
         "between cuts" if len(found.cuts) == cuts else f"between the {len(found.cuts)} of {cuts} cuts tried"
     )
-    check = drift_check(fit, "proportional_odds", found.tests, where, found)
+    parts = _together(list(term_places(fit)))
+    check = drift_check(fit, "proportional_odds", found.tests, where, found, parts=parts)
     if check.verdict != "unsure" or not found.overall["p_value"] < chance_level(fit):
         return check
     if found.large["p_value"] < chance_level(fit):
-        return drift_check(fit, "proportional_odds", found.tests, where, found, together=True)
+        return drift_check(fit, "proportional_odds", found.tests, where, found, together=True, parts=parts)
     smaller = "The overall test is beyond chance only with the terms that change by less than the limit."
     return replace(check, finding=f"{check.finding} {smaller}")

@@ -54,6 +54,22 @@ def test_large_changes_that_are_beyond_chance_only_together(shared):
     assert "chance could explain" not in check.finding
 
 
+@pytest.mark.parametrize(
+    ("term", "words"),
+    [
+        ("x", "for x changes"),
+        ("a", "for a, from its 10th to its 90th percentile, changes"),
+        ("a + I(a^2)", "from the 10th to the 90th percentile of its effect,"),
+        ("rare", "over its whole range,"),
+        ("factor(third)", "between the groups where it changes most,"),
+    ],
+)
+def test_the_finding_says_what_is_compared(term, words):
+    frame = graded(1000)
+    frame = frame.assign(rare=(frame.index % 12 == 0) * frame["a"], third=frame.index % 3)
+    assert words in checked(frame, f"y ~ {term}").finding
+
+
 def test_units_do_not_matter():
     frame = graded(500)
     pd.testing.assert_frame_equal(checked(frame.assign(a=frame["a"] * 1e7)).table, checked(frame).table)

@@ -178,6 +178,7 @@ def test_a_person_is_traced_and_left_out_with_their_row():
     visit = Visit(TABLE, study.analysis.with_setting(ROWS, (2009,)), "influence")
     assert visit.widget("influence.leave_out").label.endswith("everyone counted there (9)")
     assert "model on 957 people" in visit.text and "957 rows" not in visit.text
+    assert "Labels are person numbers. Each person whom the table counts has a number" in visit.text
     visit.widget("influence.reason").set_value("miscopied")
     after = visit.click("influence.leave_out").study
     assert (after.analysis.recipe, after.fit.n) == ((cv.DropRows((2,), "miscopied"),), 948)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from engine.data.numbering import explanation
 from engine.influence.dfbeta import Influence
 from engine.influence.refits import worst
 from engine.influence.units import counted, is_by_row, naming_columns, plural, unit_name, unit_noun
@@ -99,10 +100,12 @@ def dfbeta_boxes(measures: Influence, selected: tuple[int, ...], cutoff: float |
     if share < 1:
         part = numbers.percent(100 * share)
         drawn = f"about {part} of the points beyond the whiskers are drawn: the furthest, and a random sample"
-    named = "row numbers" if is_by_row(fit) else f"values of {listing(naming_columns(fit))}"
+    named = f"{fit.data.noun} numbers" if is_by_row(fit) else f"values of {listing(naming_columns(fit))}"
     caption = f"Boxes are computed on all {counted(fit, len(dfbetas))}; {drawn}. Labels are {named}."
     if not is_by_row(fit):
-        caption += f" A {fit.deleted_unit}'s point carries the number of its first row."
+        caption += f" A {fit.deleted_unit}'s point carries the number of its first {fit.data.noun}."
+    elif fit.data.renumbered:
+        caption += f" {explanation(fit.data)}"
     if len(names) < dfbetas.shape[1]:
         caption += f" Of {dfbetas.shape[1]} coefficients, these {len(names)} have the largest values."
     return Figure(f"How far each {unit_noun(fit)} moves each coefficient", (chart,), caption + said)
