@@ -22,6 +22,12 @@ def repeated_person(analysis: Analysis) -> str | None:
     return person_of(model) if model and analysis.row == "repeated" and not model.weights else None
 
 
+def correlated_groups(analysis: Analysis) -> bool:
+    """Whether a table of counts has a mixed model or GEE, as after its rows were taken for a person's."""
+    model = analysis.model
+    return bool(model and analysis.row == "group" and method_of(model) in ("mixed", "gee"))
+
+
 def method_of(model: ModelSpec) -> Method:
     if model.person and not model.cluster:
         return "intervals"
@@ -84,7 +90,7 @@ def carried(analysis: Analysis, model: ModelSpec) -> Analysis:
         # People lie within sites, whose errors allow for both. Only intervals need the person too.
         analysis = analysis if model.start else replace(analysis, model=None, row="person")
         model = replace(model, person=old.person if model.start else None)
-    elif old and analysis.row == "repeated" and (person := person_of(old)):
+    elif old and (analysis.row == "repeated" or correlated_groups(analysis)) and (person := person_of(old)):
         method, before, offered = method_of(old), methods(old), methods(model)
         is_kept = method in offered and (method != before[0] or offered == before)
         person = None if person == model.outcome.column else person

@@ -8,7 +8,8 @@ from .dataset import Dataset
 
 _UNITS = (
     "subject|subj|usubj|patient|participant|person|individual|respondent|animal|mouse|litter|household|"
-    "cluster|site|cent(?:er|re)|clinic|hospital|practice|village|physician|doctor|surgeon|classroom"
+    "herd|flock|cluster|site|cent(?:er|re)|clinic|hospital|practice|village|physician|doctor|surgeon|"
+    "classroom"
 )
 # These words name a unit only before "id" or the like: alone, "school" may be years and "family" a history.
 _OWNERS = "p|pt|pat|s|hh|fam|family|school|class|study|case|record|child|mother|pair|user"

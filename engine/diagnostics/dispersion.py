@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from ..arrays import Floats
+from ..data.numbering import table_rows
 from ..model.fit import Fit
-from .check import CHANCE, Check, against_limit, beside, unjudged, verdict_of
+from .check import CHANCE, Check, Verdict, against_limit, beside, unjudged, verdict_of
 from .residuals import EXACT_FIT
 
 DISPERSION_LIMIT = 1.5
@@ -38,12 +40,16 @@ def count_frequencies(fit: Fit) -> pd.DataFrame:
     )
 
 
-def _chance(fit: Fit, dispersion: float, df: int) -> float:
+def _verdict(dispersion: float, p_value: float) -> Verdict:
+    return verdict_of(large := dispersion > DISPERSION_LIMIT, large and p_value < CHANCE)
+
+
+def _chance(variances: Floats, dispersion: float, df: int, alpha: float = 0) -> float:
     """P for Pearson's χ², from the gamma distribution with its mean and variance. Small expected counts
     make that variance far more than the usual 2 df."""
-    variances = np.maximum((fit.fitted * (1 + (fit.dispersion or 0) * fit.fitted))[fit.free_rows], 1e-12)
+    variances = np.maximum(variances, 1e-12)
     excess = (1 / variances).sum() - len(variances) ** 2 / variances.sum()
-    shape = df**2 / (df * (2 + 6 * (fit.dispersion or 0)) + excess)
+    shape = df**2 / (df * (2 + 6 * alpha) + excess)
     return float(special.gammaincc(shape, shape * dispersion))
 
 
@@ -53,11 +59,11 @@ def check_dispersion(fit: Fit) -> Check:
     if df < 1:
         return unjudged("dispersion", EXACT_FIT)
     dispersion = fit.stats["pearson_dispersion"] * fit.df_residual / df
-    p_value = _chance(fit, dispersion, df)
-    large = dispersion > DISPERSION_LIMIT
-    verdict = verdict_of(large, large and p_value < CHANCE)
+    alpha = fit.dispersion or 0
+    p_value = _chance((fit.fitted * (1 + alpha * fit.fitted))[fit.free_rows], dispersion, df, alpha)
+    verdict = _verdict(dispersion, p_value)
     seen = f"vary {beside(dispersion, DISPERSION_LIMIT, 2)} times as much as the model expects"
-    if large and fit.robust:
+    if verdict != "fine" and fit.robust:
         verdict, finding = "fine", f"The robust standard errors allow for counts that {seen}."
     elif dispersion <= 1:
         finding = f"Counts {seen}, so there is no sign of overdispersion."
@@ -65,3 +71,21 @@ def check_dispersion(fit: Fit) -> Check:
         finding = f"Counts {seen}{against_limit(verdict, f'{DISPERSION_LIMIT}')}"
     table = pd.DataFrame({"dispersion": [dispersion], "df": df, "p_value": p_value})
     return Check("dispersion", verdict, finding, table=table)
+
+
+def extra_binomial(fit: Fit) -> tuple[Verdict, str] | None:
+    """For events out of trials: whether the table's rows differ more than independent people would let them,
+    by Pearson's χ². Nothing where that cannot be told."""
+    if not fit.spec.non_events or fit.spec.frequency or fit.sample.matched_by:
+        return None
+    free = fit.free_rows & (fit.fitted < 1)  # a model of risk ratios can expect more
+    rows, risks = pd.factorize(table_rows(fit.data, fit.rows.to_numpy()[free]))[0], fit.fitted[free]
+    gaps, variances = np.bincount(rows, fit.response.y[free] - risks), np.bincount(rows, risks * (1 - risks))
+    if (df := len(gaps) - len(fit.columns)) < 1:
+        return None
+    dispersion = float((gaps**2 / np.maximum(variances, 1e-12)).sum() / df)
+    verdict = _verdict(dispersion, _chance(variances.astype(float), dispersion, df))
+    return verdict, (
+        f"Events vary {beside(dispersion, DISPERSION_LIMIT, 2)} times as much between the table's rows as "
+        f"the model expects{against_limit(verdict, f'{DISPERSION_LIMIT}')}"
+    )

@@ -1,5 +1,5 @@
 """Independence cannot be read from residuals. What can be seen is an identifier that repeats,
-or a sign of a design that the model lacks."""
+groups whose events vary too much, or a sign of a design that the model lacks."""
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from ..model.fit import FEWEST_CLUSTERS, Fit
 from ..questions.design import about_design
 from ..text import count, listing
 from .check import Check
+from .dispersion import extra_binomial
 
 
 def repeats(fit: Fit, column: str) -> tuple[int, int, int]:
@@ -35,6 +36,7 @@ def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
     if cluster is not None:
         table["flagged"] &= told & (not nested(fit, shared_by or cluster, cluster))
     columns = tuple(table.index[table["flagged"]])
+    spread = extra_binomial(fit) if cluster is None and not columns else None
     if columns:
         groups, rows = (int(table.loc[columns[0], part]) for part in ("groups", "rows"))
         finding = (
@@ -43,6 +45,9 @@ def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
         )
     elif question := next(about_design(fit.data, fit.spec), None):
         return Check("independence", "look", f"{question.text} {question.evidence}", table=table)
+    elif spread and spread[0] != "fine":
+        why = "Either the model lacks something in which the rows differ, or the people of one row are alike."
+        return Check("independence", spread[0], f"{spread[1]} {why}", fit.spec.counts.columns[-1:], table)
     elif fit.sample.matched_by:
         finding = (
             f"The model allows for the matched sets of {listing(map(fit.data.label, fit.spec.strata))}. "
@@ -70,6 +75,7 @@ def check_independence(fit: Fit, shared_by: str | None = None) -> Check:
         finding = (
             "No column looks like an identifier. Only you can know whether rows share a person or a site."
         )
+    finding = f"{finding} {spread[1]}" if spread else finding
     return Check("independence", "look" if columns else "fine", finding, columns, table)
 
 

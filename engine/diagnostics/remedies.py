@@ -223,11 +223,17 @@ def _mean_score(fit: Fit, first: str, second: str) -> str:
 
 
 def _clusters(fit: Fit, column: str, _: str | None) -> Iterator[Remedy]:
-    """New clusters must hold the old ones whole, and cannot replace the units of a design."""
+    """New clusters must hold the old ones whole, and cannot replace the units of a design. The column
+    of non-events stands for the rows of its table."""
     spec = fit.spec
     if spec.weights or spec.firth or spec.matched_sets or fit.family.correlated:
         return
-    if spec.cluster is None or nested(fit, spec.cluster, column):
+    if column == spec.non_events:
+        name = free_name(fit.data, "table_row")
+        cost = "The estimates stay; their standard errors allow for the people of one row being alike."
+        model = replace(spec, se="cluster", cluster=spec.cluster or name)
+        yield Remedy("Cluster errors", model, cost, Compute(name, "row_number()"))
+    elif spec.cluster is None or nested(fit, spec.cluster, column):
         cost = (
             f"The estimates stay; their standard errors allow for rows that share {fit.data.label(column)}."
         )

@@ -97,7 +97,7 @@ class Fit:
     def deleted_unit(self) -> str:
         """What influence is measured by."""
         if person := self.sample.person:
-            return "person" if person == self.sample.cluster else "cluster"
+            return "person" if person == self.sample.cluster and not self.data.counted else "cluster"
         return "set" if self.sample.matched_by else "row"
 
     @property

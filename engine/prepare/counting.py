@@ -24,21 +24,24 @@ from .recipe import Stage, Trace, trace
 from .tree import Call, walk
 
 
+def _calls(step: Step) -> set[str]:
+    match step:
+        case Compute(expression=text) | FilterExpression(text):
+            return {node.name for node in walk(parse_expression(text)) if isinstance(node, Call)}
+    return set()
+
+
 def _needs_table(step: Step, counts: Counts) -> bool:
-    if isinstance(step, DropRows | ReshapeStep | CarryValues):
+    if isinstance(step, DropRows | ReshapeStep | CarryValues) or "row_number" in _calls(step):
         return True
     return not {*inputs(step), *touched_columns(step)}.isdisjoint(counts.columns)
 
 
 def _summarises(step: Step) -> bool:
     """Whether its result depends on how many people have each value."""
-    match step:
-        case Compute(expression=text) | FilterExpression(text):
-            calls = (node.name for node in walk(parse_expression(text)) if isinstance(node, Call))
-            return not {"mean", "median", "sd"}.isdisjoint(calls)
-        case Cut():
-            return not step.points
-    return isinstance(step, Rescale | Winsorise)
+    if isinstance(step, Cut):
+        return not step.points
+    return isinstance(step, Rescale | Winsorise) or not {"mean", "median", "sd"}.isdisjoint(_calls(step))
 
 
 def _first_people(done: Trace, counts: Counts) -> tuple[int, Dataset]:

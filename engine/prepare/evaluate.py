@@ -14,6 +14,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
+from ..data.numbering import table_rows
 from .resolve import Typed, iso_date
 from .rounding import decimal, minus, plus, tied
 from .tree import Call, Column, Node, Number, Text
@@ -122,6 +123,8 @@ def evaluate(expression: Typed, data: Dataset) -> pd.Series:
                 return level_codes(data, name)
             case Call("date", (Text(text),)):
                 return constant(days(pd.Series([iso_date(text)]))[0])
+            case Call("row_number"):
+                return pd.factorize(table_rows(data, data.frame.index.to_numpy()))[0] + 1.0
             case Call(name, args):
                 return _CALLS[name](*map(value, args))
         return constant(np.nan)

@@ -92,8 +92,10 @@ class _Parser:
                 left = call(operator, left, self.expression(_SIGN if operator == "^" else binding, depth))
         return left
 
-    def arguments(self, depth: int) -> tuple[Node, ...]:
+    def arguments(self, depth: int, optional: bool = False) -> tuple[Node, ...]:
         self.need("(", "a list in brackets")
+        if optional and self.take(")"):
+            return ()
         args = [self.expression(0, depth + 1)]
         while self.take(","):
             args.append(self.expression(0, depth + 1))
@@ -112,7 +114,7 @@ class _Parser:
             case "name", "NA":
                 return Missing()
             case "name", name if self.next.text == "(":
-                return Call(_FUNCTIONS.get(name.lower(), name.lower()), self.arguments(depth))
+                return Call(_FUNCTIONS.get(name.lower(), name.lower()), self.arguments(depth, optional=True))
             case "name", name:
                 return Column(name)
             case "symbol", "(":

@@ -31,6 +31,7 @@ _FUNCTIONS: dict[str, tuple[tuple[Type, ...], Type]] = {
     **dict.fromkeys(("round", "min", "max"), (("number", "number"), "number")),
     **dict.fromkeys(("days_between", "years_between"), (("date", "date"), "number")),
     **dict.fromkeys(("year", "month"), (("date",), "number")),
+    "row_number": ((), "number"),
 }
 FUNCTIONS = sorted([*_FUNCTIONS, "if_else", "is_missing", "date"])
 

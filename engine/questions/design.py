@@ -34,6 +34,7 @@ def about_design(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         start_times,
         whose_intervals,
         _repeated,
+        _repeated_groups,
         _reused_numbers,
     )
     found = (question for ask in askers for question in ask(data, spec))
@@ -64,10 +65,12 @@ def _declared_weight(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 
 def _frequencies(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     for column, crossed in () if _is_weighted(spec) else evidence.frequencies(data, spec.outcome.column):
+        sign = f"No combination of {listing(crossed)} occurs twice"
+        if data.frame.duplicated(crossed).any():
+            sign = f"{column} is named like a count and stands beside categories only"
         yield Question(
             f"Is each row a group, whose people {column} counts?",
-            f"No combination of {listing(crossed)} occurs twice, as in a table, "
-            f"and {column} holds whole numbers.",
+            f"{sign}, as in a table, and {column} holds whole numbers.",
             f"These results count each of the {len(data.frame):,} rows as one person.",
             (
                 _as_frequency(data, spec, column),
@@ -95,6 +98,7 @@ def _events_of_trials(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     name = others or free_name(data, "non_events")
     steps = (Compute(name, f"{quoted(total)} - {quoted(events)}"),) if total and not others else ()
     model = replace(with_family(spec, "logistic"), outcome=Variable(events), event=())
+    model = by_person(model, spec.random_group) if spec.random_group else model
     yes = Answer("Yes, events out of trials", steps, with_parts(model, non_events=name))
     sampled = replace(yes, label="Yes, in a case-control study", design="case_control")
     yield Question(
@@ -192,6 +196,27 @@ def _repeated(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
             Answer("No, they are independent", (Confirm(column, "independent"),)),
         ),
     )
+
+
+def _repeated_groups(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """Events out of trials, counted several times in one herd or village."""
+    if not spec.non_events or person_of(spec) or spec.matched_sets:
+        return
+    found = evidence.repeating(data.counted.table if data.counted else data, spec.columns)
+    column = next((name for name in found if name not in spec.reserved), None)
+    if column and column not in _allowed_for(data, spec):
+        sizes = found[column]
+        yield Question(
+            f"Do the table's rows with the same {column} belong together?",
+            f"Its {sizes.sum():,} rows have only {len(sizes):,} values of {column}, with up to "
+            f"{sizes.max():,} rows each. Those counted in one herd, village or the like say less than as "
+            "many separate ones would.",
+            "These results treat everyone counted as independent, so their intervals can be wrong.",
+            (
+                Answer(f"Yes, cluster the errors by {column}", model=by_person(spec, column, "cluster")),
+                Answer("No, they are independent", (Confirm(column, "independent"),)),
+            ),
+        )
 
 
 def _reused_numbers(data: Dataset, spec: ModelSpec) -> Iterator[Question]:

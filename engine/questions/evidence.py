@@ -24,6 +24,7 @@ from ..text import listing
 from .groupings import Candidate, groupings, repeated_unit, rows_read, scores
 
 _FEWEST_SETS, _MOST_LEVELS, _MOST_YEARS, _MOST_CELLS, _GLANCE = 10, 20, 120, 5000, 200
+_MOST_COLUMNS = 10  # of a table of events
 _OCCASION = re.compile(r"(visit|time(point)?|week|day|month|period|wave|occasion|session|trial)s?( \w+)?")
 _CALENDAR = re.compile(r".*\b(year|yr|date|age|dose|conc)\b.*")
 _ASSIGNED = re.compile(r"treat(ment)?|trt|rx|arm|sex|gender|eye|side")
@@ -31,14 +32,15 @@ _CATEGORY = re.compile(r".*\b(type|treat\w*|trt|arm|group|drug|diet|variety|meth
 _CASE = re.compile(r"(.* )?(cases?|case ?(con|control|ctrl))( (status|flag|indicator))?|caco|cc( status)?")
 _CASE_LEVEL = re.compile(r"(.* )?(cases?|controls?|ctrl)")
 _SITE = re.compile(r".*\b(site|cent(er|re)|clinic|hospital|practice|village)( ?(id|no|nr|num|number|code))?")
-_COUNT = re.compile(
-    r"n|f|fr|freq|frequency|counts?|number|(n|no|num|number) (of )?(people|persons|subjects|patients)"
-)
+_PEOPLE = re.compile(r"freq|frequency|(n|no|num|number) (of )?(people|persons|subjects|patients)")
+_COUNT = re.compile(rf"n|f|fr|counts?|number|{_PEOPLE.pattern}")
 _TRIALS = re.compile(
-    r"n|trials|(n ?|number )(total|trials|treated)|(n ?|number )?(tested|examined|inspected)"
+    r"n|trials|(n ?|number )(total|trials|treated)|(n ?|number )?(tested|examined|inspected|applicants)"
 )
 _ANY_TOTAL = re.compile(r"m|total|size")
-_NON_EVENTS = re.compile(r"(n ?)?(controls|alive|survived|survivors|failures|non ?(events|cases)|negatives?)")
+_NON_EVENTS = re.compile(
+    r"(n ?)?(controls|alive|survived|survivors|failures|non ?(events|cases)|negatives?|rejected)"
+)
 CONTROLS = re.compile(r"(n ?)?controls")
 
 
@@ -88,7 +90,8 @@ def frequencies(data: Dataset, outcome: str) -> Iterator[tuple[str, list[str]]]:
     """Each column of counts beside categories, the outcome among them, whose every combination occurs once.
 
     Without a count's name, the combinations must fill their table, there must be no other column, and the
-    numbers must range widely, as the measurements of a factorial experiment seldom do.
+    numbers must range widely, as the measurements of a factorial experiment seldom do. With one, and no other
+    column, they may repeat, as when a table has lost one of its categories.
     """
     names = named(data, _COUNT)
     for most in (_MOST_LEVELS, _MOST_YEARS) if names else (_MOST_LEVELS,):
@@ -100,13 +103,37 @@ def frequencies(data: Dataset, outcome: str) -> Iterator[tuple[str, list[str]]]:
         for column in names or (rest if len(rest) == 1 else []):
             crossed = [name for name in levels if name != column]
             is_full = math.prod(map(levels.__getitem__, crossed)) <= (20 if names else 1.25) * len(data.frame)
-            is_table = outcome in crossed and is_full and not data.frame.duplicated(crossed).any()
-            if (
-                is_table
-                and are_counts(data, column)
-                and (names or 8 * data[column].min() < data[column].max())
-            ):
+            if not (outcome in crossed and is_full and are_counts(data, column)):
+                continue
+            if not (repeats := data.frame.duplicated(crossed)).any():
+                if names or _ranges_widely(data[column]):
+                    yield column, crossed
+            elif names and rest == [column] and (column in named(data, _PEOPLE) or repeats.mean() <= 0.75):
                 yield column, crossed
+
+
+def _ranges_widely(values: pd.Series) -> bool:
+    return bool(8 * values.min() < values.max())
+
+
+def _other_half(data: Dataset, outcome: str) -> list[str]:
+    """The column that counts those without the event, whatever its name: the outcome's negation, or the only
+    other number in a table of categories. One that is always the larger is a total or a time at risk."""
+    if len(data.kinds) > _MOST_COLUMNS:
+        return []
+    negation = re.compile(rf"(no|not|non|un|without) ?{re.escape(words_of(outcome))}")
+    if (negated := named(data, negation)) or data.frame.size > _MOST_CELLS:
+        return negated
+    crossed = [name for name in data.kinds if 0 < 2 * _levels(data, name) <= len(data.frame)]
+    crossed = crossed or data.columns("factor", "text")
+    pair = [name for name in data.kinds if name not in crossed]
+    if not (crossed and len(pair) == 2 and outcome in pair) or data.frame.duplicated(crossed).any():
+        return []
+    times = {*named(data, _OCCASION), *named(data, _CALENDAR)}
+    if not all(name not in times and are_counts(data, name) and _ranges_widely(data[name]) for name in pair):
+        return []
+    gaps = data[pair[0]] - data[pair[1]]
+    return pair if gaps.min() < 0 < gaps.max() else []
 
 
 @dataclass(frozen=True)
@@ -124,7 +151,7 @@ def trials(data: Dataset, outcome: str) -> Trials | None:
     sizes = named(data, _TRIALS) + (named(data, _ANY_TOTAL) if len(data.kinds) <= 5 else [])
     totals, others = (
         [name for name in names if outcome not in sizes and name != outcome and are_counts(data, name)]
-        for names in (sizes, named(data, _NON_EVENTS))
+        for names in (sizes, named(data, _NON_EVENTS) or _other_half(data, outcome))
     )
     if not (totals or others) or data.kinds[outcome] != "numeric" or data[outcome].nunique() < 3:
         return None

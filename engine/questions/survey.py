@@ -22,10 +22,18 @@ _MOST_OFFERED, _FEWEST_UNITS = 3, 8
 _WEIGHT = re.compile(
     r".*\b(sampling|survey|svy|design|probability|post ?strat\w*) ?(weight|wg?t)s?\b.*"
     r"|wt ?(mec|int|saf|dr|ss|fa)\w*( \w+)*|pw|(p|per|hh|llcp|samp|asec) ?(weight|wg?t)( ?\d+ ?f?)?"
+    r"|(final|fin|tot|total) ?wgt( ?\d+)?"
+    r"|[hm]?v 005|d 005|hiv 05|(wm|ch|mn|fs)weight"  # DHS, MICS
+    r"|anweight|dweight|pspwght|wtia( \w+)?|analwt( \w+)*|discwt"  # ESS, NHIS, NSDUH, HCUP
+    r"|pw(ss|cmp|or)wgt|marsupwt|wtfinl|p?wgtp|(saq|fam)wt \d+ [fc]"  # CPS, ACS, MEPS
+    r"|r ?(\d+ )?wtresp|[a-z]wgtr|gswgt \d.*|w fstuwt"  # HRS, Add Health, PISA
 )
 _ANY_WEIGHT = re.compile(r"((sample|final|fin|exam|interview|analysis|person) ?)?(weight|wg?t)s?")
-_UNIT = re.compile(r".*psu(id)?\b.*|.*\bsampling units?\b.*|secu|var ?unit")
-_STRATA = re.compile(r"(sdmv|v|sampling |survey |p)?stra(t|ta|tum)?( ?id)?|ststr|var ?str(at)?")
+_NO_BODY_WEIGHT = re.compile(r"wgts?|finalwt|(sample|interview|analysis) ?(weight|wg?t)s?")
+_UNIT = re.compile(r".*psu(id)?\b.*|.*\bsampling units?\b.*|secu|var ?unit|[hm]?v 021|raehsamp|verep")
+_STRATA = re.compile(
+    r"(sdmv|v|sampling |survey |p|rae)?stra(t|ta|tum)?( ?id| p)?|ststr|var ?str(at)?|[hm]?v 022|vestr( \w+)?"
+)
 _ELSEWHERE = "The survey's documentation will say; if so, choose the column at the top of the Model page."
 
 
@@ -40,11 +48,12 @@ def as_survey(data: Dataset, spec: ModelSpec, weights: str) -> Answer:
 
 
 def about_weights(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
-    """A plain "weight" is a body's, unless there are sampling units too."""
+    """A plain "weight" is a body's, unless there are sampling units too: trials also have strata."""
     if spec.weights or spec.counts.columns:
         return
     units = named(data, _UNIT)
     found = named(data, _WEIGHT) or (named(data, _ANY_WEIGHT) if units else [])
+    found = found or (named(data, _NO_BODY_WEIGHT) if named(data, _STRATA) else [])
     found = [name for name in found if data.kinds[name] == "numeric" and 0 <= data[name].min() < np.inf]
     if weights := [name for name in found if name != spec.outcome.column][:_MOST_OFFERED]:
         yield Question(

@@ -85,6 +85,58 @@ def test_a_survey():
     )
 
 
+def test_a_table_whose_combinations_repeat():
+    study = study_of(as_in_r("housing").drop(columns="Type"), "Cont ~ Infl")
+    assert agreeing(study, "Is each row a group", "Which value of Cont").fit.n == 1681
+    people = example("birthwt").frame
+    people = people[["race"]].assign(tall=people["age"] > 22, frequency=people["age"] % 7)
+    assert open_questions(study_of(people, "tall ~ race")) == ()
+
+
+@pytest.mark.parametrize("names", [("admitted", "rejected"), ("angenommen", "abgelehnt"), ("in", "not_in")])
+def test_events_beside_non_events_of_any_name(names):
+    """R's UCBAdmissions."""
+    frame = pd.DataFrame({"sex": ["male", "female"] * 6, "dept": np.repeat([*"ABCDEF"], 2)})
+    frame[names[0]] = [512, 89, 353, 17, 120, 202, 138, 131, 53, 94, 22, 24]
+    frame[names[1]] = [313, 19, 207, 8, 205, 391, 279, 244, 138, 299, 351, 317]
+    study = agreeing(study_of(frame, f"`{names[0]}` ~ sex"), f"Does {names[0]} count")
+    assert np.exp(row(study, "sex[male]")[0]) == pytest.approx(1198 * 1278 / (1493 * 557))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "v005 v022 v021",
+        "wmweight stratum PSU",
+        "_LLCPWT _STSTR _PSU",
+        "WTFA_A PSTRAT PPSU",
+        "WTIA_SA STRAT_P PSU_P",
+        "R14WTRESP RAESTRAT RAEHSAMP",
+        "PERWT19F VARSTR VARPSU",
+        "WTSSALL VSTRAT VPSU",
+        "ANALWT2_C VESTR_C VEREP",
+        "wgt strata",
+        *("finalwgt", "anweight", "pspwght", "PWSSWGT", "MARSUPWT", "WTFINL", "PWGTP", "W_FSTUWT"),
+    ],
+)
+def test_the_names_of_public_surveys(names):
+    frame = as_in_r("nhanes").head(200)
+    frame = frame[["HI_CHOL"]].assign(
+        **{
+            new: frame[old]
+            for new, old in zip(names.split(), ("WTMEC2YR", "SDMVSTRA", "SDMVPSU"), strict=False)
+        }
+    )
+    model = next(about_design(as_dataset(frame), parse_formula("HI_CHOL ~ 1"))).answers[0].model
+    assert " ".join(filter(None, [model.weights, model.sampling_strata, model.cluster])) == names
+
+
+@pytest.mark.parametrize("names", [("wgt", "z"), ("weight", "strata"), ("final_weight", "strata")])
+def test_a_body_weight_is_no_surveys(names):
+    frame = as_in_r("nhanes")[["HI_CHOL", "WTMEC2YR", "race"]].set_axis(["y", *names], axis=1)
+    assert not any(about_design(as_dataset(frame), parse_formula("y ~ 1")))
+
+
 def test_matched_sets():
     study = agreeing(study_of(as_in_r("infert"), "case ~ spontaneous + induced"), "Were cases and controls")
     assert (study.analysis.design, np.exp(row(study, "spontaneous")[0])) == (

@@ -44,7 +44,7 @@ EXPRESSIONS = (
     "if_else(b, t, '2001-01-01')", "if_else(b, NA, t)", "'same'", "t + 30", "t - b", "clock - t",
     "t >= '2020-01-31'", "clock < '2020-01-31 06:00'", "date('2020-01-01') + 1",
     "days_between(t, '2022-01-01')", "years_between(t, clock)", "year(t) + month(clock + 1)",
-    "year(date('2020-05-01'))",
+    "year(date('2020-05-01'))", "row_number()", "if_else(row_number() > 2, a, row_number() / 3)",
 )  # fmt: skip
 RECIPES = {
     "expressions": tuple(steps.Compute(f"x{place}", text) for place, text in enumerate(EXPRESSIONS)),

@@ -69,6 +69,8 @@ def controls_of(study: Study) -> None:
             _repeated(study)
         if analysis.model and analysis.row == "group":
             _group(study)
+            if designs.person_of(analysis.model) and analysis.design != "survey":
+                _repeated(study, "Cluster")
 
 
 def _editing(edit: Edit) -> Change:
@@ -119,11 +121,11 @@ def _with_slope(model: ModelSpec, column: str | None) -> ModelSpec:
     return replace(model.adding(column) if column else model, random_slope=column)
 
 
-def _repeated(study: Study) -> None:
+def _repeated(study: Study, unit: str = "Person") -> None:
     model = study.model
     _column(
         study,
-        "Person",
+        unit,
         "person",
         _with_person,
         read=lambda now: designs.person_of(now.model) if now.model else None,

@@ -8,7 +8,7 @@ from typing import Any
 from engine.analysis import Analysis
 from engine.data.dataset import Dataset, Kind
 from engine.data.levels import as_factor
-from engine.designs import with_typed
+from engine.designs import correlated_groups, with_typed
 from engine.errors import CovaryError
 from engine.families import FAMILIES, fit_class, has_event, suggested_family, takes
 from engine.model.coding import MOST_LEVELS
@@ -180,7 +180,8 @@ def _errors(study: Study) -> None:
 
 def inference(study: Study) -> None:
     model, data = study.model, study.data
-    if study.analysis.design != "survey" and (study.analysis.row != "repeated" or model.start):
+    has_own = (study.analysis.row == "repeated" and not model.start) or correlated_groups(study.analysis)
+    if study.analysis.design != "survey" and not has_own:
         _errors(study)
     if takes(model, "firth") or model.firth:
         controls.toggle(

@@ -24,7 +24,7 @@ _SYNTAX = """
 | Combine | `a & b` (and), `a \\| b` (or), `!a` (not) |
 | Choose | `if_else(age < 65, "younger", "older")`, `if_else(x > 900, NA, x)` |
 | Use dates | `end - start` (days), `years_between(born, seen)`, `seen >= "2020-01-31"`, `year(seen)` |
-| Use a whole column | `mean(x)`, `median(x)`, `sd(x)` |
+| Use a whole column | `mean(x)`, `median(x)`, `sd(x)`, `row_number()` |
 | Name a column with spaces | `` `body weight` `` |
 """
 

@@ -110,7 +110,7 @@ def _common(nodes: Sequence[Node], data: Dataset) -> str:
 def _is_single(node: Node) -> bool:
     """Whether the tree gives one value, not one for each row."""
     if isinstance(node, Call) and node.name not in _SUMMARIES:
-        return node.name != "every_row" and all(map(_is_single, node.args))
+        return node.name not in ("every_row", "row_number") and all(map(_is_single, node.args))
     return not isinstance(node, Column)
 
 
@@ -139,6 +139,8 @@ def _lowered(node: Node, data: Dataset) -> Node:
     match node:
         case Call("code", (Column(name) as column,)):
             return call("number_of", column, pairs(data.codes[name]))
+        case Call("row_number"):
+            return node
         case Call("date", (Text(text),)):
             return call("date_time" if " " in text else "date", Text(text))
         case Call("year" | "month" | "is_missing" as name, (value,)):

@@ -71,6 +71,7 @@ HELP = {
         "Counting them as separate evidence usually makes intervals too narrow. Cluster errors allow "
         "for that.",
         "Residuals cannot show it, so Covary looks for a column that is named or coded like an "
-        "identifier and repeats.",
+        "identifier and repeats. Events out of trials are also checked for varying more between the table's "
+        "rows than chance allows (extra-binomial variation).",
     ),
 }

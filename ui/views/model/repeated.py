@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from engine.model.fit import FEW_CLUSTERS, Fit
-from engine.text import count
+from engine.text import count, plural_of
 from ui.views import numbers
 from ui.views.blocks import Block, Note
 from ui.views.effects import variable_label
@@ -18,10 +18,15 @@ STATISTICS = {
 }
 
 
+def _unit(fit: Fit) -> str:
+    """In a table of counts, it is people who share a group."""
+    return "group" if fit.data.counted else "person"
+
+
 def likeness(fit: Fit) -> list[Block]:
     if not (person := fit.sample.person):
         return []
-    people = count(fit.sample.people, "group" if fit.data.counted else "person")
+    people = count(fit.sample.people, _unit(fit))
     who = f"The {fit.data.count(fit.n)} come from {people} ({fit.data.label(person)})."
     if not fit.family.correlated:
         return [Note(f"{who} The intervals and tests allow for that.")] if fit.robust else [Note(who)]
@@ -30,25 +35,26 @@ def likeness(fit: Fit) -> list[Block]:
 
 def _correlation(fit: Fit) -> Iterator[str]:
     yield (
-        "Two rows of one person have a correlation of "
+        f"Two {fit.data.nouns} of one {_unit(fit)} have a correlation of "
         f"{numbers.fixed(fit.stats['working_correlation'], 2)}, given the predictors."
     )
-    yield "The estimates compare averages over people, not one person with themselves."
+    itself = "itself" if fit.data.counted else "themselves"
+    yield f"The estimates compare averages over {plural_of(_unit(fit))}, not one {_unit(fit)} with {itself}."
 
 
 def _variances(fit: Fit) -> Iterator[str]:
     stats, time, icc = fit.stats, fit.spec.random_slope, fit.stats["icc"]
-    within = stats["sd_residual"]
+    within, units = stats["sd_residual"], plural_of(_unit(fit))
     between = numbers.number(within * (round(icc, 7) / (1 - icc)) ** 0.5)
     where = f" at the mean of {fit.data.label(time)}" if time else ""
     yield (
         f"Given the predictors, {variable_label(fit.data, fit.spec.outcome)} has an SD of {between} between "
-        f"people{where} and {numbers.number(within)} within them: {numbers.percent(100 * round(icc, 7))} of "
-        f"the variance lies between people (intraclass correlation {numbers.fixed(icc, 2)})."
+        f"{units}{where} and {numbers.number(within)} within them: {numbers.percent(100 * round(icc, 7))} of "
+        f"the variance lies between {units} (intraclass correlation {numbers.fixed(icc, 2)})."
     )
     if time:
-        spread = numbers.number(stats["sd_slope"])
-        yield f"People's own slopes have an SD of {spread} per unit of {fit.data.label(time)}."
+        spread, whose = numbers.number(stats["sd_slope"]), "Groups'" if fit.data.counted else "People's"
+        yield f"{whose} own slopes have an SD of {spread} per unit of {fit.data.label(time)}."
 
 
 def errors(fit: Fit) -> str:
@@ -71,13 +77,14 @@ def methods(fit: Fit, cite: Callable[[str], str]) -> Iterator[str]:
     person = fit.data.label(fit.sample.cluster or "")
     if fit.spec.random_group:
         yield (
-            f"Each person ({person}) had {_effects(fit)}, and the model was fitted by restricted maximum "
-            f"likelihood {cite('mixed')}."
+            f"Each {_unit(fit)} ({person}) had {_effects(fit)}, and the model was fitted by restricted "
+            f"maximum likelihood {cite('mixed')}."
         )
     elif fit.family.correlated:
         yield (
             "The model was fitted by generalised estimating equations (GEE), with an exchangeable working "
-            f"correlation between the rows of each person ({person}) {cite('cluster')}."
+            f"correlation between the {fit.data.nouns} of each {_unit(fit)} ({person}) {cite('cluster')}."
         )
         if fit.sample.units < FEW_CLUSTERS:
-            yield f"With under {FEW_CLUSTERS} people, robust errors were bias-reduced {cite('mancl')}."
+            units = plural_of(_unit(fit))
+            yield f"With under {FEW_CLUSTERS} {units}, robust errors were bias-reduced {cite('mancl')}."
