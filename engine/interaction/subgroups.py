@@ -20,9 +20,10 @@ from ..inference.comparison import (
 from ..inference.contrasts import JointTest, contrast, holm
 from ..model.estimates import Estimate
 from ..model.fit import Fit
+from ..model.spec import term_columns
 from ..text import count, listing
 from .effects import Modification, interaction_test
-from .variants import in_groups
+from .variants import absorbing_slope, in_groups
 
 MOST_VARIABLES = 20
 
@@ -54,13 +55,16 @@ def subgroups(
 ) -> Subgroups:
     """One model per modifier: the fit's own, without the exposure's products, plus exposure × modifier.
 
+    A product that random slopes would absorb stays, and is averaged over.
     All use the rows that have every modifier. A measurement is cut into `parts` groups, as by `in_groups`.
     """
     modifiers = [modifiers] if isinstance(modifiers, str) else list(dict.fromkeys(modifiers))
     column = column_of(exposure)
     _check(fit, column, modifiers)
     spec = fit.spec.uncrossing(column)
-    spec = spec.with_terms([*spec.terms, (fit.spec.variable(column),)])
+    pair = {column, absorbing_slope(fit, column)}
+    needed = [term for term in fit.spec.terms if term_columns(term) == pair]
+    spec = spec.with_terms([*spec.terms, (fit.spec.variable(column),), *needed])
     same = spec == fit.spec and not any(
         fit.data[name].loc[fit.rows].hasnans for name in modifiers if name not in spec.columns
     )

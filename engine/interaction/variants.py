@@ -54,6 +54,15 @@ def is_cut(fit: Fit, column: str) -> bool:
     return any(values.loc[rows].nunique() > _FEW_VALUES for rows in (fit.rows[:500], fit.rows))
 
 
+def absorbing_slope(fit: Fit, exposure: str) -> str | None:
+    """The column of a random slope, if the exposure is fixed within people. Their own slopes then absorb
+    whatever the model lacks of the two's product, and the exposure's estimate is no longer an average."""
+    time, person = fit.spec.random_slope, fit.spec.random_group
+    if time is None or fit.frame.groupby(person, observed=True)[exposure].nunique().max() > 1:
+        return None
+    return time
+
+
 def in_groups(fit: Fit, exposure: str, modifier: str, parts: int = 3) -> Fit:
     """With the exposure's effect free to differ between groups of the modifier.
 
@@ -61,6 +70,11 @@ def in_groups(fit: Fit, exposure: str, modifier: str, parts: int = 3) -> Fit:
     """
     variable, values = fit.spec.variable(modifier), fit.data[modifier]
     if is_cut(fit, modifier):
+        if modifier == absorbing_slope(fit, exposure):
+            raise CovaryError(
+                f"{modifier} cannot be cut into groups: people's own slopes on it would absorb the "
+                f"differences between them. Read the effects at chosen values of {modifier} on Interactions."
+            )
         variable = Variable(modifier).then("quantiles", parts)
     elif _is_measured(fit, modifier) and values.loc[fit.rows].nunique() != 2:
         variable = Variable(modifier).then("factor")

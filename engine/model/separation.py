@@ -37,7 +37,7 @@ def _no_estimate(design: Design, space: Subspace, working: Floats) -> CovaryErro
     worst = max(culprits, key=len)
     names = listing(map(term_name, culprits), 5)
     ways: tuple[WayOut, ...] = ("drop_products", "remove") if len(worst) > 1 else ("remove",)
-    column = worst[-1].column
+    column, remains = worst[-1].column, ""
     values = design.sample.frame[column].nunique()
     if len(worst) == 1 and values <= 10 and not worst[0].shapes:
         if design.sample.data.kinds[column] == "numeric":
@@ -59,18 +59,19 @@ def _no_estimate(design: Design, space: Subspace, working: Floats) -> CovaryErro
         if offer := penalty_offer(design.spec, design.family):
             ways, advice = (*offer, *ways), f"Firth's method gives one. Otherwise {advice.lower()}"
         elif alone and len(alone) == 1:
-            problem += _what_remains(design, alone)
-    return CovaryError(f"{problem} {advice}, or add data.", column=column, ways_out=ways)
+            remains = _what_remains(design, alone)
+    return CovaryError(f"{problem} {advice}, or add data.{remains}", column=column, ways_out=ways)
 
 
 def _what_remains(design: Design, term: Term) -> str:
     """What can still be said of a predictor that separates by itself."""
     column, response = term[0].column, design.response
-    values, said = design.sample.frame[column], " The data put no limit on how strong the association is."
+    values = design.sample.frame[column]
+    said = " As they stand, the data put no limit on how strong the association is."
     if response.event and values.nunique() <= _MOST_COUNTED:
         groups = pd.Series(response.y).groupby(values.to_numpy())
         counts = (f"{y.sum():,.0f} of {count(len(y), 'row')} with {column} = {plain(at)}" for at, y in groups)
-        said += f" Report the counts instead: the event is in {listing(counts)}."
+        said += f" The counts can be reported: the event is in {listing(counts)}."
     if design.sample.matched_by and (found := _alone(design, term)).working.size == 1:
         # The likelihood ratio is the chance of so extreme an arrangement of the cases within their sets.
         null, limit = found.likelihood.log_likelihood(np.vstack([[0.0], found.working]))

@@ -11,8 +11,11 @@ import engine as cv
 from engine.analysis import Analysis
 from engine.confounding.signs import confounder_signs
 from engine.model.refit import Refits
+from engine.study import Study
 from tests.driving import Visit
 from tests.support import from_r, model_frame
+from ui.export.methods import of_model
+from ui.export.references import Citations
 from ui.views.wording import adjustment
 
 R = from_r("matched")
@@ -160,6 +163,8 @@ def test_what_was_matched_on_is_held_fixed_and_not_adjusted_for():
     ]
     text = Visit(fit.data, Analysis(model=fit.spec, exposure="spontaneous", design="matched"), "model").text
     assert "within matched sets (which hold parity fixed) and adjusted for induced" in text
+    said = of_model(Study(fit.data, Analysis(model=fit.spec, exposure="spontaneous")), Citations())
+    assert "adjusted for induced. The matching held parity fixed." in said
     refused = Visit(fit.data, Analysis(model=fit.spec, exposure="parity", design="matched"), "model")
     assert "parity does not vary within any matched set" in " ".join(refused.errors)
     cox = cv.fit(rows, "Surv(age, case) ~ spontaneous + parity + strata(stratum)")

@@ -64,3 +64,15 @@ def test_smaller_models_lose_the_slope_with_its_column():
     for terms, estimate in found.items():
         assert estimate == approx(cv.fit(rows, f"fanned ~ {terms}").estimates[1])
     assert table["arm"].iloc[0] == approx(change.crude.estimate)
+
+
+def test_subgroups_keep_the_product_that_the_slopes_would_absorb():
+    rows = ROWS.assign(time=ROWS["time"] + ROWS["id"] / 200, site=ROWS["id"] // 30)
+    model = cv.fit(rows, "fanned ~ arm * time + site + (time | id)")
+    found = cv.subgroups(model, "arm", ["site", "time"])
+    assert found.overall.estimate == approx(cv.exposure_effect(model, "arm").estimate)
+    assert found.effects["estimate"].mean() == approx(found.overall.estimate, rel=0.05)
+    assert found.notes[0].startswith("time is left out. time cannot be cut into groups")
+    visit = Visit(model.data, Analysis(model=model.spec, exposure="arm"), "interactions")
+    assert "Average over" in visit.text and "Model without this interaction" not in visit.text
+    assert "Overall, averaged over time" in visit.go("subgroups").text

@@ -74,11 +74,16 @@ def _model(study: Study, cite: Citations) -> Sentences:
             f"The categories were ordered {' < '.join(categories)}. An odds ratio is for being above any "
             "cut between them, and is assumed to be the same at every cut."
         )
-    confounders = [name for name in analysis.confounders if name not in fit.response.periods]
+    confounders = [
+        name for name in analysis.confounders if name not in (*fit.response.periods, *fit.held_fixed)
+    ]
     if analysis.exposure and (confounders or analysis.precision):
         roles = [_labels(study, confounders)] if confounders else []
         roles += [f"{_labels(study, analysis.precision)} to gain precision"] if analysis.precision else []
         yield f"The model adjusted for {', and for '.join(roles)}."
+    if fit.held_fixed:
+        holder = "matching" if fit.sample.matched_by else "strata"
+        yield f"The {holder} held {_labels(study, fit.held_fixed)} fixed."
     if products := [term_label(fit.data, term) for term in spec.terms if len(term) > 1]:
         yield f"It included the interaction{'s' * (len(products) > 1)} {listing(products, _ALL)}."
     if fit.family.has_intercept and not spec.intercept:

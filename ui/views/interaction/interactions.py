@@ -14,7 +14,7 @@ from engine.inference.comparison import groups
 from engine.interaction import interaction_test, johnson_neyman
 from engine.interaction.effects import linked_modifiers, without_interaction
 from engine.interaction.johnson_neyman import Region
-from engine.interaction.variants import in_groups, is_cut
+from engine.interaction.variants import absorbing_slope, in_groups, is_cut
 from engine.model.estimates import Estimate
 from engine.study import Study
 from engine.text import listing
@@ -79,10 +79,10 @@ def effects_table(question: Question) -> list[Block]:
     effects = _labelled(replace(linked, modifiers=(question.modifier,)))
     shown = len(effects)
     effects |= _labelled(linked)
-    averages = {
-        f"Average over {averaged_over(fit, compared)}": fit,
-        "Model without this interaction": without_interaction(fit, question.exposure, question.modifier),
-    }
+    averages = {f"Average over {averaged_over(fit, compared)}": fit}
+    if question.modifier != absorbing_slope(fit, question.exposure):
+        plain = without_interaction(fit, question.exposure, question.modifier)
+        averages["Model without this interaction"] = plain
     for label, model in averages.items():
         if overall := overview.average(model, compared):
             effects[label] = overall

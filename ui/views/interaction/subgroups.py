@@ -7,6 +7,7 @@ import pandas as pd
 from engine.analysis import Setting
 from engine.inference.comparison import Comparison, groups
 from engine.interaction.subgroups import Subgroups, subgroups
+from engine.interaction.variants import absorbing_slope
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study
@@ -88,6 +89,8 @@ def _finding(fit: Fit, result: Subgroups) -> Finding:
             "out."
         )
     overall = "Overall, in a model without interactions" if fit.spec.partners(exposure) else "Overall"
+    if (time := absorbing_slope(fit, exposure)) and time in fit.spec.partners(exposure):
+        overall = f"Overall, averaged over {label(time)}"
     clause = wording.effect_clause(fit, result.overall, wording.sides(fit, result.compared))
     adjusted = wording.adjustment(fit, exposure)
     detail = f"{overall}, {clause}, {adjusted}: {effect_phrase(fit, result.overall)}."
