@@ -56,6 +56,7 @@ FACTS = {
     "untimed": "{column} is modelled as an event or none, whatever the length of follow-up.",
     "at_start": "{column} was known when follow-up began.",
     "unordered": "The order of the values of {column} is not to be used.",
+    "in_order": "The values of {column} are in their true order.",
 }
 
 

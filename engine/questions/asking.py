@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from ..data.dataset import Dataset
 from ..model.spec import ModelSpec
 from .answers import Question, about_values
-from .codes import coded_categories, ordered_grades
+from .codes import alphabetical_grades, coded_categories, ordered_grades
 from .competing import hidden_endings, which_ending
 from .dates import dates_as_time, untimed_event
 from .design import about_design
@@ -30,6 +30,7 @@ _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
     hidden_endings,
     immortal_time,
     ordered_grades,
+    alphabetical_grades,
     about_slopes,
 )
 

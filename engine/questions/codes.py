@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from ..data.dataset import Dataset
 from ..data.notes import quote
-from ..data.ordering import are_grades
+from ..data.ordering import are_bands, are_grades, ordered
 from ..data.steps import Confirm, SetType
-from ..families import has_event, takes, with_family
+from ..families import family_named, has_event, takes, with_family
 from ..model.events import words_of
 from ..model.spec import ModelSpec, Variable
 from ..text import listing
@@ -41,6 +41,29 @@ def ordered_grades(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
             (
                 Answer("Yes, use an ordinal model", model=with_family(spec, "ordinal")),
                 Answer("No, I will choose the event", (Confirm(column, "unordered"),)),
+            ),
+        )
+
+
+def alphabetical_grades(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """An ordinal model's categories, where neither the file nor their words put them in order."""
+    column = spec.outcome.column
+    if (
+        family_named(spec.family).outcome != "ordered"
+        or data.kinds[column] != "factor"
+        or column in data.codes
+    ):
+        return
+    levels = list(few_levels(data, column, 30))
+    if len(levels) > 2 and levels == ordered(levels) and not (are_grades(levels) or are_bands(levels)):
+        yield Question(
+            f"Is this the order of {column}?",
+            f"{listing(map(quote, levels), 12, 'then')}. It comes from the alphabet, not from their meaning. "
+            "If it is wrong, add “Order levels” on the Prepare page.",
+            "These results rest on that order.",
+            (
+                Answer("Yes, that is the order", (Confirm(column, "in_order"),)),
+                Answer("They have no order", model=with_family(spec, "logistic")),
             ),
         )
 

@@ -81,3 +81,9 @@ def test_intervals_count_by_their_length():
     analysis = cv.Analysis(model=spec).with_setting(view.COLUMNS, ("x",))
     table = next(b for b in view.report(cv.Study(as_dataset(rows), analysis)) if isinstance(b, Table))
     assert "% of a person's time" in table.cells.iat[0, 0] and table.cells.iat[-1, 1] == "10.0%"
+
+
+def test_groups_that_share_their_people_are_not_called_alike():
+    visits = as_dataset(VISITS.dropna().assign(late=lambda d: d["time"] > 1, born=lambda d: d["id"] % 7 / 3))
+    finding = view.table_one_view(visits, ("born",), "late", "auto", (), None, person="id")[0]
+    assert "share people" in finding.text and "are alike" not in finding.text

@@ -16,7 +16,7 @@ from engine.fitting import fit
 from engine.inference.pairwise import trend_test
 from engine.model.formula import parse_formula
 from engine.model.spec import ModelSpec, Variable
-from engine.prepare import Compute, Confirm, Cut, FilterExpression, Rescale, SetType, apply_steps
+from engine.prepare import Compute, Confirm, Cut, FilterExpression, OrderLevels, Rescale, SetType, apply_steps
 from engine.project import open_project, save_project
 from engine.questions.asking import questions
 from engine.study import Study
@@ -277,3 +277,15 @@ def test_leaving_a_doubt_on_the_data_page_answers_it_for_the_model():
         visit.click("It is a real value")
     assert len(visit.app.warning) == warnings - 3
     assert "999" not in visit.go("model").text and "Taken together" in visit.text
+
+
+def test_an_order_that_only_the_alphabet_gave_is_asked_about():
+    frame = pd.DataFrame({"smoke": ["Never", "Heavy", "Occas", "Regul"] * 15, "x": np.arange(60.0) % 7 / 3})
+    model = replace(parse_formula("smoke ~ x"), family="ordinal")
+    study = Study(as_dataset(frame), Analysis(model=model))
+    assert asked(study) == ["Is this the order of smoke?"]
+    assert asked(after(study, "Yes, that is the order")) == []
+    step = OrderLevels("smoke", ("Never", "Occas", "Regul", "Heavy"))
+    assert asked(replace(study, analysis=study.analysis.with_step(step))) == []
+    grades = frame.assign(smoke=["none", "mild", "moderate", "severe"] * 15)
+    assert asked(replace(study, source=as_dataset(grades))) == []

@@ -236,6 +236,10 @@ def _finding(data: Dataset, table: TableOne, sizes: pd.Series) -> Finding:
     if table.between and table.groups[2:]:
         who = f"The groups compared, {data.label(table.by)} {' vs '.join(table.between[::-1])},"
     who = f"Within matched sets, t{who[1:]}" if table.sets else who
+    if apart.empty and table.person and sum(table.sizes[1:]) > table.sizes[0]:
+        return Finding(
+            f"{who} share people, so they are bound to look alike. That does not show that they are balanced."
+        )
     if apart.empty:
         return Finding(
             f"{who} are alike in these variables: no standardised difference is above {IMBALANCE}."
