@@ -1,7 +1,7 @@
 """The bias and coverage of each way to adjust: `python -m benchmarks.weighting`.
 
-The truth is worked out from both potential outcomes of half a million people. A model is made wrong by a square
-of x that the analysis lacks.
+The truth is worked out from both potential outcomes of half a million people. A model is made wrong by a
+square of x that the analysis lacks.
 """
 
 import argparse

@@ -90,11 +90,9 @@ class Propensity:
     def _target(self, weighting: Weighting) -> tuple[Floats | float, Floats | float]:
         """h, how much a row counts in the population aimed at, and the slope of log h in the log odds."""
         p = self.score
-        return {
-            "weighting": (1.0, 0.0),
-            "weighting_exposed": (p, 1 - p),
-            "overlap": (p * (1 - p), 1 - 2 * p),
-        }[weighting]
+        if weighting == "weighting":
+            return 1.0, 0.0
+        return (p * (1 - p), 1 - 2 * p) if weighting == "overlap" else (p, 1 - p)
 
     def weights(self, weighting: Weighting) -> Floats:
         """h over the chance of the row's own group, times any sampling weight."""

@@ -1,7 +1,7 @@
 """What the weights did: the propensity in each group, balance, the largest weights, and weighted curves."""
 
 from collections.abc import Iterator
-from typing import Final
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ _SHORT = {
     "weighting_exposed": "For the exposed",
     "overlap": "Overlap",
 }
-_SYMBOLS: Final = ("circle-open", "circle", "square", "diamond")
+_SYMBOLS: tuple[Any, ...] = ("circle-open", "circle", "square", "diamond")
 _BALANCED = 0.1  # the usual bound on a standardised difference
 _BEYOND, _KEPT = 0.05, 0.25  # shares: of rows without a counterpart, and of a group's effective size
 _MOST_DRAWN, _MOST_LISTED = 20, 5
