@@ -12,6 +12,7 @@ from engine.data.dataset import as_dataset
 from engine.errors import CovaryError
 from engine.fitting import fit
 from engine.study import Study
+from tests.driving import Visit
 from ui.ways_out import ways_out
 
 ROW = np.arange(80)
@@ -51,3 +52,10 @@ def test_without_a_penalty_the_counts_are_given(name, exposure):
 @pytest.mark.parametrize("exposure", ["drug", "x"])
 def test_categories_are_offered_only_for_a_covariate(exposure):
     assert ("Treat drug as categories" in offered(PLAIN, exposure)[1]) == (exposure == "x")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_penalty_is_offered_only_where_it_is_taken(name):
+    visit = Visit(as_dataset(PAIRS), Analysis(model=MODELS[name].removing("drug"), exposure="x"), "model")
+    visit.unfold("inference")
+    assert any("Firth" in box.label for box in (*visit.app.checkbox, *visit.app.toggle)) == (name == "plain")
