@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ..data.dataset import Dataset
 from ..errors import CovaryError
+from ..model.design import penalty_offer
 from ..model.family import Family
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Part, Variable
@@ -78,6 +79,11 @@ def takes(spec: ModelSpec, part: Part) -> bool:
     """Whether this optional part can be given: the model in force takes it, or it chooses a variant.
     Frequencies become rows before any family sees them."""
     return part in ("frequency", *fit_class(spec).family.takes) or part in _variants(spec.family)
+
+
+def takes_penalty(spec: ModelSpec) -> bool:
+    """Whether Firth's method can be added to this model, with its design and errors as they are."""
+    return bool(penalty_offer(spec, fit_class(spec).family))
 
 
 def has_event(spec: ModelSpec, data: Dataset) -> bool:

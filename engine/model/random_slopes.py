@@ -7,9 +7,11 @@ import numpy as np
 from scipy import linalg, special
 
 from ..arrays import Floats
+from ..data.dataset import Dataset
 from ..data.levels import as_factor
 from ..errors import CovaryError
-from .design import Design
+from .design import Design, build_design
+from .family import Family
 from .grouped import Grouped
 from .reml import Reml, effect_columns
 from .spec import ModelSpec, Term, term_columns
@@ -62,11 +64,12 @@ def _numbered(design: Design) -> dict[str, Floats]:
     }
 
 
-def differing_slopes(design: Design) -> Iterator[tuple[float, str, float]]:
+def differing_slopes(data: Dataset, spec: ModelSpec, family: Family) -> Iterator[tuple[float, str, float]]:
     """The P value, the column and the growth of errors, where a further random slope is called for.
 
     The REML likelihood ratio tests a variance at its boundary, so it follows an equal mixture of two χ².
     """
+    design = build_design(data, spec, family, (), ())
     response, frame, values = design.response, design.sample.frame, _numbered(design)
     assert isinstance(response, Grouped)
     people, effects = response.grouping, effect_columns(len(frame), response.slope)
@@ -88,13 +91,14 @@ def differing_slopes(design: Design) -> Iterator[tuple[float, str, float]]:
                 yield float(chance), name, float(wider)
 
 
-def absorbed_products(design: Design) -> Iterator[tuple[float, str, float]]:
+def absorbed_products(data: Dataset, spec: ModelSpec, family: Family) -> Iterator[tuple[float, str, float]]:
     """The P value, the column and the shift of its estimate in standard errors, where the random slopes stand
     in for a missing product with a predictor that is fixed within people.
 
     Its estimate is then the difference where people's lines lie closest, often at the start, and not the
     average difference. The product is tested with the variances held, as in a score test.
     """
+    design = build_design(data, spec, family, (), ())
     response, spec, frame = design.response, design.spec, design.sample.frame
     assert isinstance(response, Grouped) and spec.random_slope is not None
     effects, crossed = effect_columns(len(frame), response.slope), spec.partners(spec.random_slope)

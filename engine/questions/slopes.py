@@ -9,7 +9,7 @@ from ..data.steps import Confirm
 from ..designs import by_person
 from ..errors import CovaryError
 from ..families import fit_class
-from ..model.design import Design, build_design
+from ..model.family import Family
 from ..model.random_slopes import absorbed_products, differing_slopes, lacks_average
 from ..model.spec import ModelSpec
 from .answers import Answer, Question
@@ -29,10 +29,10 @@ def about_slopes(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 
 
 def _evidence(
-    find: Callable[[Design], Iterator[_Evidence]], data: Dataset, spec: ModelSpec
+    find: Callable[[Dataset, ModelSpec, Family], Iterator[_Evidence]], data: Dataset, spec: ModelSpec
 ) -> list[_Evidence]:
     try:
-        return sorted(find(build_design(expanded(data, spec.counts), spec, fit_class(spec).family, (), ())))
+        return sorted(find(expanded(data, spec.counts), spec, fit_class(spec).family))
     except CovaryError:  # the fit gives the reason
         return []
 

@@ -10,9 +10,8 @@ from engine.data.dataset import Dataset, Kind
 from engine.data.levels import as_factor
 from engine.designs import correlated_groups, with_typed
 from engine.errors import CovaryError
-from engine.families import FAMILIES, fit_class, has_event, suggested_family, takes
+from engine.families import FAMILIES, fit_class, has_event, suggested_family, takes, takes_penalty
 from engine.model.coding import MOST_LEVELS
-from engine.model.design import penalty_offer
 from engine.model.formula import formula_of, parse_formula
 from engine.model.spec import ModelSpec
 from engine.questions.events import event_is_open
@@ -184,7 +183,7 @@ def inference(study: Study) -> None:
     has_own = (study.analysis.row == "repeated" and not model.start) or correlated_groups(study.analysis)
     if study.analysis.design != "survey" and not has_own:
         _errors(study)
-    if model.firth or penalty_offer(model, fit_class(model).family):
+    if model.firth or takes_penalty(model):
         controls.toggle(
             "Firth's method",
             controls.to_model("firth", model.firth, lambda now, new: replace(now, firth=new)),
