@@ -26,13 +26,23 @@ from ..model.pooling import pooled, rubin
 from ..model.spec import ModelSpec, Variable
 from ..survival.curve import Curve
 from ..survival.follow_up import FollowUp
+from ..text import listing
 from .covariates import design_named
 from .estimand import Estimand, conditional
 from .marginal import marginal
 from .propensity import WEIGHTINGS, Propensity, Weighting, through_parameters
 
 METHODS = ("crude", "regression", *WEIGHTINGS, "doubly_robust")
+NAMES = {
+    "crude": "crude",
+    "regression": "regression",
+    "weighting": "weighting for everyone",
+    "weighting_exposed": "weighting for the exposed",
+    "overlap": "overlap weighting",
+    "doubly_robust": "doubly robust",
+}
 FEWEST = 10  # in each group; a sandwich from fewer is far too small
+_BEYOND, _KEPT = 0.05, 0.25  # shares: of rows without a counterpart, and of a group's effective size
 _MOST_STEPS = 80
 
 
@@ -184,6 +194,53 @@ class Adjustments:
     def spread(self) -> pd.DataFrame:
         return self._mean(Propensity.spread)
 
+    @property
+    def possible(self) -> list[Weighting]:
+        return list(self.spread.dropna().index[1:])
+
+    def lacks_overlap(self, weighting: str) -> bool:
+        """Even in like groups, 2/(m + 1) would lie beyond the range of m rows. Twice that is let go."""
+        fewest = self.propensity.sides.sum(axis=1).min()
+        return bool(self.spread.loc[weighting, "beyond"] >= _BEYOND + 4 / (fewest + 1))
+
+    def is_thin(self, weighting: str) -> bool:
+        sizes = self.spread[["size_unexposed", "size_exposed"]]
+        # A large group can lose most of its size and still outnumber the other.
+        return bool(sizes.loc[weighting].min() < _KEPT * sizes.loc["before"].min()) and weighting != "overlap"
+
+    def notes(self) -> Iterator[str]:
+        """Which estimates are missing or not to be trusted, and why."""
+        fit, compared, data = self.fit, self.compared, self.fit.data
+        names = {-1: compared.low_name, 1: compared.high_name}
+        limits = max((each.model.infinite_levels for each in self.propensities), key=len)
+        if lone := [
+            f"{data.label(compared.column)} is always {names[each.sign]} where "
+            f"{data.label(each.variable.column)} is {each.level} ({data.count(int(each.rows.sum()))})"
+            for each in limits
+        ]:
+            yield (
+                f"In these data {listing(lone, 4)}. Nobody in the other group can stand for those, so "
+                "methods that need someone give no estimate, other weightings give them no weight, and "
+                "regression extrapolates. Merge such a level with another, or filter it out."
+            )
+        for weighting in self.possible:
+            row, name = self.spread.loc[weighting], NAMES[weighting]
+            both = weighting == "weighting" and fit.supports("means")
+            name += " or the doubly robust estimate" * both
+            advice = (
+                f"Do not rely on {name}: even {'their intervals' if both else 'its interval'} may mislead."
+            )
+            if self.lacks_overlap(weighting):
+                whom = f"the {data.nouns} compared" if weighting == "weighting" else "the exposed"
+                yield (
+                    f"Overlap is poor: {row['beyond']:.1%} of {whom} have a propensity beyond any in the "
+                    f"other group. {advice} Regression extrapolates to them; overlap weighting keeps to "
+                    "those who can be compared."
+                )
+            elif self.is_thin(weighting):
+                size = min(row["size_unexposed"], row["size_exposed"])
+                yield f"A few large weights leave one group an effective size of {size:,.0f}. {advice}"
+
     def survival(self, weighting: Weighting | None) -> Iterator[pd.DataFrame]:
         """Each group's Kaplan–Meier curve by time, thinned, with errors that count the propensity. `None` is
         before weighting."""
@@ -245,9 +302,10 @@ def adjustment_methods(
 ) -> pd.DataFrame:
     """The exposure's effect by each of `METHODS`, as a difference in means or risks; for a logged outcome or
     a Cox model, in their logarithms. With `ratio` the estimates and limits are ratios, and `std_error` is
-    that of the logarithm."""
+    that of the logarithm. `attrs["notes"]` has any cautions."""
     both = has_both_scales(fit)
     found = adjustments(fit, comparison(fit, exposure, level), design, ratio and both)
+    found.estimates.attrs["notes"] = tuple(found.notes())
     if not ratio:
         return found.estimates
     if not (both or fit.scale.ratio):

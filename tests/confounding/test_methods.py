@@ -84,6 +84,13 @@ def test_crude_and_regression_are_the_figures_of_the_other_pages():
     assert np.array(found) == approx(cv.adjusted_contrasts(fit, "b").to_numpy())
 
 
+def test_poor_overlap_is_noted_in_python_too():
+    children = cv.example("fev").frame
+    (note,) = cv.adjustment_methods(cv.fit(children, "fev ~ smoke + age"), "smoke").attrs["notes"]
+    assert note.startswith("Overlap is poor: 32.9%")
+    assert cv.adjustment_methods(cv.fit(FRAME, "y ~ b + x"), "b").attrs["notes"] == ()
+
+
 def test_a_table_of_counts_gives_what_its_people_do():
     people = FRAME[["yes", "b", "g"]].dropna()
     table = people.value_counts().reset_index()

@@ -64,7 +64,7 @@ def test_a_level_in_one_group_is_named():
     frame = FRAME.assign(ward=np.where((FRAME["b"] == 1) & (FRAME.index < 20), "east", "west"))
     blocks = methods.summary(adjusted("y ~ b + ward", frame=frame))
     assert (
-        f"B is always 1 where ward is east ({sum(frame.dropna(subset='y')['ward'] == 'east')} rows)"
+        f"b is always 1 where ward is east ({sum(frame.dropna(subset='y')['ward'] == 'east')} rows)"
         in said(blocks)
     )
     cells = next(block.cells for block in blocks if isinstance(block, Table))

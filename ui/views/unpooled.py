@@ -47,7 +47,7 @@ def notice(study: Study, page: str) -> list[Block]:
         return [Note(text, caution=True)]
     if not (m and page in _POOLED):
         return []
-    seen = "Points, ranges and counts by group are of observed values only."
+    seen = "Unless captioned otherwise, points, ranges and counts by group are of observed values only."
     return [Note(f"Estimates and tests are pooled over {m} imputations. {seen}")]
 
 

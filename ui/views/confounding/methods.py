@@ -7,7 +7,7 @@ import pandas as pd
 
 from engine.analysis import Setting
 from engine.confounding.covariates import covariates_of
-from engine.confounding.methods import Adjustments, adjustments, has_both_scales
+from engine.confounding.methods import NAMES, Adjustments, adjustments, has_both_scales
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.model.estimates import Estimate, critical_value
@@ -18,7 +18,6 @@ from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions,
 from ui.views.comparison import comparison_name, comparison_of
 from ui.views.confounding import weights
 from ui.views.confounding.choices import ADJUSTED, CRUDE
-from ui.views.confounding.weights import NAMES
 from ui.views.effects import (
     capital,
     ci_level,
@@ -115,7 +114,7 @@ def _gap(one: Estimate, other: Estimate) -> float:
 
 def _reason(found: Adjustments, rows: dict[str, Estimate], pair: tuple[str, str]) -> str:
     """The first that applies."""
-    if set(pair) & set(_EVERYONE) and weights.lacks_overlap(found, "weighting"):
+    if set(pair) & set(_EVERYONE) and found.lacks_overlap("weighting"):
         return weights.trouble(found, "weighting")  # which makes regression extrapolate, too
     for method in pair:
         if trouble := weights.trouble(found, method):
@@ -222,7 +221,7 @@ def _notes(found: Adjustments) -> list[Block]:
 def summary(found: Adjustments) -> list[Block]:
     return [
         _finding(found),
-        *cautions(weights.warnings(found)),
+        *cautions(found.notes()),
         _forest(found),
         _table(found),
         *_notes(found),

@@ -1,15 +1,13 @@
 """What the weights did: the propensity in each group, balance, the largest weights, and weighted curves."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from engine.confounding.methods import Adjustments
+from engine.confounding.methods import NAMES, Adjustments
 from engine.confounding.propensity import Weighting
 from engine.data.numbering import table_rows
-from engine.text import listing
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Table, prose
 from ui.views.chart import GOLD, GREY, PINK, SKY, Axis, Band, Chart, Line, Mark, Points, Rule, cut_note
@@ -17,14 +15,6 @@ from ui.views.confounding.choices import back_to_back, group_legends
 from ui.views.effects import capital, ci_level
 from ui.views.plots import categories, padded
 
-NAMES = {
-    "crude": "crude",
-    "regression": "regression",
-    "weighting": "weighting for everyone",
-    "weighting_exposed": "weighting for the exposed",
-    "overlap": "overlap weighting",
-    "doubly_robust": "doubly robust",
-}
 COLOURS = {"weighting": PINK, "weighting_exposed": GOLD, "overlap": SKY}
 _SHORT = {
     "before": "Unweighted",
@@ -34,16 +24,11 @@ _SHORT = {
 }
 _SYMBOLS: tuple[Any, ...] = ("circle-open", "circle", "square", "diamond")
 _BALANCED = 0.1  # the usual bound on a standardised difference
-_BEYOND, _KEPT = 0.05, 0.25  # shares: of rows without a counterpart, and of a group's effective size
 _MOST_DRAWN, _MOST_LISTED = 20, 5
 
 
 def _covariate(found: Adjustments, column: str, level: str) -> str:
     return found.fit.data.label(column) + (f": {level}" if level else "")
-
-
-def _possible(found: Adjustments) -> list[Weighting]:
-    return list(found.spread.dropna().index[1:])
 
 
 def _datasets(found: Adjustments, averaged: bool) -> str:
@@ -54,61 +39,18 @@ def _datasets(found: Adjustments, averaged: bool) -> str:
     )
 
 
-def lacks_overlap(found: Adjustments, weighting: str) -> bool:
-    """Even if the groups were alike, 2/(m + 1) would lie beyond the range of m rows. Twice that is let go."""
-    fewest = found.propensity.sides.sum(axis=1).min()
-    return bool(found.spread.loc[weighting, "beyond"] >= _BEYOND + 4 / (fewest + 1))
-
-
-def _is_thin(found: Adjustments, weighting: str) -> bool:
-    sizes = found.spread[["size_unexposed", "size_exposed"]]
-    # A large group can lose most of its size and still outnumber the other.
-    return bool(sizes.loc[weighting].min() < _KEPT * sizes.loc["before"].min()) and weighting != "overlap"
-
-
 def trouble(found: Adjustments, method: str) -> str:
     """What is wrong with a method's weights, to follow "the reason is"; empty if nothing is."""
     weighting = "weighting" if method == "doubly_robust" else method
-    if weighting not in _possible(found):
+    if weighting not in found.possible:
         return ""
-    if lacks_overlap(found, weighting):
+    if found.lacks_overlap(weighting):
         return "poor overlap: one group has hardly anyone like some of the other"
-    if _is_thin(found, weighting):
+    if found.is_thin(weighting):
         return f"a few large weights, which carry {NAMES[weighting]}"
     if method == weighting and (sizes := found.balance[weighting].abs()).max() > _BALANCED:
         return f"that {NAMES[weighting]} leaves the groups unlike in {_covariate(found, *sizes.idxmax())}"
     return ""
-
-
-def warnings(found: Adjustments) -> Iterator[str]:
-    fit, compared, data = found.fit, found.compared, found.fit.data
-    names = {-1: compared.low_name, 1: compared.high_name}
-    limits = max((each.model.infinite_levels for each in found.propensities), key=len)
-    if lone := [
-        f"{data.label(compared.column)} is always {names[each.sign]} where "
-        f"{data.label(each.variable.column)} is {each.level} ({data.count(int(each.rows.sum()))})"
-        for each in limits
-    ]:
-        yield (
-            f"{capital(listing(lone, 4))}. Nobody in the other group can stand for those, so methods that "
-            "need someone give no estimate, the other weightings give them no weight, and regression "
-            "extrapolates. Merge such a level with another, or filter it out."
-        )
-    for weighting in _possible(found):
-        row, name = found.spread.loc[weighting], NAMES[weighting]
-        both = weighting == "weighting" and fit.supports("means")
-        name += " or the doubly robust estimate" * both
-        advice = f"Do not rely on {name}: even {'their intervals' if both else 'its interval'} may mislead."
-        if lacks_overlap(found, weighting):
-            whom = f"the {data.nouns} compared" if weighting == "weighting" else "the exposed"
-            yield (
-                f"Overlap is poor: {numbers.percent(100 * row['beyond'])} of {whom} have a propensity beyond "
-                f"any in the other group. {advice} Regression extrapolates to them; overlap weighting keeps "
-                "to those who can be compared."
-            )
-        elif _is_thin(found, weighting):
-            size = min(row["size_unexposed"], row["size_exposed"])
-            yield f"A few large weights leave one group an effective size of {size:,.0f}. {advice}"
 
 
 def _distribution(found: Adjustments) -> Figure:
@@ -171,7 +113,7 @@ def _sizes(found: Adjustments) -> Table:
 
 def _largest(found: Adjustments) -> Table:
     propensity, compared = found.propensity, found.compared
-    weighting = _possible(found)[0]
+    weighting = found.possible[0]
     shares = propensity.shares(weighting).sum(axis=0)
     top = np.argsort(-shares, kind="stable")[:_MOST_LISTED]
     cells = {
@@ -187,7 +129,7 @@ def _largest(found: Adjustments) -> Table:
 
 def _curves(found: Adjustments) -> Figure:
     fit, marks = found.fit, list[Mark]()
-    weighting: Weighting = next((each for each in _possible(found) if not trouble(found, each)), "overlap")
+    weighting: Weighting = next((each for each in found.possible if not trouble(found, each)), "overlap")
     curves = zip(
         found.survival(weighting), found.survival(None), group_legends(fit, found.compared), strict=True
     )
