@@ -79,11 +79,10 @@ def shared_values(change: ChangeInEstimate) -> None:
 
 
 def other_ways(change: ChangeInEstimate) -> None:
-    found = methods.adjustments_of(study)
-    if has_both_scales(fit):
+    if has_both_scales(fit) and fit.groups(exposure):
         with bar:
             controls.tabs("Scale", methods.SCALE, methods.SCALES)
-    show.side_by_side(study.cached(methods.summary, found), pairs=4)
+    show.side_by_side(study.cached(methods.summary, methods.adjustments_of(study)), pairs=4)
 
 
 def hidden(change: ChangeInEstimate) -> None:

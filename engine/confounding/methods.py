@@ -95,6 +95,8 @@ def _estimate(propensity: Propensity, value: float, parts: Floats) -> Estimate:
 
 def _by_means(estimand: Estimand, propensity: Propensity, ratio: bool) -> dict[str, Estimate]:
     fit, y, sides = estimand.fit, estimand.fit.response.y, propensity.sides
+    if ratio and not (sides @ y).all():
+        raise CovaryError(f"{fit.spec.outcome.column} is always 0 in one group, so only a difference exists.")
 
     def compared(means: Floats) -> tuple[float, Floats]:
         """The estimate, and its gradient in the two means."""

@@ -11,7 +11,7 @@ from ..arrays import Floats, Mask
 from ..data.levels import as_factor
 from ..errors import CovaryError
 from ..fitting import fit_model
-from ..inference.comparison import Comparison, group_rows
+from ..inference.comparison import Comparison, group_rows, row_groups
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Variable
 from .covariates import covariates_of
@@ -36,6 +36,11 @@ def _model(fit: Fit, exposure: str) -> ModelSpec:
     )
 
 
+def _varies(fit: Fit, column: str, rows: Mask) -> bool:
+    grouped = column in fit.spec.predictors and fit.groups(column)
+    return (row_groups(fit, column) if grouped else fit.frame[column])[rows].nunique() > 1
+
+
 @dataclass(frozen=True, eq=False)
 class Propensity:
     """`sides` marks the rows of `fit` in each group, (2, rows), the unexposed first. `model` is fitted to
@@ -54,9 +59,7 @@ class Propensity:
         exposed = pd.Series(sides[1, rows], fit.rows[rows], float)
         data = replace(data, frame=data.frame.assign(**{column: exposed}), codes={}, unfiltered=None)
         spec = _model(fit, column)
-        constant = (
-            name for name in spec.predictors if not rows.all() and fit.frame[name][rows].nunique() < 2
-        )
+        constant = (name for name in spec.predictors if not (rows.all() or _varies(fit, name, rows)))
         try:
             return cls(fit, compared, sides, fit_model(data, replace(spec.removing(*constant), event=("1",))))
         except CovaryError as refusal:

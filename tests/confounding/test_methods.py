@@ -143,9 +143,11 @@ def test_a_level_in_one_group_leaves_the_methods_that_do_not_need_it(group, poss
     assert found.loc[list(possible), PAIR].to_numpy() == approx(without.loc[list(possible), PAIR].to_numpy())
 
 
-def test_a_covariate_that_varies_only_in_a_third_group_is_left_out_of_the_propensity():
-    frame = FRAME.assign(only=np.where(FRAME["g"] == "b", FRAME["s"], "f"))
-    found, plain = (adjusted(f"y ~ g + x{more}", "c", frame=frame).estimates for more in (" + only", ""))
+@pytest.mark.parametrize("term", ["only", "cut(low, 0.5)"])
+def test_a_covariate_that_varies_only_in_a_third_group_is_left_out_of_the_propensity(term):
+    third = FRAME["g"] == "b"
+    frame = FRAME.assign(only=np.where(third, FRAME["s"], "f"), low=third * FRAME["b"] + FRAME["pt"] / 10)
+    found, plain = (adjusted(f"y ~ g + x{more}", "c", frame=frame).estimates for more in (f" + {term}", ""))
     assert found.loc["overlap", PAIR].tolist() == approx(plain.loc["overlap", PAIR].tolist())
 
 
@@ -174,5 +176,7 @@ def test_refusals(formula, options, reason):
 def test_no_ratio_of_means_that_can_be_negative_and_no_risks_from_cases_and_controls():
     with pytest.raises(cv.CovaryError, match="no ratio"):
         cv.adjustment_methods(cv.fit(FRAME.assign(y=FRAME["y"] - 2), "y ~ b + x"), "b", ratio=True)
+    with pytest.raises(cv.CovaryError, match="always 0 in one group"):
+        cv.adjustment_methods(cv.fit(FRAME.assign(y=FRAME["y"] * FRAME["b"]), "y ~ b + x"), "b", ratio=True)
     with pytest.raises(cv.CovaryError, match="case-control"):
         cv.adjustment_methods(cv.fit(FRAME, "yes ~ b + x"), "b", "case_control")
