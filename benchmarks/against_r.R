@@ -73,6 +73,15 @@ jobs <- list(
   cox = function() { m <- coxph(f, d); list(exact = c(coef(m)[1], sqrt(vcov(m)[1, 1]))) }
 )
 jobs$few_methods <- jobs$methods
+pooled <- function(fitter) function() {
+  rows <- d[all.vars(f)]
+  if (!is.null(rows$days)) rows$hazard <- mice::nelsonaalen(rows, days, dead)
+  predictors <- mice::make.predictorMatrix(rows); predictors[, names(rows) == "days"] <- 0
+  imputed <- mice::mice(rows, 20, predictorMatrix = predictors, maxit = 10, printFlag = FALSE)
+  found <- summary(mice::pool(lapply(mice::complete(imputed, "all"), function(each) fitter(f, each))))
+  list(exact = numeric(), random = unlist(found[found$term == "e", c("estimate", "std.error")]))
+}
+jobs$impute <- pooled(logistic); jobs$impute_cox <- pooled(coxph)
 jobs$intervals <- jobs$few_intervals <- jobs$cox
 if (arguments[1] == "natural" && !requireNamespace("mediation", quietly = TRUE)) quit(status = 3)
 times <- c()

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,8 @@ import pandas as pd
 
 import engine as cv
 from benchmarks.simulated import OUTCOMES, cohort, formula
+from engine.fitting import fit_model
+from engine.model.spec import Imputation
 
 REPS = 1000
 Answers = tuple[list[float], list[float]]  # those that must be equal, and those with simulation error
@@ -60,6 +62,11 @@ def _curves(fit: cv.Fit) -> Answers:
     return [found.log_rank.statistic, *found.table[["median", "mean", "mean_std_error"]].iloc[0]], []
 
 
+def _pooled(fit: cv.Fit) -> Answers:
+    pooled = fit_model(fit.data, replace(fit.spec, imputation=Imputation(20)))
+    return [], _estimates(pooled)[0]
+
+
 @dataclass(frozen=True)
 class Job:
     title: str
@@ -88,6 +95,8 @@ JOBS = {
     "few_intervals": Job("The same, small", "intervals", _estimates, 2000, 8, 2),
     "curves": Job("Curves by group, against `survfit` with `survdiff`", "cox", _curves, 100_000, 2, 2),
     "fine_gray": Job("Fine–Gray fit, against `finegray` with `coxph`", "fine_gray", _estimates, 2000, 4, 2),
+    "impute": Job("20 imputations, logistic, pooled, against `mice`", "logistic", _pooled, 3000, 8, 10),
+    "impute_cox": Job("The same, Cox", "cox", _pooled, 3000, 8, 10),
 }
 
 
@@ -129,6 +138,11 @@ def run(names: list[str], scale: float, predictors: int | None, messy: bool) -> 
         elif job.family == "intervals":  # every other row starts halfway
             frame["start"] = np.arange(rows) % 2 * (frame["days"] // 2)
             text = text.replace("days", "start, days")
+        if job.work is _pooled:  # three numbers, four levels and two values each lack a tenth
+            frame["x4"] = pd.cut(frame["x4"], [-np.inf, -1, 0, 1, np.inf], labels=list("abcd"))
+            frame["x5"] = np.where(frame["x5"] > 0, "yes", "no")
+            for place in range(1, 6):
+                frame[f"x{place}"] = frame[f"x{place}"].mask(np.random.default_rng(place).random(rows) < 0.1)
         if (theirs := in_r(name, frame, text)) is None:
             print(f"| {job.title} | R's mediation package is not installed | | | | | |")
             continue

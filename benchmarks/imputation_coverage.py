@@ -75,7 +75,7 @@ def simulate(name: str, studies: int, rows: int, imputations: int) -> pd.DataFra
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in (("studies", 1000), ("rows", 600), ("imputations", 10)):
+    for name, default in (("studies", 500), ("rows", 600), ("imputations", 10)):
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--worlds", nargs="+", choices=WORLDS, default=list(WORLDS))
     options = parser.parse_args()

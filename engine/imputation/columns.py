@@ -104,8 +104,13 @@ def as_numbers(data: Dataset, name: str) -> Floats:
 
 def analysed_column(data: Dataset, spec: ModelSpec, name: str, rows: Mask) -> Column:
     """A column of the data, in these rows, in the forms that the model gives it."""
-    values = as_numbers(data, name)[rows]
+    forms = [each for each in (spec.outcome, *spec.variables) if each.column == name]
+    as_levels = any(each.shapes[-1:] == (Shape("factor"),) for each in forms)
     seen = data[name][rows].dropna()
+    if as_levels and data.kinds[name] in ("date", "text") and len(seen) == rows.sum():
+        check_level_count(seen)
+        return categories(1.0 * pd.factorize(seen, sort=True)[0])
+    values = as_numbers(data, name)[rows]
     if len(seen) < min(FEWEST_OBSERVED, len(values)):
         raise CovaryError(
             f"{name} has {count(len(seen), 'value')}, too few to impute the other "
@@ -113,8 +118,6 @@ def analysed_column(data: Dataset, spec: ModelSpec, name: str, rows: Mask) -> Co
             column=name,
             ways_out=("remove", "complete_cases"),
         )
-    forms = [each for each in (spec.outcome, *spec.variables) if each.column == name]
-    as_levels = any(each.shapes[-1:] == (Shape("factor"),) for each in forms)
     if data.kinds[name] == "factor" or as_levels or (np.isfinite(seen).all() and seen.nunique() <= 2):
         check_level_count(seen)
         return categories(values)

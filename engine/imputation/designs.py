@@ -32,7 +32,8 @@ def refusal(data: Dataset, spec: ModelSpec) -> str:
             "Missing values cannot be imputed with several rows per person: chained equations take the rows "
             "as unrelated, so one person's values would not agree."
         )
-    if spec.cluster and not spec.weights and not _are_few(data[spec.cluster].nunique(), len(data.frame)):
+    sizes = data[spec.cluster].value_counts() if spec.cluster and not spec.weights else None
+    if sizes is not None and sizes.max() > 1 and not _are_few((sizes > 0).sum(), sizes.sum()):
         return (
             f"Missing values cannot be imputed within the clusters of {spec.cluster}: that needs at most "
             f"{MOST_GROUPS} clusters, with {FEWEST_IN_GROUP} rows each on average."

@@ -14,7 +14,7 @@ from ..arrays import Floats, Ints, slabs
 
 DONORS = 5
 _LOGIT_PRIOR = 2.5**-2  # the precision of a log odds ratio per SD
-_MOST_STEPS = 50
+_MOST_STEPS, _PATIENCE = 50, 8  # Newton steps: in all, and on one information matrix
 
 
 def _root(information: Floats) -> Floats:
@@ -92,8 +92,9 @@ class Multinomial:
         slopes, root = np.zeros_like(moments) if self.slopes is None else self.slopes, self.root
         height, chances = evaluate(slopes)
         for done in range(_MOST_STEPS):
-            if root is None or afresh or done > 2:
+            if self.root is None or (afresh and not done) or done % _PATIENCE == _PATIENCE - 1:
                 root = _root(_information(x, chances) + np.diag(np.tile(prior + 1e-8, len(slopes))))
+            assert root is not None
             score = (moments - chances @ x - prior * slopes).ravel()
             step = dpotrs(root, score)[0]
             # The square of the step in standard errors. What is left after a step this short is negligible.

@@ -205,7 +205,9 @@ def _never_observed(data: Dataset, columns: Mapping[str, Column], analysed: list
     notes = []
     present = {name: columns[name] for name in analysed if name in columns}
     for name, own in ((name, own) for name, own in present.items() if own.missing.any()):
-        for other, by in ((other, by) for other, by in present.items() if by.scale is None):
+        for other, by in present.items():
+            if by.scale is not None or data.kinds[other] in ("date", "text"):
+                continue
             sizes, seen = np.bincount(by.known), np.bincount(by.known, ~own.missing[~by.missing])
             # Such a run of missing values is past chance.
             empty = (seen == 0) & (sizes >= 5) & (own.missing.mean() ** sizes < 0.001)

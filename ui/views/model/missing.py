@@ -21,10 +21,10 @@ from engine.inference.comparison import Comparison, effect_gradient, single_figu
 from engine.model.fit import Fit
 from engine.model.pooled_fit import PooledFit
 from engine.text import count, listing
-from ui.views import effects, numbers, plots, sentences
+from ui.views import effects, numbers, plots, sentences, wording
 from ui.views.blocks import Block, Figure, Finding, Note, Table, prose
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Bars, Chart, Line, cut_note, round_ticks
-from ui.views.comparison import comparison_name, comparison_title
+from ui.views.comparison import comparison_title
 from ui.views.effects import capital, outcome_label
 from ui.views.explore.table_one import table_one_view
 
@@ -50,7 +50,7 @@ def in_headline(fit: Fit, compared: Comparison | None, blocks: list[Block]) -> l
     else:
         blocks.append(Finding(text))
     if not (fit.completed or found.obstacle):
-        risk = "Leaving them out costs precision, and can bias the estimate."
+        risk = "Leaving rows out costs precision, and can bias the estimate."
         blocks.append(Note(prose(_most_missing(fit, found), _outcomes(fit, found), risk), caution=True))
     return blocks
 
@@ -94,9 +94,12 @@ def _imputed(fit: Fit, compared: Comparison | None, found: Losses) -> str:
     with suppress(CovaryError):  # the complete cases may be too few
         if compared:
             plain = _complete_cases(fit)
+            estimate = single_figure(plain, compared)
+            clause = wording.effect_clause(plain, estimate, wording.sides(plain, compared))
+            average = ", on average" * bool(fit.spec.partners(compared.column))
             said += (
-                f" For {comparison_name(fit, compared)}, the {count(plain.n, 'complete case')} alone give "
-                f"{effects.effect_phrase(plain, single_figure(plain, compared))}."
+                f" In the {count(plain.n, 'complete case')} alone{average}, {clause} "
+                f"{wording.interval_clause(plain, estimate)}."
             )
     return prose(said, ASSUMPTION)
 
@@ -110,8 +113,8 @@ def who_was_lost(fit: Fit, compared: Comparison | None) -> list[Block]:
     names = ("Complete", "Incomplete") if fit.completed else ("Kept", "Left out")
     codes = np.select([found.complete, found.incomplete], [0, 1], -1)
     group = pd.Series(pd.Categorical.from_codes(codes, pd.Index(names, dtype="str")), data.frame.index)
-    columns = (fit.spec.status, fit.spec.outcome.column, *fit.spec.predictors)
-    listed = [name for name in columns if name and name in summarisable(data)]
+    columns, offered = (fit.spec.status, fit.spec.outcome.column, *fit.spec.predictors), summarisable(data)
+    listed = [name for name in columns if name and name in offered]
     data = with_column(data, by := free_name(data, "missing values"), group).keeping(codes >= 0)
     blocks = table_one_view(data, tuple(listed), by, "auto", (), None, sampling=fit.spec.weights)
     title = f"{capital(data.nouns)} with every value, beside those that lack one"
@@ -140,7 +143,7 @@ def beside_complete_cases(fit: Fit, compared: Comparison | None) -> list[Block]:
     headings = ["Term", f"Pooled ({level} CI)", f"Complete cases ({level} CI)", "Missing information"]
     values = pooled.join(plain.coefficients.add_prefix("complete_")) if plain else pooled
     caption = prose(
-        f"Estimates are {fit.scale.effect}s." if fit.scale.ratio else "",
+        f"Each estimate is the {fit.scale.effect}." if fit.scale.ratio else "",
         "A curve's terms are plain coefficients." if fit.scale.ratio and sentences.curves(fit) else "",
         "The fraction of missing information is the share of an estimate's variance that is due to the "
         "missing values.",
