@@ -55,7 +55,7 @@ class Propensity:
     def of(cls, fit: Fit, compared: Comparison) -> "Propensity":
         column, data = compared.column, fit.data
         sides = np.array([group_rows(fit, column, value) for value in (compared.low, compared.high)])
-        rows = sides.any(axis=0)
+        rows = sides[0] | sides[1]
         exposed = pd.Series(sides[1, rows], fit.rows[rows], float)
         data = replace(data, frame=data.frame.assign(**{column: exposed}), codes={}, unfiltered=None)
         spec = _model(fit, column)
@@ -76,7 +76,7 @@ class Propensity:
 
     @cached_property
     def rows(self) -> Mask:
-        return np.asarray(self.sides.any(axis=0))
+        return self.sides[0] | self.sides[1]
 
     @cached_property
     def score(self) -> Floats:
