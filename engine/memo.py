@@ -48,6 +48,12 @@ class Memo:
         self.size = 0
         self._entries: OrderedDict[Hashable, tuple[Any, dict[int, int]]] = OrderedDict()
         self._lock = Lock()
+        self._pinned: Hashable = None
+
+    def pinned(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """The one result that is kept beside the budget, however large, until another takes its place."""
+        self._pinned = (function, args, tuple(kwargs.items()))
+        return self(function, *args, **kwargs)
 
     def __call__(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         key = (function, args, tuple(kwargs.items()))
@@ -76,12 +82,12 @@ class Memo:
     def _keep(self, key: Hashable, result: object, held: dict[int, int]) -> None:
         with self._lock:
             self._entries[key] = (result, held)
-            counted: dict[int, int] = {}
-            self.size = 0
+            counted = dict(self._entries.get(self._pinned, (None, {}))[1])
+            self.size = beside = sum(counted.values())
             for age, (older, (_, sizes)) in enumerate(list(reversed(self._entries.items()))):
                 more = sum(size for identity, size in sizes.items() if identity not in counted)
                 # A small result whose matrix is held for a newer one anyway costs nothing to keep.
-                costly = more > self.budget / _MOST_ENTRIES and self.size + more > self.budget
+                costly = more > self.budget / _MOST_ENTRIES and self.size - beside + more > self.budget
                 if age >= _MOST_ENTRIES or (age >= _ALWAYS_KEPT and costly):
                     del self._entries[older]
                 else:

@@ -77,7 +77,9 @@ class Study:
             return replace(self, basis=None).fit.completed[0]
         if needed := lacking(self.analysis):
             raise CovaryError(needed)
-        fit = self.cached(fit_model, self.data, self.model)
+        # A pooled fit is many times the size of its data, and far too slow to make again.
+        remembered = self.cached.pinned if self.model.imputation else self.cached
+        fit = remembered(fit_model, self.data, self.model)
         if self.analysis.design in CASE_CONTROL and fit.response.needs_robust:
             raise CovaryError(
                 "A case-control study cannot give risk ratios, since its sampling fixes the share of cases.",

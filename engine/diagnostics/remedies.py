@@ -79,7 +79,8 @@ def try_remedy(fit: Fit, remedy: Remedy) -> tuple[Fit, Fit]:
     """The model before and after, on the same rows."""
     data, needed = prepare(fit.data, (remedy.step,)) if remedy.step else fit.data, fit.sample.columns
     unchanged = set(needed) <= set(remedy.model.columns)
-    after = fit_model(data, remedy.model, () if unchanged else needed, fit.sample.excluded)
+    model = replace(remedy.model, imputation=fit.spec.imputation)
+    after = fit_model(data, model, () if unchanged else needed, fit.sample.excluded)
     return (fit if after.n == fit.n else fit_alike(fit, also=remedy.model.columns)), after
 
 

@@ -100,9 +100,9 @@ class PooledFit(Fit):
     def _unpooled(self) -> NoReturn:
         raise CovaryError(UNPOOLED)
 
-    jacobian = likelihood = reduced_likelihood = column_directions = property(_unpooled)  # type: ignore[assignment]
-    checks = fits_exactly = property(_unpooled)  # type: ignore[assignment]
-    fitted = row_weights = deviance_residuals = residual_variance = property(_unpooled)  # type: ignore[assignment]
+    jacobian = likelihood = reduced_likelihood = column_directions = property(_unpooled)
+    checks = fits_exactly = property(_unpooled)
+    fitted = row_weights = deviance_residuals = residual_variance = property(_unpooled)
 
     @property
     def family(self) -> Family:  # type: ignore[override]

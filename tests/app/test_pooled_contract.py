@@ -15,7 +15,6 @@ from pytest import approx
 from scipy import stats
 
 import engine as cv
-from engine.diagnostics.remedies import Remedy
 from engine.fitting import fit_alike
 from engine.inference.bootstrap import draws_df, resampled_contrasts
 from engine.inference.comparison import comparison
@@ -271,5 +270,5 @@ def test_a_prediction_interval_is_pooled():
 
 def test_a_remedy_is_pooled_too():
     fit = pooled_fit("linear", "b + x + g")
-    before, after = cv.try_remedy(fit, Remedy("Log", fit.spec.reshaping(Variable("x").then("log")), ""))
+    before, after = cv.try_remedy(fit, cv.remedies(fit.completed[0], "linearity", "x")["Log"])
     assert before is fit and len(after.completed) == M and after.n == fit.n

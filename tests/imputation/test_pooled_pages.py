@@ -6,6 +6,7 @@ import numpy as np
 
 import engine as cv
 from engine.diagnostics.remedies import remedies
+from engine.memo import Memo
 from engine.model.spec import Imputation
 from tests.driving import Visit
 from tests.imputation.completing import imputations
@@ -76,3 +77,11 @@ def test_adopting_a_remedy_keeps_the_imputation():
     study = study_of("y ~ b + x")
     remedy = remedies(unpooled.for_page(study, "residuals").fit, "linearity", "x")["Log"]
     assert remedy.adopted(study.analysis).model.imputation == study.model.imputation
+
+
+def test_a_pooled_fit_outlasts_a_small_cache():
+    study = replace(study_of("y ~ b + x"), cached=Memo(budget=1000))
+    fit = study.fit
+    for size in range(1000, 1010):
+        study.cached(np.zeros, size)
+    assert study.fit is fit

@@ -41,7 +41,7 @@ def notice(study: Study, page: str) -> list[Block]:
         return [Note(text, caution=True)]
     if study.basis == "complete_cases":
         text = (
-            f"Not pooled: all of this is from complete cases, with nothing imputed. The model has "
+            f"Nothing is imputed here: all of this is from complete cases. The model has "
             f"{fit.n:,} of them, among its {fit.data.count(whole.n)}."
         )
         return [Note(text, caution=True)]
