@@ -168,5 +168,7 @@ class Analysis:
 
     @property
     def confounders(self) -> tuple[str, ...]:
-        """The covariates that are not precision variables; a modifier may be one too."""
-        return tuple(name for name in self.covariates if name not in self.precision)
+        """The covariates that are not precision variables; a modifier may be one too. A period that a
+        ratio changes with is none."""
+        periods = [name for name in self.periods if self.model and self.model.partners(name)]
+        return tuple(name for name in self.covariates if name not in (*self.precision, *periods))

@@ -113,7 +113,9 @@ def with_modifier(column: str, analysis: Analysis, given: bool) -> Analysis:
 
 def with_product(columns: tuple[str, ...], analysis: Analysis, given: bool) -> Analysis:
     model = _model(reduce(_no_mediator, columns, analysis))
-    return analysis.with_model(model.crossing(*columns) if given else model.uncrossing(*columns))
+    model = model.crossing(*columns) if given else model.uncrossing(*columns)
+    idle = (name for name in analysis.periods if name in columns and not model.partners(name))
+    return analysis.with_model(model.removing(*idle))
 
 
 def crossed(columns: tuple[str, ...], given: bool, analysis: Analysis) -> Analysis:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ..arrays import Mask
-from ..inference.comparison import Comparison, averaged_rows, group_rows, groups
+from ..inference.comparison import Comparison, averaged_rows, group_rows, groups, spans_periods
 from ..model.fit import Fit
-from ..text import listing
+from ..text import count, listing
 from .estimand import Estimand
 from .marginal_hazard import StandardisedSurvival
 
@@ -17,6 +17,9 @@ def averaged_over(fit: Fit, compared: Comparison, rows: Mask | None = None) -> s
     used = fit.sample.count(averaged_rows(fit, compared) if rows is None else rows)
     counted = fit.data.nouns if fit.spec.exposure_time else fit.data.count(used)
     weighted = ", with their sampling weights" if fit.spec.weights else ""
+    if spans_periods(fit, fit.spec.partners(compared.column)):
+        whose = "all" if used == fit.response.y.sum() else "the comparable"
+        return f"the periods of {whose} {count(used, 'event')}{weighted}"
     weighted += ", each person counting once" if fit.sample.pieces else ""
     if used == fit.n or not groups(fit, compared.column):
         return f"all {counted}{weighted}"

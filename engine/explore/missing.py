@@ -86,7 +86,7 @@ def traced_flow(
         flow += [(COUNTED, 0, people.total), *_stages(people.stages)]
     keep, missing = complete_rows(data := (people or done).data, columns)
     losses = {f"No value for {column}": lost for column, lost in missing.items()}
-    for _, reason, rows in idle_rows(data, model, keep) if model else ():
+    for reason, rows in idle_rows(data, model, keep) if model else ():
         losses[reason.capitalize()] = int(rows.sum())
     for stage, lost in losses.items():
         flow.append((stage, lost, flow[-1][2] - lost))

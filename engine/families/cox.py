@@ -30,7 +30,6 @@ from ..model.statistics import Formulas
 from ..text import count, listing
 
 _SMALL_STRATUM = 20
-_NO_MARGINAL = "With competing events there is no marginal hazard ratio: compare the adjusted risks instead."
 
 
 def hazard_scale(kind: str) -> Scale:
@@ -95,7 +94,10 @@ class CoxFit(Fit):
     def refusals(self) -> Mapping[Capability, str]:
         refused = {**super().refusals, **self._baseline_refusals()}
         refused |= interval_refusals(self.response, self.spec, self.sample)
-        return refused if self.response.competing is None else {**refused, "marginal": _NO_MARGINAL}
+        if self.response.competing is not None:
+            instead = "" if "risk_contrasts" in refused else ": compare the adjusted risks instead"
+            refused["marginal"] = f"With competing events there is no marginal hazard ratio{instead}."
+        return refused
 
     def _baseline_refusals(self) -> dict[Capability, str]:
         """Any number of strata will do, unless they are small. Survival from m people is too high by about

@@ -16,7 +16,7 @@ from ..model.estimates import COLUMNS, Estimate
 from ..model.fit import Fit
 from ..model.random_slopes import check_average
 from ..model.refit import Refits
-from ..model.spec import Variable
+from ..model.spec import Term, Variable, term_columns
 from .comparison import (
     Comparison,
     check_predictor,
@@ -254,13 +254,21 @@ def estimate_in(fit: Fit, compared: Comparison) -> Estimate | None:
         return None
 
 
+def _alone(fit: Fit, column: str) -> list[Term]:
+    """A ratio that changes with time does so in the crude model too."""
+    periods = set(fit.spec.partners(column)) & set(fit.response.periods)
+    timed = (term for term in fit.spec.terms if periods & term_columns(term))
+    own = [(each,) for each in fit.spec.variables if each.column == column]
+    return [*own, *(term for term in timed if term_columns(term) <= {column, *periods})]
+
+
 def crude_and_adjusted(fit: Fit, compared: Sequence[Comparison] | None = None) -> pd.DataFrame:
     """Every predictor's estimates alone and in the model, on the same rows, by predictor, comparison and
     `crude` or `adjusted`. NaN where there is no estimate. Slopes are per one unit, unless `compared` lists
     the comparisons to make."""
     check_average(fit.spec)
     predictors = fit.spec.predictors
-    alone = Refits(fit).models([(v,) for v in fit.spec.variables if v.column == name] for name in predictors)
+    alone = Refits(fit).models(_alone(fit, name) for name in predictors)
     if compared is None:
         varying = (column for column in predictors if fit.frame[column].nunique() > 1)
         compared = [each for column in varying for each in comparisons(fit, column)]

@@ -219,16 +219,28 @@ def overlap_rows(fit: Fit, compared: Comparison, columns: Sequence[str]) -> Mask
     return keep
 
 
+def spans_periods(fit: Fit, columns: Iterable[str]) -> bool:
+    """Whether an average over these columns runs across periods of follow-up. It is then over the events
+    (Xu and O'Quigley 2000): rows or their lengths would weigh a period by where follow-up was cut."""
+    return not set(columns).isdisjoint(fit.response.periods)
+
+
+def averaging_shares(fit: Fit, columns: Iterable[str], rows: Mask | None = None) -> Floats:
+    return fit.sample.shares(rows, by_length=not spans_periods(fit, columns))
+
+
 def averaged_rows(fit: Fit, compared: Comparison, columns: Sequence[str] | None = None) -> Mask:
     """The rows over which a single figure averages the modifiers, or those among `columns`: the exposed,
     less any in a modifier's group that has nobody to compare them with. All rows without a modifier, or for
-    a numeric exposure; none if the exposure's groups do not overlap."""
+    a numeric exposure; none if the exposure's groups do not overlap. Across periods, the events of all."""
     columns = fit.spec.partners(compared.column) if columns is None else columns
     overlap = overlap_rows(fit, compared, columns)
-    if not columns or not overlap.any() or not groups(fit, compared.column):
+    if not columns or not overlap.any():
         return overlap
-    grouped = [column for column in columns if groups(fit, column)]
-    return group_rows(fit, compared.column, compared.high) & overlap_rows(fit, compared, grouped)
+    rows = overlap_rows(fit, compared, [column for column in columns if groups(fit, column)])
+    if spans_periods(fit, columns):
+        return rows & (fit.response.y > 0)
+    return rows & group_rows(fit, compared.column, compared.high) if groups(fit, compared.column) else rows
 
 
 def effect_weights(
@@ -250,7 +262,7 @@ def effect_weights(
                 column=varying[0],
                 ways_out=("drop_products",),
             )
-        shares = fit.sample.shares(rows)[rows]
+        shares = averaging_shares(fit, varying, rows)[rows]
     high, low = (
         shares @ layout.encode(frame, {**(values or {}), column: v}, terms)
         for v in (compared.high, compared.low)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Mask
+from ..inference.comparison import averaging_shares
 from ..model.fit import Fit
 from ..model.spec import Term
 
@@ -52,7 +53,7 @@ class Margins:
         frame = self.fit.frame[list(used)]
         means = np.zeros(len(self.fit.layout.columns))
         rows = slice(None) if self.rows is None or not used else self.rows
-        shares = self.fit.sample.shares()[rows]
+        shares = averaging_shares(self.fit, used)[rows]
         for place, values in self._products(frame[rows]):
             means[place] = np.average(values, weights=shares) if np.ndim(values) else values
         return means

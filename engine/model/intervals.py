@@ -17,9 +17,14 @@ from .spec import ModelSpec
 ROUNDING = 1.5e-8  # times that differ by no more, relative to their mean, are tied, as in R's survival
 
 
+def has_intervals(data: Dataset, spec: ModelSpec) -> bool:
+    """Whether there are a start and a stop, and both are numbers."""
+    return bool(spec.start and data.kinds[spec.start] == data.kinds[spec.outcome.column] == "numeric")
+
+
 def instants(data: Dataset, spec: ModelSpec) -> Mask:
     """The rows that stop as they start, and so are never at risk."""
-    if not spec.start or {data.kinds[spec.start], data.kinds[spec.outcome.column]} != {"numeric"}:
+    if not spec.start or not has_intervals(data, spec):
         return np.zeros(len(data.frame), bool)
     start, stop = data[spec.start].to_numpy(), data[spec.outcome.column].to_numpy()
     known = np.isfinite(start) & np.isfinite(stop)

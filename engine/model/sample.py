@@ -12,7 +12,7 @@ from ..arrays import CACHED, Floats, Ints, Mask, slabs
 from ..data.dataset import Dataset
 from ..data.identifiers import repeated_identifiers
 from ..errors import CovaryError
-from ..text import count
+from ..text import count, listing
 from .grouping import Grouping, group_numbers
 from .intervals import instants
 from .spec import ModelSpec
@@ -23,7 +23,8 @@ MOST_RESAMPLES = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`frame` holds the rows analysed. `lost` counts the others, each under the first column it lacks.
+    """`frame` holds the rows analysed. `lost` counts those with a missing value, each under the first column
+    it lacks, and `idle` those that count for nothing, under what they have.
 
     `required` names columns outside the model that rows must have; `excluded` are rows left out by number.
     A unit is what is drawn independently: a row, a cluster or a matched set. In a `survey`, averages are
@@ -33,6 +34,7 @@ class Sample:
     data: Dataset
     frame: pd.DataFrame
     lost: Mapping[str, int]
+    idle: Mapping[str, int]
     required: tuple[str, ...]
     excluded: tuple[int, ...]
     cluster: str | None
@@ -48,12 +50,15 @@ class Sample:
     ) -> "Sample":
         columns = list(dict.fromkeys([*spec.columns, *required]))
         keep, lost = complete_rows(data, columns)
-        for column, _, rows in idle_rows(data, spec, keep):
-            lost[column] = lost.get(column, 0) + int(rows.sum())
+        idle = {}
+        for reason, rows in idle_rows(data, spec, keep):
+            idle[reason] = int(rows.sum())
             keep = keep & ~rows
         if excluded:
             keep &= ~data.frame.index.isin(excluded)
         if not keep.any():
+            if idle:
+                raise CovaryError(f"Every row with all its values has {listing(idle, word='or')}.")
             if not lost:
                 raise CovaryError("There are no rows to analyse. Remove or widen a filter.")
             worst = max(lost, key=lost.__getitem__)
@@ -75,7 +80,7 @@ class Sample:
         person = cluster if spec.random_group or spec.has("correlation") else spec.person
         pieces = (spec.start, spec.outcome.column) if spec.start and spec.person else None
         time = spec.exposure_time
-        return cls(data, frame, lost, required, excluded, cluster, time, survey, sets, person, pieces)
+        return cls(data, frame, lost, idle, required, excluded, cluster, time, survey, sets, person, pieces)
 
     @property
     def n(self) -> int:
@@ -130,13 +135,13 @@ class Sample:
             return weights @ values / weights.sum()
         return (values if rows is None else values[rows]).mean(axis=0)
 
-    def shares(self, rows: Mask | None = None) -> Floats:
+    def shares(self, rows: Mask | None = None, by_length: bool = True) -> Floats:
         """Each row's share of an average prediction over all or some rows. Rates are weighted by time at
         risk, as a crude rate is, so that it does not matter how the time is split into rows."""
         weights = self.weights
         if self.exposure_time is not None:
             weights = weights * self.frame[self.exposure_time].to_numpy()
-        if self.pieces:  # likewise, a person counts once, and their rows by their length
+        if self.pieces and by_length:  # likewise, a person counts once, and their rows by their length
             lengths = self.frame[self.pieces[1]] - self.frame[self.pieces[0]]
             totals = lengths.groupby(self.frame[self.person], observed=True).transform("sum")
             weights = weights * (lengths / totals).to_numpy()
@@ -181,15 +186,15 @@ class Sample:
         return resamples(self.n, reps, seed, self.clusters, size)
 
 
-def idle_rows(data: Dataset, spec: ModelSpec, among: Mask) -> Iterator[tuple[str, str, Mask]]:
-    """Rows that have every value and still count for nothing: the column, what they have, and the rows."""
+def idle_rows(data: Dataset, spec: ModelSpec, among: Mask) -> Iterator[tuple[str, Mask]]:
+    """Rows that have every value and still count for nothing: what they have, and the rows."""
     if spec.weights and (rows := among & (sampling_weights(data, spec.weights) == 0)).any():
-        yield spec.weights, "a weight of 0", rows
+        yield "a weight of 0", rows
         among = among & ~rows
     if spec.start and (rows := among & instants(data, spec)).any():
-        yield spec.outcome.column, "no time at risk", rows
+        yield "no time at risk", rows
     if spec.exposure_time and (rows := among & never_at_risk(data, spec)).any():
-        yield spec.exposure_time, "no time at risk", rows
+        yield "no time at risk", rows
 
 
 def never_at_risk(data: Dataset, spec: ModelSpec) -> Mask:

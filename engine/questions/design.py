@@ -16,7 +16,7 @@ from ..prepare.people import People
 from ..text import count, listing, quoted
 from . import evidence
 from .answers import Answer, Question
-from .intervals import start_times, whose_intervals
+from .intervals import reversed_rows, start_times, whose_intervals
 from .survey import about_sampling, about_weights, as_survey
 
 _MOST_BLOCKS = 15
@@ -32,6 +32,7 @@ def about_design(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         about_sampling,
         _matched,
         start_times,
+        reversed_rows,
         whose_intervals,
         _repeated,
         _repeated_groups,

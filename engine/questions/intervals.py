@@ -8,13 +8,16 @@ import pandas as pd
 
 from ..arrays import Floats, Mask
 from ..data.dataset import Dataset
+from ..data.edit import naming_rows
 from ..data.identifiers import identifies
-from ..data.steps import Confirm
+from ..data.numbering import table_rows
+from ..data.steps import Confirm, DropRows
 from ..designs import by_person, person_of, with_parts
 from ..families import takes
 from ..model.events import words_of
-from ..model.intervals import successive
+from ..model.intervals import has_intervals, instants, successive
 from ..model.pieces import are_pieces
+from ..model.sample import complete_rows
 from ..model.spec import ModelSpec
 from ..text import count
 from .answers import Answer, Question
@@ -23,6 +26,7 @@ from .events import TIME
 _STARTS = r"t?start\w*|entry|enter\w*|begin\w*|from|in|baseline|enrol\w*|recruit\w*|inclusion|(t|time) [01]"
 _CLOCK = rf"{TIME}|age|at|of|t|study|interval|period|risk|fu|follow ?up"
 _START = re.compile(rf"(({_CLOCK}) ?)*({_STARTS})( ?({_CLOCK}))*")
+_MOST_SLIPS = 0.02  # of the rows; more that stop before they start suggest another clock
 _AGE = re.compile(r"\b(entry|exit|start|end)?age(in|out|entry|exit|start|end|at\w*)?\b")
 
 
@@ -36,7 +40,7 @@ def _starts(data: Dataset, column: str, stop: str) -> bool:
     """Whether it comes before the stop, and is named like a start on the same clock or takes up where other
     rows stop. An age at entry comes before many a follow-up in days."""
     _, starts, stops = _times(data, column, stop)
-    if len(starts) < len(data.frame) / 2 or np.ptp(starts) == 0 or (starts > stops).mean() > 0.02:
+    if len(starts) < len(data.frame) / 2 or np.ptp(starts) == 0 or (starts > stops).mean() > _MOST_SLIPS:
         return False
     if (starts < stops).mean() < 0.9:
         return False
@@ -81,8 +85,27 @@ def start_times(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     )
 
 
+def reversed_rows(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    start, stop = spec.start, spec.outcome.column
+    if not start or not has_intervals(data, spec):
+        return
+    backwards = (data[stop] < data[start]).to_numpy() & ~instants(data, spec)
+    if not 0 < backwards.sum() <= max(1, _MOST_SLIPS * len(backwards)):
+        return
+    if (backwards := backwards & complete_rows(data, spec.columns)[0]).any():
+        rows = np.unique(table_rows(data, data.frame.index[backwards].to_numpy())).tolist()
+        dropped = DropRows(tuple(rows), f"{stop} is before {start}")
+        yield Question(
+            "Should follow-up that ends before it starts be left out?",
+            f"{stop} is before {start} in {naming_rows(data, backwards)}, which cannot be. If you know the "
+            "right times, correct the file instead.",
+            "There are no results with it.",
+            (Answer(f"Leave out {count(len(rows), 'row')}", (dropped,)),),
+        )
+
+
 def whose_intervals(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
-    if not spec.start or {data.kinds[spec.start], data.kinds[spec.outcome.column]} != {"numeric"}:
+    if not has_intervals(data, spec):
         return
     if not person_of(spec) and not spec.frequency and (column := _person(data, spec)):
         yield Question(

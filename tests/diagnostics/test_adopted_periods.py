@@ -7,9 +7,14 @@ import pandas as pd
 import pytest
 
 import engine as cv
+from engine.confounding.estimand import conditional
+from engine.confounding.scope import averaged_over
 from engine.data.dataset import as_dataset
 from engine.diagnostics.periods import changing_at
 from engine.diagram.study import adjusted_for
+from engine.inference.compare import crude_and_adjusted
+from engine.inference.comparison import comparison
+from engine.roles import with_modifier
 from tests.driving import Visit
 from tests.support import TESTS, model_frame
 
@@ -79,3 +84,36 @@ def test_it_is_adopted_and_undone_on_the_page():
     assert visit.click("residuals.undo").study.analysis == before
     text = visit.click("residuals.adopt").go("interactions").text
     assert "Period: up to" in text and "each is within one value of it" in text
+
+
+def adopted(formula, exposure, column=None, time=None):
+    study = study_of(PLAIN, formula, exposure)
+    time = time or float(PLAIN["time"].quantile(0.2))
+    return replace(study, analysis=changing_at(study, column or exposure, time)), time
+
+
+@pytest.mark.parametrize("exposure", ["long", "x"])
+def test_one_figure_weighs_the_periods_by_their_events_and_so_does_its_crude_one(exposure):
+    def by_hand(formula):
+        found = cv.hazard_ratios_by_period(cv.fit(PLAIN.frame.dropna(), formula), exposure, time)
+        return np.average(found.estimates["estimate"], weights=found.events)
+
+    study, time = adopted("Surv(time, dead) ~ long + x", exposure)
+    fit, expected = study.fit, [by_hand(f"Surv(time, dead) ~ {terms}") for terms in (exposure, "long + x")]
+    assert cv.exposure_effect(fit, exposure).estimate == pytest.approx(expected[1], 1e-6)
+    assert list(crude_and_adjusted(fit).loc[exposure, "estimate"]) == pytest.approx(expected, 1e-6)
+    effects = conditional(fit, exposure).effects([(), study.analysis.confounders])
+    assert [each.value() for each in effects] == pytest.approx(expected, 1e-6)
+    events = int(fit.response.y.sum())
+    assert averaged_over(fit, comparison(fit, exposure)) == f"the periods of all {events} events"
+
+
+def test_another_predictors_periods_leave_the_exposures_average_over_people():
+    study, _ = adopted("Surv(time, dead) ~ long * x + pt", "long", "pt")
+    assert averaged_over(study.fit, comparison(study.fit, "long")).endswith("each person counting once")
+
+
+def test_the_period_is_no_confounder_and_goes_with_its_last_product():
+    study, _ = adopted("Surv(time, dead) ~ long + x", "long")
+    assert study.analysis.confounders == ("x",)
+    assert with_modifier("period", study.analysis, False).model.predictors == ("long", "x")

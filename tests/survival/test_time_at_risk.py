@@ -26,6 +26,7 @@ def test_a_rate_model_leaves_out_empty_cells_and_refuses_events_in_no_time():
     formula, empty = "k ~ a + offset(log(t1))", cells.head(4).assign(t1=0.0, k=0)
     found = cv.fit(pd.concat([cells, empty], ignore_index=True), formula)
     assert found.estimates == pytest.approx(cv.fit(cells, formula).estimates)
-    assert found.lost == {"t1": 4} and "t1 is 0 in 4 rows without an event" in " ".join(found.notes)
+    assert not found.lost and found.sample.idle == {"no time at risk": 4}
+    assert "t1 is 0 in 4 rows without an event" in " ".join(found.notes)
     with pytest.raises(cv.CovaryError, match=r"above zero, but t1 is not in 4 rows"):
         cv.fit(pd.concat([cells, empty.assign(k=1)], ignore_index=True), formula)

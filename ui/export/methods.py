@@ -171,10 +171,10 @@ def _inference(study: Study, cite: Citations) -> Sentences:
     if fit.profile:
         yield WALD_FALLBACK
     total, lost = study.total_rows, sum(fit.lost.values())
-    lacked = "a value of a variable in the model" + ", or any time at risk" * bool(spec.start)
     left_out = {
-        "were excluded in preparing the data": total - fit.n - lost,
-        f"lacked {lacked}, and none was imputed": lost,
+        "were excluded in preparing the data": total - fit.n - lost - sum(fit.sample.idle.values()),
+        "lacked a value of a variable in the model, and none was imputed": lost,
+        **{f"had {reason}": rows for reason, rows in fit.sample.idle.items()},
     }
     reasons = "; ".join(f"{rows:,} {reason}" for reason, rows in left_out.items() if rows > 0)
     used = f"{fit.n:,} of {fit.data.count(total)}: {reasons}" if reasons else f"all {fit.data.count(total)}"
@@ -208,7 +208,7 @@ def _curves(study: Study) -> Sentences:
         return
     test = ", and the groups' hazards compared by the log-rank test" if found.compared else ""
     test += " with a robust variance" if test and found.follow_up.pooled else ""
-    yield f"Unadjusted curves were estimated by the {crude_curves.ESTIMATORS[found.kind]} method{test}."
+    yield f"Unadjusted curves were estimated by the {crude_curves.estimator(found)} method{test}."
     if found.horizon is not None:
         yield f"Restricted means are the areas under them {crude_curves.stretch(found)}."
     if not found.is_unlinked:

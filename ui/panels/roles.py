@@ -53,10 +53,11 @@ def exposure(study: Study) -> None:
 
 
 def confounders(study: Study) -> None:
+    periods = set(study.analysis.periods) - set(study.analysis.confounders)
     controls.several(
         "Confounders" if study.analysis.exposure else "Predictors",
         controls.to_role("confounders", lambda now: now.confounders, roles.with_confounder),
-        candidates(study, study.analysis.exposure),
+        candidates(study, study.analysis.exposure, *periods),
         help="Possible common causes of the exposure and the outcome. The model holds them fixed.",
     )
 

@@ -1,5 +1,6 @@
 """A fit's estimates in words, in tables and in forest plots, on the scale that readers expect."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -16,6 +17,8 @@ from engine.text import listing
 from ui.views import numbers
 from ui.views.chart import Axis, Chart
 from ui.views.plots import ForestRow, forest
+
+_NO_NOUN = re.compile(r"(?i)(\w+[^e\W]ed|dead|alive|lost|left|withdr[ea]wn?)\b")
 
 
 def capital(text: str) -> str:
@@ -46,7 +49,8 @@ def outcome_label(fit: Fit) -> str:
     if fit.response.competing is None and (is_yes or not event):
         return fit.data.label(column)
     if fit.response.competing is not None and not is_yes and all(each[:2].isalpha() for each in event):
-        return listing(event, word="or")  # one of several named events needs no more
+        # One of several named events needs no more, but only a noun can follow "the hazard of".
+        return listing((f"“{each}”" if _NO_NOUN.match(each) else each for each in event), word="or")
     return f"{fit.data.label(column)} ({listing(event, word='or')})"
 
 

@@ -1,5 +1,6 @@
 """An effect as one would say it: what changes, by how much, between whom, and adjusted for what."""
 
+import re
 from collections.abc import Collection
 
 from engine.confounding.covariates import covariates_of
@@ -16,6 +17,7 @@ _YES, _NO = ("yes", "y", "true", "present"), ("no", "n", "false", "absent")
 _PARTS = {2: "half", 3: "third", 4: "quarter", 5: "fifth", 10: "tenth"}
 _ORDINALS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _SHORT = 2  # words
+_ROMAN = re.compile(r"[IVX]+[A-Ca-c]?")
 
 
 WALD_FALLBACK = (
@@ -64,7 +66,9 @@ def _value_of(fit: Fit, column: str, name: str) -> str:
 
 
 def _is_word(name: str) -> bool:
-    """As against a number, a range, or a code such as B."""
+    """As against a number, a range, or a code such as B or IIIa."""
+    if _ROMAN.fullmatch(name):
+        return False
     return len(name) > 1 and name[0].isalpha() and not any(letter.isdigit() for letter in name)
 
 
@@ -130,6 +134,9 @@ def versus(fit: Fit, column: str, high: str, low: str) -> Sides:
     second = where(fit, column, low)
     if first.startswith("for ") and second.startswith("for "):
         return f"for {_quoted(high)}", second
+    named = f"with {_subject_of(fit, column)} = "
+    if all(any(side.startswith(form) for side in (first, second)) for form in (named, "for ")):
+        return named + high, named + low  # a word beside a code is said as the code is
     return first, second if first.startswith("for ") or " = " in first else f"with {other}"
 
 

@@ -13,7 +13,7 @@ from engine.confounding.marginal_hazard import StandardisedSurvival
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.inference.bootstrap import Interval
-from engine.inference.comparison import Comparison, effect_weights, group_rows, is_standardised
+from engine.inference.comparison import Comparison, effect_weights, group_rows, is_standardised, spans_periods
 from engine.model.coding import Coder
 from engine.model.fit import Fit
 from engine.model.layout import Column as Coefficient
@@ -89,15 +89,20 @@ class Contrast:
     @property
     def averaged(self) -> Node:
         """The condition that picks the rows averaged over."""
-        return self._picking(self.conditional.rows)
+        status = self.fit.spec.status
+        return self._picking(self.conditional.rows, *([status] if status and self.over_events else []))
+
+    @property
+    def over_events(self) -> bool:
+        return spans_periods(self.fit, self.fit.spec.partners(self.conditional.exposure))
 
     def group(self, value: str | float) -> Node:
         """The condition that picks the rows that stand for this value of the exposure."""
         return self._picking(group_rows(self.fit, self.conditional.exposure, value))
 
-    def _picking(self, rows: Mask) -> Node:
+    def _picking(self, rows: Mask, *first: str) -> Node:
         exposure = self.conditional.exposure
-        return trees.picking(self.fit.frame, rows, (exposure, *self.fit.spec.partners(exposure)))
+        return trees.picking(self.fit.frame, rows, (*first, exposure, *self.fit.spec.partners(exposure)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +147,10 @@ class Plan:
     @property
     def has_marginal(self) -> bool:
         return any(each.marginal for each in self.contrasts)
+
+    @property
+    def averages_by_length(self) -> bool:
+        return any(each.fit.sample.pieces and not each.over_events for each in self.contrasts)
 
     @property
     def averages_some_rows(self) -> bool:

@@ -9,7 +9,14 @@ from math import isnan
 
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
-from engine.inference.comparison import Comparison, exposure_effect, groups, is_curved, is_standardised
+from engine.inference.comparison import (
+    Comparison,
+    exposure_effect,
+    groups,
+    is_curved,
+    is_standardised,
+    spans_periods,
+)
 from engine.inference.contrasts import JointTest, contrasts
 from engine.interaction.effects import interaction_test, linked_modifiers, modification, modification_test
 from engine.model.estimates import Estimate
@@ -142,6 +149,8 @@ def _averaging(fit: Fit, compared: Comparison) -> str:
     """Whom the average is about and, for rates, what kind it is."""
     if is_standardised(fit, compared.column):
         return f"{averaged_over(fit, compared)} (a ratio of standardised rates)"
+    if spans_periods(fit, fit.spec.partners(compared.column)):
+        return f"{averaged_over(fit, compared)} (a geometric mean, not the ordinary hazard ratio)"
     kind = " (a geometric mean of the ratios, weighted by time at risk)" if fit.spec.exposure_time else ""
     return averaged_over(fit, compared) + kind
 

@@ -253,6 +253,8 @@ def crude_table(fit: Fit, followed: Comparison | None = None) -> list[Block]:
     )
     if fit.spec.strata:
         caption += f" Both keep the strata of {listing(map(fit.data.label, fit.spec.strata))}."
+    if fit.response.periods:
+        caption += " In both, a ratio that changes with time is averaged over the events' periods."
     strong = tuple(place for place, each in enumerate(compared) if each == followed)
     cells = pd.DataFrame(rows, columns=heads)
     return [Table("Crude and adjusted estimates", cells, table.reset_index(), caption, strong=strong)]

@@ -10,6 +10,10 @@ _CAUSE_SPECIFIC = (
     "A cause-specific hazard ratio compares rates among those still free of every event, which suits "
     "questions of cause. For who ends up having the event, read the cumulative incidence."
 )
+_RECURRENT = (
+    "A cause-specific hazard ratio compares rates among those who have had no competing event. For how many "
+    "events people end up having, read the curves of mean events per person."
+)
 _SUBDISTRIBUTION = (
     "A Fine–Gray ratio shows who ends up having the event, which suits prognosis. It is no ratio of risks, "
     "and it also moves with the competing events: for questions of cause, use the cause-specific model."
@@ -35,7 +39,8 @@ def counted(fit: Fit) -> str:
 def which_answers_what(fit: Fit) -> list[Block]:
     if fit.response.competing is None:
         return []
-    return [Note(f"{counted(fit)} {_CAUSE_SPECIFIC if fit.response.cause_specific else _SUBDISTRIBUTION}")]
+    reading = _CAUSE_SPECIFIC if fit.response.cause_specific else _SUBDISTRIBUTION
+    return [Note(f"{counted(fit)} {_RECURRENT if fit.response.recurrent else reading}")]
 
 
 def risk_source(fit: Fit) -> str:

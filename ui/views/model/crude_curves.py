@@ -24,8 +24,6 @@ from ui.views.effects import capital, joint_phrase, outcome_label
 HORIZON = Setting[tuple[str, float] | None]("survival.horizon", None)
 _MOST_STEPS, _MOST_TICKS, _LONGEST_BESIDE = 400, 120, 11
 _VAGUE = re.compile(r"(?i)stat(us)?\b|\bev(ent)?\b|cens|cnsr|vital|alive|surviv|outcome|indicator")
-ESTIMATORS = {"survival": "Kaplan–Meier", "incidence": "Aalen–Johansen", "mean count": "Nelson–Aalen"}
-_READINGS = {"incidence": ", which allow for the competing events", "mean count": " of events that recur"}
 
 
 def by_group(study: Study, compared: Comparison | None = None) -> SurvivalByGroup | None:
@@ -37,6 +35,16 @@ def by_group(study: Study, compared: Comparison | None = None) -> SurvivalByGrou
     if stored and stored[0] == fit.spec.outcome.column and usual.allows(stored[1]):
         return study.cached(SurvivalByGroup, fit, usual.compared, stored[1])
     return usual
+
+
+def estimator(found: SurvivalByGroup) -> str:
+    if found.kind == "mean count":
+        return "Ghosh–Lin" if _compete(found) else "Nelson–Aalen"
+    return "Aalen–Johansen" if _compete(found) else "Kaplan–Meier"
+
+
+def _compete(found: SurvivalByGroup) -> bool:
+    return bool((found.follow_up.final > found.follow_up.event).any())
 
 
 def _event(found: SurvivalByGroup) -> str:
@@ -135,7 +143,7 @@ def _test(found: SurvivalByGroup) -> str:
     test, size, strata = found.log_rank, len(found.grouping.names), found.fit.spec.strata
     if not (test and test.df):
         return ""
-    tested = "the cause-specific hazards" if found.kind == "incidence" else "the curves"
+    tested = "the cause-specific hazards" if _compete(found) else "the curves"
     tested += f" of all {size} groups" if size > 2 else ""
     within = f", within strata of {listing(strata)}" if strata else ""
     return f"Comparing {tested}{within}: {joint_phrase(test)}."
@@ -226,7 +234,7 @@ def _chart(found: SurvivalByGroup) -> Chart:
     test = found.log_rank
     tested = (
         f"; {'stratified ' if fit.spec.strata else ''}log-rank {numbers.p_phrase(test.p_value)}"
-        if test and test.df and found.kind != "incidence"
+        if test and test.df and not _compete(found)
         else ""
     )
     return Chart(x, y, marks, f"{heading}{tested}", under=_at_risk(found, ticks))
@@ -237,8 +245,10 @@ def _caption(found: SurvivalByGroup) -> Iterator[str]:
     label = fit.data.label(found.compared.column) if found.compared else ""
     allowing = f", allowing for {spec.cluster}" if spec.cluster and not spec.weights else ""
     compared = " for the two groups compared" if len(found.curves) > 2 else ""
+    reading = " of events that recur" if found.kind == "mean count" else ""
+    reading += ", which allow for the competing events" if _compete(found) else ""
     yield (
-        f"{ESTIMATORS[found.kind]} curves{_READINGS.get(found.kind, '')}, "
+        f"{estimator(found)} curves{reading}, "
         f"with pointwise {numbers.level(spec.confidence)} intervals"
         f"{compared}{allowing}. Ticks mark censoring."
     )

@@ -139,6 +139,7 @@ def _how_to_read(fit: Fit) -> Iterator[str]:
 
 def rows_used(fit: Fit, uploaded: int) -> str:
     losses = [f"{number:,} missing {column}" for column, number in fit.lost.items()]
+    losses += [f"{number:,} with {reason}" for reason, number in fit.sample.idle.items()]
     if filtered := uploaded - len(fit.data.frame):
         losses.insert(0, f"{filtered:,} left out in preparation")
     events = f", with {count(int(fit.response.y.sum()), 'event')}" if fit.response.event else ""

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.confounding.change_in_estimate import Shift
 from engine.confounding.scope import range_notes
+from engine.inference.comparison import spans_periods
 from engine.model.estimates import Estimate
 from engine.stratified.pooling import Pooled
 from engine.study import Study
@@ -80,7 +81,8 @@ def _finding(result: Stratified, pooled: Pooled, weighting: str) -> Finding:
 def _adjustment(result: Stratified) -> str:
     """What becomes of the model's other covariates."""
     fit, plan, strata = result.fit, result.plan, result.strata.sample.strata
-    others = tuple(name for name in fit.spec.predictors if name not in (plan.compared.column, *plan.by))
+    besides = (plan.compared.column, *plan.by, *fit.response.periods)
+    others = tuple(name for name in fit.spec.predictors if name not in besides)
 
     def names(columns: Iterable[str]) -> str:
         return listing(map(fit.data.label, columns), 4)
@@ -91,10 +93,12 @@ def _adjustment(result: Stratified) -> str:
     said = ""
     if loosely := [name for name in rough if varies[name]]:
         said += f" The strata adjust for {names(loosely)} only in part, since differences remain within them."
-    if plan.adjust:
+    if plan.adjust and others:
         said += f" The estimate is also adjusted for {names(others)}."
-    elif left := [name for name in others if name not in (*grouped, *fit.spec.strata, *fit.response.periods)]:
+    elif left := [name for name in others if name not in (*grouped, *fit.spec.strata)]:
         said += f" Unlike the model, the estimate is not adjusted for {names(left)}."
+    if spans_periods(fit, set(fit.spec.partners(plan.compared.column)) - set(plan.by)):
+        said += " Each figure here is one ratio for all of follow-up, unlike the model's average of periods."
     return said
 
 
