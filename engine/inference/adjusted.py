@@ -55,14 +55,6 @@ def checked_time(fit: Fit, time: float | None) -> float:
     return median_time(fit) if time is None else time
 
 
-def _each_person_once(fit: Fit, rows: Mask | None) -> Mask | None:
-    """However many pieces their follow-up comes in."""
-    if not (fit.spec.start and fit.sample.person):
-        return rows
-    first = ~fit.frame[fit.sample.person].duplicated().to_numpy()
-    return first if rows is None else first & rows
-
-
 def _means(
     fit: Fit, settings: Sequence[Mapping[str, Value]], time: float | None, rows: Mask | None
 ) -> _Means:
@@ -70,7 +62,7 @@ def _means(
     if not fit.supports("survival"):
         return _Means(fit, *standardised_means(fit, settings, rows))
     baseline, times = risk_model(fit), np.array([checked_time(fit, time)])
-    parts = [next(baseline.standardised(each, times, _each_person_once(fit, rows))) for each in settings]
+    parts = [next(baseline.standardised(each, times, rows)) for each in settings]
     return _Means(
         fit, np.array([p.value for p in parts]), np.array([p.gradient for p in parts]), (baseline, parts)
     )
@@ -209,6 +201,6 @@ def adjusted_survival(
     chosen = display_values(fit, variable, at)
     for place, (name, value) in enumerate(chosen.items()):
         progress.report(place / len(chosen))
-        points = baseline.standardised({variable: value}, np.unique(grid), _each_person_once(fit, rows))
+        points = baseline.standardised({variable: value}, np.unique(grid), rows)
         curves[name] = survival_table(baseline, points).loc[grid]
     return pd.concat(curves, names=[variable])
