@@ -102,7 +102,10 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         panel.options(study, exposure)
 
 if not covariates_of(fit, exposure):
-    st.info("Nothing is adjusted for yet. Add a possible confounder to see how the estimate changes.")
+    beyond = " beyond what the matching holds fixed" if fit.sample.matched_by else ""
+    st.info(
+        f"Nothing is adjusted for yet{beyond}. Add a possible confounder to see how the estimate changes."
+    )
     st.stop()
 
 names = {name: title for name, (title, _) in PARTS.items()}
