@@ -55,7 +55,7 @@ def imputable_rows(data: Dataset, spec: ModelSpec) -> Mask:
     if reason := refusal(data, spec):
         raise CovaryError(reason, ways_out=("complete_cases",))
     rows = complete_rows(data, never_imputed(spec))[0]
-    for _, _, idle in idle_rows(data, spec, rows):
+    for _, idle in idle_rows(data, spec, rows):
         rows = rows & ~idle
     if not rows.any():
         Sample.of(data, spec)  # which says why
