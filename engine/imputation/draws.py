@@ -27,7 +27,11 @@ def _noise(root: Floats, generator: Generator) -> Floats:
 
 
 def matched(known: Floats, y: Floats, wanted: Floats, generator: Generator) -> Ints:
-    """Predictive mean matching, of type 1 as in `mice`: for each `wanted` row, a donor among the `known`."""
+    """Predictive mean matching, of type 1 as in `mice`: for each `wanted` row, a donor among the `known`.
+
+    The donors are a bootstrap sample of those. Otherwise the same few would serve a sparse tail in every
+    imputation, and 95% intervals would cover 93%.
+    """
     y = y - y.mean()
     gram, moments = known.T @ known, y @ known
     gram.flat[len(gram) + 1 :: len(gram) + 1] += 1
@@ -36,24 +40,14 @@ def matched(known: Floats, y: Floats, wanted: Floats, generator: Generator) -> I
     variance = max(y @ y - slopes @ moments, 0) / generator.chisquare(max(len(y) - 1, 1))
     targets = wanted @ (slopes + np.sqrt(variance) * _noise(root, generator))
     means = (known @ slopes).astype(np.float32)  # so that equal rows tie, whatever the rounding
-    order = means.argsort()
+    order = means.argsort().repeat(np.bincount(generator.integers(len(y), size=len(y)), minlength=len(y)))
     means, donors = means[order], min(DONORS, len(y))
     # The nearest donors are neighbours in this order, and their run moves on at each midpoint.
     midpoints = (means[:-donors] + means[donors:]) / 2
     places = midpoints.searchsorted(targets.astype(np.float32))
-    places += generator.integers(donors, size=len(places))
-    if (means[:-donors] == means[donors:]).any():
-        return _among_ties(means, order, places, generator)
-    return order[places]
-
-
-def _among_ties(means: Floats, order: Ints, places: Ints, generator: Generator) -> Ints:
-    """Where more rows tie than there are donors, all of them give, by an approximate Bayesian bootstrap."""
-    starts = np.flatnonzero(np.r_[True, means[1:] != means[:-1], True])
-    sizes = np.diff(starts)
-    first, size = np.repeat(starts[:-1], sizes), np.repeat(sizes, sizes)
-    resampled = first + (generator.random(len(first)) * size).astype(int)
-    return order[resampled[first[places] + (generator.random(len(places)) * size[places]).astype(int)]]
+    chosen = means[places + generator.integers(donors, size=len(places))]
+    first, end = means.searchsorted(chosen), means.searchsorted(chosen, "right")  # all that tie may give
+    return order[first + (generator.random(len(chosen)) * (end - first)).astype(int)]
 
 
 @dataclass(eq=False)

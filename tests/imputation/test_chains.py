@@ -56,14 +56,28 @@ def test_intervals_cover_the_truth_where_those_of_complete_cases_do_not():
     assert found.loc["imputed", "coverage"].min() >= 85 and found.loc["imputed", "bias"].abs().max() < 0.03
 
 
-def test_each_donor_is_one_of_the_five_nearest():
+def test_each_donor_is_one_of_the_five_nearest_in_a_resample():
     r = np.random.default_rng(1)
-    known, wanted = (np.c_[np.ones(n), r.normal(size=n)] for n in (60, 300))
-    y = known[:, 1] + 1e-9 * r.normal(size=60)
-    known[:, 1], wanted[:, 1] = 1e4 * known[:, 1], 1e4 * wanted[:, 1]  # so that the prior counts for nothing
-    distances = np.abs(wanted[:, 1:] - known[:, 1])
-    ranks = distances.argsort(axis=1).argsort(axis=1)[np.arange(300), matched(known, y, wanted, r)]
-    assert set(ranks) == {0, 1, 2, 3, 4}
+    # The predictor is so large that the prior counts for nothing, and the outcome follows it exactly.
+    known, wanted = (np.c_[np.ones(n), 1e4 * r.normal(size=n)] for n in (60, 300))
+    pool = known[:, 1].argsort()[np.random.default_rng(2).integers(60, size=60)]
+
+    class Fixed:
+        """Draws that resample, and leaves the rest to chance."""
+
+        def __getattr__(self, name):
+            return getattr(r, name)
+
+        def integers(self, high, size):
+            return (
+                np.random.default_rng(2).integers(60, size=60) if high == 60 else r.integers(high, size=size)
+            )
+
+    donors = matched(known, known[:, 1], wanted, Fixed())
+    nearest = np.sort(np.abs(wanted[:, 1:] - known[pool, 1]), axis=1)
+    distances = np.abs(wanted[:, 1] - known[donors, 1])
+    assert set(donors) <= set(pool) and (distances <= nearest[:, 4]).all()
+    assert 0.05 < (distances > nearest[:, 3]).mean() < 0.25
 
 
 def test_tied_rows_all_give():

@@ -10,9 +10,9 @@ from engine.text import listing
 from ui.export.references import Citations
 
 _DRAWN = {
-    "matching": f"by predictive mean matching with {DONORS} donors",
+    "matching": f"by predictive mean matching with {DONORS} donors from a bootstrap sample",
     "pieces": "in two steps, a part of the range by multinomial regression and then a value within it by "
-    f"predictive mean matching with {DONORS} donors",
+    f"predictive mean matching with {DONORS} donors from a bootstrap sample",
     "logistic": "by logistic regression",
     "multinomial": "by multinomial regression",
 }

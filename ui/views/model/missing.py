@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.data.edit import free_name, with_column
 from engine.data.levels import as_factor
 from engine.errors import CovaryError
@@ -23,7 +23,7 @@ from engine.model.pooled_fit import PooledFit
 from engine.text import count, listing
 from ui.views import effects, numbers, plots, sentences, wording
 from ui.views.blocks import Block, Figure, Finding, Note, Table, prose
-from ui.views.chart import BLUE, GREY, ORANGE, Axis, Bars, Chart, Line, cut_note, round_ticks
+from ui.views.chart import BLUE, GREY, ORANGE, Axis, Bars, Chart, Line, Mark, cut_note, round_ticks
 from ui.views.comparison import comparison_title
 from ui.views.effects import capital, outcome_label
 from ui.views.explore.table_one import table_one_view
@@ -218,14 +218,14 @@ def _distributions(imputed: Imputed, name: str) -> Iterator[Chart]:
     edges = step * np.arange(np.floor(low / step), np.floor(high / step + 1e-6) + 2) - min(finest, step) / 2
     edges = np.r_[edges, edges[-1] + step] if edges[-1] < high else edges
     heights = [100 * np.histogram(each, edges)[0] / len(each) for each in groups]
-    marks = [
+    marks: list[Mark] = [
         plots.bins(edges, heights[0], 0.95, colour=BLUE, name="Observed", opacity=0.45),
         Line(edges, np.r_[heights[1], heights[1][-1]], *styles[1], step=True),
     ]
     yield Chart(Axis(capital(data.title(name))), Axis("Share of values (%)"), marks, title, 260)
 
 
-def _shares(codes: Floats, levels: int) -> Floats:
+def _shares(codes: Ints, levels: int) -> Floats:
     return 100 * np.bincount(codes, minlength=levels) / len(codes)
 
 
