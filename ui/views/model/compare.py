@@ -21,7 +21,7 @@ from engine.inference.compare import (
     leading,
     shared_comparisons,
 )
-from engine.inference.comparison import Comparison, is_curved
+from engine.inference.comparison import Comparison, is_curved, spans_periods
 from engine.inference.term_tests import joint_test
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
@@ -135,7 +135,8 @@ def _shape_notes(fits: Sequence[Fit]) -> str:
     """What a single figure stands for, where a predictor has more than one."""
     columns = [(fit, column) for fit in fits for column in fit.spec.predictors]
     curved = dict.fromkeys(fit.data.label(column) for fit, column in columns if is_curved(fit, column))
-    crossed = dict.fromkeys(fit.data.label(column) for fit, column in columns if fit.spec.partners(column))
+    products = [(fit, column, partners) for fit, column in columns if (partners := fit.spec.partners(column))]
+    crossed = dict.fromkeys(fit.data.label(column) for fit, column, _ in products)
     text = ""
     if curved:
         text += f" For a curve ({listing(curved, 4)}), other values than these would give other figures."
@@ -144,6 +145,8 @@ def _shape_notes(fits: Sequence[Fit]) -> str:
             f" Where a model has a product, the figures for {listing(crossed, 4)} are averages: over the "
             "rows in the group named first or, for a number, over all rows."
         )
+    if any(spans_periods(fit, partners) for fit, _, partners in products):
+        text += " A ratio that changes with time is instead averaged over the periods of all events."
     return text
 
 
@@ -253,8 +256,6 @@ def crude_table(fit: Fit, followed: Comparison | None = None) -> list[Block]:
     )
     if fit.spec.strata:
         caption += f" Both keep the strata of {listing(map(fit.data.label, fit.spec.strata))}."
-    if fit.response.periods:
-        caption += " In both, a ratio that changes with time is averaged over the events' periods."
     strong = tuple(place for place, each in enumerate(compared) if each == followed)
     cells = pd.DataFrame(rows, columns=heads)
     return [Table("Crude and adjusted estimates", cells, table.reset_index(), caption, strong=strong)]
