@@ -109,7 +109,9 @@ def frequencies(data: Dataset, outcome: str) -> Iterator[tuple[str, list[str]]]:
                 if names or _ranges_widely(data[column]):
                     yield column, crossed
             elif names and rest == [column] and (column in named(data, _PEOPLE) or repeats.mean() <= 0.75):
-                yield column, crossed
+                copies = data.frame.groupby(crossed, observed=True)[column].transform("size")
+                if not (copies == data[column]).all():  # or the table has been written out already
+                    yield column, crossed
 
 
 def _ranges_widely(values: pd.Series) -> bool:
