@@ -95,7 +95,8 @@ class _Group:
         result = np.empty(len(wanted), int)
         for piece, donors in self.pieces.items():
             codes, rows = self.codes[donors], np.flatnonzero(drawn == piece)
-            result[rows] = codes[matched(known[donors], column.scale[codes], wanted[rows], generator)]
+            found = matched(known[donors], column.scale[codes], wanted[rows], generator, resample=False)
+            result[rows] = codes[found]
         return result
 
 

@@ -26,11 +26,12 @@ def _noise(root: Floats, generator: Generator) -> Floats:
     return dtrtrs(root, generator.standard_normal(len(root)))[0]
 
 
-def matched(known: Floats, y: Floats, wanted: Floats, generator: Generator) -> Ints:
+def matched(known: Floats, y: Floats, wanted: Floats, generator: Generator, resample: bool = True) -> Ints:
     """Predictive mean matching, of type 1 as in `mice`: for each `wanted` row, a donor among the `known`.
 
     The donors are a bootstrap sample of those. Otherwise the same few would serve a sparse tail in every
-    imputation, and 95% intervals would cover 93%.
+    imputation, and 95% intervals would cover 93%. A piece of a curve needs no such `resample`: the draw of
+    the piece has that uncertainty already.
     """
     y = y - y.mean()
     gram, moments = known.T @ known, y @ known
@@ -40,7 +41,9 @@ def matched(known: Floats, y: Floats, wanted: Floats, generator: Generator) -> I
     variance = max(y @ y - slopes @ moments, 0) / generator.chisquare(max(len(y) - 1, 1))
     targets = wanted @ (slopes + np.sqrt(variance) * _noise(root, generator))
     means = (known @ slopes).astype(np.float32)  # so that equal rows tie, whatever the rounding
-    order = means.argsort().repeat(np.bincount(generator.integers(len(y), size=len(y)), minlength=len(y)))
+    order = means.argsort()
+    if resample:
+        order = order.repeat(np.bincount(generator.integers(len(y), size=len(y)), minlength=len(y)))
     means, donors = means[order], min(DONORS, len(y))
     # The nearest donors are neighbours in this order, and their run moves on at each midpoint.
     midpoints = (means[:-donors] + means[donors:]) / 2

@@ -12,7 +12,7 @@ from ui.export.references import Citations
 _DRAWN = {
     "matching": f"by predictive mean matching with {DONORS} donors from a bootstrap sample",
     "pieces": "in two steps, a part of the range by multinomial regression and then a value within it by "
-    f"predictive mean matching with {DONORS} donors from a bootstrap sample",
+    f"predictive mean matching with {DONORS} donors",
     "logistic": "by logistic regression",
     "multinomial": "by multinomial regression",
 }
