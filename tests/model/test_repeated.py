@@ -175,7 +175,8 @@ def test_very_unequal_variances_give_the_balanced_closed_form(level, slope):
 @pytest.mark.parametrize("kind", ["slope", "logistic"])
 def test_the_pages_count_people_or_say_why_not(kind):
     data = as_dataset(VISITS)
-    visit = Visit(data, Analysis(model=fit_visits(kind, "arm + time", data).spec, exposure="arm"), "explore")
+    terms = "arm + time + age" if kind == "slope" else "arm + time"  # a slope's column makes no subgroups
+    visit = Visit(data, Analysis(model=fit_visits(kind, terms, data).spec, exposure="arm"), "explore")
     assert "All (n = 60)" in visit.text
     for page, said in {
         "model": "rows come from 60 people",
