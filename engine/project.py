@@ -45,7 +45,7 @@ class _Note:
 _PLAIN = [
     (each.name, each.type)
     for each in fields(Dataset)
-    if each.name not in ("frame", "notes", "reshaped", "counted", "unfiltered")
+    if each.name not in ("frame", "notes", "reshaped", "counted", "unfiltered", "follow_ups")
 ]
 _About: Any = make_dataclass("About", [*_PLAIN, ("notes", tuple[_Note, ...])])
 

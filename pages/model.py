@@ -55,8 +55,8 @@ with result:
         st.stop()
     if model_controls.lacks_status(analysis.model):
         if analysis.model.status or analysis.model.outcome.column in study.data.columns("date"):
-            questions.hold(study)  # the time may be in dates
-        st.info("A Cox model needs two columns: the follow-up time, and whether it ended in the event.")
+            questions.hold(study)  # the time may be in another column, or in dates
+        st.info("A Cox model needs two columns: the follow-up time as the outcome, and the event column.")
         st.stop()
     if needed := lacking(analysis):
         questions.hold(study)

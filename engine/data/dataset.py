@@ -15,7 +15,7 @@ from ..arrays import Mask
 from ..errors import CovaryError
 from ..text import count, listing, plural_of
 from .levels import as_factor
-from .steps import ReshapeStep
+from .steps import FollowUpFromDates, ReshapeStep
 
 Kind = Literal["numeric", "factor", "date", "text"]
 
@@ -39,6 +39,7 @@ class Dataset:
     that came with value labels; `value_labels` names some values of a column that stays numeric.
     The steps that have `reshaped` the data change what the row numbers mean, as does being `counted` out of
     a table: see `numbering`.
+    `follow_ups` are the steps that made times from dates, against which a model's status is checked.
     `unfiltered` is the data before any row was left out, which a survey's design still counts.
     """
 
@@ -52,12 +53,14 @@ class Dataset:
     reshaped: tuple[ReshapeStep, ...] = ()
     counted: Counted | None = None
     unfiltered: "Dataset | None" = field(default=None, repr=False)
+    follow_ups: tuple[FollowUpFromDates, ...] = ()
 
     @cached_property
     def digest(self) -> str:
         """A fingerprint of every value, name, type and label, taken once."""
         described = (self.name, self.labels, self.units, self.codes, self.value_labels, self.notes)
-        digest = hashlib.sha256(repr((*described, *self.reshaped, *filter(None, [self.counted]))).encode())
+        history = (*self.reshaped, *self.follow_ups, *filter(None, [self.counted]))
+        digest = hashlib.sha256(repr((*described, *history)).encode())
         digest.update(np.ascontiguousarray(self.frame.index, dtype=np.int64).data)
         for name, values in self.frame.items():
             digest.update(repr((name, str(values.dtype))).encode())

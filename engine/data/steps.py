@@ -54,6 +54,7 @@ FACTS = {
     "no_trials": "{column} is not a number, or a share, of events out of trials.",
     "not_competing": "Nothing in {column} competes with the event of {value}.",
     "untimed": "{column} is modelled as an event or none, whatever the length of follow-up.",
+    "other_time": "{column} is not the time of the event of {value}.",
     "at_start": "{column} was known when follow-up began.",
     "unordered": "The order of the values of {column} is not to be used.",
     "in_order": "The values of {column} are in their true order.",

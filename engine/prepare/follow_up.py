@@ -24,12 +24,24 @@ def _since(origin: str, date: str, unit: str) -> str:
     return f"({date} - {quoted(origin)})" + (f" / {DAYS[unit]}" if unit != "days" else "")
 
 
+def _closing(step: FollowUpFromDates) -> str:
+    return step.end_of_study and f'date("{iso_date(step.end_of_study):%Y-%m-%d}")'
+
+
+def last_date(step: FollowUpFromDates) -> str:
+    """The date of the event, or else of the last contact, as an expression."""
+    event, last = quoted(step.event_date), quoted(step.last_contact) if step.last_contact else _closing(step)
+    return f"if_else(is_missing({event}), {last}, {event})" if step.event_date else last
+
+
+def after_the_end(step: FollowUpFromDates) -> str:
+    return f"{last_date(step)} > {_closing(step)}"
+
+
 def formulas(step: FollowUpFromDates) -> list[Compute]:
     """The step as expressions, which the scripts repeat."""
-    event, last = quoted(step.event_date), quoted(step.last_contact)
-    closed = step.end_of_study and f'date("{iso_date(step.end_of_study):%Y-%m-%d}")'
-    end = f"if_else(is_missing({event}), {last if step.last_contact else closed}, {event})"
-    time = _since(step.start, end if step.event_date else last, step.unit)
+    event, closed = quoted(step.event_date), _closing(step)
+    time = _since(step.start, last_date(step), step.unit)
     happened = f"!is_missing({event})"
     if closed:
         longest = _since(step.start, closed, step.unit)
@@ -51,10 +63,8 @@ def impossible_dates(step: FollowUpFromDates, data: Dataset) -> dict[str, Mask]:
 
 
 def from_dates(step: FollowUpFromDates, data: Dataset) -> Dataset:
-    if step.end_of_study and not step.event_date:
-        raise CovaryError(
-            "An end of study needs the date of the event, to tell the events that came after it."
-        )
+    if not (step.event_date or step.last_contact):
+        raise CovaryError("Follow-up needs the date of the event, or the date on which it ended.")
     if not (step.last_contact or step.end_of_study):
         raise CovaryError(
             "Follow-up without the event needs an end: a last contact, or the end of the study."
@@ -69,7 +79,7 @@ def from_dates(step: FollowUpFromDates, data: Dataset) -> Dataset:
             "dates, or leave those rows out first.",
             column=column,
         )
-    result = data
+    result = replace(data, follow_ups=(*data.follow_ups, step))
     for formula in formulas(step):
         result = compute(formula, result)
     result = with_label(result, step.name, "follow-up" if step.name == "follow_up" else "", step.unit)

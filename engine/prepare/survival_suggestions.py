@@ -33,9 +33,10 @@ def event_name(data: Dataset, date: str) -> str:
     return free_name(data, "_".join(words) if words and "_".join(words) not in data.kinds else "event")
 
 
-def date_steps(data: Dataset, statuses: Sequence[str]) -> Iterator[FollowUpFromDates]:
+def date_steps(data: Dataset, statuses: Sequence[str], event_date: str = "") -> Iterator[FollowUpFromDates]:
     """The follow-ups that the dates allow, the likeliest first: to an event's date or else the last contact,
-    or to one date with a status. Given `statuses`, an event's date must agree with one of them."""
+    or to one date with a status. Given `statuses`, an event's date must agree with one of them; otherwise
+    it is named like one, or is `event_date`."""
     frame = data.frame[
         [name for name in data.columns("date") if not _BIRTH.search(words_of(name))][:_MOST_DATES]
     ]
@@ -50,7 +51,7 @@ def date_steps(data: Dataset, statuses: Sequence[str]) -> Iterator[FollowUpFromD
         and (
             any(_marks(data, column, status) for status in statuses)
             if statuses
-            else _EVENT.search(words_of(column))
+            else column == event_date or _EVENT.search(words_of(column))
         )
     ]
     ends = [

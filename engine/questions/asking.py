@@ -9,25 +9,22 @@ from ..data.dataset import Dataset
 from ..model.spec import ModelSpec
 from .answers import Question, about_values
 from .codes import alphabetical_grades, coded_categories, ordered_grades
-from .competing import hidden_endings, which_ending
-from .dates import dates_as_time, untimed_event
+from .competing import about_endings
+from .dates import dates_as_time, missing_time, untimed_event
 from .design import about_design
-from .events import blank_status, lost_follow_up, plain_follow_up, which_event
+from .events import plain_follow_up
 from .immortal_time import immortal_time
 from .other_rows import values_in_other_rows
 from .slopes import about_slopes
 
 _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
+    missing_time,
     dates_as_time,
     untimed_event,
     values_in_other_rows,
     about_design,
     plain_follow_up,
-    blank_status,
-    which_event,
-    which_ending,
-    lost_follow_up,
-    hidden_endings,
+    about_endings,
     immortal_time,
     ordered_grades,
     alphabetical_grades,

@@ -12,21 +12,51 @@ from ..data.edit import free_name
 from ..data.levels import as_factor
 from ..data.notes import quote
 from ..data.steps import Compute, Confirm, RenameLevels, SetType
+from ..data.words import are_plain_answers
 from ..model.coding import MOST_LEVELS
 from ..model.endings import endings, reads_as_censored
 from ..model.events import default_event
-from ..model.formula import in_quotes
 from ..model.spec import ModelSpec
 from ..text import count, listing, quoted
 from .answers import Answer, Question
-from .events import TIME, outcome_groups
+from .events import blank_status, lost_follow_up, outcome_groups, which_event
 from .evidence import few_levels, named
+from .status import (
+    A_TIME,
+    DEATH,
+    FEWEST_ROWS,
+    blank_ending,
+    censored_levels,
+    cut_short,
+    equals,
+    late_endings,
+    later_death,
+    own_time,
+    rows_where,
+)
 
-_MOST_ENDINGS, _FEWEST_ROWS = 12, 3
-_DEATH = re.compile(r".*\b(dead|deaths?|died|deceased|mortality|vital|alive|os (status|event))\b.*")
+_MOST_ENDINGS = 12
 _ENDING = re.compile(r".*\b(f?stat(us)?|events?|outcome|cause)\b.*")
-_A_TIME = re.compile(rf".*({TIME}|follow ?up|\bfu|\bos)\b.*")
 _WHY = "A competing event, such as death from another cause, means that the event can no longer happen."
+
+
+def about_endings(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """Those of the first kind that is open, since each kind builds on the answers before it."""
+    askers = (
+        blank_ending,
+        blank_status,
+        which_event,
+        which_ending,
+        lost_follow_up,
+        own_time,
+        later_death,
+        late_endings,
+        hidden_endings,
+    )
+    for ask in askers:
+        if found := [question for question in ask(data, spec) if not question.is_answered(data)]:
+            yield from found
+            return
 
 
 def _shown(data: Dataset, column: str, levels: tuple[str, ...], word: str = "or") -> str:
@@ -96,15 +126,19 @@ def hidden_endings(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     """A status of two values, beside a column that shows that some censored rows ended otherwise."""
     if spec.status is None or len(few_levels(data, spec.status, 2)) != 2:
         return
-    free = [name for name in named(data, _ENDING) + named(data, _DEATH) if name not in spec.reserved]
+    free = [name for name in named(data, _ENDING) + named(data, DEATH) if name not in spec.reserved]
     if not free or not (groups := outcome_groups(data, spec, spec.status)):
+        return
+    events = groups[0]
+    censored = as_factor(data[spec.status]).isin(censored_levels(data, spec, events)).to_numpy()
+    if (groups[1] & ~censored).any():  # the other value competes already
         return
     for column in dict.fromkeys(free):
         sizes = few_levels(data, column, _MOST_ENDINGS)
         if len(sizes) > 2:
-            found = _fuller_status(data, spec, column, sizes, *groups)
+            found = _fuller_status(data, spec, column, sizes, events, censored)
         else:
-            found = _deaths(data, spec, column, list(sizes), *groups) if len(sizes) == 2 else None
+            found = _deaths(data, spec, column, list(sizes), events, censored) if len(sizes) == 2 else None
         if found and not found.is_answered(data):
             yield found
             return
@@ -114,6 +148,8 @@ def _fuller_status(
     data: Dataset, spec: ModelSpec, column: str, sizes: dict[str, int], events: Mask, censored: Mask
 ) -> Question | None:
     values = as_factor(data[column])
+    if late := cut_short(data, spec.outcome.column):
+        censored = censored & ~rows_where(data, late)
     event, rest = (
         tuple(each for each in sizes if (values[rows] == each).any()) for rows in (events, censored)
     )
@@ -134,14 +170,10 @@ def _fuller_status(
     )
 
 
-def _equals(data: Dataset, column: str, level: str) -> str:
-    return f"{quoted(column)} == {level if data.kinds[column] == 'numeric' else in_quotes(level)}"
-
-
 def _time_of_death(data: Dataset, spec: ModelSpec, dead: Mask) -> str | None:
     """The time that is never before the model's own among these rows, and most often the same."""
     own, matches = data[spec.outcome.column].to_numpy()[dead], {}
-    for column in named(data, _A_TIME):
+    for column in named(data, A_TIME):
         if column not in spec.reserved and data.kinds[column] == "numeric":
             other = data[column].to_numpy()[dead]
             matches[column] = (other == own).sum() * ((other >= own).mean() > 0.9)
@@ -152,27 +184,32 @@ def _deaths(
     data: Dataset, spec: ModelSpec, column: str, levels: list[str], events: Mask, censored: Mask
 ) -> Question | None:
     status, time = str(spec.status), spec.outcome.column
-    if column not in named(data, _DEATH) or data.kinds[time] != "numeric":
+    if column not in named(data, DEATH) or data.kinds[time] != "numeric":
         return None
     died = default_event(column, levels, data, True).level
     dead = (as_factor(data[column]) == died).to_numpy() & censored
-    condition, when = _equals(data, column, died), ""
+    condition, when = equals(data, column, died), ""
+    if late := cut_short(data, time):
+        dead &= ~rows_where(data, late)
+        condition += f" & !({late})"
     if other := dead.any() and _time_of_death(data, spec, dead):
         dead &= data[other].to_numpy() <= data[time].to_numpy()
         condition += f" & {quoted(other)} <= {quoted(time)}"
         when = f", and {other} ends with {time}"
-    if dead.sum() < _FEWEST_ROWS:
+    if dead.sum() < FEWEST_ROWS:
         return None
     level = as_factor(data[status]).iloc[int(np.argmax(events))]
-    name, event = free_name(data, "first_event"), data.label(status)
-    rival = "other death" if status in named(data, _DEATH) else "death"
+    says_what = data.kinds[status] == "factor" and not are_plain_answers(list(few_levels(data, status, 2)))
+    name, event = free_name(data, "first_event"), level if says_what else data.label(status)
+    rival = "other death" if status in named(data, DEATH) or DEATH.match(event.casefold()) else "death"
     known = f"!is_missing({condition}) & " * (data[column].hasnans or bool(other and data[other].hasnans))
     steps = (
-        Compute(name, f"if_else({_equals(data, status, level)}, 1, if_else({known}{condition}, 2, 0))"),
+        Compute(name, f"if_else({equals(data, status, level)}, 1, if_else({known}{condition}, 2, 0))"),
         SetType(name, "factor"),
         RenameLevels(name, (("0", "censored"), ("1", event), ("2", rival))),
     )
-    model = replace(spec.removing(column), status=name, event=(event,), censored=("censored",))
+    left = ("censored",) * bool((censored & ~dead).any())
+    model = replace(spec.removing(column), status=name, event=(event,), censored=left)
     return Question(
         f"Does death compete with {status}?",
         f"In {dead.sum():,} of the {count(int(censored.sum()), 'row')} that {status} leaves censored, "

@@ -1,7 +1,8 @@
-"""Questions about follow-up that is held as dates."""
+"""Questions about follow-up that the model lacks, and that the data hold as dates or as a time."""
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -10,17 +11,22 @@ from ..data.dataset import Dataset
 from ..data.edit import naming_rows
 from ..data.numbering import table_rows
 from ..data.steps import Confirm, DropRows, FollowUpFromDates
+from ..families import with_family
 from ..model.events import words_of
-from ..model.spec import ModelSpec
+from ..model.spec import ModelSpec, Variable
 from ..prepare.evaluate import days
 from ..prepare.follow_up import impossible_dates
 from ..prepare.survival_suggestions import date_steps
 from ..text import count, listing
 from .answers import Answer, Question
-from .events import STATUS, is_named_as_time
+from .events import STATUS, is_named_as_time, outcome_groups
 from .evidence import few_levels
 
-_MOST_OFFERED = 3
+_MOST_OFFERED, _FEWEST_TIMES = 3, 10
+_A_STATE = re.compile(
+    r"(?!.*\b(vital|event|surv\w*|os|[pdre]fs|fu|follow|dea\w+|cens\w*|relaps\w*)\b).+ status"
+)
+_UNTIMED = "These results take no account of how long people were followed."
 _FROM = re.compile(r"start|begin|entry|enrol|rand|recruit|inclusion|baseline|index")
 
 
@@ -66,9 +72,13 @@ def dates_as_time(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     if not is_date and spec.status != column:
         return
     named = (name for name in data.kinds if STATUS.search(words_of(name)) and few_levels(data, name, 4))
-    possible = date_steps(data, [spec.status] if spec.status else list(named))
-    ending = (step for step in possible if not is_date or column in (step.event_date, step.last_contact))
-    steps = _distinct(data, (step for step in ending if spec.start in (None, step.start)))
+
+    def offered(statuses: list[str]) -> list[FollowUpFromDates]:
+        possible = date_steps(data, statuses, column)
+        ending = (step for step in possible if not is_date or column in (step.event_date, step.last_contact))
+        return _distinct(data, (step for step in ending if spec.start in (None, step.start)))
+
+    steps = offered([spec.status] if spec.status else list(named)) or (offered([]) if is_date else [])
     if steps or is_date:
         cause = "A Cox model needs the time from each person's start to their event or last contact."
         yield Question(
@@ -79,25 +89,77 @@ def dates_as_time(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         )
 
 
+def _times(data: Dataset) -> list[str]:
+    """The columns that are named like a follow-up time, and that nearly everyone has."""
+    times = (name for name in data.columns("numeric") if is_named_as_time(data, name))
+    return [name for name in times if (data[name] >= 0).mean() > 0.9 and not few_levels(data, name, 2)]
+
+
+def _time_answers(spec: ModelSpec, times: list[str], label: str) -> Iterator[Answer]:
+    timed = replace(with_family(spec, "cox"), status=spec.outcome.column)
+    for time in times[:_MOST_OFFERED]:
+        yield Answer(label.format(time), model=replace(timed.removing(time), outcome=Variable(time)))
+
+
+def missing_time(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """A Cox model that has its status and no time."""
+    if spec.status == spec.outcome.column and (times := [x for x in _times(data) if x != spec.start]):
+        yield Question(
+            "Which column holds the follow-up time?",
+            f"A Cox model needs the time to each person's event or last contact, and {spec.status} says only "
+            "which it was. If the time is in another column, choose that as the outcome.",
+            "There are no results without it.",
+            tuple(_time_answers(spec, times, "It is in {}")),
+        )
+
+
+def _unequal_times(data: Dataset, spec: ModelSpec, times: list[str]) -> Iterator[Question]:
+    """Times that differ widely among those without the event, are no schedule of visits, and do not all
+    outlast the events, as they do for a death in hospital."""
+    column = spec.outcome.column
+    if _A_STATE.fullmatch(words_of(column)) or {*times} & {*spec.columns}:
+        return
+    groups = outcome_groups(data, replace(spec, event=()), column)
+    assert groups is not None
+    events, others = groups
+    spans = {
+        name: values.quantile([0.1, 0.9]).tolist()
+        for name in times
+        if (values := data[name][others]).nunique() > _FEWEST_TIMES
+        and values.quantile(0.1) < data[name][events].quantile(0.9)
+    }
+    if unequal := [name for name, (short, long) in spans.items() if short < 0.75 * long]:
+        short, long = spans[unequal[0]]
+        yield Question(
+            f"Were people followed for different times for {column}?",
+            f"Among the rows without the event, {unequal[0]} is up to {short:.4g} in a tenth, and "
+            f"{long:.4g} or more in another tenth. Those followed for longer had more chance of the event, "
+            "which a Cox model allows for.",
+            _UNTIMED,
+            (*_time_answers(spec, unequal, "Yes, for the time in {}"), _untimed(column)),
+        )
+
+
+def _untimed(column: str) -> Answer:
+    return Answer("No, model only whether it happened", (Confirm(column, "untimed"),))
+
+
 def untimed_event(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
-    """An event as the outcome, in data that have the dates of its follow-up but not the time."""
+    """An event as the outcome, in data that have the time or the dates of its follow-up."""
     column = spec.outcome.column
     if spec.status or spec.exposure_time or spec.strata or not STATUS.search(words_of(column)):
         return
-    if len(data.columns("date")) < 2 or len(few_levels(data, column, 2)) < 2:
+    if len(few_levels(data, column, 2)) < 2:
         return
-    if any(is_named_as_time(data, name) for name in data.columns("numeric")):
-        return
-    if steps := _distinct(data, (x for x in date_steps(data, [column]) if _FROM.search(words_of(x.start)))):
+    if times := _times(data):
+        yield from _unequal_times(data, spec, times)
+    elif steps := _distinct(data, (x for x in date_steps(data, [column]) if _FROM.search(words_of(x.start)))):
         cause = (
             f"The dates suggest that people were followed for different times, which {column} alone ignores."
         )
         yield Question(
             f"Should the time to {column} be worked out from dates?",
             _about_dates(data, steps, cause),
-            "These results take no account of how long people were followed.",
-            (
-                *(_date_answer(data, step, False) for step in steps),
-                Answer("No, model only whether it happened", (Confirm(column, "untimed"),)),
-            ),
+            _UNTIMED,
+            (*(_date_answer(data, step, False) for step in steps), _untimed(column)),
         )

@@ -45,7 +45,7 @@ def test_the_family_follows_the_outcome_and_cox_asks_for_its_time():
         Visit(example("rotterdam"), Analysis(), "model").set("outcome", "death").set("exposure", "hormone")
     )
     assert visit.study.model.family == "logistic"
-    assert "needs two columns" in visit.set("family", "cox").text
+    assert "Which column holds the follow-up time?" in visit.set("family", "cox").text
     assert "The hazard of death is 1.51 times as high" in visit.set("outcome", "days").text
     assert "Efron's method" in visit.text
 

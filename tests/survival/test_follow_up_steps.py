@@ -74,7 +74,7 @@ def test_an_exposure_without_its_time_is_missing_and_named():
             cv.FollowUpFromDates("tx.date", "", "accept.dt"),
             r"in 67 rows \(4, 7, .* from 1968-05-02 to 1968-03-28",
         ),
-        (cv.FollowUpFromDates("accept.dt", "", "fu.date", "1972-01-01"), "needs the date of the event"),
+        (cv.FollowUpFromDates("accept.dt", "", "", "1972-01-01"), "needs the date of the event"),
         (cv.FollowUpFromDates("accept.dt", "tx.date", ""), "needs an end"),
         (cv.FollowUpFromDates("accept.dt", "tx.date", "tx.date"), "a column each"),
         (cv.FollowUpFromDates("accept.dt", "tx.date", "fu.date", "soon"), "not a date"),

@@ -68,17 +68,14 @@ def from_dates(form: Form) -> Step:
         "date",
         default=likely.last_contact,
     )
+    closed = form.text("End of the study", "end_of_study", placeholder="None, or such as 2020-12-31")
     if event:
-        closed = form.text("End of the study", "end_of_study", placeholder="None, or such as 2020-12-31")
         own = form.was("status") if form.was("event_date") else event_name(data, event)
         status = replace(form, old=None).text("Name of the new event column", "event", placeholder=own) or own
     else:
-        closed, status = (
-            "",
-            _column(form, "Status", "status", "numeric", "factor", default=model and model.status),
-        )
+        status = _column(form, "Status", "status", "numeric", "factor", default=model and model.status)
     unit = form.select("Count in", "unit", _UNITS, "days")
-    if not (start and status and (last or closed)):
+    if not (start and status and (last or (event and closed))):
         raise Unfinished("Choose the start, the end, and the event's date or status.")
     return FollowUpFromDates(
         start, event, last, closed, unit, form.was("name", free_name(data, "follow_up")), status
