@@ -410,8 +410,8 @@ class SplitFollowUp:
     be dates, counted from the dates in `origin` in the follow-up's `time_unit`.
 
     `time` becomes each row's stop, and `status` is `censored` where another row follows. `exposure` is a new
-    yes/no column or, given its `unexposed` value, one that says who ever was exposed. `start` and `person`
-    are new columns if `new_start` and `numbered`.
+    column, of yes and no or of the two periods, or, given its `unexposed` value, one that says who ever was
+    exposed. `start` and `person` are new columns if `new_start` and `numbered`.
     """
 
     time: str
@@ -449,9 +449,11 @@ class SplitFollowUp:
 
     def describe(self) -> str:
         counted = f" (in {self.time_unit} from {self.origin})" if self.origin else ""
+        is_period = self.unexposed is None and not isinstance(self.begins, str)
+        until = "names the first period" if is_period else f"is {self.unexposed or 'no'}"
         return (
             f"Split follow-up at {plain(self.begins)}{counted}, into rows from {self.start} to {self.time}. "
-            f"Until then, {self.exposure} is {self.unexposed or 'no'} and {self.status} is {self.censored}."
+            f"Until then, {self.exposure} {until} and {self.status} is {self.censored}."
         )
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..analysis import Analysis
 from ..data.edit import free_name
-from ..data.steps import RenameLevels, SplitFollowUp
+from ..data.steps import SplitFollowUp
 from ..errors import CovaryError
 from ..families import takes
 from ..inference.compare import shared_comparisons
@@ -59,10 +59,8 @@ def changing_at(study: Study, column: str, time: float) -> Analysis:
     step = next((each for each in splits if (each.time, each.begins) == (spec.outcome.column, time)), None)
     if step is None:
         step = replace(split_step(data, spec, time), exposure=free_name(data, "period"))
-        when = f"{time:g} {data.units.get(step.time, '')}".strip()
-        names = RenameLevels(step.exposure, (("no", f"up to {when}"), ("yes", f"after {when}")))
         done = study.cached(trace, study.source, analysis.recipe)
-        analysis = with_recipe(analysis, (*analysis.recipe, step, names), done)
+        analysis = with_recipe(analysis, (*analysis.recipe, step), done)
     assert analysis.model is not None
     products = [(*term, Variable(step.exposure)) for term in ((), *_changing_terms(spec, column))]
     return analysis.with_model(analysis.model.with_terms([*analysis.model.terms, *products]))

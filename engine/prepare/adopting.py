@@ -45,10 +45,10 @@ def _with_split(step: SplitFollowUp, analysis: Analysis, given: bool) -> Analysi
     if not given:
         return analysis.with_model(_whole(step, model))
     model = _in_pieces(step, model)
-    if not isinstance(step.begins, str):
+    # What begins during follow-up may be an effect of the present exposure, so it is no confounder unasked.
+    if analysis.exposure or not isinstance(step.begins, str):
         return analysis.with_model(model)
-    exposure = analysis.exposure or step.exposure
-    return replace(analysis.with_model(model.adding(step.exposure)), exposure=exposure)
+    return replace(analysis.with_model(model.adding(step.exposure)), exposure=step.exposure)
 
 
 def _others_split(step: SplitFollowUp, analysis: Analysis, given: bool) -> Analysis:

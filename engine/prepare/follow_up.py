@@ -112,6 +112,14 @@ def held(data: Dataset, column: str, value: str) -> float | str:
     return float(value) if is_number else value
 
 
+def new_levels(step: SplitFollowUp, data: Dataset) -> tuple[str, str]:
+    """Of the column that the step makes, before and after the split."""
+    if isinstance(step.begins, str):
+        return "no", "yes"
+    when = f"{step.begins:g} {data.units.get(step.time, '')}".strip()
+    return f"up to {when}", f"after {when}"
+
+
 def _with_value(data: Dataset, column: str, rows: Mask, value: float | str) -> Dataset:
     values = data[column]
     if isinstance(value, str) and value not in values.cat.categories:
@@ -177,7 +185,9 @@ def split(step: SplitFollowUp, data: Dataset) -> Dataset:
         rows = with_label(rows, step.start, "", data.units.get(step.time, ""))
     rows = _with_value(rows, step.status, first, censored)
     if step.unexposed is None:
-        answers = pd.Categorical.from_codes(exposed.astype(int), pd.Index(["no", "yes"], dtype="str"))
+        answers = pd.Categorical.from_codes(
+            exposed.astype(int), pd.Index(new_levels(step, data), dtype="str")
+        )
         rows = with_column(rows, step.exposure, pd.Series(answers))
     else:
         rows = _with_value(rows, step.exposure, ~exposed, held(data, step.exposure, step.unexposed))

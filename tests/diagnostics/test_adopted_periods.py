@@ -59,7 +59,7 @@ def test_a_second_predictor_shares_the_split_and_kept_models_keep_their_estimate
     plain, time = study.fit, float(PLAIN["time"].median())
     for column in ("long", "x"):
         study = replace(study, analysis=changing_at(study, column, time))
-    assert len(study.analysis.recipe) == 2 and study.model.partners("period") == ("long", "x")
+    assert len(study.analysis.recipe) == 1 and study.model.partners("period") == ("long", "x")
     assert adjusted_for(study.analysis) == ("x",)
     kept = replace(study, analysis=study.analysis.using(study.analysis.kept[0])).fit
     np.testing.assert_allclose(kept.coefficients, plain.coefficients, 1e-6)
@@ -116,4 +116,7 @@ def test_another_predictors_periods_leave_the_exposures_average_over_people():
 def test_the_period_is_no_confounder_and_goes_with_its_last_product():
     study, _ = adopted("Surv(time, dead) ~ long + x", "long")
     assert study.analysis.confounders == ("x",)
+    (step,) = study.analysis.recipe
+    moved = cv.apply_steps(PLAIN, [replace(step, begins=2.5)])
+    assert list(moved["period"].cat.categories) == ["up to 2.5", "after 2.5"]
     assert with_modifier("period", study.analysis, False).model.predictors == ("long", "x")

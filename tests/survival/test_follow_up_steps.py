@@ -51,7 +51,7 @@ def test_splitting_again_at_a_fixed_time_changes_no_estimate():
     data = cv.apply_steps(JASA, [AT_WAIT, again])
     model = cv.fit(data, "Surv(start, futime, fustat) ~ transplant + age + surgery", person="id")
     assert model.estimates == pytest.approx(R["estimate"], rel=1e-6)
-    assert ((data["late"] == "yes") == (data["start"] >= 100)).all()
+    assert ((data["late"] == "after 100") == (data["start"] >= 100)).all()
 
 
 def test_an_exposure_without_its_time_is_missing_and_named():

@@ -6,9 +6,12 @@ import pytest
 
 import engine as cv
 from engine.data.dataset import as_dataset
+from engine.prepare.recipe import trace
+from engine.prepare.renaming import with_recipe
 from engine.questions.intervals import reversed_rows
 from tests.driving import Visit
 from ui.views import wording
+from ui.views.data.prepare import preview
 from ui.views.effects import outcome_label
 from ui.views.model import competing, crude_curves, tables
 
@@ -59,3 +62,12 @@ def test_two_levels_are_said_alike(levels):
 def test_an_event_that_is_no_noun_is_quoted(event, said):
     rows = ROWS.assign(ended=["alive", event, "other death"] * 40)
     assert outcome_label(cv.fit(rows, "Surv(t1, ended) ~ x", event=event, censored="alive")) == said
+
+
+def test_a_split_does_not_adjust_the_exposure_for_what_began_later():
+    data = as_dataset(ROWS.assign(began=ROWS["t0"].where(ROWS["w"] > 1.5)))
+    study = cv.Study(data, cv.Analysis(model=cv.fit(data, "Surv(t1, dead) ~ x").spec, exposure="x"))
+    step = cv.SplitFollowUp("t1", "dead", "0", "began")
+    draft = cv.Study(data, with_recipe(study.analysis, (step,), trace(data, ())))
+    assert draft.model.predictors == ("x",) and draft.fit.estimates == pytest.approx(study.fit.estimates)
+    assert any("exposed is not added" in getattr(block, "text", "") for block in preview(study, draft, 0))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from engine.data.dataset import Dataset
 from engine.data.numbering import base
 from engine.data.steps import CarryValues, SplitFollowUp, ToLong, ToWide
-from engine.prepare.follow_up import beginning, held
+from engine.prepare.follow_up import beginning, held, new_levels
 from engine.prepare.formulas import step_tree
 from engine.prepare.stacking import with_values
 from engine.prepare.tree import Node
@@ -30,12 +30,14 @@ class Splitting(NamedTuple):
     begins: Node
     censored: float | str
     unexposed: float | str
+    exposed: str  # in a new column
 
 
 def splitting(step: SplitFollowUp, before: Dataset) -> Splitting:
     begins = column_value(step_tree(beginning(step, before), before), before)
-    unexposed = "no" if step.unexposed is None else held(before, step.exposure, step.unexposed)
-    return Splitting(step, begins, held(before, step.status, step.censored), unexposed)
+    no, yes = new_levels(step, before)
+    unexposed = no if step.unexposed is None else held(before, step.exposure, step.unexposed)
+    return Splitting(step, begins, held(before, step.status, step.censored), unexposed, yes)
 
 
 def reshaping(step: ToLong | ToWide | CarryValues, before: Dataset) -> Reshaping:

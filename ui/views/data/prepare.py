@@ -144,6 +144,17 @@ def _repeated_outcome(study: Study, step: ReshapeStep | CarryValues) -> list[Blo
     return cautions([text] if is_copied else [])
 
 
+def _unused(draft: Study, step: ReshapeStep | CarryValues) -> list[Block]:
+    exposure = draft.analysis.exposure
+    if not (isinstance(step, SplitFollowUp) and exposure) or step.exposure in draft.model.columns:
+        return []
+    text = (
+        f"{step.exposure} is not added to the model: it begins during follow-up, so adjusting for it could "
+        f"hide an effect of {exposure}. To study it, choose it as the exposure on the Model page."
+    )
+    return [Note(text)] if isinstance(step.begins, str) else []
+
+
 def preview(study: Study, draft: Study, place: int) -> list[Block]:
     """What the step at this place in the `draft` would do. Refuses one that cannot be done."""
     now, tried = traced(study), traced(draft)
@@ -154,7 +165,11 @@ def preview(study: Study, draft: Study, place: int) -> list[Block]:
     notes = (Note(note, caution=not routine) for note in stage.notes)
     blocks: list[Block] = [Finding(stage.step.describe(), effect(stage)), *notes]
     if isinstance(stage.step, ReshapeStep | CarryValues):
-        blocks += [*_repeated_outcome(study, stage.step), _first_rows(stage.data, stage.step)]
+        blocks += [
+            *_repeated_outcome(study, stage.step),
+            *_unused(draft, stage.step),
+            _first_rows(stage.data, stage.step),
+        ]
     return blocks + (
         cautions([tried.error]) if tried.error else _model_change(study, draft, now.data, tried.data)
     )
