@@ -106,3 +106,11 @@ def test_it_listens_on_loopback_only(app):
     # Another loopback address reaches a server that listens everywhere, but not this one.
     with pytest.raises(OSError):
         socket.create_connection(("127.0.0.2", port), timeout=2)
+
+
+def test_a_forest_plots_numbers_fit_a_phone(app):
+    tab = Tab(*app).click("Open fev").go("Adjustment", "Confounding")
+    tab.page.set_viewport_size({"width": 390, "height": 800})
+    numbers = tab.settle().page.locator('[class*="st-key-forest-"] .y2tick text')
+    ends = numbers.evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
+    assert ends and max(ends) <= 390 - 16  # the page's margin
