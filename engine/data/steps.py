@@ -46,6 +46,7 @@ FACTS = {
     "independent": "Rows that share a value of {column} are independent.",
     "no_start": "{column} is not the time at which a row comes under risk.",
     "one_slope": "The slope on {column} is taken to be the same in everyone.",
+    "same_slope": "The slope on {value} is taken not to differ by {column}.",
     "same_people": "Rows that share a value of {column} are one person's, at whichever site.",
     "unweighted": "{column} is neither a count of each row's people nor a weight to be used.",
     "no_units": "The survey that {column} weights drew each row on its own, and not in groups.",

@@ -64,6 +64,7 @@ def _slope_by_group(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
             (
                 Answer(f"Yes, add {column} × {time}", model=spec.crossing(column, time)),
                 Answer(f"Average over {time} with GEE", model=by_person(spec, spec.random_group, "gee")),
+                Answer("No, keep the model", (Confirm(column, "same_slope", (time,)),)),
             ),
         )
 

@@ -33,7 +33,9 @@ def test_the_shift_is_that_of_a_refit_with_the_product():
     assert shift == approx((average["estimate"] - plain["estimate"]) / plain["std_error"], rel=0.05)
 
 
-@pytest.mark.parametrize("answer", ["Yes, add arm × time", "Average over time with GEE"])
+@pytest.mark.parametrize(
+    "answer", ["Yes, add arm × time", "Average over time with GEE", "No, keep the model"]
+)
 def test_the_headline_waits_for_an_answer_about_the_product(answer):
     model = cv.fit(ROWS, "fanned ~ arm + time + (time | id)")
     visit = Visit(as_dataset(ROWS), Analysis(model=model.spec, exposure="arm"), "model")
