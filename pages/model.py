@@ -98,4 +98,5 @@ with result:
     with st.container(horizontal=True):
         navigation.link("residuals", "Check the assumptions")
         navigation.link("confounding", "See what adjustment changed")
-        navigation.link("predictions", "Adjusted means and curves")
+        if fit.supports("predictions") or fit.supports("category_probabilities"):
+            navigation.link("predictions", "Adjusted means and curves")
