@@ -71,14 +71,17 @@ def test_every_kind_of_model(kind):
     assert (found.n, found.lost) == (expected.n, expected.lost)
 
 
-def said(topic, study):
-    """A section's findings and tables, or its refusal."""
+def said(topic, study, table_rows=None):
+    """A section's findings and tables, or its refusal. `table_rows` has each person's row of the counts."""
     try:
         blocks = topic.view(study)
     except cv.CovaryError as refusal:
         return [str(refusal)]
     findings = [(block.text, block.detail) for block in blocks if isinstance(block, Finding)]
-    text = repr(findings + [block.cells.to_csv() for block in blocks if isinstance(block, Table)])
+    tables = [block.cells for block in blocks if isinstance(block, Table)]
+    if table_rows is not None:
+        tables = [each.assign(Row=table_rows[each["Row"] - 1]) if "Row" in each else each for each in tables]
+    text = repr(findings + [each.to_csv() for each in tables])
     for person, row in (("people", "rows"), ("People", "Rows"), ("person", "row"), ("their own", "its own")):
         text = text.replace(person, row)
     return text
@@ -99,9 +102,10 @@ def test_every_section_is_that_of_the_people(kind):
     table, plain = (cv.Study(s.source, replace(s.analysis, mediators=("m",))) for s in (table, plain))
     assert table.total_rows == plain.total_rows
     naming_rows = {"source", "flow", "influence", "preparation", "exclusions"}
+    table_rows = np.arange(1, len(frame) + 1).repeat(frame["n"])
     for name, topic in TOPICS.items():
         if topic.view and name not in naming_rows:
-            assert said(topic, table) == said(topic, plain), name
+            assert said(topic, table) == said(topic, plain, table_rows), name
     found, expected = (TOPICS["exclusions"].view(each)[0].cells.to_numpy() for each in (table, plain))
     assert (found[1, 2], found[2:].tolist()) == (expected[0, 2], expected[1:].tolist())
     np.testing.assert_allclose(cv.influence(table.fit).dfbetas, cv.influence(plain.fit).dfbetas)
