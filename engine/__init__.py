@@ -59,6 +59,7 @@ _PUBLIC = {
     "confounding.signs": "confounder_signs",
     "confounding.overlap": "covariate_overlap",
     "confounding.unmeasured": "e_value robustness_value",
+    "summary.alternatives": "alternatives",
     "stratified": "best_allocation mantel_haenszel pool stratum_estimates",
     "mediation.pte": "mediation",
     "mediation.natural_effects": "natural_effects",

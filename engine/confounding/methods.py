@@ -93,13 +93,16 @@ def _estimate(propensity: Propensity, value: float, parts: Floats) -> Estimate:
     return estimate_from(value, float(np.linalg.norm(propensity.by_unit(parts))), fit.spec.confidence, fit.df)
 
 
-def _by_means(estimand: Estimand, propensity: Propensity, ratio: bool) -> dict[str, Estimate]:
+def _by_means(estimand: Estimand, propensity: Propensity, ratio: bool, linked: bool) -> dict[str, Estimate]:
     fit, y, sides = estimand.fit, estimand.fit.response.y, propensity.sides
     if ratio and not (sides @ y).all():
         raise CovaryError(f"{fit.spec.outcome.column} is always 0 in one group, so only a difference exists.")
 
     def compared(means: Floats) -> tuple[float, Floats]:
         """The estimate, and its gradient in the two means."""
+        if linked:
+            with np.errstate(all="ignore"):
+                return np.diff(fit.link.linear(means))[0], np.array([-1, 1]) / fit.link.slope(means)
         if not ratio:
             return means[1] - means[0], np.array([-1.0, 1.0])
         means = np.where(means > 0, means, np.nan)
@@ -261,11 +264,11 @@ class Adjustments:
             )
 
 
-def _estimates(propensity: Propensity, ratio: bool) -> pd.DataFrame:
+def _estimates(propensity: Propensity, ratio: bool, linked: bool) -> pd.DataFrame:
     fit = propensity.fit
     estimand = Estimand(fit, propensity.compared, propensity.rows)
     means = fit.supports("means")
-    found = _by_means(estimand, propensity, ratio) if means else _by_hazards(estimand, propensity)
+    found = _by_means(estimand, propensity, ratio, linked) if means else _by_hazards(estimand, propensity)
     index = pd.Index(METHODS if means else METHODS[:-1], name="method")
     return (
         pd.DataFrame([asdict(each) for each in found.values()], list(found))
@@ -286,12 +289,13 @@ def _together(fit: PooledFit, results: list[Adjustments]) -> Adjustments:
 
 @pooled(_together)
 def adjustments(
-    fit: Fit, compared: Comparison, design: str = "observational", ratio: bool = False
+    fit: Fit, compared: Comparison, design: str = "observational", ratio: bool = False, linked: bool = False
 ) -> Adjustments:
-    """Only a `ratio` of means is asked for: hazards and logged outcomes have no other scale."""
+    """Only a `ratio` of means is asked for: hazards and logged outcomes have no other scale. `linked` puts
+    the estimates on the model's own, as marginal log odds ratios are."""
     _check(fit, compared, design)
     found = Propensity.of(conditional(fit, compared).fit, compared)
-    return Adjustments(fit, compared, ratio, _estimates(found, ratio), (found,))
+    return Adjustments(fit, compared, ratio, _estimates(found, ratio, linked), (found,))
 
 
 def adjustment_methods(

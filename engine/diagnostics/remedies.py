@@ -100,9 +100,11 @@ def outcome_power(fit: Fit, power: float, name: str = "Box–Cox") -> Remedy:
     return Remedy(name, replace(fit.spec, outcome=outcome), cost)
 
 
-def _robust(fit: Fit) -> Iterator[Remedy]:
-    if not fit.robust:
-        kind: StandardErrors = "HC3" if fit.leverage.max() < 1 - 1e-9 else "HC1"
+def robust_errors(fit: Fit) -> Iterator[Remedy]:
+    if not (fit.robust or fit.family.correlated) and "HC0" in fit.family.errors:
+        kind: StandardErrors = "HC0"
+        if "HC3" in fit.family.errors:
+            kind = "HC3" if fit.leverage.max() < 1 - 1e-9 else "HC1"
         cost = "Only the standard errors change."
         cost += " With so few rows they are rough themselves." if fit.df_residual < 30 else ""
         yield Remedy("Robust errors", replace(fit.spec, se=kind), cost)
@@ -151,7 +153,7 @@ def _tails(fit: Fit, *_: object) -> Iterator[Remedy]:
 
 
 def _spread(fit: Fit, *_: object) -> Iterator[Remedy]:
-    yield from _robust(fit)
+    yield from robust_errors(fit)
     yield outcome_power(fit, 0.0, "Log")
     yield outcome_power(fit, 0.5, "Square root")
     y = fit.frame[fit.spec.outcome.column].to_numpy()
@@ -163,7 +165,7 @@ def _spread(fit: Fit, *_: object) -> Iterator[Remedy]:
 
 
 def _dispersion(fit: Fit, *_: object) -> Iterator[Remedy]:
-    yield from _robust(fit)
+    yield from robust_errors(fit)
     if fit.dispersion is None:
         yield _negative_binomial(fit)
 

@@ -10,7 +10,8 @@ def _bends(variable: Variable) -> list[Shape]:
     return [shape for shape in variable.shapes if shape.name not in AFFINE]
 
 
-def _is_within(term: Term, other: Term) -> bool:
+def is_within(term: Term, other: Term) -> bool:
+    """Whether `other` has each of the term's columns, in its shape or one built on it."""
     return all(
         any(each.column == v.column and _bends(each)[: len(_bends(v))] == _bends(v) for each in other)
         for v in term
@@ -29,4 +30,4 @@ def covers(made_for: ModelSpec, spec: ModelSpec, lacking: Collection[str]) -> bo
         *((Variable(name),) for name in settings.auxiliary),
         *((Variable(name), *exposure) for name in settings.mediators),
     ]
-    return all(any(_is_within(term, other) for other in known) for term in spec.terms)
+    return all(any(is_within(term, other) for other in known) for term in spec.terms)

@@ -1,0 +1,1 @@
+"""Whether the answer holds: the one comparison under other analyses, and the verdict on them."""

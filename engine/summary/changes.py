@@ -1,0 +1,45 @@
+"""When another analysis gives another answer. Under a correct model it rarely should."""
+
+import math
+from typing import Literal
+
+from ..model.estimates import Estimate
+
+Change = Literal["sign", "certainty", "size"]  # the gravest first
+SIZE = 0.2  # of the estimate
+LEAST_SHIFT = 0.5  # standard errors of the estimate
+CHANCE_SHIFT = 2.5  # standard errors of the shift
+WIDER = 1.5  # times the standard error
+_HAIR = 0.7  # between two z statistics: P = 0.02 and P = 0.10 lie this far apart
+
+
+def _z(estimate: Estimate) -> float:
+    return estimate.estimate / estimate.std_error
+
+
+def _crosses(main: Estimate, other: Estimate) -> bool:
+    return main.covers_zero != other.covers_zero and abs(_z(main) - _z(other)) >= _HAIR
+
+
+def is_shifted(main: Estimate, other: Estimate) -> bool:
+    """Two estimates of one thing from the same data, one of them efficient, differ by chance with the
+    difference of their variances (Hausman 1978). So a noisier estimate may stray further."""
+    chance = math.sqrt(abs(other.std_error**2 - main.std_error**2))
+    return abs(other.estimate - main.estimate) >= max(CHANCE_SHIFT * chance, LEAST_SHIFT * main.std_error)
+
+
+def change_of_estimate(main: Estimate, other: Estimate) -> Change | None:
+    """An interval that only widens, as a curve's or a weighting's must, changes nothing."""
+    if (main.covers_zero and other.covers_zero) or not is_shifted(main, other):
+        return None
+    if not (main.covers_zero or other.covers_zero) and main.estimate * other.estimate < 0:
+        return "sign"
+    if _crosses(main, other):
+        return "certainty"
+    return "size" if abs(other.estimate - main.estimate) >= SIZE * abs(main.estimate) else None
+
+
+def change_of_errors(main: Estimate, other: Estimate) -> Change | None:
+    """For an analysis whose standard error is the better one."""
+    wider = other.std_error >= WIDER * main.std_error and not main.covers_zero
+    return "certainty" if wider or _crosses(main, other) else None

@@ -1,0 +1,98 @@
+"""The Summary's two lists: what the data could check, and what they cannot tell."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from engine.analysis import CASE_CONTROL
+from engine.confounding.unmeasured import e_value
+from engine.errors import CovaryError
+from engine.imputation.losses import losses
+from engine.inference.comparison import groups
+from engine.study import Study
+from engine.summary.alternatives import Alternatives
+from engine.summary.verdict import Verdict
+from ui.views import numbers
+from ui.views.blocks import Finding
+from ui.views.confounding.unmeasured import COMMON
+from ui.views.diagnostics import assumptions
+from ui.views.effects import capital, effect_text, null_name, outcome_label
+from ui.views.summary.words import two_points, under
+
+
+@dataclass(frozen=True)
+class Point:
+    """More is on `page`, in the `part` that its setting of that name chooses."""
+
+    title: str
+    finding: Finding
+    page: str
+    part: str = ""
+
+
+def checked(judged: Verdict) -> Iterator[Point]:
+    found = judged.found
+    for check in judged.checks:
+        yield Point(assumptions.TITLES[check.name], assumptions.verdict(check), "residuals", check.name)
+    if row := found["without_influential"]:
+        why = "The answer rests on them." if row.change else "That leaves the answer as it is."
+        text = f"{capital(under(found, row))}, the estimate is {effect_text(found.fit, row.estimate)}. {why}"
+        yield Point("Influence", Finding(text, tone="look" if row.change else "fine"), "influence")
+    if found.poor_overlap:
+        yield Point("Overlap", Finding(found.poor_overlap, tone="look"), "confounding", "methods")
+    elif found["weighted"]:
+        text = "The two groups cover much the same range of propensities."
+        yield Point("Overlap", Finding(text, tone="fine"), "confounding", "methods")
+
+
+def _unmeasured(study: Study, found: Alternatives) -> str:
+    fit, compared = found.fit, found.compared
+    try:
+        value = study.cached(e_value, fit, compared, study.analysis.design, common=study[COMMON])
+    except CovaryError as refusal:
+        return f"Something that was not measured could explain the association, or hide one. {refusal}"
+    size, limit = numbers.number(value.estimate), numbers.number(value.limit)
+    span = (
+        "" if groups(fit, compared.column) else f" for {fit.data.label(compared.column)} {two_points(found)}"
+    )
+    if value.effect.covers_zero:
+        return (
+            f"The E-value is {size}{span}, and 1 for the interval, which includes {null_name(fit)} already. "
+            "An unmeasured confounder could hide an association as well as make one."
+        )
+    return (
+        f"The E-value is {size}{span}. To explain the estimate away, a confounder would need a risk ratio of "
+        f"{size} with both exposure and outcome; to bring the interval to {null_name(fit)}, {limit}."
+    )
+
+
+def unknown(study: Study, found: Alternatives) -> Iterator[Point]:
+    fit, analysis = found.fit, study.analysis
+    exposure, outcome = fit.data.label(found.compared.column), outcome_label(fit)
+    if analysis.design == "randomised":
+        text = f"Randomising {exposure} rules out confounding, but not faults of blinding or adherence."
+        yield Point("Conduct of the trial", Finding(text), "model")
+    else:
+        yield Point("Unmeasured confounding", Finding(_unmeasured(study, found)), "confounding", "unmeasured")
+        text = (
+            f"Whether {exposure} came before {outcome}, and whether the right things are adjusted for, rests "
+            "on knowledge of the subject."
+        )
+        yield Point("Cause and effect", Finding(text), "diagram")
+    if (lost := study.cached(losses, study.data, study.model)).incomplete.any():
+        text = (
+            f"{int(lost.incomplete.sum()):,} of {fit.data.count(lost.total)} lack a value. No analysis here "
+            "allows for values that are missing because of what they would have been."
+        )
+        yield Point("Missing values", Finding(text), "model", "missing")
+    if fit.response.time is not None:
+        text = "Those whose follow-up ended early are taken to have the same risk as like people who stayed."
+        yield Point("Censoring", Finding(text), "model")
+    if analysis.selected and set(analysis.selected.model.terms) == set(fit.spec.terms):
+        text = "A search of these data chose the predictors, so the intervals are too narrow."
+        yield Point("The search", Finding(text), "selection")
+    text = (
+        "How people came into the study, and how well each thing was measured, can bias every estimate alike."
+    )
+    if analysis.design in CASE_CONTROL:
+        text = "Controls must come from the cases' own population, and have their exposure measured as well."
+    yield Point("Selection and measurement", Finding(text), "explore")

@@ -1,0 +1,207 @@
+"""What each alternative analysis is called, and the verdict on them in sentences."""
+
+from dataclasses import replace
+
+from engine.diagnostics.check import Check
+from engine.influence.units import plural, unit_noun
+from engine.summary.alternative import Alternative
+from engine.summary.alternatives import Alternatives
+from engine.summary.changes import SIZE, is_shifted
+from engine.summary.verdict import Verdict
+from engine.text import count, listing
+from ui.views.blocks import Finding, prose
+from ui.views.diagnostics.assumptions import TITLES
+from ui.views.effects import capital, effect_name, effect_text, null_name
+from ui.views.sentences import scaled
+
+# Each analysis as a label, and as the opening of a sentence.
+_NAMES = {
+    "main": ("Main model", "in the main model"),
+    "curved_exposure": ("Exposure as a curve", "with {exposure} as a curve"),
+    "curved_confounders": ("Covariates as curves", "with the numeric covariates as curves"),
+    "robust_errors": ("Robust errors", "with robust standard errors"),
+    "without_influential": ("Without the most influential", "without the {removed}"),
+    "imputed": ("Missing values imputed", "with missing values imputed"),
+    "complete_cases": ("Complete cases only", "in the complete cases alone"),
+    "marginal": ("Main model, standardised", "in the main model"),
+    "weighted": ("Propensity weighting", "by propensity weighting"),
+    "doubly_robust": ("Doubly robust", "by the doubly robust method"),
+}
+
+
+def label(name: str) -> str:
+    return _NAMES[name][0] if name in _NAMES else capital(name)
+
+
+def removed(found: Alternatives, row: Alternative) -> str:
+    """`5 most influential rows`."""
+    if len(row.removed) == 1:
+        return f"most influential {unit_noun(found.fit)}"
+    return f"{len(row.removed)} most influential {plural(found.fit)}"
+
+
+def under(found: Alternatives, row: Alternative) -> str:
+    """`with robust standard errors`."""
+    if row.kept is not None:
+        return f"in the model “{row.kept}”"
+    exposure = found.fit.data.label(found.compared.column)
+    return _NAMES[row.name][1].format(exposure=exposure, removed=removed(found, row))
+
+
+def two_points(found: Alternatives) -> str:
+    """Where a curve is read: `across its quartiles (0.9 to 1.9)`."""
+    fit, compared = found.fit, found.compared
+    ends = f"{compared.low_name} to {compared.high_name} {fit.data.units.get(compared.column, '')}".strip()
+    values = fit.frame[compared.column].to_numpy()
+    usual = [compared.low, compared.high] == list(fit.sample.quantiles(values, [0.25, 0.75]))
+    return f"across its quartiles ({ends})" if usual else f"from {ends}"
+
+
+def _effect(row: Alternative) -> str:
+    """What happens to the association."""
+    assert row.judged is not None
+    main, other = row.judged
+    if row.change == "sign":
+        return "the association reverses"
+    moved = is_shifted(main, other) and abs(other.estimate - main.estimate) >= SIZE * abs(main.estimate)
+    size = "stronger" if abs(other.estimate) > abs(main.estimate) else "weaker"
+    if row.change == "size":
+        return f"the association is {size}"
+    if main.covers_zero == other.covers_zero:
+        return f"the interval is {other.std_error / main.std_error:.1f} times as wide"
+    if other.covers_zero:
+        return f"the association is {'weaker, and ' * (moved and size == 'weaker')}no longer clear"
+    return "a clear association appears"
+
+
+def figures(found: Alternatives, row: Alternative, intervals: bool = True) -> str:
+    """`the odds ratio is 3.01 (1.9 to 4.7), against 1.21 (1.0 to 1.4)`."""
+    assert row.judged is not None
+    fit, compared, pair = found.fit, found.compared, row.judged
+    name, where = effect_name(fit), f" {compared.label}" if compared.per else ""
+    if row.marginal or pair[1] != row.estimate:
+        name = f"marginal {name}"
+    if row.name == "curved_exposure":
+        distance = compared.distance
+        pair, where = (scaled(pair[0], distance), scaled(pair[1], distance)), f" {two_points(found)}"
+    old, new = (effect_text(fit, each) for each in pair)
+    if intervals:
+        return f"the {name}{where} is {new}, against {old} in the main model"
+    if row.change == "certainty" and not is_shifted(*pair):
+        return _effect(row)
+    return f"the {name}{where} is {new.split(' ')[0]}, not {old.split(' ')[0]}"
+
+
+def change_sentence(found: Alternatives, row: Alternative) -> str:
+    return f"{capital(under(found, row))}, {_effect(row)}: {figures(found, row)}."
+
+
+def is_bent(judged: Verdict, check: Check) -> bool:
+    """Whether the check finds a bend in an exposure that enters without a curve."""
+    found = judged.found
+    straight = found["curved_exposure"] is not None
+    return straight and check.name == "linearity" and found.compared.column in check.columns
+
+
+def _doubts(judged: Verdict) -> list[str]:
+    found, doubts = judged.found, []
+    exposure = found.fit.data.label(found.compared.column)
+    for check in judged.standing:
+        if not is_bent(judged, check):
+            which = "" if check.name == "independence" else listing(map(found.fit.data.label, check.columns))
+            doubts.append(f"{TITLES[check.name].lower()} is in doubt{f' for {which}' * bool(which)}")
+        elif all(row.name != "curved_exposure" for row in judged.changed):
+            doubts.append(f"the model misses a bend in {exposure}")
+    return doubts + [f"the groups of {exposure} overlap poorly"] * bool(found.poor_overlap)
+
+
+def _asides(judged: Verdict) -> list[str]:
+    """Differences that are real, and do not count against the main model."""
+    found, said = judged.found, []
+    for row in found.rows:
+        if row.caveat == "simpler" and row.change:
+            lacks = listing(map(found.fit.data.label, row.columns))
+            why = f"it does not adjust for {lacks}" if lacks else "it allows for less"
+            said.append(
+                f"{change_sentence(found, row)} That does not count against the main model, since {why}."
+            )
+    return said
+
+
+def _borderline(judged: Verdict) -> str:
+    """An interval that crosses the null without a change of the answer is still there to be seen."""
+    found = judged.found
+    crossing = [
+        row
+        for row in judged.tried
+        if row.judged and not row.change and row.judged[0].covers_zero != row.judged[1].covers_zero
+    ]
+    if not crossing:
+        return ""
+    verb = "excludes" if crossing[0].judged and crossing[0].judged[0].covers_zero else "includes"
+    crossing = [row for row in crossing if row.judged and row.judged[1].covers_zero == (verb == "includes")]
+    return (
+        f"The interval {verb} {null_name(found.fit)} {listing(under(found, row) for row in crossing)}, but "
+        "the evidence differs too little to count."
+    )
+
+
+def _untried(found: Alternatives) -> str:
+    names = listing(label(name).lower() if name in _NAMES else name for name in found.deferred)
+    return f"Not tried, for the time that it takes: {names}." if names else ""
+
+
+def _others(judged: Verdict) -> str:
+    """`under all 5 other analyses`."""
+    first, *rest = judged.tried
+    if not rest:
+        return f"{under(judged.found, first)}, the only other analysis that counts here"
+    return f"under {f'all {1 + len(rest)}' if rest[1:] else 'both'} other analyses"
+
+
+def _holds(judged: Verdict) -> Finding:
+    if judged.found.rows[0].estimate.covers_zero:
+        text = f"The answer holds {_others(judged)}: there is no clear association."
+        said = ["That does not show that there is none."]
+    else:
+        text = f"The answer holds {_others(judged)}."
+        said = ["Its sign, size and certainty change no more than they would by chance."]
+    said.append(_borderline(judged))
+    said += [
+        f"{TITLES[check.name]} is flagged, but the answer survives allowing for it." for check in judged.met
+    ]
+    if unsure := [TITLES[check.name].lower() for check in judged.checks if check.verdict == "unsure"]:
+        said.append(f"The data are too few to check {listing(unsure)}.")
+    return Finding(text, prose(*said), "fine")
+
+
+def verdict_finding(judged: Verdict) -> Finding:
+    found, doubts = judged.found, ", and ".join(_doubts(judged))
+    if judged.changed:
+        first, *rest = (change_sentence(found, row) for row in judged.changed)
+        also = f"Besides, {doubts}." if doubts else ""
+        finding = Finding(f"The answer depends on the analysis. {first}", prose(*rest, also), "look")
+    elif doubts:
+        alike = (
+            f"The estimate is much the same {_others(judged)}, but that cannot settle it."
+            if judged.tried
+            else ""
+        )
+        finding = Finding(f"The answer is open: {doubts}.", alike, "look")
+    else:
+        finding = (
+            _holds(judged) if judged.tried else Finding("No other analysis could be set against the answer.")
+        )
+    return replace(finding, detail=prose(finding.detail, *_asides(judged), _untried(found)))
+
+
+def verdict_line(judged: Verdict) -> Finding:
+    """For the Model page."""
+    found, whole = judged.found, verdict_finding(judged)
+    if not judged.changed:
+        untried = f" {count(len(found.deferred), 'slow one')} not tried." * bool(
+            found.deferred and judged.holds
+        )
+        return replace(whole, text=whole.text + untried, detail="")
+    row = judged.changed[0]
+    return Finding(f"{capital(under(found, row))}, {figures(found, row, intervals=False)}.", tone="look")
