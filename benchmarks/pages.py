@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.simulated import cohort, formula
-from tests.browsing import Tab, chromium, free_port, serving
-from ui.navigation import SECTIONS
+from tests.browsing import ROUTES, Tab, chromium, free_port, serving
 
 PREDICTORS = 8
 _DOWNLOADS = {
     "prepare": {"prepare-csv": "download CSV", "prepare-xlsx": "download Excel"},
     "report": {"report-docx": "download Word", "report-html": "download HTML, after Word"},
-    "scripts": {"script": "download"},
 }
+_FOLDS = {"confounding": ("Four signs of a confounder", "Step by step: what each covariate changes")}
 # Notes when the last click came, and when the page last changed from running to still.
 _WATCH = """() => {
     const ask = () => window.asked = performance.now();
@@ -50,33 +49,36 @@ def _visit(tab: Tab, file: Path, family: str) -> dict[str, float]:
     tab.page.evaluate(_WATCH)
     tab.upload(file).page.get_by_text("Build a model").wait_for()
     times = {"Upload and read": _timed(tab, tab.settle)}
-    tab.go("Model", "Build the model")
+    tab.go("Model")
     times["Fit the model"] = _timed(tab, partial(tab.type, "Formula", formula(family, PREDICTORS)))
     tab.choose("Exposure", "e").choose("Mediators", "m")
     if family == "negative_binomial":  # no outcome suggests it
         choose = partial(tab.choose, "Kind of model", "Negative binomial: spread-out counts")
         times["Fit the model"] = _timed(tab, choose)
-    for section, pages in SECTIONS.items():
-        for name, title in pages.items():
-            times[title] = _timed(tab, partial(tab.go, section, title))
-            if name == "interactions":
-                times["Interactions: add a modifier"] = _timed(
-                    tab, partial(tab.choose, "Effect modifiers", "x1")
-                )
-            if name == "selection":
-                times[f"{title}: Prediction"] = _timed(tab, partial(tab.click, "Prediction"))
-            parts = (
-                tab.page.get_by_test_id("stButtonGroup")
-                .nth(int(name == "selection"))
-                .locator("button[aria-checked=false]")
-            )
-            for label in parts.all_inner_texts():
-                times[f"{title}: {label}"] = _timed(tab, partial(tab.click, label))
-            if name == "interactions":
-                tab.click("Undo")
-            for key, label in _DOWNLOADS.get(name, {}).items():
-                if (button := tab.page.locator(f".st-key-{key} button")).is_enabled():
-                    times[f"{title}: {label}"] = _download(tab, button)
+    for name, (*above, title) in ROUTES.items():
+        for parent in above:
+            tab.go(parent)
+        times[title] = _timed(tab, partial(tab.click if above else tab.go, title))
+        if name == "interactions":
+            times["Interactions: add a modifier"] = _timed(tab, partial(tab.choose, "Effect modifiers", "x1"))
+        if name == "selection":
+            times[f"{title}: Prediction"] = _timed(tab, partial(tab.click, "Prediction"))
+        for label in _FOLDS.get(name, ()):
+            times[f"{title}: {label}"] = _timed(tab, partial(tab.click, label))
+        for key, label in _DOWNLOADS.get(name, {}).items():
+            if (button := tab.page.locator(f".st-key-{key} button")).is_enabled():
+                times[f"{title}: {label}"] = _download(tab, button)
+        parts = (
+            tab.page.get_by_test_id("stButtonGroup")
+            .nth(int(name == "selection"))
+            .locator("button[aria-checked=false]")
+        )
+        for label in parts.all_inner_texts():
+            times[f"{title}: {label}"] = _timed(tab, partial(tab.click, label))
+        if name == "interactions":
+            tab.click("Undo")
+        if name == "report":
+            times["Scripts: download"] = _download(tab, tab.page.locator(".st-key-script button"))
     times["Save the project"] = _download(tab, tab.click("Save").page.get_by_text("Save the project"))
     return times
 

@@ -30,7 +30,6 @@ PAGES = (
     "residuals",
     "influence",
     "confounding",
-    "stratified",
     "mediation",
 )
 _TIMEOUT = 120

@@ -1,5 +1,7 @@
 """Crude beside adjusted: what the covariates do to the estimate, and what an unmeasured one could do."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from engine.analysis import Setting
@@ -10,7 +12,7 @@ from engine.confounding.overlap import covariate_overlap
 from engine.confounding.unmeasured import is_common
 from ui import controls, navigation, needs, show
 from ui.panels import confounding as panel
-from ui.panels import roles
+from ui.panels import diagram, roles, stratified
 from ui.panels.comparison import comparison_control
 from ui.views.confounding import (
     adjusted_lines,
@@ -23,13 +25,20 @@ from ui.views.confounding import (
 )
 from ui.views.confounding.choices import RESAMPLES, SEED
 
-study, fit = needs.model("Confounding")
-exposure = needs.exposure(study)
+PART = navigation.part_setting("confounding")
+PARTS = {
+    "summary": "Change in estimate",
+    "stratified": "Stratified",
+    "overlap": "Overlap",
+    "methods": "Propensity scores",
+    "unmeasured": "Unmeasured confounding",
+    "diagram": "Causal diagram",
+}
 
 
 def in_bar(label: str, setting: Setting[str | None], options: dict[str, str]) -> str:
     with bar:
-        return controls.select(label, setting, options, label_visibility="collapsed", width=320)
+        return controls.select(label, setting, options, label_visibility="collapsed", width=280)
 
 
 def summary(change: ChangeInEstimate) -> None:
@@ -39,7 +48,15 @@ def summary(change: ChangeInEstimate) -> None:
     causes, against = covariates.causal_roles(study), study[adjusted_lines.AGAINST]
     show.side_by_side(study.cached(change_in_estimate.summary, change, causes, against))
     if study.analysis.modifiers:
-        navigation.link("interactions", "See the effect at each value of the modifier")
+        navigation.link("interactions/effects", "See the effect at each value of the modifier")
+    for name, title, draw in (
+        ("signs", "Four signs of a confounder", signs),
+        ("steps", "Step by step: what each covariate changes", steps),
+    ):
+        with (detail := controls.fold(title, f"confounding.{name}", expanded=study[PART] == name)):
+            if detail.open:
+                with show.refusals():
+                    draw(change)
 
 
 def signs(change: ChangeInEstimate) -> None:
@@ -52,8 +69,7 @@ def steps(change: ChangeInEstimate) -> None:
     orders = {"model": "In the model's order", "size": "By size of change"}
     order = "model"
     if len(change.covariates) > 1:
-        with bar:
-            order = controls.tabs("Order", decomposition.ORDER, orders)
+        order = controls.tabs("Order", decomposition.ORDER, orders)
     show.side_by_side(study.cached(decomposition.sequence, change, order == "size"))
     if fit.supports("decomposition"):
         show.side_by_side(study.cached(decomposition.waterfall, change))
@@ -94,33 +110,39 @@ def hidden(change: ChangeInEstimate) -> None:
         controls.toggle("The outcome is common in the population (15% or more)", binding)
 
 
-PARTS = {
-    "summary": ("Change in estimate", summary),
-    "signs": ("Four signs", signs),
-    "steps": ("Step by step", steps),
-    "overlap": ("Overlap", shared_values),
-    "methods": ("Propensity scores", other_ways),
-    "unmeasured": ("Unmeasured confounding", hidden),
-}
+def adjusted(draw: Callable[[ChangeInEstimate], None]) -> None:
+    """A part that is about the model's covariates."""
+    with choices:
+        roles.confounders(study)
+        roles.precision(study)
+        comparison_control(study, standardised=True)
+        with st.popover("Options", key="confounding.options"):
+            controls.number("Change that counts (%)", change_in_estimate.THRESHOLD)
+            panel.options(study, exposure)
+    if covariates_of(fit, exposure):
+        with show.refusals():
+            draw(change_in_estimate.change_of(study))
+    else:
+        beyond = " beyond what the matching holds fixed" if fit.sample.matched_by else ""
+        st.info(
+            f"Nothing is adjusted for yet{beyond}. Add a possible confounder to see how the estimate changes."
+        )
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    roles.confounders(study)
-    roles.precision(study)
-    comparison_control(study, standardised=True)
-    with st.popover("Options", key="confounding.options"):
-        controls.number("Change that counts (%)", change_in_estimate.THRESHOLD)
-        panel.options(study, exposure)
 
-if not covariates_of(fit, exposure):
-    beyond = " beyond what the matching holds fixed" if fit.sample.matched_by else ""
-    st.info(
-        f"Nothing is adjusted for yet{beyond}. Add a possible confounder to see how the estimate changes."
-    )
-    st.stop()
-
-names = {name: title for name, (title, _) in PARTS.items()}
-bar = st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center")
+study = needs.data("Confounding")
+bar = st.container(
+    horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", key="parts"
+)
 with bar:
-    part = controls.tabs("Show", Setting("confounding.part", "summary", navigation=True), names)
-with show.refusals():
-    PARTS[part][1](change_in_estimate.change_of(study))
+    part = controls.tabs("Show", PART, PARTS)
+study, fit = needs.fit_for(study, part if part in ("stratified", "diagram") else "confounding")
+exposure = needs.exposure(study)
+if part == "stratified":
+    stratified.panel(study)
+elif part == "diagram":
+    diagram.panel(study)
+else:
+    choices = st.container(horizontal=True, vertical_alignment="bottom")
+    adjusted(
+        {"summary": summary, "overlap": shared_values, "methods": other_ways, "unmeasured": hidden}[part]
+    )

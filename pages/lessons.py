@@ -1,19 +1,24 @@
-"""Lessons for a projector: a question, a figure that follows the sliders, and then the answer."""
+"""Lessons for a projector: a question, a figure that follows the sliders, the answer. And case studies."""
 
 import streamlit as st
 
 from engine import progress
 from ui import show
-from ui.panels import lessons
+from ui.panels import cases, lessons
 from ui.views.blocks import Finding
 from ui.views.classroom.lessons import LESSONS
 
 address = lessons.address()
+if address.get("lesson") == lessons.CASES:
+    lessons.heading(lessons.CASES)
+    cases.panel()
+    st.stop()
+
 lesson = LESSONS.get(address.get("lesson", ""), next(iter(LESSONS.values())))
 values, revealed = lesson.read(address), address.get("answer") == "1"
 
 st.html(lessons.STYLE)
-lessons.heading(lesson)
+lessons.heading(lesson.key)
 side, main = st.columns([1, 3], gap="medium")
 with side:
     lessons.knobs(lesson, values)

@@ -7,9 +7,17 @@ from ui.export import files, report
 from ui.export.document import Prose
 from ui.export.sections import TOPICS
 from ui.markdown import literal
+from ui.panels import scripts
 from ui.saving import file_stem
 
-study = needs.model_if_any("Report")
+study = needs.data("Report")
+part = controls.tabs("Show", navigation.part_setting("report"), {"paper": "Report", "scripts": "Scripts"})
+if study.analysis.model:
+    needs.fit_for(study, "report")
+if part == "scripts":
+    scripts.panel(study)
+    st.stop()
+
 buttons = st.container(horizontal=True)
 preview, choices = st.columns([3, 2], gap="large")
 
@@ -33,7 +41,6 @@ with choices:
     )
     if study.analysis.model is None:
         navigation.link("model", "Build a model to report results")
-    navigation.link("scripts", "R and Python scripts")
 
 with buttons:
     for label, ending in (("Download for Word", "docx"), ("Download as HTML", "html")):
@@ -55,8 +62,8 @@ with preview, show.refusals():
     else:
         with st.container(border=True):
             st.subheader(shown, anchor=False)
-            for part in sections[shown]:
-                if isinstance(part, Prose):
-                    st.markdown(literal(part.text))
+            for block in sections[shown]:
+                if isinstance(block, Prose):
+                    st.markdown(literal(block.text))
                 else:
-                    show.show([part])
+                    show.show([block])

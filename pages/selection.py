@@ -22,8 +22,8 @@ def one_exposure() -> None:
         roles.mediators(study)
     show.present(advice.advice, fit)
     with st.container(horizontal=True):
-        navigation.link("diagram", "Let a causal diagram name the covariates")
-        navigation.link("confounding", "See what each one changes")
+        navigation.link("confounding/diagram", "Let a causal diagram name the covariates")
+        navigation.link("confounding/summary", "See what each one changes")
 
 
 def best_subsets() -> None:

@@ -11,12 +11,18 @@ import urllib.request
 from contextlib import contextmanager
 
 from tests.support import ROOT
+from ui.navigation import BAR, WITHIN
 
 CHROMIUM = os.environ.get("COVARY_CHROMIUM") or next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+# The clicks that lead to each page.
+ROUTES = {name: (title,) for name, title in BAR.items()}
+ROUTES |= {name: (BAR[top], title) for top, pages in WITHIN.items() for name, title in pages.items()}
 
 
 def free_port():
@@ -100,12 +106,16 @@ class Tab:
         )
         return self
 
-    def go(self, section, title):
-        """Follow the top navigation."""
-        self.page.get_by_test_id("stTopNavSection").filter(has_text=section).locator(
-            "visible=true"
-        ).first.click()
-        self.page.get_by_test_id("stTopNavPopover").get_by_text(title, exact=True).click()
+    def go(self, title, *within):
+        """Follow the top bar, or a phone's menu, and then the links and tabs with these words."""
+        links = self.page.get_by_test_id("stTopNavLink")
+        if self.page.viewport_size["width"] < 768:
+            self.page.get_by_test_id("stExpandSidebarButton").click()
+            links = self.page.get_by_test_id("stSidebarNavLink")
+        links.filter(has_text=title).locator("visible=true").first.click()
+        for words in within:
+            main = self.settle().page.get_by_test_id("stMainBlockContainer")
+            main.locator("a, button").get_by_text(words, exact=True).locator("visible=true").first.click()
         return self.settle()
 
     def click(self, text):

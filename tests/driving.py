@@ -21,6 +21,19 @@ config.set_option("client.showErrorDetails", "full")
 BidiComponentManager.discover_and_register_components = lambda *_, **__: None
 
 
+# Every page, and the parts that have needs and refusals of their own.
+PLACES = [
+    *navigation.TITLES,
+    *(
+        "interactions/effects",
+        "confounding/stratified",
+        "confounding/diagram",
+        "report/scripts",
+        "lessons/cases",
+    ),
+]
+
+
 class Visit:
     """One visitor. `Visit("fev", page="model")` opens an example; `Visit(dataset, analysis)` any data.
     Visits with the same `secret` are tabs of one browser."""
@@ -44,9 +57,11 @@ class Visit:
         )
         return self
 
-    def go(self, page, query=None):
+    def go(self, place, query=None):
+        """Open a page, or a part of one, as in "confounding/stratified"."""
+        page, part = navigation.page_and_query(place)
         self.app.switch_page(str(navigation.FOLDER / f"{page}.py"))
-        self.app.query_params.update(query or {})
+        self.app.query_params.update(part | (query or {}))
         return self.run()
 
     def widget(self, key):

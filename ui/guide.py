@@ -48,7 +48,7 @@ def _text(example: str, place: int) -> str:
 
 def guide() -> None:
     walk = _walking()
-    if walk is None or navigation.here() in ("lessons", "cases"):
+    if walk is None or navigation.here() == "lessons":
         return
     from ui.views.classroom.cases import CASES  # with SciPy, which the first page must not wait for
 
@@ -66,11 +66,12 @@ def guide() -> None:
             if not last:
                 go_to(example, place + 1)
             state.choose(WALK, None)
-            navigation.go("cases")
+            navigation.go("lessons/cases")
         st.button("Leave", key="guide.leave", type="tertiary", on_click=state.choose, args=(WALK, None))
     box.caption(literal(CASES[example].title))
     title = f"Step {place + 1} of {len(steps)}: {step.title}"
     box.markdown(f"**{literal(title)}**  \n{literal(_text(example, place))}")
-    if navigation.here() != step.page:
+    page, _, part = step.page.partition("/")
+    if navigation.here() != page or part not in ("", state.study()[navigation.part_setting(page)]):
         with box:
             navigation.link(step.page, "Return to this step")

@@ -1,43 +1,51 @@
-"""The pages, in the order of the work. A page is named by its file in `pages/`, which is its address too."""
+"""The pages, in the order of the work. A page is named by its file in `pages/`, which is its address too.
+
+A place is a page, or a part of one: "confounding/stratified" is Confounding with its setting
+`confounding.part` at "stratified".
+"""
 
 from pathlib import Path
 from typing import Any, NoReturn
 
 import streamlit as st
 
+from engine.analysis import Setting
 from ui.markdown import literal
 
 FOLDER = Path(__file__).resolve().parent.parent / "pages"
-SECTIONS = {
-    "Data": {"data": "Open data", "prepare": "Prepare", "explore": "Explore"},
-    "Model": {
-        "model": "Build the model",
-        "predictions": "Predictions",
-        "compare": "Compare models",
-        "selection": "Select predictors",
-    },
-    "Interactions": {"interactions": "Interactions", "subgroups": "Subgroups"},
-    "Diagnostics": {"residuals": "Residuals", "influence": "Influence"},
-    "Adjustment": {
-        "confounding": "Confounding",
-        "stratified": "Stratified",
-        "mediation": "Mediation",
-        "diagram": "Causal diagram",
-    },
-    "Classroom": {"lessons": "Lessons", "cases": "Case studies"},
-    "Report": {"report": "Report", "scripts": "Scripts"},
+BAR = {
+    "data": "Data",
+    "model": "Model",
+    "interactions": "Interactions",
+    "residuals": "Residuals",
+    "influence": "Influence",
+    "confounding": "Confounding",
+    "mediation": "Mediation",
+    "report": "Report",
+    "lessons": "Classroom",
 }
-_TITLES = {name: title for pages in SECTIONS.values() for name, title in pages.items()}
+WITHIN = {
+    "data": {"prepare": "Prepare", "explore": "Explore"},
+    "model": {"predictions": "Predictions", "compare": "Compare models", "selection": "Select predictors"},
+}
+TITLES = BAR | {name: title for pages in WITHIN.values() for name, title in pages.items()}
+PART = "part"  # in an address
 
 
 def _page(name: str) -> Any:
-    return st.Page(FOLDER / f"{name}.py", title=_TITLES[name], url_path=name, default=name == "data")
+    return st.Page(
+        FOLDER / f"{name}.py",
+        title=TITLES[name],
+        url_path=name,
+        default=name == "data",
+        visibility="visible" if name in BAR else "hidden",
+    )
 
 
 def chosen_page() -> Any:
-    pages = {section: [_page(name) for name in names] for section, names in SECTIONS.items()}
-    page = st.navigation(pages, position="top")
-    st.session_state["_page"] = page.url_path or "data"
+    cases = st.Page(lambda: go("lessons/cases"), title="Case studies", url_path="cases", visibility="hidden")
+    page = st.navigation([*map(_page, TITLES), cases], position="top")
+    st.session_state["_page"] = "lessons" if page is cases else page.url_path or "data"
     return page
 
 
@@ -46,13 +54,34 @@ def here() -> str:
 
 
 def title() -> str:
-    return _TITLES[here()]
+    return TITLES[here()]
 
 
-def link(name: str, label: str) -> None:
-    st.page_link(_page(name), label=literal(label), icon=":material/arrow_forward:", icon_position="right")
+def part_setting(page: str) -> Setting[str]:
+    return Setting(f"{page}.part", "", navigation=True)
 
 
-def go(name: str) -> NoReturn:
-    """Leave for another page; this works in a callback too."""
-    st.switch_page(_page(name))
+def page_and_query(place: str) -> tuple[str, dict[str, str]]:
+    name, _, part = place.partition("/")
+    return name, {"lesson" if name == "lessons" else PART: part} if part else {}
+
+
+def link(place: str, label: str) -> None:
+    name, query = page_and_query(place)
+    arrow = ":material/arrow_forward:"
+    st.page_link(_page(name), label=literal(label), icon=arrow, icon_position="right", query_params=query)
+
+
+def go(place: str) -> NoReturn:
+    """Leave for another place; this works in a callback too."""
+    name, query = page_and_query(place)
+    st.switch_page(_page(name), query_params=query)
+
+
+def neighbours() -> None:
+    """Links among a page of the bar and those within it. The bar marks that page for all of them."""
+    for parent, pages in WITHIN.items():
+        if here() in (parent, *pages):
+            with st.container(horizontal=True, gap="xxsmall", key=f"within-{parent}"):
+                for name in (parent, *pages):
+                    st.page_link(_page(name), label=TITLES[name])

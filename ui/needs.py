@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 def title(text: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="page-title"):
         st.title(literal(text), anchor=False)
+        navigation.neighbours()
         toolbar()
     with st.container(key="page-notice"):
         earlier.notice()
@@ -60,32 +61,35 @@ def data(page_title: str) -> Study:
 
 def model(page_title: str) -> tuple[Study, "Fit"]:
     """Opens a page that needs the main model, with the line that states the question."""
+    return fit_for(data(page_title), navigation.here())
+
+
+def outcome(study: Study) -> None:
+    """Without a model, the page asks for its outcome and ends."""
     from ui.panels import roles
 
-    study = data(page_title)
     if study.analysis.model is None:
         st.info("This page needs a model. Choose its outcome.")
         roles.outcome(study)
         st.stop()
-    study = unpooled.for_page(study, page := navigation.here())
+
+
+def fit_for(study: Study, topic: str) -> tuple[Study, "Fit"]:
+    """The model as a page, or a part of one, may use it: with its notice of unpooled data, or its refusal."""
+    outcome(study)
+    study = unpooled.for_page(study, topic)
     fit = fitted(study)
     st.caption(literal(question(study, fit)))
     with refusals():
-        show(unpooled.notice(study, page))
-    if page in PAGES and not fit.supports(page):
-        problem(fit.refusal(page))
+        show(unpooled.notice(study, topic))
+    if topic in PAGES and not fit.supports(topic):
+        problem(fit.refusal(topic))
         st.stop()
-    if fit.profile and navigation.here() in ("predictions", "interactions", "confounding"):
+    if fit.profile and topic in ("predictions", "interactions", "confounding"):
         from ui.views.wording import WALD_FALLBACK
 
         st.caption(literal(WALD_FALLBACK))
     return study, fit
-
-
-def model_if_any(page_title: str) -> Study:
-    """Opens a page that needs the prepared data, and the model too if there is one."""
-    study = state.current()
-    return model(page_title)[0] if study and study.analysis.model else data(page_title)
 
 
 def fitted(study: Study) -> "Fit":

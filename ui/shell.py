@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from engine.errors import CovaryError
-from ui import navigation, progress_bar
+from ui import navigation, progress_bar, state
 from ui.guide import guide
 from ui.panels import opening
 from ui.serving import autosave, visitor, warm_up
@@ -40,6 +40,8 @@ def _page(turn: Turn) -> None:
         st.button("Refresh", key="shell-refresh")
     st.session_state["_counts"] = {}
     visitor.arrive()
+    if part := st.query_params.pop(navigation.PART, None):
+        state.choose(navigation.part_setting(navigation.here()), part)
     if navigation.here() != "data":
         warm_up.statistics()
     with progress_bar.watching(turn):

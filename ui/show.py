@@ -135,7 +135,7 @@ def _marked(block: unpooled.B) -> unpooled.B:
 def _numbering(block: Figure) -> str:
     """A point shows its row's number, which must lead back to the file. Lessons have data of their own, and
     the Influence page explains at its top."""
-    numbered = block.shows_rows and navigation.here() not in ("lessons", "cases", "influence")
+    numbered = block.shows_rows and navigation.here() not in ("lessons", "influence")
     return explanation(data) if numbered and (data := state.study().data).renumbered else ""
 
 

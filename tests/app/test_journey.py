@@ -5,8 +5,7 @@ import zipfile
 
 import pytest
 
-from tests.browsing import Tab
-from ui.navigation import SECTIONS
+from tests.browsing import ROUTES, Tab
 
 
 def test_hers_from_upload_to_printed_tables(app, shared):
@@ -16,26 +15,24 @@ def test_hers_from_upload_to_printed_tables(app, shared):
     tab.choose("Confounders", "age", "nonwhite", "smoking", "drinkany")
     tab.shows("0.359103", "0.134104", "5.21943", "2,745 of 2,763 rows")  # Table 4.8
 
-    tab.go("Diagnostics", "Influence").type("DFBETA cutoff", "0.2")
+    tab.go("Influence").type("DFBETA cutoff", "0.2")
     tab.shows("2,741", "4.19 (−0.27 to 8.66)", "3.78 (−0.47 to 8.03)", "−2.64 (−5.51 to 0.23)")  # Table 4.16
 
-    tab.go("Model", "Build the model").type("Formula", "LDL1 ~ HT").choose("Exposure", "HT")
-    tab.go("Interactions", "Interactions").choose("Effect modifiers", "statins")
+    tab.go("Model").type("Formula", "LDL1 ~ HT").choose("Exposure", "HT")
+    tab.go("Interactions").choose("Effect modifiers", "statins")
     tab.shows("−17.7", "−11.5", "2.44", "2,608")  # Table 4.12
 
-    tab.go("Data", "Open data").choose("Column", "diabetes").choose("Values", "no")
-    tab.click("Add the step").go("Model", "Build the model").type(
-        "Formula", "glucose ~ BMI + age10 + drinkany"
-    )
-    tab.choose("Exposure", "BMI").go("Adjustment", "Mediation").choose("Mediators", "exercise")
+    tab.go("Data").choose("Column", "diabetes").choose("Values", "no")
+    tab.click("Add the step").go("Model").type("Formula", "glucose ~ BMI + age10 + drinkany")
+    tab.choose("Exposure", "BMI").go("Mediation").choose("Mediators", "exercise")
     tab.shows("2.9%", "2,028")  # Table 4.9
 
 
 def test_choices_survive_every_page_and_a_refresh_and_reach_nobody_else(app):
     browser, address = app
-    tab = Tab(browser, address).click("Open fev").go("Adjustment", "Confounding")
+    tab = Tab(browser, address).click("Open fev").go("Confounding")
     tab.shows("0.711", "−0.209")
-    tab.choose("Confounders", "sex").go("Diagnostics", "Influence")
+    tab.choose("Confounders", "sex").go("Influence")
     points = tab.page.locator(".scatterlayer .point").evaluate_all(
         "all => all.map(p => (box => [box.x + 3, box.y + 3, p.__data__.data])(p.getBoundingClientRect()))"
     )
@@ -44,15 +41,12 @@ def test_choices_survive_every_page_and_a_refresh_and_reach_nobody_else(app):
     tab.page.wait_for_timeout(400)
     tab.page.mouse.click(x, y)
     tab.page.get_by_test_id("stMultiSelect").get_by_text(str(row)).first.wait_for()
-    for section, pages in SECTIONS.items():
-        for title in pages.values():
-            assert "did not expect" not in tab.go(section, title).text
-    tab.go("Model", "Build the model").page.reload()
+    for route in ROUTES.values():
+        assert "did not expect" not in tab.go(*route).text
+    tab.go("Model").page.reload()
     tab.page.get_by_label("Formula", exact=True).wait_for()
     tab.settle().shows("adjusted for age and sex")
-    assert (
-        str(row) in tab.go("Diagnostics", "Influence").page.get_by_test_id("stMultiSelect").first.inner_text()
-    )
+    assert str(row) in tab.go("Influence").page.get_by_test_id("stMultiSelect").first.inner_text()
 
     stranger = Tab(browser, tab.page.url)  # a deep link, without the cookie
     stranger.shows("This page needs data")
@@ -73,11 +67,11 @@ def test_text_stays_text_and_a_project_reopens(app, tmp_path):
         tab.page.get_by_text("Save the project").click()
     saved.value.save_as(project := tmp_path / "odd.covary")
     assert zipfile.is_zipfile(project)
-    Tab(*app).upload(project).go("Model", "Build the model").shows(*names)
+    Tab(*app).upload(project).go("Model").shows(*names)
 
 
 def test_long_work_shows_progress_and_can_be_stopped_and_continued(app):
-    tab = Tab(*app).click("Open rotterdam").go("Model", "Build the model").click("Bootstrap")
+    tab = Tab(*app).click("Open rotterdam").go("Model").click("Bootstrap")
     page, stop = tab.page, tab.page.locator(".st-key-stop button")
     page.get_by_label("Resamples", exact=True).fill("100000")
     page.keyboard.press("Enter")
@@ -90,7 +84,7 @@ def test_long_work_shows_progress_and_can_be_stopped_and_continued(app):
     assert not stop.count()
     page.get_by_role("button", name="Continue").click()
     stop.wait_for()
-    tab.go("Diagnostics", "Influence").shows("has the largest DFBETA")  # leaving abandons it too
+    tab.go("Influence").shows("has the largest DFBETA")  # leaving abandons it too
 
 
 def test_tab_enters_an_open_popover(app):
@@ -109,7 +103,7 @@ def test_it_listens_on_loopback_only(app):
 
 
 def test_a_forest_plots_numbers_fit_a_phone(app):
-    tab = Tab(*app).click("Open fev").go("Adjustment", "Confounding")
+    tab = Tab(*app).click("Open fev").go("Confounding")
     tab.page.set_viewport_size({"width": 390, "height": 800})
     numbers = tab.settle().page.locator('[class*="st-key-forest-"] .y2tick text')
     ends = numbers.evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")

@@ -46,14 +46,20 @@ def test_opening_other_data_sets_the_work_aside():
 
 def test_typed_text_outlasts_other_examples_a_case_study_and_many_files():
     visit = Visit().click("example-fev").go("report").set("report.notes", "My notes")
-    visit.go("data").click("example-wcgs").go("cases").click("case.fev")
+    visit.go("data").click("example-wcgs").go("lessons/cases").click("case.fev")
     for number in range(6):
         visit.go("data").upload(f"{number}.csv", f"x,y\n1,{number}\n")
     assert visit.click("Back to fev").study.analysis.settings["report.notes"] == "My notes"
 
 
 def test_text_typed_during_a_case_study_goes_along_to_the_next_step():
-    visit = Visit(page="cases").click("case.fev").go("report").set("report.title", "Mine").click("guide.next")
+    visit = (
+        Visit(page="lessons/cases")
+        .click("case.fev")
+        .go("report")
+        .set("report.title", "Mine")
+        .click("guide.next")
+    )
     assert "Step 2" in visit.text and visit.study.analysis.settings["report.title"] == "Mine"
 
 

@@ -8,9 +8,8 @@ import pytest
 from engine.data.read import read_table
 from engine.fitting import fit
 from engine.project import open_project
-from tests.browsing import Tab, free_port, serving
+from tests.browsing import ROUTES, Tab, free_port, serving
 from tests.support import TESTS
-from ui.navigation import SECTIONS
 
 FILE = TESTS / "r" / "models.csv"
 JOBS = {
@@ -45,18 +44,17 @@ def test_each_family_goes_from_an_upload_to_a_report(app, family):
     estimate = fit(read_table(FILE), formula, family).coefficients["estimate"]["x"]
     printed = f"{estimate:#.3g}".replace("-", "−")
     tab.shows(printed)
-    for section, pages in SECTIONS.items():
-        for name, title in pages.items():
-            tab.go(section, title)
-            if name in ON_THE_WAY:  # tried, and taken back
-                label, column = ON_THE_WAY[name]
-                tab.choose(label, column)
-            assert not tab.page.get_by_test_id("stAlertContentError").count(), tab.text
-            if name in ON_THE_WAY:
-                tab.page.get_by_role("button", name=f"Remove {column}", exact=True).click()
-                tab.settle()
-    assert tab.go("Model", "Build the model").controls()["Formula"] == formula
-    report = docx.Document(io.BytesIO(tab.go("Report", "Report").download("Download for Word").read_bytes()))
+    for name, route in ROUTES.items():
+        tab.go(*route)
+        if name in ON_THE_WAY:  # tried, and taken back
+            label, column = ON_THE_WAY[name]
+            tab.choose(label, column)
+        assert not tab.page.get_by_test_id("stAlertContentError").count(), tab.text
+        if name in ON_THE_WAY:
+            tab.page.get_by_role("button", name=f"Remove {column}", exact=True).click()
+            tab.settle()
+    assert tab.go("Model").controls()["Formula"] == formula
+    report = docx.Document(io.BytesIO(tab.go("Report").download("Download for Word").read_bytes()))
     assert any(printed in cell.text for table in report.tables for row in table.rows for cell in row.cells)
 
 
@@ -64,7 +62,7 @@ def test_the_analysis_survives_a_restart_and_reaches_nobody_else(browser):
     port = free_port()
     with serving(port=port) as (address, _):
         tab = built(Tab(browser, address).upload(FILE).click("Build a model"), JOBS["cox"][1])
-        tab.go("Report", "Report").type("Title", "Nearly done")
+        tab.go("Report").type("Title", "Nearly done")
         (cookie,) = (each for each in tab.page.context.cookies() if each["name"] == "covary")
         assert cookie["httpOnly"] and cookie["expires"] > 0  # so it outlives the browser too
     tab.page.get_by_text("Covary has stopped, or cannot be reached").wait_for()
@@ -72,15 +70,15 @@ def test_the_analysis_survives_a_restart_and_reaches_nobody_else(browser):
     with serving(port=port):
         tab.page.get_by_text("Open models.csv again, and your analysis comes back").wait_for()
         tab.settle().click("Open a file").upload(FILE).shows("Your analysis of models.csv is back")
-        assert tab.go("Report", "Report").controls()["Title"] == "Nearly done"
-        assert tab.go("Model", "Build the model").controls()["Formula"] == JOBS["cox"][0]
+        assert tab.go("Report").controls()["Title"] == "Nearly done"
+        assert tab.go("Model").controls()["Formula"] == JOBS["cox"][0]
         stranger = Tab(browser, address)
         assert "models.csv" not in stranger.text and "is back" not in stranger.upload(FILE).text
 
 
 def test_a_new_tab_finds_the_work_and_an_old_one_saves_all_of_it(app):
     first = built(Tab(*app).upload(FILE).click("Build a model"), JOBS["linear"][1])
-    second = Tab(*app, beside=first).shows("models.csv").go("Model", "Build the model")
+    second = Tab(*app, beside=first).shows("models.csv").go("Model")
     first.click("Save")
     second.choose("Confounders", "w")
     with first.page.expect_download() as file:  # with no movement of the pointer, which would redraw the tab

@@ -8,8 +8,9 @@ from tests.driving import Visit
 from tests.model.test_survey import FRAME, fitted
 
 PAGES = (
-    "explore", "model", "predictions", "compare", "interactions", "subgroups", "residuals", "influence",
-    "confounding", "stratified", "mediation", "diagram", "report", "scripts",
+    "explore", "model", "predictions", "compare", "interactions", "interactions/effects", "residuals",
+    "influence", "confounding", "confounding/stratified", "confounding/diagram", "mediation", "report",
+    "report/scripts",
 )  # fmt: skip
 
 

@@ -143,7 +143,7 @@ def test_refused_text_stays_until_the_model_changes_and_a_stale_tab_overwrites_n
 
 def test_a_modifier_that_was_only_tried_leaves_the_model(shared):
     analysis = Analysis(model=parse_formula("LDL1 ~ HT"), exposure="HT")
-    visit = Visit(read_table(shared / "hers.dta"), analysis, "interactions")
+    visit = Visit(read_table(shared / "hers.dta"), analysis, "interactions/effects")
     visit.set("modifiers", ["tchol1"]).set("modifiers", []).set("modifiers", ["statins"])
     assert formula_of(visit.study.model) == "LDL1 ~ HT + statins + HT:statins" and "0.042" in visit.text
 
@@ -176,7 +176,7 @@ def test_a_selected_model_keeps_the_exposure():
 
 def test_undo_takes_back_the_last_thing_done_and_says_what_it_was():
     visit = Visit("wcgs", page="confounding").set("confounders", ["age"]).set("confounding.threshold", 25.0)
-    visit.set("confounding.part", "signs").click("undo")
+    visit.set("confounding.part", "unmeasured").click("undo")
     assert "Undid setting Change that counts (%) to 25." in visit.text
     assert (visit.study.analysis.confounders, visit.widget("confounding.threshold").value) == (("age",), 10)
     visit.set("confounding.part", "overlap").go("model").click("redo")  # looking does not cost the redo

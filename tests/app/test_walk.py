@@ -15,13 +15,11 @@ from engine.analysis import Analysis
 from engine.data.dataset import as_dataset
 from engine.examples import EXAMPLES
 from engine.model.formula import parse_formula
-from tests.driving import Visit
-from ui.navigation import SECTIONS
+from tests.driving import PLACES, Visit
 
 SLOW = ("nhanes", "housing")
 SEED, STEPS = int(os.environ.get("COVARY_WALK_SEED", "0")), int(os.environ.get("COVARY_WALK_STEPS", "2"))
-PAGES = [page for pages in SECTIONS.values() for page in pages]
-PAGES = os.environ["COVARY_WALK_PAGES"].split(",") if "COVARY_WALK_PAGES" in os.environ else PAGES
+PAGES = os.environ["COVARY_WALK_PAGES"].split(",") if "COVARY_WALK_PAGES" in os.environ else PLACES
 TEXTS = [
     "",
     "2",

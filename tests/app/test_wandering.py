@@ -14,11 +14,9 @@ import pytest
 from engine.examples import EXAMPLES
 from engine.model.formula import parse_formula
 from engine.project import open_project, save_project
-from tests.browsing import Tab
-from ui.navigation import SECTIONS
+from tests.browsing import ROUTES, Tab
 
 SEED = int(os.environ.get("COVARY_WALK_SEED", "0"))
-PLACES = {name: (section, title) for section, pages in SECTIONS.items() for name, title in pages.items()}
 SETTINGS = {
     "confounding.threshold": 15.0,
     "adjustment.resamples": 300,
@@ -89,9 +87,9 @@ def poke(tab, rng, done):
     return seen
 
 
-@pytest.mark.parametrize("name", [name for name in PLACES if name not in ("lessons", "cases")])
+@pytest.mark.parametrize("name", [name for name in ROUTES if name != "lessons"])
 def test_looking_changes_nothing(app, tmp_path, name):
-    rng, tab = random.Random(f"{name} {SEED}"), opened(app, tmp_path).go(*PLACES[name])
+    rng, tab = random.Random(f"{name} {SEED}"), opened(app, tmp_path).go(*ROUTES[name])
     switch = tab.page.get_by_role("radiogroup", name=re.compile("^(Show|Assumption|Plot|Edit the|Language)"))
     parts = switch.first.get_by_role("radio").all_inner_texts() or [None]
 
@@ -103,8 +101,8 @@ def test_looking_changes_nothing(app, tmp_path, name):
     first, done = {}, {"Save\nexpand_more"}
     for part in rng.sample(parts, len(parts)):
         first[part] = poke(turn_to(part), rng, done)
-    tab.go(*PLACES[rng.choice([other for other in ("model", "prepare", "cases") if other != name])])
-    tab.go(*PLACES[name])
+    tab.go(*ROUTES[rng.choice([other for other in ("model", "prepare", "lessons") if other != name])])
+    tab.go(*ROUTES[name])
     for part in rng.sample(parts, len(parts)):
         assert turn_to(part).controls().items() <= first[part].items(), part
     said = {pair for controls in first.values() for pair in controls.items()}
@@ -114,9 +112,9 @@ def test_looking_changes_nothing(app, tmp_path, name):
 
 @pytest.mark.parametrize("name", ["model", "selection", "confounding", "predictions"])
 def test_after_a_refusal_and_undo_the_controls_are_as_they_were(app, tmp_path, name):
-    rng, tab = random.Random(SEED), opened(app, tmp_path).go(*PLACES[name])
+    rng, tab = random.Random(SEED), opened(app, tmp_path).go(*ROUTES[name])
     before = poke(tab, rng, set())
-    tab.go(*PLACES["model"]).choose("Kind of model", "Logistic: yes or no").go(*PLACES[name])
+    tab.go(*ROUTES["model"]).choose("Kind of model", "Logistic: yes or no").go(*ROUTES[name])
     assert tab.page.get_by_test_id("stAlertContentError").count()
     poke(tab, rng, set())
     tab.click("Undo").shows("Undid setting Kind of model")
@@ -125,20 +123,20 @@ def test_after_a_refusal_and_undo_the_controls_are_as_they_were(app, tmp_path, n
 
 
 def test_a_closed_control_follows_undo_and_quick_clicks_lose_nothing(app, tmp_path):
-    tab, threshold = opened(app, tmp_path).go(*PLACES["confounding"]), "Change that counts (%)"
+    tab, threshold = opened(app, tmp_path).go(*ROUTES["confounding"]), "Change that counts (%)"
     tab.choose("Confounders", "irritability").click("Options").type(threshold, "25").page.keyboard.press(
         "Escape"
     )
     tab.settle().page.locator(".st-key-undo button").dblclick(delay=40)
     if tab.settle().page.locator(".st-key-undo button").is_enabled():  # Streamlit may merge two clicks
         tab.click("Undo")
-    assert tab.click("Four signs").click("Options").controls()[threshold] == "15"
+    assert tab.click("Overlap").click("Options").controls()[threshold] == "15"
     tab.page.keyboard.press("Escape")
     assert_unchanged(tab)
 
 
 def test_a_subject_is_still_there_after_a_look_at_the_curve(app, tmp_path):
-    tab = opened(app, tmp_path).go(*PLACES["predictions"]).click("One subject").type("age", "22")
+    tab = opened(app, tmp_path).go(*ROUTES["predictions"]).click("One subject").type("age", "22")
     before, text = tab.controls(), tab.text
     tab.click("Dose-response curve").click("One subject")
     assert (tab.controls(), tab.text) == (before, text) and before["age"] == "22"
@@ -147,12 +145,12 @@ def test_a_subject_is_still_there_after_a_look_at_the_curve(app, tmp_path):
 def test_typing_keeps_its_focus_and_survives_a_reload_and_a_double_click_is_one(app):
     tab = Tab(*app).click("Open fev").type("Formula", "fev~smoke+sex")
     assert tab.page.evaluate("document.activeElement.value") == "fev ~ smoke + sex"
-    tab.go(*PLACES["report"]).page.get_by_label("Notes", exact=True).press_sequentially("Half a thought")
+    tab.go(*ROUTES["report"]).page.get_by_label("Notes", exact=True).press_sequentially("Half a thought")
     tab.page.wait_for_timeout(1300)
     tab.settle().page.reload()
     tab.page.get_by_label("Notes", exact=True).wait_for()
     assert tab.settle().controls()["Notes"] == "Half a thought"
-    tab.go(*PLACES["compare"]).click("Keep this model").type("Formula", "fev ~ smoke").click(
+    tab.go(*ROUTES["compare"]).click("Keep this model").type("Formula", "fev ~ smoke").click(
         "Keep this model"
     )
     tab.page.locator(".st-key-remove-0 button").dblclick(delay=200)

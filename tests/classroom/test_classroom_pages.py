@@ -99,9 +99,9 @@ def test_the_steps_quote_the_known_figures(name, figures):
 
 
 def test_a_walk_goes_from_page_to_page_and_keeps_the_users_work():
-    visit, steps = Visit("birthwt", page="cases").click("case.whickham"), CASES["whickham"].steps
+    visit, steps = Visit("birthwt", page="lessons/cases").click("case.whickham"), CASES["whickham"].steps
     for place, step in enumerate(steps):
-        assert visit.app.session_state["_page"] == step.page and not visit.errors
+        assert visit.app.session_state["_page"] == step.page.partition("/")[0] and not visit.errors
         assert f"Step {place + 1} of {len(steps)}: {step.title}" in visit.text
         visit.go(step.page).click("guide.next")
     assert visit.study[WALK] is None and "Case studies" in visit.text
@@ -109,7 +109,7 @@ def test_a_walk_goes_from_page_to_page_and_keeps_the_users_work():
 
 
 def test_edits_during_a_walk_can_be_had_back_and_leaving_keeps_the_step():
-    visit = Visit(page="cases").click("case.fev").go("model").set("confounders", ["sex"])
+    visit = Visit(page="lessons/cases").click("case.fev").go("model").set("confounders", ["sex"])
     visit.click("guide.next").go("explore").click("guide.leave")
     assert "Step 2" not in visit.text and visit.study.model == CASES["fev"].study(1).model
     assert visit.click("undo").study.model.predictors == ("smoke", "sex")

@@ -100,9 +100,9 @@ def test_the_pages_and_the_report_speak_of_categories(frame):
         and "odds ratio for a higher category" in visit.text
     )
     assert "not available for an ordinal model" in visit.set("mediation.part", "natural").errors[0]
-    assert "its own ordinal model" in visit.go("stratified").text and "bc/n" not in visit.text
-    assert "higher category" in visit.go("subgroups").text and "Events" not in visit.text
-    assert "Odds of a higher category are relative" in visit.go("interactions").text
+    assert "its own ordinal model" in visit.go("confounding/stratified").text and "bc/n" not in visit.text
+    assert "higher category" in visit.go("interactions/subgroups").text and "Events" not in visit.text
+    assert "Odds of a higher category are relative" in visit.go("interactions/effects").text
     assert "not available for an ordinal model" in visit.set("interactions.part", "scale").text
     assert "from 1 (poor) to 4 (excellent)" in visit.go("explore").set("explore.part", "candidates").text
     (methods,) = (each for each in document(visit.study).sections if each.title == "Methods")

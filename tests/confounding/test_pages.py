@@ -39,7 +39,7 @@ def test_smoking_turns_round_and_the_analysis_can_be_restricted():
         "unmeasured": "The robustness value is 9.6%",
         "overlap": "215 rows with smoking = no",
     }.items():
-        assert words in visit.set("confounding.part", part).text
+        assert words in visit.go(f"confounding/{part}").text
     assert visit.click("confounding.restrict").study.fit.n == 439
 
 
@@ -90,8 +90,8 @@ def test_a_saturated_model_has_a_result():
     visit = Visit("breslow", start.with_model(model), "confounding")
     assert "is 1.72 crude and 1.42 adjusted. " in visit.text
     assert "2.65" not in visit.text and "Adjusted, conditional" not in visit.text  # a mean of the log ratios
-    assert "Age band shows all three signs" in visit.set("confounding.part", "signs").text
-    assert "1.42 (1.15 to 1.75)" in visit.set("confounding.part", "steps").text
+    assert "Age band shows all three signs" in visit.unfold("confounding.signs").text
+    assert "1.42 (1.15 to 1.75)" in visit.unfold("confounding.steps").text
 
 
 def test_a_benchmark_for_unmeasured_confounding_says_what_it_is_not_enough_for():

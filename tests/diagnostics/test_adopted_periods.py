@@ -82,7 +82,7 @@ def test_it_is_adopted_and_undone_on_the_page():
     before = visit.study.analysis
     assert visit.click("residuals.adopt").study.analysis.modifiers == ("period",)
     assert visit.click("residuals.undo").study.analysis == before
-    text = visit.click("residuals.adopt").go("interactions").text
+    text = visit.click("residuals.adopt").go("interactions/effects").text
     assert "Period: up to" in text and "each is within one value of it" in text
 
 

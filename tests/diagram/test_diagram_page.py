@@ -54,7 +54,9 @@ def test_boxes_keep_apart_and_arrows_run_downwards():
 
 
 def test_drawing_a_mediator_warns_on_both_pages_until_a_set_is_applied():
-    visit = Visit("fev", FEV.analysis.with_model(FEV.analysis.model.adding("height")), page="diagram")
+    visit = Visit(
+        "fev", FEV.analysis.with_model(FEV.analysis.model.adding("height")), page="confounding/diagram"
+    )
     assert "It is enough to adjust for age and height" in visit.text
     assert views.report(visit.study) == []
     visit.set("diagram.from", "smoke").set("diagram.to", "height").click("diagram.add")
@@ -65,14 +67,14 @@ def test_drawing_a_mediator_warns_on_both_pages_until_a_set_is_applied():
     )
     assert "adjusts for height, a mediator" in visit.text
     assert "adjusts for height, a mediator" in visit.go("model").text
-    visit.go("diagram").click("diagram.apply-0")
+    visit.go("confounding/diagram").click("diagram.apply-0")
     assert visit.study.analysis.covariates == ("age",)
     assert views.warnings(visit.study) == []
     assert len(views.report(visit.study)) == 4
 
 
 def test_unmeasured_causes_text_and_names_from_elsewhere():
-    visit = Visit("fev", page="diagram").set("diagram.editor", "variables")
+    visit = Visit("fev", page="confounding/diagram").set("diagram.editor", "variables")
     visit.set("diagram.hidden-name", "parents' *income*").set("diagram.hidden-effects", ["smoke", "fev"])
     assert "No set of measured variables suffices" in visit.click("diagram.add-hidden").text
     before = visit.study.analysis.diagram
@@ -102,7 +104,7 @@ def test_a_variable_cannot_quietly_be_both_unmeasured_and_adjusted_for():
 
 
 def test_a_stored_diagram_that_cannot_be_read_can_be_mended():
-    visit = Visit("fev", replace(FEV.analysis, diagram="smoke ->"), page="diagram")
+    visit = Visit("fev", replace(FEV.analysis, diagram="smoke ->"), page="confounding/diagram")
     assert "could not be checked" in views.warnings(visit.study)[0].text
     assert not visit.set("diagram.text", "smoke -> fev").errors
 

@@ -19,7 +19,7 @@ def test_the_report_page_previews_the_chosen_sections():
 
 
 def test_the_scripts_page_shows_either_language():
-    visit = Visit("birthwt", page="scripts")
+    visit = Visit("birthwt", page="report/scripts")
     assert "birth_weight ~ smoke + race" in visit.text
     assert "sm.OLS" in visit.set("scripts.language", "py").text
 
@@ -27,7 +27,7 @@ def test_the_scripts_page_shows_either_language():
 def test_both_pages_work_without_a_model():
     visit = Visit(EXAMPLES["fev"].data, Analysis(), page="report")
     assert "no model was fitted" in visit.text
-    assert "read.csv" in visit.go("scripts").text and not visit.errors
+    assert "read.csv" in visit.go("report/scripts").text and not visit.errors
 
 
 def test_the_bundle_holds_script_and_data():

@@ -23,7 +23,7 @@ DATA = imputations().data
 SAID = {
     **dict.fromkeys(("predictions", "compare", "interactions", "confounding", "mediation"), "pooled over 2"),
     **dict.fromkeys(("residuals", "influence"), "from the first of the 2 completed datasets"),
-    **dict.fromkeys(("stratified", "selection"), "from complete cases"),
+    **dict.fromkeys(("confounding/stratified", "selection"), "from complete cases"),
     "model": "pooled over 2",
     "explore": f"All {len(DATA.frame)} rows after preparation",
 }
@@ -38,12 +38,11 @@ def test_every_page_says_which_data_it_shows():
     visit = Visit(DATA, study_of("yes ~ b * x + g").analysis)
     for page, said in SAID.items():
         assert said in visit.go(page).text and not visit.errors and " nan" not in visit.text, page
-    visit.go("interactions")
+    visit.go("interactions/effects")
     for part in ("means", "centring", "range", "scale"):
         assert not visit.set("interactions.part", part).errors, part
-    visit.go("confounding")
     for part in ("signs", "steps", "overlap", "unmeasured"):
-        assert not visit.set("confounding.part", part).errors, part
+        assert not visit.go(f"confounding/{part}").errors, part
 
 
 def test_the_report_says_so_too():

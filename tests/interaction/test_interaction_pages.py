@@ -118,7 +118,7 @@ def test_case_control_data_show_no_risks(grid):
 
 
 def test_table_4_12_from_the_stata_file_with_the_controls_alone(shared):
-    visit = Visit(cv.read_table(shared / "hers.dta"), cv.Analysis(), page="interactions")
+    visit = Visit(cv.read_table(shared / "hers.dta"), cv.Analysis(), page="interactions/effects")
     visit.set("outcome", "LDL1").set("exposure", "HT").set("modifiers", ["statins"])
     for printed in ("2,608", "−17.7 (−21.4 to −14.1)", "−11.5 (−16.3 to −6.7)", "P = 0.042"):
         assert printed in visit.text
@@ -129,7 +129,7 @@ def test_table_4_12_from_the_stata_file_with_the_controls_alone(shared):
 
 def test_a_visit_to_every_part():
     visit = Visit("fev", page="interactions")
-    assert "Choose that variable" in visit.text
+    assert "differs by age (P = 0.005)" in visit.text
     visit.set("modifiers", ["age"])
     assert visit.study.analysis.modifiers == ("age",)
     assert "differs by age (interaction P < 0.001)" in visit.text
@@ -164,15 +164,15 @@ def test_stale_settings_give_way_to_defaults():
     analysis = replace(example.analysis, exposure="race", settings=stale).with_model(
         example.analysis.model.crossing("race", "smoke")
     )
-    visit = Visit(example.data, analysis, page="interactions")
+    visit = Visit(example.data, analysis, page="interactions/effects")
     assert "other vs white" in visit.text
     assert "black vs white" in visit.set("comparison.level", "black").text
-    assert "Mother's age" in visit.go("subgroups").text
+    assert "Mother's age" in visit.go("interactions/subgroups").text
     assert not visit.errors
 
 
 def test_subgroups_leave_the_model_alone_and_enter_the_report_when_chosen():
-    visit = Visit("wcgs", page="subgroups")
+    visit = Visit("wcgs", page="interactions/subgroups")
     assert "Holm" in visit.text
     assert subgroups.report(visit.study) == []
     visit.set("subgroups.columns", ["arcus", "age"]).set("subgroups.parts", 2)

@@ -109,7 +109,7 @@ def test_sentences_and_forests_use_the_readable_unit_and_coefficients_do_not():
 def test_the_unit_is_chosen_once_for_every_page():
     analysis = replace(EXAMPLES["wcgs"].analysis, exposure="systolic")
     visit = Visit("wcgs", analysis, page="influence").set("comparison.per", "20")
-    for page in ("influence", "subgroups", "model"):
+    for page in ("influence", "interactions", "model"):
         assert "per 20 mmHg" in visit.go(page).text
     for wrong in ("0", "-5", "ten", "5 10"):
         assert visit.set("comparison.per", wrong).errors

@@ -75,6 +75,6 @@ def test_subgroups_keep_the_product_that_the_slopes_would_absorb():
     assert found.overall.estimate == approx(cv.exposure_effect(model, "arm").estimate)
     assert found.effects["estimate"].mean() == approx(found.overall.estimate, rel=0.05)
     assert found.notes[0].startswith("time is left out. time cannot be cut into groups")
-    visit = Visit(model.data, Analysis(model=model.spec, exposure="arm"), "interactions")
+    visit = Visit(model.data, Analysis(model=model.spec, exposure="arm"), "interactions/effects")
     assert "Average over" in visit.text and "Model without this interaction" not in visit.text
-    assert "Overall, averaged over time" in visit.go("subgroups").text
+    assert "Overall, averaged over time" in visit.go("interactions/subgroups").text

@@ -180,8 +180,8 @@ def test_the_pages_count_people_or_say_why_not(kind):
     assert "All (n = 60)" in visit.text
     for page, said in {
         "model": "rows come from 60 people",
-        "subgroups": "Rows (people)",
-        "stratified": "one person's rows can lie in several",
+        "interactions": "Rows (people)",
+        "confounding/stratified": "one person's rows can lie in several",
         "selection": "not available",
     }.items():
         visit.go(page)

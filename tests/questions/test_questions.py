@@ -246,7 +246,7 @@ def test_a_report_without_a_browser_leads_with_the_question(tmp_path):
 def test_every_page_waits_for_the_answer_and_undo_asks_again():
     study = study_of(CNSR, "Surv(AVAL, CNSR) ~ arm", exposure="arm")
     visit = Visit(CNSR, study.analysis)
-    for page in ("confounding", "report", "scripts", "model"):
+    for page in ("confounding", "report", "report/scripts", "model"):
         assert asked(study)[0] in visit.go(page).text and "hazard ratio" not in visit.text.lower()
     assert "hazard ratio" in visit.click("0 is the event").text.lower() and asked(study)[0] not in visit.text
     assert "“0” is the event" in visit.go("prepare").text
@@ -254,14 +254,15 @@ def test_every_page_waits_for_the_answer_and_undo_asks_again():
 
 
 @pytest.mark.parametrize(
-    ("page", "key"), [("stratified", "stratified.by"), ("subgroups", "subgroups.columns")]
+    ("page", "key"),
+    [("confounding/stratified", "stratified.by"), ("interactions/subgroups", "subgroups.columns")],
 )
 def test_a_page_asks_about_the_columns_that_it_adds(page, key):
     study = study_of(LIPIDS, "ID ~ Smoker", exposure="Smoker")
     study = replace(study, analysis=replace(study.analysis, settings={key: ("Age",)}))
     question, visit = "In Age, does 999 mean", Visit(LIPIDS, study.analysis)
     assert question not in visit.go("model").text and question in visit.go(page).text
-    assert question in TOPICS[page].view(study)[0].text
+    assert question in TOPICS[page.partition("/")[2]].view(study)[0].text
     assert question not in visit.click("Treat 999 as missing").text
 
 

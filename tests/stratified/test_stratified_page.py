@@ -14,13 +14,13 @@ from ui.views.stratified import result as view
 
 
 def changed(name, **changes):
-    return Visit(name, replace(EXAMPLES[name].analysis, **changes), "stratified")
+    return Visit(name, replace(EXAMPLES[name].analysis, **changes), "confounding/stratified")
 
 
 def test_the_faculty_table_from_the_controls(shared):
     faculty = read_table(shared / "salary95.csv")
     model = fit(faculty, "rank ~ sex", "logistic", event="Full", reference={"sex": "M"}).spec
-    visit = Visit(faculty, Analysis(model=model, exposure="sex"), "stratified")
+    visit = Visit(faculty, Analysis(model=model, exposure="sex"), "confounding/stratified")
     assert "Choose a variable to stratify by" in visit.text
     text = visit.set("stratified.by", ["field"]).text
     for printed in (
@@ -34,7 +34,7 @@ def test_the_faculty_table_from_the_controls(shared):
 
 
 def test_whickham_opens_on_the_reversal():
-    visit = Visit("whickham", page="stratified")
+    visit = Visit("whickham", page="confounding/stratified")
     assert "(yes vs no) is 1.52" in visit.text and "in the other direction" in visit.text
     assert "Every row is an event" in visit.text
     for measure in ("risk_ratio", "risk_difference"):
@@ -55,13 +55,13 @@ def test_a_covariate_with_a_value_for_each_row_is_no_grouping_of_the_strata():
 
 
 def test_bands_of_a_covariate_adjust_for_it():
-    text = Visit("whickham", page="stratified").text
+    text = Visit("whickham", page="confounding/stratified").text
     assert "not adjusted for" not in text and "adjust for age only in part" in text
 
 
 @pytest.mark.parametrize("name", ["fev", "breslow", "rotterdam", "wcgs"])
 def test_every_weighting_and_the_allocation_show_in_each_family(name):
-    visit = Visit(name, page="stratified")
+    visit = Visit(name, page="confounding/stratified")
     for weighting in ("size", "balance", "standard"):
         assert "Pooled over strata" in visit.set("stratified.weights", weighting).text
     assert "Spread in the best way" in visit.unfold("stratified.planning").text and not visit.errors
@@ -69,7 +69,9 @@ def test_every_weighting_and_the_allocation_show_in_each_family(name):
 
 def test_cut_points_and_a_standard_population_are_typed_in():
     visit = (
-        Visit("fev", page="stratified").set("stratified.cuts.age", "12").set("stratified.weights", "standard")
+        Visit("fev", page="confounding/stratified")
+        .set("stratified.cuts.age", "12")
+        .set("stratified.weights", "standard")
     )
     visit.set("stratified.standard.0", 0.0)
     frame = visit.study.data.frame
@@ -80,7 +82,7 @@ def test_cut_points_and_a_standard_population_are_typed_in():
 
 
 def test_other_covariates_can_stay_in_the_strata():
-    text = Visit("wcgs", page="stratified").set("stratified.adjust", True).text
+    text = Visit("wcgs", page="confounding/stratified").set("stratified.adjust", True).text
     assert "own logistic model, adjusted for cholesterol" in text and "Mantel–Haenszel interval" not in text
 
 
@@ -105,12 +107,12 @@ def test_a_numeric_exposure_and_stale_settings():
 
 
 def test_the_report_has_a_section_once_strata_are_chosen():
-    visit = Visit("fev", page="stratified")
+    visit = Visit("fev", page="confounding/stratified")
     assert view.report(visit.study) == [] and "No estimate for ≤8 years" in visit.text
     assert "is −0.145" in view.report(visit.click("stratified.keep").study)[0].text
 
 
 def test_the_finding_says_whether_the_other_covariates_are_adjusted_for():
-    visit = Visit("wcgs", page="stratified")
+    visit = Visit("wcgs", page="confounding/stratified")
     assert "Unlike the model, the estimate is not adjusted for" in visit.text
     assert "The estimate is also adjusted for" in visit.set("stratified.adjust", True).text

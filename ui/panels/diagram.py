@@ -173,3 +173,30 @@ def adjustment_sets(study: Study, case: verdict.Case) -> None:
             change = partial(with_adjustment, chosen=names)
             controls.action("Apply to the model", change, f"diagram.apply-{place}", disabled=not said)
     show.show(verdict.sets_table(case, _MOST_BUTTONS))
+
+
+def panel(study: Study) -> None:
+    """Draw what causes what, and see what to adjust for."""
+    try:
+        case = verdict.case_of(study)
+    except CovaryError as refusal:
+        show.problem(refusal)
+        text(study, None)
+        restart(study)
+        return
+
+    usable = False
+    # One container, so that the editor keeps its place as cautions come and go.
+    with st.container(), show.refusals():
+        show.show(study.cached(verdict.verdict, case))
+        usable = True
+    left, right = st.columns([5, 3], gap="large")
+    with left:
+        picture(study, case)
+    with right:
+        editor(study, diagram_of(study.analysis))
+    if usable:
+        with show.refusals():
+            adjustment_sets(study, case)
+        show.present(verdict.roles_table, case)
+    show.show([verdict.HELP])

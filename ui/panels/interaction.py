@@ -4,20 +4,45 @@ import streamlit as st
 
 from engine.analysis import Setting
 from engine.errors import CovaryError
-from engine.interaction.variants import centred_at
+from engine.interaction.variants import centred_at, is_cut
 from engine.study import Study
 from engine.text import plain
 from ui import controls, show
+from ui.panels import questions, roles
+from ui.panels.comparison import comparison_control
 from ui.views import numbers
 from ui.views.blocks import Note
 from ui.views.comparison import values_for
 from ui.views.effects import capital
-from ui.views.interaction import interactions, scales, terms
+from ui.views.interaction import interactions, scales, subgroups, terms
 from ui.views.interaction.lines import Look
 from ui.views.interaction.prediction_scale import PredictionScale
 from ui.views.interaction.question import AT, Question
 
 PAIR = Setting("interactions.reri_level", "")
+
+
+def subgroup_forest(study: Study) -> None:
+    fit, exposure = study.fit, study.analysis.exposure
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        columns = controls.several(
+            "Subgroups by",
+            controls.to_setting(subgroups.COLUMNS, subgroups.chosen_columns(study)),
+            roles.candidates(study, exposure) | controls.column_options(study.data, study.model.strata),
+            help="Choosing variables here does not change the model.",
+        )
+        if any(study.cached(is_cut, fit, name) for name in columns):
+            controls.switch("Cut numbers into", subgroups.PARTS, subgroups.CUTS)
+        comparison_control(study)
+
+    if not columns:
+        st.info("Choose the variables that define the subgroups, such as sex or age.")
+        return
+    questions.hold(study, columns)
+    show.attempt(subgroups.blocks, study)
+    if study[subgroups.COLUMNS] is None:
+        controls.preset("Put these subgroups in the report", subgroups.COLUMNS, columns, "subgroups.keep")
+    show.show([subgroups.HELP])
 
 
 def _modifier_values(study: Study, column: str) -> None:

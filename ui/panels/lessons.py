@@ -14,6 +14,7 @@ from ui.serving import visitor
 from ui.views.classroom.lesson import SEED, Choice, Lesson, Shown, Versus
 from ui.views.classroom.lessons import LESSONS
 
+CASES = "cases"  # in an address, where a lesson's key would be
 _LOOPBACK, _EVERYWHERE = ("localhost", "127.0.0.1", "::1"), ("0.0.0.0", "::", None)
 STYLE = """<style>
 .st-key-lesson-text .finding { min-height: 6.05rem; display: grid; align-content: center; }
@@ -53,13 +54,16 @@ def _open(key: str) -> None:
     st.query_params.from_dict({**tab, "lesson": key})
 
 
-def heading(lesson: Lesson) -> None:
-    keys = list(LESSONS)
-    place = keys.index(lesson.key)
+def heading(shown: str) -> None:
     titles = {key: f"{number}. {each.title}" for number, (key, each) in enumerate(LESSONS.items(), 1)}
+    titles[CASES] = "Case studies"
+    keys = list(titles)
+    place = keys.index(shown)
     with st.container(horizontal=True, vertical_alignment="center", key="page-title", gap="xsmall"):
-        st.title(literal(titles[lesson.key]), anchor=False)
-        binding = controls.Binding("lesson", lesson.key, _open)
+        st.title(literal(titles[shown]), anchor=False)
+        if shown != CASES:
+            st.button(titles[CASES], key="lesson.cases", on_click=_open, args=(CASES,), type="tertiary")
+        binding = controls.Binding("lesson", shown, _open)
         controls.select("Lesson", binding, titles, label_visibility="collapsed", width=300)
         for label, other in (("Back", place - 1), ("Next", place + 1)):
             st.button(

@@ -1,5 +1,7 @@
 """Controls that give columns their roles: outcome, exposure, confounders, precision, modifiers, mediators."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from engine import roles
@@ -71,10 +73,16 @@ def precision(study: Study) -> None:
     )
 
 
-def modifiers(study: Study) -> tuple[str, ...]:
+def modifiers(study: Study, then: Callable[[], None] = lambda: None) -> tuple[str, ...]:
+    role = controls.to_role("modifiers", lambda now: now.modifiers, roles.with_modifier)
+
+    def write(columns: tuple[str, ...]) -> None:
+        role.write(columns)
+        then()
+
     return controls.several(
         "Effect modifiers",
-        controls.to_role("modifiers", lambda now: now.modifiers, roles.with_modifier),
+        replace(role, write=write),
         candidates(study, study.analysis.exposure),
         help="Variables across which the exposure's effect may differ. "
         "Each enters with its product with the exposure.",

@@ -1,4 +1,4 @@
-"""The Stratified page's choices: strata, cut points, measure, weights and a standard population."""
+"""The exposure's effect within strata, with its choices: cut points, measure, weights and a standard."""
 
 from functools import partial
 
@@ -8,10 +8,13 @@ from engine.analysis import Analysis
 from engine.errors import CovaryError
 from engine.study import Study
 from engine.text import listing, plain
-from ui import controls
+from ui import controls, show
+from ui.panels import questions
 from ui.panels.comparison import comparison_control
 from ui.views.stratified import plan
 from ui.views.stratified.plan import Stratified
+from ui.views.stratified.result import HELP, overview
+from ui.views.stratified.tables import allocation, tests_table
 
 
 def _with_cuts(column: str, analysis: Analysis, text: str) -> Analysis:
@@ -19,7 +22,7 @@ def _with_cuts(column: str, analysis: Analysis, text: str) -> Analysis:
     return analysis.with_setting(plan.CUTS, tuple(item for item in cuts.items() if item[1]))
 
 
-def strata(study: Study) -> tuple[str, ...]:
+def _strata(study: Study) -> tuple[str, ...]:
     """What to stratify by, where to cut it, and what to compare."""
     data, by = study.data, plan.by_of(study)
     options = controls.column_options(data, plan.candidates(study))
@@ -41,7 +44,7 @@ def strata(study: Study) -> tuple[str, ...]:
     return by
 
 
-def adjustment(study: Study) -> None:
+def _adjustment(study: Study) -> None:
     if others := plan.other_covariates(study):
         controls.toggle(
             "Also adjust for the other covariates",
@@ -61,7 +64,7 @@ def _with_count(
     return analysis.with_setting(plan.STANDARD, tuple((sizes | {name: size}).items()))
 
 
-def standard_population(study: Study, result: Stratified) -> None:
+def _standard_population(study: Study, result: Stratified) -> None:
     standard = plan.standard_of(study, result)
     with st.container(border=True):
         st.caption("The standard population, as counts or percentages. It starts as this sample.")
@@ -71,3 +74,41 @@ def standard_population(study: Study, result: Stratified) -> None:
                 controls.number(
                     name, controls.to_analysis(key, float(size), change), 0.0, width=150, format="%.10g"
                 )
+
+
+def panel(study: Study) -> None:
+    choices = st.container(horizontal=True, vertical_alignment="bottom")
+    with choices:
+        by = _strata(study)
+    if not by:
+        st.info(
+            "Choose a variable to stratify by, such as a confounder. "
+            "The exposure is compared within its groups."
+        )
+        return
+    questions.hold(study, by)
+    try:
+        result = plan.stratified_of(study)
+    except CovaryError as refusal:
+        with choices:
+            _adjustment(study)
+        show.problem(refusal)
+        return
+    with choices:
+        weighting = controls.select("Weights", plan.WEIGHTS, result.weightings, width=200)
+        _adjustment(study)
+    if weighting == "standard":
+        _standard_population(study, result)
+    standard = plan.standard_of(study, result)
+    show.present(overview, result, weighting, standard, plan.diagram_cautions(study))
+    show.present(tests_table, result)
+    if not plan.is_chosen(study):
+        controls.preset("Put these strata in the report", plan.BY, by, "stratified.keep")
+    show.show([HELP])
+
+    with (part := controls.fold("Plan a future sample", "stratified.planning")):
+        if part.open:
+            total = controls.number(
+                "Size of the future sample", plan.TOTAL, placeholder="As now", width=220, format="%.10g"
+            )
+            show.present(allocation, result, weighting, standard, total)

@@ -270,5 +270,5 @@ THIRD_VARIABLE = Lesson(
         Slider("partial", "Exposure's slope, given the third", 0.3, -1.0, 1.0, 0.1),
     ),
     _third_variable,
-    "diagram",
+    "confounding/diagram",
 )

@@ -1,4 +1,4 @@
-"""Guided walks through real data. A step names a page, the analysis to open there, and what to say of it."""
+"""Guided walks through real data. A step names a place, the analysis to open there, and what to say of it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -180,7 +180,7 @@ _WHICKHAM = Case(
     (
         Step("The crude comparison", "model", "death ~ smoke", _deaths),
         Step("Who smoked?", "explore", "death ~ smoke + age_band", _old_women),
-        Step("Stratify by age", "stratified", "death ~ smoke + age_band", _within_bands),
+        Step("Stratify by age", "confounding/stratified", "death ~ smoke + age_band", _within_bands),
         Step("Regression does the same", "confounding", "death ~ smoke + age", _regression),
         Step(
             "Say it in risks", "predictions", "death ~ smoke + age",
@@ -235,7 +235,7 @@ _FRAMING = Case(
         Step("How much does emotion explain?", "mediation", _ATTITUDE, _explained),
         Step("Direct and indirect effects", "mediation", _ATTITUDE, _natural, {"mediation.part": "natural"}),
         Step(
-            "What it assumes", "diagram", _ATTITUDE,
+            "What it assumes", "confounding/diagram", _ATTITUDE,
             lambda study: "The story was randomised, but emotion was not. Anything unmeasured that stirs "
             "emotion and also hardens attitudes, such as earlier prejudice, would pass for mediation. The "
             "diagram draws it with a two-headed arrow: the total effect is safe from it, but the split is "

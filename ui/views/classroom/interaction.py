@@ -167,5 +167,5 @@ SUBGROUPS = Lesson(
         Slider("rows", "Patients", 300, 100, 1000, 100),
     ),
     _subgroups,
-    "subgroups",
+    "interactions/subgroups",
 )
