@@ -1,6 +1,7 @@
 """The `covary` command. Nothing heavy is imported before the arguments have been checked."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -80,6 +81,8 @@ def _run(arguments: argparse.Namespace) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0 when done and 1 on a refusal; wrong arguments exit with 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows code page lacks most letters
     given = list(sys.argv[1:] if argv is None else argv)
     reporting = given[:1] == ["report"]
     arguments = _report_parser().parse_args(given[1:]) if reporting else _app_parser().parse_args(given)

@@ -1,7 +1,6 @@
 """Charts that several views need, built from marks."""
 
 import math
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,11 +10,7 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from ui.views import numbers
 from ui.views.chart import BLUE, MOST_POINTS, Axis, Bars, Chart, Line, Mark, Numbers, Points, Rule, thinned
-
-
-def wrapped(text: str, width: int = 28) -> str:
-    """A long label on at most three lines."""
-    return "\n".join(textwrap.wrap(text, width, max_lines=3, placeholder="…"))
+from ui.views.labels import wrapped
 
 
 def categories(names: Sequence[str], title: str = "", reverse: bool = False, width: int = 28) -> Axis:

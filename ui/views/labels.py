@@ -1,0 +1,36 @@
+"""Long labels, made to fit. Widths are in Latin letters, of which a Chinese one takes two."""
+
+import textwrap
+from collections.abc import Mapping
+from itertools import pairwise
+from unicodedata import east_asian_width
+
+_HALF = "\uffff"  # stands for the second half of a wide letter; it is no character, so no text has it
+
+
+def _spread(text: str) -> str:
+    return "".join(letter + _HALF * (east_asian_width(letter) in "WF") for letter in text)
+
+
+def letters(text: str) -> int:
+    """The width of its longest line."""
+    return max(map(len, _spread(text).split("\n")))
+
+
+def wrapped(text: str, width: int = 28, most: int = 3) -> str:
+    """On at most so many lines. A longer label loses its middle, since its end may be what names a level."""
+    text = _spread(text)
+    lines = textwrap.wrap(text, width)
+    if len(lines) > most:
+        start = width // 2 if most == 1 else 0
+        end = textwrap.wrap(text[::-1], width - start - 1)[0][::-1]
+        lines[most - 1 :] = [f"{lines[0][:start].rstrip()}…{end}"]
+    return "\n".join(filter(None, (line.replace(_HALF, "") for line in lines)))
+
+
+def lines_tall(ticks: Mapping[float, str], span: float) -> float:
+    """How many lines of text high an axis must be, for its labels to clear one another."""
+    lines = sorted((at, text.count("\n") + 1) for at, text in ticks.items() if text)
+    return max(
+        (span / (b - a) * ((one + other) / 2 + 0.2) for (a, one), (b, other) in pairwise(lines)), default=0
+    )
