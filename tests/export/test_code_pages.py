@@ -52,7 +52,7 @@ def code_page(tmp_path_factory):
 
 def test_the_command_prints_its_cautions_and_writes_a_script_that_prints(code_page, tmp_path):
     (tmp_path / "p.covary").write_bytes(save_project(None, ANALYSIS))
-    frame = DATA.frame.astype(object).assign(**{"年龄": [*range(59), "未知"]})
+    frame = DATA.frame.astype(object).assign(年龄=[*range(59), "未知"])
     frame.to_csv(tmp_path / "d.csv", index=False)
     line = ["report", "p.covary", "--data", "d.csv", "-o", "a.py"]
     said = code_page("CP1252", tmp_path, sys.executable, ROOT / "cli.py", *line)

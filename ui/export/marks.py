@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.text import Annotation
 
-from ui.export.document import printable
+from ui.export.lettering import INK, SIZE, fitted, style
 from ui.views import chart as c
 
-INK = "#1B2430"
 POINT = 0.6  # printer's points to one pixel of the screen's chart
 _DASHES = {"solid": "-", "dash": "--", "dot": ":"}
 _SYMBOLS = {"circle": "o", "circle-open": "o", "square": "s", "diamond": "D", "tick": "|"}
@@ -49,19 +49,23 @@ def _bars(axes: Axes, mark: c.Bars, order: float) -> Any:
     return bars
 
 
-def _surface(axes: Axes, mark: c.Surface, title: str, style: dict[str, Any]) -> None:
+def _surface(axes: Axes, mark: c.Surface) -> Any:
     x, y, z = _floats(mark.x, mark.y, mark.z)
     if not np.isfinite(z).any():
-        return
+        return None
     filled = axes.contourf(x, y, z, 10, cmap=LinearSegmentedColormap.from_list("surface", c.SURFACE_SHADES))
     lines = axes.contour(x, y, z, filled.levels, colors=INK, linewidths=0.4, linestyles="solid")
     axes.clabel(lines, fontsize=7, fmt="%g")
-    bar = axes.figure.colorbar(filled, ax=axes, aspect=30, pad=0.02)
-    bar.set_label(title, **style)
-    bar.ax.tick_params(labelsize=style["fontsize"])
+    return filled
 
 
-def _rule(axes: Axes, mark: c.Rule, label: str, style: dict[str, Any]) -> None:
+def draw_scale(filled: Any, bar: Axes, title: str) -> None:
+    """A surface's colours."""
+    bar.figure.colorbar(filled, bar).set_label(title, **style(title))
+    bar.tick_params(labelsize=SIZE)
+
+
+def _rule(axes: Axes, mark: c.Rule) -> None:
     upright = mark.axis == "x"
     if mark.until is None:
         line = axes.axvline if upright else axes.axhline
@@ -69,23 +73,28 @@ def _rule(axes: Axes, mark: c.Rule, label: str, style: dict[str, Any]) -> None:
     else:
         span = axes.axvspan if upright else axes.axhspan
         span(mark.value, mark.until, color=mark.colour, alpha=0.12, linewidth=0)
-    look: dict[str, Any] = style | {"color": mark.colour, "fontsize": 7}
-    look |= {"textcoords": "offset points", "in_layout": False}
-    if label and upright:
-        axes.annotate(label, (mark.value, 1), (2, -1), ("data", "axes fraction"), va="top", zorder=4, **look)
-    elif label:
-        axes.annotate(label, (1, mark.value), (0, 2), ("axes fraction", "data"), ha="right", zorder=4, **look)
 
 
-def _text(axes: Axes, mark: c.Text, text: str, style: dict[str, Any]) -> None:
-    across, along, shift = _SIDES[mark.side]
-    frame = {"boxstyle": "round,pad=0.45", "facecolor": "#F6F7F8", "edgecolor": mark.box, "linewidth": 0.9}
-    look: dict[str, Any] = style | {"color": mark.colour or INK, "fontsize": mark.size * POINT}
-    axes.update_datalim([(mark.x, mark.y)])
-    axes.annotate(
-        text, (mark.x, mark.y), shift, textcoords="offset points", ha=across, va=along, zorder=5,
-        bbox=frame if mark.box else None, **look,
-    )  # fmt: skip
+def draw_label(axes: Axes, mark: c.Mark, room: float) -> Annotation | None:
+    """A mark's words, if it has any, at most `room` points wide."""
+    look: dict[str, Any]
+    match mark:
+        case c.Rule(axis="x") if mark.label:
+            text, size, at, shift = mark.label, 7.0, (mark.value, 1.0), (2, -1)
+            look = {"xycoords": ("data", "axes fraction"), "va": "top"}
+        case c.Rule() if mark.label:
+            text, size, at, shift = mark.label, 7.0, (1.0, mark.value), (0, 2)
+            look = {"xycoords": ("axes fraction", "data"), "ha": "right"}
+        case c.Text() if np.isfinite([mark.x, mark.y]).all():
+            text, size, at = mark.text, mark.size * POINT, (mark.x, mark.y)
+            across, along, shift = _SIDES[mark.side]
+            frame = {"boxstyle": "round,pad=0.45", "fc": "#F6F7F8", "ec": mark.box, "linewidth": 0.9}
+            look = {"ha": across, "va": along, "bbox": frame if mark.box else None}
+        case _:
+            return None
+    text = fitted(text, room, size, most=max(4, text.count("\n") + 2))
+    look |= style(text, size) | {"color": mark.colour or INK}
+    return axes.annotate(text, at, shift, textcoords="offset points", zorder=5, **look)
 
 
 def _arrow(axes: Axes, mark: c.Arrow) -> None:
@@ -94,8 +103,8 @@ def _arrow(axes: Axes, mark: c.Arrow) -> None:
     axes.annotate("", mark.end, mark.start, arrowprops=look, annotation_clip=False, zorder=4)
 
 
-def draw(axes: Axes, mark: c.Mark, order: float, style: dict[str, Any]) -> Any:
-    """Returns what stands for the mark in a legend. `style` is applied to its text."""
+def draw(axes: Axes, mark: c.Mark, order: float) -> Any:
+    """All but its words. Returns what stands for the mark in a legend."""
     match mark:
         case c.Points():
             return _points(axes, mark, order)
@@ -118,11 +127,11 @@ def draw(axes: Axes, mark: c.Mark, order: float, style: dict[str, Any]) -> Any:
         case c.Bars():
             return _bars(axes, mark, order)
         case c.Surface():
-            return _surface(axes, mark, printable(mark.title), style)
+            return _surface(axes, mark)
         case c.Rule():
-            return _rule(axes, mark, printable(mark.label), style)
+            return _rule(axes, mark)
         case c.Text():
-            return _text(axes, mark, printable(mark.text), style)
+            return axes.update_datalim([(mark.x, mark.y)])
         case c.Arrow():
             return _arrow(axes, mark)
     raise TypeError(f"There is no drawing for a {type(mark).__name__}.")

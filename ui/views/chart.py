@@ -44,6 +44,11 @@ class Axis:
     reverse: bool = False
     hidden: bool = False
 
+    @property
+    def is_named(self) -> bool:
+        """Whether its ticks are names. Unlike numbers, they cannot be told from their neighbours."""
+        return any(letter.isalpha() for text in (self.ticks or {}).values() for letter in text)
+
 
 @dataclass(frozen=True, eq=False)
 class Points:
