@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from importlib import import_module
+from pathlib import Path
 
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be limited)
 from threadpoolctl import threadpool_limits
@@ -17,11 +18,11 @@ def main() -> int:
     commands = parser.add_subparsers(dest="command")
     against = commands.add_parser("against_r", help="Covary and R side by side (the default)")
     against.add_argument("names", nargs="*", help="only these jobs")
-    against.add_argument("--scale", type=float, default=1, help="multiply the rows by this")
-    against.add_argument("--predictors", type=int)
-    against.add_argument("--messy", action="store_true", help="with factors and missing values")
-    growth = commands.add_parser("growth", help="time and memory from 100,000 to 1 million rows")
-    growth.add_argument("families", nargs="*")
+    against.add_argument("--long", action="store_true", help="also the shapes that take R minutes")
+    against.add_argument("--keep", type=Path, help="a folder in which R's results are kept for the next run")
+    growth = commands.add_parser("growth", help="time and memory with ten times the rows")
+    growth.add_argument("models", nargs="*", help="only these")
+    growth.add_argument("--rows", type=int, default=1_000_000, help="the larger size")
     pages = commands.add_parser("pages", help="every page and export in Chromium")
     pages.add_argument("sizes", nargs="*", type=int, default=[3_000, 100_000, 1_000_000])
     pages.add_argument("--family", choices=OUTCOMES, default="logistic")

@@ -1,12 +1,10 @@
-# Runs one job the usual way, and prints its processor time and its answers as JSON.
-# Arguments: the job, a CSV file, the formula, and the number of resamples.
-suppressMessages({ library(survival); library(boot); library(car); library(jsonlite) })
-arguments <- commandArgs(trailingOnly = TRUE)
-d <- read.csv(arguments[2], na.strings = "", stringsAsFactors = TRUE)
-f <- as.formula(arguments[3]); with_mediator <- update(f, . ~ . + m); reps <- as.integer(arguments[4])
+# Runs one job the usual way on each of some files, and writes its processor time and its answers as JSON.
+# Arguments: the job and the number of resamples, then for each file its path, its formula and the path to write.
+suppressMessages({ library(survival); library(boot) })
+arguments <- commandArgs(trailingOnly = TRUE); reps <- as.integer(arguments[2])
 logistic <- function(f, data) glm(f, binomial, data)
 width <- function(draws) diff(quantile(draws, c(0.025, 0.975))) # a ratio's SD is too unsteady to compare
-set.seed(1)
+estimates <- function(m) list(exact = c(coef(m)[["e"]], sqrt(vcov(m)["e", "e"])))
 
 pte <- function(fitter) function() {
   drawn <- boot(na.omit(d), function(rows, i) {
@@ -30,9 +28,9 @@ jobs <- list(
   },
   linear = function() {
     m <- lm(f, d)
-    list(exact = c(Anova(m)[1:3, "F value"], as.matrix(vif(m))[1:3, 1], max(influence.measures(m)$infmat[, "cook.d"])))
+    list(exact = c(car::Anova(m)[1:3, "F value"], as.matrix(car::vif(m))[1:3, 1], max(influence.measures(m)$infmat[, "cook.d"])))
   },
-  logistic = function() list(exact = Anova(glm(f, binomial, d))[1:3, "LR Chisq"]),
+  logistic = function() list(exact = car::Anova(glm(f, binomial, d))[1:3, "LR Chisq"]),
   change = function() {
     rows <- na.omit(d); others <- attr(terms(f), "term.labels")[-1]
     estimate <- function(kept) { # the marginal log odds ratio, by which Covary judges a covariate
@@ -62,7 +60,7 @@ jobs <- list(
     list(exact = c(crude, mean(gap[, 1]), weighted[1, ], robust, weighted[2, ], sqrt(sum((gap[, 2] - robust + gap[, 3])^2)) / length(y)))
   },
   fine_gray = function() {
-    long <- finegray(Surv(days, factor(dead)) ~ ., na.omit(cbind(d[all.vars(f)], id = seq_len(nrow(d)))), etype = "1")
+    long <- finegray(Surv(days, factor(cause)) ~ ., na.omit(cbind(d[all.vars(f)], id = seq_len(nrow(d)))), etype = "1")
     m <- coxph(update(f, Surv(fgstart, fgstop, fgstatus) ~ .), long, fgwt, cluster = id)
     list(exact = c(coef(m)[1], sqrt(vcov(m)[1, 1])))
   },
@@ -70,9 +68,19 @@ jobs <- list(
     by_group <- summary(survfit(Surv(days, dead) ~ e, d), rmean = 1000)$table
     list(exact = c(survdiff(Surv(days, dead) ~ e, d)$chisq, by_group[1, c("median", "rmean", "se(rmean)")]))
   },
-  cox = function() { m <- coxph(f, d); list(exact = c(coef(m)[1], sqrt(vcov(m)[1, 1]))) }
+  log_rank = function() list(exact = survdiff(Surv(days, dead) ~ e, d)$chisq),
+  cox = function() estimates(coxph(f, d)),
+  cox_tests = function() list(exact = car::Anova(coxph(f, d))[1:3, "LR Chisq"]),
+  ordinal = function() estimates(MASS::polr(update(f, factor(.) ~ .), d, Hess = TRUE)),
+  matched = function() estimates(clogit(f, d)),
+  gee = function() estimates(geepack::geeglm(f, binomial, na.omit(d), id = id, corstr = "exchangeable")),
+  mixed = function() list(exact = coef(summary(lme4::lmer(f, d)))["e", 1:2]),
+  survey = function() {
+    design <- survey::svydesign(~psu, strata = ~layer, weights = ~w, data = d)
+    estimates(survey::svyglm(f, design, family = quasibinomial))
+  },
+  firth = function() { m <- logistf::logistf(f, d); list(exact = c(coef(m)[["e"]], m$ci.lower[["e"]], m$ci.upper[["e"]])) }
 )
-jobs$few_methods <- jobs$methods
 pooled <- function(fitter) function() {
   rows <- d[all.vars(f)]
   if (!is.null(rows$days)) rows$hazard <- mice::nelsonaalen(rows, days, dead)
@@ -82,8 +90,24 @@ pooled <- function(fitter) function() {
   list(exact = numeric(), random = unlist(found[found$term == "e", c("estimate", "std.error")]))
 }
 jobs$impute <- pooled(logistic); jobs$impute_cox <- pooled(coxph)
-jobs$intervals <- jobs$few_intervals <- jobs$cox
-if (arguments[1] == "natural" && !requireNamespace("mediation", quietly = TRUE)) quit(status = 3)
-times <- c()
-while (length(times) < 3 && sum(times) < 5) times <- c(times, sum(system.time(answers <- jobs[[arguments[1]]]())[1:2]))
-cat(toJSON(c(list(seconds = min(times)), lapply(answers, unname)), digits = NA))
+jobs$intervals <- jobs$cox; jobs$slopes <- jobs$mixed
+
+# The least of up to three rounds, each the mean of as many runs as fill a fifth of a second.
+timed <- function(job) {
+  now <- function() sum(proc.time()[1:2]); rounds <- c()
+  while (length(rounds) < 3 && sum(rounds) < 2) {
+    start <- now(); runs <- 0
+    while ((spent <- now() - start) < 0.2) { set.seed(1); answers <- job(); runs <- runs + 1 }
+    rounds <- c(rounds, spent / runs)
+  }
+  c(list(seconds = min(rounds)), lapply(answers, unname))
+}
+# No time is to include the loading of a package.
+packages <- c(linear = "car", logistic = "car", cox_tests = "car", gee = "geepack", mixed = "lme4", slopes = "lme4",
+              survey = "survey", firth = "logistf", impute = "mice", impute_cox = "mice", natural = "mediation")
+for (package in na.omit(packages[arguments[1]])) loadNamespace(package)
+for (case in asplit(matrix(arguments[-(1:2)], 3), 2)) {
+  d <- read.csv(case[1], na.strings = "", stringsAsFactors = TRUE)
+  f <- as.formula(case[2]); with_mediator <- update(f, . ~ . + m)
+  jsonlite::write_json(timed(jobs[[arguments[1]]]), case[3], digits = NA)
+}

@@ -2,20 +2,21 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import engine as cv
-from benchmarks.simulated import OUTCOMES, cohort, formula
-from engine.fitting import fit_model
-from engine.model.spec import Imputation
+from benchmarks.simulated import MODELS, Shape
 
 REPS = 1000
 Answers = tuple[list[float], list[float]]  # those that must be equal, and those with simulation error
@@ -62,109 +63,156 @@ def _curves(fit: cv.Fit) -> Answers:
     return [found.log_rank.statistic, *found.table[["median", "mean", "mean_std_error"]].iloc[0]], []
 
 
+def _limits(fit: cv.Fit) -> Answers:
+    return list(fit.coefficients.loc["e", ["estimate", "conf_low", "conf_high"]]), []
+
+
 def _pooled(fit: cv.Fit) -> Answers:
-    pooled = fit_model(fit.data, replace(fit.spec, imputation=Imputation(20)))
-    return [], _estimates(pooled)[0]
+    return [], _estimates(fit)[0]
+
+
+def _log_rank(frame: pd.DataFrame) -> Answers:
+    return [cv.log_rank(frame, "days", "dead", "e").statistic], []
 
 
 @dataclass(frozen=True)
 class Job:
+    """`work` is given the fitted `model`, or the data unless it `fits`. R takes minutes over the `long`
+    shapes. The `tolerance` is wider where R's usual call stops short of its maximum."""
+
     title: str
-    family: str
-    work: Callable[[cv.Fit], Answers]
-    rows: int
-    predictors: int
+    model: str
+    work: Callable[[Any], Answers]
     goal: int
+    shapes: Sequence[Shape]
+    long: Sequence[Shape] = ()
+    tolerance: float = 1e-5
+    fits: bool = True
+
+    def answers(self, frame: pd.DataFrame, shape: Shape) -> Answers:
+        return self.work(MODELS[self.model].fit(frame, shape.predictors) if self.fits else frame)
+
+    def frame(self, shape: Shape) -> pd.DataFrame:
+        """Only the columns that are used, since `boot` copies all that it is given."""
+        model, frame = MODELS[self.model], shape.frame()
+        used = {"m", *re.findall(r"\w+", model.formula(shape.predictors)), *model.options.values()}
+        return frame[[name for name in frame if name in used]]
 
 
+_DRAWN = Shape(300, 4, tick=0), Shape(3000, 4), Shape(3000, 10, messy=True, tick=30)
+_MANY_DRAWN = (Shape(15_000, 4),)
+_LARGE = (
+    Shape(100_000, 4, tick=0),
+    Shape(100_000, 20),
+    Shape(30_000, 12, True, tick=30),
+    Shape(30_000, 6, levels=40),
+)
+_SIZES = Shape(2000, 8), Shape(2000, 12, True, tick=30), Shape(20_000, 8), Shape(20_000, 6, True, 40, tick=0)
+_GAPS = Shape(3000, 8, gaps=True), Shape(30_000, 8, gaps=True)
 JOBS = {
-    "pte_linear": Job("PTE bootstrap, linear, against `boot` with `lm`", "linear", _pte, 3000, 4, 60),
-    "pte_tuned": Job("The same, against a `.lm.fit` loop", "linear", _pte, 3000, 4, 5),
-    "pte_logistic": Job("PTE bootstrap, logistic, against `boot` with `glm`", "logistic", _pte, 3000, 4, 40),
-    "pte_cox": Job("PTE bootstrap, Cox, against `boot` with `coxph`", "cox", _pte, 3000, 4, 20),
-    "natural": Job("Natural effects, against `mediation::mediate`", "linear", _natural, 3000, 4, 20),
-    "linear": Job("Linear fit, term tests, VIF and influence", "linear", _diagnosed, 100_000, 20, 5),
-    "logistic": Job("Logistic fit and term tests", "logistic", _tests, 100_000, 20, 10),
-    "change": Job(
-        "Logistic change in estimate, against a loop of `glm`", "logistic", _change, 100_000, 20, 10
+    "pte_linear": Job("PTE bootstrap, linear: `boot`, `lm`", "linear", _pte, 100, _DRAWN, _MANY_DRAWN),
+    "pte_tuned": Job("PTE bootstrap, linear: a `.lm.fit` loop", "linear", _pte, 5, _DRAWN[1:2]),
+    "pte_logistic": Job("PTE bootstrap, logistic: `boot`, `glm`", "logistic", _pte, 60, _DRAWN, _MANY_DRAWN),
+    "pte_cox": Job("PTE bootstrap, Cox: `boot`, `coxph`", "cox", _pte, 40, _DRAWN, _MANY_DRAWN),
+    "natural": Job("Natural effects: `mediate`", "linear", _natural, 20, (), _DRAWN[1:2]),
+    "linear": Job("Linear fit, tests, VIF and influence: `lm`, `car`", "linear", _diagnosed, 10, _LARGE),
+    "logistic": Job("Logistic fit and tests: `glm`, `car`", "logistic", _tests, 10, _LARGE),
+    "cox_tests": Job("Cox fit and tests: `coxph`, `car`", "cox", _tests, 10, _LARGE),
+    "cox": Job("Cox fit alone: `coxph`", "cox", _estimates, 10, _LARGE),
+    "change": Job("Logistic change in estimate: a `glm` loop", "logistic", _change, 10, _LARGE[2:3]),
+    "ordinal": Job("Ordinal: `polr`", "ordinal", _estimates, 2, _SIZES, tolerance=1e-3),
+    "matched": Job("Matched sets: `clogit`", "matched", _estimates, 2, _SIZES),
+    "gee": Job("Logistic GEE: `geeglm`", "gee", _estimates, 2, _SIZES, tolerance=1e-4),
+    "mixed": Job("Random intercept: `lmer`", "mixed", _estimates, 2, _SIZES),
+    "slopes": Job("Random slope: `lmer`", "slopes", _estimates, 2, _SIZES[::2], tolerance=1e-4),
+    "survey": Job("Logistic survey: `svyglm`", "survey", _estimates, 2, _SIZES),
+    "firth": Job("Firth, with profile limits: `logistf`", "firth", _limits, 2, _SIZES[:3], _SIZES[3:], 1e-4),
+    "intervals": Job("Start and stop times: `coxph`", "intervals", _estimates, 2, _SIZES),
+    "fine_gray": Job("Fine–Gray: `finegray`, `coxph`", "fine_gray", _estimates, 2, _SIZES[:2], _SIZES[2:3]),
+    "impute": Job("20 imputations, logistic: `mice`", "imputed_logistic", _pooled, 10, _GAPS[:1], _GAPS[1:]),
+    "impute_cox": Job("20 imputations, Cox: `mice`", "imputed_cox", _pooled, 10, _GAPS[:1]),
+    "methods": Job(
+        "Six ways to adjust: `glm`, `sandwich`", "logistic", _methods, 2, [Shape(3000, 8), _LARGE[1]]
     ),
-    "methods": Job("Six ways to adjust, against `glm` with `sandwich`", "logistic", _methods, 100_000, 20, 2),
-    "few_methods": Job("The same, small", "logistic", _methods, 3000, 8, 2),
-    "cox": Job("Cox fit", "cox", _estimates, 100_000, 20, 5),
-    "intervals": Job("Cox fit with start and stop times", "intervals", _estimates, 20_000, 8, 2),
-    "few_intervals": Job("The same, small", "intervals", _estimates, 2000, 8, 2),
-    "curves": Job("Curves by group, against `survfit` with `survdiff`", "cox", _curves, 100_000, 2, 2),
-    "fine_gray": Job("Fine–Gray fit, against `finegray` with `coxph`", "fine_gray", _estimates, 2000, 4, 2),
-    "impute": Job("20 imputations, logistic, pooled, against `mice`", "logistic", _pooled, 3000, 8, 10),
-    "impute_cox": Job("The same, Cox", "cox", _pooled, 3000, 8, 10),
+    "curves": Job("Curves by group: `survfit`, `survdiff`", "cox", _curves, 2, [Shape(100_000, 2)]),
+    "log_rank": Job(
+        "Log-rank test: `survdiff`", "cox", _log_rank, 2, [Shape(300, 2), Shape(20_000, 2)], fits=False
+    ),
 }
 
 
-def in_covary(job: Job, frame: pd.DataFrame, text: str) -> tuple[float, Answers]:
-    """The best of three runs, each from a DataFrame, so that nothing is carried over."""
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        answers = job.work(cv.fit(frame, text, job.family.replace("intervals", "cox")))
-        times.append(time.process_time() - start)
-    return min(times), answers
+def seconds_of(work: Callable[[], object]) -> float:
+    """As in R: the least of up to three rounds, each the mean of as many runs as fill a fifth of a second."""
+    rounds: list[float] = []
+    while len(rounds) < 3 and sum(rounds) < 1:
+        start, runs = time.process_time(), 0
+        while (spent := time.process_time() - start) < 0.2:
+            work()
+            runs += 1
+        rounds.append(spent / runs)
+    return min(rounds)
 
 
-def in_r(name: str, frame: pd.DataFrame, text: str) -> dict[str, list[float]] | None:
-    with tempfile.TemporaryDirectory() as folder:
-        frame.to_csv(file := Path(folder) / "data.csv", index=False)
-        script = Path(__file__).with_suffix(".R")
-        command = [os.environ.get("RSCRIPT", "Rscript"), str(script), name, str(file), text, str(REPS)]
-        done = subprocess.run(
-            command, capture_output=True, text=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        )
-    if done.returncode not in (0, 3):
-        raise SystemExit(done.stderr)
-    return None if done.returncode else json.loads(done.stdout)
-
-
-def run(names: list[str], scale: float, predictors: int | None, messy: bool) -> bool:
-    """Print a table, and return whether all answers agreed."""
-    print("| Job | Rows × predictors | R | Covary | Ratio | Goal | Answers |\n|---|---|--:|--:|--:|--:|---|")
-    agreed = True
-    for name in names or JOBS:
-        job = JOBS[name]
-        rows, width = int(job.rows * scale), predictors or job.predictors
-        frame = cohort(rows, width, messy)
-        text = formula(job.family if job.family in OUTCOMES else "cox", width)
-        if job.family == "fine_gray":  # every other death is from a competing cause
-            frame["dead"] *= 1 + np.arange(rows) % 2
-            text = text.replace("dead", "dead == 1")
-        elif job.family == "intervals":  # every other row starts halfway
-            frame["start"] = np.arange(rows) % 2 * (frame["days"] // 2)
-            text = text.replace("days", "start, days")
-        if job.work is _pooled:  # three numbers, four levels and two values each lack a tenth
-            frame["x4"] = pd.cut(frame["x4"], [-np.inf, -1, 0, 1, np.inf], labels=list("abcd"))
-            frame["x5"] = np.where(frame["x5"] > 0, "yes", "no")
-            for place in range(1, 6):
-                frame[f"x{place}"] = frame[f"x{place}"].mask(np.random.default_rng(place).random(rows) < 0.1)
-        if (theirs := in_r(name, frame, text)) is None:
-            print(f"| {job.title} | R's mediation package is not installed | | | | | |")
-            continue
-        (seconds, (exact, random)), (r_seconds,) = in_covary(job, frame, text), theirs["seconds"]
-        same = np.allclose(exact, theirs["exact"], rtol=1e-5, atol=0) and np.allclose(
-            random, theirs.get("random", []), rtol=0.2, atol=0
-        )
-        agreed &= bool(same)
-        cells = [
-            job.title,
-            f"{rows:,} × {width}",
-            f"{r_seconds:.2f} s",
-            f"{seconds:.3f} s",
-            f"{r_seconds / seconds:.1f}×",
-            f"{job.goal}×",
+def in_r(name: str, shapes: Sequence[Shape], folder: Path) -> Iterator[dict[str, Any]]:
+    """R's time and answers for each shape. Those that `folder` lacks are found in one run, and left there."""
+    job, files = JOBS[name], {shape: folder / f"{name} {shape}.json" for shape in shapes}
+    arguments: list[str] = []
+    for shape, file in files.items():
+        if not file.exists():
+            job.frame(shape).to_csv(data := file.with_suffix(".csv"), index=False)
+            arguments += [str(data), MODELS[job.model].formula(shape.predictors), str(file)]
+    if arguments:
+        command = [
+            os.environ.get("RSCRIPT", "Rscript"),
+            str(Path(__file__).with_suffix(".R")),
+            name,
+            str(REPS),
         ]
-        print(
-            "|",
-            " | ".join(cells),
-            "|",
-            "agree" if same else f"DIFFER: {exact} {random} {theirs}",
-            "|",
-            flush=True,
-        )
+        alone = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+        done = subprocess.run([*command, *arguments], capture_output=True, text=True, env=alone)
+        if done.returncode:
+            raise ChildProcessError(" ".join(done.stderr.split()))
+    return (json.loads(file.read_text()) for file in files.values())
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.{int(seconds < 0.1)}f} ms"
+
+
+def _compared(job: Job, shape: Shape, theirs: dict[str, Any]) -> bool:
+    """Print a row, and return whether the answers agreed."""
+    work = partial(job.answers, job.frame(shape), shape)  # from a DataFrame, so that nothing is carried over
+    (exact, random), seconds, (r_seconds,) = work(), seconds_of(work), theirs["seconds"]
+    same = np.allclose(exact, theirs["exact"], rtol=job.tolerance, atol=0) and np.allclose(
+        random, theirs.get("random", []), rtol=0.2, atol=0
+    )
+    ratio = r_seconds / seconds
+    shown = f"{ratio:,.{int(ratio < 10)}f}×"
+    cells = [
+        job.title,
+        shape,
+        _duration(r_seconds),
+        _duration(seconds),
+        f"**{shown}**" if ratio < job.goal else shown,
+    ]
+    differing = "" if same else f" DIFFER: {exact} {random} {theirs}"
+    print("|", " | ".join(map(str, cells)), f"| {job.goal}× |{differing}", flush=True)
+    return bool(same)
+
+
+def run(names: list[str], long: bool, keep: Path | None) -> bool:
+    """Print a table, and return whether R ran every job and all answers agreed."""
+    print("| Job, and R's call | Rows × predictors | R | Covary | Ratio | Goal |\n|---|---|--:|--:|--:|--:|")
+    agreed = True
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := keep or Path(scratch)).mkdir(exist_ok=True)
+        for name in names or JOBS:
+            job = JOBS[name]
+            shapes = [*job.shapes, *(job.long if long else ())]
+            try:
+                for shape, theirs in zip(shapes, in_r(name, shapes, folder), strict=True):
+                    agreed &= _compared(job, shape, theirs)
+            except ChildProcessError as error:
+                print(f"| {job.title} | R FAILED: {error} |", flush=True)
+                agreed = False
     return agreed

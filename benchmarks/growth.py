@@ -1,14 +1,15 @@
-"""How time and peak memory grow from 100,000 to 1 million rows."""
+"""How time and peak memory grow with ten times the rows."""
 
 import time
 import tracemalloc
 from collections.abc import Callable
 
 import engine as cv
-from benchmarks.simulated import OUTCOMES, cohort, formula
+from benchmarks.simulated import MODELS, Model, Shape
 from engine.data.dataset import as_dataset
 
 PREDICTORS = 20
+GOAL = 15
 _WORK: dict[str, Callable[[cv.Fit], object]] = {
     "fit": lambda fit: fit.coefficients,
     "term tests": cv.term_tests,
@@ -19,25 +20,42 @@ _WORK: dict[str, Callable[[cv.Fit], object]] = {
 }
 
 
-def run(families: list[str]) -> None:
-    """Each job includes its fit. Memory is NumPy's peak above the data, as a multiple of the model's
-    matrix."""
-    print("| Family | Job | 100,000 rows | 1 million | Growth | Peak memory |\n|---|---|--:|--:|--:|--:|")
-    warm, *sizes = (as_dataset(cohort(rows, PREDICTORS)) for rows in (2_000, 100_000, 1_000_000))
-    for family in families or OUTCOMES:
-        text = formula(family, PREDICTORS)
+def _measured(
+    work: Callable[[cv.Fit], object], model: Model, data: cv.Dataset, traced: bool
+) -> tuple[float, int]:
+    """Processor seconds and, if `traced`, NumPy's peak memory in bytes."""
+    if traced:
+        tracemalloc.start()
+    try:
+        start = time.process_time()
+        work(model.fit(data, PREDICTORS))
+        return time.process_time() - start, tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def _grown(factor: float) -> str:
+    return f"**{factor:.1f}×**" if factor > GOAL else f"{factor:.1f}×"
+
+
+def run(models: list[str], rows: int) -> None:
+    """Each job includes its fit. Memory is the peak above the data, as a multiple of the model's matrix."""
+    print(f"| Model | Job | {rows // 10:,} rows | {rows:,} | Growth | Peak memory | Its growth |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for kind in models or MODELS:
+        model = MODELS[kind]
+        fewer, more = (
+            as_dataset(Shape(size, PREDICTORS, gaps="impute" in model.options).frame())
+            for size in (rows // 10, rows)
+        )
         for name, work in _WORK.items():
-            work(cv.fit(warm, text, family))
-            times = []
-            for data in sizes:
-                tracemalloc.start()
-                start = time.process_time()
-                work(cv.fit(data, text, family))
-                times.append(time.process_time() - start)
-                peak = tracemalloc.get_traced_memory()[1] / (8 * len(data.frame) * (PREDICTORS + 1))
-                tracemalloc.stop()
-            small, large = times
-            print(
-                f"| {family} | {name} | {small:.2f} s | {large:.1f} s | {large / small:.1f}× | {peak:.1f}× |",
-                flush=True,
-            )
+            try:
+                _, small = _measured(work, model, fewer, traced=True)
+                short, _ = _measured(work, model, fewer, traced=False)  # tracing would flatter the growth
+                long, large = _measured(work, model, more, traced=True)
+            except cv.CovaryError as refusal:
+                print(f"| {kind} | {name} | Refused: {refusal} |", flush=True)
+                continue
+            times = f"{short:.2f} s | {long:.1f} s | {_grown(long / short)}"
+            memory = f"{large / (8 * rows * (PREDICTORS + 1)):.1f}× | {_grown(large / small)}"
+            print(f"| {kind} | {name} | {times} | {memory} |", flush=True)
