@@ -14,7 +14,7 @@ from pandas.api import types
 from ..arrays import Mask
 from ..errors import CovaryError
 from ..text import count, listing, plural_of
-from .levels import as_factor
+from .levels import as_factor, is_factor
 from .steps import FollowUpFromDates, ReshapeStep
 
 Kind = Literal["numeric", "factor", "date", "text"]
@@ -105,7 +105,7 @@ class Dataset:
     @cached_property
     def kinds(self) -> dict[str, Kind]:
         """Each column's kind, in the frame's order."""
-        return {name: _kind(dtype) for name, dtype in self.frame.dtypes.items()}
+        return dict(zip(self.frame.columns.tolist(), map(_kind, self.frame.dtypes), strict=True))
 
     @property
     def renumbered(self) -> bool:
@@ -148,7 +148,7 @@ def _kind(dtype: object) -> Kind:
 
 
 def _standard(values: pd.Series) -> pd.Series:
-    if values.dtype == np.float64 or types.is_datetime64_any_dtype(values):
+    if types.is_datetime64_any_dtype(values):
         return values
     held = types.infer_dtype(values, skipna=True)
     if held in ("integer", "floating", "mixed-integer-float", "decimal"):
@@ -162,11 +162,15 @@ def as_dataset(data: Dataset | pd.DataFrame) -> Dataset:
         return data
     if not isinstance(data, pd.DataFrame):
         raise CovaryError(f"The data must be a Dataset or a DataFrame, not {type(data).__name__}.")
-    names = pd.Index([str(name) for name in data.columns])
+    names = pd.Index([str(name) for name in data.columns.tolist()])
     if names.has_duplicates:
         raise CovaryError(f"More than one column is named {listing(names[names.duplicated()])}. Rename them.")
     rows = data.index if data.index.name == "row" else pd.RangeIndex(1, len(data) + 1, name="row")
     if rows.has_duplicates or not types.is_integer_dtype(rows):
         raise CovaryError("An index named row must hold distinct whole numbers. Reset the index.")
-    columns = {str(name): _standard(values).array for name, values in data.items()}
-    return Dataset(pd.DataFrame(columns, index=rows, copy=False))
+    frame = pd.DataFrame(data)  # it shares the values until either changes them
+    frame.index, frame.columns = rows, names
+    for place, dtype in enumerate(frame.dtypes):
+        if dtype != np.float64 and not is_factor(dtype):
+            frame.isetitem(place, _standard(frame[names[place]]).array)
+    return Dataset(frame)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ..arrays import Ints
 from ..text import plain
 from .ordering import ordered
 from .words import yes_level
@@ -15,21 +16,31 @@ def event_level(levels: Sequence[str]) -> str:
     return yes_level(levels) or levels[-1]
 
 
-def as_factor(values: pd.Series) -> pd.Series:
-    """Any column as a categorical with text levels; a stored order is kept."""
+def factor_codes(values: pd.Series) -> tuple[Ints, list[str]]:
+    """Each value's place among the column's levels, or −1; and those, as text. A stored order is kept."""
     if isinstance(values.dtype, pd.CategoricalDtype):
-        codes, names = values.cat.codes.to_numpy(), [plain(level) for level in values.cat.categories]
+        codes, names = values.array.codes, [plain(level) for level in values.dtype.categories.tolist()]
         order = list(dict.fromkeys(names))
     else:
         codes, found = pd.factorize(values)
         names = [plain(level) for level in found]
         order = ordered(set(names))
     place = {name: index for index, name in enumerate(order)}
-    recoded = np.array([*(place[name] for name in names), -1], np.int32)[codes]
-    levels = pd.Index(order, dtype="str")
-    return pd.Series(
-        pd.Categorical.from_codes(recoded, levels, validate=False), values.index, name=values.name
-    )
+    return np.array([*(place[name] for name in names), -1], np.int32).take(codes), order
+
+
+def as_factor(values: pd.Series) -> pd.Series:
+    """Any column as a categorical with text levels."""
+    if is_factor(values.dtype):
+        return values.copy(deep=False)
+    codes, levels = factor_codes(values)
+    factor = pd.Categorical.from_codes(codes, pd.Index(levels, dtype="str"), validate=False)
+    return pd.Series(factor, values.index, name=values.name)
+
+
+def is_factor(dtype: object) -> bool:
+    """Whether a column is as `as_factor` would make it."""
+    return isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered and dtype.categories.dtype == "str"
 
 
 def level_counts(values: pd.Series) -> pd.Series:

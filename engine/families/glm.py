@@ -8,7 +8,7 @@ from .. import progress
 from ..arrays import Floats, Mask, slabs
 from ..model.family import Feature
 from ..model.fit import ALONE, Fit
-from ..model.gram import weighted_gram
+from ..model.gram import quadratic_forms, weighted_gram
 from ..model.likelihood import ALL_ROWS, Likelihood, Link
 from ..model.solver import Solution, inverted, maximise, with_dispersion
 from ..model.subspace import PINNED
@@ -89,8 +89,6 @@ class RowLikelihood(Likelihood):
         return sum(parts, np.zeros(1))
 
     def information(self, working: Floats) -> Floats:
-        if self.quadratic:
-            return weighted_gram(self.matrix, self.all_weights)[0]
         weights = self.fisher_weights(self.link.mean(self.linear_predictor(working[None])))
         return weighted_gram(self.matrix, self._counted(weights))[0]
 
@@ -181,7 +179,7 @@ class GlmFit(Fit):
         return np.sign(self.response.y - self.fitted) * np.sqrt(self._deviances())
 
     def _information_shares(self, metric: Floats) -> Floats:
-        return np.einsum("ji,ji->i", metric @ self.jacobian.T, self.jacobian.T) * self.row_weights
+        return quadratic_forms(self.jacobian, metric[None])[0] * self.row_weights
 
     @property
     def _room(self) -> Floats:

@@ -12,6 +12,7 @@ from ..errors import CovaryError
 from ..model import shapes
 from ..model.family import Family
 from ..model.fit import LARGE
+from ..model.gram import weighted_gram
 from ..model.likelihood import ALL_ROWS, Likelihood, Link
 from ..model.response import (
     Response,
@@ -54,6 +55,13 @@ class Gaussian(RowLikelihood):
         lambda mean: mean, lambda eta: eta, lambda mean: np.broadcast_to(1.0, np.shape(mean)), identity=True
     )
 
+    @cached_property
+    def _sums_of_products(self) -> Floats:
+        return weighted_gram(self.matrix, self.all_weights)[0]
+
+    def information(self, working: Floats) -> Floats:
+        return self._sums_of_products
+
     def log_likelihood(self, working: Floats) -> Floats:
         """σ rests on all rows, so they cannot be taken in slabs."""
         return self._counted(self.density(self.linear_predictor(working))).sum(axis=1)
@@ -91,13 +99,17 @@ class LinearFit(GlmFit):
         if matrix.size > LARGE:
             # statsmodels would take an SVD of a matrix that is orthogonal already. Its triangular factor
             # poses the same least-squares problem in as many rows as columns.
-            factor = np.linalg.cholesky(matrix.T @ matrix)
+            factor = np.linalg.cholesky(likelihood.information(np.zeros(matrix.shape[1])))
             y, matrix = np.linalg.solve(factor, y @ matrix), factor.T
         return Solution(OLS(y, matrix, hasconst=False).fit().params[None], np.ones(1, bool), likelihood)
 
     @property
     def extra_parameters(self) -> int:
         return 1
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return super().residuals
 
     @cached_property
     def residual_variance(self) -> float:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, quantiles
 from ..data.dataset import Dataset
-from ..data.levels import as_factor
+from ..data.levels import factor_codes, is_factor
 from ..data.words import spelled_as
 from ..errors import CovaryError
 from ..text import count, listing, plain
@@ -53,10 +53,9 @@ class Coder:
             return np.searchsorted(self.knots, self.numbers(values)), shapes.interval_names(self.knots)
         if len(values) == 1 and not self.transforms:  # a value to set, of which views ask for hundreds
             return np.zeros(1, int), [plain(values.iloc[0])]
-        found = values.array
-        if not (isinstance(found, pd.Categorical) and found.categories.dtype == "str"):
-            found = as_factor(pd.Series(self.numbers(values)) if self.transforms else values).array
-        return found.codes, found.categories.tolist()
+        if is_factor(values.dtype):
+            return values.array.codes, values.dtype.categories.tolist()
+        return factor_codes(pd.Series(self.numbers(values)) if self.transforms else values)
 
     def level_codes(self, values: pd.Series) -> Ints:
         """Each value's place in `levels`."""
@@ -124,6 +123,8 @@ def learn(variable: Variable, data: Dataset, analysed: pd.Series, spec: ModelSpe
         if variable.shapes not in ((), (Shape("factor"),)):
             raise shapes.refusal(variable, f"{variable.name} needs numbers, but {column} holds categories.")
         return _with_levels(Coder(variable), analysed, spec, data)
+    if not variable.shapes:
+        return Coder(variable)
     everywhere = data.observed(column).to_numpy()
     coder = Coder(variable, shapes.settle(transforms, everywhere), expansion)
     if expansion is not None and expansion.name != "factor":

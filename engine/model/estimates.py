@@ -39,6 +39,7 @@ class Estimate:
 
 
 COLUMNS = [field.name for field in fields(Estimate)]
+_HEADINGS = pd.Index(COLUMNS)  # making it takes longer than the rest of a table
 
 
 def critical_values(confidence: float, df: Floats | float) -> Floats:
@@ -62,7 +63,7 @@ def estimate_table(
     values: Any, errors: Any, confidence: float, df: Floats | float, index: Any = None
 ) -> pd.DataFrame:
     """Wald tests and intervals from estimates and their standard errors."""
-    return pd.DataFrame(_inference(values, errors, confidence, df), index=index, columns=COLUMNS)
+    return pd.DataFrame(_inference(values, errors, confidence, df), index=index, columns=_HEADINGS.view())
 
 
 def estimate_from(value: float, error: float, confidence: float, df: Floats | float = np.inf) -> Estimate:

@@ -291,7 +291,9 @@ class Fit:
     def constraints(self, terms: Iterable[Term]) -> Floats:
         """Independent gradients that are all zero in the model with only `terms`."""
         if len(self.space.kept) == len(self.space.columns):
-            return self.coefficient_gradients[~np.isin(self.space.kept, self.layout.places([(), *terms]))]
+            tested = np.ones(len(self.layout.columns), bool)
+            tested[self.layout.places([(), *terms])] = False
+            return self.coefficient_gradients[tested[self.space.kept]]
         turn, sizes, _ = np.linalg.svd(self.space.basis.T @ self.directions(terms))
         return turn[:, (sizes > 1e-7).sum() :].T @ self.space.basis.T
 
@@ -325,13 +327,13 @@ class Fit:
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """Estimates on the model's linear scale. A level with an infinite coefficient has a row of NaN."""
-        table = self.linear_estimates(self.coefficient_gradients, self.names)
+        table = self.linear_estimates(self.coefficient_gradients, pd.Index(self.names, name="coefficient"))
         if infinite := {((limit.variable,), (limit.level,)) for limit in self.infinite_levels}:
             columns = self.layout.columns
             table = table.reindex(
                 [c.name for c in columns if c.name in table.index or (c.term, c.parts) in infinite]
             )
-        return table.rename_axis("coefficient")
+        return table
 
     @property
     def thresholds(self) -> pd.DataFrame | None:

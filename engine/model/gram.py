@@ -29,10 +29,14 @@ def weighted_gram(matrix: Floats, weights: Floats | None = None, products: Float
 
 def quadratic_forms(matrix: Floats, metrics: Floats, products: Floats | None = None) -> Floats:
     """xᵀMx for each symmetric M and each row x, (metrics, rows)."""
-    if products is None:
-        return np.array([np.einsum("ji,ji->i", metric @ matrix.T, matrix.T) for metric in metrics])
-    left, right = _pairs(matrix.shape[1])
-    return (metrics[:, left, right] * (1 + (left != right))) @ products.T
+    if products is not None:
+        left, right = _pairs(matrix.shape[1])
+        return (metrics[:, left, right] * (1 + (left != right))) @ products.T
+    result = np.empty((len(metrics), len(matrix)))
+    for part in slabs(*matrix.shape):
+        block = matrix[part].T
+        result[:, part] = [np.einsum("ji,ji->i", metric @ block, block) for metric in metrics]
+    return result
 
 
 def column_products(matrix: Floats) -> Floats | None:

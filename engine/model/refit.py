@@ -232,8 +232,9 @@ def _by_bfgs(
     working, ok = solution.working, solution.ok
     sure = ok.copy()
     for rows in (np.flatnonzero(fit.response.y != bound) for bound in fit.family.bounds):
-        varies = _varies(fit, likelihood, rows[:: max(1, len(rows) // 2000)], basis)  # a sample usually does
-        sure &= varies if varies.all() or len(rows) < 4000 else _varies(fit, likelihood, rows, basis)
+        step = max(1, len(rows) // (20 * start.size))
+        varies = _varies(fit, likelihood, rows[::step], basis)  # a sample usually does
+        sure &= varies if varies.all() or step == 1 else _varies(fit, likelihood, rows, basis)
     for place in np.flatnonzero(~sure):
         again = maximise(likelihood.among(np.array([place])), start, basis=basis)
         working[place], ok[place] = again.working[0], again.ok[0]

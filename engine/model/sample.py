@@ -73,7 +73,10 @@ class Sample:
                 column=worst,
                 ways_out=("remove",),
             )
-        frame = data.frame[columns] if keep.all() else data.frame[columns].take(np.flatnonzero(keep))
+        frame = data.frame.take(
+            list(map(data.frame.columns.get_loc, columns)), axis=1
+        )  # quicker than by name
+        frame = frame if keep.all() else frame.take(np.flatnonzero(keep))
         survey = Survey.of(data, spec, keep, data.frame.index.isin(excluded)) if spec.weights else None
         sets = spec.matched_sets
         cluster = spec.cluster or spec.random_group or spec.person
@@ -89,7 +92,7 @@ class Sample:
     @property
     def columns(self) -> tuple[str, ...]:
         """The columns that every row analysed has."""
-        return tuple(self.frame.columns)
+        return tuple(self.frame.columns.tolist())
 
     @cached_property
     def clusters(self) -> Ints | None:
@@ -211,7 +214,7 @@ def complete_rows(data: Dataset, columns: Iterable[str]) -> tuple[Mask, dict[str
     keep, lost = np.ones(len(data.frame), bool), {}
     for column in columns:
         values = data[column]
-        missing = np.isnan(values.to_numpy()) if values.dtype == float else values.isna().to_numpy()
+        missing = np.isnan(values.to_numpy()) if values.dtype == float else pd.isna(values.array)
         if missing.any() and (newly := int((missing & keep).sum())):
             lost[column] = newly
             keep &= ~missing

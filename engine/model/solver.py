@@ -19,6 +19,7 @@ from .likelihood import Likelihood
 
 _SINGULAR = 1e-12
 _LONGEST_STEP = 3.0  # or as far again as the estimates have come, which a far outlier can call for
+_NEAR = 0.1
 # The last step is taken too, which leaves about its square (Newton), its power 1.5 (Newton, with each
 # curvature used twice) or a tenth of it (BFGS).
 _NEWTON_TOLERANCE = 3e-5
@@ -130,9 +131,12 @@ def _least_squares(likelihood: Likelihood, start: Floats, basis: Floats | None) 
 
 
 def _newton(likelihood: Likelihood, start: Floats, basis: Floats | None) -> tuple[Floats, Mask]:
-    """A batch's curvatures cost far more than its scores, so there each is used twice."""
+    """A batch's curvatures cost far more than its scores, so there each is used twice. From a near
+    start the first is used only once, since the second then sees the climb to its end."""
     alone = _problems(likelihood, start) == 1
-    afresh = cycle([True] if alone else [False, True])
+    first = _Place(start, *_newton_parts(likelihood, start, basis))
+    near = np.linalg.norm(_times(first.inverse, first.score), axis=1).mean() < _NEAR
+    afresh = cycle([True] if alone else [near, not near])
 
     def advance(likelihood: Likelihood, here: _Place, step: Floats) -> tuple[Floats, Floats]:
         if next(afresh):
@@ -140,7 +144,6 @@ def _newton(likelihood: Likelihood, start: Floats, basis: Floats | None) -> tupl
         return likelihood.derivatives(here.working + step, False)[0], here.inverse
 
     tolerance, turns = (_NEWTON_TOLERANCE, 80) if alone else (_REUSED_TOLERANCE, 120)
-    first = _Place(start, *_newton_parts(likelihood, start, basis))
     return _ascend(likelihood, first, advance, tolerance, turns)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Ints
 from ..data.dataset import Dataset, as_dataset
-from ..data.levels import as_factor
+from ..data.levels import factor_codes
 from ..errors import CovaryError
 from ..families import fit_class
 from ..fitting import levels_given
@@ -33,13 +33,9 @@ def _read(data: Dataset, spec: ModelSpec, group: str | None) -> tuple[Response, 
         return response, np.zeros(len(frame), int), [""]
     if (size := frame[group].nunique()) > MOST_LEVELS:
         raise CovaryError(f"{group} has {size:,} values. Cut it into groups first.", column=group)
-    factor = as_factor(frame[group]).array
-    is_used = np.bincount(factor.codes) > 0
-    return (
-        response,
-        (np.cumsum(is_used) - 1)[factor.codes],
-        list(factor.categories[np.flatnonzero(is_used)]),
-    )
+    codes, levels = factor_codes(frame[group])
+    is_used = np.bincount(codes) > 0
+    return response, (np.cumsum(is_used) - 1)[codes], [levels[place] for place in np.flatnonzero(is_used)]
 
 
 def log_rank(

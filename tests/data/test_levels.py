@@ -5,6 +5,7 @@ import random
 import pandas as pd
 import pytest
 
+from engine.data.dataset import as_dataset
 from engine.data.levels import as_factor
 from engine.data.ordering import ordered
 from engine.data.words import likeness, yes_level
@@ -126,3 +127,15 @@ def test_spellings_of_one_answer(group):
 )
 def test_signs_numbers_and_genotypes_stay_apart(group):
     assert len(set(map(likeness, group.split("|")))) == len(group.split("|"))
+
+
+def test_a_dataset_and_the_frame_it_came_from_leave_each_other_alone():
+    grade = pd.Categorical(["low", "high"], ["low", "high"], ordered=True)
+    frame = pd.DataFrame({"x": [1.0, 2.0], 7: [3, 4], "grade": grade, "arm": pd.Categorical(["b", "a"])})
+    before = frame.copy()
+    data = as_dataset(frame)
+    pd.testing.assert_frame_equal(frame, before)
+    assert data.kinds == {"x": "numeric", "7": "numeric", "grade": "factor", "arm": "factor"}
+    assert list(data["grade"].cat.categories) == ["low", "high"] and not data["grade"].cat.ordered
+    frame.loc[0, ["x", "arm"]] = 9.0, "a"
+    assert data.frame.loc[1].tolist() == [1.0, 3.0, "low", "b"]
