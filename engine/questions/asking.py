@@ -10,16 +10,17 @@ from ..model.spec import ModelSpec
 from .answers import Question, about_values
 from .codes import alphabetical_grades, coded_categories, ordered_grades
 from .competing import about_endings
-from .dates import dates_as_time, missing_time, untimed_event
+from .dates import date_as_outcome, missing_time, untimed_event
 from .design import about_design
 from .events import plain_follow_up
 from .immortal_time import immortal_time
 from .other_rows import values_in_other_rows
 from .slopes import about_slopes
+from .status import is_about_a_cause
 
 _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
     missing_time,
-    dates_as_time,
+    date_as_outcome,
     untimed_event,
     values_in_other_rows,
     about_design,
@@ -39,7 +40,8 @@ def questions(
     from."""
     if not {*spec.columns, *mediators} <= data.kinds.keys():
         return ()
-    found = list(about_values(data, (*sources, *spec.columns, *mediators)))
+    doubts = about_values(data, (*sources, *spec.columns, *mediators))
+    found = [question for question in doubts if not is_about_a_cause(data, question)]
     found += [question for ask in _ASKERS for question in ask(data, spec)]
     found += coded_categories(data, spec, mediators)
     return tuple(question for question in found if not question.is_answered(data))

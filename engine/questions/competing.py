@@ -31,6 +31,7 @@ from .status import (
     equals,
     late_endings,
     later_death,
+    own_date,
     own_time,
     rows_where,
 )
@@ -42,12 +43,15 @@ _WHY = "A competing event, such as death from another cause, means that the even
 
 def about_endings(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     """Those of the first kind that is open, since each kind builds on the answers before it."""
+    if spec.status == spec.outcome.column:  # all of them build on the time
+        return
     askers = (
         blank_ending,
         blank_status,
         which_event,
         which_ending,
         lost_follow_up,
+        own_date,
         own_time,
         later_death,
         late_endings,
@@ -133,12 +137,15 @@ def hidden_endings(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     censored = as_factor(data[spec.status]).isin(censored_levels(data, spec, events)).to_numpy()
     if (groups[1] & ~censored).any():  # the other value competes already
         return
+    flags = [name for name in named(data, DEATH) if name in free and len(few_levels(data, name, 2)) == 2]
     for column in dict.fromkeys(free):
         sizes = few_levels(data, column, _MOST_ENDINGS)
         if len(sizes) > 2:
             found = _fuller_status(data, spec, column, sizes, events, censored)
+        elif column in flags or (not flags and data.kinds[column] == "date" and data[column].hasnans):
+            found = _deaths(data, spec, column, list(sizes), events, censored)
         else:
-            found = _deaths(data, spec, column, list(sizes), events, censored) if len(sizes) == 2 else None
+            continue
         if found and not found.is_answered(data):
             yield found
             return
@@ -186,9 +193,11 @@ def _deaths(
     status, time = str(spec.status), spec.outcome.column
     if column not in named(data, DEATH) or data.kinds[time] != "numeric":
         return None
-    died = default_event(column, levels, data, True).level
-    dead = (as_factor(data[column]) == died).to_numpy() & censored
-    condition, when = equals(data, column, died), ""
+    condition, shown, when = f"!is_missing({quoted(column)})", "given", ""
+    if levels:
+        died = default_event(column, levels, data, True).level
+        condition, shown = equals(data, column, died), _shown(data, column, (died,))
+    dead = rows_where(data, condition) & censored
     if late := cut_short(data, time):
         dead &= ~rows_where(data, late)
         condition += f" & !({late})"
@@ -213,7 +222,7 @@ def _deaths(
     return Question(
         f"Does death compete with {status}?",
         f"In {dead.sum():,} of the {count(int(censored.sum()), 'row')} that {status} leaves censored, "
-        f"{column} is {_shown(data, column, (died,))}{when}. The dead can no longer have the event.",
+        f"{column} is {shown}{when}. The dead can no longer have the event.",
         "These results take the dead as censored, so one minus survival overstates the risk.",
         (
             Answer("Yes, death competes", steps, model),

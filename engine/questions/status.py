@@ -16,9 +16,10 @@ from ..model.endings import endings, reads_as_censored
 from ..model.events import default_event, words_of
 from ..model.formula import in_quotes
 from ..model.spec import ModelSpec, Variable
-from ..prepare.evaluate import evaluate
-from ..prepare.follow_up import after_the_end, last_date
+from ..prepare.evaluate import days, evaluate
+from ..prepare.follow_up import after_the_end
 from ..prepare.formulas import step_value
+from ..prepare.timeline import period_steps, periods
 from ..text import count, plain, quoted
 from .answers import Answer, Question
 from .events import TIME, outcome_groups
@@ -27,6 +28,7 @@ from .evidence import few_levels, named
 FEWEST_ROWS = 3
 DEATH = re.compile(r".*\b(dead|deaths?|died|deceased|mortality|vital|alive|dod|os (status|event))\b.*")
 A_TIME = re.compile(rf".*({TIME}|follow ?up|\bfu|\bos)\b.*")
+_LAST_SEEN = re.compile(r".*\b(last|seen|contact)\b.*")
 
 
 def constant(data: Dataset, column: str, level: str) -> str:
@@ -79,10 +81,10 @@ def _censoring(data: Dataset, status: str, name: str, where: str, level: str | N
     return (copy, *naming) if is_new_code else (copy,)
 
 
-def _survivors(data: Dataset, status: str, blank: Mask) -> tuple[str, str] | None:
-    """A column by which nearly all the living have no status, and nearly all with one are dead; and the
-    condition for the living."""
-    for column in (name for name in named(data, DEATH) if name != status):
+def _survivors(data: Dataset, status: str, rows: Mask) -> tuple[str, str] | None:
+    """A column by which nearly all the living are among these rows; and the condition for the living."""
+    own = [period.events[0] for period in periods(data, status)[:1] if len(period.events) == 1]
+    for column in (name for name in own + named(data, DEATH) if name != status):
         levels = list(few_levels(data, column, 2))
         conditions = [f"is_missing({quoted(column)})"] * (data.kinds[column] in ("date", "numeric"))
         if len(levels) == 2:
@@ -90,9 +92,21 @@ def _survivors(data: Dataset, status: str, blank: Mask) -> tuple[str, str] | Non
             conditions = [equals(data, column, level) for level in levels if level != died]
         for condition in conditions:
             alive = rows_where(data, condition)
-            if (alive & blank).sum() >= max(FEWEST_ROWS, 0.9 * alive.sum()):
+            if (alive & rows).sum() >= max(FEWEST_ROWS, 0.9 * alive.sum()):
                 return column, condition
     return None
+
+
+def is_about_a_cause(data: Dataset, question: Question) -> bool:
+    """Whether this doubts a value such as `Unknown` that only the dead have, in a column that the living
+    leave empty or censored. It is a way to die, and taken as missing would leave out deaths alone."""
+    kept = question.answers[-1].steps[0]
+    if not isinstance(kept, Confirm) or kept.fact != "value" or data.kinds.get(kept.column) != "factor":
+        return False
+    values = data[kept.column]
+    censored = [x for x in values.cat.categories if reads_as_censored(x) and x not in kept.values]
+    found = _survivors(data, kept.column, (values.isna() | values.isin(censored)).to_numpy())
+    return bool(found and rows_where(data, found[1])[values.isin(kept.values)].mean() < 0.1)
 
 
 def blank_ending(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
@@ -144,10 +158,10 @@ def late_endings(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         )
 
 
-def _earlier(data: Dataset, column: str, end: str, events: Mask, others: Mask) -> int:
-    """The events that this column puts before the `end`, an expression, if it is their time: the other rows
-    have none, or only the end."""
-    before, after = (rows_where(data, f"{quoted(column)} {sign} {end}") for sign in "<>")
+def _earlier(data: Dataset, column: str, time: str, events: Mask, others: Mask) -> int:
+    """The events that this column puts before the `time`, if it is their own: the other rows have none, or
+    only that."""
+    before, after = (data[column] < data[time]).to_numpy(), (data[column] > data[time]).to_numpy()
     known, size = data[column].notna().to_numpy(), int((before & events).sum())
     if (known & ~after)[events].mean() < 0.9 or (before | after)[others].mean() > 0.05:
         return 0
@@ -198,37 +212,50 @@ def _about_time(
     )
 
 
-def own_time(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
-    """An event that has its own time or date in another column, such as a relapse beside the time to
-    death."""
+def own_date(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """An event that has its own date, beside a time that was made from others."""
     status, time = spec.status, spec.outcome.column
-    if not status or status == time or data.kinds[time] != "numeric":
+    if not status or not (step := _dates_behind(data, time)) or status in step.made:
         return
-    dated = _dates_behind(data, time)
-    columns = _other_times(data, spec) + data.columns("date") * bool(dated)
-    if not columns or not (groups := outcome_groups(data, spec, status)) or not all(map(np.any, groups)):
+    if not (own := next((x for x in periods(data, status) if x.events and x.start == step.start), None)):
+        return
+    ends = data[step.event_date or step.last_contact].fillna(data[step.last_contact or step.event_date])
+    moved = abs(days(ends) - days(data[step.start]) - own.days) > 0
+    if (size := (moved & data.frame[list(own.events)].notna().any(axis=1)).sum()) >= FEWEST_ROWS:
+        *steps, made = period_steps(data, own, status)
+        assert isinstance(made, FollowUpFromDates)
+        name = free_name(data, f"time_to_{status}")
+        yield _about_time(
+            spec,
+            own.events[0],
+            f"{own.events[0]} is there for those with the event, and {time} ends on another day in {size:,} "
+            "of them.",
+            *steps,
+            replace(made, name=name, end_of_study=step.end_of_study, unit=step.unit),
+            model=None,
+        )
+
+
+def own_time(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
+    """An event that has its own time in another column, such as a relapse beside the time to death."""
+    status, time = spec.status, spec.outcome.column
+    if not status or data.kinds[time] != "numeric" or not (columns := _other_times(data, spec)):
+        return
+    if not (groups := outcome_groups(data, spec, status)) or not all(map(np.any, groups)):
+        return
+    if _dates_behind(data, time) and any(period.events for period in periods(data, status)):
         return
     name = free_name(data, f"time_to_{status}")
-    for column in columns:
-        step = dated if data.kinds[column] == "date" else None
-        if not (size := _earlier(data, column, last_date(step) if step else quoted(time), *groups)):
+    for column in (x for x in columns if x not in named(data, _LAST_SEEN)):
+        size = _earlier(data, column, time, *groups)
+        if not size or _is_in_longer_units(data, column, time, groups[0]):
             continue
         evidence = (
             f"{column} comes before the end of {time} in {size:,} of the "
             f"{count(int(groups[0].sum()), 'row')} with the event, and in few or none of the others. "
             f"Those would keep {time}."
         )
-        if step:
-            end, event = (
-                Compute(free_name(data, "last_date"), last_date(step)),
-                free_name(data, f"{status}_event"),
-            )
-            own = replace(step, event_date=column, last_contact=end.name, name=name, status=event)
-            yield _about_time(spec, column, evidence, end, own, model=None)
-        elif not _is_in_longer_units(data, column, time, groups[0]):
-            happened = " | ".join(
-                equals(data, status, x) for x in as_factor(data[status])[groups[0]].unique()
-            )
-            made = Compute(name, f"if_else({happened}, {quoted(column)}, {quoted(time)})")
-            model = replace(spec.removing(column), outcome=Variable(name))
-            yield _about_time(spec, column, evidence, made, model=model)
+        happened = " | ".join(equals(data, status, x) for x in as_factor(data[status])[groups[0]].unique())
+        made = Compute(name, f"if_else({happened}, {quoted(column)}, {quoted(time)})")
+        model = replace(spec.removing(column), outcome=Variable(name))
+        yield _about_time(spec, column, evidence, made, model=model)

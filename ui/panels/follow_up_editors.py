@@ -9,13 +9,8 @@ from engine.data.edit import free_name
 from engine.data.levels import as_factor
 from engine.data.steps import DAYS, FollowUpFromDates, Step
 from engine.model.spec import ModelSpec, Variable
-from engine.prepare.survival_suggestions import (
-    censored_level,
-    date_steps,
-    event_name,
-    split_step,
-    unexposed_level,
-)
+from engine.prepare.survival_suggestions import censored_level, split_step, unexposed_level
+from engine.prepare.timeline import event_name, periods
 from ui import controls, state
 from ui.controls import column_options
 from ui.panels.step_form import Form, Unfinished
@@ -51,7 +46,8 @@ def from_dates(form: Form) -> Step:
     data, model = form.data, state.study().analysis.model
     if len(data.columns("date")) < 2:
         raise Unfinished("This needs two columns of dates or more. Change their type first.")
-    likely = next(date_steps(data, ()), FollowUpFromDates("", "", ""))
+    read = (FollowUpFromDates(each.start, each.ends[0], each.ends[-1]) for each in periods(data))
+    likely = next(read, FollowUpFromDates("", "", ""))
     start = _column(form, "Start of follow-up", "start", "date", default=likely.start)
     event = _column(
         form,
