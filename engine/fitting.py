@@ -12,6 +12,7 @@ from .data.dataset import Dataset, as_dataset
 from .errors import CovaryError
 from .families import fit_class, suggested_family
 from .imputation.chains import impute
+from .imputation.gaps import unobserved
 from .imputation.imputed import Imputed
 from .imputation.reuse import covers
 from .model.design import build_design
@@ -132,7 +133,7 @@ def _fit_imputed(
     design_is_known: bool,
 ) -> Fit:
     """On the imputations of `near`, unless they would flatten something that this model looks for."""
-    if isinstance(near, PooledFit) and covers(near.imputed_for, spec, _lacking(near, required)):
+    if isinstance(near, PooledFit) and _serves(near, spec, required):
         return fit_completed(near.imputed, spec, required, excluded, design_is_known, near.imputed_for)
     with progress.part(0, 2):
         imputed = impute(data, spec, required)
@@ -140,10 +141,29 @@ def _fit_imputed(
         return fit_completed(imputed, spec, required, excluded, design_is_known)
 
 
-def _lacking(model: Fit, columns: Iterable[str]) -> list[str]:
-    """Those that would still cost the model rows."""
-    data, known = model.completed[0].data, model.sample.columns
-    return [name for name in columns if name not in known and data[name].loc[model.rows].hasnans]
+def _serves(model: PooledFit, spec: ModelSpec, required: tuple[str, ...]) -> bool:
+    """Not if a new column would still cost rows, or shows that some values should not have been imputed."""
+    data, new = model.completed[0].data, [name for name in required if name not in model.sample.columns]
+    lacking = [name for name in new if data[name].loc[model.rows].hasnans]
+    if new:
+        found = unobserved(model.data, spec, required)
+        lacking += [each.column for each in found if data[each.column][each.rows].count()]
+    return covers(model.imputed_for, spec, lacking)
+
+
+def fit_regrouped(model: Fit, spec: ModelSpec) -> Fit:
+    """`fit_alike`, for other groups and products of columns that any imputation of `model` has filled in. Its
+    chains go on from where they ended, without the mediators, which is many times quicker."""
+    columns, excluded = model.sample.columns, model.sample.excluded
+    if not isinstance(model, PooledFit) or _serves(model, spec, columns):
+        return fit_alike(model, spec)
+    assert spec.imputation
+    mediators = tuple(name for name in spec.imputation.mediators if name in (*spec.columns, *columns))
+    spec = replace(_frozen(model, spec), imputation=replace(spec.imputation, mediators=mediators))
+    with progress.part(0, 2):
+        imputed = impute(model.data, spec, columns, model.imputed)
+    with progress.part(1, 2):
+        return fit_completed(imputed, spec, columns, excluded)
 
 
 def fit_completed(
@@ -159,7 +179,14 @@ def fit_completed(
     plain = replace(spec, imputation=None)
     for number in progress.each(range(imputed.count)):
         near = fits[-1] if fits else None
-        fits.append(fit_model(imputed.completed(number), plain, required, excluded, near, design_is_known))
+        try:
+            fits.append(
+                fit_model(imputed.completed(number), plain, required, excluded, near, design_is_known)
+            )
+        except CovaryError as refusal:
+            if fits or refusal.column in imputed.cells:  # then its counts are not those of the data
+                refusal.args = (f"In completed dataset {number + 1}: {refusal}",)
+            raise
     return PooledFit.of(fits, imputed, imputed_for or spec)
 
 

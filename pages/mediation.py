@@ -4,7 +4,7 @@ import streamlit as st
 
 from engine.analysis import Setting
 from ui import controls, needs, show
-from ui.panels import confounding, roles
+from ui.panels import confounding, missing, roles
 from ui.panels.comparison import comparison_control
 from ui.views.mediation import natural_effects, pte, resampling
 
@@ -53,7 +53,10 @@ with show.refusals():
         blocks = natural_effects.blocks_of(study)
     elif part == "readings":
         blocks = study.cached(pte.two_readings, pte.mediation_of(study, bootstrap=False))
+        blocks = resampling.with_missing(study, blocks, study.analysis.mediators)
     else:
-        blocks = study.cached(pte.summary, pte.mediation_of(study), study[resampling.INTERVAL])
+        blocks = pte.summary_of(study)
     pairs = {"explained": 2, "natural": 1, "readings": 0}[part]
-    show.side_by_side(resampling.with_diagram_cautions(study, blocks), pairs)
+    missing.offered_in(
+        study, resampling.with_diagram_cautions(study, blocks), study.analysis.mediators, pairs
+    )

@@ -14,6 +14,7 @@ import pandas as pd
 from ..analysis import CASE_CONTROL
 from ..arrays import Floats
 from ..data.dataset import as_dataset
+from ..data.observed import count_observed
 from ..errors import CovaryError
 from ..fitting import fit_model
 from ..inference.comparison import Comparison, comparison, group_rows, groups
@@ -76,9 +77,10 @@ def _check(fit: Fit, compared: Comparison, design: str) -> None:
             raise CovaryError(f"{opening} here, since they give marginal estimates. {fit.refusal(needed)}")
     for value, name in ((compared.low, compared.low_name), (compared.high, compared.high_name)):
         if (size := fit.sample.people_among(group_rows(fit, exposure, value))) < FEWEST:
+            where = " in one completed dataset" if exposure in fit.data.imputed else ""
             raise CovaryError(
-                f"Weighting needs at least {FEWEST} in each group, but {label} is {name} in only {size}. "
-                "Read the change in estimate."
+                f"Weighting needs at least {FEWEST} in each group, but {label} is {name} in only {size}"
+                f"{where}. Read the change in estimate."
             )
 
 
@@ -217,12 +219,15 @@ class Adjustments:
         """Which estimates are missing or not to be trusted, and why."""
         fit, compared, data = self.fit, self.compared, self.fit.data
         names = {-1: compared.low_name, 1: compared.high_name}
-        limits = max((each.model.infinite_levels for each in self.propensities), key=len)
-        if lone := [
-            f"{data.label(compared.column)} is always {names[each.sign]} where "
-            f"{data.label(each.variable.column)} is {each.level} ({data.count(int(each.rows.sum()))})"
-            for each in limits
-        ]:
+        model = max((each.model for each in self.propensities), key=lambda each: len(each.infinite_levels))
+        lone = []
+        for each in model.infinite_levels:
+            size = count_observed(data, model.rows[each.rows], (compared.column, each.variable.column))
+            lone.append(
+                f"{data.label(compared.column)} is always {names[each.sign]} where "
+                f"{data.label(each.variable.column)} is {each.level} ({size})"
+            )
+        if lone:
             yield (
                 f"In these data {listing(lone, 4)}. Nobody in the other group can stand for those, so "
                 "methods that need someone give no estimate, other weightings give them no weight, and "

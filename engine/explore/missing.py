@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..data.dataset import Dataset, as_dataset
 from ..data.steps import ReshapeStep, RowStep, Step
+from ..imputation.gaps import usable_rows
 from ..model.sample import complete_rows, idle_rows
 from ..model.spec import ModelSpec
 from ..prepare.counting import table_stages
@@ -84,7 +85,8 @@ def traced_flow(
     flow = [("Rows in the file", 0, len(done.finished().source.frame)), *_stages(table_stages(done, people))]
     if people:
         flow += [(COUNTED, 0, people.total), *_stages(people.stages)]
-    keep, missing = complete_rows(data := (people or done).data, columns)
+    data = (people or done).data
+    keep, missing = usable_rows(data, model) if model else complete_rows(data, columns)
     losses = {f"No value for {column}": lost for column, lost in missing.items()}
     for reason, rows in idle_rows(data, model, keep) if model else ():
         losses[reason.capitalize()] = int(rows.sum())

@@ -13,26 +13,42 @@ from ..data.dataset import Dataset
 from ..model.spec import ModelSpec
 from .columns import Column
 from .draws import Multinomial, matched
+from .gaps import NOTABLE
 from .imputed import Cells, Imputed
 from .plan import ROUNDS, Equation, Plan, Product, groups, plan, width
 
+_MOST_FURTHER = 3  # rounds
 
-def impute(data: Dataset, spec: ModelSpec, also: tuple[str, ...] = ()) -> Imputed:
-    """Imputations that suit this model, and further columns that are analysed beside it."""
+
+def impute(
+    data: Dataset, spec: ModelSpec, also: tuple[str, ...] = (), earlier: Imputed | None = None
+) -> Imputed:
+    """Imputations that suit this model, and further columns that are analysed beside it.
+
+    The chains of an `earlier` imputation of these columns have settled, so they go on for only a few rounds:
+    one, and another for each column that is often missing, through which a new product reaches the others.
+    """
     planned = plan(data, spec, also)
     chain, columns = _Chain(planned), planned.columns
-    codes = {name: np.empty((planned.count, len(gaps)), np.int32) for name, gaps in chain.gaps.items()}
-    traces = {name: np.empty((planned.count, ROUNDS)) for name in codes}
+    count, rounds = planned.count, ROUNDS
+    if earlier:
+        patchy = sum(columns[name].missing.mean() > NOTABLE for name in chain.gaps)
+        count, rounds = earlier.count, min(1 + int(patchy), _MOST_FURTHER)
+    places = {name: np.flatnonzero(planned.rows)[gaps] for name, gaps in chain.gaps.items()}
+    codes = {name: np.empty((count, len(gaps)), np.int32) for name, gaps in chain.gaps.items()}
+    traces = {name: np.empty((count, rounds)) for name in codes}
     # Each chain has a stream of its own, so asking for more imputations keeps the earlier ones.
-    for number, generator in enumerate(np.random.default_rng(planned.seed).spawn(planned.count)):
+    streams = np.random.default_rng([planned.seed, 1] if earlier else planned.seed).spawn(count)
+    for number, generator in enumerate(streams):
         chain.start(generator)
-        for done in range(ROUNDS):
+        if earlier:
+            chain.resume(earlier, number, places)
+        for done in range(rounds):
             for equation in planned.equations:
-                progress.report((number + done / ROUNDS) / planned.count)
+                progress.report((number + done / rounds) / count)
                 name = equation.target
                 codes[name][number] = chain.draw(equation, generator, afresh=number == 0)
                 traces[name][number, done] = columns[name].values[codes[name][number]].mean()
-    places = {name: np.flatnonzero(planned.rows)[gaps] for name, gaps in chain.gaps.items()}
     cells = {
         each.target: Cells(
             places[each.target],
@@ -44,7 +60,13 @@ def impute(data: Dataset, spec: ModelSpec, also: tuple[str, ...] = ()) -> Impute
     }
     for name, (source, values) in planned.derived.items():
         cells[name] = Cells(places[source], values[codes[source]], "derived")
-    return Imputed(data, planned.count, cells, (*planned.notes, *_unsettled(traces)))
+    for each in planned.unobserved:
+        if each.column in cells:
+            cells[each.column] = cells[each.column].without(each.rows)
+    cells = {name: each for name, each in cells.items() if len(each.places)}
+    return Imputed(
+        data, count, cells, earlier.notes if earlier else (*planned.around.notes, *_unsettled(traces))
+    )
 
 
 def _unsettled(traces: Mapping[str, Floats]) -> Iterator[str]:
@@ -152,6 +174,12 @@ class _Chain:
         """From observed values at random."""
         for name, gaps in self.gaps.items():
             self._put(name, generator.choice(self.columns[name].known, len(gaps)))
+
+    def resume(self, earlier: Imputed, number: int, places: Mapping[str, Ints]) -> None:
+        """From one of the `earlier` imputations, for each column whose gaps, at `places`, it fills."""
+        for name, cells in earlier.cells.items():
+            if name in places and np.array_equal(cells.places, places[name]):
+                self._put(name, self.columns[name].values.searchsorted(cells.values[number]))
 
     def draw(self, equation: Equation, generator: Generator, afresh: bool) -> Ints:
         name = equation.target

@@ -12,9 +12,10 @@ from ..errors import CovaryError
 from ..families import family_named
 from ..model.grouping import group_numbers
 from ..model.response import plain_numbers
-from ..model.sample import Sample, complete_rows, idle_rows
+from ..model.sample import Sample, idle_rows
 from ..model.spec import Imputation, ModelSpec
 from .columns import Column, categories, numbers
+from .gaps import usable_rows
 
 MOST_GROUPS, FEWEST_IN_GROUP = 100, 10  # for clusters or strata to have an indicator each
 
@@ -50,15 +51,15 @@ def never_imputed(spec: ModelSpec) -> tuple[str, ...]:
     return replace(spec, imputation=Imputation()).needed
 
 
-def imputable_rows(data: Dataset, spec: ModelSpec) -> Mask:
+def imputable_rows(data: Dataset, spec: ModelSpec, also: tuple[str, ...]) -> Mask:
     """The rows that are analysed once their missing values are imputed."""
     if reason := refusal(data, spec):
         raise CovaryError(reason, ways_out=("complete_cases",))
-    rows = complete_rows(data, never_imputed(spec))[0]
+    rows = usable_rows(data, spec, also)[0]
     for _, idle in idle_rows(data, spec, rows):
         rows = rows & ~idle
     if not rows.any():
-        Sample.of(data, spec)  # which says why
+        Sample.of(data, spec, also)  # which says why
     return rows
 
 

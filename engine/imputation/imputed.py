@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Mask
 from ..data.dataset import Dataset
 
 
@@ -22,6 +22,10 @@ class Cells:
     values: Floats
     method: str = ""
     trace: Floats | None = None
+
+    def without(self, rows: Mask) -> "Cells":
+        kept = ~rows[self.places]
+        return replace(self, places=self.places[kept], values=self.values[:, kept])
 
 
 @dataclass(frozen=True, eq=False)

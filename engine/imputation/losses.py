@@ -1,6 +1,6 @@
 """The rows that missing values cost a model, and the columns that could help to impute them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,12 @@ from ..data.dataset import Dataset
 from ..data.identifiers import identifies
 from ..explore.groups import says_little
 from ..model.sample import complete_rows
-from ..model.spec import ModelSpec
+from ..model.spec import Imputation, ModelSpec
 from ..model.survey import sampling_weights
 from .columns import as_numbers
 from .designs import never_imputed, refusal
+from .gaps import NOTABLE, usable_rows
 
-NOTABLE = 0.05  # the share of rows from which a loss belongs in the headline
 MOST_SUGGESTED, _MOST_LEVELS, _MOST_ROWS = 5, 12, 5000
 _WORTH_ADDING = 0.05  # the share of what is still unexplained that a column must explain
 
@@ -24,7 +24,8 @@ _WORTH_ADDING = 0.05  # the share of what is still unexplained that a column mus
 @dataclass(frozen=True, eq=False)
 class Losses:
     """Of the data's rows, those that are `complete` and those that are not; a survey's rows without a weight
-    are neither. Imputation brings back the `imputable`, or else there is an `obstacle`."""
+    are neither. Imputation fills in the `imputable`, which may lack only a mediator, or else there is an
+    `obstacle`."""
 
     complete: Mask
     incomplete: Mask
@@ -39,16 +40,27 @@ class Losses:
     def is_notable(self) -> bool:
         return bool(self.incomplete.sum() > NOTABLE * self.total)
 
+    @property
+    def is_worth_imputing(self) -> bool:
+        """Whether that would bring back a notable share of the rows, or most of a notable loss."""
+        back = (self.imputable & self.incomplete).sum()
+        return self.is_notable and bool(back > min(NOTABLE * self.total, self.incomplete.sum() / 2))
 
-def losses(data: Dataset, spec: ModelSpec) -> Losses:
-    complete = complete_rows(data, spec.columns)[0]
+
+def losses(data: Dataset, spec: ModelSpec, also: tuple[str, ...] = ()) -> Losses:
+    """Of the model, with any columns that are analysed beside it."""
+    complete = complete_rows(data, (*spec.columns, *also))[0]
     sampled = sampling_weights(data, spec.weights) > 0 if spec.weights else np.ones_like(complete)
-    incomplete = sampled & ~complete
-    if not incomplete.any():
+    incomplete, spec = sampled & ~complete, replace(spec, imputation=spec.imputation or Imputation())
+    assert spec.imputation
+    mediators = [name for name in spec.imputation.mediators if name in data.kinds and data[name].hasnans]
+    if not (incomplete.any() or mediators):
         return Losses(sampled, incomplete, incomplete, "")
-    imputable = incomplete & complete_rows(data, never_imputed(spec))[0]
+    imputable = incomplete & usable_rows(data, spec, also)[0]
+    for name in mediators:
+        imputable |= sampled & data[name].isna().to_numpy() & usable_rows(data, spec, (*also, name))[0]
     obstacle = refusal(data, spec)
-    if not (obstacle or imputable.any()):
+    if not (obstacle or imputable.any() or (incomplete & complete_rows(data, spec.needed)[0]).any()):
         obstacle = "Times, event statuses and the columns of a design are never imputed."
     return Losses(sampled & complete, incomplete, imputable & (not obstacle), obstacle)
 

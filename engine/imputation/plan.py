@@ -13,9 +13,10 @@ from ..data.dataset import Dataset
 from ..errors import CovaryError
 from ..model.layout import MOST_CELLS
 from ..model.spec import Imputation, ModelSpec
-from ..text import count, listing, plain
+from ..text import count
 from .columns import Column, analysed_column, function_of
 from .designs import Surroundings, imputable_rows, never_imputed, surroundings
+from .gaps import Unobserved, unobserved
 
 ROUNDS = 10
 FEWEST, USUAL_MOST, MOST = 20, 100, 500  # imputations
@@ -37,7 +38,8 @@ class Equation:
 @dataclass(frozen=True, eq=False)
 class Plan:
     """`rows` marks those of the data that take part. `equations` are in the order of a round, and one may
-    come twice. `derived` gives each column that follows another: its source, and its value for each code."""
+    come twice. `derived` gives each column that follows another: its source, and its value for each code.
+    Where a mediator is `unobserved`, its rows take part, and its imputed values are not kept."""
 
     count: int
     seed: int
@@ -46,7 +48,7 @@ class Plan:
     around: Surroundings
     equations: tuple[Equation, ...]
     derived: Mapping[str, tuple[str, np.ndarray]]
-    notes: tuple[str, ...]
+    unobserved: tuple[Unobserved, ...]
 
 
 def usual_count(incomplete: Mask) -> int:
@@ -57,11 +59,12 @@ def usual_count(incomplete: Mask) -> int:
 def plan(data: Dataset, spec: ModelSpec, also: tuple[str, ...] = ()) -> Plan:
     settings = spec.imputation or Imputation()
     _check(settings)
-    rows, fixed = imputable_rows(data, spec), never_imputed(spec)
+    rows, fixed = imputable_rows(data, spec, also), never_imputed(spec)
     analysed = [*(name for name in spec.columns if name not in fixed), *spec.predictors]
     names = dict.fromkeys([*analysed, *settings.mediators, *also, *settings.auxiliary])
     columns = {n: analysed_column(data, spec, n, rows) for n in names if n not in fixed or n in analysed}
-    incomplete = np.any([np.zeros(rows.sum(), bool), *(columns[name].missing for name in analysed)], axis=0)
+    gaps = (columns[name].missing for name in (*analysed, *settings.mediators) if name in columns)
+    incomplete = np.any([np.zeros(rows.sum(), bool), *gaps], axis=0)
     around = surroundings(data, spec, rows, columns)
     derived = _fold_derived(columns)
     columns |= around.columns
@@ -84,7 +87,6 @@ def plan(data: Dataset, spec: ModelSpec, also: tuple[str, ...] = ()) -> Plan:
         if equations[name].method == "pieces":
             columns[name] = columns[name].in_pieces()
     visits = tuple(equations[each] for name in order for each in (name, *waiting[name]))
-    notes = (*around.notes, *_never_observed(data, columns, analysed))
     result = Plan(
         settings.count or usual_count(incomplete),
         settings.seed,
@@ -93,7 +95,7 @@ def plan(data: Dataset, spec: ModelSpec, also: tuple[str, ...] = ()) -> Plan:
         around,
         visits,
         derived,
-        notes,
+        tuple(unobserved(data, spec, also)),
     )
     _check_size(result)
     return result
@@ -198,30 +200,6 @@ def _equation(
     if own.scale is None:
         method = "multinomial" if len(own.values) > 2 else "logistic"
     return Equation(target, method, _distinct([*terms, *more]), within)
-
-
-def _never_observed(data: Dataset, columns: Mapping[str, Column], analysed: list[str]) -> list[str]:
-    """A value that a whole group lacks may not apply to it, as cigarettes a day to those who never smoked."""
-    notes = []
-    present = {name: columns[name] for name in analysed if name in columns}
-    for name, own in ((name, own) for name, own in present.items() if own.missing.any()):
-        for other, by in present.items():
-            if by.scale is not None or data.kinds[other] in ("date", "text"):
-                continue
-            sizes, seen = np.bincount(by.known), np.bincount(by.known, ~own.missing[~by.missing])
-            # Such a run of missing values is past chance.
-            empty = (seen == 0) & (sizes >= 5) & (own.missing.mean() ** sizes < 0.001)
-            if empty.any():
-                levels = by.values[empty]
-                if data.kinds[other] == "factor":
-                    levels = data[other].cat.categories[levels.astype(int)]
-                notes.append(
-                    f"{name} is missing in all {data.count(int(sizes[empty].sum()))} where {other} is "
-                    f"{listing(map(plain, levels), word='or')}, so its imputed values there rest wholly on "
-                    "the others. If it does not apply to them, give them a value on the Prepare page, or "
-                    "leave them out."
-                )
-    return notes
 
 
 def _check_size(plan: Plan) -> None:

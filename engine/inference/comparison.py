@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, Mask
+from ..data.observed import count_observed
 from ..errors import CovaryError
 from ..model.coding import level_named
 from ..model.estimates import Estimate
@@ -307,10 +308,11 @@ def check_exposure(fit: Fit, column: str) -> None:
     for limit in fit.infinite_levels:
         if limit.variable.column == column:
             advice = "Firth's method gives one. Otherwise merge" if fit.invites_penalty else "Merge"
+            size = count_observed(fit.data, fit.rows[limit.rows], (column, *fit.spec.outcomes))
             raise CovaryError(
                 f"{column} = {limit.level} has {'only' if limit.sign > 0 else 'no'} events in its "
-                f"{fit.data.count(fit.sample.count(limit.rows))} (separation), so the exposure has no "
-                f"finite estimate. {advice} that level with another, or add data.",
+                f"{size} (separation), so the exposure has no finite estimate. {advice} that level with "
+                "another, or add data.",
                 column=column,
                 ways_out=("firth", "merge_levels") if fit.invites_penalty else ("merge_levels",),
             )

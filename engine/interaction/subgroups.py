@@ -66,7 +66,9 @@ def subgroups(
     needed = [term for term in fit.spec.terms if term_columns(term) == pair]
     spec = spec.with_terms([*spec.terms, (fit.spec.variable(column),), *needed])
     same = spec == fit.spec and not any(
-        fit.data[name].loc[fit.rows].hasnans for name in modifiers if name not in spec.columns
+        fit.completed or fit.data[name].loc[fit.rows].hasnans
+        for name in modifiers
+        if name not in spec.columns
     )
     base = fit if same else fit_alike(fit, spec, also=modifiers)
     compared = comparison(base, exposure, level, between)

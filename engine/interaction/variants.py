@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import CovaryError
-from ..fitting import fit_alike
+from ..fitting import fit_alike, fit_regrouped
 from ..inference.comparison import groups
 from ..model import shapes
 from ..model.fit import Fit
@@ -82,7 +82,7 @@ def in_groups(fit: Fit, exposure: str, modifier: str, parts: int = 3) -> Fit:
     terms = [(variable,), *fit.spec.uncrossing(exposure, modifier).terms]
     own = [each for each in fit.spec.variables if each.column == exposure]  # x + x^2 has two
     crossings = [*((each,) for each in own), *((each, variable) for each in own)]
-    return fit_alike(fit, fit.spec.with_terms([*terms, *crossings]))
+    return fit_regrouped(fit, fit.spec.with_terms([*terms, *crossings]))
 
 
 def on_other_scale(fit: Fit) -> Fit:

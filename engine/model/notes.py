@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..data.observed import count_observed
 from ..text import count, listing
 from .design import Design
 from .grouping import group_numbers
@@ -31,12 +32,12 @@ def column_notes(design: Design, space: Subspace) -> Iterator[str]:
             yield f"{column} was dropped: at any one time it is the same for everyone at risk."
     yield from _dropped(design, space)
     for limit in space.limits:
-        coder = design.layout.coders[limit.variable]
+        coder, columns = design.layout.coders[limit.variable], (limit.variable.column, *design.spec.outcomes)
+        size = count_observed(design.sample.data, design.sample.frame.index[limit.rows], columns)
         yield (
             f"{limit.variable.column} = {limit.level} has {'only' if limit.sign > 0 else 'no'} events in its "
-            f"{design.sample.data.count(design.sample.count(limit.rows))}, so that level has no finite "
-            f"estimate. The other coefficients are at their limiting values, with {coder.reference} as the "
-            "reference level."
+            f"{size}, so that level has no finite estimate. The other coefficients are at their limiting "
+            f"values, with {coder.reference} as the reference level."
         )
     yield from _cells(design, space)
 

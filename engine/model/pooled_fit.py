@@ -246,4 +246,7 @@ class PooledFit(Fit):
         return formulas | ({"events": partial(np.nansum, self.response.y)} if "events" in formulas else {})
 
     def _notes(self) -> Iterator[str]:
-        return iter((*self.imputed.notes, *self._first.notes))
+        yield from self.imputed.notes
+        for note in self._first.notes:
+            is_shared = all(note in each.notes for each in self.completed)
+            yield note if is_shared else f"In the first completed dataset: {note}"

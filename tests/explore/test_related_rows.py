@@ -86,5 +86,5 @@ def test_intervals_count_by_their_length():
 def test_groups_that_share_their_people_are_not_called_alike():
     people = np.arange(40.0).repeat(2)
     visits = as_dataset(pd.DataFrame({"id": people, "late": [False, True] * 40, "born": people % 7 / 3}))
-    finding = view.table_one_view(visits, ("born",), "late", "auto", (), None, person="id")[0]
+    finding = view.table_one_view(visits, ("born",), "late", "auto", None, None, person="id")[0]
     assert "share people" in finding.text and "are alike" not in finding.text

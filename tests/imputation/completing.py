@@ -38,7 +38,7 @@ def pooled_fit(kind, terms, made_for=None, **options):
 
     def spec(terms):
         plain = cv.fit(imputations().completed(0), formula.format(terms), **arguments, **options).spec
-        return replace(plain, imputation=Imputation(M))
+        return replace(plain, imputation=Imputation(M, auxiliary=("ending",)))  # as outcomes are imputed
 
     return fit_completed(imputations(), spec(terms), imputed_for=spec(made_for or terms))
 

@@ -183,12 +183,6 @@ def test_dates_as_categories_and_people_with_one_row_each_are_no_obstacle():
     assert cv.fit(frame, "y ~ x + factor(day)", cluster="id", impute=2).n == 400
 
 
-def test_a_group_without_any_value_is_named():
-    frame = DATA.frame.assign(dose=DATA["dose"].mask(DATA["arm"] == "a"))
-    (note,) = imputed(frame, "y ~ dose + arm").notes
-    assert note.startswith(f"dose is missing in all {(DATA['arm'] == 'a').sum()} rows where arm is a")
-
-
 def test_chains_that_still_drift_are_named():
     r = np.random.default_rng(1)
     assert next(chains._unsettled({"a": np.arange(10) + r.normal(size=(20, 10))})).startswith("The imputed")

@@ -25,7 +25,7 @@ SAID = {
     **dict.fromkeys(("residuals", "influence"), "from the first of the 2 completed datasets"),
     **dict.fromkeys(("confounding/stratified", "selection"), "from complete cases"),
     "model": "pooled over 2",
-    "explore": f"All {len(DATA.frame)} rows after preparation",
+    "explore": f"The model's {DATA['yes'].count()} rows, of {len(DATA.frame)} after preparation",
 }
 
 
@@ -59,7 +59,8 @@ def test_the_report_says_so_too():
 
 def test_imputed_rows_are_ringed_in_residual_plots_and_left_out_of_others():
     study = study_of("y ~ b * x")
-    gaps = DATA.frame.index[DATA.frame[["y", "b", "x"]].isna().any(axis=1)]
+    used = DATA.frame.dropna(subset="y")
+    gaps = used.index[used[["b", "x"]].isna().any(axis=1)]
     one = unpooled.for_page(study, "residuals")
     figure = unpooled.marked(residual_plots(one.fit, "residuals", (), 0.8)[0], one)
     assert set(figure.charts[0].marks[-2].rows) == set(gaps)
@@ -69,7 +70,7 @@ def test_imputed_rows_are_ringed_in_residual_plots_and_left_out_of_others():
     drawn = np.concatenate(
         [mark.rows for mark in marks if isinstance(mark, Points) and mark.rows is not None]
     )
-    assert set(drawn) == set(DATA.frame.index) - set(gaps)
+    assert set(drawn) == set(used.index) - set(gaps)
 
 
 def test_adopting_a_remedy_keeps_the_imputation():

@@ -48,7 +48,7 @@ def test_knots_centres_and_compared_values_are_of_the_observed():
 
 
 def test_imputations_are_shared_unless_they_would_flatten_what_is_looked_for():
-    fit = cv.fit(model_frame(), "y ~ b * x + g", impute=3)
+    fit = cv.fit(model_frame(), "y ~ b * x + g", impute=3, auxiliary="k")
     spec = fit.spec
     for same in (spec.removing("g"), spec.uncrossing("b"), spec.reshaping(Variable("x").then("center"))):
         assert fit_alike(fit, same).imputed is fit.imputed

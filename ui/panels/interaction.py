@@ -8,7 +8,7 @@ from engine.interaction.variants import centred_at, is_cut
 from engine.study import Study
 from engine.text import plain
 from ui import controls, show
-from ui.panels import questions, roles
+from ui.panels import missing, questions, roles
 from ui.panels.comparison import comparison_control
 from ui.views import numbers
 from ui.views.blocks import Note
@@ -39,7 +39,8 @@ def subgroup_forest(study: Study) -> None:
         st.info("Choose the variables that define the subgroups, such as sex or age.")
         return
     questions.hold(study, columns)
-    show.attempt(subgroups.blocks, study)
+    with show.refusals():
+        missing.offered_in(study, subgroups.blocks(study), columns)
     if study[subgroups.COLUMNS] is None:
         controls.preset("Put these subgroups in the report", subgroups.COLUMNS, columns, "subgroups.keep")
     show.show([subgroups.HELP])

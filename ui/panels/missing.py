@@ -1,6 +1,7 @@
 """The Model page's offer to impute missing values, and the folded part that shows what they cost."""
 
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import streamlit as st
@@ -15,7 +16,8 @@ from engine.study import Study
 from engine.text import listing
 from ui import controls
 from ui.markdown import literal
-from ui.show import present, refusals
+from ui.show import present, refusals, show, side_by_side
+from ui.views.blocks import Block, Finding, Note
 from ui.views.model import missing as view
 
 PART = Setting("model.missing.part", next(iter(view.PARTS)), navigation=True)
@@ -34,15 +36,30 @@ def _switch(now: Analysis, on: Any) -> Analysis:
     return _imputing(now, Imputation() if on else None)
 
 
+def offer(study: Study, also: tuple[str, ...] = ()) -> None:
+    """For the rows that the model loses or, on another page, that its columns in `also` add to the loss."""
+    if study.model.imputation or (also and not study.cached(view.costs_rows, study.fit, also)):
+        return
+    if study.cached(losses, study.data, study.model, also).is_worth_imputing:
+        controls.action(
+            "Impute the missing values", lambda now: _switch(now, True), "model.impute", type="primary"
+        )
+
+
+def offered_in(study: Study, blocks: list[Block], also: tuple[str, ...], pairs: int = 0) -> None:
+    """Show a page's blocks, with the offer after its finding and cautions."""
+    opening = len(list(takewhile(lambda block: isinstance(block, Finding | Note), blocks)))
+    show(blocks[:opening])
+    offer(study, also)
+    side_by_side(blocks[opening:], pairs)
+
+
 def panel(study: Study, compared: Comparison | None) -> None:
     found, settings = study.cached(losses, study.data, study.model), study.model.imputation
     mediators = any(study.data[name].hasnans for name in study.analysis.mediators if name in study.data.kinds)
     if not (settings or found.incomplete.any() or mediators):
         return
-    if not settings and found.is_notable and not found.obstacle:
-        controls.action(
-            "Impute the missing values", lambda now: _switch(now, True), "model.impute", type="primary"
-        )
+    offer(study)
     with (part := controls.fold("Missing values", "missing")):
         if not part.open:
             return

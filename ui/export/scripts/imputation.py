@@ -3,8 +3,10 @@
 from functools import partial, reduce
 
 from engine.imputation.designs import groupings
+from engine.imputation.gaps import required
 from engine.imputation.plan import ROUNDS, Equation, plan
 from engine.model.pooled_fit import PooledFit
+from engine.prepare.formulas import step_value
 from engine.prepare.tree import Column, Node, Number, call
 from ui.export.scripts.formula import Formula
 
@@ -19,6 +21,10 @@ class Chained:
         self.roles, self.groupings = self.plan.around.roles, groupings(fit.spec)
         self.own = [name for name in self.plan.columns if name not in self.roles.values()]
         self.own += self.plan.derived
+        self.required = required(fit.spec)
+        self.unobserved = [
+            (each.column, step_value(each.where, fit.data).node) for each in self.plan.unobserved
+        ]
         self.equations = list(dict.fromkeys(self.plan.equations))
         self.categories = [name for name, each in self.plan.columns.items() if each.scale is None]
         self.visits = [name for each in self.plan.equations for name in self._with_derived(each.target)]

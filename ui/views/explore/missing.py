@@ -7,7 +7,8 @@ from engine.analysis import Setting
 from engine.data.dataset import Dataset
 from engine.designs import repeated_person
 from engine.explore.missing import MissingPattern, missing_pattern, traced_flow
-from engine.model.sample import complete_rows
+from engine.imputation.gaps import usable_rows
+from engine.imputation.losses import losses
 from engine.model.spec import ModelSpec
 from engine.prepare.recipe import Trace
 from engine.study import Study
@@ -29,14 +30,13 @@ _HELP = Help(
 
 
 def flow_view(done: Trace, model: ModelSpec | None, people: Trace | None = None) -> list[Block]:
-    columns = model.needed if model else ()
+    columns = model.columns if model else ()
     flow, data = traced_flow(done, columns, people, model), (people or done).data
     first, last = int(flow["remaining"].iloc[0]), int(flow["remaining"].iloc[-1])
     fate = "analysed" if model else "kept"
     filled = ""
     if model and model.imputation:
-        gaps = complete_rows(data, columns)[0] & ~complete_rows(data, model.columns)[0]
-        filled = f"A missing value is imputed in {data.count(int(gaps.sum()))}."
+        filled = f"A missing value is imputed in {data.count(int(losses(data, model).imputable.sum()))}."
     if first == last and not data.renumbered:
         return [Finding(f"All {count(first, 'row')} in the file are {fate}.", filled)]
     labelled = {f"No value for {name}": f"No value for {data.label(name)}" for name in columns}
@@ -115,15 +115,14 @@ def missing_view(data: Dataset, columns: tuple[str, ...]) -> list[Block]:
     return [finding, *grid, Table("Missing values", cells, values), _HELP]
 
 
-def _people_left(data: Dataset, columns: tuple[str, ...], person: str) -> Note:
-    everyone, left = data[person].nunique(), data[person][complete_rows(data, columns)[0]].nunique()
+def _people_left(data: Dataset, model: ModelSpec, person: str) -> Note:
+    everyone, left = data[person].nunique(), data[person][usable_rows(data, model)[0]].nunique()
     share = "all" if left == everyone else f"{left:,} of the"
     return Note(f"The rows analysed come from {share} {everyone:,} people in the prepared data.")
 
 
 def report(study: Study) -> list[Block]:
     """The flow of rows."""
-    model = study.analysis.model
-    columns, person = model.needed if model else (), repeated_person(study.analysis)
+    model, person = study.analysis.model, repeated_person(study.analysis)
     flow = study.cached(flow_view, traced(study), model, study.people)
-    return [*flow, study.cached(_people_left, study.data, columns, person)] if person else flow
+    return [*flow, study.cached(_people_left, study.data, model, person)] if model and person else flow

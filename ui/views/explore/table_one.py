@@ -16,9 +16,10 @@ from engine.errors import CovaryError
 from engine.explore.groups import MOST_GROUPS, says_little, summarisable
 from engine.explore.model_groups import with_model_groups
 from engine.explore.table_one import IMBALANCE, Characteristic, TableOne, table_one
+from engine.imputation.gaps import usable_rows
 from engine.inference.comparison import Comparison, groups
 from engine.model.fit import Fit
-from engine.model.sample import complete_rows
+from engine.model.spec import ModelSpec
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import numbers, plots
@@ -259,7 +260,7 @@ def table_one_view(
     columns: tuple[str, ...],
     by: str | None,
     summary: str,
-    required: tuple[str, ...],
+    model: ModelSpec | None,
     weight: str | None,
     exposure: tuple[Fit, Comparison] | None = None,
     sampling: str | None = None,
@@ -267,7 +268,7 @@ def table_one_view(
     sets: tuple[str, ...] = (),
     interval: tuple[str, str] | None = None,
 ) -> list[Block]:
-    """On the rows that have every `required` column. If `by` is an `exposure` with groups, they are the
+    """On the rows that any `model` can use. If `by` is an `exposure` with groups, they are the
     model's, and the differences are those of its comparison. A row with an `interval` counts by its length,
     so that it does not matter how a person's follow-up is split."""
     between = None
@@ -280,8 +281,7 @@ def table_one_view(
         data = with_model_groups(data, fit, compared.column)
         between = (compared.low_name, compared.high_name)
     sample = f"All {data.count(len(data.frame))} after preparation."
-    keep, lost = complete_rows(data, required)
-    if lost and keep.any():
+    if model and (keep := usable_rows(data, model)[0]).any() and not keep.all():
         data = replace(
             data,
             frame=data.frame.loc[
@@ -307,7 +307,6 @@ def _grouped_exposure(study: Study, by: str | None) -> tuple[Fit, Comparison] | 
 
 def report(study: Study) -> list[Block]:
     columns, model = table_columns(study), study.analysis.model
-    required = model.needed if model and study[ANALYSED] else ()
     if not columns:
         return []
     person = repeated_person(study.analysis)
@@ -318,7 +317,7 @@ def report(study: Study) -> list[Block]:
     options = (
         by,
         study[SUMMARY],
-        required,
+        model if study[ANALYSED] else None,
         weight,
         _grouped_exposure(study, by),
         model.weights if model else None,

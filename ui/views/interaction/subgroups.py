@@ -28,6 +28,7 @@ from ui.views.effects import (
     outcome_label,
 )
 from ui.views.interaction.overview import covered_by_test, has_more_comparisons
+from ui.views.model.missing import with_loss
 from ui.views.plots import ForestRow, forest
 from ui.views.wording import clear, value_label
 
@@ -164,13 +165,8 @@ def _table(fit: Fit, result: Subgroups) -> Table:
 
 def forest_plot(fit: Fit, compared: Comparison, columns: tuple[str, ...], parts: int) -> list[Block]:
     result = subgroups(fit, compared, columns, parts=parts)
-    notes = list(result.notes)
-    if result.n < 0.95 * fit.n:
-        notes.append(
-            f"Only {result.n:,} of the model's {fit.data.count(fit.n)} have all of these variables, and "
-            "only those are used."
-        )
-    return [_finding(fit, result), *cautions(notes), _figure(fit, result), _table(fit, result)]
+    found = [_finding(fit, result), *cautions(result.notes), _figure(fit, result), _table(fit, result)]
+    return with_loss(found, fit, columns)
 
 
 def blocks(study: Study) -> list[Block]:

@@ -7,7 +7,7 @@ from engine.errors import CovaryError
 from engine.mediation.natural_effects import NaturalEffects, natural_effects
 from engine.study import Study
 from ui.views import numbers
-from ui.views.blocks import Block, Figure, Finding, Heading, Help, Note, Table, cautions
+from ui.views.blocks import Block, Figure, Finding, Heading, Help, Table, cautions
 from ui.views.chart import BLUE, GREEN, GREY
 from ui.views.comparison import comparison_name, comparison_of, comparison_title
 from ui.views.confounding.choices import SEED, curve_notes, mean_name
@@ -18,6 +18,7 @@ from ui.views.mediation.resampling import (
     percent_phrase,
     reach,
     reps_of,
+    with_missing,
 )
 from ui.views.plots import ForestRow, forest
 
@@ -33,6 +34,10 @@ _HELP = Help(
 )
 
 
+def mediator_of(study: Study) -> str:
+    return study[MEDIATOR] if study[MEDIATOR] in study.analysis.mediators else study.analysis.mediators[0]
+
+
 def natural_of(study: Study) -> NaturalEffects:
     """The natural effects under the page's settings."""
     analysis = study.analysis
@@ -40,7 +45,7 @@ def natural_of(study: Study) -> NaturalEffects:
         natural_effects,
         study.fit,
         comparison_of(study),
-        study[MEDIATOR] if study[MEDIATOR] in analysis.mediators else analysis.mediators[0],
+        mediator_of(study),
         study[INTERACTION],
         reps_of(study),
         study[SEED],
@@ -96,14 +101,15 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
 
 
 def blocks_of(study: Study) -> list[Block]:
-    return study.cached(effects, natural_of(study), study.analysis.design, len(study.analysis.mediators) > 1)
+    blocks = study.cached(
+        effects, natural_of(study), study.analysis.design, len(study.analysis.mediators) > 1
+    )
+    return with_missing(study, blocks, (mediator_of(study),))
 
 
 def report(study: Study) -> list[Block]:
-    """Nothing where natural effects do not exist; and not the assumptions, which the section has stated."""
+    """Nothing where natural effects do not exist."""
     try:
-        blocks = blocks_of(study)
+        return [Heading("Natural effects"), *blocks_of(study)]
     except CovaryError:
         return []
-    stated = assumptions(study.analysis.design, False)
-    return [Heading("Natural effects"), *(b for b in blocks if not (isinstance(b, Note) and b == stated))]

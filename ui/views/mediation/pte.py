@@ -38,6 +38,7 @@ from ui.views.mediation.resampling import (
     reach,
     reps_of,
     with_diagram_cautions,
+    with_missing,
 )
 from ui.views.plots import histogram
 from ui.views.wording import resampled_units, sample_size
@@ -252,8 +253,14 @@ def two_readings(result: Mediation) -> list[Block]:
     return [Finding(text, detail), Figure("Two diagrams for the same numbers", charts), table]
 
 
+def summary_of(study: Study) -> list[Block]:
+    blocks = study.cached(summary, mediation_of(study), study[INTERVAL])
+    return with_missing(study, blocks, study.analysis.mediators)
+
+
 def report(study: Study) -> list[Block]:
     if study.analysis.exposure is None or not study.analysis.mediators:
         return []
-    blocks = study.cached(summary, mediation_of(study), study[INTERVAL])
-    return [*with_diagram_cautions(study, blocks), *natural_effects.report(study)]
+    blocks = with_diagram_cautions(study, summary_of(study))
+    said = [each for each in blocks if isinstance(each, Note)]
+    return [*blocks, *(b for b in natural_effects.report(study) if not (isinstance(b, Note) and b in said))]

@@ -16,6 +16,7 @@ from ui.views import numbers
 from ui.views.blocks import Block, Note, cautions
 from ui.views.confounding.choices import RESAMPLES
 from ui.views.effects import ci_level, ci_phrase
+from ui.views.model.missing import imputed_shares, with_loss
 
 INTERVALS = {"percentile": "Percentile", "normal": "Normal", "bias_corrected": "Bias-corrected"}
 INTERVAL = Setting[Interval]("mediation.interval", "percentile")
@@ -42,6 +43,12 @@ def with_diagram_cautions(study: Study, blocks: Sequence[Block]) -> list[Block]:
     reason why a model has no bootstrap."""
     refused = [] if study.fit.supports("bootstrap") else [str(study.fit.refusal("bootstrap"))]
     return [blocks[0], *cautions([*mediator_cautions(study.analysis), *refused]), *blocks[1:]]
+
+
+def with_missing(study: Study, blocks: Sequence[Block], mediators: tuple[str, ...]) -> list[Block]:
+    """With the rows that these mediators cost, or the share of them that is imputed."""
+    shares = imputed_shares(study.fit, mediators)
+    return with_loss([blocks[0], *shares, *blocks[1:]], study.fit, mediators)
 
 
 def percent_phrase(fit: Fit, estimate: Estimate) -> str:

@@ -1,6 +1,6 @@
 """What missing values cost the model, and what imputing them did."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,12 +14,14 @@ from engine.errors import CovaryError
 from engine.explore.groups import as_groups, is_categorical, summarisable
 from engine.fitting import fit_alike
 from engine.imputation.columns import as_numbers
+from engine.imputation.gaps import NOTABLE, required, unobserved
 from engine.imputation.imputed import Imputed
-from engine.imputation.losses import NOTABLE, Losses, losses
+from engine.imputation.losses import Losses, losses
 from engine.imputation.plan import ROUNDS
 from engine.inference.comparison import Comparison, effect_gradient, single_figure
 from engine.model.fit import Fit
 from engine.model.pooled_fit import PooledFit
+from engine.model.spec import Imputation
 from engine.text import count, listing
 from ui.views import effects, numbers, plots, sentences, wording
 from ui.views.blocks import Block, Figure, Finding, Note, Table, prose
@@ -37,29 +39,94 @@ _MOST_DRAWN, _MOST_CHAINS = 8, 20
 
 def in_headline(fit: Fit, compared: Comparison | None, blocks: list[Block]) -> list[Block]:
     """The headline's blocks, with any large loss of rows in its finding, and what was done about it."""
-    found, blocks = losses(fit.data, fit.spec), list(blocks)
-    lost = int((found.incomplete & ~(found.imputable & bool(fit.completed))).sum())
-    if fit.completed:
-        blocks.append(Note(_imputed(fit, compared, found)))
-    if lost <= NOTABLE * found.total:
-        return blocks
-    share = f"{lost:,} of {fit.data.count(found.total)} ({numbers.percent(100 * lost / found.total)})"
-    text = f"This leaves out {share} for missing values."
+    found = losses(fit.data, fit.spec)
+    alone, disagreement = _alone(fit, compared) if fit.completed and found.imputable.any() else ("", "")
+    imputed = [Note(_imputed(fit, found, alone))] if fit.completed else []
+    return [*_saying(blocks, prose(left_out(fit), disagreement)), *imputed, *_causes(fit, found, ())]
+
+
+def with_loss(
+    blocks: Sequence[Block], fit: Fit, also: tuple[str, ...], imputable: bool = True
+) -> list[Block]:
+    """The blocks of a page that needs columns beside the model's, with any large loss of rows to which those
+    add in its finding. On some pages, missing values are not `imputable`."""
+    if not costs_rows(fit, also):
+        return list(blocks)
+    causes = _causes(fit, losses(fit.data, fit.spec, also), also, imputable)
+    return _saying([blocks[0], *causes, *blocks[1:]], left_out(fit, also))
+
+
+def costs_rows(fit: Fit, also: tuple[str, ...]) -> bool:
+    return _lost(fit, losses(fit.data, fit.spec, also)) > _lost(fit, losses(fit.data, fit.spec))
+
+
+def _lost(fit: Fit, found: Losses) -> int:
+    return int((found.incomplete & ~(found.imputable & bool(fit.completed))).sum())
+
+
+def left_out(fit: Fit, also: tuple[str, ...] = ()) -> str:
+    """A sentence for a finding, if the loss is large."""
+    found = losses(fit.data, fit.spec, also)
+    if (lost := _lost(fit, found)) <= NOTABLE * found.total:
+        return ""
+    share = numbers.percent(100 * lost / found.total)
+    return f"This leaves out {lost:,} of {fit.data.count(found.total)} ({share}) for missing values."
+
+
+def _saying(blocks: list[Block], text: str) -> list[Block]:
     if isinstance(blocks[0], Finding):
-        blocks[0] = replace(blocks[0], text=prose(blocks[0].text, text))
-    else:
-        blocks.append(Finding(text))
-    if not (fit.completed or found.obstacle):
-        risk = "Leaving rows out costs precision, and can bias the estimate."
-        blocks.append(Note(prose(_most_missing(fit, found), _outcomes(fit, found), risk), caution=True))
-    return blocks
+        return [replace(blocks[0], text=prose(blocks[0].text, text)), *blocks[1:]]
+    return [*blocks, Finding(text)] if text else blocks
 
 
-def _most_missing(fit: Fit, found: Losses) -> str:
-    gaps = fit.data.frame.loc[found.incomplete, list(fit.spec.columns)].isna().sum()
+def _causes(fit: Fit, found: Losses, also: tuple[str, ...], imputable: bool = True) -> list[Block]:
+    if found.obstacle or _lost(fit, found) <= NOTABLE * found.total:
+        return []
+    beyond = _not_imputed(fit, also) if imputable else ""
+    if fit.completed:
+        return [Note(beyond, caution=True)] if beyond else []
+    risk = "Leaving rows out costs precision, and can bias the estimate."
+    return [Note(prose(_most_missing(fit, found, also), _outcomes(fit, found), risk, beyond), caution=True)]
+
+
+def _not_imputed(fit: Fit, also: tuple[str, ...]) -> str:
+    """Why imputation does not bring every row back."""
+    data, spec = fit.data, replace(fit.spec, imputation=fit.spec.imputation or Imputation())
+    outcome, said = spec.outcome.column, []
+    if outcome in {*required(spec)} - {*spec.needed} and (rows := int(data[outcome].isna().sum())):
+        said.append(
+            f"Imputation leaves out the {data.count(rows)} without {data.label(outcome)}: with no auxiliary "
+            "column to predict it, an imputed outcome adds nothing."
+        )
+    if places := [
+        f"{data.label(each.column)} is never observed where {each.where.condition} "
+        f"({data.count(int(each.rows.sum()))})"
+        for each in unobserved(data, spec, also)
+        if each.column in (*spec.columns, *also)
+    ]:
+        said.append(f"Since {listing(places, 3)}, nothing can be imputed there.")
+    return prose(*said)
+
+
+def _most_missing(fit: Fit, found: Losses, also: tuple[str, ...]) -> str:
+    gaps = fit.data.frame.loc[found.incomplete, list(dict.fromkeys([*fit.spec.columns, *also]))].isna().sum()
     gaps = gaps[gaps > 0].sort_values(ascending=False, kind="stable")
     most = listing(f"{fit.data.label(str(name))} ({fit.data.count(rows)})" for name, rows in gaps[:3].items())
     return f"Values are missing{' most often' * (len(gaps) > 3)} for {most}."
+
+
+def imputed_shares(fit: Fit, columns: tuple[str, ...]) -> list[Block]:
+    """How much of these columns is imputed, in the rows that can be used with them."""
+    if not fit.completed:
+        return []
+    used = fit.completed[0].data.frame.loc[fit.rows, list(columns)].dropna().index
+    gaps = {name: rows for name in columns if (rows := int(fit.data[name].loc[used].isna().sum()))}
+    said = listing(
+        f"{numbers.percent(100 * rows / len(used))} of {fit.data.label(name)} is imputed ({rows:,} of "
+        f"{fit.data.count(len(used))})"
+        for name, rows in gaps.items()
+    )
+    return [Note(f"Here {said}. {ASSUMPTION}", max(gaps.values()) > NOTABLE * len(used))] if gaps else []
 
 
 def _outcomes(fit: Fit, found: Losses) -> str:
@@ -84,24 +151,33 @@ def _complete_cases(fit: Fit) -> Fit:
     return fit_alike(fit, replace(fit.spec, imputation=None))
 
 
-def _imputed(fit: Fit, compared: Comparison | None, found: Losses) -> str:
-    if not found.imputable.any():
-        return "Imputation is on, but the model's variables lack no value that it can impute."
-    said = (
-        f"Missing values were imputed {len(fit.completed)} times in {found.imputable.sum():,} of "
-        f"{fit.data.count(fit.n)}, and the results pooled."
-    )
+def _alone(fit: Fit, compared: Comparison | None) -> tuple[str, str]:
+    """What the complete cases give, and a sentence if the pooled estimate lies outside their interval."""
     with suppress(CovaryError):  # the complete cases may be too few
         if compared:
             plain = _complete_cases(fit)
             estimate = single_figure(plain, compared)
             clause = wording.effect_clause(plain, estimate, wording.sides(plain, compared))
             average = ", on average" * bool(fit.spec.partners(compared.column))
-            said += (
-                f" In the {count(plain.n, 'complete case')} alone{average}, {clause} "
-                f"{wording.interval_clause(plain, estimate)}."
+            cases, pooled = count(plain.n, "complete case"), single_figure(fit, compared).estimate
+            outside = pooled < estimate.conf_low or pooled > estimate.conf_high
+            return (
+                f"In the {cases} alone{average}, {clause} {wording.interval_clause(plain, estimate)}.",
+                f"The imputation matters: this lies outside the interval of the {cases}." * outside,
             )
-    return prose(said, ASSUMPTION)
+    return "", ""
+
+
+def _imputed(fit: Fit, found: Losses, alone: str) -> str:
+    if not found.imputable.any():
+        return "Imputation is on, but the model's variables lack no value that it can impute."
+    others = int((found.imputable & found.complete).sum())
+    said = (
+        f"Missing values were imputed {len(fit.completed)} times in {found.imputable.sum():,} of "
+        f"{fit.data.count(fit.n)}{f' (in {others:,}, only a mediator)' if others else ''}, and the results "
+        "pooled."
+    )
+    return prose(said, alone, ASSUMPTION)
 
 
 def who_was_lost(fit: Fit, compared: Comparison | None) -> list[Block]:
@@ -116,7 +192,7 @@ def who_was_lost(fit: Fit, compared: Comparison | None) -> list[Block]:
     columns, offered = (fit.spec.status, fit.spec.outcome.column, *fit.spec.predictors), summarisable(data)
     listed = [name for name in columns if name and name in offered]
     data = with_column(data, by := free_name(data, "missing values"), group).keeping(codes >= 0)
-    blocks = table_one_view(data, tuple(listed), by, "auto", (), None, sampling=fit.spec.weights)
+    blocks = table_one_view(data, tuple(listed), by, "auto", None, None, sampling=fit.spec.weights)
     title = f"{capital(data.nouns)} with every value, beside those that lack one"
     return [replace(each, title=title) for each in blocks if isinstance(each, Table)]
 

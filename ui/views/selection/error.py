@@ -85,7 +85,7 @@ def blocks(study: Study, search: Search) -> list[Block]:
     # A partial likelihood grows with the rows at risk, and fewer of them are learnt from in a split.
     apart = " Compare the test set's deviances only with each other." if fit.spec.status else ""
     return [
-        _finding(errors),
+        plan.on_rows(search, _finding(errors)),
         *cautions(dict.fromkeys(notes)),
         _figure(errors),
         _table(errors, fit.n),

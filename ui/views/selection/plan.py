@@ -8,6 +8,7 @@ from engine.analysis import MOST_SEED, Analysis, NamedModel, Setting
 from engine.data.dataset import Dataset
 from engine.errors import CovaryError
 from engine.fitting import fit_model
+from engine.imputation.gaps import NOTABLE
 from engine.model.fit import Fit
 from engine.model.formula import formula_of, parse_formula
 from engine.model.spec import ModelSpec, Term, term_name
@@ -15,8 +16,9 @@ from engine.selection.stepwise import By, Method
 from engine.selection.subsets import criteria_of
 from engine.study import Study
 from engine.text import count, listing
-from ui.views.blocks import Block, Note
+from ui.views.blocks import Block, Finding, Note, prose
 from ui.views.effects import term_label
+from ui.views.model.missing import left_out
 from ui.views.wording import sample_size
 
 AIMS = {"exposure": "One exposure", "prediction": "Prediction", "importance": "Important predictors"}
@@ -144,6 +146,11 @@ def search_of(study: Study, required: tuple[str, ...] = ()) -> Search:
     return Search(fit, forced, study[FOLDS], study[SEED])
 
 
+def on_rows(search: Search, finding: Finding) -> Finding:
+    """With any large loss of rows."""
+    return replace(finding, text=prose(finding.text, left_out(search.fit, search.fit.sample.columns)))
+
+
 def sample_notes(study: Study, search: Search) -> list[Block]:
     """Says so if the candidates cost rows that the current model has."""
     fit = search.fit
@@ -151,7 +158,7 @@ def sample_notes(study: Study, search: Search) -> list[Block]:
         return []
     lost = listing(f"{rows:,} to {fit.data.label(column)}" for column, rows in fit.lost.items())
     text = f"Every model here uses the same {sample_size(fit)}. Missing values lose {lost}."
-    return [Note(text, caution=fit.n < 0.9 * study.fit.n)]
+    return [Note(text, caution=fit.n < (1 - NOTABLE) * study.fit.n)]
 
 
 def is_quick(search: Search) -> bool:

@@ -15,7 +15,7 @@ from ui.views.effects import capital
 from ui.views.plots import categories
 from ui.views.selection import plan
 from ui.views.selection.caveats import choice_caveats
-from ui.views.selection.plan import Search
+from ui.views.selection.plan import Search, on_rows
 
 HELP = Help(
     "Backward selection starts with every candidate and drops the weakest, one at a time. Forward "
@@ -53,7 +53,7 @@ def finding(search: Search, selection: Selection) -> Finding:
     total, terms = count(len(search.fit.spec.terms), "candidate"), selection.terms
     kept = f"{len(terms)} of {total}: {search.listed(terms)}" if terms else f"none of {total}"
     detail = " ".join(selection.notes) + always_in(search)
-    return Finding(f"{capital(method_words(selection))} keeps {kept}.", detail.strip())
+    return on_rows(search, Finding(f"{capital(method_words(selection))} keeps {kept}.", detail.strip()))
 
 
 def steps(search: Search, selection: Selection) -> list[Block]:

@@ -12,7 +12,7 @@ from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Chart, Line, Mark, Points
 from ui.views.selection import plan
 from ui.views.selection.caveats import choice_caveats, error_caveats
-from ui.views.selection.plan import CRITERIA, Search
+from ui.views.selection.plan import CRITERIA, Search, on_rows
 from ui.views.selection.steps import always_in
 
 HELP = Help(
@@ -56,10 +56,8 @@ def finding(search: Search, table: pd.DataFrame, criterion: str, size: int) -> F
         text = f"{CRITERIA[criterion]} prefers {best}, but you chose the best {size}"
     others = [(name, _optimum(table, name)) for name in CRITERIA if name in table and name != criterion]
     sizes = ", ".join(f"{_in_words(name)} {best}" for name, best in others if best is not None)
-    return Finding(
-        f"{text}: {terms}." if size else f"{text}.",
-        f"The sizes that other criteria prefer, among the models listed: {sizes}.{always_in(search)}",
-    )
+    detail = f"The sizes that other criteria prefer, among the models listed: {sizes}.{always_in(search)}"
+    return on_rows(search, Finding(f"{text}: {terms}." if size else f"{text}.", detail))
 
 
 def _optimum(table: pd.DataFrame, criterion: str) -> int | None:

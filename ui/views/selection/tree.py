@@ -18,7 +18,7 @@ from ui.views.chart import BLUE, GREY, ORANGE, Axis, Band, Chart, Line, Mark, Po
 from ui.views.effects import capital, outcome_label, outcome_title
 from ui.views.plots import wrapped
 from ui.views.selection.caveats import error_caveats
-from ui.views.selection.plan import Search
+from ui.views.selection.plan import Search, on_rows
 
 HELP = Help(
     "A tree splits the rows in two again and again, each time by the predictor and cut that separate "
@@ -123,14 +123,12 @@ def blocks(study: Study, search: Search) -> list[Block]:
     against = f", against {regression} for {rival}"
     if regression == numbers.NONE:
         against = f"; {rival} has no finite one"
-    result: list[Block] = [
-        Finding(
-            f"{grown} Its cross-validated {tree.measure} is {own}{against}.",
-            f"With no predictors it is {none}. All three use the same rows and folds, and each fold grows a "
-            "tree of its own, which may have other splits.",
-        ),
-        *cautions([*tree.notes, *error_caveats(study)]),
-    ]
+    finding = Finding(
+        f"{grown} Its cross-validated {tree.measure} is {own}{against}.",
+        f"With no predictors it is {none}. All three use the same rows and folds, and each fold grows a "
+        "tree of its own, which may have other splits.",
+    )
+    result: list[Block] = [on_rows(search, finding), *cautions([*tree.notes, *error_caveats(study)])]
     if len(leaves) > 1:
         shown = [
             f"{value}  ({fit.data.count(leaf.rows)})" for value, leaf in zip(values, leaves, strict=True)

@@ -17,6 +17,7 @@ from ui.views.chart import BLUE, GREEN, GREY, ORANGE
 from ui.views.comparison import comparison_name, comparison_title
 from ui.views.confounding.choices import curve_notes
 from ui.views.data.questions import doubt_cautions
+from ui.views.model.missing import with_loss
 from ui.views.plots import ForestRow
 from ui.views.stratified.plan import (
     Stratified,
@@ -156,7 +157,7 @@ def overview(
 ) -> list[Block]:
     """`doubts` are what the causal diagram says against the strata."""
     pooled = result.pooled(weighting, standard)
-    return [
+    blocks = [
         _finding(result, pooled, weighting),
         *cautions(doubts),
         *cautions(range_notes(result.fit, result.plan.compared) if result.plan.compared.per is None else ()),
@@ -166,6 +167,7 @@ def overview(
         stratum_table(result, pooled),
         *pooled_table(result, weighting, standard),
     ]
+    return with_loss(blocks, result.fit, result.plan.by, imputable=False)
 
 
 def report(study: Study) -> list[Block]:
