@@ -10,7 +10,7 @@ from engine.data import steps
 from engine.data.dataset import Dataset, as_dataset
 from engine.data.notes import Fix, Note
 from engine.data.options import ReadOptions
-from engine.model.spec import ModelSpec, Variable
+from engine.model.spec import Imputation, ModelSpec, Variable
 
 ROW = np.arange(60)
 FRAME = pd.DataFrame(
@@ -146,8 +146,9 @@ ANALYSIS_2 = replace(
     trials=(Trial("mediators: gain", False, True, WITH_GAIN, ANALYSIS.named()),),
 )
 
-# Version 3 adds start times, people, competing events and two kinds of step.
+# Version 3 adds start times, people, competing events, imputation and two kinds of step.
 TIMED = ModelSpec(Variable("stop"), ((ARM,),), "cox", status="died", event=("yes",), censored=("no",))
+IMPUTATION = Imputation(30, ("age",), 7, ("gain",), "arm")
 ANALYSIS_3 = replace(
     ANALYSIS,
     recipe=(
@@ -158,6 +159,9 @@ ANALYSIS_3 = replace(
     model=replace(TIMED, start="start", person="id"),
     precision=(),
     mediators=(),
-    kept=(NamedModel("Fine–Gray", replace(TIMED, family="fine_gray")),),
+    kept=(
+        NamedModel("Fine–Gray", replace(TIMED, family="fine_gray")),
+        NamedModel("Imputed", replace(TIMED, imputation=IMPUTATION), "arm", mediators=("gain",)),
+    ),
     settings={"survival.horizon": ("stop", 61.0)},
 )
