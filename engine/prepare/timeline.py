@@ -34,7 +34,7 @@ _MOST_DATES, _YEAR = 12, DAYS["years"]
 @dataclass(frozen=True, eq=False)
 class Period:
     """Follow-up runs from `start` to the first of the `ends` that a row has. The leading ones are the dates
-    of the `events`, if it has any, and the final one is the last contact."""
+    of the `events`, if it has any, and the final one is the last contact, unless a `closing` date is."""
 
     start: str
     ends: tuple[str, ...]
@@ -43,6 +43,7 @@ class Period:
     is_final: bool  # whether nothing follows the event, as with a death
     undated: int  # the rows whose status is of the event, and which lack its date
     stray: int  # and the other way round
+    closing: str = ""
 
 
 def event_name(data: Dataset, date: str) -> str:
@@ -154,13 +155,32 @@ def _ending_at(data: Dataset, dates: dict[str, Floats], last: str, status: str) 
                 yield Period(start, ends, own, end - dates[start], {*own} <= {*finals}, *odd)
 
 
+def _dates(data: Dataset) -> dict[str, Floats]:
+    names = [name for name in data.columns("date") if not _says(_BIRTH, name) and data[name].count()]
+    return {name: days(data[name]) for name in names[:_MOST_DATES]}
+
+
 def periods(data: Dataset, status: str = "", last: str = "") -> list[Period]:
     """The follow-ups that the dates allow, the likeliest first: to each event that has a date, or to the
     endings that a `status` tells of. `last` is the last contact, if that is known."""
-    names = [name for name in data.columns("date") if not _says(_BIRTH, name) and data[name].count()]
-    dates = {name: days(data[name]) for name in names[:_MOST_DATES]}
+    dates = _dates(data)
     lasts = [name for name in _last_contacts(data, dates) if last in ("", name)] if len(dates) > 1 else []
     return next(filter(None, (list(_ending_at(data, dates, name, status)) for name in lasts)), [])
+
+
+def closed_periods(data: Dataset, status: str = "") -> Iterator[Period]:
+    """A register has no last contact: it follows everyone to one date, here the latest in the data."""
+    dates = _dates(data)
+    for event, own in dates.items():
+        had, closing = _known(own), np.ceil(np.nanmax(list(dates.values())))
+        if had.mean() > 0.98 or not (odd := _disagreement(data, status, had) if status else (0, 0)):
+            continue
+        end = np.where(had, own, closing)
+        for start in _starts(dates | {event: end}, (event,), had):
+            times, day = end - dates[start], f"{pd.Timestamp(closing, unit='D'):%Y-%m-%d}"
+            # Events that all come early, as deaths in hospital do, were not looked for until then.
+            if np.nanmax(times[had]) > np.nanmedian(times[~had]) / 2:
+                yield Period(start, (event,), (event,), times, _says(_DEATH, event), *odd, day)
 
 
 def period_steps(data: Dataset, period: Period, status: str = "") -> tuple[Step, ...]:
@@ -168,14 +188,14 @@ def period_steps(data: Dataset, period: Period, status: str = "") -> tuple[Step,
     event, ends, made = "", period.ends, list[Compute]()
     if not status or _says_only(data, status, data[ends[0]].notna().to_numpy()):
         event, ends, status = ends[0], ends[1:], event_name(data, ends[0])
-    if len(ends) > 1:
-        formula = quoted(ends[-1])
-        for name in map(quoted, reversed(ends[:-1])):
+    if len(ends) + bool(period.closing) > 1:
+        *earlier, formula = *map(quoted, ends), *[f'date("{period.closing}")'] * bool(period.closing)
+        for name in reversed(earlier):
             formula = f"if_else(is_missing({name}), {formula}, {name})"
         made = [Compute(free_name(data, "last_date"), formula)]
-    last = made[0].name if made else ends[0]
+    last = made[0].name if made else next(iter(ends), "")
     return *made, FollowUpFromDates(
-        period.start, event, last, name=free_name(data, "follow_up"), status=status
+        period.start, event, last, period.closing, name=free_name(data, "follow_up"), status=status
     )
 
 

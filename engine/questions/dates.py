@@ -16,7 +16,7 @@ from ..families import with_family
 from ..model.endings import reads_as_censored
 from ..model.events import words_of
 from ..model.spec import ModelSpec, Variable
-from ..prepare.timeline import Period, period_steps, periods
+from ..prepare.timeline import Period, closed_periods, period_steps, periods
 from ..text import count, listing
 from .answers import Answer, Question
 from .events import STATUS, is_named_as_time, outcome_groups
@@ -31,8 +31,12 @@ _UNTIMED = "These results take no account of how long people were followed."
 _NEEDED = "There are no results without it."
 
 
+def _periods(data: Dataset, status: str, last: str = "") -> list[Period]:
+    return periods(data, status, last) or ([] if last else list(closed_periods(data, status)))
+
+
 def _date_answer(data: Dataset, period: Period, status: str, names_status: bool) -> Answer:
-    label = f"From {period.start} to {' or else '.join(period.ends)}"
+    label = f"From {period.start} to {' or else '.join(filter(None, (*period.ends, period.closing)))}"
     label += f", with {status} as the status" if names_status and status else ""
     steps = period_steps(data, period, status)
     if not (early := period.days < 0).any():
@@ -56,6 +60,11 @@ def _flaws(data: Dataset, period: Period, status: str) -> Iterator[str]:
         )
     if (unknown := np.isnan(period.days)).any():
         yield f"A missing date leaves no time in {naming_rows(data, unknown)}."
+    if period.closing:
+        yield (
+            f"No column gives a last contact, and the latest date is {period.closing}. That ends follow-up "
+            "only if every event up to then would be known, as in a register."
+        )
     if period.undated:
         rows = count(period.undated, "row")
         yield f"In {rows}, {status} has the event without {dates}, so it is put at the last contact."
@@ -96,7 +105,7 @@ def date_as_outcome(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 
     def readings(last: str) -> Iterator[list[tuple[Period, str]]]:
         for status in (spec.status or "", *named):
-            yield [(period, status) for period in periods(data, status, last)]
+            yield [(period, status) for period in _periods(data, status, last)]
 
     as_event = ([offer for offer in each if column in offer[0].events[:1]] for each in readings(""))
     as_last = (
@@ -125,7 +134,7 @@ def missing_time(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     """A Cox model that has its status and no time."""
     if spec.status != (column := spec.outcome.column) or data.kinds[column] == "date":
         return
-    dated = periods(data, column)
+    dated = _periods(data, column)
     if times := _times(data, spec, dated):
         yield Question(
             "Which column holds the follow-up time?",
@@ -164,7 +173,7 @@ def untimed_event(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         return
     if not (size := len(few_levels(data, column, _MOST_ENDINGS))) or size + data[column].hasnans < 2:
         return
-    dated, is_named = periods(data, column), _is_named_as_status(column)
+    dated, is_named = _periods(data, column), _is_named_as_status(column)
     if size > 2 and data.kinds[column] == "numeric":  # which may be a count of events
         is_named = is_named and bool(_CODED.search(words_of(column)))
     is_yes_or_no = size == 2 and data[column].isna().mean() < 0.1

@@ -51,6 +51,22 @@ def test_every_column_of_a_registry_leads_to_rs_model(visit, opaque):
     assert fit.response.competing.sum() == frame[cause].isin(["Other", "Unknown"]).sum()
 
 
+def test_a_register_without_a_last_contact_is_followed_to_its_latest_date():
+    frame = registry("blank").drop(columns="date_last_seen")
+    death, start = frame["date_of_death"], frame["date_of_diagnosis"]
+    days = (death.fillna(max(death.max(), start.max())) - start).dt.days
+    for outcome, event, clicks in (
+        ("date_of_death", death.notna(), 1),
+        ("vital_status", death.notna(), 1),
+        ("cause_of_death", frame["cause_of_death"] == "Colorectal cancer", 4),
+    ):
+        by_hand = cv.fit(frame.assign(days=days, event=event), "Surv(days, event) ~ chemotherapy")
+        expected = by_hand.coefficients[["estimate", "std_error"]].iloc[0].tolist()
+        assert figures(agreeing(choosing(frame, outcome, "chemotherapy"), clicks)) == expected
+    in_hospital = frame.assign(date_of_death=(start + pd.Timedelta(days=9)).where(death.notna()))
+    assert not asked(choosing(in_hospital, "vital_status", "chemotherapy"))
+
+
 def test_deaths_that_were_put_at_the_last_visit_are_noticed():
     step = cv.FollowUpFromDates("date_of_diagnosis", "", "date_last_seen", status="vital_status")
     study = study_of(registry("long before"), "Surv(follow_up, vital_status) ~ chemotherapy", step)
