@@ -1,12 +1,14 @@
-"""Adjusted means, curves, and the prediction for one subject."""
+"""Adjusted means, curves, and predictions for typed-in subjects."""
 
 import streamlit as st
 
 from engine.analysis import Setting
 from engine.inference.comparison import groups, is_curved
 from ui import controls, needs
+from ui.panels import predictions as panel
 from ui.panels.comparison import comparison_control
-from ui.show import present
+from ui.show import present, show
+from ui.views.blocks import cautions
 from ui.views.model import categories, survival
 from ui.views.model import predictions as view
 from ui.views.model.standardising import standardising
@@ -19,7 +21,7 @@ means = fit.scale.mean if timed else f"{fit.scale.mean}s" if fit.supports("means
 ordered = fit.supports("category_probabilities")
 parts |= {"means": f"Adjusted {'probabilities' if ordered else means}"} if predictors else {}
 parts |= {"curve": "Dose-response curve"} if curved else {}
-parts |= {"subject": "One subject"}
+parts |= {"subject": "Subjects"}
 exposure = study.analysis.exposure
 if curved and (
     not (fit.supports("predictions") or ordered)
@@ -35,13 +37,11 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = study[view.VARIABLE] or exposure
         binding = controls.to_setting(view.VARIABLE, chosen)
         variable = controls.select("By", binding, controls.column_options(fit.data, offered), width=280)
-        # Every group of a factor is shown, so its level matters only for whom a modifier is averaged over.
-        if (
-            part != "curve"
-            and variable == exposure
-            and (study.analysis.modifiers or not groups(fit, variable))
-        ):
-            comparison_control(study, standardised=True)
+        if part != "curve" and not groups(fit, variable):
+            panel.values(standardising(study, variable))
+        elif part != "curve" and variable == exposure and study.analysis.modifiers:
+            # Every group is shown, so the level matters only for whom a modifier is averaged over.
+            comparison_control(study)
     if part == "curve":
         reference = view.reference_in_force(study, fit, variable)
         typed = controls.to_entry(view.REFERENCE, variable, reference)
@@ -54,30 +54,17 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         amount = controls.to_setting(view.PER, float(per))
         controls.number(f"Per how much {fit.data.label(fit.spec.exposure_time)}", amount, 1e-9, width=240)
 
+if part != "curve":
+    view.require_predictions(study)
 if part == "curve":
     present(view.curve, fit, variable, reference)
-    st.stop()
-view.require_predictions(study)
-if part == "survival":
-    present(survival.curves, standardising(study, variable))
+elif part == "survival":
+    asked = standardising(study, variable)
+    show(cautions(asked.notes))
+    present(survival.curves, asked)
 elif part == "means" and ordered:
     present(categories.adjusted, standardising(study, variable))
 elif part == "means":
     present(view.means, standardising(study, variable), time, per)
 else:
-    values = view.subject_in_force(study, fit)
-    typing, result = st.columns([1, 2.3], gap="large")
-    with typing.container(gap="xsmall"):
-        for column, value in values.items():
-            entry = controls.to_entry(view.SUBJECT, column, value)
-            if named := view.choices(fit, column):
-                controls.select(fit.data.title(column), entry, {each: name for name, each in named.items()})
-            else:
-                controls.number(fit.data.title(column), entry)
-        names = fit.response.stratum_names
-        stratum = controls.select("Stratum", view.STRATUM, names) if names else None
-    with result:
-        if ordered:
-            present(categories.subject, fit, tuple(values.items()))
-        else:
-            present(view.subject, fit, tuple(values.items()), time, per, stratum)
+    panel.subject_list(study, time, per)

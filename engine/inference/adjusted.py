@@ -150,10 +150,15 @@ def adjusted_contrasts(
 ) -> pd.DataFrame:
     """The `difference` and `ratio` of standardised risks or rates, by comparison and measure.
 
-    For Cox, of the risks of the event by `time`. A ratio's `std_error` is that of its logarithm.
+    Each value in `at` is compared with the first. For Cox, the risks are of the event by `time`. A ratio's
+    `std_error` is that of its logarithm.
     """
     fit.require("risk_contrasts")
-    found = _risk_contrasts(fit, comparisons(fit, variable, at), time, rows)
+    pairs = [None] if at is None else [(at[0], value) for value in at[1:]]
+    if not pairs:
+        raise CovaryError(f"Give two or more values of {variable} to compare.")
+    compared = [each for pair in pairs for each in comparisons(fit, variable, pair)]
+    found = _risk_contrasts(fit, compared, time, rows)
     index = pd.MultiIndex.from_tuples(list(found), names=["comparison", "measure"])
     table, limits = pd.DataFrame(map(asdict, found.values()), index), ["estimate", "conf_low", "conf_high"]
     with np.errstate(over="ignore"):

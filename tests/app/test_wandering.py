@@ -136,9 +136,9 @@ def test_a_closed_control_follows_undo_and_quick_clicks_lose_nothing(app, tmp_pa
 
 
 def test_a_subject_is_still_there_after_a_look_at_the_curve(app, tmp_path):
-    tab = opened(app, tmp_path).go(*ROUTES["predictions"]).click("One subject").type("age", "22")
+    tab = opened(app, tmp_path).go(*ROUTES["predictions"]).click("Subjects").type("age", "22")
     before, text = tab.controls(), tab.text
-    tab.click("Dose-response curve").click("One subject")
+    tab.click("Dose-response curve").click("Subjects")
     assert (tab.controls(), tab.text) == (before, text) and before["age"] == "22"
 
 

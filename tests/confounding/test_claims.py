@@ -23,7 +23,7 @@ from ui.views.blocks import Finding, Note, Table
 from ui.views.comparison import comparison_of
 from ui.views.confounding import change_in_estimate, covariates, decomposition, overlap
 from ui.views.mediation import natural_effects, pte
-from ui.views.model import predictions
+from ui.views.model import predictions, subjects
 from ui.views.stratified import plan, result
 
 MODELS = read_table(TESTS / "r" / "models.csv")
@@ -253,7 +253,7 @@ def test_typed_values_reach_every_page_and_an_extrapolation_is_named():
 def test_no_risk_is_over_100_percent():
     model = fit(example("whickham"), "death ~ smoke + age", "poisson")
     with pytest.raises(CovaryError, match="which no risk can be"):
-        predictions.subject(model, (("smoke", "yes"), ("age", 84.0)), None, 1, None)
+        subjects.subject(model, (("smoke", "yes"), ("age", 84.0)), None, 1, None)
 
 
 def cautioned(blocks):

@@ -1,13 +1,15 @@
-"""The probabilities of an ordered outcome's categories: adjusted, and for one subject."""
+"""The probabilities of an ordered outcome's categories: adjusted, and for subjects."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from engine.confounding.scope import range_notes
 from engine.inference.categories import adjusted_probabilities, predict_categories
 from engine.inference.comparison import Value, groups
 from engine.inference.predict import extrapolations
 from engine.model.fit import Fit
+from engine.text import listing
 from ui.views import effects, plots, wording
 from ui.views.blocks import Block, Figure, Finding, Table, cautions
 from ui.views.chart import PALETTE, Axis, Bars, Chart, Mark, colour
@@ -65,22 +67,22 @@ def adjusted(asked: Standardising) -> list[Block]:
     first, *_, last = tables if len(tables) > 1 else [*tables] * 2
     ends = (compared.low_name, compared.high_name) if named else (first, last)
     cut, words = _upper_part(fit)
-    low, high = (
+    said = (
         f"{_percent(tables[end]['estimate'].iloc[cut:].sum(skipna=False))} with {label} set to "
         + wording.value_label(fit, variable, end)
-        for end in ends
+        for end in dict.fromkeys(ends)
     )
     outcome = fit.data.label(fit.spec.outcome.column)
-    finding = Finding(f"The probability of {outcome} being {words} is {low}, and {high}.", asked.detail)
+    finding = Finding(f"The probability of {outcome} being {words} is {', and '.join(said)}.", asked.detail)
     tables = {f"{label}: {name}": each for name, each in tables.items()}
     drawn = dict(list(tables.items())[: len(PALETTE)])
     caption = f"The lines are {effects.ci_level(fit)} intervals."
     if len(drawn) < len(tables):
-        caption += f" The first {len(drawn)} of {len(tables)} levels are drawn; the table has all."
+        caption += f" The first {len(drawn)} of {len(tables)} are drawn; the table has all."
     title = f"Adjusted probabilities of {outcome}, by {label}"
     return [
         finding,
-        *cautions(range_notes(fit, compared)),
+        *cautions(asked.notes),
         Figure(title, (_chart(fit, drawn),), caption),
         _table(fit, title, tables, table),
     ]
@@ -99,4 +101,20 @@ def subject(fit: Fit, values: tuple[tuple[str, Value], ...]) -> list[Block]:
         *cautions(extrapolations(fit, dict(values))),
         Figure(title, (_chart(fit, {"": table}),), f"The lines are {effects.ci_level(fit)} intervals."),
         _table(fit, title, {"probability": table}, table),
+    ]
+
+
+def subjects(fit: Fit, named: Mapping[str, Mapping[str, Value]]) -> list[Block]:
+    """A finding, a figure and a table for several subjects, by their names."""
+    tables = {name: predict_categories(fit, values) for name, values in named.items()}
+    cut, words = _upper_part(fit)
+    said = [
+        f"{_percent(table['estimate'].iloc[cut:].sum(skipna=False))} for {name}"
+        for name, table in tables.items()
+    ]
+    outcome, title = fit.data.label(fit.spec.outcome.column), "The subjects' probabilities"
+    return [
+        Finding(f"The probability of {outcome} being {words} is {listing(said, len(said))}."),
+        Figure(title, (_chart(fit, tables),), f"The lines are {effects.ci_level(fit)} intervals."),
+        _table(fit, title, tables, pd.concat(tables, names=["subject"])),
     ]

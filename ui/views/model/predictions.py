@@ -1,4 +1,4 @@
-"""Adjusted means, risks and rates; dose-response curves; and the prediction for one subject."""
+"""Adjusted means, risks and rates, and dose-response curves."""
 
 from collections.abc import Iterable
 
@@ -7,11 +7,10 @@ import pandas as pd
 
 from engine.analysis import CASE_CONTROL, Setting
 from engine.arrays import Floats
-from engine.confounding.scope import range_notes
 from engine.errors import CovaryError
 from engine.inference.adjusted import adjusted_contrasts, adjusted_means, checked_time
-from engine.inference.comparison import Value, groups, is_curved, typical_values
-from engine.inference.predict import dose_response, predict
+from engine.inference.comparison import groups, is_curved, typical_values
+from engine.inference.predict import dose_response
 from engine.inference.term_tests import joint_test
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
@@ -31,8 +30,6 @@ VARIABLE = Setting[str | None]("predictions.variable", None)
 TIME = Setting[float | None]("predictions.time", None)
 PER = Setting[float | None]("predictions.rate_per", None, 1e-9)
 REFERENCE = Setting[tuple[tuple[str, float], ...]]("predictions.reference", ())
-SUBJECT = Setting[tuple[tuple[str, Value], ...]]("predictions.subject", ())
-STRATUM = Setting[str | None]("predictions.stratum", None)
 
 _MOST_SAID = 6
 
@@ -58,7 +55,7 @@ def time_in_force(fit: Fit, stored: float | None) -> float | None:
     )
 
 
-def _measure(fit: Fit, time: float | None, per: float) -> tuple[str, float, str]:
+def measure(fit: Fit, time: float | None, per: float) -> tuple[str, float, str]:
     """What a prediction is called, what to multiply it by, and its unit."""
     name, outcome, timed = fit.scale.mean, effects.outcome_label(fit), fit.spec.exposure_time
     if timed:
@@ -75,18 +72,18 @@ def _measure(fit: Fit, time: float | None, per: float) -> tuple[str, float, str]
     return what, 1, fit.data.units.get(fit.spec.outcome.column, "")
 
 
-def _with_unit(text: str, unit: str) -> str:
+def with_unit(text: str, unit: str) -> str:
     return text + unit if unit == "%" else f"{text} {unit}".strip()
 
 
-def _places(values: Floats) -> int:
+def shared_places(values: Floats) -> int:
     """Decimals for three digits of the largest value, and up to two more to show how the values differ."""
     known = values[np.isfinite(values)]
     usual = numbers.decimals(float(np.abs(known).max(initial=0)))
     return int(np.clip(numbers.decimals(float(np.ptp(known)), 2) if len(known) else 0, usual, usual + 2))
 
 
-def _check_risks(fit: Fit, risks: Iterable[float]) -> None:
+def check_risks(fit: Fit, risks: Iterable[float]) -> None:
     """Nothing keeps a model of risk ratios below 100%."""
     impossible = [risk for risk in risks if risk < 0 or risk > 1]
     if fit.scale.mean == "risk" and impossible:
@@ -101,23 +98,23 @@ def _check_risks(fit: Fit, risks: Iterable[float]) -> None:
 def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
     fit, variable = asked.fit, asked.column
     table, label = adjusted_means(fit, variable, asked.at, time, asked.rows), fit.data.label(variable)
-    name, factor, unit = _measure(fit, time, per)
-    _check_risks(fit, table["estimate"])
+    name, factor, unit = measure(fit, time, per)
+    check_risks(fit, table["estimate"])
     labels = [asked.name_of(value) for value in table.index]
     limits = (table[["estimate", "conf_low", "conf_high"]] * factor).to_numpy()
     rows = [ForestRow(text, *row) for text, row in zip(labels, limits, strict=True)]
     title = effects.capital(f"adjusted {name}" + (f" ({unit})" if unit else ""))
     where, values = "({})" if groups(fit, variable) else "at {}", limits[:, 0]
-    places = _places(values)
+    places = shared_places(values)
     said = [
-        f"{_with_unit(numbers.fixed(value, places), unit) if np.isfinite(value) else 'unknown'} "
+        f"{with_unit(numbers.fixed(value, places), unit) if np.isfinite(value) else 'unknown'} "
         + where.format(wording.value_label(fit, variable, at))
         for at, value in zip(labels, values, strict=True)
     ]
     if len(said) > _MOST_SAID:
-        ends = asked.compared.low_name, asked.compared.high_name
+        ends = (labels[0], labels[-1]) if asked.at else (asked.compared.low_name, asked.compared.high_name)
         said = [said[labels.index(end)] for end in ends]
-        said[-1] += f"; the table has all {len(labels)} levels"
+        said[-1] += f"; the table has all {len(labels)} {'values' if asked.at else 'levels'}"
     finding = Finding(f"With {label} set to each value in turn, the {name} is {listing(said)}.", asked.detail)
     heads = [effects.capital(fit.data.title(variable)), f"{title}, with {effects.ci_level(fit)} CI"]
     texts = [[numbers.fixed(each, places) for each in row] for row in limits]
@@ -129,10 +126,10 @@ def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
     exact = table.drop(columns=["statistic", "p_value"]) * factor
     return [
         finding,
-        *cautions(range_notes(fit, asked.compared)),
+        *cautions(asked.notes),
         Figure(f"{title}, by {label}", (forest(rows[:40], title, False, null=False),)),
         Table(title, cells, exact.reset_index(allow_duplicates=True)),
-        *(_contrasts(asked, time, factor, unit) if fit.supports("risk_contrasts") else []),
+        *(_contrasts(asked, time, factor, unit) if fit.supports("risk_contrasts") and labels[1:] else []),
     ]
 
 
@@ -140,7 +137,7 @@ def _contrasts(asked: Standardising, time: float | None, factor: float, unit: st
     fit, variable = asked.fit, asked.column
     table, rows = adjusted_contrasts(fit, variable, asked.at, time, asked.rows), []
     for label in table.index.unique("comparison"):
-        difference, ratio = (Estimate.of(table.loc[label, measure]) for measure in ("difference", "ratio"))
+        difference, ratio = (Estimate.of(table.loc[label, kind]) for kind in ("difference", "ratio"))
         spread = difference.times(factor).with_limits
         rows.append((label, numbers.interval(*spread), numbers.interval(*ratio.with_limits, True)))
     what = "Risk" if unit == "%" else "Rate" if fit.spec.exposure_time else "Count"
@@ -208,50 +205,6 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
         lead = f"As a whole curve, {label} is {related} to {effects.outcome_label(fit)}"
         finding = Finding(f"{lead} ({effects.joint_phrase(test)}).", finding.text)
     return [finding, Figure(f"Dose-response curve of {label}", (chart,), caption)]
-
-
-def subject_in_force(study: Study, fit: Fit) -> dict[str, Value]:
-    """The typed-in subject, with typical values wherever none is stored or it no longer applies."""
-    values = dict(study.cached(typical_values, fit))
-    for column, typical in values.items():
-        stored, named = dict(study[SUBJECT]).get(column), choices(fit, column)
-        if stored in named.values() if named else isinstance(stored, int | float):
-            values[column] = stored  # type: ignore[assignment]
-        elif not named:
-            values[column] = float(f"{typical:.4g}")
-    return values
-
-
-def choices(fit: Fit, column: str) -> dict[str, Value]:
-    """The values that a subject can have, where they are few; a number cut into categories is still typed."""
-    return {} if fit.layout.coder(column).knots else groups(fit, column)
-
-
-def subject(
-    fit: Fit, values: tuple[tuple[str, Value], ...], time: float | None, per: float, stratum: str | None
-) -> list[Block]:
-    found, level = predict(fit, dict(values), time, stratum), effects.ci_level(fit)
-    name, factor, unit = _measure(fit, time, per)
-    _check_risks(fit, [found.estimate])
-    highest = min(found.conf_high, 1) if fit.scale.mean == "risk" else found.conf_high
-    value, low, high = numbers.matched(found.estimate * factor, found.conf_low * factor, highest * factor)
-    detail = risk_source(fit)
-    if np.isfinite(found.pred_low):
-        detail = (
-            "The interval is for the average of all such subjects. "
-            f"One of them would lie between {numbers.number(found.pred_low)} "
-            f"and {numbers.number(found.pred_high)} ({level} prediction interval, assuming normal "
-            "residuals of constant variance)."
-        )
-    if np.isfinite(found.arithmetic_mean):
-        detail += f" The arithmetic mean, by Duan's smearing, is {numbers.number(found.arithmetic_mean)}."
-    text = f"For this subject, the {name} is {_with_unit(value, unit)} ({level} CI {low} to {high})."
-    blocks: list[Block] = [Finding(text, detail), *cautions(found.notes)]
-    if found.curve is not None:
-        blocks.append(
-            Figure(f"This subject's {fit.scale.mean}", (survival.curves_chart(fit, {"": found.curve}),))
-        )
-    return blocks
 
 
 def report(study: Study) -> list[Block]:

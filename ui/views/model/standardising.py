@@ -3,21 +3,27 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from engine.analysis import Setting
 from engine.arrays import Mask
 from engine.confounding.covariates import covariates_of
-from engine.confounding.scope import averaged_over
+from engine.confounding.scope import averaged_over, range_notes
 from engine.inference.comparison import Comparison, Value, averaged_rows, groups, quartiles
+from engine.inference.predict import extrapolations
 from engine.model.fit import Fit
 from engine.study import Study
-from engine.text import listing
-from ui.views.comparison import chosen_comparison, comparison_of
+from engine.text import listing, plain
+from ui.views.comparison import chosen_comparison, comparison_of, values_for
 from ui.views.wording import sample_size
+
+# It holds a column's name and then its values, so that they lapse when the column changes.
+AT = Setting[tuple[str | float, ...]]("predictions.at", ())
 
 
 @dataclass(frozen=True)
 class Standardising:
     fit: Fit
     compared: Comparison
+    typed: tuple[float, ...] = ()
 
     @property
     def column(self) -> str:
@@ -30,16 +36,28 @@ class Standardising:
         return rows if rows.any() and not rows.all() else None
 
     @cached_property
-    def at(self) -> tuple[float, float] | None:
-        """A number's two values, where they are not its quartiles."""
+    def at(self) -> tuple[float, ...] | None:
+        """A number's values, where they are not its quartiles: those typed, or else the comparison's two."""
         if groups(self.fit, self.column):
             return None
+        if self.typed:
+            return self.typed
         ends = float(self.compared.low), float(self.compared.high)
         return None if ends == quartiles(self.fit, self.column) else ends
 
+    @property
+    def notes(self) -> list[str]:
+        """Where a value lies outside the data."""
+        if not (self.typed and self.at):
+            return list(range_notes(self.fit, self.compared))
+        return [note for value in self.at for note in extrapolations(self.fit, {self.column: value})]
+
     def name_of(self, value: Value) -> str:
         named = {each: name for name, each in groups(self.fit, self.column).items()}
-        return named.get(value, value if isinstance(value, str) else f"{value:.5g}")
+        return named.get(
+            value,
+            value if isinstance(value, str) else plain(value) if value in self.typed else f"{value:.5g}",
+        )
 
     @property
     def detail(self) -> str:
@@ -69,6 +87,7 @@ class Standardising:
 
 def standardising(study: Study, column: str) -> Standardising:
     """The exposure follows the study's comparison, and any other predictor its own default."""
-    if column == study.analysis.exposure:
-        return Standardising(study.fit, comparison_of(study))
-    return Standardising(study.fit, study.cached(chosen_comparison, study.fit, column))
+    is_exposure = column == study.analysis.exposure
+    compared = comparison_of(study) if is_exposure else study.cached(chosen_comparison, study.fit, column)
+    typed = (value for value in values_for(study, AT, column) if not isinstance(value, str))
+    return Standardising(study.fit, compared, tuple(dict.fromkeys(map(float, typed))))

@@ -42,14 +42,10 @@ def from_origin(fit: Fit) -> str:
 
 def curves(asked: Standardising) -> list[Block]:
     fit, variable, label = asked.fit, asked.column, asked.fit.data.label(asked.column)
-    if (size := len(groups(fit, variable))) > len(PALETTE):
-        raise CovaryError(f"{variable} has {size} levels; curves are drawn for up to {len(PALETTE)}.")
+    if (size := len(asked.at or groups(fit, variable))) > len(PALETTE):
+        raise CovaryError(f"That makes {size} curves of {variable}; up to {len(PALETTE)} are drawn.")
     table = adjusted_survival(fit, variable, rows=asked.rows, at=asked.at)
-    named = {value: name for name, value in groups(fit, variable).items()}
-    adjusted = {
-        named.get(value, value if isinstance(value, str) else f"{value:.4g}"): table.loc[value]
-        for value in table.index.unique(0)
-    }
+    adjusted = {asked.name_of(value): table.loc[value] for value in table.index.unique(0)}
     caption = (
         f"From the model, with {label} set to each value in turn. {asked.method} Bands are pointwise "
         f"{numbers.level(fit.spec.confidence)} intervals. {from_origin(fit)}{risk_source(fit)}"
