@@ -76,7 +76,10 @@ def hazard_ratios_by_period(fit: Fit, exposure: str | Comparison, time: float | 
     else:
         compared = comparisons(fit, exposure)
     if changing := set(fit.spec.partners(exposure)) & set(fit.response.periods):
-        raise CovaryError(f"The hazard ratio of {exposure} already changes with {listing(sorted(changing))}.")
+        raise CovaryError(
+            f"The hazard ratio of {exposure} already changes with {listing(sorted(changing))}. Move the "
+            "split by editing its step on the Prepare page, or compare restricted means."
+        )
     gradients = np.array([effect_gradient(fit, each) for each in compared])
     after = int(fit.response.y[times > time].sum())
     events = (int(fit.response.y.sum()) - after, after)

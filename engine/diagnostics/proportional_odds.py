@@ -16,7 +16,7 @@ from ..fitting import fit_alike
 from ..influence.target import same_coefficients
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Term, term_columns, term_name
-from .check import Check, chance_level, unjudged
+from .check import Check, unjudged
 from .collinearity import term_places
 from .drift import DRIFT_LIMIT, contrast_width, drift_check
 
@@ -132,11 +132,4 @@ def check_proportional_odds(fit: Fit) -> Check:
     where = (
         "between cuts" if len(found.cuts) == cuts else f"between the {len(found.cuts)} of {cuts} cuts tried"
     )
-    parts = _together(list(term_places(fit)))
-    check = drift_check(fit, "proportional_odds", found.tests, where, found, parts=parts)
-    if check.verdict != "unsure" or not found.overall["p_value"] < chance_level(fit):
-        return check
-    if found.large["p_value"] < chance_level(fit):
-        return drift_check(fit, "proportional_odds", found.tests, where, found, together=True, parts=parts)
-    smaller = "The overall test is beyond chance only with the terms that change by less than the limit."
-    return replace(check, finding=f"{check.finding} {smaller}")
+    return drift_check(fit, "proportional_odds", found, where, _together(list(term_places(fit))))

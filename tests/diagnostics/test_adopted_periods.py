@@ -46,7 +46,7 @@ def test_the_adopted_model_is_the_one_that_was_shown(study):
     if len(study.model.partners(exposure)) == 0:
         found = cv.simple_effects(fit, exposure, "period")[["estimate", "std_error"]]
         np.testing.assert_allclose(found, shown.estimates[["estimate", "std_error"]], 1e-6)
-    assert list(cv.cox_zph(fit).tests.index) == list(cv.cox_zph(study.fit).tests.index)
+    assert list(cv.cox_zph(fit).tests.index.unique()) == list(cv.cox_zph(study.fit).tests.index)
     with pytest.raises(cv.CovaryError, match=r"does not join the periods|Events repeat"):
         cv.adjusted_survival(fit, exposure)
     with pytest.raises(cv.CovaryError, match="already changes with period"):

@@ -120,7 +120,7 @@ def _hazards(study: Study, check: Check) -> None:
     columns = _panels(study, fit.spec.predictors, worst, residuals.PANELS - (kind == "martingale"))
     if kind == "martingale":
         show.present(residuals.residual_plots, fit, "residuals", columns, span)
-    elif terms := tuple(term for term in check.table.index if holding[term] & set(columns)):
+    elif terms := tuple(term for term in check.table.index.unique() if holding[term] & set(columns)):
         show.present(residuals.hazard_plots, fit, check.basis, kind, terms[: residuals.MOST_PANELS], span)
 
 

@@ -32,8 +32,12 @@ _STANDARDISED = axis("standardised residual")
 _FITTED = Axis("Fitted probability", percent=True)
 
 
+def _dashed(x: Numbers, y: Numbers) -> Line:
+    return Line(x, y, GREY, width=1.5, dash="dash")
+
+
 def _diagonal(ends: Numbers) -> Line:
-    return Line(ends, ends, GREY, width=1.5, dash="dash")
+    return _dashed(ends, ends)
 
 
 def quantile_plot(values: pd.Series, title: str = "") -> Chart:
@@ -142,9 +146,13 @@ def schoenfeld_plot(fit: Fit, found: Proportionality, term: str, span: float, ev
     ticks = {
         float(np.interp(time, times, np.sort(x))): f"{time:,g}" for time in (float(f"{t:.2g}") for t in shown)
     }
-    several = sum(term_name(column.term) == term for column in fit.columns) > 1
+    steps = found.steps[term]
+    several = all(value == 1 for _, _, value in steps)
     up = axis("multiple of the fitted effect" if several else "log hazard ratio")
-    marks: list[Mark] = [Rule("y", float(y.mean())), points, smooth(x, y, span)]
+    marks: list[Mark] = [points]
+    for first, last, value in steps:
+        within = (first <= x) & (x <= last)
+        marks += [_dashed([first, last], [value, value]), smooth(x[within], y[within], span)]
     across = column_axis(fit, fit.spec.outcome.column, ticks=ticks)
     return panel(across, up, marks, term_labels(fit)[term])
 

@@ -9,6 +9,7 @@ import pandas as pd
 from engine.diagnostics import dispersion, variance
 from engine.diagnostics import residuals as rows
 from engine.diagnostics.check import CHANCE, Assumption, Check, chance_level
+from engine.diagnostics.drift import periods_of
 from engine.diagnostics.linearity import shift_limit
 from engine.inference.compare import estimate_in
 from engine.inference.comparison import Comparison, groups, readable_comparisons
@@ -179,8 +180,9 @@ def _dispersion(fit: Fit, _: pd.DataFrame) -> list[Block]:
 
 def _drift(fit: Fit, check: Check) -> list[Block]:
     table, overall = check.table, check.basis.overall
+    labels = assumption_charts.term_labels(fit)
     cells: _Cells = {
-        "Term": map(assumption_charts.term_labels(fit).__getitem__, table.index),
+        "Term": [labels[term] + period for term, period in zip(table.index, periods_of(table), strict=True)],
         f"Fold change in {fit.scale.effect}": [
             numbers.fixed(drift, 2) if drift <= 50 else "> 50" for drift in table["drift"]
         ],
@@ -196,7 +198,8 @@ def _drift(fit: Fit, check: Check) -> list[Block]:
     caption = (
         f"All terms together: χ² = {numbers.number(overall['statistic'])} on {overall['df']:.0f} df, "
         f"{numbers.p_phrase(overall['p_value'])}. The change is {reach[check.name]}; for a number, in the "
-        "ratio between its own 10th and 90th percentiles."
+        "ratio between its own 10th and 90th percentiles. "
+        f"A P below {chance_level(fit)} counts as beyond chance."
     )
     return _table(f"Tests of {TITLES[check.name].lower()}", table, cells, caption)
 
