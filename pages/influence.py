@@ -29,7 +29,7 @@ with middle:
 with right:
     panel.row_list(study, selected)
 if plot == "boxes":
-    figure = study.cached(dfbeta.dfbeta_boxes, measures, selected, study[view.CUTOFF])
+    figure = study.cached(dfbeta.dfbeta_boxes, measures, selected, study[view.CUTOFF], focus)
 elif plot == "leverage":
     figure = study.cached(dfbeta.influence_plot, measures, selected)
 else:

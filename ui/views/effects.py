@@ -11,6 +11,7 @@ import pandas as pd
 from engine.data.dataset import Dataset
 from engine.inference.contrasts import JointTest
 from engine.model.estimates import Estimate
+from engine.model.events import words_of
 from engine.model.fit import Fit
 from engine.model.spec import Term, Variable
 from engine.text import listing
@@ -19,6 +20,7 @@ from ui.views.chart import Axis, Chart
 from ui.views.plots import ForestRow, forest
 
 _NO_NOUN = re.compile(r"(?i)(\w+[^e\W]ed|dead|alive|lost|left|withdr[ea]wn?)\b")
+_AFTER_VERB = re.compile(r"\d+|in|at|by|of|to|from|within|during|before|after|with|for|on")
 
 
 def capital(text: str) -> str:
@@ -42,16 +44,27 @@ def term_label(data: Dataset, term: Term) -> str:
     return " × ".join(variable_label(data, variable) for variable in term)
 
 
+def _as_noun(label: str) -> str:
+    """To follow "the odds of". `treated hypertension` is a noun, and `died in hospital` is not."""
+    first, *rest = words_of(label).split() or [""]
+    if not rest and first in ("died", "deceased"):
+        return "death"
+    is_verb = _NO_NOUN.fullmatch(first) and (not rest or _AFTER_VERB.fullmatch(rest[0]))
+    return f"“{label}”" if is_verb or (rest and _NO_NOUN.fullmatch(rest[-1])) else label
+
+
 def outcome_label(fit: Fit) -> str:
     """The outcome in a sentence, with the event where that is not plain from its name."""
     column, event = fit.spec.status or fit.spec.outcome.column, fit.response.event
     is_yes = len(event) == 1 and event[0].casefold() in ("1", "yes", "true")
+    label = fit.data.label(column)
+    label = label if fit.family.outcome in ("measurement", "ordered") else _as_noun(label)
     if fit.response.competing is None and (is_yes or not event):
-        return fit.data.label(column)
+        return label
     if fit.response.competing is not None and not is_yes and all(each[:2].isalpha() for each in event):
         # One of several named events needs no more, but only a noun can follow "the hazard of".
         return listing((f"“{each}”" if _NO_NOUN.match(each) else each for each in event), word="or")
-    return f"{fit.data.label(column)} ({listing(event, word='or')})"
+    return f"{label} ({listing(event, word='or')})"
 
 
 def outcome_title(fit: Fit) -> str:

@@ -139,7 +139,7 @@ def report(study: Study) -> list[Block]:
         return []
     fit, measures, focus, rows = study.fit, measures_of(study), focus_of(study), selection_of(study)
     steps = steps_of(study)
-    blocks = [*headline(measures, focus, steps), dfbeta_boxes(measures, rows, study[CUTOFF])]
+    blocks = [*headline(measures, focus, steps), dfbeta_boxes(measures, rows, study[CUTOFF], focus)]
     blocks += [block for block in stepped(fit, focus, steps) if not isinstance(block, Figure)]
     if rows:
         try:

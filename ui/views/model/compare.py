@@ -126,9 +126,10 @@ def _tests_table(pairs: Sequence[PairTest], fit: Fit) -> Table:
 
 
 def _compared(fits: Sequence[Fit], followed: Comparison | None) -> list[Comparison]:
-    """The exposure's comparisons, then those of every other predictor of any model."""
+    """The exposure's comparisons, then those of every other predictor of any model. A period of follow-up
+    has no effect of its own."""
     own = shared_comparisons(fits, followed.column, followed) if followed else []
-    columns = dict.fromkeys(column for fit in fits for column in fit.spec.predictors)
+    columns = dict.fromkeys(c for fit in fits for c in fit.spec.predictors if c not in fit.response.periods)
     others = (column for column in columns if not followed or column != followed.column)
     return [*own, *(each for column in others for each in shared_comparisons(fits, column))]
 
