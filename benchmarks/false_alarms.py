@@ -12,6 +12,7 @@ from pathlib import Path
 from engine.data.read import read_table
 from engine.model.spec import ModelSpec, Variable
 from engine.questions.design import about_cases, about_design
+from engine.questions.rates import time_at_risk
 
 _OUTCOMES = 25
 _PACKAGES = ("datasets", "MASS", "survival", "boot", "nlme", "lme4", "geepack", "survey", "ordinal")
@@ -37,7 +38,11 @@ def main() -> None:
             data, asked = read_table(path), dict[str, list[str]]()
             for column in data.columns("numeric", "factor")[:_OUTCOMES]:
                 spec = ModelSpec(Variable(column))
-                for question in (*about_design(data, spec), *about_cases(data, spec)):
+                for question in (
+                    *about_design(data, spec),
+                    *about_cases(data, spec),
+                    *time_at_risk(data, spec),
+                ):
                     asked.setdefault(question.text, []).append(column)
             asking += bool(asked)
             for text, outcomes in asked.items():

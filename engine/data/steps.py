@@ -53,6 +53,8 @@ FACTS = {
     "no_strata": "The survey that {column} weights has no strata.",
     "not_chosen": "People were not chosen for their value of {column}.",
     "no_trials": "{column} is not a number, or a share, of events out of trials.",
+    "no_rate": "{column} is modelled without a time at risk or a population.",
+    "no_trend": "The model of repeated measures leaves {column} out.",
     "not_competing": "Nothing in {column} competes with the event of {value}.",
     "untimed": "{column} is modelled as an event or none, whatever the length of follow-up.",
     "other_time": "{column} is not the time of the event of {value}.",

@@ -37,6 +37,8 @@ from ..model.spec import Term, term_columns
 from ..text import listing, quoted
 from .margins import Margins
 
+_FEW_VALUES = 8
+
 
 def products(fit: Fit, *columns: str) -> tuple[Term, ...]:
     """The terms that hold all of these columns; a refusal if there is none."""
@@ -94,14 +96,22 @@ def without_interaction(fit: Fit, *columns: str) -> Fit:
     return Refits(fit).model([term for term in fit.spec.terms if term not in dropped])
 
 
+def has_few_values(fit: Fit, column: str) -> bool:
+    """As visits or doses have."""
+    return fit.frame[column].nunique() <= _FEW_VALUES
+
+
 def named_values(
     fit: Fit, column: str, at: Sequence[object] | None = None, rows: Mask | slice = slice(None)
 ) -> dict[str, Value]:
-    """Values of a predictor by name: those in `at`, else its groups, else its quartiles among `rows`."""
+    """Values of a predictor by name: those in `at`, else its groups, else among `rows` its own few values or
+    its quartiles."""
     named = groups(fit, column)
     if at is None and named:
         return named
-    if at is None:
+    if at is None and has_few_values(fit, column):
+        at = sorted(fit.frame[column][rows].dropna().unique())
+    elif at is None:
         median = fit.sample.quantiles(fit.frame[column].to_numpy(), [0.5], rows).item()
         at = sorted({*quartiles(fit, column, rows), median})
     values = list(dict.fromkeys(settled_value(fit, column, value) for value in at))
@@ -257,9 +267,9 @@ def simple_effects(
 ) -> pd.DataFrame:
     """The exposure's effect on the model's linear scale, a row per value of the modifier.
 
-    `at` defaults to the modifier's levels or, for a measurement, its quartiles where the exposure groups
-    overlap. `level` picks a factor's comparison, `between` two values of a numeric exposure, and `given`
-    fixes other modifiers.
+    `at` defaults to the modifier's levels or, for a measurement, its quartiles (or its own values, if
+    up to 8) where the exposure groups overlap. `level` picks a factor's comparison, `between` two values of a
+    numeric exposure, and `given` fixes other modifiers.
     """
     found = modification(fit, exposure, modifier, level, between, given)
     at = [at] if isinstance(at, str | int | float | np.number) else None if at is None else list(at)

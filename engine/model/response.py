@@ -197,7 +197,7 @@ def counts(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
         raise unsuited(f"A count must be a whole number, but {column} is not in {rows}.", column)
     if not y.any():
         raise CovaryError(f"{column} is 0 in all {count(len(y), 'row')} analysed.", column=column)
-    return per_time(Response(y, Scale("rate ratio", "log rate", "mean count", np.e)), spec, data, frame)
+    return per_time(Response(y, Scale("count ratio", "log count", "mean count", np.e)), spec, data, frame)
 
 
 def per_time(response: Response, spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:

@@ -15,6 +15,7 @@ from .design import about_design
 from .events import plain_follow_up
 from .immortal_time import immortal_time
 from .other_rows import values_in_other_rows
+from .rates import time_at_risk
 from .slopes import about_slopes
 from .status import is_about_a_cause
 
@@ -29,6 +30,7 @@ _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
     immortal_time,
     ordered_grades,
     alphabetical_grades,
+    time_at_risk,
     about_slopes,
 )
 

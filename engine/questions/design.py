@@ -9,7 +9,7 @@ from ..data.edit import free_name
 from ..data.levels import as_factor
 from ..data.steps import Compute, Confirm
 from ..designs import by_person, in_sets, person_of, with_parts
-from ..families import family_named, with_family
+from ..families import family_named, takes, with_family
 from ..model.sample import complete_rows
 from ..model.spec import ModelSpec, Variable
 from ..prepare.people import People
@@ -19,7 +19,7 @@ from .answers import Answer, Question
 from .intervals import reversed_rows, start_times, whose_intervals
 from .survey import about_sampling, about_weights, as_survey
 
-_MOST_BLOCKS = 15
+_MOST_BLOCKS, _RARE = 15, 0.1
 
 
 def about_design(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
@@ -96,22 +96,38 @@ def _events_of_trials(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         sign = f"{events} and {others} add up to {total}." if others else f"{events} never exceeds {total}."
     else:
         sign = f"{events} and {others} both hold counts."
+    yes = as_trials(data, spec, found)
+    sampled = replace(yes, label="Yes, in a case-control study", design="case_control")
+    answers = [sampled, yes] if others in evidence.named(data, evidence.CONTROLS) else [yes]
+    text = f"Does {events} count the events in a group of {total or f'{events} + {others}'} people?"
+    sign += " Events out of trials need a logistic model, in which a larger group counts for more."
+    no = Answer("No", (Confirm(outcome, "no_trials"),))
+    if total and not others and events == outcome:
+        answers.append(as_rates(spec, total))
+        no = Answer("No, neither", (*no.steps, Confirm(outcome, "no_rate")))
+        if (data[events] / data[total]).max() < _RARE:
+            text = f"Is {total} the time at risk in which {events} was counted, or a number of people?"
+            sign = f"{events} is under a tenth of {total} in every row, as with events in person-years."
+            answers = [answers[-1], replace(yes, label=f"{events} is out of {total} people")]
+    yield Question(text, sign, "These results take no account of the groups' sizes.", (*answers, no))
+
+
+def as_trials(data: Dataset, spec: ModelSpec, found: evidence.Trials) -> Answer:
+    events, total, others = found.events, found.total, found.non_events
     name = others or free_name(data, "non_events")
     steps = (Compute(name, f"{quoted(total)} - {quoted(events)}"),) if total and not others else ()
-    model = replace(with_family(spec, "logistic"), outcome=Variable(events), event=())
-    model = by_person(model, spec.random_group) if spec.random_group else model
-    yes = Answer("Yes, events out of trials", steps, with_parts(model, non_events=name))
-    sampled = replace(yes, label="Yes, in a case-control study", design="case_control")
-    yield Question(
-        f"Does {events} count the events in a group of {total or f'{events} + {others}'} people?",
-        f"{sign} Events out of trials need a logistic model, in which a larger group counts for more.",
-        "These results take no account of the groups' sizes.",
-        (
-            *([sampled] if others in evidence.named(data, evidence.CONTROLS) else []),
-            yes,
-            Answer("No", (Confirm(outcome, "no_trials"),)),
-        ),
-    )
+    model = replace(_in_family(spec, "logistic"), outcome=Variable(events), event=())
+    return Answer("Yes, events out of trials", steps, with_parts(model, non_events=name))
+
+
+def as_rates(spec: ModelSpec, time: str) -> Answer:
+    model = spec if takes(spec, "exposure_time") else _in_family(spec, "poisson")
+    return Answer(f"{time} is time at risk", model=with_parts(model, exposure_time=time))
+
+
+def _in_family(spec: ModelSpec, family: str) -> ModelSpec:
+    model = with_family(spec, family)
+    return by_person(model, spec.random_group) if spec.random_group else model
 
 
 def _allowed_for(data: Dataset, spec: ModelSpec) -> set[str]:

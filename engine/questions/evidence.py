@@ -25,8 +25,8 @@ from .groupings import Candidate, groupings, repeated_unit, rows_read, scores
 
 _FEWEST_SETS, _MOST_LEVELS, _MOST_YEARS, _MOST_CELLS, _GLANCE = 10, 20, 120, 5000, 200
 _MOST_COLUMNS = 10  # of a table of events
-_OCCASION = re.compile(r"(visit|time(point)?|week|day|month|period|wave|occasion|session|trial)s?( \w+)?")
-_CALENDAR = re.compile(r".*\b(year|yr|date|age|dose|conc)\b.*")
+OCCASION = re.compile(r"(visit|time(point)?|week|day|month|period|wave|occasion|session|trial)s?( \w+)?")
+CALENDAR = re.compile(r".*\b(year|yr|date|age|dose|conc)\b.*")
 _ASSIGNED = re.compile(r"treat(ment)?|trt|rx|arm|sex|gender|eye|side")
 _CATEGORY = re.compile(r".*\b(type|treat\w*|trt|arm|group|drug|diet|variety|method|grade|stage|level)s?")
 _CASE = re.compile(r"(.* )?(cases?|case ?(con|control|ctrl))( (status|flag|indicator))?|caco|cc( status)?")
@@ -131,11 +131,22 @@ def _other_half(data: Dataset, outcome: str) -> list[str]:
     pair = [name for name in data.kinds if name not in crossed]
     if not (crossed and len(pair) == 2 and outcome in pair) or data.frame.duplicated(crossed).any():
         return []
-    times = {*named(data, _OCCASION), *named(data, _CALENDAR)}
+    times = {*named(data, OCCASION), *named(data, CALENDAR)}
     if not all(name not in times and are_counts(data, name) and _ranges_widely(data[name]) for name in pair):
         return []
     gaps = data[pair[0]] - data[pair[1]]
     return pair if gaps.min() < 0 < gaps.max() else []
+
+
+def is_denominator(data: Dataset, outcome: str, column: str) -> bool:
+    """Whether a column ranges widely beside the counts of a table, and is no count like them."""
+    if len(data.kinds) > _MOST_COLUMNS or data.frame.size > _MOST_CELLS or not _ranges_widely(data[column]):
+        return False
+    others = [name for name in data.kinds if name not in (outcome, column)]
+    crossed = [name for name in others if 0 < 2 * _levels(data, name) <= len(data.frame)]
+    if not crossed or len(others) > len(crossed) + 1 or data.frame.duplicated(crossed).any():
+        return False
+    return not are_counts(data, column) or not (data[column] < data[outcome]).any()
 
 
 @dataclass(frozen=True)
@@ -188,7 +199,7 @@ class Sets:
 
 def matched_sets(data: Dataset, outcome: str) -> Sets | None:
     """The column that best divides a two-valued outcome into sets with a fixed number of cases."""
-    planned = (pattern.fullmatch(words_of(outcome)) for pattern in (_ASSIGNED, _OCCASION, _CALENDAR, _SITE))
+    planned = (pattern.fullmatch(words_of(outcome)) for pattern in (_ASSIGNED, OCCASION, CALENDAR, _SITE))
     if _levels(data, outcome) != 2 or any(planned):
         return None
     y = pd.factorize(data[outcome])[0]
@@ -228,10 +239,10 @@ def repeating(data: Dataset, columns: tuple[str, ...]) -> dict[str, Ints]:
 
     Sites are left to the check of independence, since ordinary studies have several.
     """
-    occasions, sites = named(data, _OCCASION), named(data, _SITE)
+    occasions, sites = named(data, OCCASION), named(data, _SITE)
     found = [name for name in data.kinds if name not in sites and identifies(data, name)]
     if times := [name for name in occasions if _levels(data, name) > 1]:
-        known = {*sites, *occasions, *named(data, _CALENDAR), *found}
+        known = {*sites, *occasions, *named(data, CALENDAR), *found}
         others = (name for name in data.kinds if name not in known)
         found += [name for name in others if any(_is_followed(data, name, time) for time in times)]
     shared = [each for each in (People(data, name) for name in found) if each.size < len(data.frame)]
@@ -250,7 +261,7 @@ def alike(data: Dataset, spec: ModelSpec) -> tuple[Candidate, Candidate | None] 
     if not len(rows) or identifies(data, outcome):
         return None
     found = list(groupings(data, (name for name in data.kinds if name not in spec.reserved), rows))
-    known = (name for each in (_OCCASION, _CALENDAR, _CATEGORY, _SITE) for name in named(data, each))
+    known = (name for each in (OCCASION, CALENDAR, _CATEGORY, _SITE) for name in named(data, each))
     return repeated_unit(found, scores(data, outcome, rows), {*spec.columns, *known})
 
 

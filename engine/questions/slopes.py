@@ -13,15 +13,15 @@ from ..model.family import Family
 from ..model.random_slopes import absorbed_products, differing_slopes, lacks_average
 from ..model.spec import ModelSpec
 from .answers import Answer, Question
+from .visits import about_visits
 
 _Evidence = tuple[float, str, float]
 
 
 def about_slopes(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     """The clearest that is open, since its answer changes the evidence for the others."""
-    if spec.random_group is None:
-        return
-    for ask in (_average_slope, _slope_by_group, _own_slope):
+    mixed = (_average_slope, _slope_by_group, _own_slope) if spec.random_group else ()
+    for ask in (*mixed, about_visits):
         for question in ask(data, spec):
             if not question.is_answered(data):
                 yield question
@@ -55,6 +55,7 @@ def _slope_by_group(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     if (time := spec.random_slope) is None:
         return
     for _, column, moved in _evidence(absorbed_products, data, spec):
+        same = (Confirm(column, "same_slope", (time,)),)
         yield Question(
             f"Should the slope on {time} differ by {column}?",
             f"It does, by more than chance explains. Without {column} × {time}, people's own slopes absorb "
@@ -63,8 +64,8 @@ def _slope_by_group(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
             f"These results leave the product out, so they misstate the effect of {column}.",
             (
                 Answer(f"Yes, add {column} × {time}", model=spec.crossing(column, time)),
-                Answer(f"Average over {time} with GEE", model=by_person(spec, spec.random_group, "gee")),
-                Answer("No, keep the model", (Confirm(column, "same_slope", (time,)),)),
+                Answer(f"Average over {time} with GEE", same, by_person(spec, spec.random_group, "gee")),
+                Answer("No, keep the model", same),
             ),
         )
 

@@ -57,7 +57,9 @@ def mean_of(fit, linear):
     if fit.response.time is None:
         if fit.family.outcome == "measurement":
             return np.array(linear)
-        return {"log odds": special.expit, "log risk": np.exp, "log rate": np.exp}[fit.scale.linear](linear)
+        return {"log odds": special.expit, "log risk": np.exp, "log rate": np.exp, "log count": np.exp}[
+            fit.scale.linear
+        ](linear)
     return np.exp(-baseline(fit, TIME) * np.exp(linear))
 
 

@@ -200,9 +200,9 @@ def test_slopes_that_differ_are_asked_about_until_answered():
     assert model.notes[0] == question.note and question.answers[0].model == own.spec
     wider = own.coefficients.loc["time", "std_error"] / model.coefficients.loc["time", "std_error"]
     assert f"up to {wider:.1f} times" in question.evidence
-    assert not list(about_slopes(own.data, own.spec))
-    assert not list(about_slopes(replace(model.data, notes=kept.notes), model.spec))
-    assert not asked_of(rows, "y ~ arm + time + (1 | id)")[1]
+    for data, spec in ((own.data, own.spec), (replace(model.data, notes=kept.notes), model.spec)):
+        assert [each.text for each in about_slopes(data, spec)] == ["Can the effect of arm change with time?"]
+    assert not asked_of(rows, "y ~ arm * time + (1 | id)")[1]
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def test_the_model_page_waits_for_an_answer_about_slopes(answer, own):
     model = fit(trial(np.random.default_rng(1), 60), "sloped ~ arm + time + (1 | id)")
     visit = Visit(model.data, Analysis(model=model.spec, exposure="time"), "model")
     assert "their own slope on time?" in visit.text and "60 people" not in visit.text
-    text = visit.click(answer).text
+    text = visit.click(answer).click("No, average over all visits").text
     assert "60 people" in text and ("own slopes have an SD" in text) == own
 
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from engine.analysis import Setting
 from engine.errors import CovaryError
+from engine.interaction.effects import has_few_values
 from engine.interaction.variants import centred_at, is_cut
 from engine.study import Study
 from engine.text import plain
@@ -47,7 +48,7 @@ def subgroup_forest(study: Study) -> None:
 
 
 def _modifier_values(study: Study, column: str) -> None:
-    """A box for typed values of the modifier, which is empty for the quartiles."""
+    """A box for typed values of the modifier, which is empty for the usual ones."""
 
     def stored(text: str) -> tuple[str | float, ...]:
         values = controls.typed_numbers(text)
@@ -56,7 +57,12 @@ def _modifier_values(study: Study, column: str) -> None:
         return (column, *values) if values else ()
 
     binding = controls.to_setting(AT, " ".join(map(plain, values_for(study, AT, column))), stored)
-    controls.text(f"Values of {column}", binding, placeholder="The quartiles", width=170)
+    controls.text(
+        f"Values of {column}",
+        binding,
+        placeholder="Its own" if has_few_values(study.fit, column) else "The quartiles",
+        width=170,
+    )
 
 
 def effects(study: Study, question: Question) -> None:

@@ -12,7 +12,7 @@ from engine.errors import CovaryError
 from engine.fitting import fit_alike
 from engine.inference.comparison import groups
 from engine.interaction import interaction_test, johnson_neyman
-from engine.interaction.effects import linked_modifiers, without_interaction
+from engine.interaction.effects import has_few_values, linked_modifiers, without_interaction
 from engine.interaction.johnson_neyman import Region
 from engine.interaction.variants import absorbing_slope, in_groups, is_cut
 from engine.model.estimates import Estimate
@@ -89,7 +89,7 @@ def effects_table(question: Question) -> list[Block]:
     caption = f"Test of interaction: {joint_phrase(question.test)}."
     if others := listing(map(fit.data.label, linked.modifiers[1:])):
         caption += f" It includes the higher products with {others}."
-    if not found.groups and question.at is None:
+    if not found.groups and question.at is None and not has_few_values(fit, question.modifier):
         within = f" from {found.span[0]:.5g} to {found.span[1]:.5g}, where the exposure groups overlap"
         within = within if groups(fit, question.exposure) else ""
         caption += f" The values are the quartiles of {question.modifier_label}{within}."

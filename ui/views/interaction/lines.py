@@ -182,7 +182,7 @@ def lines(question: Question, look: Look) -> Figure:
 
 
 def panels(question: Question, look: Look, third: str) -> Figure:
-    """The lines at each group or quartile of a third predictor, on common axes."""
+    """The lines at each group, value or quartile of a third predictor, on common axes."""
     fit, plot = question.fit, _Plot(PredictionScale(question, look.linear), look, (third,))
     values = named_values(fit, third)
     members = _members(fit, third, values, bool(groups(fit, third)))

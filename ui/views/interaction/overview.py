@@ -18,10 +18,17 @@ from engine.inference.comparison import (
     spans_periods,
 )
 from engine.inference.contrasts import JointTest, contrasts
-from engine.interaction.effects import interaction_test, linked_modifiers, modification, modification_test
+from engine.interaction.effects import (
+    has_few_values,
+    interaction_test,
+    linked_modifiers,
+    modification,
+    modification_test,
+)
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.spec import term_columns
+from engine.questions.visits import baseline_of
 from engine.text import listing
 from ui.views import numbers, wording
 from ui.views.blocks import Block, Figure, Finding, cautions, prose
@@ -114,7 +121,12 @@ def effects_sentence(fit: Fit, compared: Comparison, effects: Mapping[Cell, Esti
     if not known:
         return ""
     opening = ""
-    if len(known) > _MOST_SPELLED_OUT:
+    (column, _), *others = known[0][0]
+    is_series = not others and fit.data.kinds[column] == "numeric" and has_few_values(fit, column)
+    if len(known) > _MOST_SPELLED_OUT and is_series:
+        opening = f"These are the first and last of {len(known)} estimates. "
+        known = [known[0], known[-1]]
+    elif len(known) > _MOST_SPELLED_OUT:
         known.sort(key=lambda pair: pair[1].estimate)
         opening = f"These are the lowest and highest of {len(known)} estimates. "
         known = [known[0], known[-1]]
@@ -145,12 +157,19 @@ def _three_way(cells: Cells) -> list[str]:
     return said
 
 
+def _has_baseline(fit: Fit, compared: Comparison) -> bool:
+    partners = fit.spec.partners(compared.column) if fit.sample.cluster else ()
+    return any(baseline_of(fit.data, column) for column in partners)
+
+
 def _averaging(fit: Fit, compared: Comparison) -> str:
     """Whom the average is about and, for rates, what kind it is."""
     if is_standardised(fit, compared.column):
         return f"{averaged_over(fit, compared)} (a ratio of standardised rates)"
     if spans_periods(fit, fit.spec.partners(compared.column)):
         return f"{averaged_over(fit, compared)} (a geometric mean, not the ordinary hazard ratio)"
+    if _has_baseline(fit, compared):
+        return f"{averaged_over(fit, compared)} (baseline included)"
     kind = " (a geometric mean of the ratios, weighted by time at risk)" if fit.spec.exposure_time else ""
     return averaged_over(fit, compared) + kind
 
@@ -207,7 +226,9 @@ def _every_set(fit: Fit, compared: Comparison) -> list[Cells]:
 
 
 def modified_finding(fit: Fit, compared: Comparison) -> list[Block]:
-    return finding(_every_set(fit, compared), may_average=not is_curved(fit, compared.column))
+    """An average that takes in a baseline visit understates an effect, so it never leads."""
+    may_average = not (_has_baseline(fit, compared) or is_curved(fit, compared.column))
+    return finding(_every_set(fit, compared), may_average)
 
 
 def modified_forest(fit: Fit, compared: Comparison) -> list[Block]:
