@@ -3,8 +3,11 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from ui import shell
-from ui.serving import server
+# Streamlit Community Cloud gives settings as secrets. This makes them variables before Covary reads them.
+st.secrets.load_if_toml_exists()
+
+from ui import shell  # noqa: E402
+from ui.serving import server  # noqa: E402
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 """The installed wheel, used from a folder that is not the checkout."""
 
+import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -50,3 +52,12 @@ def test_the_app_opens_a_file_for_the_first_browser_only(tmp_path):
         tab = Tab(browser, f"{address}/model").type("Formula", "response ~ dose")
         assert "1.94" in tab.text and "Deploy" not in tab.page.content()
         assert "needs data" in Tab(browser, f"{address}/model").text
+
+
+def test_the_readmes_line_without_a_virtual_environment(tmp_path):
+    (line,) = re.findall("^uv tool install .*", (ROOT / "README.md").read_text(encoding="utf-8"), re.M)
+    places = {f"UV_{name}_DIR": str(tmp_path / name) for name in ("TOOL", "TOOL_BIN", "CACHE")}
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    subprocess.run(line.split(), cwd=ROOT, env=os.environ | places | {"PATH": path}, check=True)
+    subprocess.run([tmp_path / "TOOL_BIN" / "covary", "report", "fev", "-o", "a.R"], cwd=tmp_path, check=True)
+    assert "lm(" in (tmp_path / "a.R").read_text(encoding="utf-8")

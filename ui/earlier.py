@@ -51,6 +51,7 @@ def _forget_and_start(token: str) -> None:
 
 
 def work_list(works: list[Work]) -> None:
+    is_kept = autosave.DAYS and visitor.cookie()
     for work in works:
         token = (work.token,)
         with st.container(gap="xxsmall", width=420):
@@ -60,12 +61,12 @@ def work_list(works: list[Work]) -> None:
                     label, key=f"earlier-{work.token}", on_click=_return_to, args=token, width="stretch"
                 )
                 # Without a copy on disk, closing would lose the analysis.
-                if autosave.DAYS or not work.changed_at:
+                if is_kept or not work.changed_at:
                     st.button("Close", key=f"earlier-close-{work.token}", on_click=state.close, args=token)
                 else:
                     st.button("Forget", key=f"earlier-forget-{work.token}", on_click=state.forget, args=token)
             st.caption(literal(_summary(work.now.analysis, work.changed_at)))
-    if autosave.DAYS:
+    if is_kept:
         st.caption("Closing frees the data. The analysis comes back when you open them again.", width=420)
 
 
@@ -92,6 +93,8 @@ def notice() -> None:
                 f"are closed, and after {visitor.IDLE_HOURS:g} hours unused. {way}"
             )
         )
+    if work and not visitor.cookie():
+        st.caption("On this server, reloading or closing the page loses your work. Use Save to keep it.")
     if cause := st.session_state.get(state.UNKEPT):
         st.warning(
             literal(f"Covary cannot keep a copy of your analysis on disk ({cause}). Use Save to keep it.")

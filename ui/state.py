@@ -204,6 +204,8 @@ def _step(work: Work, new: Snapshot, what: str) -> None:
 
 
 def _keep(work: Work) -> None:
+    if not visitor.cookie():  # nobody could come back for the copy, or delete it
+        return
     try:
         autosave.write(visitor.secret(), work)
         st.session_state.pop(UNKEPT, None)

@@ -5,7 +5,10 @@ import zipfile
 
 import pytest
 
+from engine.project import save_project
 from tests.browsing import ROUTES, Tab
+from tests.overlaps import on_screen
+from tests.wordy import wordy
 
 
 def test_hers_from_upload_to_printed_tables(app, shared):
@@ -108,3 +111,14 @@ def test_a_forest_plots_numbers_fit_a_phone(app):
     numbers = tab.settle().page.locator('[class*="st-key-forest-"] .y2tick text')
     ends = numbers.evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
     assert ends and max(ends) <= 390 - 16  # the page's margin
+
+
+def test_no_labels_overlap_on_a_wide_screen_or_a_phone(app, tmp_path):
+    study = wordy("long", 25, "{y} ~ {x} * {arm} + {z} + {site}", "linear")
+    (project := tmp_path / "wordy.covary").write_bytes(save_project(study.source, study.analysis))
+    tab = Tab(*app).upload(project)
+    for route in (("Influence",), ("Data", "Explore", "Outcome against each variable")):
+        for width in (1280, 390):
+            tab.page.set_viewport_size({"width": width, "height": 3000})
+            charts, collisions = on_screen((tab.go(*route) if width > 400 else tab).settle(800))
+            assert charts and collisions == []

@@ -232,3 +232,11 @@ def test_logs_hold_where_an_error_arose_but_not_its_message(caplog):
     finally:
         logging.setLogRecordFactory(factory)
     assert "ValueError" in caplog.text and "test_keeping.py" in caplog.text and cell not in caplog.text
+
+
+def test_behind_a_proxy_that_withholds_the_cookie_nothing_is_kept_and_the_page_says_so(folder):
+    visit = Visit()
+    del visit.app.session_state["_secret"]
+    visit.upload("a.csv", FILE).go("model").set("formula", "y ~ x")
+    assert "40 rows" in visit.text and "loses your work" in visit.text and not folder.exists()
+    assert "loses your work" not in worked_on().text and folder.exists()

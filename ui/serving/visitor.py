@@ -18,11 +18,16 @@ _NONCE = 8
 _offers: list[tuple[str, bytes]] = []
 
 
+def cookie() -> str | None:
+    """`None` where a proxy withholds it, as Streamlit Community Cloud's does. A test without a browser
+    leaves its own in the session."""
+    found = st.session_state.get("_secret") or st.context.cookies.get(COOKIE)
+    return found if isinstance(found, str) and len(found) >= 32 else None
+
+
 def secret() -> str:
-    cookie = st.context.cookies.get(COOKIE)
-    if isinstance(cookie, str) and len(cookie) >= 32:
-        return cookie
-    return st.session_state.setdefault("_secret", secrets.token_hex(32))
+    """Without a cookie, it lasts only until the page is loaded again."""
+    return cookie() or st.session_state.setdefault("_passing_secret", secrets.token_hex(32))
 
 
 def signed(secret: str, nonce: str) -> str:

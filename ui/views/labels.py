@@ -24,7 +24,7 @@ def wrapped(text: str, width: int = 28, most: int = 3) -> str:
     if len(lines) > most:
         start = width // 2 if most == 1 else 0
         end = textwrap.wrap(text[::-1], width - start - 1)[0][::-1]
-        lines[most - 1 :] = [f"{lines[0][:start].rstrip()}…{end}"]
+        lines[most - 1 :] = [f"{lines[0][:start].rstrip(' …')}…{end.lstrip('…')}"]
     return "\n".join(filter(None, (line.replace(_HALF, "") for line in lines)))
 
 

@@ -2,16 +2,20 @@
 
 import html
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 import plotly.graph_objects as go
 
 from ui.views import chart as c
+from ui.views.labels import letters, lines_tall, wrapped
 
 Plotly = dict[str, Any]  # a part of a figure
 _GRID = "rgba(128,128,128,0.16)"
 _LETTER, _LINE, _AXIS = 6.2, 19, 58  # pixels
+_PHONE = 44  # letters across
+_MOST_WRAPPED = 6  # names along an axis; more are kept to one line each
 _SIDES = {
     "centre": {},
     "left": {"xanchor": "right", "xshift": -5},
@@ -26,6 +30,10 @@ def escaped(text: str) -> str:
     """Plotly reads HTML, `%{...}` templates and `$...$` mathematics."""
     safe = html.escape(text, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
     return safe.replace("\n", "<br>")
+
+
+def _within(text: str, width: int = _PHONE) -> str:
+    return wrapped(text, width) if letters(text) > width else text
 
 
 def _array(values: Any) -> Any:
@@ -95,7 +103,7 @@ _TRACES: dict[type, Any] = {c.Points: _points, c.Line: _line, c.Band: _band, c.B
 
 
 def _trace(mark: c.Mark) -> Plotly:
-    name = escaped(getattr(mark, "name", ""))
+    name = escaped(_within(getattr(mark, "name", "")))
     usual = {"type": "scatter", "name": name, "showlegend": bool(name), "hoverinfo": "skip"}
     return usual | _TRACES[type(mark)](mark)
 
@@ -138,10 +146,12 @@ def _room_under(chart: c.Chart) -> int:
 
 
 def _under(chart: c.Chart) -> Iterator[Plotly]:
+    top = _AXIS + _LINE * chart.x.title.count("\n")
     for line, at, text, side, shift in chart.texts_under():
         place = {"x": at, "xanchor": side, "xshift": shift, "y": 0, "yref": "paper", "yanchor": "top"}
         look = {"showarrow": False, "borderpad": 0, "font": {"size": 13, "weight": 400 if line else 600}}
-        yield {"text": escaped(text), "yshift": -_AXIS - _LINE * line, **place, **look}
+        look |= {"name": f"line {line}"}  # for labels.js
+        yield {"text": escaped(text), "yshift": -top - _LINE * line, **place, **look}
 
 
 def _margins(chart: c.Chart, legend: bool) -> dict[str, float]:
@@ -151,7 +161,7 @@ def _margins(chart: c.Chart, legend: bool) -> dict[str, float]:
         return [line for label in labels for line in label.split("\n")]
 
     def across(labels: Iterable[str]) -> float:
-        return _LETTER * max(map(len, lines(labels)), default=0) + 12
+        return _LETTER * max(map(letters, labels), default=0) + 12
 
     def title(axis: c.Axis) -> float:
         return 8 + _LINE * len(lines([axis.title])) if axis.title else 0
@@ -166,6 +176,25 @@ def _margins(chart: c.Chart, legend: bool) -> dict[str, float]:
         "r": across(chart.beside.values()),
         "t": 42 if legend else 8,
     }
+
+
+def _with_room(chart: c.Chart) -> c.Chart:
+    """With titles that fit, and the height that its labels need. What depends on the screen's width is
+    left to `assets/labels.js`."""
+    x, y, tall = chart.x, chart.y, chart.height - _AXIS - _LINE
+    names = [name for mark in chart.marks if (name := getattr(mark, "name", ""))]
+    if y.ticks is not None and y.range:
+        rows = max(lines_tall(each, y.range[1] - y.range[0]) for each in (y.ticks, chart.beside))
+        tall = max(tall, int(17 * rows) + _LINE * len(names))
+    x, y = replace(x, title=_within(x.title)), replace(y, title=_within(y.title, max(tall // 7, 20)))
+    more = _LINE * x.title.count("\n")
+    if sum(letters(name) + 6 for name in names) > 2 * _PHONE:
+        more += _LINE * "\n".join(map(_within, names)).count("\n")
+    if x.ticks and x.is_named and sum(map(letters, x.ticks.values())) > _PHONE:  # Plotly may turn them
+        many = len(x.ticks) > _MOST_WRAPPED
+        ticks = {at: wrapped(text, 24, most=1) if many else text for at, text in x.ticks.items()}
+        x, more = replace(x, ticks=ticks), more + 4 * max(map(letters, ticks.values()))
+    return replace(chart, x=x, y=y, height=tall + _AXIS + _LINE + more)
 
 
 def _rule(rule: c.Rule) -> Plotly:
@@ -197,7 +226,11 @@ def _arrow(chart: c.Chart, mark: c.Arrow) -> Plotly:
 
 def _text(chart: c.Chart, mark: c.Text) -> Plotly:
     font = {"size": mark.size} | ({"color": mark.colour} if mark.colour else {})
-    note = {"text": escaped(mark.text), "font": font, "showarrow": False}
+    note = {
+        "text": escaped(mark.text if mark.box or "\n" in mark.text else _within(mark.text)),
+        "font": font,
+        "showarrow": False,
+    }
     point = {"x": _position(chart.x, mark.x), "y": _position(chart.y, mark.y)}
     anchors = {"xanchor": "center", "yanchor": "middle", **_SIDES[mark.side]}
     frame = {"bordercolor": mark.box, "borderwidth": 1.5, "borderpad": 6, "bgcolor": "rgba(128,128,128,0.08)"}
@@ -205,6 +238,7 @@ def _text(chart: c.Chart, mark: c.Text) -> Plotly:
 
 
 def plotly_figure(chart: c.Chart) -> go.Figure:
+    chart = _with_room(chart)
     traces, shapes, notes = [], [], []
     for mark in chart.marks:
         match mark:
