@@ -18,7 +18,7 @@ from .events import TIME, is_named_as_time
 from .groupings import rows_read
 from .visits import visit_column
 
-_FEWEST_VALUES, _MOST_OFFERED = 6, 3
+_FEWEST_VALUES, _MOST_OFFERED, _MOST_ROWS = 6, 3, 10_000
 _PERSON_TIME = re.compile(
     rf"(.* )?((person|patient|pt|man|wom[ae]n|child|bed) ?{TIME}|p ?y(rs?|s|e?ars?)?|at ?risk"
     r"|pop(n|ulation)?|inhabitants|residents|denom(inator)?)( .*)?"
@@ -52,9 +52,11 @@ def _times_at_risk(data: Dataset, spec: ModelSpec) -> Iterator[tuple[int, str, s
     named, lengths, unlikely = (
         evidence.named(data, each) for each in (_PERSON_TIME, _ANY_LENGTH, _NO_LENGTH)
     )
-    others = {*spec.columns, *evidence.named(data, _DERIVED), visit_column(data, spec)}
-    if outcome in named:
+    derived = evidence.named(data, _DERIVED)
+    if outcome in (*named, *derived):
         return
+    rows = rows[:: 1 + len(rows) // _MOST_ROWS]
+    others = {*spec.columns, *derived, visit_column(data, spec)}
     for column in data.columns("numeric") if is_counted or outcome in events else named:
         is_named = column in named or column in lengths or is_named_as_time(data, column)
         is_other = not is_named and (column in unlikely or column in events or identifies(data, column))

@@ -12,6 +12,7 @@ from engine.diagnostics.periods import changing_at
 from engine.diagnostics.proportional_hazards import check_hazards
 from engine.inference.comparison import comparison
 from engine.influence.dfbeta import influence
+from tests.driving import Visit
 from tests.support import TESTS, from_r
 from ui.views.diagnostics.assumptions import figures_behind
 from ui.views.influence.dfbeta import dfbeta_boxes
@@ -61,6 +62,11 @@ def test_a_verdict_accounts_for_the_overall_test(drifts, p_values, overall, larg
     found = SimpleNamespace(tests=tests, overall={"p_value": overall}, large={"p_value": large})
     check = drift_check(PLAIN, "proportional_hazards", found, "over follow-up")
     assert check.verdict == verdict and words in check.finding
+
+
+def test_a_split_ratio_is_offered_a_remedy_that_works():
+    visit = Visit(DATA, SPLIT.analysis, "residuals").set("residuals.part", "proportional_hazards")
+    assert not visit.errors and "already changes at a time" in visit.text and "Kaplan–Meier" in visit.text
 
 
 def test_the_period_has_no_row_of_estimates():

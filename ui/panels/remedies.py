@@ -18,6 +18,7 @@ from engine.diagnostics.remedies import (
     try_remedy,
 )
 from engine.errors import CovaryError
+from engine.inference.comparison import spans_periods
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing
@@ -116,7 +117,13 @@ _TOOLS: dict[str, tuple[dict[str, Tool], dict[str, Tool]]] = {
 }
 
 
-def _can_use(fit: Fit, tool: Tool) -> bool:
+def _is_split(fit: Fit, column: str) -> bool:
+    return spans_periods(fit, fit.spec.partners(column))
+
+
+def _can_use(fit: Fit, tool: Tool, column: str) -> bool:
+    if tool is _periods:
+        return not _is_split(fit, column)
     if tool is _box_cox:
         return fit.supports("outcome_powers")
     if tool is restricted_mean:
@@ -188,7 +195,7 @@ def _choose(study: Study, check: Check) -> None:
             return
         plain = study.cached(remedies, study.fit, check.name, column, study.analysis.exposure)
         first, last = (
-            {name: tool for name, tool in tools.items() if _can_use(study.fit, tool)}
+            {name: tool for name, tool in tools.items() if _can_use(study.fit, tool, column)}
             for tools in _TOOLS.get(check.name, ({}, {}))
         )
         if not (names := [*first, *plain, *last]):
@@ -199,6 +206,8 @@ def _choose(study: Study, check: Check) -> None:
         )
         if study.analysis.exposure is not None:
             comparison_control(study)
+    if check.name == "proportional_hazards" and _is_split(study.fit, column):
+        st.caption("This ratio already changes at a time. To move that, edit its step on the Prepare page.")
     try:
         if remedy := plain.get(name) or (first | last)[name](study, column):
             _compare(study, check, remedy, column)
