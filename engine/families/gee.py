@@ -13,6 +13,7 @@ from ..data.dataset import Dataset
 from ..errors import CovaryError
 from ..model.family import Assumption, Family, Feature
 from ..model.fit import FEW_CLUSTERS
+from ..model.gram import weighted_gram
 from ..model.grouped import Grouped, grouped
 from ..model.grouping import Grouping
 from ..model.likelihood import Likelihood
@@ -62,9 +63,11 @@ class GeeFit(CorrelatedFit):
                 pearson = (response.y - mean) / root
                 if not lowest + 1e-9 < (correlation := _correlation(pearson, people, copies)) < 1 - 1e-9:
                     break
-                both = np.column_stack([matrix * root[:, None], pearson])
+                both = np.column_stack([matrix, pearson])
+                both[:, :-1] *= root[:, None]
                 totals, shares = people.sums(both), np.where(copies > 0, _shares(correlation, people), 0)
-                sums = (both.T * copies[people.codes]) @ both - (totals.T * (shares * copies)) @ totals
+                (sums,) = weighted_gram(both, copies[None, people.codes])
+                sums -= weighted_gram(totals, (shares * copies)[None])[0]
                 step = np.linalg.lstsq(sums[:-1, :-1], sums[:-1, -1])[0]
                 working = working + step
                 if np.linalg.norm(step) < _LAST_STEP * max(float(np.linalg.norm(working)), 1):
@@ -84,7 +87,8 @@ class GeeFit(CorrelatedFit):
         people, correlation, root = self._people, self._working_correlation, np.sqrt(self.row_weights)
         scaled = columns * root
         shared = people.sums(scaled.T).T * _shares(correlation, people)
-        return (scaled - shared[:, people.codes]) * root / (1 - correlation)
+        scaled -= shared.take(people.codes, axis=1)
+        return np.multiply(scaled, root / (1 - correlation), out=scaled)
 
     @property
     def classical_covariance(self) -> Floats:

@@ -18,8 +18,9 @@ from ..model.response import Response, numbers
 from ..model.solver import Solution
 from ..model.spec import ModelSpec
 from ..model.statistics import Formulas
+from ..model.subspace import likelihood_of
 from .correlated import CorrelatedFit
-from .linear import LinearFit, measurement
+from .linear import Gaussian, LinearFit, measurement
 
 _BOUNDARY = 1e-7  # a variance, as a share of the residual one, that counts as zero
 
@@ -53,13 +54,15 @@ def repeated_measurement(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) ->
     return response
 
 
-def _restricted_maximum(likelihood: Likelihood) -> Point | None:
-    response = likelihood.response
-    assert isinstance(response, Grouped)
-    effects, people = effect_columns(len(response.y), response.slope), response.grouping
-    return Reml.of(
-        likelihood.matrix, response.y, effects, people, people.copies(likelihood.weights)
-    ).maximum()
+class Restricted(Gaussian):
+    response: Grouped
+
+    @cached_property
+    def maximum(self) -> Point | None:
+        """Kept, since it has the variances as well as the coefficients."""
+        y, people = self.response.y, self.response.grouping
+        effects = effect_columns(len(y), self.response.slope)
+        return Reml.of(self.matrix, y, effects, people, people.copies(self.weights)).maximum()
 
 
 class MixedFit(CorrelatedFit):
@@ -70,6 +73,7 @@ class MixedFit(CorrelatedFit):
         name="mixed",
         title="linear mixed",
         respond=repeated_measurement,
+        likelihood=Restricted,
         features=frozenset({"predictions", "means"}),
         checks=("linearity", "normality", "collinearity", "independence"),
         residual="within-person residual",
@@ -80,7 +84,8 @@ class MixedFit(CorrelatedFit):
 
     @classmethod
     def maximum(cls, likelihood: Likelihood, near: Floats | None) -> Solution:
-        if (found := _restricted_maximum(likelihood)) is None:
+        assert isinstance(likelihood, Restricted)
+        if (found := likelihood.maximum) is None:
             raise CovaryError(
                 "The mixed model's variances cannot be estimated: the predictors and random effects leave "
                 "nothing to vary within people. Remove terms, or the random slope."
@@ -89,9 +94,9 @@ class MixedFit(CorrelatedFit):
 
     @cached_property
     def _variances(self) -> Point:
-        found = _restricted_maximum(self.likelihood.within(self.space.basis))
-        assert found is not None
-        return found
+        likelihood = likelihood_of(self.design, self.space, None, reduced=True)
+        assert isinstance(likelihood, Restricted) and likelihood.maximum is not None
+        return likelihood.maximum
 
     @cached_property
     def _effects(self) -> Floats:
@@ -105,8 +110,10 @@ class MixedFit(CorrelatedFit):
         """By Woodbury's identity: each column less its shrunken regression on the person's effects."""
         people = self._people
         sums = np.array([people.sums((columns * z).T) for z in self._effects])
-        effects = np.einsum("abg,bgj->agj", self._variances.shrinkage, sums)
-        return columns - sum(own[people.codes].T * z for own, z in zip(effects, self._effects, strict=True))
+        effects, result = np.einsum("abg,bgj->jag", self._variances.shrinkage, sums), columns.astype(float)
+        for column, own in zip(result, effects, strict=True):
+            column -= (own.take(people.codes, axis=1) * self._effects).sum(axis=0)
+        return result
 
     @property
     def pearson_residuals(self) -> Floats:
@@ -126,7 +133,8 @@ class MixedFit(CorrelatedFit):
     @cached_property
     def _inner(self) -> Mask:
         """The coefficients whose columns vary within anyone."""
-        varies = self._people.vary(self.jacobian @ self.column_directions)
+        values = self.column_directions.T @ self.jacobian.T
+        varies = np.array([self._people.vary(each) for each in values], bool)
         return varies & np.array([bool(column.term) for column in self.columns], bool)
 
     @cached_property

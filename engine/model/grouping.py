@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from scipy import sparse
 
 
 def group_numbers(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
@@ -37,21 +33,15 @@ class Grouping:
     def first_rows(self) -> Ints:
         return np.unique(self.codes, return_index=True)[1]
 
-    @cached_property
-    def _members(self) -> "sparse.csc_array":
-        from scipy import sparse  # here, so that the first page does not wait for it
-
-        rows = len(self.codes)
-        return sparse.csc_array((np.ones(rows), self.codes, np.arange(rows + 1)), (len(self.sizes), rows))
-
     def sums(self, values: Floats) -> Floats:
         """Of (rows,) or (rows, columns), by group."""
-        return self._members @ values
+        sums = [np.bincount(self.codes, column) for column in np.atleast_2d(values.T)]
+        return np.array(sums, float).reshape(*values.shape[1:], len(self.sizes)).T
 
-    def vary(self, values: Floats) -> np.ndarray:
-        """Whether (rows,), or each of (rows, columns), differs within any group by more than rounding."""
-        gaps = np.abs(values - values[self.first_rows[self.codes]]).max(axis=0)
-        return gaps > 1e-9 * np.ptp(values, axis=0) + 1e-13 * np.abs(values).max(axis=0)
+    def vary(self, values: Floats) -> bool:
+        """Whether (rows,) differ within any group by more than rounding."""
+        gap = np.abs(values - values[self.first_rows][self.codes]).max()
+        return bool(gap > 1e-9 * np.ptp(values) + 1e-13 * np.abs(values).max())
 
     def copies(self, resample: Floats | None) -> Floats:
         """How often each group was drawn, from one resample's weights, (1, rows). A person drawn twice counts

@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import progress
 from ..arrays import Floats
+from .gram import weighted_gram
 from .grouping import Grouping
 
 _MOST_STEPS, _MOST_HALVINGS = 100, 30
@@ -69,7 +70,9 @@ class Reml:
         squares, crossed = (
             np.array([people.sums(part * z[:, None]).T for z in effects]) for part in (effects.T, both)
         )
-        return cls(plain, (both.T * weights) @ both, squares, crossed, copies, weights.sum() - len(plain))
+        return cls(
+            plain, weighted_gram(both, weights[None])[0], squares, crossed, copies, weights.sum() - len(plain)
+        )
 
     def at(self, factor: Floats) -> Point:
         """Minus twice the restricted log-likelihood, up to a constant, where Ψ = FFᵀ."""

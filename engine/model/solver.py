@@ -19,7 +19,7 @@ from .likelihood import Likelihood
 
 _SINGULAR = 1e-12
 _LONGEST_STEP = 3.0  # or as far again as the estimates have come, which a far outlier can call for
-_NEAR = 0.1
+_NEAR = 0.12
 # The last step is taken too, which leaves about its square (Newton), its power 1.5 (Newton, with each
 # curvature used twice) or a tenth of it (BFGS).
 _NEWTON_TOLERANCE = 3e-5
