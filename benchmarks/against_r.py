@@ -55,7 +55,7 @@ def _methods(fit: cv.Fit) -> Answers:
 
 
 def _estimates(fit: cv.Fit) -> Answers:
-    return list(fit.coefficients.loc["e", ["estimate", "std_error"]]), []
+    return [fit.coefficients.at["e", name] for name in ("estimate", "std_error")], []
 
 
 def _curves(fit: cv.Fit) -> Answers:
@@ -64,7 +64,7 @@ def _curves(fit: cv.Fit) -> Answers:
 
 
 def _limits(fit: cv.Fit) -> Answers:
-    return list(fit.coefficients.loc["e", ["estimate", "conf_low", "conf_high"]]), []
+    return [fit.coefficients.at["e", name] for name in ("estimate", "conf_low", "conf_high")], []
 
 
 def _pooled(fit: cv.Fit) -> Answers:

@@ -5,7 +5,7 @@ the estimate, through every model that was fitted.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -20,7 +20,7 @@ from ..fitting import fit_model
 from ..inference.comparison import Comparison, comparison, group_rows, groups
 from ..inference.contrasts import contrast
 from ..inference.survival import survival_limits
-from ..model.estimates import Estimate, estimate_from
+from ..model.estimates import COLUMNS, Estimate, estimate_from
 from ..model.fit import Fit
 from ..model.pooled_fit import PooledFit
 from ..model.pooling import pooled, rubin
@@ -211,9 +211,12 @@ class Adjustments:
         return bool(self.spread.loc[weighting, "beyond"] >= _BEYOND + 4 / (fewest + 1))
 
     def is_thin(self, weighting: str) -> bool:
-        sizes = self.spread[["size_unexposed", "size_exposed"]]
+        before, after = (
+            min(self.spread.at[each, "size_unexposed"], self.spread.at[each, "size_exposed"])
+            for each in ("before", weighting)
+        )
         # A large group can lose most of its size and still outnumber the other.
-        return bool(sizes.loc[weighting].min() < _KEPT * sizes.loc["before"].min()) and weighting != "overlap"
+        return bool(after < _KEPT * before) and weighting != "overlap"
 
     def notes(self) -> Iterator[str]:
         """Which estimates are missing or not to be trusted, and why."""
@@ -275,11 +278,8 @@ def _estimates(propensity: Propensity, ratio: bool, linked: bool) -> pd.DataFram
     means = fit.supports("means")
     found = _by_means(estimand, propensity, ratio, linked) if means else _by_hazards(estimand, propensity)
     index = pd.Index(METHODS if means else METHODS[:-1], name="method")
-    return (
-        pd.DataFrame([asdict(each) for each in found.values()], list(found))
-        .dropna(subset="std_error")
-        .reindex(index)
-    )
+    known = {name: astuple(each) for name, each in found.items() if not np.isnan(each.std_error)}
+    return pd.DataFrame([known.get(name, [np.nan] * len(COLUMNS)) for name in index], index, COLUMNS, float)
 
 
 def _together(fit: PooledFit, results: list[Adjustments]) -> Adjustments:

@@ -17,6 +17,7 @@ from .response import Response
 
 _NEVER = -1e30  # a log of zero that survives subtraction
 _STATES_AT_ONCE = 1_000_000
+_SETS_AT_ONCE = 2000  # small ones then stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ class MatchedSets(Response):
         kinds = 64 * np.ceil(np.log2(sizes[sets])) + np.ceil(np.log2(cases[sets]))
         for kind in np.unique(kinds):
             alike = sets[kinds == kind]
-            step = max(1, _STATES_AT_ONCE // (sizes[alike].max() * cases[alike].max()))
+            step = np.clip(_STATES_AT_ONCE // (sizes[alike].max() * cases[alike].max()), 1, _SETS_AT_ONCE)
             for some in np.split(alike, range(step, len(alike), step)):
                 places = np.arange(sizes[some].max())[:, None]
                 rows = order[starts[some] + np.minimum(places, sizes[some] - 1)]
@@ -123,6 +124,7 @@ class _SeveralCases:
 
 class Conditional(Likelihood):
     response: MatchedSets
+    couples_rows = True
 
     @cached_property
     def _columns(self) -> list[Floats]:
@@ -141,7 +143,7 @@ class Conditional(Likelihood):
 
     def _copies(self, block: Block) -> Floats:
         """(batch, sets)."""
-        return np.ones((1, 1)) if self.weights is None else self.weights[:, block.rows[0]]
+        return np.ones((1, 1)) if self.weights is None else self.weights.take(block.rows[0], axis=1)
 
     def _observed(self, block: Block) -> Floats:
         return self.response.y[block.rows] * block.real

@@ -34,7 +34,7 @@ def batch_size(rows: int, fit: Fit | None = None) -> int:
 
 
 def weightings_at_once(fit: Fit) -> int:
-    """Each weighting of a Cox model has risk sets of its own, which take too much memory to batch further."""
+    """Where rows are coupled, as in risk sets, each weighting takes too much memory to batch further."""
     return batch_size(fit.n, None if fit.likelihood.couples_rows else fit)
 
 

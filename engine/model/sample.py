@@ -252,4 +252,4 @@ def resamples(
             draws = generator.integers(units, size=part.shape)
             draws += units * np.arange(len(part))[:, None]
             part[:] = np.bincount(draws.ravel(), minlength=part.size).reshape(part.shape)
-        yield weights if clusters is None else weights[:, clusters]
+        yield weights if clusters is None else weights.take(clusters, axis=1)
