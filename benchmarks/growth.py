@@ -39,23 +39,23 @@ def _grown(factor: float) -> str:
 
 
 def run(models: list[str], rows: int) -> None:
-    """Each job includes its fit. Memory is the peak above the data, as a multiple of the model's matrix."""
-    print(f"| Model | Job | {rows // 10:,} rows | {rows:,} | Growth | Peak memory | Its growth |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    """Each job includes its fit. Memory is the peak above the data, as a multiple of the model's matrix.
+    Imputations share out the `rows`, since each is a dataset of its own."""
+    print("| Model | Job | Rows | Time | Growth | Peak memory | Growth |\n|---|---|--:|--:|--:|--:|--:|")
     for kind in models or MODELS:
         model = MODELS[kind]
-        fewer, more = (
-            as_dataset(Shape(size, PREDICTORS, gaps="impute" in model.options).frame())
-            for size in (rows // 10, rows)
-        )
+        size, gaps = rows // model.options.get("impute", 1), "impute" in model.options
+        fewer, more = (as_dataset(Shape(each, PREDICTORS, gaps=gaps).frame()) for each in (size // 10, size))
         for name, work in _WORK.items():
             try:
                 _, small = _measured(work, model, fewer, traced=True)
-                short, _ = _measured(work, model, fewer, traced=False)  # tracing would flatter the growth
-                long, large = _measured(work, model, more, traced=True)
-            except cv.CovaryError as refusal:
-                print(f"| {kind} | {name} | Refused: {refusal} |", flush=True)
+            except cv.CovaryError:
+                print(f"| {kind} | {name} | refused | | | | |", flush=True)
                 continue
-            times = f"{short:.2f} s | {long:.1f} s | {_grown(long / short)}"
-            memory = f"{large / (8 * rows * (PREDICTORS + 1)):.1f}× | {_grown(large / small)}"
-            print(f"| {kind} | {name} | {times} | {memory} |", flush=True)
+            short, _ = _measured(work, model, fewer, traced=False)  # tracing would flatter the growth
+            long, large = _measured(work, model, more, traced=True)
+            memory = f"{large / (8 * size * (PREDICTORS + 1)):.1f}× | {_grown(large / small)}"
+            print(
+                f"| {kind} | {name} | {size:,} | {long:.1f} s | {_grown(long / short)} | {memory} |",
+                flush=True,
+            )

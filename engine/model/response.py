@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, Mask
 from ..data.dataset import Dataset
-from ..data.levels import as_factor
+from ..data.levels import factor_codes
 from ..data.numbering import table_rows
 from ..errors import CovaryError
 from ..text import count, listing
@@ -143,10 +143,9 @@ def events(column: str, spec: ModelSpec, data: Dataset, frame: pd.DataFrame, sca
             f"{column} has {distinct:,} values, where an event and a non-event are needed.", column
         )
     # Levels come from all prepared rows, so that the event is the same in every sample.
-    factor = as_factor(frame[column]).array
-    names = factor.categories.tolist()
-    present = [names[code] for code in np.flatnonzero(np.bincount(factor.codes))]
-    levels = present if len(present) > 1 else list(as_factor(data[column]).cat.categories)
+    codes, names = factor_codes(frame[column])
+    present = [names[code] for code in np.flatnonzero(np.bincount(codes))]
+    levels = present if len(present) > 1 else factor_codes(data[column])[1]
     event = tuple(level_named(value, column, data) for value in spec.event)
     if not event and len(levels) > 2:
         raise CovaryError(
@@ -156,7 +155,7 @@ def events(column: str, spec: ModelSpec, data: Dataset, frame: pd.DataFrame, sca
         )
     if not event:
         event = (default_event(column, levels, data, spec.status is not None).level,)
-    y = np.array([name in event for name in names], float)[factor.codes]
+    y = np.array([name in event for name in names], float)[codes]
     if not y.any():
         raise CovaryError(
             f"{column} has no events among the {count(len(y), 'row')} analysed: it is only ever "

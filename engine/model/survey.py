@@ -82,7 +82,7 @@ class Survey:
             draws = starts[drawn_from] + generator.integers(choices[drawn_from], size=(size, len(drawn_from)))
             draws += choices.sum() * np.arange(size)[:, None]
             counts = np.bincount(draws.ravel(), minlength=size * choices.sum()).reshape(size, -1)
-            yield counts[:, places[self.units]] * scale
+            yield counts.take(places[self.units], axis=1) * scale
 
 
 def sampling_weights(data: Dataset, column: str) -> Floats:
