@@ -60,7 +60,8 @@ def _visit(tab: Tab, file: Path, family: str) -> dict[str, float]:
             tab.go(parent)
         times[title] = _timed(tab, partial(tab.click if above else tab.go, title))
         if name == "interactions":
-            times["Interactions: add a modifier"] = _timed(tab, partial(tab.choose, "Effect modifiers", "x1"))
+            times["Interactions: try a modifier"] = _timed(tab, partial(tab.click, "Effects"))
+            times["Interactions: add a modifier"] = _timed(tab, partial(tab.click, "Add it to the model"))
         if name == "selection":
             times[f"{title}: Prediction"] = _timed(tab, partial(tab.click, "Prediction"))
         for label in _FOLDS.get(name, ()):

@@ -130,18 +130,20 @@ def adjusted(draw: Callable[[ChangeInEstimate], None]) -> None:
 
 
 study = needs.data("Confounding")
-bar = st.container(
-    horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", key="parts"
-)
+bar = st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center")
 with bar:
     part = controls.tabs("Show", PART, PARTS)
-study, fit = needs.fit_for(study, part if part in ("stratified", "diagram") else "confounding")
-exposure = needs.exposure(study)
-if part == "stratified":
-    stratified.panel(study)
-elif part == "diagram":
+if part == "diagram":  # which needs no fit, and may show why there is none
+    needs.outcome(study)
+    needs.exposure(study)
     diagram.panel(study)
+elif part == "stratified":
+    study, fit = needs.fit_for(study, part)
+    needs.exposure(study)
+    stratified.panel(study)
 else:
+    study, fit = needs.fit_for(study, "confounding")
+    exposure = needs.exposure(study)
     choices = st.container(horizontal=True, vertical_alignment="bottom")
     adjusted(
         {"summary": summary, "overlap": shared_values, "methods": other_ways, "unmeasured": hidden}[part]

@@ -4,7 +4,7 @@ import streamlit as st
 
 from engine.errors import CovaryError
 from engine.influence.units import is_by_row, plural, unit_noun
-from ui import controls, needs, show
+from ui import controls, needs, next_step, show
 from ui.panels import influence as panel
 from ui.panels.comparison import comparison_control
 from ui.views.influence import dfbeta, fragility, refits
@@ -16,7 +16,7 @@ try:
     measures, focus, steps = view.measures_of(study), view.focus_of(study), view.steps_of(study)
 except CovaryError as refusal:
     show.problem(refusal)
-    st.stop()
+    next_step.end()
 selected = view.selection_of(study)
 show.present(view.headline, measures, focus, steps)
 

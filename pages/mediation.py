@@ -3,7 +3,7 @@
 import streamlit as st
 
 from engine.analysis import Setting
-from ui import controls, needs, show
+from ui import controls, needs, next_step, show
 from ui.panels import confounding, missing, roles
 from ui.panels.comparison import comparison_control
 from ui.views.mediation import natural_effects, pte, resampling
@@ -24,7 +24,7 @@ if not mediators:
         "Choose a mediator: something that the exposure may change, and that may in turn change the outcome. "
         "Several can be taken together."
     )
-    st.stop()
+    next_step.end()
 
 parts = {
     "explained": "Proportion explained (PTE)",

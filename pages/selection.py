@@ -6,7 +6,7 @@ from engine.errors import CovaryError
 from engine.selection.stepwise import rules_of
 from engine.selection.subsets import criteria_of
 from engine.text import count
-from ui import controls, navigation, needs, show
+from ui import controls, navigation, needs, next_step, show
 from ui.panels import roles
 from ui.panels import selection as panel
 from ui.views.selection import advice, error, plan, steps, subsets, tree
@@ -109,7 +109,7 @@ def importance() -> None:
 
 if study[plan.AIM] not in plan.AIMS:
     panel.ask_aim()
-    st.stop()
+    next_step.end()
 
 with st.container(horizontal=True, gap="medium"):
     aim = part = controls.tabs("Aim", plan.AIM, plan.AIMS)

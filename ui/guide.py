@@ -17,7 +17,7 @@ def go_to(example: str, place: int) -> None:
     walk go along, and Undo brings back their other edits to a step."""
     from ui.views.classroom.cases import CASES
 
-    study, work, walk = CASES[example].study(place), visitor.work(), _walking()
+    study, work, walk = CASES[example].study(place), visitor.work(), walking()
     if work and not work.disposable and walk and walk[0] == example:
         given = CASES[example].study(walk[1]).analysis.settings
         own = {key: value for key, value in work.now.analysis.settings.items() if given.get(key) != value}
@@ -28,7 +28,7 @@ def go_to(example: str, place: int) -> None:
     navigation.go(CASES[example].steps[place].page)
 
 
-def _walking() -> tuple[str, int] | None:
+def walking() -> tuple[str, int] | None:
     study = state.current()
     match study[WALK] if study else None:
         case (str(example), int(place)) if (
@@ -47,7 +47,7 @@ def _text(example: str, place: int) -> str:
 
 
 def guide() -> None:
-    walk = _walking()
+    walk = walking()
     if walk is None or navigation.here() == "lessons":
         return
     from ui.views.classroom.cases import CASES  # with SciPy, which the first page must not wait for

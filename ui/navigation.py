@@ -16,6 +16,7 @@ FOLDER = Path(__file__).resolve().parent.parent / "pages"
 BAR = {
     "data": "Data",
     "model": "Model",
+    "summary": "Summary",
     "interactions": "Interactions",
     "residuals": "Residuals",
     "influence": "Influence",
@@ -57,6 +58,11 @@ def title() -> str:
     return TITLES[here()]
 
 
+def parent(name: str) -> str:
+    """The page of the bar that this one is, or lies within."""
+    return next((top for top, pages in WITHIN.items() if name in pages), name)
+
+
 def part_setting(page: str) -> Setting[str]:
     return Setting(f"{page}.part", "", navigation=True)
 
@@ -80,8 +86,7 @@ def go(place: str) -> NoReturn:
 
 def neighbours() -> None:
     """Links among a page of the bar and those within it. The bar marks that page for all of them."""
-    for parent, pages in WITHIN.items():
-        if here() in (parent, *pages):
-            with st.container(horizontal=True, gap="xxsmall", key=f"within-{parent}"):
-                for name in (parent, *pages):
-                    st.page_link(_page(name), label=TITLES[name])
+    if (top := parent(here())) in WITHIN:
+        with st.container(horizontal=True, gap="xxsmall", key=f"within-{top}"):
+            for name in (top, *WITHIN[top]):
+                st.page_link(_page(name), label=TITLES[name])

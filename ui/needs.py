@@ -8,7 +8,7 @@ from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from engine.model.family import PAGES
 from engine.study import Study
-from ui import earlier, navigation, state
+from ui import earlier, navigation, next_step, state
 from ui.markdown import literal
 from ui.show import problem, refusals, show
 from ui.toolbar import toolbar
@@ -84,7 +84,7 @@ def fit_for(study: Study, topic: str) -> tuple[Study, "Fit"]:
         show(unpooled.notice(study, topic))
     if topic in PAGES and not fit.supports(topic):
         problem(fit.refusal(topic))
-        st.stop()
+        next_step.end()
     if fit.profile and topic in ("predictions", "interactions", "confounding"):
         from ui.views.wording import WALD_FALLBACK
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from engine.errors import CovaryError
-from ui import navigation, progress_bar, state
+from ui import navigation, next_step, progress_bar, state
 from ui.guide import guide
 from ui.panels import opening
 from ui.serving import autosave, visitor, warm_up
@@ -51,3 +51,4 @@ def _page(turn: Turn) -> None:
             page.run()
         except CovaryError as refusal:
             problem(refusal)
+    next_step.show()

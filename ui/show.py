@@ -90,7 +90,8 @@ def show(blocks: Iterable[Block]) -> None:
 def _finding(block: Finding) -> None:
     verdict = f'<span class="verdict">{VERDICTS[block.tone]}</span> ' if block.tone != "plain" else ""
     detail = f'<p class="detail">{escape(block.detail)}</p>' if block.detail else ""
-    st.html(f'<div class="finding {block.tone}"><p>{verdict}{escape(block.text)}</p>{detail}</div>')
+    lead = " lead" if unique("finding") == "finding-1" else ""  # which a phone shows first
+    st.html(f'<div class="finding {block.tone}{lead}"><p>{verdict}{escape(block.text)}</p>{detail}</div>')
 
 
 def side_by_side(blocks: Sequence[Block], pairs: int = 1) -> None:
@@ -181,7 +182,7 @@ def table(block: Table) -> None:
                     f" The first {sent:,} of {len(block.cells):,} rows are shown; the download has all."
                 )
         else:
-            st.html(f'<div class="result-table" tabindex="0">{table_html(block)}</div>')
+            st.html(f'<div class="result-table" tabindex="0">{table_html(block, labelled=True)}</div>')
         if caption:
             st.caption(literal(caption))
 

@@ -3,7 +3,7 @@
 from ..analysis import Analysis
 from ..model.spec import ModelSpec, Variable
 from .designs import DESIGN_EXAMPLES
-from .entry import Example
+from .entry import Example, modified_by
 
 _FEV = Example(
     name="fev",
@@ -12,7 +12,9 @@ _FEV = Example(
     point="Smokers seem to have the better lungs, until children of the same age are compared.",
     credit="Tager, Weiss, Rosner and Speizer (1979), from the R package tmle 2.1.1",
     licence="BSD-3-Clause or GPL-2; copyright 2012, The Regents of the University of California",
-    analysis=Analysis(model=ModelSpec(Variable("fev")).adding("smoke", "age"), exposure="smoke"),
+    analysis=Analysis(
+        model=ModelSpec(Variable("fev")).adding("smoke", "age"), exposure="smoke", settings=modified_by("age")
+    ),
     labels={"fev": "forced expiratory volume", "smoke": "smoking"},
     units={"fev": "litres", "age": "years", "height": "inches"},
 )
@@ -82,7 +84,11 @@ _BIRTHWT = Example(
     point="Adjustment can enlarge an estimate: the gap grows from 284 to 429 grams given race.",
     credit="Hosmer and Lemeshow (1989), from the R package MASS",
     licence="GPL-2 or GPL-3",
-    analysis=Analysis(model=ModelSpec(Variable("birth_weight")).adding("smoke", "race"), exposure="smoke"),
+    analysis=Analysis(
+        model=ModelSpec(Variable("birth_weight")).adding("smoke", "race"),
+        exposure="smoke",
+        mediators=("irritability",),
+    ),
     labels={
         "birth_weight": "birth weight",
         "low_weight": "birth weight under 2,500 grams",
@@ -109,6 +115,7 @@ _BRESLOW = Example(
             "smoke", "age"
         ),
         exposure="smoke",
+        settings=modified_by("age"),
     ),
     labels={
         "deaths": "coronary deaths",
@@ -131,6 +138,7 @@ _ROTTERDAM = Example(
         .adding("hormone", "age", "nodes", "size", "grade")
         .reshaping(Variable("nodes").then("shift", 1).then("log")),
         exposure="hormone",
+        settings=modified_by("er"),
     ),
     labels={
         "id": "patient number",

@@ -2,7 +2,7 @@
 
 from ..analysis import Analysis
 from ..model.spec import ModelSpec, Variable
-from .entry import Example
+from .entry import Example, modified_by
 
 _NHANES = Example(
     name="nhanes",
@@ -21,6 +21,7 @@ _NHANES = Example(
             se="cluster",
         ).adding("sex", "age", "race"),
         exposure="sex",
+        settings=modified_by("age"),
     ),
     labels={"high_cholesterol": "high cholesterol", "age": "age group", "psu": "primary sampling unit"},
     levels={"sex": ("male", "female"), "race": ("Hispanic", "white", "black", "other")},

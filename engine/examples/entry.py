@@ -11,6 +11,11 @@ from ..analysis import Analysis
 from ..data.dataset import Dataset, as_dataset
 
 
+def modified_by(column: str) -> dict[str, str]:
+    """Settings for Interactions to try out this modifier. The model stays without, for a plain headline."""
+    return {"interactions.modifier": column}
+
+
 @dataclass(frozen=True, eq=False)
 class Example:
     """`topic` names the model and the lesson, and `point` says in a line what the analysis shows.

@@ -23,7 +23,7 @@ from .logistic import LogisticFit
 _MOST_STATES = 5_000_000  # a set's rows times its cases
 _NO_STRATA = (
     "The matched sets are the strata already, and other strata would break them up. To see whether the odds "
-    "ratio differs between groups, use Subgroups or Interactions."
+    "ratio differs between groups, use Interactions."
 )
 _NO_RISKS = (
     "Matched sets give odds ratios but no risks: the design fixed how many cases each set has, and the "

@@ -27,7 +27,7 @@ _NO_SEARCH = (
 )
 _NO_POOLING = (
     "Pooling strata rests on Wald's errors, which fail where Firth's penalty is needed. Adjust for the "
-    "strata in the model, or use Subgroups."
+    "strata in the model, or see the subgroups on Interactions."
 )
 _NO_RISK_CONTRASTS = (
     "Firth's penalty pulls risks towards a half, and their differences and ratios have no profile limits, "

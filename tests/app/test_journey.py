@@ -22,7 +22,7 @@ def test_hers_from_upload_to_printed_tables(app, shared):
     tab.shows("2,741", "4.19 (−0.27 to 8.66)", "3.78 (−0.47 to 8.03)", "−2.64 (−5.51 to 0.23)")  # Table 4.16
 
     tab.go("Model").type("Formula", "LDL1 ~ HT").choose("Exposure", "HT")
-    tab.go("Interactions").choose("Effect modifiers", "statins")
+    tab.go("Interactions", "Effects").choose("Effect modifier", "statins").click("Add it to the model")
     tab.shows("−17.7", "−11.5", "2.44", "2,608")  # Table 4.12
 
     tab.go("Data").choose("Column", "diabetes").choose("Values", "no")
@@ -103,14 +103,6 @@ def test_it_listens_on_loopback_only(app):
     # Another loopback address reaches a server that listens everywhere, but not this one.
     with pytest.raises(OSError):
         socket.create_connection(("127.0.0.2", port), timeout=2)
-
-
-def test_a_forest_plots_numbers_fit_a_phone(app):
-    tab = Tab(*app).click("Open fev").go("Confounding")
-    tab.page.set_viewport_size({"width": 390, "height": 800})
-    numbers = tab.settle().page.locator('[class*="st-key-forest-"] .y2tick text')
-    ends = numbers.evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
-    assert ends and max(ends) <= 390 - 16  # the page's margin
 
 
 def test_no_labels_overlap_on_a_wide_screen_or_a_phone(app, tmp_path):

@@ -28,7 +28,7 @@ JOBS = {
         {"Outcome": "time", "Kind of model": "Cox: time to an event", "Event column": "dead"},
     ),
 }
-ON_THE_WAY = {"interactions": ("Effect modifiers", "g"), "mediation": ("Mediators", "w")}
+ON_THE_WAY = {"model": ("Effect modifiers", "g"), "mediation": ("Mediators", "w")}
 
 
 def built(tab, choices):

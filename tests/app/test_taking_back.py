@@ -144,7 +144,8 @@ def test_refused_text_stays_until_the_model_changes_and_a_stale_tab_overwrites_n
 def test_a_modifier_that_was_only_tried_leaves_the_model(shared):
     analysis = Analysis(model=parse_formula("LDL1 ~ HT"), exposure="HT")
     visit = Visit(read_table(shared / "hers.dta"), analysis, "interactions/effects")
-    visit.set("modifiers", ["tchol1"]).set("modifiers", []).set("modifiers", ["statins"])
+    visit.set("interactions.modifier", "tchol1").click("Add it").set("modifiers", [])
+    visit.set("interactions.modifier", "statins").click("Add it")
     assert formula_of(visit.study.model) == "LDL1 ~ HT + statins + HT:statins" and "0.042" in visit.text
 
 

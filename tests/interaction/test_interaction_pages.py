@@ -1,4 +1,4 @@
-"""The Interactions and Subgroups pages, and their views for every kind of model and of variable."""
+"""The Interactions page, and its views for every kind of model and of variable."""
 
 from dataclasses import replace
 
@@ -119,7 +119,8 @@ def test_case_control_data_show_no_risks(grid):
 
 def test_table_4_12_from_the_stata_file_with_the_controls_alone(shared):
     visit = Visit(cv.read_table(shared / "hers.dta"), cv.Analysis(), page="interactions/effects")
-    visit.set("outcome", "LDL1").set("exposure", "HT").set("modifiers", ["statins"])
+    visit.set("outcome", "LDL1").set("exposure", "HT")
+    visit.set("interactions.modifier", "statins").click("Add it to the model")
     for printed in ("2,608", "−17.7 (−21.4 to −14.1)", "−11.5 (−16.3 to −6.7)", "P = 0.042"):
         assert printed in visit.text
     visit.set("interactions.part", "means")
@@ -130,7 +131,9 @@ def test_table_4_12_from_the_stata_file_with_the_controls_alone(shared):
 def test_a_visit_to_every_part():
     visit = Visit("fev", page="interactions")
     assert "differs by age (P = 0.005)" in visit.text
-    visit.set("modifiers", ["age"])
+    assert "differs by age (interaction P < 0.001)" in visit.set("interactions.part", "effects").text
+    assert visit.study.model == EXAMPLES["fev"].analysis.model and not visit.work.past
+    visit.click("Add it to the model")
     assert visit.study.analysis.modifiers == ("age",)
     assert "differs by age (interaction P < 0.001)" in visit.text
     assert "−0.334" in visit.set("interactions.at", "14").text

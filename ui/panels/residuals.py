@@ -41,6 +41,7 @@ def _shortcuts(study: Study) -> None:
 
 def overview(study: Study) -> None:
     checks = tuple(residuals.check_of(study, name) for name in residuals.check_names(study))
+    show.show([residuals.summary(checks)])
     with st.container(gap="xsmall"):
         for check in checks:
             name, line, button = st.columns([3, 17, 2.2], vertical_alignment="center", gap="xsmall")

@@ -1,7 +1,5 @@
 """Controls that give columns their roles: outcome, exposure, confounders, precision, modifiers, mediators."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from engine import roles
@@ -73,16 +71,10 @@ def precision(study: Study) -> None:
     )
 
 
-def modifiers(study: Study, then: Callable[[], None] = lambda: None) -> tuple[str, ...]:
-    role = controls.to_role("modifiers", lambda now: now.modifiers, roles.with_modifier)
-
-    def write(columns: tuple[str, ...]) -> None:
-        role.write(columns)
-        then()
-
+def modifiers(study: Study) -> tuple[str, ...]:
     return controls.several(
         "Effect modifiers",
-        replace(role, write=write),
+        controls.to_role("modifiers", lambda now: now.modifiers, roles.with_modifier),
         candidates(study, study.analysis.exposure),
         help="Variables across which the exposure's effect may differ. "
         "Each enters with its product with the exposure.",

@@ -16,8 +16,9 @@ def is_numeric(cells: pd.Series) -> bool:
     return 2 * figures >= len(texts) and max(map(len, texts), default=0) <= _LONGEST_NUMBER
 
 
-def table_html(table: Table) -> str:
-    """Leading spaces in the first column indent the row."""
+def table_html(table: Table, labelled: bool = False) -> str:
+    """Leading spaces in the first column indent the row. `labelled` cells carry their column's heading, for a
+    screen so narrow that they are set beneath each other."""
     cells = table.cells.astype(object).where(table.cells.notna(), "")
     kinds = [
         ' class="number"' if place and is_numeric(column) else ""
@@ -26,6 +27,8 @@ def table_html(table: Table) -> str:
     head = "".join(
         f'<th scope="col"{kind}>{escape(str(name))}</th>' for name, kind in zip(cells, kinds, strict=True)
     )
+    if labelled:
+        kinds = [f'{kind} data-label="{escape(str(name))}"' for name, kind in zip(cells, kinds, strict=True)]
     rows = []
     for place, (first, *rest) in enumerate(cells.to_numpy().tolist()):
         indent = ' class="indented"' if str(first).startswith(" ") else ""

@@ -174,7 +174,7 @@ def sampling_note(study: Study) -> list[Block]:
     return cautions(["In a case-control study these proportions describe the sample, and are not risks."])
 
 
-def _summary(checks: tuple[Check, ...]) -> Finding:
+def summary(checks: tuple[Check, ...]) -> Finding:
     flagged, unsure = (
         [TITLES[check.name].lower() for check in checks if check.verdict == verdict]
         for verdict in ("look", "unsure")
@@ -195,7 +195,7 @@ def report(study: Study) -> list[Block]:
         columns=["Assumption", "Verdict", "Finding"],
     )
     blocks: list[Block] = [
-        _summary(checks),
+        summary(checks),
         *study.cached(key_plots, fit, checks, study[SPAN]),
         Table("Checks of the model", cells, strong=tuple(at for at, c in enumerate(checks) if c.flagged)),
         *sampling_note(study),

@@ -1,1 +1,1 @@
-"""The Causal diagram page."""
+"""The causal diagram on the Confounding page."""

@@ -1,1 +1,1 @@
-"""The Interactions and Subgroups pages."""
+"""The Interactions page."""

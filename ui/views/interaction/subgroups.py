@@ -1,5 +1,6 @@
 """The subgroup forest plot, with the tests of interaction and their Holm adjustment."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -36,6 +37,9 @@ CUTS = {2: "Halves", 3: "Thirds", 4: "Quarters"}
 COLUMNS = Setting[tuple[str, ...] | None]("subgroups.columns", None)
 PARTS = Setting("subgroups.parts", 3, among=CUTS)
 _AT_FIRST = 6
+_FIXED = re.compile(
+    r"(?i)age([ _.]?(years|yrs|group|band|cat))?|sex|gender|(fe)?male|race|ethnicity|cent(re|er)"
+)
 _MOST_DRAWN = 90
 
 HELP = Help(
@@ -48,9 +52,11 @@ HELP = Help(
 
 
 def chosen_columns(study: Study) -> tuple[str, ...]:
-    """The user's variables or, at first, the model's modifiers and other covariates."""
+    """The user's variables or, at first, the model's modifiers and other covariates. A model without any
+    starts with the columns named for what no exposure changes."""
     analysis, model, stored = study.analysis, study.model, study[COLUMNS]
-    first = tuple(dict.fromkeys([*analysis.modifiers, *analysis.covariates]))[:_AT_FIRST]
+    given = analysis.covariates or filter(_FIXED.fullmatch, study.data.columns("numeric", "factor"))
+    first = tuple(dict.fromkeys([*analysis.modifiers, *given]))[:_AT_FIRST]
     usable = set(study.data.columns("numeric", "factor")) - {analysis.exposure, *model.outcomes}
     return tuple(name for name in (first if stored is None else stored) if name in usable)
 

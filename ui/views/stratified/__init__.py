@@ -1,1 +1,1 @@
-"""The Stratified page."""
+"""The stratified analysis on the Confounding page."""

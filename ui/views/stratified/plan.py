@@ -1,4 +1,4 @@
-"""The Stratified page's settings and the analysis that they describe."""
+"""The settings of a stratified analysis, and the analysis that they describe."""
 
 from dataclasses import dataclass
 
