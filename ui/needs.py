@@ -6,6 +6,7 @@ import streamlit as st
 
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
+from engine.imputation.gaps import usable_rows
 from engine.model.family import PAGES
 from engine.study import Study
 from ui import earlier, navigation, next_step, state
@@ -79,7 +80,7 @@ def fit_for(study: Study, topic: str) -> tuple[Study, "Fit"]:
     outcome(study)
     study = unpooled.for_page(study, topic)
     fit = fitted(study)
-    st.caption(literal(question(study, fit)))
+    st.caption(literal(question(study, fit) + (_with_mediators(study, fit) if topic == "mediation" else "")))
     with refusals():
         show(unpooled.notice(study, topic))
     if topic in PAGES and not fit.supports(topic):
@@ -90,6 +91,12 @@ def fit_for(study: Study, topic: str) -> tuple[Study, "Fit"]:
 
         st.caption(literal(WALD_FALLBACK))
     return study, fit
+
+
+def _with_mediators(study: Study, fit: "Fit") -> str:
+    mediators = [name for name in study.analysis.mediators if name in fit.data.kinds]
+    rows = int(usable_rows(fit.data, fit.spec, mediators)[0][fit.data.frame.index.isin(fit.rows)].sum())
+    return f", or {rows:,} with the mediator{'s' * (len(mediators) > 1)}" if rows < fit.n else ""
 
 
 def fitted(study: Study) -> "Fit":

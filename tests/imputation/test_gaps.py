@@ -138,7 +138,7 @@ def test_every_page_says_what_its_own_columns_cost():
     search = selection.search_of(study, ("x",))
     assert sentence in steps.finding(search, steps.selection_of(study, search)).text
     visit = Visit(data, start, "mediation")
-    assert sentence in visit.text
+    assert sentence in visit.text and f"400 rows, or {data['x'].count()} with the mediator" in visit.text
     assert "This leaves out" not in visit.click("model.impute").text and "of x is imputed" in visit.text
 
 
