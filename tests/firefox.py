@@ -12,7 +12,7 @@ from marionette_driver.marionette import Marionette
 from tests.browsing import free_port
 
 _CALM = """return document.querySelector('[data-test-script-state="notRunning"] h1')
-    && !document.querySelector('[data-stale="true"]')"""
+    && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')"""
 
 
 @contextmanager
