@@ -128,6 +128,7 @@ def _axis(chart: c.Chart, which: Literal["x", "y"]) -> Plotly:
         "gridcolor": _GRID,
         "zeroline": False,
         "automargin": True,
+        "autotickangles": [0, 90],  # slanted, the last label would run off the chart and be dropped
         "exponentformat": "power",
     }
     if ticks is not None:
@@ -192,7 +193,7 @@ def _with_room(chart: c.Chart) -> c.Chart:
         more += _LINE * "\n".join(map(_within, names)).count("\n")
     if x.ticks and x.is_named and sum(map(letters, x.ticks.values())) > _PHONE:  # Plotly may turn them
         many = len(x.ticks) > _MOST_WRAPPED
-        ticks = {at: wrapped(text, 24, most=1) if many else text for at, text in x.ticks.items()}
+        ticks = {at: wrapped(text, 24, 1) if many else _within(text, 16) for at, text in x.ticks.items()}
         x, more = replace(x, ticks=ticks), more + 4 * max(map(letters, ticks.values()))
     return replace(chart, x=x, y=y, height=tall + _AXIS + _LINE + more)
 
