@@ -47,6 +47,8 @@ def show() -> None:
             st.markdown("Next: choose the exposure, and then its confounders.")
         elif step := after(page, study.analysis):
             navigation.link(step.place, f"Next: {step.words}")
+        elif study[navigation.part_setting("report")] == "scripts":
+            navigation.link(STEPS[-1].place, f"Next: {STEPS[-1].words}")
         else:
             st.markdown("Last: **Download for Word**, at the top. **Save** keeps the data and every choice.")
 

@@ -21,8 +21,8 @@ from .glm import GlmFit
 _REASONS: dict[Capability, str] = {
     "selection": f"{NO_LIKELIHOOD} Choose predictors by a causal diagram, or test them on Compare models.",
     "stratified": (
-        "Pooling takes strata to be independent, and one person's rows can lie in several. Use Subgroups, "
-        "which estimates each stratum's effect within the one model."
+        "Pooling takes strata to be independent, and one person's rows can lie in several. The subgroups "
+        "on Interactions give each stratum's effect within the one model."
     ),
     "prediction_error": f"{ONLY_INDEPENDENT} Compare models by their tests.",
     "decomposition": f"{ONLY_INDEPENDENT} Use the change in estimate for each covariate.",

@@ -109,6 +109,9 @@ def test_the_bar_fits_and_next_steps_lead_from_an_upload_to_the_word_file(app):
         seen += tab.settle() and marked()
     assert seen == ["Model", "Summary", "Interactions", "Residuals", "Influence", "Report"]
     assert docx.Document(io.BytesIO(tab.download("Download for Word").read_bytes())).tables
+    tab.page.go_back()
+    tab.settle().page.go_back()
+    assert tab.settle() and marked() == ["Residuals"]
     tab.page.goto(f"{app[1]}/cases")
     tab.page.get_by_text("Simpson's paradox").wait_for()
 

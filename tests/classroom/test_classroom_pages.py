@@ -119,3 +119,9 @@ def test_a_walk_does_not_follow_an_analysis_to_other_data():
     study = CASES["fev"].study(0)
     other = replace(study.source, frame=study.source.frame.head(300))
     assert "Step 1" not in Visit(other, study.analysis).text
+
+
+def test_a_step_opens_its_own_part_after_the_user_has_changed_something():
+    visit = Visit(page="lessons/cases").click("case.whickham.2").go("confounding")
+    assert "Pooled over strata" in visit.set("stratified.weights", "size").text
+    assert "Pooled over strata" not in visit.click("guide.next").go("confounding").text

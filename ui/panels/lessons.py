@@ -61,8 +61,6 @@ def heading(shown: str) -> None:
     place = keys.index(shown)
     with st.container(horizontal=True, vertical_alignment="center", key="page-title", gap="xsmall"):
         st.title(literal(titles[shown]), anchor=False)
-        if shown != CASES:
-            st.button(titles[CASES], key="lesson.cases", on_click=_open, args=(CASES,), type="tertiary")
         binding = controls.Binding("lesson", shown, _open)
         controls.select("Lesson", binding, titles, label_visibility="collapsed", width=300)
         for label, other in (("Back", place - 1), ("Next", place + 1)):
@@ -70,6 +68,7 @@ def heading(shown: str) -> None:
                 label, key=f"lesson.{label.lower()}", on_click=_open, args=(keys[other % len(keys)],),
                 disabled=not 0 <= other < len(keys),
             )  # fmt: skip
+        st.button(titles[CASES], key="lesson.cases", on_click=_open, args=(CASES,), disabled=shown == CASES)
 
 
 def knobs(lesson: Lesson, values: Mapping[str, Any]) -> None:

@@ -109,7 +109,7 @@ _FEV = Case(
             "going on, ask how else smokers differ.",
         ),
         Step("Who smokes?", "explore", "fev ~ smoke + age + height + sex", _who_smokes),
-        Step("Adjust for age", "confounding", "fev ~ smoke + age", _age_for_age),
+        Step("Adjust for age", "confounding/summary", "fev ~ smoke + age", _age_for_age),
         Step(
             "Check the model", "residuals", "fev ~ smoke + age",
             lambda study: "The residuals fan out: larger lungs vary more. That suggests the log of FEV, on "
@@ -125,7 +125,7 @@ _FEV = Case(
             changes=_ROBUST,
         ),
         Step(
-            "Add height", "confounding", "log(fev) ~ smoke + age + log(height)", _precision,
+            "Add height", "confounding/summary", "log(fev) ~ smoke + age + log(height)", _precision,
             changes={**_ROBUST, "precision": ("height",)},
         ),
         Step(
@@ -181,7 +181,7 @@ _WHICKHAM = Case(
         Step("The crude comparison", "model", "death ~ smoke", _deaths),
         Step("Who smoked?", "explore", "death ~ smoke + age_band", _old_women),
         Step("Stratify by age", "confounding/stratified", "death ~ smoke + age_band", _within_bands),
-        Step("Regression does the same", "confounding", "death ~ smoke + age", _regression),
+        Step("Regression does the same", "confounding/summary", "death ~ smoke + age", _regression),
         Step(
             "Say it in risks", "predictions", "death ~ smoke + age",
             lambda study: "These are the risks of death if all the women had smoked, and if none had, with "

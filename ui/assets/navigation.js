@@ -1,0 +1,15 @@
+// On a phone the pages are in a menu, which Streamlit leaves open over the page that was chosen.
+window.closeMenu ??= (event) => {
+  if (event.target.closest?.('[data-testid="stSidebarNavLink"]'))
+    document.querySelector('[data-testid="stSidebarCollapseButton"] button')?.click();
+};
+document.addEventListener("click", window.closeMenu);
+
+// A link to a part of a page adds "part" to the address and takes it out again. Neither is a step for Back.
+window.pushAddress ??= history.pushState.bind(history);
+history.pushState = (state, title, address) => {
+  const [now, next] = [location.href, address].map((each) => new URL(each, location.href));
+  for (const each of [now, next]) each.searchParams.delete("part");
+  if (now.href === next.href) history.replaceState(state, title, address);
+  else window.pushAddress(state, title, address);
+};
