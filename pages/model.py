@@ -8,7 +8,7 @@ from engine.analysis import CASE_CONTROL, Setting
 from engine.designs import lacking
 from ui import controls, navigation, needs
 from ui.markdown import literal
-from ui.panels import design, inference, missing, questions, roles, shapes, survival
+from ui.panels import design, inference, missing, questions, roles, shapes, summary, survival
 from ui.panels import model as model_controls
 from ui.panels.comparison import comparison_control
 from ui.show import present, refusals, show
@@ -67,6 +67,7 @@ with result:
     asked.caption(literal(needs.question(study, fit)))
     with st.container(key="model-finding"):
         present(headline, fit, compared, case_control)
+        verdict = st.container() if compared else None
     missing.panel(study, compared)
     if fit.invites_penalty:
         penalised = replace(analysis.model, firth=True)
@@ -101,3 +102,7 @@ with result:
         navigation.link("confounding", "See what adjustment changed")
         if fit.supports("predictions") or fit.supports("category_probabilities"):
             navigation.link("predictions", "Adjusted means and curves")
+
+if verdict:  # last, so that nothing else waits for the refits behind it
+    with verdict:
+        summary.line(study)

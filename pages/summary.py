@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ui import controls, needs, show
+from ui import controls, navigation, needs, show
 from ui.panels import summary as panel
 from ui.panels.comparison import comparison_control
 from ui.views.diagram import verdict as diagram
@@ -19,15 +19,18 @@ with show.refusals():
         show.show([words.verdict_finding(judged)])
         panel.remedies(study, judged)
         show.show([*summary.warnings(fit, judged.found.compared), *diagram.warnings(study)])
+        foremost, *unknown = points.unknown(study, judged.found)
+        with st.container(gap=None):
+            show.show([foremost.finding])
+            navigation.link(foremost.place, foremost.title)
     with drawn:
         show.show([forest.forest(judged.found)])
         comparison_control(study)
     with (part := controls.fold("Every figure, and what was left out", "summary.table", type="compact")):
         if part.open:
             show.show(forest.table(judged.found))
-    checks, limits = st.columns(2, gap="medium")
-    with checks:
-        panel.listed("What the data could check", points.checked(judged))
-    with limits:
-        panel.listed("What they cannot tell", points.unknown(study, judged.found))
+    panel.listed("What the data could check", points.checked(judged))
+    if fit.completed:
+        st.caption("The assumptions are checked in the first completed dataset.")
+    panel.listed("What the data cannot tell", unknown)
     show.show([summary.HELP])

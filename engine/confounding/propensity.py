@@ -21,6 +21,10 @@ Weighting = Literal["weighting", "weighting_exposed", "overlap"]
 WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)
 
 
+class NoOverlap(CovaryError):
+    """The covariates tell the two groups apart."""
+
+
 def _model(fit: Fit, exposure: str) -> ModelSpec:
     """The model's terms with the exposure taken out of them, and a Cox model's strata. A number with two
     values becomes a factor, so that a value found in one group only is held at a propensity of 0 or 1."""
@@ -65,7 +69,7 @@ class Propensity:
         except CovaryError as refusal:
             named = refusal.column in spec.predictors
             cause = f"the covariates, above all {data.label(str(refusal.column))}," if named else "covariates"
-            raise CovaryError(
+            raise NoOverlap(
                 f"The propensity cannot be estimated: {cause} tell the groups of {data.label(column)} "
                 f"({compared.label}) apart perfectly in some or all {data.nouns} (separation), which leaves "
                 "nobody to compare those with. Restrict the analysis to values that both groups have, or "

@@ -11,13 +11,14 @@ from .. import progress
 from ..analysis import NamedModel
 from ..confounding.covariates import covariates_of, design_named
 from ..confounding.methods import Adjustments, adjustments
+from ..confounding.propensity import NoOverlap
 from ..diagnostics.linearity import KNOTS, inner_variable
 from ..diagnostics.remedies import remedy_columns, robust_errors
 from ..errors import CovaryError
 from ..fitting import fit_alike, refit_without
 from ..imputation.losses import losses
 from ..imputation.plan import usual_count
-from ..inference.comparison import Comparison, comparison, groups, is_curved, single_figure
+from ..inference.comparison import Comparison, comparison, group_rows, groups, is_curved, single_figure
 from ..influence.dfbeta import influence
 from ..influence.refits import most_removed, worst
 from ..influence.units import members, unit_count
@@ -33,6 +34,7 @@ from .kept import kept_alternative
 MOST_REMOVED = 5  # rows, sets or people
 _STANDS_OUT = 3  # times the pull of the next unit after those
 _FEWEST_PER_PARAMETER = 5
+_FEWEST_FOR_NARROWER = 30  # rows; a sandwich from fewer is often too small
 _QUICK_IMPUTATION, _QUICK_POOLING = 1_500_000, 4_000_000  # each about a second
 
 
@@ -120,7 +122,10 @@ class _Analyses:
         for column in columns:
             model = model.reshaping(self._curve(column))
         self._afford(imputing=bool(self.fit.completed))
-        return self._refitted(name, model, columns)
+        row = self._refitted(name, model, columns)
+        if row.estimate.std_error < self.main.std_error:  # which only a real bend brings about
+            return replace(row, change=change_of_estimate(self.main, row.estimate, chance=0))
+        return row
 
     @cached_property
     def _straight(self) -> tuple[str, ...]:
@@ -150,7 +155,15 @@ class _Analyses:
             raise CovaryError(f"There are none for {self.fit.family.a_model}.")
         self._afford()
         row = self._refitted("robust_errors", replace(self.fit.spec, se=remedy.model.se))
-        yield replace(row, change=change_of_errors(self.main, row.estimate))
+        trusted = row.estimate.std_error > self.main.std_error or self._smaller_group >= _FEWEST_FOR_NARROWER
+        yield replace(row, change=change_of_errors(self.main, row.estimate) if trusted else None)
+
+    @property
+    def _smaller_group(self) -> int:
+        fit, compared = self._one, self.compared
+        if not groups(fit, compared.column):
+            return fit.df_residual
+        return min(int(group_rows(fit, compared.column, at).sum()) for at in (compared.low, compared.high))
 
     def without_influential(self) -> Iterator[Alternative]:
         """Any estimate moves without the units that move it most, so they are few: one for each hundred
@@ -162,7 +175,7 @@ class _Analyses:
         units = tuple(top[: max(1, len(apart), min(unit_count(fit), fit.supply[0]) // 100)])
         other = refit_without(fit, members(fit, units))
         found = single_figure(other, self.compared)
-        change = change_of_estimate(self.main, found) if abs(pulls[apart].sum()) >= 1 else None
+        change = change_of_estimate(self.main, found, chance=0) if abs(pulls[apart].sum()) >= 1 else None
         yield Alternative("without_influential", found, other.n, (self.main, found), change, removed=units)
 
     def imputed(self) -> Iterator[Alternative]:
@@ -187,10 +200,11 @@ class _Analyses:
             self._afford()
             found = adjustments(self.fit, self.compared, self.design, linked=True)
         except CovaryError as refusal:
-            if "(separation)" in str(refusal):
+            if isinstance(refusal, NoOverlap):
                 self.poor_overlap = str(refusal)
             return refusal
-        if "weighting" not in found.possible or found.lacks_overlap("weighting"):
+        lacking = "weighting" not in found.possible or found.lacks_overlap("weighting")
+        if lacking and self.design != "randomised":
             self.poor_overlap = next(found.notes(), "")
         return found
 

@@ -21,22 +21,23 @@ def _crosses(main: Estimate, other: Estimate) -> bool:
     return main.covers_zero != other.covers_zero and abs(_z(main) - _z(other)) >= _HAIR
 
 
-def is_shifted(main: Estimate, other: Estimate) -> bool:
-    """Two estimates of one thing from the same data, one of them efficient, differ by chance with the
-    difference of their variances (Hausman 1978). So a noisier estimate may stray further."""
-    chance = math.sqrt(abs(other.std_error**2 - main.std_error**2))
-    return abs(other.estimate - main.estimate) >= max(CHANCE_SHIFT * chance, LEAST_SHIFT * main.std_error)
+def is_resized(main: Estimate, other: Estimate) -> bool:
+    return abs(other.estimate - main.estimate) >= SIZE * abs(main.estimate)
 
 
-def change_of_estimate(main: Estimate, other: Estimate) -> Change | None:
-    """An interval that only widens, as a curve's or a weighting's must, changes nothing."""
-    if (main.covers_zero and other.covers_zero) or not is_shifted(main, other):
+def change_of_estimate(main: Estimate, other: Estimate, chance: float | None = None) -> Change | None:
+    """Two estimates of one thing from the same data, one of them efficient, differ by `chance` with the
+    difference of their variances (Hausman 1978). So a noisier estimate may stray further, and an interval
+    that only widens, as a curve's or a weighting's must, changes nothing."""
+    chance = abs(other.std_error**2 - main.std_error**2) if chance is None else chance
+    least = max(CHANCE_SHIFT * math.sqrt(chance), LEAST_SHIFT * main.std_error)
+    if (main.covers_zero and other.covers_zero) or abs(other.estimate - main.estimate) < least:
         return None
     if not (main.covers_zero or other.covers_zero) and main.estimate * other.estimate < 0:
         return "sign"
     if _crosses(main, other):
         return "certainty"
-    return "size" if abs(other.estimate - main.estimate) >= SIZE * abs(main.estimate) else None
+    return "size" if is_resized(main, other) else None
 
 
 def change_of_errors(main: Estimate, other: Estimate) -> Change | None:

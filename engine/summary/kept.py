@@ -48,7 +48,7 @@ def _same_question(fit: Fit, column: str, kept: NamedModel, mediators: tuple[str
         raise _another(f"it gives another effect, the {other.scale.effect}")
     if _exposure_scale(other, column) != _exposure_scale(fit, column):
         raise _another(f"it has {label(column)} on another scale")
-    if other == fit:
+    if replace(other.spec, reference=spec.reference, event=spec.event) == spec:
         raise CovaryError("It is the main model.")
     return other
 

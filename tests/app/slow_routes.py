@@ -43,11 +43,11 @@ def effect(fit, pair=None, **values):
     return np.average(high - low, weights=weights(fit)[rows]) / pair.distance
 
 
-def single(fit):
+def single(fit, pair=None):
     """What every page follows: for rates with a modifier, their ratio standardised to the exposed."""
     if not (fit.spec.exposure_time and fit.spec.partners("e")):
-        return effect(fit)
-    pair = compared(fit)
+        return effect(fit, pair)
+    pair = pair or compared(fit)
     exposed = weights(fit) * (fit.frame["e"] == pair.high).to_numpy()
     return np.log(exposed @ predicted(fit, e=pair.high) / (exposed @ predicted(fit, e=pair.low)))
 

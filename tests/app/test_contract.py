@@ -17,6 +17,7 @@ import engine as cv
 from engine.data.dataset import as_dataset
 from engine.families import FAMILIES, FITS
 from engine.fitting import fit_alike
+from engine.influence.units import members
 from engine.model.spec import Variable
 from engine.selection.validation import random_folds
 from tests.app.slow_routes import (
@@ -487,6 +488,30 @@ def _(fit):
     found = cv.fragility(fit, name)
     after = cv.Estimate.of(cv.refit_without(fit, found.significance_rows).coefficients.loc[name])
     return after.covers_zero, not found.estimate.covers_zero
+
+
+@check("alternatives")
+def _(fit):
+    """Each row that is a model is the effect in a whole fit of that model."""
+    found, pair = cv.alternatives(fit, compared(fit)), compared(fit)
+    fixed = (
+        "curved_exposure curved_confounders robust_errors without_influential imputed weighted doubly_robust"
+    )
+    assert {*found.index, *found.attrs["left_out"]} - {"main", "marginal"} == set(fixed.split())
+    removed = cv.stepped_refits(fit, pair, range(1, 6)).steps
+    fewer = (cv.refit_without(fit, members(fit, step.rows)) for step in removed)
+    models = {
+        "main": fit,
+        "without_influential": next(m for m in fewer if m.n == found["n"]["without_influential"]),
+    }
+    if "robust_errors" in found.index:
+        models["robust_errors"] = fit
+    if "curved_confounders" in found.index and "twin" not in fit.spec.predictors:
+        models["curved_confounders"] = fit_alike(fit, fit.spec.reshaping(Variable("x").then("rcs", 4)))
+    expected = {name: single(model, pair) for name, model in models.items()}
+    if "marginal" in found.index and fit.supports("means") and not fit.spec.partners("e"):
+        expected["marginal"] = marginal(fit)
+    return found["estimate"][list(expected)], list(expected.values())
 
 
 @check("screening", needs="selection", on=PLAIN)

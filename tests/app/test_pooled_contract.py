@@ -74,6 +74,7 @@ ESTIMATES = {
     "crude_and_adjusted": ("", lambda f: cv.crude_and_adjusted(f, [pair(f)])),
     "change_in_estimate": ("", change),
     "adjustment_methods": ("", lambda f: cv.adjustment_methods(f, "b")),
+    "alternatives": ("", lambda f: cv.alternatives(f, "b").loc[["main", "weighted"]]),
     "e_value": ("", lambda f: cv.e_value(f, "b").effect),
     "mediation": ("", mediated),
     "simple_effects": ("", lambda f: cv.simple_effects(f, "b", "x", [40, 60])),
@@ -87,6 +88,7 @@ OF_SEVERAL_MODELS = (
     "mediation",
     "subgroups",
     "adjustment_methods",
+    "alternatives",
 )
 REFUSED = {
     "": "anova_table box_cox brant_test calibration check_assumptions count_frequencies cox_zph influence "

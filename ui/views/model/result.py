@@ -19,6 +19,7 @@ from ui.views.interaction.question import Question
 from ui.views.model import crude_curves, inference, missing, predictions
 from ui.views.model.headline import headline
 from ui.views.model.tables import DIGITS, coefficient_table, fit_table
+from ui.views.plots import ForestRow
 
 _MOST_IN_FOREST = 40
 
@@ -63,13 +64,21 @@ def _forest(fit: Fit, compared: Comparison | None, drawn_already: tuple[str, ...
     exposure = compared and compared.column
     found = [item for item in predictor_effects(fit, compared).items() if item[0][0] not in drawn_already]
     found.sort(key=lambda item: item[0][0] != exposure)
-    rows = []
+    rows, heading = list[ForestRow](), ForestRow("COVARIATES, NOT EFFECTS")
     for (column, label), estimate in found[:_MOST_IN_FOREST]:
-        followed = compared is None or (column, label) == (exposure, compared.label)
-        colour = BLUE if followed else SKY if column == exposure else GREY
-        rows.append(effects.forest_row(fit, f"{fit.data.label(column)}: {label}", estimate, colour=colour))
+        if compared and column != exposure and rows and heading not in rows and not drawn_already:
+            rows.append(heading)
+        followed = (column, label) == (exposure, compared and compared.label)
+        colour = BLUE if followed or compared is None else SKY if column == exposure else GREY
+        name = f"{fit.data.label(column)}: {label}"
+        rows.append(effects.forest_row(fit, name, estimate, colour=colour, summary=followed))
     columns = list(dict.fromkeys(column for (column, _), _ in found))
     caption = []
+    if exposure and set(columns) - {exposure}:
+        caption.append(
+            f"The grey rows are there to adjust the estimate for {fit.data.label(exposure)}. Do not read "
+            "them as effects: each would need confounders of its own."
+        )
     if len(columns) > 1:
         caption.append("Each predictor is in its own units, so their sizes are not comparable.")
     if curves := [fit.data.label(column) for column in columns if is_curved(fit, column)]:
@@ -81,10 +90,10 @@ def _forest(fit: Fit, compared: Comparison | None, drawn_already: tuple[str, ...
         )
     if len(found) > _MOST_IN_FOREST:
         caption.append(f"The first {_MOST_IN_FOREST} of {len(found)} are drawn.")
-    title = (
-        f"Each {'other ' if drawn_already else ''}predictor's association, with "
-        f"{effects.ci_level(fit)} confidence intervals"
-    )
+    title = "The covariates" if drawn_already else "Each predictor's association"
+    if exposure and not drawn_already:
+        title = f"The association with {fit.data.label(exposure)}"
+    title += f", with {effects.ci_level(fit)} confidence intervals"
     if not rows:
         return []
     return [Figure(title, (effects.effect_forest(fit, rows),), " ".join(caption))]

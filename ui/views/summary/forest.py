@@ -4,25 +4,27 @@ from dataclasses import replace
 
 import pandas as pd
 
+from engine.influence.units import counted
 from engine.summary.alternative import Alternative
 from engine.summary.alternatives import Alternatives
-from engine.text import listing
 from ui.views.blocks import Block, Figure, Table, prose
 from ui.views.chart import BLUE, GREY, ORANGE, Line
 from ui.views.comparison import comparison_name, comparison_title
 from ui.views.effects import capital, ci_level, effect_cells, effect_forest, forest_row, shown
 from ui.views.plots import ForestRow
-from ui.views.summary.words import label, removed, two_points
+from ui.views.summary.words import label, two_points
 
 _CAVEATS = {
-    "unreliable": "its weights are extreme",
-    "simpler": "the main model allows for more",
-    "incomparable": "its ratio is conditional on other covariates",
+    "unreliable": "for unreliable weights",
+    "simpler": "as simpler than the main model",
+    "incomparable": "as conditional on other covariates",
 }
 
 
 def _label(found: Alternatives, row: Alternative) -> str:
-    return f"Without {removed(found, row)}" if row.removed else label(row.name)
+    if not row.removed:
+        return label(row.name)
+    return "Without " + counted(found.fit, len(row.removed)).replace(" ", " influential ", 1)
 
 
 def _row(found: Alternatives, row: Alternative) -> ForestRow:
@@ -45,12 +47,7 @@ def _caption(found: Alternatives) -> str:
         said.append(f"Marginal estimates compare everyone exposed with nobody exposed.{why}")
     for caveat, why in _CAVEATS.items():
         if names := [label(row.name) for row in rows if row.caveat == caveat]:
-            why = (
-                why
-                if len(names) == 1
-                else why.replace("its ratio is", "their ratios are").replace("its", "their")
-            )
-            said.append(f"In grey and not counted, as {why}: {listing(names)}.")
+            said.append(f"In grey and not counted, {why}: {'; '.join(names)}.")
     return prose(*said)
 
 

@@ -21,27 +21,26 @@ from ui.views.summary.words import two_points, under
 
 @dataclass(frozen=True)
 class Point:
-    """More is on `page`, in the `part` that its setting of that name chooses."""
+    """`place` is the page, and the part of it, that has more."""
 
     title: str
     finding: Finding
-    page: str
-    part: str = ""
+    place: str
 
 
 def checked(judged: Verdict) -> Iterator[Point]:
     found = judged.found
     for check in judged.checks:
-        yield Point(assumptions.TITLES[check.name], assumptions.verdict(check), "residuals", check.name)
+        yield Point(assumptions.TITLES[check.name], assumptions.verdict(check), f"residuals/{check.name}")
     if row := found["without_influential"]:
-        why = "The answer rests on them." if row.change else "That leaves the answer as it is."
+        why = "That changes the answer." if row.change else "The answer does not rest on so few."
         text = f"{capital(under(found, row))}, the estimate is {effect_text(found.fit, row.estimate)}. {why}"
         yield Point("Influence", Finding(text, tone="look" if row.change else "fine"), "influence")
     if found.poor_overlap:
-        yield Point("Overlap", Finding(found.poor_overlap, tone="look"), "confounding", "methods")
+        yield Point("Overlap", Finding(found.poor_overlap, tone="look"), "confounding/methods")
     elif found["weighted"]:
         text = "The two groups cover much the same range of propensities."
-        yield Point("Overlap", Finding(text, tone="fine"), "confounding", "methods")
+        yield Point("Overlap", Finding(text, tone="fine"), "confounding/methods")
 
 
 def _unmeasured(study: Study, found: Alternatives) -> str:
@@ -61,7 +60,7 @@ def _unmeasured(study: Study, found: Alternatives) -> str:
         )
     return (
         f"The E-value is {size}{span}. To explain the estimate away, a confounder would need a risk ratio of "
-        f"{size} with both exposure and outcome; to bring the interval to {null_name(fit)}, {limit}."
+        f"{size} with both exposure and outcome. One of {limit} would bring the interval to {null_name(fit)}."
     )
 
 
@@ -72,18 +71,18 @@ def unknown(study: Study, found: Alternatives) -> Iterator[Point]:
         text = f"Randomising {exposure} rules out confounding, but not faults of blinding or adherence."
         yield Point("Conduct of the trial", Finding(text), "model")
     else:
-        yield Point("Unmeasured confounding", Finding(_unmeasured(study, found)), "confounding", "unmeasured")
+        yield Point("Hidden confounders", Finding(_unmeasured(study, found)), "confounding/unmeasured")
         text = (
             f"Whether {exposure} came before {outcome}, and whether the right things are adjusted for, rests "
             "on knowledge of the subject."
         )
-        yield Point("Cause and effect", Finding(text), "diagram")
+        yield Point("Cause and effect", Finding(text), "confounding/diagram")
     if (lost := study.cached(losses, study.data, study.model)).incomplete.any():
         text = (
             f"{int(lost.incomplete.sum()):,} of {fit.data.count(lost.total)} lack a value. No analysis here "
             "allows for values that are missing because of what they would have been."
         )
-        yield Point("Missing values", Finding(text), "model", "missing")
+        yield Point("Missing values", Finding(text), "explore/missing")
     if fit.response.time is not None:
         text = "Those whose follow-up ended early are taken to have the same risk as like people who stayed."
         yield Point("Censoring", Finding(text), "model")
@@ -95,4 +94,4 @@ def unknown(study: Study, found: Alternatives) -> Iterator[Point]:
     )
     if analysis.design in CASE_CONTROL:
         text = "Controls must come from the cases' own population, and have their exposure measured as well."
-    yield Point("Selection and measurement", Finding(text), "explore")
+    yield Point("Other biases", Finding(text), "explore")

@@ -47,8 +47,12 @@ def verdict_of(study: Study) -> Verdict:
 
 def _numbers(fit: Fit) -> str:
     """`From 418 rows, with 130 events.`"""
-    events = f", with {count(int(np.nansum(fit.response.y)), 'event')}" if fit.response.event else ""
-    return f"From {wording.sample_size(fit)}{events}."
+    y, size = fit.response.y, wording.sample_size(fit)
+    if not (fit.response.event or fit.spec.exposure_time):
+        return f"From {size}."
+    return (
+        f"From {size}, with {count(int(np.nansum(y)), 'observed event' if np.isnan(y).any() else 'event')}."
+    )
 
 
 def answer(fit: Fit, compared: Comparison, case_control: bool) -> list[Block]:

@@ -6,9 +6,9 @@ from engine.diagnostics.check import Check
 from engine.influence.units import plural, unit_noun
 from engine.summary.alternative import Alternative
 from engine.summary.alternatives import Alternatives
-from engine.summary.changes import SIZE, is_shifted
+from engine.summary.changes import is_resized
 from engine.summary.verdict import Verdict
-from engine.text import count, listing
+from engine.text import listing
 from ui.views.blocks import Finding, prose
 from ui.views.diagnostics.assumptions import TITLES
 from ui.views.effects import capital, effect_name, effect_text, null_name
@@ -33,7 +33,7 @@ def label(name: str) -> str:
     return _NAMES[name][0] if name in _NAMES else capital(name)
 
 
-def removed(found: Alternatives, row: Alternative) -> str:
+def _removed(found: Alternatives, row: Alternative) -> str:
     """`5 most influential rows`."""
     if len(row.removed) == 1:
         return f"most influential {unit_noun(found.fit)}"
@@ -45,7 +45,7 @@ def under(found: Alternatives, row: Alternative) -> str:
     if row.kept is not None:
         return f"in the model “{row.kept}”"
     exposure = found.fit.data.label(found.compared.column)
-    return _NAMES[row.name][1].format(exposure=exposure, removed=removed(found, row))
+    return _NAMES[row.name][1].format(exposure=exposure, removed=_removed(found, row))
 
 
 def two_points(found: Alternatives) -> str:
@@ -63,7 +63,7 @@ def _effect(row: Alternative) -> str:
     main, other = row.judged
     if row.change == "sign":
         return "the association reverses"
-    moved = is_shifted(main, other) and abs(other.estimate - main.estimate) >= SIZE * abs(main.estimate)
+    moved = is_resized(main, other)
     size = "stronger" if abs(other.estimate) > abs(main.estimate) else "weaker"
     if row.change == "size":
         return f"the association is {size}"
@@ -87,7 +87,7 @@ def figures(found: Alternatives, row: Alternative, intervals: bool = True) -> st
     old, new = (effect_text(fit, each) for each in pair)
     if intervals:
         return f"the {name}{where} is {new}, against {old} in the main model"
-    if row.change == "certainty" and not is_shifted(*pair):
+    if row.change == "certainty" and not is_resized(*pair):
         return _effect(row)
     return f"the {name}{where} is {new.split(' ')[0]}, not {old.split(' ')[0]}"
 
@@ -104,14 +104,15 @@ def is_bent(judged: Verdict, check: Check) -> bool:
 
 
 def _doubts(judged: Verdict) -> list[str]:
-    found, doubts = judged.found, []
-    exposure = found.fit.data.label(found.compared.column)
+    found, label_of = judged.found, judged.found.fit.data.label
+    exposure, doubts, names = label_of(found.compared.column), [], []
     for check in judged.standing:
-        if not is_bent(judged, check):
-            which = "" if check.name == "independence" else listing(map(found.fit.data.label, check.columns))
-            doubts.append(f"{TITLES[check.name].lower()} is in doubt{f' for {which}' * bool(which)}")
-        elif all(row.name != "curved_exposure" for row in judged.changed):
-            doubts.append(f"the model misses a bend in {exposure}")
+        if is_bent(judged, check):
+            doubts.append(f"the model misses a bend in {exposure}, which no single figure describes")
+        else:
+            which = f" ({listing(map(label_of, check.columns))})" if check.columns else ""
+            names.append(TITLES[check.name].lower() + which)
+    doubts += [f"{listing(names)} {'are' if names[1:] else 'is'} in doubt"] * bool(names)
     return doubts + [f"the groups of {exposure} overlap poorly"] * bool(found.poor_overlap)
 
 
@@ -148,7 +149,7 @@ def _borderline(judged: Verdict) -> str:
 
 def _untried(found: Alternatives) -> str:
     names = listing(label(name).lower() if name in _NAMES else name for name in found.deferred)
-    return f"Not tried, for the time that it takes: {names}." if names else ""
+    return f"Not tried, being slow: {names}." if names else ""
 
 
 def _others(judged: Verdict) -> str:
@@ -182,12 +183,8 @@ def verdict_finding(judged: Verdict) -> Finding:
         also = f"Besides, {doubts}." if doubts else ""
         finding = Finding(f"The answer depends on the analysis. {first}", prose(*rest, also), "look")
     elif doubts:
-        alike = (
-            f"The estimate is much the same {_others(judged)}, but that cannot settle it."
-            if judged.tried
-            else ""
-        )
-        finding = Finding(f"The answer is open: {doubts}.", alike, "look")
+        alike = "No other analysis changes the estimate beyond chance, but none settles that."
+        finding = Finding(f"The answer is open: {doubts}.", alike * bool(judged.tried), "look")
     else:
         finding = (
             _holds(judged) if judged.tried else Finding("No other analysis could be set against the answer.")
@@ -199,9 +196,6 @@ def verdict_line(judged: Verdict) -> Finding:
     """For the Model page."""
     found, whole = judged.found, verdict_finding(judged)
     if not judged.changed:
-        untried = f" {count(len(found.deferred), 'slow one')} not tried." * bool(
-            found.deferred and judged.holds
-        )
-        return replace(whole, text=whole.text + untried, detail="")
+        return Finding(prose(whole.text, _untried(found)), tone=whole.tone)
     row = judged.changed[0]
     return Finding(f"{capital(under(found, row))}, {figures(found, row, intervals=False)}.", tone="look")
