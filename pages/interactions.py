@@ -1,5 +1,6 @@
 """The exposure's effect in the subgroups of several variables, and closely by one modifier."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -28,10 +29,11 @@ PARTS = {
 
 
 def parts_of(question: Question | None) -> list[str]:
-    if question is None:
-        return ["effects"]
-    lacking = {"centring": not study.cached(centrable, question), "range": bool(question.found.groups)}
-    return [name for name in PARTS if not lacking.get(name)]
+    if question:
+        with suppress(CovaryError):  # Effects gives the reason, and the subgroups need no modifier
+            lacking = {"centring": not study.cached(centrable, question), "range": question.found.groups}
+            return [name for name in PARTS if not lacking.get(name)]
+    return ["effects"]
 
 
 def in_the_model(question: Question) -> None:
@@ -44,7 +46,7 @@ def in_the_model(question: Question) -> None:
 
 def tried_out() -> None:
     """The effects by a variable that the main model does not have as a modifier."""
-    offered = roles.candidates(study, exposure)
+    offered = roles.candidates(study, exposure, *study.analysis.mediators)
     usual = next((name for name in (study[MODIFIER], *chosen_columns(study)) if name in offered), None)
     with (row := st.container(horizontal=True, vertical_alignment="bottom")):
         binding = controls.to_setting(MODIFIER, usual)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from engine.analysis import CASE_CONTROL, Setting
 from engine.designs import lacking
-from ui import controls, navigation, needs
+from ui import controls, needs
 from ui.markdown import literal
 from ui.panels import design, inference, missing, questions, roles, shapes, summary, survival
 from ui.panels import model as model_controls
@@ -97,11 +97,6 @@ with result:
         case "Bootstrap":
             inference.bootstrap(study, fit)
     show([view.HELP])
-    with st.container(horizontal=True):
-        navigation.link("residuals", "Check the assumptions")
-        navigation.link("confounding", "See what adjustment changed")
-        if fit.supports("predictions") or fit.supports("category_probabilities"):
-            navigation.link("predictions", "Adjusted means and curves")
 
 if verdict:  # last, so that nothing else waits for the refits behind it
     with verdict:

@@ -132,7 +132,8 @@ def _side_by_side(fit: Fit, found: dict[str, Prediction], time: float | None, pe
         cells["Arithmetic mean, by Duan's smearing"] = text["arithmetic_mean"]
     said = [f"{with_unit(value, unit)} for {name}" for name, value in text["estimate"].items()]
     rows = [
-        ForestRow(effects.capital(name), *exact.loc[name].iloc[:3], text=intervals[name]) for name in found
+        replace(ForestRow(effects.capital(name), *exact.loc[name].iloc[:3]), text=intervals[name])
+        for name in found
     ]
     curves = {name: each.curve for name, each in found.items() if each.curve is not None}
     figure = Figure(title, (forest(rows, title, False, null=False),))
