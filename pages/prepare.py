@@ -73,7 +73,8 @@ def prepared(done: Trace) -> None:
                 partial(lambda write: write(numbered(data)), write),
                 f"{file_stem(data)}-prepared.{suffix}",
                 key=f"prepare.{suffix}",
-                slow=data.frame.size > download.QUICK_CELLS[label],
+                # Only a slow download can say that a text is too long for an Excel cell.
+                slow=label == "Excel" or data.frame.size > download.QUICK_CELLS[label],
                 icon=":material/download:",
                 disabled=bool(done.error) or bool(too_large and label == "Excel"),
             )

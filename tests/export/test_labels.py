@@ -60,6 +60,15 @@ def test_crowded_axes_legends_and_notes(levels, columns):
     assert faults([Figure("", (chart,) * columns, columns=columns)]) == []
 
 
+def test_a_line_outside_the_plot_has_no_label():
+    def image(*marks):
+        return images.png((c.Chart(c.Axis(range=(0, 1)), c.Axis(range=(0, 1)), marks, height=100),), 1)
+
+    for axis in "xy":
+        assert image(c.Rule(axis, 9, "limit")) == image()
+        assert image(c.Rule(axis, 0.5, "limit")) != image(c.Rule(axis, 0.5))
+
+
 def test_the_measure_finds_a_collision():
     canvas = images._canvas((c.Chart(c.Axis(hidden=True), c.Axis(hidden=True), []),), 1)
     for place, text in ((0.5, "one"), (0.51, "other"), (0.99, "outside")):

@@ -11,6 +11,7 @@ import pytest
 from engine import progress
 from engine.data.read import read_table
 from engine.errors import CovaryError
+from tests.driving import Visit
 from ui.export import sheets
 from ui.export.sheets import csv_bytes, excel_bytes
 
@@ -67,6 +68,13 @@ def test_a_table_without_rows_keeps_its_headings():
 def test_a_text_too_long_for_excel_is_refused_rather_than_cut():
     with pytest.raises(CovaryError, match="Row 2 has a text of 40,000 characters"):
         excel_bytes(pd.DataFrame({"said": ["a", "b" * 40_000], "n": [1, 2]}))
+
+
+def test_the_page_says_why_a_small_file_with_such_a_text_is_refused():
+    visit = (
+        Visit().upload("a.csv", f"said,n\na,1\n{'b' * 40_000},2\nc,3\n").go("prepare").click("prepare.xlsx")
+    )
+    assert "Row 2 has a text of 40,000 characters" in " ".join(visit.errors)
 
 
 def test_too_many_cells_for_excel_are_refused_at_once():

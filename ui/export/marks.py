@@ -94,7 +94,7 @@ def draw_label(axes: Axes, mark: c.Mark, room: float) -> Annotation | None:
             return None
     text = fitted(text, room, size, most=max(4, text.count("\n") + 2))
     look |= style(text, size) | {"color": mark.colour or INK}
-    return axes.annotate(text, at, shift, textcoords="offset points", zorder=5, **look)
+    return axes.annotate(text, at, shift, textcoords="offset points", zorder=5, annotation_clip=True, **look)
 
 
 def _arrow(axes: Axes, mark: c.Arrow) -> None:
