@@ -20,7 +20,7 @@ with show.refusals():
         panel.remedies(study, judged)
         show.show([*summary.warnings(fit, judged.found.compared), *diagram.warnings(study)])
         foremost, *unknown = points.unknown(study, judged.found)
-        with st.container(gap=None):
+        with st.container(gap="xsmall"):
             show.show([foremost.finding])
             navigation.link(foremost.place, foremost.title)
     with drawn:

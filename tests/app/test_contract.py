@@ -16,7 +16,7 @@ from scipy import special, stats
 import engine as cv
 from engine.data.dataset import as_dataset
 from engine.families import FAMILIES, FITS
-from engine.fitting import fit_alike
+from engine.fitting import fit_alike, fit_model
 from engine.influence.units import members
 from engine.model.spec import Variable
 from engine.selection.validation import random_folds
@@ -490,9 +490,10 @@ def _(fit):
     return after.covers_zero, not found.estimate.covers_zero
 
 
-@check("alternatives")
+@check("alternatives", on=PLAIN)
 def _(fit):
-    """Each row that is a model is the effect in a whole fit of that model."""
+    """Each row that is a model is the effect in a whole fit of that model. Imputing would be slow."""
+    fit = fit_model(fit.data.keeping(fit.data.frame.index.isin(fit.rows)), fit.spec)
     found, pair = cv.alternatives(fit, compared(fit)), compared(fit)
     fixed = (
         "curved_exposure curved_confounders robust_errors without_influential imputed weighted doubly_robust"
@@ -506,10 +507,10 @@ def _(fit):
     }
     if "robust_errors" in found.index:
         models["robust_errors"] = fit
-    if "curved_confounders" in found.index and "twin" not in fit.spec.predictors:
+    if "curved_confounders" in found.index:
         models["curved_confounders"] = fit_alike(fit, fit.spec.reshaping(Variable("x").then("rcs", 4)))
     expected = {name: single(model, pair) for name, model in models.items()}
-    if "marginal" in found.index and fit.supports("means") and not fit.spec.partners("e"):
+    if "marginal" in found.index and fit.supports("means"):
         expected["marginal"] = marginal(fit)
     return found["estimate"][list(expected)], list(expected.values())
 

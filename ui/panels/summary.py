@@ -83,6 +83,8 @@ def line(study: Study) -> None:
     """The headline gives the reason where there is no estimate to judge."""
     with progress_bar.stoppable(), suppress(CovaryError):
         finding = words.verdict_line(summary.verdict_of(study))
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        said, more = st.columns([6, 1], vertical_alignment="center", gap="xsmall")
+        with said:
             show([finding])
+        with more:
             navigation.link("summary", "Summary")

@@ -7,11 +7,13 @@ import pandas as pd
 from engine.influence.units import counted
 from engine.summary.alternative import Alternative
 from engine.summary.alternatives import Alternatives
+from ui.views import numbers
 from ui.views.blocks import Block, Figure, Table, prose
 from ui.views.chart import BLUE, GREY, ORANGE, Line
 from ui.views.comparison import comparison_name, comparison_title
 from ui.views.effects import capital, ci_level, effect_cells, effect_forest, forest_row, shown
 from ui.views.plots import ForestRow
+from ui.views.sentences import scaled
 from ui.views.summary.words import label, two_points
 
 _CAVEATS = {
@@ -38,8 +40,14 @@ def _caption(found: Alternatives) -> str:
     said = [f"With {ci_level(found.fit)} intervals."]
     if any(row.counts and row.change for row in rows):
         said.append("* Changes the answer.")
-    if found["curved_exposure"] and compared.per:
-        said.append(f"The exposure's curve is read {two_points(found)}, and given {compared.label}.")
+    if (curve := found["curved_exposure"]) and compared.per:
+        whole, per = (
+            numbers.number(shown(found.fit, scaled(curve.estimate, times))[0])
+            for times in (compared.distance, 1)
+        )
+        said.append(
+            f"The exposure's curve gives {whole} {two_points(found)}, which is {per} {compared.label}."
+        )
     if found["marginal"]:
         why = (
             "" if found.fit.family.collapsible else " They differ from conditional ratios even without bias."

@@ -166,7 +166,7 @@ def _holds(judged: Verdict) -> Finding:
         said = ["That does not show that there is none."]
     else:
         text = f"The answer holds {_others(judged)}."
-        said = ["Its sign, size and certainty change no more than they would by chance."]
+        said = ["Their differences are small, or within chance."]
     said.append(_borderline(judged))
     said += [
         f"{TITLES[check.name]} is flagged, but the answer survives allowing for it." for check in judged.met
@@ -183,7 +183,7 @@ def verdict_finding(judged: Verdict) -> Finding:
         also = f"Besides, {doubts}." if doubts else ""
         finding = Finding(f"The answer depends on the analysis. {first}", prose(*rest, also), "look")
     elif doubts:
-        alike = "No other analysis changes the estimate beyond chance, but none settles that."
+        alike = "No other analysis changes the answer, but none settles that."
         finding = Finding(f"The answer is open: {doubts}.", alike * bool(judged.tried), "look")
     else:
         finding = (
