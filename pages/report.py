@@ -3,11 +3,8 @@ from functools import partial
 import streamlit as st
 
 from ui import controls, download, navigation, needs, show
-from ui.export import files, report
-from ui.export.document import Prose
-from ui.export.sections import TOPICS
-from ui.markdown import literal
-from ui.panels import scripts
+from ui.export import files
+from ui.panels import report, scripts
 from ui.saving import file_stem
 
 study = needs.data("Report")
@@ -19,26 +16,11 @@ if part == "scripts":
     st.stop()
 
 buttons = st.container(horizontal=True)
-preview, choices = st.columns([3, 2], gap="large")
+preview, choices = st.columns([5, 2], gap="medium")
 
 # The slow parts come last, so that the choices can be changed while they run.
 with choices:
-    with st.container(key="report-text"):
-        controls.text("Title", report.TITLE, placeholder=report.default_title(study))
-        controls.text("Authors", report.AUTHORS)
-        controls.text("Notes", report.NOTES, lines=True, placeholder="Printed beneath the title", height=80)
-    controls.several(
-        "Sections left out",
-        report.LEFT_OUT,
-        {name: TOPICS[name].title for name in report.on_offer(study)},
-        help="A section appears only if it applies: Mediation needs a mediator, Subgroups chosen variables.",
-    )
-    controls.select(
-        "Individual rows of data",
-        report.ROWS,
-        report.ROW_CHOICES,
-        help="A point in a scatter plot is one row. Tables of rows also give each one's values.",
-    )
+    report.options(study)
     if study.analysis.model is None:
         navigation.link("model", "Build a model to report results")
 
@@ -55,15 +37,6 @@ with buttons:
         )
 
 with preview, show.refusals():
-    sections = {section.title: section.parts for section in report.document(study).sections}
-    shown = controls.select("Preview", report.PREVIEW, [*sections, report.WHOLE])
-    if shown == report.WHOLE:
-        st.iframe(files.preview(study), height=900, alt="The whole report")
-    else:
-        with st.container(border=True):
-            st.subheader(shown, anchor=False)
-            for block in sections[shown]:
-                if isinstance(block, Prose):
-                    st.markdown(literal(block.text))
-                else:
-                    show.show([block])
+    report.preview(study)
+    with choices:
+        report.left_out(study)

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .. import progress
+from ..arrays import Mask
 from ..errors import CovaryError
+from ..explore.tallies import Tally, tally
 from ..fitting import fit_alike
 from ..inference.comparison import (
     Comparison,
@@ -15,6 +17,8 @@ from ..inference.comparison import (
     column_of,
     comparison,
     effect_gradient,
+    group_rows,
+    groups,
     row_groups,
 )
 from ..inference.contrasts import JointTest, contrast, holm
@@ -32,7 +36,9 @@ MOST_VARIABLES = 20
 class Subgroups:
     """`effects` is indexed by modifier and group, with `rows` and `events` beside the estimates. `tests` has
     `df`, `statistic`, `p_value` and `p_holm` by modifier, for all of the exposure's terms;
-    `comparison_tests` has Wald tests of the one comparison. `overall` is from the model without products."""
+    `comparison_tests` has Wald tests of the one comparison. `overall` is from the model without products.
+    `tallies` has the two exposure groups compared, the reference last, or else all rows: by modifier and
+    group, and overall under `None`."""
 
     compared: Comparison
     overall: Estimate
@@ -42,6 +48,7 @@ class Subgroups:
     n: int
     lost: Mapping[str, int]
     notes: tuple[str, ...]
+    tallies: Mapping[tuple[str, str] | None, tuple[Tally, ...]]
 
 
 def subgroups(
@@ -73,6 +80,7 @@ def subgroups(
     base = fit if same else fit_alike(fit, spec, also=modifiers)
     compared = comparison(base, exposure, level, between)
     effects, tests, alone, notes = {}, {}, {}, []
+    tallies: dict[tuple[str, str] | None, tuple[Tally, ...]] = {None: _tallies(base, compared, True)}
     for place, modifier in enumerate(modifiers):
         try:
             with progress.part(place, len(modifiers)):
@@ -82,6 +90,8 @@ def subgroups(
             notes.append(f"{modifier} is left out. {refusal}")
             continue
         notes += table.attrs.pop("notes")
+        for name, value in found.groups.items():
+            tallies[modifier, name] = _tallies(base, compared, group_rows(found.fit, modifier, value))
         effects[modifier], tests[modifier], alone[modifier] = table, test, found.test()
     if not effects:
         raise CovaryError(" ".join(notes))
@@ -94,7 +104,15 @@ def subgroups(
         base.n,
         base.lost,
         tuple(notes),
+        tallies,
     )
+
+
+def _tallies(fit: Fit, compared: Comparison, rows: Mask | bool) -> tuple[Tally, ...]:
+    sides = [np.ones(fit.n, bool)]
+    if groups(fit, compared.column):
+        sides = [group_rows(fit, compared.column, value) for value in (compared.high, compared.low)]
+    return tuple(tally(fit, side & rows) for side in sides)
 
 
 def _with_holm(tests: Mapping[str, JointTest]) -> pd.DataFrame:

@@ -24,6 +24,12 @@ class Answer:
     design: StudyDesign | None = None  # how people were chosen, likewise
 
 
+class Unanswered(str):
+    """An open question as a note. Unlike the `question` alone, it may quote cells as evidence."""
+
+    question: str
+
+
 @dataclass(frozen=True)
 class Question:
     """`assumed` says what a fit does while the question is open."""
@@ -37,9 +43,11 @@ class Question:
         return any(is_confirmed(step, data) for answer in self.answers for step in answer.steps)
 
     @property
-    def note(self) -> str:
+    def note(self) -> Unanswered:
         """For where nobody can be asked."""
-        return f"{self.text} {self.evidence} {self.assumed}"
+        note = Unanswered(f"{self.text} {self.evidence} {self.assumed}")
+        note.question = self.text
+        return note
 
 
 def answers_to(doubt: Doubt) -> tuple[Answer, ...]:

@@ -7,7 +7,7 @@ import engine as cv
 from engine.examples import EXAMPLES
 from tests.confounding.test_methods import FRAME, adjusted, simulated
 from tests.driving import Visit
-from ui.export import methods as paragraphs
+from ui.export import further_methods as paragraphs
 from ui.export.references import Citations
 from ui.views.blocks import Figure, Finding, Note, Table
 from ui.views.confounding import methods

@@ -105,8 +105,9 @@ def test_the_pages_and_the_report_speak_of_categories(frame):
     assert "Odds of a higher category are relative" in visit.go("interactions/effects").text
     assert "not available for an ordinal model" in visit.set("interactions.part", "scale").text
     assert "from 1 (poor) to 4 (excellent)" in visit.go("explore").set("explore.part", "candidates").text
-    (methods,) = (each for each in document(visit.study).sections if each.title == "Methods")
-    text = " ".join(part.text for part in methods.parts)
+    sections = document(visit.study).sections
+    methods = [part for each in sections for part in each.parts[: 1 if each.supplementary else None]]
+    text = " ".join(getattr(part, "text", "") for part in methods)
     assert "proportional odds) regression" in text and "poor < fair < good < excellent" in text
-    assert "conditional ratios" in text and "Adjusted predictions were averaged over the rows" in text
+    assert "conditional ratios" in text and "Adjusted predictions were averaged over the people" in text
     assert not any(word in text for word in ("hazard", "g-formula", "Mantel", "robustness"))

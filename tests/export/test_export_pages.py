@@ -5,17 +5,16 @@ from engine.analysis import Analysis
 from engine.examples import EXAMPLES
 from tests.driving import Visit
 from ui import download
+from ui.export.choices import LEFT_OUT
 from ui.export.files import script_bundle
-from ui.export.report import LEFT_OUT
 from ui.export.sections import TOPICS
 
 
 def test_the_report_page_previews_the_chosen_sections():
     visit = Visit("birthwt", page="report")
-    assert "429 grams lower" in visit.text
-    assert "Table 2. Coefficients" in visit.set("report.preview", "The model").text
+    assert "adjusted difference −429 grams" in visit.text and "Table 2. Birth weight" in visit.text
     visit.set("report.left_out", ["table_one", "explore"]).set("report.title", "Draft")
-    assert "Table 1. Coefficients" in visit.text and visit.study.analysis.settings["report.title"] == "Draft"
+    assert "Table 1. Birth weight" in visit.text and visit.study.analysis.settings["report.title"] == "Draft"
 
 
 def test_the_scripts_page_shows_either_language():

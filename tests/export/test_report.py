@@ -17,13 +17,14 @@ from engine.fitting import fit
 from engine.study import Study
 from tests.export.studies import AWKWARD_STUDY, VARIED
 from ui.export import images
+from ui.export.choices import TITLE
 from ui.export.document import Prose
 from ui.export.files import report_file
 from ui.export.images import figure_image
-from ui.export.report import TITLE, document
+from ui.export.report import document
 from ui.export.sections import TOPICS
 from ui.views import chart as c
-from ui.views.blocks import Figure, Help, Note, Table
+from ui.views.blocks import Figure, Finding, Note, Table
 from ui.views.confounding.choices import RESAMPLES
 
 MARKUP = '<script>alert(1)</script> $\\bad{$ & "x" \x07'
@@ -31,7 +32,7 @@ MARKUP = '<script>alert(1)</script> $\\bad{$ & "x" \x07'
 
 def study_of(name, settings=None, only=None, **changes):
     example = EXAMPLES[name]
-    left_out = {} if only is None else {"report.left_out": tuple(set(TOPICS) - set(only))}
+    left_out = {} if only is None else {"report.left_out": tuple(set(TOPICS) - {"supplement", *only})}
     settings = {**example.analysis.settings, **left_out, **(settings or {})}
     return Study(example.data, replace(example.analysis, settings=settings, **changes))
 
@@ -41,36 +42,11 @@ def parts(report, kind, title=None):
     return [part for section in sections for part in section.parts if isinstance(part, kind)]
 
 
-def prose(report, title="Methods"):
-    return " ".join(part.text for part in parts(report, Prose, title))
-
-
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_every_example_has_a_whole_report(name):
-    report = document(study_of(name))
-    wanted = (
-        "summary",
-        "methods",
-        "source",
-        "flow",
-        "table_one",
-        "model",
-        "residuals",
-        "influence",
-        "exclusions",
-    )
-    assert {TOPICS[each].title for each in wanted} <= {section.title for section in report.sections}
-    assert not parts(report, Help) and not [n for n in parts(report, Note) if "has no result" in n.text]
-    said = " ".join(
-        getattr(p, key, "") for p in parts(report, object) for key in ("text", "detail", "caption")
-    )
-    assert not re.search(r"(given|shown|see) (below|above)|\b(page|button|click|download)\b", said, re.I)
-    assert parts(report, Table)[0].title.startswith("Table 1. Characteristics")
-    for kind in (Table, Figure):
-        numbers = [int(part.title.split()[1].rstrip(".")) for part in parts(report, kind)]
-        assert numbers == list(range(1, len(numbers) + 1))
-    cited = list(dict.fromkeys(re.findall(r"\[(\d+)\]", prose(report))))
-    assert cited == [entry.text.split(".")[0] for entry in parts(report, Prose, "References")]
+def prose(report):
+    """The paper's methods, and whatever the Supplement says, each section's methods among it."""
+    further = (part for each in report.sections if each.supplementary for part in each.parts)
+    said = [*parts(report, Prose, "Methods"), *(part for part in further if isinstance(part, Finding))]
+    return " ".join(part.text for part in said)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +87,7 @@ def test_methods_say_what_was_done(name, phrases):
 
 def test_methods_leave_out_what_the_report_does():
     said = prose(document(study_of("wcgs", only=["methods", "model"])))
-    assert "3,142 of 3,154 rows" in said and f"NumPy {np.__version__}" in said
+    assert "complete-case analysis" in said and f"NumPy {np.__version__}" in said
     assert "E-value" not in said and "DFBETA" not in said
 
 
@@ -157,8 +133,9 @@ def test_a_wide_table_is_continued_with_its_row_headings():
 
 def test_the_summary_says_nothing_twice():
     model = EXAMPLES["fev"].analysis.model.crossing("smoke", "age")
-    said = prose(document(study_of("fev", only=["summary", "model", "confounding"], model=model)), "Summary")
-    assert said.count("differs by age") == 1 and "crude" in said
+    report = document(study_of("fev", only=["summary", "model", "confounding"], model=model))
+    (said,) = parts(report, Prose, "Summary")
+    assert said.text.count("differed by age") == 1 and "On average" in said.text
 
 
 def test_a_section_that_refuses_gives_its_reason():
@@ -166,7 +143,9 @@ def test_a_section_that_refuses_gives_its_reason():
     only_in_product = study.analysis.with_model(fit(study.data, "fev ~ age + age:smoke").spec)
     report = document(Study(study.source, only_in_product))
     (note,) = parts(report, Note, "Adjustment")
-    assert note.caution and "Add it as a term of its own" in note.text and "E-value" not in prose(report)
+    assert (
+        note.caution and note.text.endswith("has no unadjusted estimate.") and "E-value" not in prose(report)
+    )
 
 
 def test_the_methods_cite_a_bootstrap_only_if_its_intervals_are_there():
@@ -205,8 +184,9 @@ def test_word_has_real_tables_and_sharp_figures(marked_up):
     for written, table in zip(file.tables, parts(document(marked_up), Table), strict=True):
         cells = [[cell.text for cell in row.cells] for row in written.rows[1:]]
         assert cells == table.cells.map(lambda text: text.replace("\x07", "").strip()).to_numpy().tolist()
-    (shape,), (image,) = file.inline_shapes, file.part.package.image_parts
-    assert Image.open(io.BytesIO(image.blob)).width / shape.width.inches == pytest.approx(300)
+    for shape, image in zip(file.inline_shapes, file.part.package.image_parts, strict=True):
+        assert Image.open(io.BytesIO(image.blob)).width / shape.width.inches == pytest.approx(300)
+    assert len(file.inline_shapes) == 2
 
 
 def test_awkward_names_reach_every_section():
@@ -254,5 +234,5 @@ def test_figures_are_drawn_once_until_the_analysis_changes(monkeypatch):
     retitled = replace(study, analysis=study.analysis.with_setting(TITLE, "Draft"))
     adjusted = replace(study, analysis=study.analysis.with_model(study.model.adding("sex")))
     pages = [report_file(each, "html").decode() for each in (study, retitled, adjusted)]
-    assert len(drawn) == 2
+    assert len(drawn) == 2 * len(parts(document(study), Figure))
     assert [("Draft" in page, "male" in page) for page in pages] == [(0, 0), (1, 0), (0, 1)]

@@ -53,8 +53,8 @@ def test_the_report_says_so_too():
     assert not [text for each in notes.values() for text in each if "no result" in text]
     for title in ("Checks of the model", "Influential rows"):
         assert notes[title][0].startswith("Not pooled")
-    assert "From one completed dataset" in sections["Summary"][-1].text
-    assert "leave out 30 rows without b" in " ".join(getattr(p, "caption", "") for p in sections["The model"])
+    assert "checks used one completed dataset" in " ".join(part.text for part in sections["Methods"])
+    assert "leave out 30 people without b" in " ".join(getattr(p, "caption", "") for p in sections["Results"])
 
 
 def test_imputed_rows_are_ringed_in_residual_plots_and_left_out_of_others():

@@ -8,6 +8,7 @@ from ui.views import blocks
 from ui.views.blocks import Block, Figure
 
 VERDICTS = {tone: word and f"{word}. " for tone, word in blocks.VERDICTS.items()}
+SUPPLEMENT = "Supplement"
 LONG_TABLE = 18  # rows, beyond which a table may run over a page's end
 WIDE_TABLE = 7  # columns, beyond which it is set smaller
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -27,8 +28,11 @@ Images = Mapping[Figure, bytes]  # each figure of a report as a PNG file
 
 @dataclass(frozen=True)
 class Section:
+    """A `supplementary` one lies within the section headed Supplement."""
+
     title: str
     parts: tuple[Part, ...]
+    supplementary: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """The files that the Report and Scripts pages hand over. Drawing libraries load only when needed."""
 
+import base64
 import io
 import re
 import zipfile
+from html import escape
 
 from engine import progress
 from engine.data.dataset import Dataset
@@ -15,15 +17,22 @@ from ui.views.blocks import Figure
 _ZIP64_CELLS = 20_000_000  # enough to pass the 2 GB that a plain zip entry holds
 
 
-def _images(study: Study, report: Document) -> Images:
-    """Drawing is most of a report's cost, so both formats and the preview share one cached set."""
+def _image(study: Study, figure: Figure) -> bytes:
+    """Drawing is most of a report's cost, so both formats and the previews share each image."""
     from ui.export.images import png
 
+    return study.cached(png, figure.charts, figure.columns)
+
+
+def _images(study: Study, report: Document) -> Images:
     figures = [part for section in report.sections for part in section.parts if isinstance(part, Figure)]
-    images = {}
-    for figure in progress.each(figures):
-        images[figure] = study.cached(png, figure.charts, figure.columns)
-    return images
+    return {figure: _image(study, figure) for figure in progress.each(figures)}
+
+
+def figure_html(study: Study, figure: Figure) -> str:
+    """For the page."""
+    image, title = base64.b64encode(_image(study, figure)).decode(), escape(figure.title)
+    return f'<img alt="{title}" style="width: 100%" src="data:image/png;base64,{image}">'
 
 
 def report_file(study: Study, ending: str) -> bytes:

@@ -1,65 +1,105 @@
-"""The methods paragraphs, written from the model that was fitted and the sections that have results."""
+"""The paper's methods, written from the model that was fitted and the analyses that have results."""
 
 import platform
 import re
 import tomllib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
-from engine.analysis import CASE_CONTROL
-from engine.confounding.estimand import Estimand
-from engine.confounding.marginal_hazard import StandardisedSurvival
 from engine.confounding.scope import averaged_over
-from engine.inference.comparison import is_curved
-from engine.influence.units import is_by_row, plural
+from engine.data.steps import DropRows, FilterExpression, FilterRows
+from engine.inference.comparison import groups, is_curved
+from engine.interaction.variants import is_cut
 from engine.model.coding import Coder
 from engine.model.fit import Fit
 from engine.model.pooled_fit import PooledFit
 from engine.model.spec import Variable
+from engine.prepare.lineage import inputs
 from engine.study import Study
-from engine.text import count, listing
-from ui.export import imputation
+from engine.text import count, listing, plural_of
+from ui.export import figures, imputation
+from ui.export.choices import ROWS
+from ui.export.counting import row_noun
+from ui.export.document import Part, Prose
+from ui.export.further_methods import FURTHER, Sentences
 from ui.export.references import Citations
-from ui.views import numbers
-from ui.views.blocks import Block, Heading, Table
-from ui.views.comparison import comparison_if_any, comparison_name
-from ui.views.confounding import change_in_estimate
-from ui.views.confounding.choices import marginal_basis
-from ui.views.confounding.methods import adjustments_of, measure
-from ui.views.diagnostics import residuals
-from ui.views.diagnostics.assumptions import TITLES
+from ui.export.table_two import in_full, table_of
+from ui.views import numbers, unpooled
+from ui.views.blocks import Heading, prose
+from ui.views.comparison import comparison_if_any
 from ui.views.effects import capital, effect_name, outcome_label, term_label, variable_label
-from ui.views.influence import influence
 from ui.views.interaction import subgroups
-from ui.views.mediation import pte
-from ui.views.mediation.resampling import INTERVAL, INTERVALS
-from ui.views.model import competing, crude_curves, inference, repeated
+from ui.views.model import competing, crude_curves, repeated
 from ui.views.selection.plan import was_selected
-from ui.views.stratified.plan import by_of, stratified_of, weighting_of
-from ui.views.wording import WALD_FALLBACK, from_people, resampled_units, survey_design
+from ui.views.summary import summary, words
+from ui.views.wording import WALD_FALLBACK, survey_design
 
-Sentences = Iterator[str]
 _ALL = 500  # a methods section lists every variable
-_DESIGNS = {
-    "matched": "a matched",
-    "survey": "a survey",
-    "observational": "an observational",
-    "randomised": "a randomised",
-    "case_control": "a case-control",
+DESIGNS = {
+    "matched": "a matched case-control study",
+    "survey": "a sample survey",
+    "observational": "an observational study",
+    "randomised": "a randomised trial",
+    "case_control": "a case-control study",
 }
 
 
 def _labels(study: Study, columns: Collection[str]) -> str:
-    return listing(map(study.data.label, columns), _ALL)
+    return in_full(study.fit, columns)
 
 
-def _model(study: Study, cite: Citations) -> Sentences:
+def _design(study: Study) -> Sentences:
+    fit, spec, exposure = study.fit, study.fit.spec, study.analysis.exposure
+    outcome = outcome_label(fit) if fit.response.event else fit.data.title(spec.outcome.column)
+    yield f"We analysed data from {DESIGNS[study.analysis.design]}."
+    said = f"The outcome was {'the time to ' * bool(spec.status)}{outcome}"
+    if compared := comparison_if_any(study):
+        named, label = list(groups(fit, compared.column)), fit.data.label(compared.column)
+        role = "intervention" if study.analysis.design == "randomised" else "exposure"
+        said += f", and the {role} was {label}"
+        if named[2:]:
+            said += f", in {len(named)} levels with {compared.low_name} as the reference"
+        elif exposure and (named or compared.per):
+            said += f" ({compared.label})"
+    yield f"{said}."
+    if categories := fit.response.categories:
+        yield f"The outcome's categories were ordered {' < '.join(categories)}."
+    if counted := study.data.counted:
+        yield (
+            f"Each row of the data stood for the number of people given by {_labels(study, counted.columns)}"
+            ", who were analysed as individuals."
+        )
+    elif reshaped := study.data.reshaped:
+        yield f"The data were arranged with one record for each {reshaped[-1].unit}."
+    nouns = plural_of(row_noun(study))
+    filters = [each for each in study.analysis.recipe if isinstance(each, FilterRows | FilterExpression)]
+    if filters and study[ROWS] == "none":
+        columns = dict.fromkeys(name for each in filters for name in inputs(each))
+        yield f"Eligibility depended on {_labels(study, columns) or 'a condition'}."
+    elif filters:
+        condition = ", and ".join(each.condition for each in filters)
+        yield f"To be included, {nouns} had to meet the condition that {condition}."
+    if dropped := [
+        each.reason.strip().rstrip(".") for each in study.analysis.recipe if isinstance(each, DropRows)
+    ]:
+        yield f"Some {nouns} were excluded individually ({'; '.join(dict.fromkeys(dropped))})."
+    if fit.completed and fit.lost:
+        yield f"We excluded {nouns} without a value of {_labels(study, fit.lost)}, which was not imputed."
+    elif fit.lost:
+        yield f"We excluded {nouns} without a value of every variable in the model (complete-case analysis)."
+    elif not fit.completed:
+        yield "No value of the model's variables was missing."
+    if fit.sample.idle:
+        yield f"Those with {listing(fit.sample.idle, word='or')} were left out."
+
+
+def _model(study: Study, cite: Citations, smaller: tuple[tuple[str, ...], ...] = ()) -> Sentences:
+    """`smaller` are the covariates of Table 2's other models."""
     fit, analysis, spec = study.fit, study.analysis, study.fit.spec
-    outcome = outcome_label(fit) if fit.response.event else variable_label(fit.data, spec.outcome)
     kind = f"{fit.family.title} regression"
     if spec.status:
-        outcome, kind = f"the time to {outcome}", f"{fit.family.title} proportional hazards regression"
+        kind = f"{fit.family.title} proportional hazards regression"
         kind += f" {cite('cox' if fit.response.censoring is None else 'fine_gray')}"
     elif fit.sample.matched_by:
         kind += f", with the exact conditional likelihood {cite('conditional')}"
@@ -69,43 +109,45 @@ def _model(study: Study, cite: Citations) -> Sentences:
         kind += f" for a binary outcome {cite('zou')}"
     elif fit.response.categories:
         kind = f"ordinal logistic (proportional odds) regression {cite('ordinal')}"
-    related = _labels(study, [analysis.exposure] if analysis.exposure else spec.predictors)
-    yield f"The data were analysed as {_DESIGNS[analysis.design]} study."
-    yield f"We related {outcome} to {related} by {kind}." if related else f"We modelled {outcome} by {kind}."
-    if categories := fit.response.categories:
-        yield (
-            f"The categories were ordered {' < '.join(categories)}. An odds ratio is for being above any "
-            "cut between them, and is assumed to be the same at every cut."
-        )
+    elif spec.outcome.shapes and not fit.response.event:
+        kind += f" of {variable_label(fit.data, spec.outcome)}"
+    effects = re.sub("ratio|difference", r"\g<0>s", effect_name(fit), count=1)
+    if analysis.exposure or not spec.predictors:
+        yield f"We estimated {effects} by {kind}."
+    else:
+        yield f"We estimated {effects} for {_labels(study, spec.predictors)} by {kind}."
+    if fit.response.categories:
+        yield "Each is for being above a cut between the categories, and is taken to be alike at every cut."
     confounders = [
         name for name in analysis.confounders if name not in (*fit.response.periods, *fit.held_fixed)
     ]
+    main = "The main model" if smaller else "The model"
+    if smaller:
+        minimal = "".join(f", and Model 2 was adjusted for {_labels(study, each)}" for each in smaller[1:])
+        yield f"Model 1 was unadjusted{minimal}."
     if analysis.exposure and (confounders or analysis.precision):
         roles = [_labels(study, confounders)] if confounders else []
         roles += [f"{_labels(study, analysis.precision)} to gain precision"] if analysis.precision else []
-        yield f"The model adjusted for {', and for '.join(roles)}."
+        which = f"Model {len(smaller) + 1}, the main model," if smaller else "The model"
+        yield f"{which} was adjusted for {', and for '.join(roles)}."
     if fit.held_fixed:
         holder = "matching" if fit.sample.matched_by else "strata"
         yield f"The {holder} held {_labels(study, fit.held_fixed)} fixed."
     if products := [term_label(fit.data, term) for term in spec.terms if len(term) > 1]:
-        yield f"It included the interaction{'s' * (len(products) > 1)} {listing(products, _ALL)}."
+        yield f"{main} included the interaction{'s' * (len(products) > 1)} {listing(products, _ALL)}."
     if fit.family.has_intercept and not spec.intercept:
-        yield "It had no intercept."
+        yield "The model had no intercept."
     if spec.exposure_time:
         yield f"The logarithm of {study.data.label(spec.exposure_time)} was an offset."
     if fit.dispersion is not None:
         yield "The dispersion was estimated by maximum likelihood."
     if fit.sample.matched_by:
-        yield (
-            f"Every model compared cases with controls within the {count(fit.sample.units, 'matched set')} "
-            f"of {_labels(study, spec.strata)}, of which {fit.stats['uninformative_sets']:,.0f} carried no "
-            "information."
-        )
+        yield f"Cases were compared with controls within the sets given by {_labels(study, spec.strata)}."
     elif spec.strata:
-        yield f"The baseline hazard was stratified by {_labels(study, spec.strata)}."
+        yield f"{main}'s baseline hazard was stratified by {_labels(study, spec.strata)}."
     if spec.start:
         start, stop = map(study.data.label, (spec.start, spec.outcome.column))
-        yield f"Each row was at risk from {start} to {stop}, with its own values of the predictors."
+        yield f"Each record was at risk from {start} to {stop}, with its own values of the predictors."
     if fit.response.recurrent:
         yield "People could have the event more than once (the Andersen–Gill model)."
     if spec.status:
@@ -145,8 +187,8 @@ def _inference(study: Study, cite: Citations) -> Sentences:
     if survey := fit.sample.survey:
         yield (
             f"Estimates were weighted by {fit.data.label(str(spec.weights))}. The design had "
-            f"{survey_design(fit)}, taken as drawn with replacement; rows not analysed stayed in it, so that "
-            "the analysis is of a domain. Terms were tested by Wald's F."
+            f"{survey_design(fit)}, taken as drawn with replacement; people not analysed stayed in it, so "
+            "that the analysis is of a domain."
         )
         if (survey.sizes == 1).any():
             yield "A unit alone in its stratum was centred at the mean of all units."
@@ -161,7 +203,6 @@ def _inference(study: Study, cite: Citations) -> Sentences:
         errors = f"robust standard errors ({kind}"
     else:
         errors = "model-based standard errors"
-    effects = re.sub("ratio|difference", r"\g<0>s", effect_name(fit), count=1)
     tests = f"t tests on {fit.df:,.0f} degrees of freedom" if fit.family.reference == "t" else "Wald tests"
     tests = "t tests" if fit.completed else tests
     if fit.profile:
@@ -169,49 +210,32 @@ def _inference(study: Study, cite: Citations) -> Sentences:
     if spec.random_group:
         tests = "t tests on between–within degrees of freedom"
     yield (
-        f"Associations are given as {effects}, with {numbers.level(spec.confidence)} confidence intervals "
-        f"(CI) and two-sided {tests}, from {errors}."
+        f"We give {numbers.level(spec.confidence)} confidence intervals (CI) and two-sided P values by "
+        f"{tests}, from {errors}."
     )
     if fit.profile:
         yield WALD_FALLBACK
-    total, lost = study.total_rows, sum(fit.lost.values())
-    lacked = (
-        "a time, an event status or a part of the design"
-        if fit.completed
-        else "a value of a variable in the model"
-    )
-    left_out = {
-        "were excluded in preparing the data": total - fit.n - lost - sum(fit.sample.idle.values()),
-        f"lacked {lacked}, and none was imputed": lost,
-        **{f"had {reason}": rows for reason, rows in fit.sample.idle.items()},
-    }
-    reasons = "; ".join(f"{rows:,} {reason}" for reason, rows in left_out.items() if rows > 0)
-    used = f"{fit.n:,} of {fit.data.count(total)}: {reasons}" if reasons else f"all {fit.data.count(total)}"
-    if counted := study.data.counted:
-        yield (
-            f"Each row of the table stood for the number of people given by {_labels(study, counted.columns)}"
-            f", and was analysed as one row for each of them: {total:,} in all."
-        )
-    elif reshaped := study.data.reshaped:
-        uploaded = count(len(study.source.frame), "row")
-        yield f"Preparation turned the file's {uploaded} into {total:,}, one for each {reshaped[-1].unit}."
-    yield f"The model used {used}.".replace(" 1 were ", " 1 was ")
-    if people := from_people(fit):
-        yield f"The rows used came{people}."
-    if isinstance(fit, PooledFit):
-        yield from imputation.methods(fit, cite)
 
 
-def _comparison(study: Study) -> Sentences:
-    if (compared := comparison_if_any(study)) is None:
-        return
-    fit, column = study.fit, compared.column
-    if is_curved(fit, column):
-        yield f"The terms of {fit.data.label(column)} were tested jointly."
-    yield f"The estimate followed throughout is that for {comparison_name(fit, compared)}."
+def _tests(study: Study) -> Sentences:
+    """Those of Table 2."""
+    fit, found = study.fit, table_of(study)
+    column, joint = found.compared.column, "Wald"
+    if fit.completed:
+        joint = "pooled Wald"
+    elif fit.tests_by_likelihood or fit.profile:
+        joint = "likelihood ratio"
+    elif fit.family.reference == "t":
+        joint = "Wald F" if fit.robust else "F"
+    label = fit.data.label(column)
+    if "trend" in found.tests:
+        yield f"Trend was tested by a linear contrast across the levels of {label}."
+    if "overall" in found.tests:
+        line = ", and against a straight line" * is_curved(fit, column)
+        yield f"The terms of {label} were tested together{line}, by {joint} tests."
     if modifiers := fit.spec.partners(column):
-        over = f"{_labels(study, modifiers)} in {averaged_over(fit, compared)}"
-        yield f"Where one figure is given, it is averaged over {over}."
+        over = f"{_labels(study, modifiers)} in {averaged_over(fit, found.compared)}"
+        yield f"Interactions were tested by {joint} tests. A single estimate is an average over {over}."
 
 
 def _curves(study: Study) -> Sentences:
@@ -222,153 +246,41 @@ def _curves(study: Study) -> Sentences:
     yield f"Unadjusted curves were estimated by the {crude_curves.estimator(found)} method{test}."
     if found.horizon is not None:
         yield f"Restricted means are the areas under them {crude_curves.stretch(found)}."
-    if not found.is_unlinked:
-        yield "Median follow-up is by the reverse Kaplan–Meier method."
-
-
-def _model_bootstrap(study: Study, cite: Citations) -> Sentences:
-    units = resampled_units(study.fit)
-    yield (
-        f"Percentile intervals for the model's estimates are from {study[inference.REPS]:,} bootstrap "
-        f"resamples of {units} (seed {study[inference.SEED]}) {cite('bootstrap')}."
-    )
-
-
-def _predictions(study: Study, cite: Citations) -> Sentences:
-    predicts = study.fit.supports("predictions") or study.fit.supports("category_probabilities")
-    if predicts and study.analysis.design not in CASE_CONTROL:
-        weights = ", weighted by time at risk" if study.model.exposure_time else ""
-        weights += ", with their sampling weights" if study.model.weights else ""
-        yield f"Adjusted predictions were averaged over the rows{weights}, with delta-method intervals."
-
-
-def _interactions(study: Study, cite: Citations) -> Sentences:
-    yield (
-        f"Effects by {_labels(study, study.analysis.modifiers)} are contrasts within the one model, "
-        "and each interaction was tested jointly."
-    )
 
 
 def _subgroups(study: Study, cite: Citations) -> Sentences:
-    by = _labels(study, subgroups.chosen_columns(study))
-    yield f"Subgroups by {by} were compared by tests of interaction."
-
-
-def _basis(estimand: Estimand, cite: Citations) -> str:
-    source = f" {cite('marginal_hazard')}" if isinstance(estimand, StandardisedSurvival) else ""
-    return marginal_basis(estimand) + source
-
-
-def _conditional_only(estimand: Estimand, standardised: Estimand | None, cite: Citations) -> Sentences:
-    if standardised is None and not estimand.fit.family.collapsible:
-        yield (
-            "This rests on conditional ratios, which any predictor of the outcome can move "
-            f"{cite('collapsibility')}."
-        )
-
-
-def _confounding(study: Study, cite: Citations) -> Sentences:
-    change = change_in_estimate.change_of(study)
-    purpose = "Chance imbalance" if change.design == "randomised" else "Confounding"
+    found = figures.subgroups_of(study)
+    assert found is not None
+    columns = list(found.tests.index)
+    parts = subgroups.CUTS[study[subgroups.PARTS]].lower()
+    holm = f", with Holm's adjustment for their number {cite('holm')}" if columns[1:] else ""
     yield (
-        f"{purpose} was assessed by the change in the estimate as each covariate was added or dropped, "
-        f"on the same rows, against a threshold of {change.threshold:g}% {cite('book')}. Shifts of under a "
-        "tenth of the standard error did not count."
+        f"In exploratory analyses, subgroups of {_labels(study, columns)} were compared by tests of "
+        f"interaction{holm}."
     )
-    if change.judged is not change.conditional:
-        yield (
-            f"The changes are in marginal estimates, from {_basis(change.judged, cite)}, since "
-            f"conditional ratios can move without confounding {cite('collapsibility')}."
-        )
-    yield from _conditional_only(change.conditional, change.judged if change.marginal else None, cite)
-    if change.design != "randomised":
-        said = f"Sensitivity to unmeasured confounding is given by the E-value {cite('e_value')}"
-        if study.fit.supports("robustness_value"):
-            said += f" and the robustness value {cite('robustness')}"
-        yield f"{said}."
+    if any(is_cut(study.fit, name) for name in columns):
+        yield f"Numeric variables were cut into {parts} for this."
 
 
-def _propensity(study: Study, cite: Citations) -> Sentences:
-    found, fit = adjustments_of(study), study.fit
-    weighted = ", with the sampling weights" * bool(fit.spec.weights)
-    yield (
-        f"The {measure(found)} was also estimated with propensity scores {cite('propensity')}, from a "
-        f"logistic model of the exposure on every covariate{weighted}."
-    )
-    if not found.propensity.rows.all():
-        yield "It was fitted to the two groups compared."
-    yield (
-        f"Weights were for everyone, for the exposed and for the overlap {cite('overlap')}; none was "
-        "trimmed, and balance was judged by standardised differences."
-    )
-    if fit.supports("survival"):
-        yield "The weighted hazard ratios are from Cox models of the exposure alone."
-    else:
-        yield "The doubly robust estimate augmented the weighting for everyone with the main model."
-    yield f"The weighted estimates' errors are from stacked estimating equations {cite('stacked')}."
-
-
-def _stratified(study: Study, cite: Citations) -> Sentences:
-    result = stratified_of(study)
-    weighting = weighting_of(study, result)
-    how = f"weights by {result.weightings[weighting].lower()}"
-    how = f"Mantel–Haenszel weights {cite('mantel')}" if weighting == "mantel_haenszel" else how
-    yield f"Estimates within strata of {_labels(study, by_of(study))} were pooled with {how}."
-
-
-def _mediation(study: Study, cite: Citations) -> Sentences:
-    found = pte.mediation_of(study)
-    yield (
-        f"The proportion of the effect explained by {_labels(study, found.mediators)} was estimated "
-        f"from models without and with {'them' if found.mediators[1:] else 'it'}, "
-        f"on the same {study.data.count(found.n)} {cite('pte')}."
-    )
-    if found.standardised and found.leads_marginal:
-        yield f"It is given from {_basis(found.standardised, cite)} and from the coefficients."
-    if found.reps:
-        yield (
-            f"Its {INTERVALS[study[INTERVAL]].lower()} interval is from {found.reps:,} bootstrap "
-            f"resamples of {resampled_units(study.fit)} (seed {found.seed}) "
-            f"{cite('bootstrap')}."
-        )
-    yield from _conditional_only(found.estimand, found.standardised, cite)
-
-
-def _diagram(study: Study, cite: Citations) -> Sentences:
-    yield f"The adjustment was checked against a causal diagram {cite('diagrams')}."
-
-
-def _residuals(study: Study, cite: Citations) -> Sentences:
-    sources = {"proportional_hazards": "hazards", "proportional_odds": "brant"}
-    checks = [
-        TITLES[name].lower() + (f" {cite(sources[name])}" if name in sources else "")
-        for name in residuals.check_names(study)
-        if study.fit.supports(name)
+def _alternatives(study: Study, cite: Citations) -> Sentences:
+    judged = summary.verdict_of(study)
+    found = judged.found
+    sources = {"curved_exposure": "splines", "weighted": "propensity", "doubly_robust": "stacked"}
+    ways = [
+        words.under(found, row) + (f" {cite(sources[row.name])}" if row.name in sources else "")
+        for row in found.rows
+        if row.name not in ("main", "marginal")
     ]
-    yield f"The model was checked for {listing(checks)}, judging departures by their size {cite('book')}."
-
-
-def _influence(study: Study, cite: Citations) -> Sentences:
-    yield (
-        f"Influence was measured by DFBETAs {cite('dfbeta')}, and the model was refitted without the most "
-        f"influential {plural(study.fit)} as a sensitivity analysis."
-    )
-    if study[influence.REPORT_FRAGILITY] and is_by_row(study.fit):
-        yield f"We also searched for small sets of rows that would change the conclusion {cite('fragility')}."
-
-
-_FURTHER: dict[str, Callable[[Study, Citations], Sentences]] = {
-    "predictions": _predictions,
-    "interactions": _interactions,
-    "subgroups": _subgroups,
-    "diagram": _diagram,
-    "confounding": _confounding,
-    "propensity": _propensity,
-    "stratified": _stratified,
-    "mediation": _mediation,
-    "residuals": _residuals,
-    "influence": _influence,
-}
+    if ways:
+        yield f"As sensitivity analyses, we estimated the same comparison {listing(ways, _ALL)}."
+        yield (
+            "An analysis was taken to change the result if it moved the estimate by more than chance would "
+            "and altered its sign, its size by a fifth, or whether its interval included no association; or "
+            "if better standard errors made the interval half as wide again."
+        )
+    if judged.checks:
+        yield from FURTHER["residuals"](unpooled.for_page(study, "residuals"), cite)
+        yield "These checks used one completed dataset." * bool(study.fit.completed)
 
 
 def covary_version() -> str:
@@ -388,16 +300,38 @@ def software(cite: Citations) -> str:
     return f"The analysis used {covary}, with {listing(libraries)}."
 
 
-def of_model(study: Study, cite: Citations) -> str:
+def _statistics(study: Study, cite: Citations, done: Collection[str]) -> Iterator[str]:
+    """Paragraphs."""
+    fit, tabled = study.fit, "table_two" in done
+    smaller = table_of(study).adjustments[:-1] if tabled else ()
+    said = [*_model(study, cite, smaller), *_inference(study, cite), *(_tests(study) if tabled else ())]
+    said += _curves(study) if "curves" in done else ()
+    said += ["Median follow-up was estimated by the reverse Kaplan–Meier method."] * ("follow_up" in done)
+    said += FURTHER["predictions"](study, cite) if "predictions" in done else ()
+    yield prose(*said)
+    if isinstance(fit, PooledFit):
+        yield prose(*imputation.methods(fit, cite))
+    further = {"subgroups": _subgroups, "mediation": FURTHER["mediation"], "alternatives": _alternatives}
+    said = [each for name, write in further.items() if name in done for each in write(study, cite)]
+    if "e_value" in done:
+        said.append(f"Sensitivity to unmeasured confounding is given by the E-value {cite('e_value')}.")
+    yield prose(*said)
+
+
+def section(study: Study, cite: Citations, done: Collection[str] = ()) -> list[Part]:
+    """`done` names what the Results hold besides the model."""
     if study.analysis.model is None:
-        return "The data were described; no model was fitted."
-    return " ".join([*_model(study, cite), *_comparison(study), *_inference(study, cite), *_curves(study)])
+        return [Prose(f"The data were described; no model was fitted. {software(cite)}")]
+    paragraphs = [*filter(None, _statistics(study, cite, done)), software(cite)]
+    design = Prose(prose(*_design(study)))
+    return [
+        Heading("Design and participants"),
+        design,
+        Heading("Statistical analysis"),
+        *map(Prose, paragraphs),
+    ]
 
 
-def of_section(study: Study, name: str, blocks: list[Block], cite: Citations) -> Sentences:
-    if blocks and name in _FURTHER:
-        yield from _FURTHER[name](study, cite)
-    if name == "model" and any(isinstance(b, Table) and b.title == inference.BOOTSTRAPPED for b in blocks):
-        yield from _model_bootstrap(study, cite)
-    if Heading("Natural effects") in blocks:
-        yield f"Natural direct and indirect effects were estimated by the g-formula {cite('natural')}."
+def of_model(study: Study, cite: Citations) -> str:
+    """The methods of the model alone, as one text."""
+    return " ".join(part.text for part in section(study, cite) if isinstance(part, Prose))

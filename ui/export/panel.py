@@ -1,6 +1,7 @@
 """One chart on matplotlib's axes, with labels that clear one another. Lengths are in points."""
 
 from collections.abc import Mapping
+from itertools import zip_longest
 from math import ceil
 from typing import Any, Literal
 
@@ -33,7 +34,10 @@ def _widest(ticks: Mapping[float, str] | None) -> float:
 
 def least_width(chart: Chart) -> float:
     """Of its cell in a grid."""
-    beside, names = _widest(chart.beside), len(chart.x.ticks or ()) * chart.x.is_named
+    beside, names = (
+        _widest({at: text.expandtabs(1) for at, text in chart.beside.items()}),
+        len(chart.x.ticks or ()) * chart.x.is_named,
+    )
     return 20 + max(_widest(chart.y.ticks), 20) + max(90, _LINE * names, 1.4 * beside) + beside
 
 
@@ -115,13 +119,19 @@ class Panel:
     def _sides(self) -> None:
         chart, ends = self.chart, _ends(self.axes, self.chart, "y")
         ticks = _ticks(chart, "y", ends, self.tall)
-        beside = {at: fitted(text, 0.45 * self.cell) for at, text in chart.beside.items()}
-        self.right = _widest(beside) + _TICK + _GAP
+        cells = {at: text.split("\t") for at, text in chart.beside.items()}
+        columns = [
+            {at: fitted(text, 0.45 * self.cell) for at, text in zip(cells, column, strict=True)}
+            for column in zip_longest(*cells.values(), fillvalue="")
+        ]
+        starts = _TICK + np.cumsum([0, *(_widest(column) + 2 * _GAP for column in columns)])
+        self.right = starts[-1] + (-_GAP if columns else _GAP)
         if chart.y.ticks is None:
             ticks = _thinned(ticks, self._along("y", ticks, self.tall), [_LINE] * len(ticks))
         else:
-            ticks = {at: fitted(text, 0.7 * self.cell - self.right) for at, text in ticks.items()}
-            rows = max(lines_tall(each, ends[1] - ends[0]) for each in (ticks, beside))
+            room = (0.8 if columns[1:] else 0.7) * self.cell - self.right
+            ticks = {at: fitted(text, room) for at, text in ticks.items()}
+            rows = max(lines_tall(each, ends[1] - ends[0]) for each in (ticks, *columns))
             self.tall = max(self.tall, height("A") * rows)
         title = "" if chart.y.hidden else fitted(chart.y.title, self.tall + 10, _TITLE)
         self._axis("y", ticks, ha="right", va="center")
@@ -129,8 +139,9 @@ class Panel:
         self._write(
             title, (0, 0.5), (-out, 0), fontsize=_TITLE, rotation=90, ha="right", va="center", ma="center"
         )
-        for at, text in beside.items():
-            self._write(text, (1, at), (_TICK, 0), self.axes.get_yaxis_transform(), va="center")
+        for column, start in zip(columns, starts, strict=False):
+            for at, text in column.items():
+                self._write(text, (1, at), (start, 0), self.axes.get_yaxis_transform(), va="center")
         self.under = [
             (
                 line,

@@ -1,62 +1,75 @@
-"""Fits a page's blocks to paper: no help, no rows that were not asked for, no table wider than a sheet."""
+"""The paper as it is being written: its Summary, and Results that cite their tables and figures."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
-from ui.views.blocks import Block, Figure, Help, Note, Table, prose
-
-_MOST_ROWS, _MOST_COLUMNS = 500, 10
-_SHOWS_ROWS = "This figure shows individual rows of the data as points."
-
-
-def _cell(value: object) -> str:
-    if pd.isna(value):
-        return ""
-    if not isinstance(value, float):
-        return str(value)
-    return f"{value:z.{15 if value % 1 == 0 else 7 if abs(value) >= 100 else 4}g}".replace("-", "−")
+from engine.study import Study
+from ui.export.choices import LEFT_OUT
+from ui.export.counting import row_noun
+from ui.export.document import Part, Prose
+from ui.export.editing import Editor
+from ui.views.blocks import Block, Figure, Finding, Heading, Table, prose
 
 
-def _heading(name: object) -> str:
-    """A short bracket such as `(95% CI)` stays on one line."""
-    return re.sub(r"\([^()]{1,14}\)", lambda bracket: bracket[0].replace(" ", "\xa0"), str(name))
+def cited(sentence: str, exhibit: str) -> str:
+    """With the exhibit's number at its end, beside any P value there."""
+    if not (sentence and exhibit):
+        return sentence
+    if re.search(r"P [<=>] [\d.]+\)\.$", sentence):
+        return f"{sentence[:-2]}; {exhibit})."
+    return f"{sentence[:-1]} ({exhibit})."
 
 
-def _tables(table: Table) -> Iterator[Table]:
-    """As text, and in several pieces that repeat the first column if it is too wide for one."""
-    caption, cells = table.caption, table.cells
-    if table.individual:
-        cut = f"The first {_MOST_ROWS} of {len(cells):,} rows are given." if len(cells) > _MOST_ROWS else ""
-        caption = prose(caption, "This table shows individual rows of the data.", cut)
-        cells = cells.head(_MOST_ROWS)
-    cells = cells.astype(object).map(_cell).rename(columns=_heading)
-    others = np.arange(1, cells.shape[1])
-    for piece, places in enumerate(np.array_split(others, -(-len(others) // _MOST_COLUMNS) or 1)):
-        title = f"{table.title}, continued" if piece else table.title
-        yield replace(table, title=title, cells=cells.iloc[:, [0, *places]], caption=caption.strip())
+def _identity(block: Block) -> tuple[type, str]:
+    return type(block), getattr(block, "title", None) or getattr(block, "text", "")
 
 
-def for_paper(blocks: Iterable[Block], rows: str) -> Iterator[Block]:
-    """`rows` says where individual rows may appear: "none", "points" or "tables"."""
-    noted = set()
-    for block in blocks:
+class Paper:
+    """`done` names the analyses for its methods to describe, and `absent` says what it lacks, and why."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, self.editor = study, Editor(study)
+        self.summary: list[str] = []
+        self.results: list[Part] = []
+        self.done: set[str] = set()
+        self.absent: list[str] = []
+        self.borrowed: set[tuple[type, str]] = set()
+        self._counts = Counter[type]()
+        self._waiting: list[Part] = []
+
+    def wants(self, name: str) -> bool:
+        return name not in self.study[LEFT_OUT]
+
+    def worded(self, text: str) -> str:
+        return self.editor.calling_rows(row_noun(self.study), text)
+
+    def quote(self, finding: Finding) -> str:
+        """Its text in the past tense. The Supplement will not repeat it."""
+        self.borrowed.add(_identity(finding))
+        return self.editor.past(finding.text)
+
+    def show(self, exhibit: Table | Figure) -> str:
+        """It follows the next paragraph. Returns its number, as `Table 2`."""
+        self.borrowed.add(_identity(exhibit))
+        self._counts[type(exhibit)] += 1
+        number = f"{type(exhibit).__name__} {self._counts[type(exhibit)]}"
+        title = f"{number}. {exhibit.title.removeprefix('Table 1. ')}"
+        self._waiting.append(replace(exhibit, title=title, caption=self.worded(exhibit.caption)))
+        return number
+
+    def say(self, heading: str, *sentences: str) -> None:
+        self.results += [Heading(heading)] if heading else []
+        self.results += [Prose(self.worded(prose(*sentences))), *self._waiting]
+        self._waiting.clear()
+
+    def rest_of(self, block: Block) -> Block | None:
+        """What a block of the Supplement adds to the paper."""
         match block:
-            case Help():
-                pass
-            case Note(text):
-                if text not in noted:
-                    yield block
-                noted.add(text)
-            case Table():
-                if not block.cells.empty and (rows == "tables" or not block.individual):
-                    yield from _tables(block)
-            case Figure(shows_rows=True) if rows == "none":
-                yield Note(f"The figure “{block.title}” is left out, because it shows individual rows.")
-            case Figure(shows_rows=True):
-                yield replace(block, caption=f"{block.caption} {_SHOWS_ROWS}".strip())
-            case _:
-                yield block
+            case Finding(text) if "e_value" in self.done and text.startswith("The E-value is"):
+                return Finding(block.detail.replace("This is for", "The E-value is for", 1))
+            case Finding(text) if "checks" in self.done and text.startswith("None of the model's"):
+                return None
+            case Table() if "e_value" in self.done and "Why" in block.cells:
+                return replace(block, cells=block.cells[~block.cells["Why"].str.startswith("The E-value")])
+        return None if _identity(block) in self.borrowed else block

@@ -63,6 +63,7 @@ WORKS = {
     "2009;28:1982–1998.",
     "barnard": "Barnard J, Rubin DB. Small-sample degrees of freedom with multiple imputation. Biometrika. "
     "1999;86:948–955.",
+    "holm": "Holm S. A simple sequentially rejective multiple test procedure. Scand J Stat. 1979;6:65–70.",
     "dfbeta": "Belsley DA, Kuh E, Welsch RE. Regression Diagnostics. New York: Wiley; 1980.",
     "fragility": "Broderick T, Giordano R, Meager R. An automatic finite-sample robustness metric: when can "
     "dropping a little data make a big difference? arXiv:2011.14999; 2020.",
@@ -72,8 +73,9 @@ WORKS = {
 
 
 class Citations:
-    def __init__(self) -> None:
-        self._cited: list[str] = []
+    def __init__(self, earlier: "Citations | None" = None) -> None:
+        """The numbers go on from those of an `earlier` part."""
+        self._cited: list[str] = list(earlier._cited) if earlier else []
 
     def __call__(self, work: str) -> str:
         """The mark that goes in the text: `[3]`."""

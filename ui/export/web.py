@@ -3,7 +3,17 @@
 import base64
 from html import escape
 
-from ui.export.document import LONG_TABLE, VERDICTS, WIDE_TABLE, Document, Images, Part, Prose, printable
+from ui.export.document import (
+    LONG_TABLE,
+    SUPPLEMENT,
+    VERDICTS,
+    WIDE_TABLE,
+    Document,
+    Images,
+    Part,
+    Prose,
+    printable,
+)
 from ui.views.blocks import Code, Figure, Finding, Heading, Note, Table, prose
 from ui.views.html_table import table_html
 
@@ -15,7 +25,9 @@ body { max-width: 48rem; margin: 3rem auto; padding: 0 1.2rem; overflow-wrap: br
 h1 { font-size: 1.9rem; line-height: 1.2; margin: 0 0 0.3rem; }
 h2 { font-size: 1.3rem; margin: 2rem 0 0.6rem; padding-bottom: 0.2rem; border-bottom: 1px solid #C9CDD3; }
 h3 { font-size: 1.05rem; margin: 1.5rem 0 0.4rem; }
-h2, h3, .title { break-after: avoid; }
+h4 { font-size: 1rem; margin: 1.2rem 0 0.3rem; }
+h2.supplement { break-before: page; margin-top: 4rem; }
+h2, h3, h4, .title { break-after: avoid; }
 p { margin: 0.6rem 0; orphans: 2; widows: 2; }
 nav { font-size: 0.85rem; margin: 1.2rem 0; }
 nav a { color: #17629A; text-decoration: none; margin-right: 1em; white-space: nowrap; }
@@ -33,7 +45,7 @@ pre { white-space: pre-wrap; font-size: 0.85rem; background: #F4F5F7; padding: 0
 table { width: 100%; border-collapse: collapse; font-size: 0.87rem; font-variant-numeric: tabular-nums;
   border-top: 1.5px solid; border-bottom: 1.5px solid; line-height: 1.35; }
 th, td { padding: 0.25rem 0.5rem; text-align: left; vertical-align: top; }
-thead th { border-bottom: 1px solid; vertical-align: bottom; }
+thead th { border-bottom: 1px solid; vertical-align: bottom; white-space: pre-line; }
 tbody th { font-weight: 400; }
 tr { break-inside: avoid; }
 tr.strong > * { font-weight: 700; }
@@ -62,12 +74,12 @@ def _exhibit(part: Figure | Table, content: str, style: str = "") -> str:
     return f'<figure class="{style}">{title}{content}{caption}</figure>'
 
 
-def _part(part: Part, images: Images) -> str:
+def _part(part: Part, images: Images, level: int) -> str:
     match part:
         case Prose():
             return _tag("p", part.text, "reference" if part.reference else "")
         case Heading():
-            return _tag("h3", part.text)
+            return _tag(f"h{level}", part.text)
         case Finding():
             return (
                 f"<p>{_tag('strong', VERDICTS[part.tone])}{escape(f'{part.text} {part.detail}'.strip())}</p>"
@@ -92,8 +104,9 @@ def html_report(document: Document, images: Images) -> bytes:
     body = [_tag("h1", document.title), _tag("p", document.byline, "byline")]
     body += [*(_tag("p", note) for note in document.notes), f"<nav>{links}</nav>"]
     for number, section in numbered:
-        body.append(f'<h2 id="s{number}">{escape(section.title)}</h2>')
-        body += [_part(each, images) for each in section.parts]
+        level, style = 2 + section.supplementary, ' class="supplement"' * (section.title == SUPPLEMENT)
+        body.append(f'<h{level} id="s{number}"{style}>{escape(section.title)}</h{level}>')
+        body += [_part(each, images, level + 1) for each in section.parts]
     head = (
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'

@@ -1,6 +1,7 @@
 """A report as a Word file: named styles, editable tables ruled as in a journal, and figures at 300 dpi."""
 
 import io
+import re
 from copy import deepcopy
 from datetime import UTC, datetime
 from typing import Any
@@ -16,13 +17,24 @@ from docx.oxml.table import CT_Tc
 from docx.shared import Inches, Length, Mm, Pt, RGBColor
 from docx.table import _Cell
 
-from ui.export.document import LONG_TABLE, VERDICTS, WIDE_TABLE, Document, Images, Part, Prose, printable
+from ui.export.document import (
+    LONG_TABLE,
+    SUPPLEMENT,
+    VERDICTS,
+    WIDE_TABLE,
+    Document,
+    Images,
+    Part,
+    Prose,
+    printable,
+)
 from ui.export.images import WIDTH
 from ui.views.blocks import Code, Figure, Finding, Heading, Note, Table
 from ui.views.html_table import is_numeric
 
 _INK, _QUIET = "1B2430", "59616C"
 _CELL_MARGINS = 13  # points
+_P_VALUE = re.compile(r"\bP ([<=>]) ")  # which no line should break
 _TALLEST = Inches(8.3)
 # Size, bold, colour, and the space before and after, in points.
 _STYLES = {
@@ -31,13 +43,14 @@ _STYLES = {
     "Subtitle": (10, False, _QUIET, 0, 12),
     "Heading 1": (13, True, _INK, 16, 5),
     "Heading 2": (11, True, _INK, 12, 4),
+    "Heading 3": (10, True, _INK, 10, 3),
     "Caption": (9.5, True, _INK, 10, 4),
     "Small Print": (8.5, False, _QUIET, 4, 10),
     "Caution": (9.5, False, _INK, 4, 8),
     "Code": (8.5, False, _INK, 2, 8),
     "Reference": (9, False, _INK, 0, 3),
     "Table Text": (9, False, _INK, 2, 2),
-    "Small Table Text": (7, False, _INK, 1, 1),
+    "Small Table Text": (7.5, False, _INK, 1, 1),
 }
 
 
@@ -53,7 +66,7 @@ def _field(paragraph: Any, instruction: str, shown: str) -> None:
 
 
 def _paragraph(file: Any, text: str, style: str | None = None) -> Any:
-    paragraph = file.add_paragraph(printable(text))
+    paragraph = file.add_paragraph(_P_VALUE.sub("P\xa0\\1\xa0", printable(text)))
     paragraph._p.style = style and style.replace(" ", "")  # by its name, python-docx would search all styles
     return paragraph
 
@@ -102,8 +115,9 @@ def _title(file: Any, title: str) -> None:
     """`Table 2. Coefficients`, with the 2 as a field that a cross-reference can point to."""
     kind, rest = printable(title).split(" ", 1)
     number, words = rest.split(".", 1)
-    paragraph = _paragraph(file, f"{kind} ", "Caption")
-    _field(paragraph, f"SEQ {kind} \\* ARABIC", number)
+    series = number.rstrip("0123456789")  # the Supplement's S
+    paragraph = _paragraph(file, f"{kind} {series}", "Caption")
+    _field(paragraph, f"SEQ {kind}{series} \\* ARABIC", number.removeprefix(series))
     paragraph.add_run(f".{words}")
 
 
@@ -115,20 +129,24 @@ def _length(text: str) -> float:
     )
 
 
-def _widths(texts: list[list[str]], numeric: list[bool], size: float) -> np.ndarray:
-    """Shares of the page. Words and figures are kept whole first, then short cells, others, headings."""
+def _widths(texts: list[list[str]], numeric: list[bool], size: float) -> tuple[np.ndarray, bool]:
+    """Shares of the page, and whether that leaves the row headings too little. Words and figures are kept
+    whole first, then short cells, others, headings."""
     tiers = []
     for (heading, *cells), figures in zip(zip(*texts, strict=True), numeric, strict=True):
-        word = max(_length(each) for text in (heading, *cells) for each in text.split(" "))
+        word = max(_length(each) for text in (heading, *cells) for each in re.split("[ \n]", text))
         longest = max(map(_length, cells))
         unbroken, short = max(min(1.1 * word, 14), longest * figures), longest * (longest < 10)
-        tiers.append([unbroken, 1.05 * short, min(longest, 45), 1.08 * _length(heading)])
+        tiers.append(
+            [unbroken, 1.05 * short, min(longest, 45), 1.08 * max(map(_length, heading.split("\n")))]
+        )
     widths, *wishes = np.maximum.accumulate(np.transpose(tiers)) * size + _CELL_MARGINS
+    is_tight = widths[1:].sum() + max(widths[0], min(wishes[1][0], 11 * size)) > 72 * WIDTH
     for wish in wishes:
         widths = widths + (wish - widths) * np.clip(
             (72 * WIDTH - widths.sum()) / ((wish - widths).sum() or 1), 0, 1
         )
-    return widths / widths.sum()
+    return widths / widths.sum(), is_tight
 
 
 def _blank_cell(
@@ -154,8 +172,12 @@ def _blank_cell(
 def _table(file: Any, table: Table) -> None:
     texts = [list(table.cells.columns), *table.cells.to_numpy().tolist()]
     numeric = [bool(place) and is_numeric(cells) for place, (_, cells) in enumerate(table.cells.items())]
-    style = file.styles["Small Table Text" if len(numeric) > WIDE_TABLE else "Table Text"]
-    widths = [Inches(WIDTH * share) for share in _widths(texts, numeric, style.font.size.pt)]
+    style = file.styles["Table Text"]
+    shares, is_tight = _widths(texts, numeric, style.font.size.pt)
+    if is_tight or len(numeric) > WIDE_TABLE:
+        style = file.styles["Small Table Text"]
+        shares, _ = _widths(texts, numeric, style.font.size.pt)
+    widths = [Inches(WIDTH * share) for share in shares]
     grid = file.add_table(0, len(numeric))
     grid.autofit, grid.alignment = False, WD_TABLE_ALIGNMENT.CENTER
     for column, width in zip(grid.columns, widths, strict=True):
@@ -173,7 +195,11 @@ def _table(file: Any, table: Table) -> None:
             if (key := (at, *rules, *look)) not in blanks:
                 blanks[key] = _blank_cell(style.style_id, widths[at], rules, *look)
             row.append(cell := deepcopy(blanks[key]))
-            _add(cell[-1][-1], "t").text = " ".join(printable(text).strip().splitlines())
+            first, *others = printable(text).strip().splitlines() or [""]
+            _add(cell[-1][-1], "t").text = first
+            for other in others:
+                _add(cell[-1][-1], "br")
+                _add(cell[-1][-1], "t").text = other
 
 
 def _figure(file: Any, figure: Figure, image: bytes) -> None:
@@ -187,12 +213,12 @@ def _figure(file: Any, figure: Figure, image: bytes) -> None:
     picture._inline.docPr.set("descr", printable(figure.title))
 
 
-def _part(file: Any, part: Part, images: Images) -> None:
+def _part(file: Any, part: Part, images: Images, level: int) -> None:
     match part:
         case Prose():
             _paragraph(file, part.text, "Reference" if part.reference else None)
         case Heading():
-            _paragraph(file, part.text, "Heading 2")
+            _paragraph(file, part.text, f"Heading {level}")
         case Finding():
             paragraph = file.add_paragraph()
             paragraph.add_run(VERDICTS[part.tone]).bold = True
@@ -224,9 +250,11 @@ def word_report(document: Document, images: Images) -> bytes:
     for note in document.notes:
         _paragraph(file, note)
     for section in document.sections:
-        _paragraph(file, section.title, "Heading 1")
+        level = 1 + section.supplementary
+        heading = _paragraph(file, section.title, f"Heading {level}")
+        heading.paragraph_format.page_break_before = section.title == SUPPLEMENT or None
         for part in section.parts:
-            _part(file, part, images)
+            _part(file, part, images, level + 1)
     buffer = io.BytesIO()
     file.save(buffer)
     return buffer.getvalue()

@@ -42,8 +42,6 @@ def subgroup_forest(study: Study) -> None:
     questions.hold(study, columns)
     with show.refusals():
         missing.offered_in(study, subgroups.blocks(study), columns)
-    if study[subgroups.COLUMNS] is None:
-        controls.preset("Put these subgroups in the report", subgroups.COLUMNS, columns, "subgroups.keep")
     show.show([subgroups.HELP])
 
 

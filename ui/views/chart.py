@@ -155,8 +155,9 @@ Mark = Points | Line | Band | Bars | Surface | Rule | Text | Arrow
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """`beside` writes text to the right of the chart at positions on the y axis, as in a forest plot. `under`
-    writes lines below it: each a name, with a text for each tick of the x axis, or with none as a heading."""
+    """`beside` writes text to the right of the chart at positions on the y axis, as in a forest plot; in a
+    file, tabs part it into columns. `under` writes lines below it: each a name, with a text for each tick of
+    the x axis, or with none as a heading."""
 
     x: Axis
     y: Axis

@@ -305,7 +305,8 @@ def _grouped_exposure(study: Study, by: str | None) -> tuple[Fit, Comparison] | 
     return (fit, compared) if 0 < len(study.cached(groups, fit, by)) <= MOST_GROUPS else None
 
 
-def report(study: Study) -> list[Block]:
+def report(study: Study, everyone: Dataset | None = None) -> list[Block]:
+    """`everyone` is described whole, in place of the study's rows."""
     columns, model = table_columns(study), study.analysis.model
     if not columns:
         return []
@@ -317,7 +318,7 @@ def report(study: Study) -> list[Block]:
     options = (
         by,
         study[SUMMARY],
-        model if study[ANALYSED] else None,
+        model if study[ANALYSED] and not everyone else None,
         weight,
         _grouped_exposure(study, by),
         model.weights if model else None,
@@ -326,4 +327,4 @@ def report(study: Study) -> list[Block]:
         (model.start, model.outcome.column) if model and model.start and person else None,
     )
     cautions = doubt_cautions(study, (*columns, by) if by else columns)
-    return [*cautions, *study.cached(table_one_view, study.data, columns, *options)]
+    return [*cautions, *study.cached(table_one_view, everyone or study.data, columns, *options)]

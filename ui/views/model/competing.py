@@ -56,17 +56,11 @@ def risk_source(fit: Fit) -> str:
 def methods(fit: Fit) -> Iterator[str]:
     if fit.response.competing is None:
         return
-    yield counted(fit)
+    event = f"competing event ({_competitors(fit)})"
     if fit.response.cause_specific:
-        yield "A competing event ended the time at risk, so the hazards are cause-specific."
+        yield f"A {event} ended the time at risk, so the hazards are cause-specific."
     else:
         yield (
-            "After a competing event a row stayed in the risk sets, weighted by the Kaplan–Meier estimate of "
-            f"remaining uncensored{' in its stratum' if fit.spec.strata else ''}."
-        )
-    if fit.supports("predictions"):
-        yield (
-            risk_source(fit)
-            .replace("Risks are", "Adjusted risks were")
-            .replace("this one", "that of the event")
+            f"After a {event} a person stayed in the risk sets, weighted by the Kaplan–Meier estimate of "
+            f"remaining uncensored{' in their stratum' if fit.spec.strata else ''}."
         )
