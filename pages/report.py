@@ -2,7 +2,7 @@ from functools import partial
 
 import streamlit as st
 
-from ui import controls, download, navigation, needs, show
+from ui import controls, download, navigation, needs, next_step, show
 from ui.export import files
 from ui.panels import report, scripts
 from ui.saving import file_stem
@@ -13,7 +13,7 @@ if study.analysis.model:
     needs.fit_for(study, "report")
 if part == "scripts":
     scripts.panel(study)
-    st.stop()
+    next_step.end()
 
 buttons = st.container(horizontal=True)
 preview, choices = st.columns([5, 2], gap="medium")

@@ -51,7 +51,7 @@ def test_each_family_goes_from_an_upload_to_a_report(app, family):
             tab.choose(label, column)
         assert not tab.page.get_by_test_id("stAlertContentError").count(), tab.text
         if name in ON_THE_WAY:
-            tab.page.get_by_role("button", name=f"Remove {column}", exact=True).click()
+            tab.page.get_by_role("button", name=f"Remove {column}", exact=True).last.click()
             tab.settle()
     assert tab.go("Model").controls()["Formula"] == formula
     report = docx.Document(io.BytesIO(tab.go("Report").download("Download for Word").read_bytes()))

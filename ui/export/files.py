@@ -1,4 +1,4 @@
-"""The files that the Report and Scripts pages hand over. Drawing libraries load only when needed."""
+"""The files that the Report page hands over. Drawing libraries load only when needed."""
 
 import base64
 import io
