@@ -139,9 +139,11 @@ def _residuals(study: Study, cite: Citations) -> Sentences:
     checks = [
         TITLES[name].lower() + (f" {cite(sources[name])}" if name in sources else "")
         for name in residuals.check_names(study)
-        if study.fit.supports(name)
+        if residuals.check_of(study, name).judged
     ]
-    yield f"The model was checked for {listing(checks)}, judging departures by their size {cite('book')}."
+    if checks:
+        judged = f"judging departures by their size {cite('book')}"
+        yield f"The model was checked for {listing(checks)}, {judged}."
 
 
 def _influence(study: Study, cite: Citations) -> Sentences:

@@ -34,6 +34,7 @@ from ui.views.html_table import is_numeric
 
 _INK, _QUIET = "1B2430", "59616C"
 _CELL_MARGINS = 13  # points
+_HEADINGS = 12  # ems that a table's first column should have
 _P_VALUE = re.compile(r"\bP ([<=>]) ")  # which no line should break
 _TALLEST = Inches(8.3)
 # Size, bold, colour, and the space before and after, in points.
@@ -129,9 +130,11 @@ def _length(text: str) -> float:
     )
 
 
-def _widths(texts: list[list[str]], numeric: list[bool], size: float) -> tuple[np.ndarray, bool]:
+def _widths(
+    texts: list[list[str]], numeric: list[bool], size: float, first: float = 0
+) -> tuple[np.ndarray, bool]:
     """Shares of the page, and whether that leaves the row headings too little. Words and figures are kept
-    whole first, then short cells, others, headings."""
+    whole first, then short cells, others, headings. The row headings get `first` ems before any of that."""
     tiers = []
     for (heading, *cells), figures in zip(zip(*texts, strict=True), numeric, strict=True):
         word = max(_length(each) for text in (heading, *cells) for each in re.split("[ \n]", text))
@@ -140,8 +143,9 @@ def _widths(texts: list[list[str]], numeric: list[bool], size: float) -> tuple[n
         tiers.append(
             [unbroken, 1.05 * short, min(longest, 45), 1.08 * max(map(_length, heading.split("\n")))]
         )
+    tiers[0][0] = max(tiers[0][0], min(tiers[0][2], first))
     widths, *wishes = np.maximum.accumulate(np.transpose(tiers)) * size + _CELL_MARGINS
-    is_tight = widths[1:].sum() + max(widths[0], min(wishes[1][0], 11 * size)) > 72 * WIDTH
+    is_tight = widths[1:].sum() + max(widths[0], min(wishes[1][0], _HEADINGS * size)) > 72 * WIDTH
     for wish in wishes:
         widths = widths + (wish - widths) * np.clip(
             (72 * WIDTH - widths.sum()) / ((wish - widths).sum() or 1), 0, 1
@@ -176,7 +180,9 @@ def _table(file: Any, table: Table) -> None:
     shares, is_tight = _widths(texts, numeric, style.font.size.pt)
     if is_tight or len(numeric) > WIDE_TABLE:
         style = file.styles["Small Table Text"]
-        shares, _ = _widths(texts, numeric, style.font.size.pt)
+        shares, is_tight = _widths(texts, numeric, style.font.size.pt)
+    if is_tight:  # figures may then take two lines
+        shares, _ = _widths(texts, [False] * len(numeric), style.font.size.pt, _HEADINGS)
     widths = [Inches(WIDTH * share) for share in shares]
     grid = file.add_table(0, len(numeric))
     grid.autofit, grid.alignment = False, WD_TABLE_ALIGNMENT.CENTER
