@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from ..arrays import Floats
 from ..inference.comparison import groups, row_groups
 from ..model.fit import Fit
 from ..text import count
@@ -62,6 +63,18 @@ def check_normality(fit: Fit, exposure: str | None = None) -> Check:
     else:
         finding = f"Neither tail of the residuals is long enough to matter: {figures}."
     return Check("normality", verdict_of(large.any(), table["flagged"].any()), finding, table=table)
+
+
+def normal_density(z: Floats) -> Floats:
+    return np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
+
+
+def kernel_density(z: Floats, at: Floats) -> Floats:
+    """With Silverman's bandwidth, over a fine summary of the values that bounds the work."""
+    spread = min(z.std(), np.ptp(np.quantile(z, [0.25, 0.75])) / 1.34) or 1.0
+    width = max(0.9 * spread * len(z) ** -0.2, 0.05)
+    centres, sizes = np.unique(np.round(z / width * 4) * width / 4, return_counts=True)
+    return normal_density((at[:, None] - centres) / width) @ sizes / (len(z) * width)
 
 
 def normal_quantiles(values: pd.Series, most: int | None = None) -> pd.DataFrame:

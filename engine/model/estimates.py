@@ -29,9 +29,12 @@ class Estimate:
         return self.estimate, self.conf_low, self.conf_high
 
     def times(self, factor: float) -> "Estimate":
-        """In units that are smaller by a positive factor."""
-        value, low, high = (factor * each for each in self.with_limits)
-        return Estimate(value, factor * self.std_error, self.statistic, self.p_value, low, high)
+        """In smaller units, or for a multiple of the step."""
+        low, high = sorted((factor * self.conf_low, factor * self.conf_high))
+        statistic = self.statistic if factor > 0 else -self.statistic
+        return Estimate(
+            factor * self.estimate, abs(factor) * self.std_error, statistic, self.p_value, low, high
+        )
 
     @property
     def covers_zero(self) -> bool:

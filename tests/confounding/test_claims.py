@@ -253,7 +253,7 @@ def test_typed_values_reach_every_page_and_an_extrapolation_is_named():
 def test_no_risk_is_over_100_percent():
     model = fit(example("whickham"), "death ~ smoke + age", "poisson")
     with pytest.raises(CovaryError, match="which no risk can be"):
-        subjects.subject(model, (("smoke", "yes"), ("age", 84.0)), None, 1, None)
+        subjects.blocks(model, (subjects.Subject((("smoke", "yes"), ("age", 84.0)), None),), None, 1)
 
 
 def cautioned(blocks):

@@ -18,7 +18,8 @@ from ui import controls
 from ui.markdown import literal
 from ui.show import present, refusals, show, side_by_side
 from ui.views.blocks import Block, Finding, Note
-from ui.views.model import missing as view
+from ui.views.model import imputation as view
+from ui.views.model.missing import costs_rows
 
 PART = Setting("model.missing.part", next(iter(view.PARTS)), navigation=True)
 
@@ -38,7 +39,7 @@ def _switch(now: Analysis, on: Any) -> Analysis:
 
 def offer(study: Study, also: tuple[str, ...] = ()) -> None:
     """For the rows that the model loses or, on another page, that its columns in `also` add to the loss."""
-    if study.model.imputation or (also and not study.cached(view.costs_rows, study.fit, also)):
+    if study.model.imputation or (also and not study.cached(costs_rows, study.fit, also)):
         return
     if study.cached(losses, study.data, study.model, also).is_worth_imputing:
         controls.action(
@@ -69,13 +70,10 @@ def panel(study: Study, compared: Comparison | None) -> None:
             controls.toggle(
                 "Multiple imputation", controls.to_analysis("model.imputation", bool(settings), _switch)
             )
+        shown = view.who_was_lost
         if settings:
             _settings(study, settings)
-        shown = (
-            view.PARTS[controls.tabs("Show of the missing values", PART, list(view.PARTS))]
-            if settings
-            else view.who_was_lost
-        )
+            shown = view.PARTS[controls.tabs("Show of the missing values", PART, list(view.PARTS))]
         present(shown, study.fit, compared)
 
 
@@ -101,8 +99,9 @@ def _settings(study: Study, settings: Imputation) -> None:
         controls.number("Seed", field("seed"), 0, MOST_SEED, width=130)
     with refusals():
         if suggested := study.cached(suggested_auxiliary, study.data, study.model):
+            verb = "predicts" if len(suggested) == 1 else "predict"
             controls.action(
-                f"Add {listing(suggested)}, which predict{'s' * (len(suggested) == 1)} the missing values",
+                f"Add {listing(suggested)}, which {verb} the missing values",
                 lambda now: _changing(now, auxiliary=(*settings.auxiliary, *suggested)),
                 "model.imputation.suggested",
             )

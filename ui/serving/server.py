@@ -66,11 +66,11 @@ class VisitorCookie:
 def unexpected_error(error: Exception) -> bool:
     if isinstance(error, CovaryError):  # a refusal in a button's callback
         st.error(literal(str(error)))
-        return True
-    st.error(
-        f"Covary met an error that it did not expect ({type(error).__name__}). Your work is safe: undo the "
-        "last change, or go to another page."
-    )
+    else:
+        st.error(
+            f"Covary met an error that it did not expect ({type(error).__name__}). Your work is safe: undo "
+            "the last change, or go to another page."
+        )
     return True
 
 

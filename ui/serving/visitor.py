@@ -49,7 +49,9 @@ def token() -> str:
     if not st.session_state.get("_token"):
         found, latest = st.query_params.get(TAB, ""), workspace().work
         ours = found == signed(secret(), found[:_NONCE])
-        st.session_state["_token"] = found if ours else latest.token if latest else ""
+        if not ours:
+            found = latest.token if latest else ""
+        st.session_state["_token"] = found
     return st.session_state["_token"]
 
 
@@ -83,7 +85,7 @@ def arrive() -> None:
         held.use(shown)
     if held.works or held.waiting:
         STORE.keep(secret(), held)
-    if token() and st.query_params.get(TAB) != token():
-        st.query_params[TAB] = token()
-    elif not token():
+    if not token():
         st.query_params.pop(TAB, None)
+    elif st.query_params.get(TAB) != token():
+        st.query_params[TAB] = token()

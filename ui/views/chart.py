@@ -172,12 +172,10 @@ class Chart:
         ticks = list(self.x.ticks or ())
         half = 3.6 * max((len(cells[0]) for _, cells in self.under if cells), default=0)
         for line, (name, cells) in enumerate(self.under):
-            if name:
-                yield (
-                    (line, ticks[0], name, "right", -half - 8)
-                    if cells
-                    else (line, ticks[0], name, "left", -half)
-                )
+            if name and cells:
+                yield line, ticks[0], name, "right", -half - 8
+            elif name:
+                yield line, ticks[0], name, "left", -half
             yield from ((line, at, cell, "center", 0) for at, cell in zip(ticks, cells, strict=False))
 
     @property
@@ -194,9 +192,9 @@ class Chart:
         parts += [[m.low, m.high] if which == "y" else m.x for m in self.marks if isinstance(m, Band)]
         values = np.concatenate([np.empty(0), *map(np.ravel, [axis.range] if axis.range else parts)])
         values = values[np.isfinite(values) & (values > 0)]
-        return (
-            {tick: f"{tick:g}" for tick in _ratio_ticks(values.min(), values.max())} if len(values) else None
-        )
+        if not len(values):
+            return None
+        return {tick: f"{tick:g}" for tick in _ratio_ticks(values.min(), values.max())}
 
 
 def _round_step(least: float) -> float:

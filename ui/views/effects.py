@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.inference.contrasts import JointTest
 from engine.model.estimates import Estimate
@@ -19,6 +20,7 @@ from ui.views import numbers
 from ui.views.chart import Axis, Chart
 from ui.views.plots import ForestRow, forest
 
+LIMITS = ["estimate", "conf_low", "conf_high"]
 _NO_NOUN = re.compile(r"(?i)(\w+[^e\W]ed|dead|alive|lost|left|withdr[ea]wn?)\b")
 _AFTER_VERB = re.compile(r"\d+|in|at|by|of|to|from|within|during|before|after|with|for|on")
 
@@ -93,6 +95,11 @@ def effect_name(fit: Fit) -> str:
     return fit.scale.effect if fit.scale.ratio else f"difference in {differing(fit)}"
 
 
+def short_effect_name(fit: Fit) -> str:
+    """`odds ratio`, `difference`."""
+    return fit.scale.effect if fit.scale.ratio else "difference"
+
+
 def null_name(fit: Fit) -> str:
     """No association, as shown."""
     return "1" if fit.scale.ratio else "zero"
@@ -124,6 +131,11 @@ def shown(fit: Fit, estimate: Estimate) -> tuple[float, float, float]:
     return tuple(fit.scale.shown(np.array(estimate.with_limits)).tolist())
 
 
+def shown_columns(fit: Fit, table: pd.DataFrame) -> Floats:
+    """The same for a table of estimates: (3, rows)."""
+    return fit.scale.shown(table[LIMITS].to_numpy().T)
+
+
 def digits_apart(fit: Fit, *estimates: Estimate) -> int:
     """For estimates that a sentence says have moved, so that they do not print alike."""
     return numbers.telling_digits(
@@ -139,9 +151,7 @@ def effect_text(fit: Fit, estimate: Estimate, digits: int = 3) -> str:
 def effect_phrase(fit: Fit, estimate: Estimate, digits: int = 3) -> str:
     """`odds ratio 1.96 (95% CI 1.48 to 2.60; P < 0.001)`."""
     texts = numbers.matched(*shown(fit, estimate), fit.scale.ratio, digits)
-    return (
-        f"{fit.scale.effect if fit.scale.ratio else 'difference'} {ci_phrase(fit, texts, estimate.p_value)}"
-    )
+    return f"{short_effect_name(fit)} {ci_phrase(fit, texts, estimate.p_value)}"
 
 
 def joint_phrase(test: JointTest) -> str:
@@ -167,13 +177,12 @@ def effect_cells(
     fit: Fit, estimates: Mapping[str, Estimate], heading: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `cells` and `values` of a table with a row for each labelled estimate."""
-    name = capital(fit.scale.effect) if fit.scale.ratio else "Difference"
+    name = capital(short_effect_name(fit))
+    error = "SE of log ratio" if fit.scale.ratio else "SE"
     cells = {
         heading: list(estimates),
         f"{name} ({ci_level(fit)} CI)": [effect_text(fit, each) for each in estimates.values()],
-        "SE of log ratio" if fit.scale.ratio else "SE": [
-            numbers.number(each.std_error) for each in estimates.values()
-        ],
+        error: [numbers.number(each.std_error) for each in estimates.values()],
         "P": [numbers.p_value(each.p_value) for each in estimates.values()],
     }
     values = pd.DataFrame([{heading: label, **asdict(each)} for label, each in estimates.items()])

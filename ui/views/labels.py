@@ -9,7 +9,7 @@ _HALF = "\uffff"  # stands for the second half of a wide letter; it is no charac
 
 
 def _spread(text: str) -> str:
-    return "".join(letter + _HALF * (east_asian_width(letter) in "WF") for letter in text)
+    return "".join(letter + _HALF if east_asian_width(letter) in "WF" else letter for letter in text)
 
 
 def letters(text: str) -> int:
@@ -31,6 +31,5 @@ def wrapped(text: str, width: int = 28, most: int = 3) -> str:
 def lines_tall(ticks: Mapping[float, str], span: float) -> float:
     """How many lines of text high an axis must be, for its labels to clear one another."""
     lines = sorted((at, text.count("\n") + 1) for at, text in ticks.items() if text)
-    return max(
-        (span / (b - a) * ((one + other) / 2 + 0.2) for (a, one), (b, other) in pairwise(lines)), default=0
-    )
+    needed = [span / (b - a) * ((one + other) / 2 + 0.2) for (a, one), (b, other) in pairwise(lines)]
+    return max(needed, default=0)

@@ -31,7 +31,11 @@ def number(value: float, digits: int = 3, sign: bool = False) -> str:
 
 def telling_digits(written: Callable[[int], list[str]]) -> int:
     """The significant digits, three to five, at which figures that a sentence contrasts look different."""
-    return next((d for d in (3, 4, 5) if len(figures := written(d)) == len(set(figures))), 3)
+    for digits in (3, 4, 5):
+        figures = written(digits)
+        if len(set(figures)) == len(figures):
+            return digits
+    return 3
 
 
 def position(value: float) -> str:
@@ -50,7 +54,8 @@ def matched(
     if math.isfinite(width) and width > 0:
         # An estimate near zero needs no more decimals than its interval can support.
         places = places if ratio else min(places, decimals(width, digits + 1))
-        places = max(places, min(decimals(width, 1) + (width < 0.02), places + 3))
+        for_width = decimals(width, 1) + (1 if width < 0.02 else 0)
+        places = max(places, min(for_width, places + 3))
     if ratio and low > 0:
         places = max(places, min(decimals(low, 1), 7))
     return fixed(estimate, places), fixed(low, places), fixed(high, places)
@@ -70,15 +75,19 @@ def p_value(value: float) -> str:
         return NONE
     if isinstance(value, UpperBound):
         return f"< {math.ceil(round(1000 * value, 6)) / 1000 or 0.001:g}"
-    return (
-        "< 0.001" if value < 0.001 else "> 0.99" if value > 0.99 else f"{value:.{3 if value < 0.1 else 2}f}"
-    )
+    if value < 0.001:
+        return "< 0.001"
+    if value > 0.99:
+        return "> 0.99"
+    return f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
 
 
 def p_phrase(value: float) -> str:
     """For a sentence: `P = 0.007`, `P < 0.001`."""
     text = p_value(value)
-    return "no P value" if text == NONE else f"P {text}" if text[0] in "<>" else f"P = {text}"
+    if text == NONE:
+        return "no P value"
+    return f"P {text}" if text[0] in "<>" else f"P = {text}"
 
 
 def percent(value: float, sign: bool = False) -> str:

@@ -136,7 +136,8 @@ def _axis(chart: c.Chart, which: Literal["x", "y"]) -> Plotly:
     if axis.percent:
         result["tickformat"] = ".1~%"
     if axis.range:
-        result["range"] = [_position(axis, end) for end in axis.range][:: -1 if axis.reverse else 1]
+        low, high = (_position(axis, end) for end in axis.range)
+        result["range"] = [high, low] if axis.reverse else [low, high]
     elif axis.reverse:
         result["autorange"] = "reversed"
     return result
@@ -158,18 +159,15 @@ def _under(chart: c.Chart) -> Iterator[Plotly]:
 def _margins(chart: c.Chart, legend: bool) -> dict[str, float]:
     """About the room that the labels need. If they need more, Plotly makes it by drawing everything again."""
 
-    def lines(labels: Iterable[str]) -> list[str]:
-        return [line for label in labels for line in label.split("\n")]
-
     def across(labels: Iterable[str]) -> float:
         return _LETTER * max(map(letters, labels), default=0) + 12
 
     def title(axis: c.Axis) -> float:
-        return 8 + _LINE * len(lines([axis.title])) if axis.title else 0
+        return 8 + _LINE * (axis.title.count("\n") + 1) if axis.title else 0
 
     sides, under = chart.ticks("y"), (chart.ticks("x") or {}).values()
     left = across(["−0.02"] if sides is None else sides.values()) + title(chart.y)
-    below = 8 + _LINE * max((len(lines([label])) for label in under), default=1) + title(chart.x)
+    below = 8 + _LINE * max((label.count("\n") + 1 for label in under), default=1) + title(chart.x)
     names = [name + cells[0] for name, cells in chart.under if cells]
     return {
         "l": 4 if chart.y.hidden else max(left, across(names)),
@@ -227,11 +225,8 @@ def _arrow(chart: c.Chart, mark: c.Arrow) -> Plotly:
 
 def _text(chart: c.Chart, mark: c.Text) -> Plotly:
     font = {"size": mark.size} | ({"color": mark.colour} if mark.colour else {})
-    note = {
-        "text": escaped(mark.text if mark.box or "\n" in mark.text else _within(mark.text)),
-        "font": font,
-        "showarrow": False,
-    }
+    text = mark.text if mark.box or "\n" in mark.text else _within(mark.text)
+    note = {"text": escaped(text), "font": font, "showarrow": False}
     point = {"x": _position(chart.x, mark.x), "y": _position(chart.y, mark.y)}
     anchors = {"xanchor": "center", "yanchor": "middle", **_SIDES[mark.side]}
     frame = {"bordercolor": mark.box, "borderwidth": 1.5, "borderpad": 6, "bgcolor": "rgba(128,128,128,0.08)"}
@@ -245,7 +240,8 @@ def plotly_figure(chart: c.Chart) -> go.Figure:
         match mark:
             case c.Rule():
                 shapes.append(_rule(mark))
-                notes += [_rule_label(chart, mark)] if mark.label else []
+                if mark.label:
+                    notes.append(_rule_label(chart, mark))
             case c.Text():
                 notes.append(_text(chart, mark))
             case c.Arrow():

@@ -89,9 +89,9 @@ def joined(boxes: Sequence[Sequence[Any]]) -> list[Mark]:
         marks = [each[place] for each in boxes]
         return replace(marks[0], **{name: np.hstack([getattr(m, name) for m in marks]) for name in fields})
 
-    return (
-        [join(0, "position", "length", "base"), join(1, "x", "y"), join(2, "x", "y", "rows")] if boxes else []
-    )
+    if not boxes:
+        return []
+    return [join(0, "position", "length", "base"), join(1, "x", "y"), join(2, "x", "y", "rows")]
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,6 @@ def forest(
     ends = np.append([(row.estimate, row.low, row.high) for row in rows], [ratio] if null else [])
     y = categories([row.label for row in rows], reverse=True)
     lines = max((text.count("\n") + 1 for text in (y.ticks or {}).values()), default=1)
-    height = 85 + 16 * (len(axis_title) > 44) + (18 + 13 * lines) * len(rows)
-    return Chart(
-        Axis(wrapped(axis_title, 44), ratio, _forest_range(ends, ratio)), y, marks, title, height, beside
-    )
+    height = (101 if len(axis_title) > 44 else 85) + (18 + 13 * lines) * len(rows)
+    x = Axis(wrapped(axis_title, 44), ratio, _forest_range(ends, ratio))
+    return Chart(x, y, marks, title, height, beside)

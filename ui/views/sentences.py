@@ -32,19 +32,11 @@ def log_base(variable: Variable) -> float | None:
     return shapes.LOG_BASES.get(variable.shapes[0].name) if len(variable.shapes) == 1 else None
 
 
-def scaled(estimate: Estimate, factor: float) -> Estimate:
-    """The estimate for a multiple of the step."""
-    low, high = sorted((estimate.conf_low * factor, estimate.conf_high * factor))
-    value, error = estimate.estimate * factor, estimate.std_error * abs(factor)
-    return Estimate(value, error, np.sign(factor) * estimate.statistic, estimate.p_value, low, high)
-
-
 def _is_curve(fit: Fit, variable: Variable) -> bool:
     coder = fit.layout.coders[variable]
-    several = sum(each.column == variable.column for each in fit.spec.variables) > 1
-    return several or (
-        len(coder.names()) > 1 and coder.expansion is not None and coder.expansion.name in ("poly", "rcs")
-    )
+    if sum(each.column == variable.column for each in fit.spec.variables) > 1:
+        return True
+    return len(coder.names()) > 1 and coder.expansion is not None and coder.expansion.name in ("poly", "rcs")
 
 
 def is_basis(fit: Fit, column: Column) -> bool:
@@ -135,7 +127,7 @@ def coefficient_sentence(fit: Fit, column: Column, estimate: Estimate, case_cont
     if not steps:
         return _intercept_sentence(fit, estimate, within, case_control)
     condition = _condition(fit, term, within)
-    estimate = scaled(estimate, float(np.prod([factor for _, factor in steps])))
+    estimate = estimate.times(float(np.prod([factor for _, factor in steps])))
     if len(steps) == 1:
         return effect_sentence(fit, estimate, steps[0][0], condition)
     value, low, high = numbers.matched(*shown(fit, estimate), fit.scale.ratio)
@@ -180,8 +172,11 @@ def equation(fit: Fit) -> str:
     """The fitted model, a term on each line."""
     spec, estimates = fit.spec, fit.coefficients["estimate"].dropna()
     outcome = spec.status or spec.outcome.name
-    event = f" = {listing(fit.response.event, word='or')}" if fit.response.event else ""
-    event = " above the cut" if fit.response.categories else event
+    event = ""
+    if fit.response.categories:
+        event = " above the cut"
+    elif fit.response.event:
+        event = f" = {listing(fit.response.event, word='or')}"
     measured = fit.family.outcome == "measurement"
     left = f"mean {outcome}" if measured else f"{fit.scale.linear}({outcome}{event})"
     baseline = fit.family.baseline.replace(")", ", stratum)") if spec.strata else fit.family.baseline

@@ -57,11 +57,9 @@ def _ringed(chart: Chart, imputed: Collection[int]) -> Chart:
         marks.append(mark)
         if isinstance(mark, Points) and mark.rows is not None:
             at = np.isin(mark.rows, list(imputed))
-            x, y, rows, size = (
-                each[at] for each in np.broadcast_arrays(mark.x, mark.y, mark.rows, mark.size)
-            )
-            ring = Points(x, y, _RING, size=size + 2, opacity=0.4, symbol="circle-open", rows=rows)
-            marks += [ring] if at.any() else []
+            if at.any():
+                x, y, rows, size = np.broadcast_arrays(mark.x, mark.y, mark.rows, mark.size)
+                marks.append(Points(x[at], y[at], _RING, "", size[at] + 2, 0.4, "circle-open", rows[at]))
     return replace(chart, marks=marks)
 
 
@@ -75,9 +73,8 @@ def marked(block: B, study: Study) -> B:
             imputed[row].append(column)
     if isinstance(block, Figure) and block.shows_rows:
         caption = prose(block.caption, "A ringed point is a row with an imputed value.")
-        return replace(
-            block, charts=tuple(_ringed(chart, imputed) for chart in block.charts), caption=caption
-        )
+        charts = tuple(_ringed(chart, imputed) for chart in block.charts)
+        return replace(block, charts=charts, caption=caption)
     if isinstance(block, Table) and block.individual and "Row" in block.cells:
         cells = block.cells.copy()
         cells.insert(1, "Imputed here", [", ".join(imputed[row]) for row in cells["Row"]], True)

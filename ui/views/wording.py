@@ -135,7 +135,8 @@ def versus(fit: Fit, column: str, high: str, low: str) -> Sides:
     if first.startswith("for ") and second.startswith("for "):
         return f"for {_quoted(high)}", second
     named = f"with {_subject_of(fit, column)} = "
-    if all(any(side.startswith(form) for side in (first, second)) for form in (named, "for ")):
+    word, code = (first, second) if first.startswith("for ") else (second, first)
+    if word.startswith("for ") and code.startswith(named):
         return named + high, named + low  # a word beside a code is said as the code is
     return first, second if first.startswith("for ") or " = " in first else f"with {other}"
 
@@ -188,8 +189,7 @@ def survey_design(fit: Fit) -> str:
     assert survey is not None
     said = f"{len(survey.strata):,} sampling units ({spec.cluster or 'the rows'})"
     if spec.sampling_strata:
-        strata = len(survey.sizes)
-        said += f" in {strata:,} {'stratum' if strata == 1 else 'strata'} ({spec.sampling_strata})"
+        said += f" in {count(len(survey.sizes), 'stratum', 'strata')} ({spec.sampling_strata})"
     return said
 
 
@@ -207,17 +207,15 @@ def sample_size(fit: Fit) -> str:
 def resampled_units(fit: Fit) -> str:
     """What a bootstrap draws."""
     if fit.completed:
-        return (
-            f"{resampled_units(fit.completed[0])}, shared among the imputations and pooled by Rubin's rules"
-        )
+        units = resampled_units(fit.completed[0])
+        return f"{units}, shared among the imputations and pooled by Rubin's rules"
     if fit.deleted_unit == "person":
         return f"whole people ({fit.sample.person})"
     if fit.sample.matched_by:
         return "whole matched sets"
     if fit.spec.weights:
-        return (
-            f"sampling units{' within strata' if fit.spec.sampling_strata else ''}, rescaled after Rao and Wu"
-        )
+        within = " within strata" if fit.spec.sampling_strata else ""
+        return f"sampling units{within}, rescaled after Rao and Wu"
     return f"whole clusters of {fit.spec.cluster}" if fit.spec.cluster else fit.data.nouns
 
 
@@ -225,6 +223,12 @@ def outcome_unit(fit: Fit) -> str:
     """With its leading space, where a difference has the outcome's unit."""
     unit = fit.data.units.get(fit.spec.outcome.column)
     return f" {unit}" if unit and not fit.spec.outcome.shapes else ""
+
+
+def moment(fit: Fit, time: float) -> str:
+    """A time of follow-up: `5 years` or, without a unit, `time 5`."""
+    unit = fit.data.units.get(fit.spec.outcome.column)
+    return f"{time:,g} {unit}" if unit else f"time {time:,g}"
 
 
 def subject(fit: Fit) -> str:
@@ -285,6 +289,17 @@ def headline_sentence(fit: Fit, compared: Comparison, estimate: Estimate, openin
 def interval_clause(fit: Fit, estimate: Estimate) -> str:
     """`(95% CI 0.051 to 0.367 lower)`, to follow `effect_clause`."""
     return f"({ci_level(fit)} CI {size_and_interval(fit, estimate)[1]})"
+
+
+def stated_effect(fit: Fit, compared: Comparison, estimate: Estimate) -> str:
+    """`mean FEV is 0.209 litres lower with smoking than without (95% CI 0.051 to 0.367 lower)`."""
+    return f"{effect_clause(fit, estimate, sides(fit, compared))} {interval_clause(fit, estimate)}"
+
+
+def further_effect(fit: Fit, estimate: Estimate) -> str:
+    """`0.209 litres lower (0.051 to 0.367 lower)`, once `stated_effect` has said the rest."""
+    size, interval = size_and_interval(fit, estimate)
+    return f"{size} ({interval})"
 
 
 def effect_sentence(fit: Fit, estimate: Estimate, between: Sides, condition: str = "") -> str:

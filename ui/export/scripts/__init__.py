@@ -6,6 +6,7 @@ from dataclasses import replace
 from math import e
 from typing import Literal
 
+from engine.model.fit import Fit
 from engine.model.pooled_fit import PooledFit
 from engine.prepare.rounding import DIGITS, TOLERANCE
 from engine.study import Study
@@ -31,26 +32,33 @@ _NOT_POOLED = (
 )
 
 
+def _template(fit: Fit, ending: Ending) -> str:
+    return f"families/{fit.family.name}.{ending}.jinja"
+
+
+def _obstacle(fit: Fit, ending: Ending) -> str:
+    """The model that there is no code for, if this is one."""
+    whole = fit.data.unfiltered
+    if fit.spec.weights and whole is not None and whole.reshaped != fit.data.reshaped:
+        return "no code for a survey that is reshaped after rows are left out"
+    if _template(fit, ending) not in environment(ending).list_templates():
+        return f"no {_LANGUAGES[ending]} code for {fit.family.a_model}"
+    return ""
+
+
 def script(study: Study, ending: Ending, file: DataFile) -> str:
     pooled = study.fit if study.analysis.model and study.model.imputation else None
     chained = Chained(pooled) if isinstance(pooled, PooledFit) and pooled.imputed.cells else None
+    imputes = chained and ending == "R"
     if pooled:
-        study = replace(study, basis="one_dataset" if chained and ending == "R" else "complete_cases")
-    jinja, plan, template = environment(ending), plan_of(study), f"script.{ending}.jinja"
-    if chained and ending == "R":
+        study = replace(study, basis="one_dataset" if imputes else "complete_cases")
+    jinja, plan = environment(ending), plan_of(study)
+    if imputes:
         mediated = plan.mediated and replace(plan.mediated, reps=0)
         plan = replace(plan, curves=None, mediated=mediated, left_out=(*plan.left_out, _NOT_POOLED))
-    if plan.fit:
-        family = plan.fit.family
-        whole = plan.fit.data.unfiltered
-        if plan.fit.spec.weights and whole is not None and whole.reshaped != plan.fit.data.reshaped:
-            reason = "The model: Covary has no code for a survey that is reshaped after rows are left out."
-            plan = Plan(plan.trace, left_out=(reason,))
-        elif (own := f"families/{family.name}.{ending}.jinja") in jinja.list_templates():
-            template = own
-        else:
-            reason = f"The model: Covary has no {_LANGUAGES[ending]} code for {family.a_model}."
-            plan = Plan(plan.trace, left_out=(reason,))
+    if plan.fit and (obstacle := _obstacle(plan.fit, ending)):
+        plan = Plan(plan.trace, left_out=(f"The model: Covary has {obstacle}.",))
+    template = _template(plan.fit, ending) if plan.fit else f"script.{ending}.jinja"
     names = Names(plan, language(ending).reserved)
     values = {"plan": plan, "file": file, "data": Data(plan, file), "names": names, "fit": plan.fit}
     if plan.fit:

@@ -23,8 +23,8 @@ class Step(NamedTuple):
     or a `splitting`, nothing changes. `second` is a second column and its value."""
 
     description: str
-    column: str | None
-    value: Node | None
+    column: str | None = None
+    value: Node | None = None
     reshaping: Reshaping | None = None
     counts: Counts | None = None
     splitting: Splitting | None = None
@@ -34,16 +34,16 @@ class Step(NamedTuple):
 def _step(stage: Stage, before: Dataset) -> Step:
     description = f"{stage.step.describe()} {recipe.remark(stage.step)}"
     if isinstance(stage.step, RowStep):
-        return Step(description, None, recipe.kept_rows(stage.step, before))
+        return Step(description, value=recipe.kept_rows(stage.step, before))
     if isinstance(stage.step, SplitFollowUp):
-        return Step(description, None, None, splitting=splitting(stage.step, before))
+        return Step(description, splitting=splitting(stage.step, before))
     if isinstance(stage.step, FollowUpFromDates):
         first, *more = (
             (each.name, column_value(step_tree(each, before), before)) for each in formulas(stage.step)
         )
         return Step(description, *first, second=next(iter(more), None))
     if isinstance(stage.step, ReshapeStep | CarryValues):
-        return Step(description, None, None, reshaping(stage.step, before))
+        return Step(description, reshaping=reshaping(stage.step, before))
     return Step(description, *recipe.new_column(stage, before))
 
 
@@ -54,12 +54,11 @@ class Data:
         trace, source = plan.trace, plan.trace.source
         self.title = source.name
         self.has_row_numbers = bool(file.copy and row_column(source))
-        stages = table_stages(trace, people := plan.people)
+        people = plan.people
+        stages = table_stages(trace, people)
         self.steps = [_step(stage, trace.before(place)) for place, stage in enumerate(stages)]
         if people and plan.fit:
-            self.steps.append(
-                Step("Give each person counted a row.", None, None, counts=plan.fit.spec.counts)
-            )
+            self.steps.append(Step("Give each person counted a row.", counts=plan.fit.spec.counts))
             self.steps += [_step(stage, people.before(place)) for place, stage in enumerate(people.stages)]
         # A survey's design is read before any row is left out.
         filters = (at for at, stage in enumerate(trace.stages) if stage.removed)

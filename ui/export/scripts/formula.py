@@ -1,7 +1,6 @@
 """The model as an R formula, and the factors that it needs."""
 
 from collections.abc import Iterable
-from functools import partial, reduce
 from typing import NamedTuple
 
 from engine.model.coding import Coder
@@ -29,8 +28,8 @@ class Formula:
         self._model, spec = model, model.fit.spec
         self.groups: list[Group] = []
         self.outcome = _protected(model.outcome)
-        self._parts = parts = {variable: self._part(coder) for variable, coder in model.plan.coders.items()}
-        self.terms = [reduce(partial(call, ":"), [parts[each] for each in term]) for term in spec.terms]
+        self._parts = {variable: self._part(coder) for variable, coder in model.plan.coders.items()}
+        self.terms = [trees.chained(":", (self._parts[each] for each in term)) for term in spec.terms]
         self.terms += [call("strata", Column(name)) for name in spec.strata]
         if spec.exposure_time:
             self.terms.append(call("offset", call("log", Column(spec.exposure_time))))

@@ -1,7 +1,5 @@
 """The imputation models, as formulas for R's `mice`."""
 
-from functools import partial, reduce
-
 from engine.imputation.designs import groupings
 from engine.imputation.gaps import required
 from engine.imputation.plan import ROUNDS, Equation, plan
@@ -9,6 +7,7 @@ from engine.model.pooled_fit import PooledFit
 from engine.prepare.formulas import step_value
 from engine.prepare.tree import Column, Node, Number, call
 from ui.export.scripts.formula import Formula
+from ui.export.scripts.trees import chained
 
 _METHODS = {"matching": "pmm", "logistic": "logreg", "multinomial": "polyreg"}
 
@@ -54,14 +53,12 @@ class Chained:
         def forms(name: str) -> Node:
             shapes = [] if name in self.categories else formula.forms(name)
             shapes = shapes or [Column(name)]
-            return reduce(partial(call, "+"), [*shapes, *map(Column, self._with_derived(name)[1:])])
+            return chained("+", [*shapes, *map(Column, self._with_derived(name)[1:])])
 
         def product(term: tuple[str, ...]) -> Node:
             if len(set(term)) < len(term):  # R would take x:x as x
                 square = call("I", call("*", Column(term[-1]), Column(term[-1])))
-                return reduce(
-                    partial(call, ":"), [*(forms(name) for name in term if name != term[-1]), square]
-                )
-            return reduce(partial(call, ":"), map(forms, term))
+                return chained(":", [*(forms(name) for name in term if name != term[-1]), square])
+            return chained(":", map(forms, term))
 
         return [product(term) for term in equation.terms] or [Number(1)]

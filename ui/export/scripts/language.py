@@ -118,7 +118,7 @@ class Language:
         if node.name in self.operators:
             symbol, binding = self.operators[node.name]
             chains = node.name in "+-*/&|:"
-            left, right = parts[0].within(binding + (not chains)), parts[1].within(binding + 1)
+            left, right = parts[0].within(binding if chains else binding + 1), parts[1].within(binding + 1)
             return Code(f"{left}{symbol}{right}", binding)
         if node.name not in self.functions:
             return Code(f"{node.name}({', '.join(parts)})")

@@ -1,7 +1,5 @@
 """The model as the columns of a matrix, for Python, whose formula libraries run their text as code."""
 
-from functools import partial, reduce
-
 from engine.confounding.covariates import terms_within
 from engine.model.coding import Coder
 from engine.model.fit import Fit
@@ -9,6 +7,7 @@ from engine.model.layout import Column as Coefficient
 from engine.model.shapes import interval_names
 from engine.prepare.tree import Column, Node, Number, Text, call
 from ui.export.scripts.model import Model
+from ui.export.scripts.trees import chained
 
 
 class Matrix:
@@ -38,12 +37,11 @@ class Matrix:
             elif isinstance(part, int):
                 factors.append(self._curve(coder, part))
             elif coder.sum_coded and (term, variable) not in layout.every_level:
-                factors.append(
-                    call("-", self._indicator(coder, part), self._indicator(coder, coder.reference))
-                )
+                reference = self._indicator(coder, coder.reference)
+                factors.append(call("-", self._indicator(coder, part), reference))
             else:
                 factors.append(self._indicator(coder, part))
-        return reduce(partial(call, "*"), factors) if factors else Number(1)
+        return chained("*", factors) if factors else Number(1)
 
     def _curve(self, coder: Coder, piece: int) -> Node:
         values, shape = self._model.values[coder.variable], coder.expansion
@@ -83,5 +81,4 @@ class Matrix:
         """The columns of the crude model."""
         plan = self._model.plan
         fit = plan.contrasts[0].fit
-        layout = fit.layout
-        return [layout.names[place] for place in layout.places(terms_within(fit, [plan.exposure]))]
+        return [fit.layout.names[place] for place in fit.layout.places(terms_within(fit, [plan.exposure]))]

@@ -59,8 +59,7 @@ class Model:
     @property
     def description(self) -> str:
         fit = self.fit
-        errors = _ERRORS.get(fit.spec.se, f"robust ({fit.spec.se})")
-        errors = "linearised" if fit.spec.weights else errors
+        errors = "linearised" if fit.spec.weights else _ERRORS.get(fit.spec.se, f"robust ({fit.spec.se})")
         said = f"This is {fit.family.a_model} with {errors} standard errors."
         if fit.profile:
             said = f"This is {fit.family.a_model}, with profile penalised likelihood limits and tests."

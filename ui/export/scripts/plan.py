@@ -19,7 +19,7 @@ from engine.model.coding import Coder
 from engine.model.fit import Fit
 from engine.model.layout import Column as Coefficient
 from engine.model.spec import Variable
-from engine.prepare.recipe import Trace, trace
+from engine.prepare.recipe import Trace
 from engine.prepare.tree import Node
 from engine.study import Study
 from engine.survival.groups import SurvivalByGroup
@@ -28,6 +28,7 @@ from ui.export.scripts import trees
 from ui.views.comparison import comparison_of
 from ui.views.confounding.choices import follow_up_end
 from ui.views.confounding.methods import adjustments_if_any
+from ui.views.data.prepare import traced
 from ui.views.data.questions import open_questions
 from ui.views.mediation import pte
 from ui.views.mediation.resampling import INTERVAL, reps_of
@@ -166,9 +167,8 @@ def _contrast(estimand: Estimand, standardised: Estimand | None) -> Contrast:
 
 def _change(study: Study) -> Contrast:
     estimand = study.cached(conditional, study.fit, comparison_of(study))
-    return _contrast(
-        estimand, study.cached(marginal, estimand, study.analysis.design, follow_up_end(study))[0]
-    )
+    standardised, _ = study.cached(marginal, estimand, study.analysis.design, follow_up_end(study))
+    return _contrast(estimand, standardised)
 
 
 def _mediated(study: Study) -> Mediated:
@@ -178,13 +178,14 @@ def _mediated(study: Study) -> Mediated:
 
 
 def _curves(study: Study) -> SurvivalByGroup | None:
-    return found if (found := by_group(study)) and found.curves else None
+    found = by_group(study)
+    return found if found and found.curves else None
 
 
 def plan_of(study: Study) -> Plan:
     """Refuses if the preparation or the model does. Any later part that refuses is left out."""
-    _, analysis = study.data, study.analysis
-    done = study.cached(trace, study.source, analysis.recipe)
+    _ = study.data
+    analysis, done = study.analysis, traced(study)
     if analysis.model is None or not study.fit.names:
         return Plan(done, left_out=("The analysis has no model with a coefficient yet.",))
     left_out = []

@@ -36,6 +36,11 @@ def vector(values: Iterable[object]) -> Node:
     return call("values", *map(constant, values))
 
 
+def chained(operator: str, operands: Iterable[Node]) -> Node:
+    """`a & b & c`."""
+    return reduce(partial(call, operator), operands)
+
+
 def breaks(points: Iterable[float]) -> Node:
     return call("values", call("neg", call("infinity")), *map(constant, points), call("infinity"))
 
@@ -82,7 +87,7 @@ def picking(frame: pd.DataFrame, rows: Mask, columns: Iterable[str]) -> Node:
         else:
             tests.append(among(name, sorted(kept.unique())))
         passing = passing[is_kept]
-    return reduce(partial(call, "&"), tests) if tests else call("true")
+    return chained("&", tests) if tests else call("true")
 
 
 def type_of(node: Node, data: Dataset) -> str:
@@ -161,19 +166,14 @@ def _lowered(node: Node, data: Dataset) -> Node:
         case Call("if_else", (test, *branches)):
             return _choice(test, branches, data)
         case Call("in", (value, *choices)):
-            if type_of(value, data) in ("text", "number") and all(
-                isinstance(c, Text | Number) for c in choices
-            ):
-                return _applied(
-                    "is_in", [_lowered(value, data), call("values", *choices)], type_of(value, data)
-                )
-            tests = [call("==", value, choice) for choice in choices]
-            return _lowered(reduce(partial(call, "|"), tests), data)
+            kind = type_of(value, data)
+            if kind in ("text", "number") and all(isinstance(each, Text | Number) for each in choices):
+                return _applied("is_in", [_lowered(value, data), call("values", *choices)], kind)
+            return _lowered(chained("|", (call("==", value, choice) for choice in choices)), data)
         case Call(name, args):
-            kind = (
-                "condition" if name in _LOGIC else _common(args, data) if name in _COMPARISONS else "number"
-            )
-            kind = "number" if kind == "date" else kind
+            kind = "condition" if name in _LOGIC else "number"
+            if name in _COMPARISONS and _common(args, data) != "date":
+                kind = _common(args, data)
             return _applied(name, [_as(arg, kind, data) for arg in args], kind)
     return node
 

@@ -34,11 +34,10 @@ def _kind_of_confounding(crude: float, effect: float) -> str:
 
 def _against_chance(found: Adjustment, crude: Estimate, adjusted: Estimate) -> str:
     """Says so where this sample's estimates do not show what is true."""
-    if any(
-        each.estimate * truth < 0 if abs(truth) > 1e-9 else not each.covers_zero
-        for each, truth in ((crude, found.true_crude), (adjusted, found.true_adjusted))
-    ):
-        return " In this sample chance hides that: draw another."
+    for estimate, truth in ((crude, found.true_crude), (adjusted, found.true_adjusted)):
+        misleads = estimate.estimate * truth < 0 if abs(truth) > 1e-9 else not estimate.covers_zero
+        if misleads:
+            return " In this sample chance hides that: draw another."
     bias = found.true_crude - found.true_adjusted
     return " Here the bias is smaller than chance error." if 1e-9 < abs(bias) < 2 * adjusted.std_error else ""
 
@@ -144,14 +143,14 @@ def _roles(found: RepeatedStudies, shift: float, strength: float) -> Analysis:
 
 def _covariate(revealed: bool, seed: int, family: str, shift: float, strength: float) -> Shown:
     found = remembered(adjustment.covariate_effect, seed, family, shift, strength)
-    both = {"Without the covariate": (found.crude, ORANGE), "With the covariate": (found.adjusted, BLUE)}
-    edges = np.linspace(*holding(TRUE_EFFECT - 1, TRUE_EFFECT + 1, found.crude, found.adjusted), 90)
-    counts = [np.histogram(values, edges)[0] for values, _ in both.values()]
-    marks: list[Mark] = [
-        bins(edges, heights, colour=colour, name=name, opacity=0.6)
-        for heights, (name, (_, colour)) in zip(counts[: 1 + revealed], both.items(), strict=False)
-    ]
-    scale, top, truths = found.typical.scale, 1.12 * np.max(counts), [f"True effect {TRUE_EFFECT:.2f}"] * 2
+    names, piles = ("Without the covariate", "With the covariate"), (found.crude, found.adjusted)
+    edges = np.linspace(*holding(TRUE_EFFECT - 1, TRUE_EFFECT + 1, *piles), 90)
+    counts = [np.histogram(values, edges)[0] for values in piles]
+    marks: list[Mark] = [bins(edges, counts[0], colour=ORANGE, name=names[0], opacity=0.6)]
+    if revealed:
+        marks.append(bins(edges, counts[1], colour=BLUE, name=names[1], opacity=0.6))
+    scale, top = found.typical.scale, 1.12 * np.max(counts)
+    truths = [f"True effect {TRUE_EFFECT:.2f}"] * 2
     if found.marginal == TRUE_EFFECT:
         marks.append(Rule("x", TRUE_EFFECT, "True effect", GREEN))
     else:
@@ -163,10 +162,10 @@ def _covariate(revealed: bool, seed: int, family: str, shift: float, strength: f
     failed = STUDIES - len(found.crude)
     lost = f"; {failed:,} more had no finite estimate" if failed else ""
     chart = Chart(x, Axis("Studies", range=(0, top)), marks)
-    piles = (f"Mean {fixed(values.mean(), 2)}, SD {fixed(values.std(), 2)}" for values, _ in both.values())
+    crude, adjusted = (f"Mean {fixed(values.mean(), 2)}, SD {fixed(values.std(), 2)}" for values in piles)
     return Shown(
         Figure(f"The estimates of {len(found.crude):,} studies{lost}", (chart,)),
-        tuple(map(Versus, both, piles, truths, (True, False))),
+        (Versus(names[0], crude, truths[0], early=True), Versus(names[1], adjusted, truths[1])),
         _what_it_does(found, shift, strength),
         found.typical.data,
         _roles(found, shift, strength),
@@ -212,11 +211,9 @@ def _diagram(role: str) -> Chart:
         Text(0.5, 1, third, box=GREEN, size=14),
         Text(1, 0, outcome, box=GREY, size=14),
         Arrow((0.27, 0), (0.7, 0), BLUE, 2.2),
-        *(
-            Arrow(ends[not towards], ends[towards], GREEN, 2.2)
-            for ends, towards in zip(sides, inward, strict=True)
-        ),
     ]
+    for (foot, peak), points_in in zip(sides, inward, strict=True):
+        marks.append(Arrow(foot, peak, GREEN, 2.2) if points_in else Arrow(peak, foot, GREEN, 2.2))
     return Chart(Axis(range=(-0.4, 1.4), hidden=True), Axis(range=(-0.3, 1.3), hidden=True), marks, role, 135)
 
 
@@ -228,11 +225,13 @@ def _third_variable(revealed: bool, seed: int, partial: float, link: float, pull
     y = Axis(range=(-1, 1.6), ticks={0: "Crude", 1: "Adjusted"}, reverse=True)
     charts = []
     for role, ((exposure, *_), _) in _STORIES.items():
-        right = int(role == "Confounder")
-        truth = found.true_adjusted if right else found.true_crude
+        adjusting = role == "Confounder"
+        truth = found.true_adjusted if adjusting else found.true_crude
         marks: list[Mark] = [Rule("x", truth, "True effect", GREEN)] if revealed else []
         for place, each in enumerate((crude, adjusted)):
-            colour = BLUE if not revealed else GREEN if place == right or not link * pull else ORANGE
+            is_right = each is (adjusted if adjusting else crude) or not link * pull
+            judged = GREEN if is_right else ORANGE
+            colour = judged if revealed else BLUE
             marks += [
                 Line([each.conf_low, each.conf_high], [place] * 2, colour, width=3),
                 Points([each.estimate], [place], colour, size=12, symbol="square"),

@@ -137,10 +137,9 @@ def _line_up(found: Residuals, revealed: bool) -> Figure:
     reach, charts = 1.08 * np.abs(found.panels).max(), []
     for place in range(LINE_UP):
         real = revealed and place == found.real
-        marks = _residual_chart(found, place, False, ORANGE if real else GREY if revealed else BLUE)
-        marks.append(
-            Text(found.fit.fitted.min(), reach, str(place + 1), size=17, box=ORANGE if real else GREY)
-        )
+        shade = ORANGE if real else GREY
+        marks = _residual_chart(found, place, False, shade if revealed else BLUE)
+        marks.append(Text(found.fit.fitted.min(), reach, str(place + 1), size=17, box=shade))
         y = Axis(range=(-reach, 1.3 * reach), hidden=True)
         charts.append(Chart(Axis(hidden=True), y, marks, height=HEIGHT // 2 - 4))
     return Figure("Residuals against fitted values", tuple(charts), columns=4)

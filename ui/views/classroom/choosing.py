@@ -113,10 +113,9 @@ def _overfitting(revealed: bool, seed: int, degree: int, rows: int, noise: float
     lines: list[Mark] = [Rule("x", degree), Line(errors.index, errors["apparent"], BLUE, "In this sample")]
     if revealed:
         others = segments(*curves[1:].T)
+        along = np.resize(segments(*found.grid), len(others))
         marks += [
-            Line(
-                np.resize(segments(*found.grid), len(others)), others, GREY, "Other samples", 1, opacity=0.4
-            ),
+            Line(along, others, GREY, "Other samples", 1, opacity=0.4),
             Line(found.grid, true_curve(found.grid), GREEN, "Truth", 3, "dash"),
         ]
         lines += [

@@ -53,20 +53,17 @@ def _dummies(revealed: bool, seed: int, model: str, ratio: float, centre: int) -
             Points([centre], at_centre[:1], GREEN, "Intercept", 14, symbol="diamond"),
         ]
     y = Axis("Log of lung volume" if model == "log" else "Lung volume (litres)")
-    labels = dict(
-        zip(fit.names, ("Intercept", "Coefficient of treated", "Slope of age", "Treated × age"), strict=False)
-    )
+    labels = ("Intercept", "Coefficient of treated", "Slope of age", "Treated × age")
+    meaning = _NO_EFFECT if ratio == 1 and model in ("product", "log") else _MEANINGS[model]
     truths = found.truth.coefficients["estimate"]
     return Shown(
         Figure(fit.formula, (Chart(Axis("Age (years)", range=(-2, 20)), y, marks),)),
         tuple(
             versus(label, estimate_of(fit, name), truths[name], 3 if "age" in label else 2, early=True)
-            for name, label in labels.items()
+            for name, label in zip(fit.names, labels, strict=False)
             if label != "Slope of age" or model == "parallel"
         ),
-        (_NO_EFFECT if ratio == 1 and model in ("product", "log") else _MEANINGS[model]).format(
-            centre=centre
-        ),
+        meaning.format(centre=centre),
         fit.data,
         Analysis(model=fit.spec, exposure="treated"),
     )
@@ -106,9 +103,7 @@ def _forest(found: Fishing, effect: float, revealed: bool) -> Chart:
             Points(part["estimate"], y, colour, name, 8, symbol="square", hover=hover),
         ]
     tests = found.first.xs("interaction", level=1)["p_value"]
-    beside: dict[float, str] = {-0.9: "Interaction"} | {
-        place: numbers.p_phrase(p) for place, p in enumerate(tests)
-    }
+    beside = {-0.9: "Interaction", **dict(enumerate(map(numbers.p_phrase, tests)))}
     ticks = categories([name.replace("_", " ").capitalize() for name in names]).ticks
     y_axis = Axis(range=(-1.3, len(names) - 0.4), ticks=ticks, reverse=True)
     return Chart(

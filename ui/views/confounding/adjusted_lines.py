@@ -14,10 +14,10 @@ from engine.inference.adjusted import median_time
 from engine.inference.comparison import group_rows, groups
 from engine.model.fit import Fit
 from ui.views import numbers
-from ui.views.blocks import Figure
+from ui.views.blocks import Figure, prose
 from ui.views.chart import MOST_POINTS, Axis, Band, Chart, Dash, Line, Mark, Points, Rule, thinning_note
 from ui.views.confounding.choices import ADJUSTED, CRUDE, group_legends, mean_name
-from ui.views.effects import capital, ci_level, column_axis, effect_title, outcome_title
+from ui.views.effects import LIMITS, capital, ci_level, column_axis, effect_title, outcome_title
 from ui.views.plots import categories, scatter, uprights, wrapped
 
 AGAINST = Setting[str | None]("confounding.against", None)
@@ -79,7 +79,7 @@ def _along_exposure(estimand: Estimand, means: bool) -> Figure:
         if means:
             curve = mean_curve(estimand, model, [{column: value} for value in x])
         else:
-            curve = fit.scale.shown(relative_curve(estimand, model, x)[["estimate", "conf_low", "conf_high"]])
+            curve = fit.scale.shown(relative_curve(estimand, model, x)[LIMITS])
         marks += _band(x, curve, colour, name, dash)
     if means:
         y = _mean_axis(fit)
@@ -88,11 +88,10 @@ def _along_exposure(estimand: Estimand, means: bool) -> Figure:
         marks.append(Rule("y", fit.scale.null))
     caption = (
         f"The crude line follows {label} together with whatever goes with it. The adjusted line holds the "
-        f"covariates fixed. Bands are {ci_level(fit)} intervals. "
-        f"{thinning_note(fit.n) if dots else ''}"
+        f"covariates fixed. Bands are {ci_level(fit)} intervals."
     )
     chart = Chart(column_axis(fit, column), y, marks, height=_HEIGHT)
-    return Figure(_TITLE, (chart,), caption.strip())
+    return Figure(_TITLE, (chart,), prose(caption, thinning_note(fit.n) if dots else ""))
 
 
 def _along_covariate(estimand: Estimand, column: str) -> Figure:
@@ -119,21 +118,18 @@ def _along_covariate(estimand: Estimand, column: str) -> Figure:
             marks += _band(np.array(grid), curve, colour, legend)
         marks.append(Line(ends, [level, level], colour, "", 2, "dash"))
     title, label = capital(fit.data.title(column)), fit.data.label(column)
-    chart = Chart(
-        categories(list(levels), title) if levels else Axis(title), _mean_axis(fit), marks, height=_HEIGHT
-    )
+    across = categories(list(levels), title) if levels else Axis(title)
+    chart = Chart(across, _mean_axis(fit), marks, height=_HEIGHT)
     over = averaged_over(fit, compared, estimand.rows)
-    others = (
-        f" Other covariates are averaged over {over}, so the lines need not follow the data."
-        if len(estimand.covariates) > 1
-        else ""
-    )
-    caption = (
+    others = f"Other covariates are averaged over {over}, so the lines need not follow the data."
+    caption = prose(
         "The gap between the dashed lines is the crude comparison. The gap between the "
         f"{'squares' if levels else 'solid lines'} compares the groups at the same {label}, with "
-        f"{ci_level(fit)} intervals.{others} {thinning_note(fit.n) if dots else ''}"
+        f"{ci_level(fit)} intervals.",
+        others if len(estimand.covariates) > 1 else "",
+        thinning_note(fit.n) if dots else "",
     )
-    return Figure(_TITLE.replace("solid", "squares") if levels else _TITLE, (chart,), caption.strip())
+    return Figure(_TITLE.replace("solid", "squares") if levels else _TITLE, (chart,), caption)
 
 
 def _survival(estimand: StandardisedSurvival) -> Figure:

@@ -20,13 +20,13 @@ from ui.views.confounding.choices import (
     CRUDE,
     RESAMPLES,
     SEED,
+    estimand_title,
     estimates_table,
     figure_of,
     figures_of,
     follow_up_end,
     marginal_basis,
     outcome_effect,
-    subject,
 )
 from ui.views.confounding.covariates import (
     Roles,
@@ -116,7 +116,10 @@ def _movement(fit: Fit, shift: Shift) -> str:
 
 def _headline(change: ChangeInEstimate) -> str:
     fit, overall = change.conditional.fit, change.overall
-    named, movement = f"{subject(change.conditional)}: the {outcome_effect(fit)}", _movement(fit, overall)
+    named, movement = (
+        f"{estimand_title(change.conditional)}: the {outcome_effect(fit)}",
+        _movement(fit, overall),
+    )
     values = overall.before.estimate, overall.after.estimate
     moves = overall.reaches(0, overall.after.std_error)
     crude, after = figures_of(fit, *values) if moves else (figure_of(fit, value) for value in values)
@@ -136,7 +139,10 @@ def _accounting(change: ChangeInEstimate, roles: Roles) -> str:
     shifts = table["verdict"].isin(["confounds", "contributes"]) & table["column"].isin(others)
     verdicts, labels = table["verdict"].mask(shifts, "other"), np.array(names(change))
     found = {verdict: labels[(verdicts == verdict).to_numpy()] for verdict in _DOES}
-    parts = [f"{capital(listing(who, 5))} {_DOES[v][len(who) > 1]}." for v, who in found.items() if len(who)]
+    parts = []
+    for verdict, (one, several) in _DOES.items():
+        if len(who := found[verdict]):
+            parts.append(f"{capital(listing(who, 5))} {one if len(who) == 1 else several}.")
     if change.design == "randomised":
         ratio = change.overall.after.std_error / change.overall.before.std_error
         gain = f"{numbers.percent(100 * abs(1 - ratio))} {'smaller' if ratio < 1 else 'larger'}"
@@ -185,7 +191,9 @@ def summary(change: ChangeInEstimate, roles: Roles, against: str | None) -> list
         *cautions(change.notes),
         *filter(None, [lines(change, against)]),
         Figure("Crude and adjusted estimates", (chart,)),
-        estimates_table(subject(change.conditional), fit, {label: each for label, each, _ in rows}, sample),
+        estimates_table(
+            estimand_title(change.conditional), fit, {label: each for label, each, _ in rows}, sample
+        ),
         *_collapsibility(change),
         verdict_table(change, roles),
         _HELP,

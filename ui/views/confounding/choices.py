@@ -22,7 +22,7 @@ from ui.views.chart import BLUE, GREEN, GREY, ORANGE, PINK, Axis, Mark
 from ui.views.comparison import comparison_name, comparison_title, values_for
 from ui.views.effects import capital, effect_cells, outcome_label, outcome_title
 from ui.views.plots import bins
-from ui.views.wording import adjustment
+from ui.views.wording import adjustment, moment
 
 # Blue and orange are left for the exposure's groups, which are drawn beside these.
 CRUDE, ADJUSTED, CONDITIONAL = GREY, GREEN, PINK
@@ -38,7 +38,7 @@ def follow_up_end(study: Study) -> float | None:
     return next(iter(values_for(study, TIME, study.model.outcome.column)), None)
 
 
-def subject(estimand: Estimand) -> str:
+def estimand_title(estimand: Estimand) -> str:
     """`Smoking (yes vs no)`."""
     return comparison_title(estimand.fit, estimand.compared)
 
@@ -62,7 +62,8 @@ def back_to_back(
     for side, (legend, colour), sign in zip(sides, group_legends(fit, compared), (-1, 1), strict=True):
         rows = np.histogram(places[side], edges)[0]
         shares = rows / side.sum()
-        hover, tallest = [f"{legend}\n{count(int(each), 'row')}" for each in rows], max(tallest, shares.max())
+        tallest = max(tallest, shares.max())
+        hover = [f"{legend}\n{count(int(each), 'row')}" for each in rows]
         marks.append(bins(edges, sign * shares, 0.9, colour=colour, name=legend, hover=hover))
     step = next(size for size in (0.01, 0.02, 0.05, 0.1, 0.25, 0.5) if 3 * size >= tallest)
     ticks = {at * step: f"{abs(at) * step:.0%}" for at in range(-3, 4)}
@@ -115,8 +116,7 @@ def marginal_basis(estimand: Estimand) -> str:
     """What a marginal estimate is made from: `standardised risks`."""
     fit = estimand.fit
     if isinstance(estimand, StandardisedSurvival):
-        unit, time = fit.data.units.get(fit.spec.outcome.column), f"{estimand.time:,.6g}"
-        until = f"up to {f'{time} {unit}' if unit else f'time {time}'}"
+        until = f"up to {moment(fit, estimand.time)}"
         return f"standardised survival {until if estimand.ends_early else 'over the whole follow-up'}"
     compared = estimand.compared
     at = "" if compared.per is None else f" at {compared.low_name} and {compared.high_name}"

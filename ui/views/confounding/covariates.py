@@ -72,7 +72,8 @@ def _slight(change: ChangeInEstimate, row: Any) -> str:
     if row.moves or abs(row.percent_change) < change.threshold:
         return ""
     errors = min(round(abs(row.change) / change.overall.after.std_error, 2), REAL_SHIFT - 0.01)
-    return f" (the shift is {f'only {errors:.2f}' if errors else 'under 0.01'} standard errors)"
+    size = f"only {errors:.2f}" if errors else "under 0.01"
+    return f" (the shift is {size} standard errors)"
 
 
 def _verdict(change: ChangeInEstimate, row: Any, others: dict[str, str]) -> str:
@@ -80,9 +81,8 @@ def _verdict(change: ChangeInEstimate, row: Any, others: dict[str, str]) -> str:
         return f"Shifts the estimate. {others[row.column]}"
     if row.verdict == "confounds":
         unclear = row.unstable and change.overall.after.covers_zero  # no association to mask or reverse
-        return "Behaves like a confounder" + (
-            "" if unclear else f": left out, it {_DIRECTIONS[row.direction]}"
-        )
+        does = "" if unclear else f": left out, it {_DIRECTIONS[row.direction]}"
+        return f"Behaves like a confounder{does}"
     return _VERDICTS[row.verdict] + _slight(change, row)
 
 
@@ -144,12 +144,8 @@ def four_signs(change: ChangeInEstimate, roles: Roles) -> list[Block]:
     }
     all_three = table["moves"] & (signs[["outcome_p", "exposure_p"]].fillna(0) < level).all(axis=1)
     who = [label for label, shows in zip(labels, all_three, strict=True) if shows]
-    text = (
-        f"{capital(listing(who, 5))} {'show' if len(who) > 1 else 'shows'} all three signs that data can "
-        "show."
-        if who
-        else "No covariate clearly shows all three signs that data can show."
-    )
+    lead = f"{capital(listing(who, 5))} {'show' if len(who) > 1 else 'shows'}"
+    text = f"{lead if who else 'No covariate clearly shows'} all three signs that data can show."
     detail = (
         "The exposure was randomised, so none can be a cause of it."
         if change.design == "randomised"

@@ -14,7 +14,7 @@ from engine.text import listing
 from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Table
 from ui.views.chart import BLUE, Axis, Bars, Chart, Mark, Rule
-from ui.views.confounding.choices import ADJUSTED, CRUDE, by_term, figures_of, naming, subject
+from ui.views.confounding.choices import ADJUSTED, CRUDE, by_term, estimand_title, figures_of, naming
 from ui.views.confounding.covariates import change_text, scale_note
 from ui.views.effects import (
     capital,
@@ -37,7 +37,8 @@ def sequence(change: ChangeInEstimate, by_size: bool) -> list[Block]:
     steps = ["Crude", *(f"+ {label}" for label in labels)]
     colours = [CRUDE, *[BLUE] * (len(labels) - 1), ADJUSTED]
     rows = [
-        forest_row(fit, *each[:2], colour=each[2]) for each in zip(steps, estimates, colours, strict=True)
+        forest_row(fit, step, estimate, colour=colour)
+        for step, estimate, colour in zip(steps, estimates, colours, strict=True)
     ]
     most = int(table["change"].abs().argmax())
     before, after = figures_of(fit, *(each.estimate for each in estimates[most : most + 2]))
@@ -50,9 +51,11 @@ def sequence(change: ChangeInEstimate, by_size: bool) -> list[Block]:
     title = naming(change.conditional, "Step by step")
     kind = "estimate" if change.judged is change.conditional else "marginal estimate"
     moves = f"moves{' most' if labels[1:] else ''} when {labels[most]} enters, from {before} to {after}"
+    if before == after:
+        moves = f"stays at {after}"
     return [
         Finding(
-            f"{subject(change.conditional)}: the {kind} {moves if before != after else f'stays at {after}'}.",
+            f"{estimand_title(change.conditional)}: the {kind} {moves}.",
             "Covariates that carry the same information share a change, and whichever enters first takes it.",
         ),
         Figure("The estimate as covariates enter", (effect_forest(fit, rows),)),

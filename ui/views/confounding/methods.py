@@ -81,7 +81,7 @@ def measure(found: Adjustments) -> str:
 
 def _axis_title(found: Adjustments) -> str:
     if _is_ratio(found) or _in_points(found):
-        points = " (percentage points)" * _in_points(found)
+        points = " (percentage points)" if _in_points(found) else ""
         return f"{capital(measure(found))} for {outcome_label(found.fit)}{points}"
     return f"Difference in mean {outcome_title(found.fit)}"
 
@@ -136,38 +136,46 @@ def _reason(found: Adjustments, rows: dict[str, Estimate], pair: tuple[str, str]
     return "a curve or interaction that the propensity's model lacks: doubly robust is nearer to regression"
 
 
+def _unit(found: Adjustments) -> str:
+    """With its leading space."""
+    if _in_points(found):
+        return " percentage points"
+    return "" if _is_ratio(found) else wording.outcome_unit(found.fit)
+
+
+def _intervals(rows: dict[str, Estimate], null: str) -> str:
+    clear = [NAMES[name] for name, each in rows.items() if not each.covers_zero]
+    if len(clear) in (0, len(rows)):
+        return f"Every adjusted interval {'excludes' if clear else 'includes'} {null}."
+    if len(clear) == 1:
+        return f"Only the interval of {clear[0]} excludes {null}."
+    return f"Only the intervals of {listing(clear)} exclude {null}."
+
+
 def _finding(found: Adjustments) -> Finding:
     fit, every = found.fit, estimates(found.estimates.dropna(subset="estimate"))
     rows = {name: each for name, each in every.items() if name != "crude"}
-    points = " percentage points" * _in_points(found) or wording.outcome_unit(fit) * (not _is_ratio(found))
     what = f"the {measure(found)} for {comparison_name(fit, found.compared)}"
     gaps = {pair: _gap(rows[pair[0]], rows[pair[1]]) for pair in combinations(rows, 2)}
     if not gaps:
         return Finding(f"Too few methods can estimate {what} to be compared.", tone="unsure")
-    clear = [NAMES[name] for name, each in rows.items() if not each.covers_zero]
-    null = "1" if _is_ratio(found) else "zero"
-    intervals = (
-        f"Only the interval{'s' * (len(clear) > 1)} of {listing(clear)} exclude{'s' * (len(clear) < 2)}"
-    )
-    if len(clear) in (0, len(rows)):
-        intervals = f"Every adjusted interval {'excludes' if clear else 'includes'}"
     crude = ""
     if "crude" in every:
         texts = numbers.matched(*_shown(found, every["crude"]), _is_ratio(found))
         crude = f"The crude estimate is {ci_phrase(fit, texts)}."
-    detail = prose(f"{intervals} {null}.", crude)
+    detail = prose(_intervals(rows, "1" if _is_ratio(found) else "zero"), crude)
     if not (apart := [pair for pair, gap in gaps.items() if gap > 1]):
-        low, high = (_text(found, pick(rows.values(), key=lambda each: each.estimate)) for pick in (min, max))
+        ordered = sorted(rows.values(), key=lambda each: each.estimate)
+        low, high = _text(found, ordered[0]), _text(found, ordered[-1])
         span = f"at {low}" if low == high else f"between {low} and {high}"
         return Finding(
-            f"The adjusted methods agree to within a standard error: they put {what} {span}{points}.",
+            f"The adjusted methods agree to within a standard error: they put {what} {span}{_unit(found)}.",
             prose(detail, "No method allows for confounders that were not measured."),
         )
     # Methods about the same people ought to agree, so a gap between those comes first.
     pair = max(apart, key=lambda pair: (set(pair) <= set(_EVERYONE), gaps[pair]))
-    first, second = (
-        f"{_text(found, rows[name])}{points * (name == pair[0])} by {NAMES[name]}" for name in pair
-    )
+    first = f"{_text(found, rows[pair[0]])}{_unit(found)} by {NAMES[pair[0]]}"
+    second = f"{_text(found, rows[pair[1]])} by {NAMES[pair[1]]}"
     reason = f"The likely reason is {_reason(found, rows, pair)}."
     return Finding(f"The methods differ: {what} is {first} but {second}. {reason}", detail, "look")
 
@@ -201,10 +209,10 @@ def _table(found: Adjustments) -> Table:
     if _is_ratio(found):
         values[["ratio", "ratio_low", "ratio_high"]] = shown
     caption = prose(
-        "In percentage points." * _in_points(found),
+        "In percentage points." if _in_points(found) else "",
         f"Each method but the crude is {wording.adjusted_for(fit, [found.compared.column])}.",
-        "The ratios cover the whole follow-up." * fit.supports("survival"),
-        "Estimates are for the population surveyed." * bool(fit.spec.weights),
+        "The ratios cover the whole follow-up." if fit.supports("survival") else "",
+        "Estimates are for the population surveyed." if fit.spec.weights else "",
         "The weighted intervals count the estimation of the propensity.",
     )
     return Table("Whom each estimate is about", pd.DataFrame(cells), values, caption)

@@ -92,11 +92,11 @@ def _bins(values: Floats, found: Overlap) -> tuple[Floats, tuple[float, float]]:
     whole = span <= 60 and (values == np.round(values)).all()
     margin, width = (0.5, 1.0) if whole else (span * 1e-9, span / 36)
     first, last = values.min() - margin, values.max() + margin
-    low, high = (
-        (float(found.shared[0]) - margin, float(found.shared[1]) + margin) if found.shared else (last, last)
-    )
-    if found.shared and high - low < width:  # too narrow to see
-        low, high = (low + high - width) / 2, (low + high + width) / 2
+    low = high = last
+    if found.shared:
+        low, high = float(found.shared[0]) - margin, float(found.shared[1]) + margin
+        if high - low < width:  # too narrow to see
+            low, high = (low + high - width) / 2, (low + high + width) / 2
     inner = np.linspace(low, high, max(round((high - low) / width), 1) + 1)
     below, above = (width * np.arange(1, np.ceil(gap / width) + 1) for gap in (low - first, last - high))
     return np.unique(np.r_[low - below, inner, high + above]), (low, high)
@@ -105,7 +105,7 @@ def _bins(values: Floats, found: Overlap) -> tuple[Floats, tuple[float, float]]:
 def _chart(change: ChangeInEstimate, found: Overlap) -> Chart:
     """The two groups' distributions, back to back."""
     fit, compared = change.conditional.fit, change.conditional.compared
-    values, title, marks = fit.frame[found.column], capital(fit.data.title(found.column)), list[Mark]()
+    values, title = fit.frame[found.column], capital(fit.data.title(found.column))
     if found.numeric:
         both = values[found.sides[0] | found.sides[1]].to_numpy()
         edges, (low, high) = _bins(both, found)
@@ -114,10 +114,9 @@ def _chart(change: ChangeInEstimate, found: Overlap) -> Chart:
         factor = as_factor(values).cat.remove_unused_categories().cat
         levels, places = list(factor.categories), factor.codes.to_numpy()
         x, edges = categories(levels, title, width=16), np.arange(len(levels) + 1) - 0.5
-        bare = [
-            (at - 0.5, at + 0.5) for at, level in enumerate(levels) if level not in map(plain, found.shared)
-        ]
-    marks += [Rule("x", start, until=stop) for start, stop in bare if stop > start]
+        shared = set(map(plain, found.shared))
+        bare = [(at - 0.5, at + 0.5) for at, level in enumerate(levels) if level not in shared]
+    marks = [Rule("x", start, until=stop) for start, stop in bare if stop > start]
     bars, y = back_to_back(fit, compared, found.sides, places, edges)
     return Chart(x, y, [*marks, *bars], height=320)
 

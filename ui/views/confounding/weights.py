@@ -12,7 +12,7 @@ from ui.views import numbers
 from ui.views.blocks import Block, Figure, Table, prose
 from ui.views.chart import GOLD, GREY, PINK, SKY, Axis, Band, Chart, Line, Mark, Points, Rule, cut_note
 from ui.views.confounding.choices import back_to_back, group_legends
-from ui.views.effects import capital, ci_level
+from ui.views.effects import capital, ci_level, column_axis
 from ui.views.plots import categories, padded
 
 COLOURS = {"weighting": PINK, "weighting_exposed": GOLD, "overlap": SKY}
@@ -23,6 +23,7 @@ _SHORT = {
     "overlap": "Overlap",
 }
 _SYMBOLS: tuple[Any, ...] = ("circle-open", "circle", "square", "diamond")
+_NUDGES = (0, -0.1, 0, 0.1)
 _BALANCED = 0.1  # the usual bound on a standardised difference
 _MOST_DRAWN, _MOST_LISTED = 20, 5
 
@@ -34,9 +35,8 @@ def _covariate(found: Adjustments, column: str, level: str) -> str:
 def _datasets(found: Adjustments, averaged: bool) -> str:
     if (m := len(found.propensities)) == 1:
         return ""
-    return (
-        f"Averaged over the {m} imputed datasets." if averaged else f"In the first of {m} imputed datasets."
-    )
+    how = "Averaged over the" if averaged else "In the first of"
+    return f"{how} {m} imputed datasets."
 
 
 def trouble(found: Adjustments, method: str) -> str:
@@ -48,7 +48,8 @@ def trouble(found: Adjustments, method: str) -> str:
         return "poor overlap: one group has hardly anyone like some of the other"
     if found.is_thin(weighting):
         return f"a few large weights, which carry {NAMES[weighting]}"
-    if method == weighting and (sizes := found.balance[weighting].abs()).max() > _BALANCED:
+    sizes = found.balance[weighting].abs() if method == weighting else None
+    if sizes is not None and sizes.max() > _BALANCED:
         return f"that {NAMES[weighting]} leaves the groups unlike in {_covariate(found, *sizes.idxmax())}"
     return ""
 
@@ -60,7 +61,7 @@ def _distribution(found: Adjustments) -> Figure:
     x = Axis("Propensity: the chance of being exposed", percent=True)
     caption = prose(
         "From a logistic model of the covariates, in the shapes that they have in the main model.",
-        "The bars are unweighted." * bool(fit.spec.weights),
+        "The bars are unweighted." if fit.spec.weights else "",
         _datasets(found, averaged=False),
     )
     return Figure("The propensity in each group", (Chart(x, y, marks, height=320),), caption)
@@ -74,7 +75,7 @@ def _balance(found: Adjustments) -> tuple[Figure, Table]:
     marks: list[Mark] = [Rule("x", -_BALANCED, until=_BALANCED), Rule("x", 0)]
     for at, (name, values) in enumerate(drawn.items()):
         hover = [f"{label}\n{numbers.fixed(value, 2)}" for label, value in zip(names, values, strict=True)]
-        places, symbol = np.arange(len(drawn)) + 0.1 * (at - 2) * bool(at), _SYMBOLS[at]
+        places, symbol = np.arange(len(drawn)) + _NUDGES[at], _SYMBOLS[at]
         colour = COLOURS.get(str(name), GREY)
         marks.append(Points(values, places, colour, _SHORT[str(name)], 9, symbol=symbol, hover=hover))
     x = Axis("Standardised difference", range=padded(drawn.to_numpy().ravel(), -_BALANCED, _BALANCED))
@@ -104,8 +105,8 @@ def _sizes(found: Adjustments) -> Table:
     caption = prose(
         f"A weighted group is about as precise as its effective size in unweighted {found.fit.data.nouns}. "
         "The largest weight is a share of its group's total. No weight is trimmed.",
-        "Every line includes the sampling weights." * bool(found.fit.spec.weights),
-        "The sizes take no account of clusters." * bool(found.fit.spec.cluster),
+        "Every line includes the sampling weights." if found.fit.spec.weights else "",
+        "The sizes take no account of clusters." if found.fit.spec.cluster else "",
         _datasets(found, averaged=True),
     )
     return Table("Effective sample size", pd.DataFrame(cells), table.reset_index(names="weights"), caption)
@@ -138,9 +139,7 @@ def _curves(found: Adjustments) -> Figure:
         marks.insert(0, Band(curve.index, low, high, colour, opacity=0.12, step=True))
         marks.append(Line(curve.index, curve["estimate"], colour, name, step=True))
         marks.append(Line(crude.index, crude["estimate"], colour, width=1.2, dash="dot", step=True))
-    chart = Chart(
-        Axis(capital(fit.data.title(fit.spec.outcome.column))), Axis("Free of the event", percent=True), marks
-    )
+    chart = Chart(column_axis(fit, fit.spec.outcome.column), Axis("Free of the event", percent=True), marks)
     caption = (
         f"Kaplan–Meier curves with pointwise {ci_level(fit)} intervals that count the estimation of the "
         "propensity. Dotted curves are not adjusted. In each group, censoring is taken as unrelated to risk."

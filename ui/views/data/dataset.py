@@ -21,7 +21,8 @@ def overview(source: Dataset, data: Dataset) -> list[Block]:
     size = count(rows, "row") if rows == len(source.frame) else f"{rows:,} of {len(source.frame):,} rows"
     if data.reshaped:
         size = f"{count(len(source.frame), 'row')}, reshaped to {count(rows, 'row')}"
-    text, absent = f"{source.name}: {size} and {count(columns, 'column')}.", rows - data.frame.count()
+    text = f"{source.name}: {size} and {count(columns, 'column')}."
+    absent = rows - data.frame.count()
     if not absent.any():
         return [Finding(text, "No value is missing.")]
     gaps, most = int((absent > 0).sum()), f"{absent.idxmax()}, for {count(int(absent.max()), 'row')}"

@@ -81,19 +81,18 @@ def _model_on(study: Study, data: Dataset) -> "Fit | CovaryError":
 
 def model_problem(study: Study, done: Trace) -> tuple[int | None, CovaryError] | None:
     """If the model cannot be fitted on the prepared data: the place of the step that broke it, and why."""
-    if not study.analysis.model or not isinstance(refusal := _model_on(study, done.data), CovaryError):
-        return None
     analysis = study.analysis
+    refusal = _model_on(study, done.data) if analysis.model else None
+    if not isinstance(refusal, CovaryError):
+        return None
     return study.cached(_breaking_step, done, study.model, analysis.design, analysis.exposure), refusal
 
 
 def _breaking_step(done: Trace, model: ModelSpec, design: StudyDesign, exposure: str | None) -> int | None:
     """The last step before which the model could be fitted. A trace is quickest read forwards."""
     study = Study(done.source, Analysis(model=model, design=design, exposure=exposure))
-    places = range(len(done.stages))
-    return max(
-        (at for at in places if not isinstance(_model_on(study, done.before(at)), CovaryError)), default=None
-    )
+    fits = (_model_on(study, done.before(at)) for at in range(len(done.stages)))
+    return max((at for at, fit in enumerate(fits) if not isinstance(fit, CovaryError)), default=None)
 
 
 def _same(first: pd.Series, second: pd.Series) -> bool:
@@ -117,8 +116,8 @@ def _model_change(study: Study, draft: Study, before: Dataset, after: Dataset) -
     if not old.rows.equals(new.rows):
         return []
     if old.response.event and (old.response.y != new.response.y).any():
-        events = (listing(each.response.event) for each in (new, old))
-        return [Note("The model's event would become “{}”, in place of “{}”.".format(*events), caution=True)]
+        now, before_it = listing(new.response.event), listing(old.response.event)
+        return cautions([f"The model's event would become “{now}”, in place of “{before_it}”."])
     return []
 
 
@@ -170,9 +169,9 @@ def preview(study: Study, draft: Study, place: int) -> list[Block]:
             *_unused(draft, stage.step),
             _first_rows(stage.data, stage.step),
         ]
-    return blocks + (
-        cautions([tried.error]) if tried.error else _model_change(study, draft, now.data, tried.data)
-    )
+    if tried.error:
+        return blocks + cautions([tried.error])
+    return blocks + _model_change(study, draft, now.data, tried.data)
 
 
 def report(study: Study) -> list[Block]:

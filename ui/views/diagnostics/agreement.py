@@ -26,10 +26,9 @@ def _sense(fit: Fit) -> int:
 
 def _same_scale(before: Fit, after: Fit) -> bool:
     """A winsorised outcome keeps its scale, as most of its values show."""
-    alike = (
-        before.scale.effect == after.scale.effect and before.spec.outcome.shapes == after.spec.outcome.shapes
-    )
-    return alike and (before.response.y == after.response.y).mean() > 0.5
+    if before.scale.effect != after.scale.effect or before.spec.outcome.shapes != after.spec.outcome.shapes:
+        return False
+    return (before.response.y == after.response.y).mean() > 0.5
 
 
 def _changes(before: Fit, after: Fit, old: Estimate, new: Estimate) -> list[str]:

@@ -6,7 +6,7 @@ import pandas as pd
 from engine.diagnostics.calibration import calibration, roc_curve
 from engine.diagnostics.collinearity import INFLATION_LIMIT
 from engine.diagnostics.dispersion import count_frequencies
-from engine.diagnostics.normality import normal_quantiles
+from engine.diagnostics.normality import kernel_density, normal_density, normal_quantiles
 from engine.diagnostics.proportional_hazards import Proportionality
 from engine.diagnostics.proportional_odds import Brant
 from engine.inference.compare import estimate_in
@@ -52,12 +52,10 @@ def normality_plots(values: pd.Series) -> tuple[Chart, ...]:
     """The Q–Q plot, histogram, density and box plot of standardised residuals."""
     z = values.to_numpy()
     grid = np.union1d(np.linspace(z.min(), z.max(), 100), np.linspace(-3.5, 3.5, 100))
-    # Silverman's bandwidth, over a fine summary of the values that bounds the work.
-    spread = min(z.std(), np.ptp(np.quantile(z, [0.25, 0.75])) / 1.34) or 1.0
-    width = max(0.9 * spread * len(z) ** -0.2, 0.05)
-    centres, sizes = np.unique(np.round(z / width * 4) * width / 4, return_counts=True)
-    density = _bell((grid[:, None] - centres) / width) @ sizes / (len(z) * width)
-    curves = [Line(grid, density, BLUE, "Residuals"), Line(grid, _bell(grid), GREY, "Normal", dash="dash")]
+    curves = [
+        Line(grid, kernel_density(z, grid), BLUE, "Residuals"),
+        Line(grid, normal_density(grid), GREY, "Normal", dash="dash"),
+    ]
     box = plots.box(z, 0, values.index, horizontal=True)
     return (
         quantile_plot(values, "Q–Q plot"),
@@ -65,10 +63,6 @@ def normality_plots(values: pd.Series) -> tuple[Chart, ...]:
         Chart(_STANDARDISED, axis("density"), curves, "Density against the normal", HEIGHT - 60),
         Chart(_STANDARDISED, Axis(range=(-0.8, 0.8), hidden=True), box, "Box plot", HEIGHT - 60),
     )
-
-
-def _bell(z: np.ndarray) -> np.ndarray:
-    return np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
 
 
 def calibration_plot(fit: Fit, title: str = "") -> Chart:
@@ -99,11 +93,14 @@ def roc_plot(fit: Fit) -> Chart:
     return panel(across, up, marks, "ROC curve")
 
 
+def _count_range(low: float, high: float) -> str:
+    if np.isinf(high):
+        return f"{low:,.0f}+"
+    return f"{low:,.0f}" if low == high else f"{low:,.0f}–{high:,.0f}"
+
+
 def count_ranges(table: pd.DataFrame) -> list[str]:
-    return [
-        f"{low:,.0f}+" if np.isinf(high) else f"{low:,.0f}" if low == high else f"{low:,.0f}–{high:,.0f}"
-        for low, high in zip(table["low"], table["high"], strict=True)
-    ]
+    return list(map(_count_range, table["low"], table["high"]))
 
 
 def count_plot(fit: Fit, title: str = "") -> Chart:
@@ -122,10 +119,8 @@ def count_plot(fit: Fit, title: str = "") -> Chart:
 
 
 def observed_against_expected(fit: Fit) -> Chart:
-    diagonal, points = (
-        _diagonal([fit.fitted.min(), fit.fitted.max()]),
-        scatter(fit.fitted, fit.response.y, fit.rows),
-    )
+    diagonal = _diagonal([fit.fitted.min(), fit.fitted.max()])
+    points = scatter(fit.fitted, fit.response.y, fit.rows)
     return panel(axis("expected count"), axis("observed count"), [diagonal, points], "Row by row")
 
 
@@ -143,9 +138,8 @@ def schoenfeld_plot(fit: Fit, found: Proportionality, term: str, span: float, ev
     )
     times = np.sort(found.events["time"].to_numpy())
     shown = np.interp(np.linspace(0.06, 0.92, 4) * x.max(), np.sort(x), times)
-    ticks = {
-        float(np.interp(time, times, np.sort(x))): f"{time:,g}" for time in (float(f"{t:.2g}") for t in shown)
-    }
+    rounded = (float(f"{time:.2g}") for time in shown)
+    ticks = {float(np.interp(time, times, np.sort(x))): f"{time:,g}" for time in rounded}
     steps = found.steps[term]
     several = all(value == 1 for _, _, value in steps)
     up = axis("multiple of the fitted effect" if several else "log hazard ratio")

@@ -205,8 +205,9 @@ def _drift(fit: Fit, check: Check) -> list[Block]:
 
 
 def _collinearity(fit: Fit, table: pd.DataFrame) -> list[Block]:
+    labels = assumption_charts.term_labels(fit)
     cells: _Cells = {
-        "Term": map(assumption_charts.term_labels(fit).__getitem__, table.index),
+        "Term": [labels[term] for term in table.index],
         "GVIF": map(numbers.number, table["gvif"]),
         "df": map(str, table["df"]),
         "GVIF^(1/df)": map(numbers.number, table["inflation"]),

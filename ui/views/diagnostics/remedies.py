@@ -70,7 +70,8 @@ def estimates_view(
 ) -> list[Block]:
     pairs = paired_estimates(before, after, followed)
     blocks: list[Block] = [conclusion(before, after, pairs, checks)] if pairs else []
-    blocks += [_pairs_table(before, after, pairs)] if len(pairs) > 1 else []
+    if len(pairs) > 1:
+        blocks.append(_pairs_table(before, after, pairs))
     return [*blocks, *cautions(note for note in after.notes if note not in before.notes)]
 
 
@@ -106,7 +107,8 @@ def plots_view(
 def bootstrap_view(fit: Fit, followed: Comparison | None, checks: tuple[Check, ...] = ()) -> list[Block]:
     """Intervals that do not lean on normal residuals."""
     usuals = {each: pair[0] for each, pair in paired_estimates(fit, fit, followed).items()}
-    if not (compared := list(usuals)):
+    compared = list(usuals)
+    if not compared:
         return [Note("The model has no predictor whose interval could be bootstrapped.")]
     gradients = np.array([effect_gradient(fit, each, strict=False) for each in compared])
     draws = bootstrap.resampled_contrasts(fit, gradients, RESAMPLES, SEED)
@@ -116,15 +118,14 @@ def bootstrap_view(fit: Fit, followed: Comparison | None, checks: tuple[Check, .
     }
     usual, resampled = pairs[compared[0]]
     bars = plots.histogram(fit.scale.shown(draws[:, 0]))
-    marks: list[Mark] = [bars]
-    for estimate, name, colour, lift in (
-        (usual, "Usual", GREY, 1.15),
-        (resampled, "Bootstrap", ORANGE, 1.07),
-    ):
-        marks.append(
-            Line(shown(fit, estimate)[1:], [lift * bars.length.max()] * 2, colour, f"{name} interval", 4)
-        )
-    chart = Chart(Axis(effect_title(fit)), Axis("Resamples"), [*marks, Rule("x", fit.scale.null)], height=280)
+    top = bars.length.max()
+    marks: list[Mark] = [
+        bars,
+        Line(shown(fit, usual)[1:], [1.15 * top] * 2, GREY, "Usual interval", 4),
+        Line(shown(fit, resampled)[1:], [1.07 * top] * 2, ORANGE, "Bootstrap interval", 4),
+        Rule("x", fit.scale.null),
+    ]
+    chart = Chart(Axis(effect_title(fit)), Axis("Resamples"), marks, height=280)
     label = comparison_title(fit, compared[0])
     caption = f"{label}: {RESAMPLES:,} resamples with seed {SEED}, and the percentile interval."
     return [
@@ -138,14 +139,15 @@ def bootstrap_view(fit: Fit, followed: Comparison | None, checks: tuple[Check, .
 def periods_view(fit: Fit, followed: Comparison, time: float | None) -> list[Block]:
     found, column = hazard_ratios_by_period(fit, followed, time), followed.column
     when = f"{found.time:,g} {fit.data.units.get(fit.spec.outcome.column, '')}".strip()
-    names, rows, estimates = {"before": f"up to {when}", "after": f"after {when}"}, [], {}
+    names = {"before": f"up to {when}", "after": f"after {when}"}
+    rows, estimates = [], {}
     for each in shared_comparisons([fit], column, followed):
         parts = {"all follow-up": contrast(fit, effect_gradient(fit, each))}
-        parts |= {
-            name: Estimate.of(found.estimates.loc[each.label, period]) for period, name in names.items()
-        }
+        for period, name in names.items():
+            parts[name] = Estimate.of(found.estimates.loc[each.label, period])
         for place, (name, estimate) in enumerate(parts.items()):
-            estimates[label := capital(f"{each.label}, {name}")] = estimate
+            label = capital(f"{each.label}, {name}")
+            estimates[label] = estimate
             rows.append(forest_row(fit, label, estimate, colour=BLUE if place else GREY, summary=not place))
     early, late = (effect_text(fit, Estimate.of(found.estimates.loc[followed.label, part])) for part in names)
     subject = comparison_name(fit, followed)

@@ -1,7 +1,6 @@
 """The Residuals page: its settings, the plots of each part, and its section of the report."""
 
 from dataclasses import replace
-from itertools import chain
 
 import pandas as pd
 
@@ -55,9 +54,8 @@ def check_of(study: Study, name: Assumption, fit: Fit | None = None) -> Check:
 
 
 def bootstrap_blocks(study: Study) -> list[Block]:
-    return study.cached(
-        bootstrap_view, study.fit, comparison_if_any(study), (check_of(study, "independence"),)
-    )
+    checks = (check_of(study, "independence"),)
+    return study.cached(bootstrap_view, study.fit, comparison_if_any(study), checks)
 
 
 def _thinned(size: int) -> str:
@@ -88,8 +86,9 @@ def linearity_plots(fit: Fit, kind: str, columns: tuple[str, ...], span: float) 
     if kind == "residuals":
         return residual_plots(fit, "residuals", columns, span)
     if kind == "added":
-        each = (residual_charts.added_variables(fit, name, span) for name in progress.each(columns))
-        charts = list(chain.from_iterable(each))
+        charts = []
+        for name in progress.each(columns):
+            charts += residual_charts.added_variables(fit, name, span)
         caption = "The dashed line's slope is the coefficient, and the orange curve is the LOWESS."
         caption = prose(caption, cut_note(len(charts), MOST_PANELS, "coefficients"))
         return _figure("Added-variable plots", fit, charts[:MOST_PANELS], caption)
@@ -152,9 +151,8 @@ def hazard_plots(
 def cut_plots(fit: Fit, found: Brant, columns: tuple[str, ...], followed: Comparison | None) -> list[Block]:
     compared: list[Comparison] = []
     for name in columns:
-        compared += shared_comparisons(
-            [fit], name, followed if followed and followed.column == name else None
-        )
+        own = followed if followed and followed.column == name else None
+        compared += shared_comparisons([fit], name, own)
     charts = [assumption_charts.cuts_plot(fit, found, each) for each in compared[:MOST_PANELS]]
     outcome = fit.data.label(fit.spec.outcome.column)
     caption = f"Each cut has a logistic model of {outcome} being above that category, with the same terms."

@@ -87,8 +87,9 @@ def _ordered(rows: list[Route], steps: Steps, layer: Mapping) -> list[list]:
         between[layer[low]].append((low, high))
     best, fewest = rows, np.inf
     for sweep in range(_SWEEPS):
-        rows, near = [list(row) for row in rows], above if sweep % 2 else below
-        for row in rows[:: -1 if sweep % 2 else 1]:
+        rows = [list(row) for row in rows]
+        near, in_order = (above, rows[::-1]) if sweep % 2 else (below, rows)
+        for row in in_order:
             row.sort(key=partial(_middle, near, place))
             place |= {node: (at + 0.5) / len(row) for at, node in enumerate(row)}
         crossings = sum(
@@ -110,11 +111,9 @@ def _across(rows: list[Route], steps: Steps, width: Mapping) -> dict:
         near[start].append(end)
         near[end].append(start)
     packed = [np.cumsum([width[n] for n in row]) - np.array([width[n] for n in row]) / 2 for row in rows]
-    x = {
-        n: at - least.mean()
-        for row, least in zip(rows, packed, strict=True)
-        for n, at in zip(row, least, strict=True)
-    }
+    x: dict[Hashable, float] = {}
+    for row, least in zip(rows, packed, strict=True):
+        x.update(zip(row, least - least.mean(), strict=True))
     for _ in range(_SWEEPS):
         for row, least in zip(rows, packed, strict=True):
             wanted = np.array([_middle(near, x, node) for node in row])
@@ -183,11 +182,9 @@ def drawing(
     stretch = float(np.clip(0.9 * _WIDTH / (right - left), 1, 1.9))
     places = {node: (stretch * (x[node] - (left + right) / 2), y[layer[node]]) for node in layer}
     clear = {node: 0.4 * tall[layer[node]] for node in layer}
-    marks = [
-        mark
-        for link, route in zip(links, routes, strict=True)
-        for mark in _arrow(link, route, routes, places, boxes, clear)
-    ]
+    marks: list[Mark] = []
+    for link, route in zip(links, routes, strict=True):
+        marks += _arrow(link, route, routes, places, boxes, clear)
     marks += [Text(*places[name], box.text, box=box.colour) for name, box in boxes.items()]
     half, top = max(_WIDTH, right - left) / 2, y[-1] + tall[-1] / 2 + 6
     across, up = Axis(range=(-half, half), hidden=True), Axis(range=(-6, top), hidden=True)

@@ -126,18 +126,15 @@ def _needed(case: Case) -> str:
 def verdict(case: Case) -> list[Block]:
     found, effect = case.audit, f"the total effect of {case.exposure} on {case.outcome}"
     judged = "has the right adjustment for" if found.sufficient else "may give a biased estimate of"
-    text = f"If this diagram is right, the model {judged} {effect}."
+    text = f"If this diagram is right, the model {judged} {effect}"
     if found.sufficient and found.unknown:
-        text = (
-            f"{text[:-1]}, provided that {listing(found.unknown)}, which the diagram lacks, can do no harm."
-        )
-    detail = _needed(case)
-    if not case.drawn:
-        detail += " So far the diagram only restates the roles that you gave. Add what else you know."
-    blocks: list[Block] = [
-        Finding(text, detail, "plain" if not case.drawn else "fine" if found.sufficient else "look")
-    ]
-    blocks += cautions(filter(None, (*found.harms, found.gap)))
+        text += f", provided that {listing(found.unknown)}, which the diagram lacks, can do no harm"
+    if case.drawn:
+        finding = Finding(f"{text}.", _needed(case), "fine" if found.sufficient else "look")
+    else:
+        restated = "So far the diagram only restates the roles that you gave. Add what else you know."
+        finding = Finding(f"{text}.", f"{_needed(case)} {restated}")
+    blocks = [finding, *cautions(filter(None, (*found.harms, found.gap)))]
     if not case.paths.causal:
         text = f"No causal path leads from {case.exposure} to {case.outcome}: the diagram asserts no effect."
         blocks.append(Note(text))
@@ -157,9 +154,18 @@ def _tints(case: Case) -> dict[Edge, str]:
     tints = {e: BLUE for e in case.diagram.edges if not e.both_ways and {e.cause, e.effect} <= causal}
     steps = {frozenset(step) for step in pairwise(path)}
     for edge in case.diagram.edges:
-        if edge in path if edge.both_ways else frozenset((edge.cause, edge.effect)) in steps:
+        is_on_path = edge in path if edge.both_ways else frozenset((edge.cause, edge.effect)) in steps
+        if is_on_path:
             tints[edge] = ORANGE
     return tints
+
+
+def _status(case: Case, node: str, role: Role) -> str:
+    if role in ("exposure", "outcome"):
+        return role
+    if node in case.diagram.unmeasured:
+        return "unmeasured"
+    return "adjusted" if node in case.adjusted else ""
 
 
 def picture(case: Case) -> list[Block]:
@@ -177,8 +183,7 @@ def picture(case: Case) -> list[Block]:
     boxes = {}
     for node in diagram.nodes:
         role = roles.get(node, "other")
-        status = "unmeasured" if node in diagram.unmeasured else "adjusted" if node in case.adjusted else ""
-        status = role if role in ("exposure", "outcome") else status
+        status = _status(case, node, role)
         tint = GREY if node in diagram.unmeasured else _COLOURS.get(role, GREY)
         boxes[node] = Box(wrapped(node, 18) + (f"\n({status})" if status else ""), tint)
     leaving = [edge for edge in diagram.edges if edge.cause == case.exposure and tints.get(edge) == BLUE]
@@ -204,9 +209,9 @@ def roles_table(case: Case) -> list[Block]:
     rows = []
     for node, role in case.roles.items():
         if role in _ADVICE:
-            name = capital(PHRASES[role].split(" ", 1)[1]) + (
-                ", and effect modifier" if node in case.modifiers else ""
-            )
+            name = capital(PHRASES[role].split(" ", 1)[1])
+            if node in case.modifiers:
+                name += ", and effect modifier"
             advice = "Not possible: it is unmeasured" if node in case.diagram.unmeasured else _ADVICE[role]
             rows.append((node, name, "Yes" if node in case.adjusted else "No", advice))
     cells = pd.DataFrame(rows, columns=["Variable", "Role", "In the model", "Adjust for it?"])

@@ -51,19 +51,11 @@ def _histogram(data: Dataset, found: Distribution) -> Chart:
 
 def _bars(data: Dataset, column: str) -> Chart:
     counts = as_groups(data, column).value_counts(sort=False)
-    shares: dict[float, str] = {
-        at: numbers.percent(100 * rows / counts.sum()) for at, rows in enumerate(counts)
-    }
+    shares: dict[float, str] = dict(enumerate(map(numbers.percent, 100 * counts / counts.sum())))
     bars = Bars(np.arange(len(counts)), counts.to_numpy(), BLUE, horizontal=True, opacity=0.7)
     levels = plots.categories(list(counts.index), reverse=True, width=18)
-    return Chart(
-        Axis(data.nouns.capitalize()),
-        levels,
-        [bars],
-        capital(data.label(column)),
-        max(HEIGHT, 70 + 20 * len(counts)),
-        shares,
-    )
+    height = max(HEIGHT, 70 + 20 * len(counts))
+    return Chart(Axis(data.nouns.capitalize()), levels, [bars], capital(data.label(column)), height, shares)
 
 
 def _remarks(found: Distribution, data: Dataset) -> str:

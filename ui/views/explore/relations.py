@@ -96,13 +96,14 @@ def _panel(data: Dataset, found: Relation, outcome: Outcome, title: str) -> Char
     event, label = outcome.kind == "event", plots.wrapped(capital(data.title(found.column)), 44)
     y = Axis(plots.wrapped(capital(title), 30), percent=event)
     heading = capital(data.label(found.column))
-    if not found.grouped:
-        marks = (
-            [*_shares_against_number(found), Rule("y", 0, dash="solid")] if event else _against_number(found)
-        )
-        return Chart(Axis(label), y, marks, heading, 290)
-    levels = plots.categories(list(found.x.cat.categories), label, width=14)
-    return Chart(levels, y, _against_groups(found, event), heading, 290)
+    if found.grouped:
+        x = plots.categories(list(found.x.cat.categories), label, width=14)
+        marks = _against_groups(found, event)
+    elif event:
+        x, marks = Axis(label), [*_shares_against_number(found), Rule("y", 0, dash="solid")]
+    else:
+        x, marks = Axis(label), _against_number(found)
+    return Chart(x, y, marks, heading, 290)
 
 
 def _correlations(data: Dataset, found: list[Relation]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -197,7 +198,8 @@ def _pair(across: pd.Series, up: pd.Series, place: int, level: int) -> tuple[lis
 
 def matrix_view(data: Dataset, columns: tuple[str, ...]) -> list[Block]:
     """One chart holds every panel, which keeps a matrix as quick to draw as a single plot."""
-    if not 2 <= (size := len(columns)) <= MOST_IN_MATRIX:
+    size = len(columns)
+    if not 2 <= size <= MOST_IN_MATRIX:
         raise CovaryError(f"The matrix takes 2 to {MOST_IN_MATRIX} numeric variables. Choose them.")
     lines, values = np.arange(size + 1), [finite(data[name]) for name in columns]
     long, short = plots.segments(lines, lines), plots.segments(0 * lines, size)

@@ -57,10 +57,11 @@ def chosen_columns(
 def analysis_columns(study: Study) -> list[str]:
     """The outcome, predictors and mediators; without any predictor, the first few telling columns too."""
     model = study.analysis.model
-    design: tuple[str | None, ...] = (person_of(model), model.frequency, model.non_events) if model else ()
-    design += (model.weights, model.sampling_strata) if model else ()
-    design += model.strata if model and study.analysis.design == "matched" else ()
-    named = [name for name in model.columns if name not in design] if model else []
+    named = []
+    if model:
+        sets = model.strata if study.analysis.design == "matched" else ()
+        design = (person_of(model), model.frequency, model.non_events, model.weights, model.sampling_strata)
+        named = [name for name in model.columns if name not in (*design, *sets)]
     offered = [] if model and model.predictors else summarisable(study.data)
     others = islice((name for name in offered if not says_little(study.data[name])), _WITHOUT_A_MODEL)
     return [*named, *study.analysis.mediators, *(list(others) or offered[:_WITHOUT_A_MODEL])]
@@ -231,12 +232,15 @@ def _balance(data: Dataset, sizes: pd.Series) -> Figure:
 
 def _finding(data: Dataset, table: TableOne, sizes: pd.Series) -> Finding:
     if table.by is None or sizes.empty:
-        unit = data.label(table.weight) if table.weight else data.noun if table.sizes[0] == 1 else data.nouns
+        unit = data.noun if table.sizes[0] == 1 else data.nouns
+        if table.weight:
+            unit = data.label(table.weight)
         return Finding(f"The table describes {_amount(table.sizes[0])} {'people' if table.person else unit}.")
-    who, apart = f"The {len(table.groups)} groups of {data.label(table.by)}", sizes[sizes > IMBALANCE]
+    apart = sizes[sizes > IMBALANCE]
+    who = f"the {len(table.groups)} groups of {data.label(table.by)}"
     if table.between and table.groups[2:]:
-        who = f"The groups compared, {data.label(table.by)} {' vs '.join(table.between[::-1])},"
-    who = f"Within matched sets, t{who[1:]}" if table.sets else who
+        who = f"the groups compared, {data.label(table.by)} {' vs '.join(table.between[::-1])},"
+    who = f"Within matched sets, {who}" if table.sets else capital(who)
     if apart.empty and table.person and sum(table.sizes[1:]) > table.sizes[0]:
         return Finding(
             f"{who} share people, so they are bound to look alike. That does not show that they are balanced."
@@ -282,12 +286,8 @@ def table_one_view(
         between = (compared.low_name, compared.high_name)
     sample = f"All {data.count(len(data.frame))} after preparation."
     if model and (keep := usable_rows(data, model)[0]).any() and not keep.all():
-        data = replace(
-            data,
-            frame=data.frame.loc[
-                keep, list(dict.fromkeys(filter(None, [*columns, by, weight, sampling, person, *sets])))
-            ],
-        )
+        needed = dict.fromkeys(filter(None, [*columns, by, weight, sampling, person, *sets]))
+        data = replace(data, frame=data.frame.loc[keep, list(needed)])
         sample = f"The model's {data.count(int(keep.sum()))}, of {len(keep):,} after preparation."
     table = table_one(data, columns, by, weight, between, sampling, person, sets)
     sizes = table.differences.abs().dropna().sort_values(ascending=False, kind="stable")
@@ -315,16 +315,18 @@ def report(study: Study, everyone: Dataset | None = None) -> list[Block]:
     # Rows with an exposure time are often cells of a table, not people.
     weight = model.exposure_time if model and study[WEIGHTED] and not (model.weights or sets) else None
     by = table_groups(study)
-    options = (
+    blocks = study.cached(
+        table_one_view,
+        study.data,
+        columns,
         by,
         study[SUMMARY],
-        model if study[ANALYSED] and not everyone else None,
+        model if study[ANALYSED] else None,
         weight,
-        _grouped_exposure(study, by),
-        model.weights if model else None,
-        person,
-        sets,
-        (model.start, model.outcome.column) if model and model.start and person else None,
+        exposure=_grouped_exposure(study, by),
+        sampling=model.weights if model else None,
+        person=person,
+        sets=sets,
+        interval=(model.start, model.outcome.column) if model and model.start and person else None,
     )
-    cautions = doubt_cautions(study, (*columns, by) if by else columns)
-    return [*cautions, *study.cached(table_one_view, everyone or study.data, columns, *options)]
+    return [*doubt_cautions(study, (*columns, by) if by else columns), *blocks]

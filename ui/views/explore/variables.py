@@ -43,7 +43,8 @@ def matrix_columns(study: Study) -> tuple[str, ...]:
         ]
 
     default = list(dict.fromkeys(measured(analysis_columns(study))))
-    default += measured(data.columns("numeric")[:20]) if len(default) < 2 else []
+    if len(default) < 2:
+        default += measured(data.columns("numeric")[:20])
     chosen = chosen_columns(study, MATRIX, default)
     return tuple(name for name in chosen if data.kinds[name] == "numeric")[:MOST_IN_MATRIX]
 

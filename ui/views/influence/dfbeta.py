@@ -98,10 +98,8 @@ def dfbeta_boxes(
     marks += [Rule("x", value, colour=ORANGE) for value in lines]
     span = plots.padded(np.array([dfbetas[names].min().min(), dfbetas[names].max().max()]), *lines)
     y_axis = plots.categories([labels[name] for name in names], reverse=True)
-    x_axis, y_axis = (
-        Axis("DFBETA (standard errors)", range=span),
-        replace(y_axis, range=(-0.8, len(names) - 0.2)),
-    )
+    y_axis = replace(y_axis, range=(-0.8, len(names) - 0.2))
+    x_axis = Axis("DFBETA (standard errors)", range=span)
     chart = Chart(x_axis, y_axis, marks, height=max(240, 70 + 52 * len(names)))
     drawn = "every point beyond the whiskers is drawn"
     if share < 1:
@@ -126,7 +124,8 @@ def _residual_rules() -> list[Rule]:
 
 
 def influence_plot(measures: Influence, selected: tuple[int, ...]) -> Figure:
-    table, mean, (marked, said) = measures.rows.dropna(), measures.mean_leverage, _marked(measures, selected)
+    table, mean = measures.rows.dropna(), measures.mean_leverage
+    marked, said = _marked(measures, selected)
     drawn = table.iloc[thinned(*table.to_numpy().T)]
     drawn, largest = drawn[~drawn.index.isin(marked)], table["cooks_d"].max() or 1
     above = drawn["cooks_d"] > measures.cooks_cutoff
@@ -140,10 +139,8 @@ def influence_plot(measures: Influence, selected: tuple[int, ...]) -> Figure:
         x, y = part["leverage"], part["studentized"]
         return Points(x, y, colour, size=size, opacity=opacity, rows=part.index, hover=hover)
 
-    x_span, y_span = (
-        plots.padded(table["leverage"], 0, 3 * mean),
-        plots.padded(table["studentized"], -3, 3, room=0.1),
-    )
+    x_span = plots.padded(table["leverage"], 0, 3 * mean)
+    y_span = plots.padded(table["studentized"], -3, 3, room=0.1)
     top = table.loc[list(worst(table["cooks_d"], 6))]
     marks: list[Mark] = [
         *_residual_rules(),

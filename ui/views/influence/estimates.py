@@ -41,9 +41,8 @@ def foci(fit: Fit, compared: Comparison | None) -> dict[str, Focus]:
             if focus := _restated(fit, column, compared):
                 restated[focus.name] = focus
     columns, labels = fit.layout.named, coefficient_labels(fit)
-    found = {
-        n: Focus(n, n, labels[n]) for n in fit.names if not sentences.is_basis(fit, columns[n])
-    } | restated
+    found = {n: Focus(n, n, labels[n]) for n in fit.names if not sentences.is_basis(fit, columns[n])}
+    found |= restated
     order = sorted(found.values(), key=lambda each: (each.target != compared, each.name == "Intercept"))
     return {each.name: each for each in order}
 

@@ -46,7 +46,7 @@ def _found(fit: Fit, search: Search, goal: str, does: str, limit: int) -> Findin
 
 def _path(fit: Fit, search: Search, title: str) -> Chart:
     removed = search.path.index.to_numpy()
-    estimate, low, high = fit.scale.shown(search.path[["estimate", "conf_low", "conf_high"]].to_numpy().T)
+    estimate, low, high = effects.shown_columns(fit, search.path)
     hover = [
         f"Without {fit.data.count(k)}\n{numbers.interval(value, lower, upper, fit.scale.ratio)}"
         for k, value, lower, upper in zip(removed, estimate, low, high, strict=True)

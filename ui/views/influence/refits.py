@@ -130,9 +130,8 @@ def _worst(fit: Fit, size: int) -> str:
 
 
 def stepped(fit: Fit, focus: Focus, steps: SteppedRefits) -> list[Block]:
-    estimates = {f"All {counted(fit, unit_count(fit))}": steps.full} | {
-        f"Without {counted(fit, len(step.rows))}": step.estimate for step in steps.steps
-    }
+    estimates = {f"All {counted(fit, unit_count(fit))}": steps.full}
+    estimates |= {f"Without {counted(fit, len(step.rows))}": step.estimate for step in steps.steps}
     cells, values = effect_cells(fit, estimates, plural(fit).capitalize())
     earlier = [0, *(len(step.rows) for step in steps.steps)]
     added = [step.rows[start:] for step, start in zip(steps.steps, earlier, strict=False)]

@@ -30,6 +30,7 @@ from ui.views.effects import (
     effect_name,
     effect_title,
     joint_phrase,
+    shown_columns,
 )
 from ui.views.interaction import overview
 from ui.views.interaction.lines import Look, contours, lines, panels
@@ -104,12 +105,13 @@ def effects_table(question: Question) -> list[Block]:
 
 def picture(question: Question, look: Look, kind: str) -> list[Block]:
     """`kind` is lines or, for two measurements, thirds or contours."""
-    if kind != "thirds":
-        return [(contours if kind == "contours" else lines)(question, look)]
+    if kind == "lines":
+        return [lines(question, look)]
+    if kind == "contours":
+        return [contours(question, look)]
     thirds = replace(question, fit=in_groups(question.fit, question.exposure, question.modifier), at=None)
-    effects = overview.effects_sentence(
-        thirds.fit, thirds.compared, Cells(thirds.fit, thirds.compared, (thirds.modifier,)).effects
-    )
+    cells = Cells(thirds.fit, thirds.compared, (thirds.modifier,))
+    effects = overview.effects_sentence(thirds.fit, thirds.compared, cells.effects)
     how = "cut into thirds" if is_cut(question.fit, question.modifier) else "as categories"
     text = f"With {question.modifier_label} {how}, in a model of its own: {joint_phrase(thirds.test)}."
     return [lines(thirds, look), Note(f"{text} {effects}")]
@@ -162,7 +164,7 @@ def clear_range(question: Question) -> list[Block]:
     if question.found.averaged:
         detail += f" The effect is averaged over {listing(map(fit.data.label, question.found.averaged))}."
     x = result.curve.index.to_numpy()
-    mean, low, high = fit.scale.shown(result.curve[["estimate", "conf_low", "conf_high"]].to_numpy().T)
+    mean, low, high = shown_columns(fit, result.curve)
     marks: list[Mark] = [Rule("y", fit.scale.null), Band(x, low, high), Line(x, mean)]
     marks += [Rule("x", region.start, colour=GREEN, until=region.end) for region in result.regions]
     marks += [Rule("x", end, numbers.fixed(end, places), GREEN, "dot") for end in result.boundaries]
@@ -215,8 +217,10 @@ def report(study: Study) -> list[Block]:
         # Modifiers that three-way products link share one finding.
         parts: list[tuple] = [(finding, question)] if modifier in leading else []
         parts += [(picture, question, look, kind), (effects_table, question)]
-        parts += [(by_third, question, look, third)] if third and question is chosen else []
-        parts += [] if question.found.groups else [(clear_range, question)]
+        if third and question is chosen:
+            parts.append((by_third, question, look, third))
+        if not question.found.groups:
+            parts.append((clear_range, question))
         for view, *arguments in parts:
             try:
                 blocks += study.cached(view, *arguments)

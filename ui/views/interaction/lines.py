@@ -94,15 +94,15 @@ class _Plot:
 
     def chart(self, rows: Mask, held: Mapping[str, Value], title: str = "") -> Chart:
         fit, (along, by) = self.scale.fit, self.columns
-        series = dict(list(self.series.items())[: len(PALETTE)])
+        series = list(self.series.items())[: len(PALETTE)]
+        members = _members(fit, by, self.series, bool(self.groups[by]))
         draw = self._dots if self.groups[along] else self._curves
         marks: list[Mark] = []
         rows = rows & fit.frame[along].notna().to_numpy() & ~np.isnan(fit.response.y)  # not those imputed
-        for place, members in enumerate(_members(fit, by, self.series, bool(self.groups[by]))[: len(series)]):
-            name, value = list(series.items())[place]
+        for place, (name, value) in enumerate(series):
             name = value_label(fit, by, name)
             legend = name if place else f"{capital(fit.data.label(by))}: {name}"
-            marks += draw(members & rows, {**held, by: value}, place, legend)
+            marks += draw(members[place] & rows, {**held, by: value}, place, legend)
         if self.look.overlay:
             marks.append(Line([np.nan], [np.nan], GREY, "Without the interaction", 1.8, "dash"))
         marks.sort(key=lambda mark: not (isinstance(mark, Points) and mark.rows is not None))

@@ -100,12 +100,17 @@ def _verdict(fit: Fit, association: str, sets: Sequence[Cells]) -> str:
     for cells in sets:
         p_value = cells.test.p_value
         by = f"by {cells.label}{' in combination' if cells.modifiers[1:] else ''}"
-        kind = "untested" if isnan(p_value) else "clear" if clear(fit, p_value) else "unclear"
-        said[kind].append(by if isnan(p_value) else f"{by} (interaction {numbers.p_phrase(p_value)})")
+        if isnan(p_value):
+            said["untested"].append(by)
+        else:
+            kind = "clear" if clear(fit, p_value) else "unclear"
+            said[kind].append(f"{by} (interaction {numbers.p_phrase(p_value)})")
     firm, unclear = listing(said["clear"]), listing(said["unclear"], word="or")
     untested = f"differs {listing(said['untested'], word='or')}."
-    if firm:
-        text = f"The {association} differs {firm}{f', but not clearly {unclear}' if unclear else ''}."
+    if firm and unclear:
+        text = f"The {association} differs {firm}, but not clearly {unclear}."
+    elif firm:
+        text = f"The {association} differs {firm}."
     elif unclear:
         text = f"The {association} does not clearly differ {unclear}, though a difference is not ruled out."
     else:
@@ -123,24 +128,21 @@ def effects_sentence(fit: Fit, compared: Comparison, effects: Mapping[Cell, Esti
     opening = ""
     (column, _), *others = known[0][0]
     is_series = not others and fit.data.kinds[column] == "numeric" and has_few_values(fit, column)
-    if len(known) > _MOST_SPELLED_OUT and is_series:
-        opening = f"These are the first and last of {len(known)} estimates. "
-        known = [known[0], known[-1]]
-    elif len(known) > _MOST_SPELLED_OUT:
-        known.sort(key=lambda pair: pair[1].estimate)
-        opening = f"These are the lowest and highest of {len(known)} estimates. "
+    if len(known) > _MOST_SPELLED_OUT:
+        if not is_series:
+            known.sort(key=lambda pair: pair[1].estimate)
+        ends = "first and last" if is_series else "lowest and highest"
+        opening = f"These are the {ends} of {len(known)} estimates."
         known = [known[0], known[-1]]
     parts: list[str] = []
     for cell, each in known:
         there = listing(wording.where(fit, column, name) for column, name in cell)
         if parts:
-            size = wording.size_and_interval(fit, each)
-            parts.append(f"{there}, {size[0]} ({size[1]})")
+            parts.append(f"{there}, {wording.further_effect(fit, each)}")
         else:
-            clause = wording.effect_clause(fit, each, wording.sides(fit, compared))
-            parts.append(f"{there[0].upper()}{there[1:]}, {clause} {wording.interval_clause(fit, each)}")
+            parts.append(f"{capital(there)}, {wording.stated_effect(fit, compared, each)}")
     missing = f"{lacking} of the {len(effects)} {'has' if lacking == 1 else 'have'} no estimate."
-    return f"{'; '.join(parts)}. {opening}{missing if lacking else ''}".strip()
+    return prose(f"{'; '.join(parts)}.", opening, missing if lacking else "")
 
 
 def _three_way(cells: Cells) -> list[str]:
@@ -194,13 +196,13 @@ def finding(sets: Sequence[Cells], may_average: bool = False) -> list[Block]:
             continue
         if len(sets) == 1 or clear(fit, cells.test.p_value):
             detail.append(effects_sentence(fit, compared, effects))
-            detail += _three_way(cells) if cells.modifiers[1:] else []
+            if len(cells.modifiers) > 1:
+                detail += _three_way(cells)
     if overall := average(fit, compared):
-        clause = wording.effect_clause(fit, overall, wording.sides(fit, compared))
-        size = wording.size_and_interval(fit, overall)
-        said = (
-            f"{size[0]} ({size[1]})" if any(detail) else f"{clause} {wording.interval_clause(fit, overall)}"
-        )
+        if any(detail):
+            said = wording.further_effect(fit, overall)
+        else:
+            said = wording.stated_effect(fit, compared, overall)
         detail.append(f"Averaged over {_averaging(fit, compared)}, {said}.")
     if has_more_comparisons(fit, compared.column):
         detail.append(_wider_test(sets))

@@ -16,7 +16,7 @@ from engine.model import shapes
 from engine.model.fit import Fit
 from engine.text import listing
 from ui.views.chart import Axis
-from ui.views.effects import capital, outcome_label, outcome_title
+from ui.views.effects import LIMITS, capital, outcome_label, outcome_title
 from ui.views.interaction.question import Question
 from ui.views.wording import value_label
 
@@ -107,7 +107,7 @@ class PredictionScale:
         """The estimate and its lower and upper limit, as shown, (3, points)."""
         against = self.against(values) if self.relative else None
         table = contrasts(margins.fit, margins.gradients(values, against))
-        estimate, *limits = self(table[["estimate", "conf_low", "conf_high"]].to_numpy().T)
+        estimate, *limits = self(table[LIMITS].to_numpy().T)
         return np.array([estimate, np.minimum(*limits), np.maximum(*limits)])
 
     def observed(self, rows: Mask, bins: Any) -> Floats:

@@ -118,7 +118,7 @@ def other_scale(question: Question) -> list[Block]:
     elif all(found):
         text = f"The interaction shows on both scales: {said[0]} and {said[1]} differ {by}."
     elif any(found):
-        first, second = said[:: 1 if found[0] else -1]
+        first, second = said if found[0] else reversed(said)
         text = f"The interaction is clear on one scale: {first} differ {by}, but {second} not clearly."
     else:
         text = f"Neither {said[0]} nor {said[1]} clearly differ {by}."

@@ -141,17 +141,8 @@ def _table(fit: Fit, result: Subgroups) -> Table:
             )
     effect = f"{capital(fit.scale.effect)} ({ci_level(fit)} CI)"
     wider = "P, all levels" if groups(fit, result.compared.column) else "P, whole curve"
-    heads = [
-        "Subgroup",
-        fit.data.nouns.capitalize(),
-        "Events",
-        effect,
-        "df",
-        "Interaction P",
-        "Holm P",
-        wider,
-    ]
-    cells = pd.DataFrame(rows, columns=heads)
+    heads = ["Subgroup", fit.data.nouns.capitalize(), "Events", effect, "df", "Interaction P", "Holm P"]
+    cells = pd.DataFrame(rows, columns=[*heads, wider])
     if not has_more_comparisons(fit, result.compared.column):
         cells = cells.drop(columns=wider)
     values = result.effects.join(_tests(fit, result).add_prefix("interaction_")).reset_index()
@@ -163,8 +154,10 @@ def _table(fit: Fit, result: Subgroups) -> Table:
     )
     if len(groups(fit, result.compared.column)) > 2:
         caption += " The counts include the levels that are not compared."
-    cells = cells.drop(columns="Events") if result.effects["events"].hasnans else cells
-    cells = cells.rename(columns={"Rows": "Rows (people)"}) if "people" in result.effects else cells
+    if result.effects["events"].hasnans:
+        cells = cells.drop(columns="Events")
+    if "people" in result.effects:
+        cells = cells.rename(columns={"Rows": "Rows (people)"})
     title = f"{comparison_title(fit, result.compared)}: subgroup estimates and tests"
     return Table(title, cells, values, caption, strong=tuple(headings))
 

@@ -48,7 +48,8 @@ def _own(question: Question) -> list[_Coefficient]:
     fit, pair = question.fit, {question.exposure, question.modifier}
     relative = PredictionScale(question).relative
     own = [c for c in fit.columns if term_columns(c.term) <= pair and (c.term or not relative)]
-    first, found = 1 if own and own[0].term else 0, estimates(fit.coefficients)
+    first = 1 if own and own[0].term else 0  # β₀ is the intercept
+    found = estimates(fit.coefficients)
     return [
         _Coefficient(
             c, f"β{number}".translate(_SUBSCRIPTS), capital(coefficient_label(fit, c)), found[c.name]
@@ -59,9 +60,11 @@ def _own(question: Question) -> list[_Coefficient]:
 
 def _sum(weights: pd.Series, own: list[_Coefficient]) -> str:
     """`β₀ + β₁ + 9 β₂`."""
-    text, others = "", (weights.drop([each.column.name for each in own]).abs() > 1e-12).any()
+    text = ""
+    others = (weights.drop([each.column.name for each in own]).abs() > 1e-12).any()
     for each in own:
-        if abs(weight := weights[each.column.name]) > 1e-12:
+        weight = weights[each.column.name]
+        if abs(weight) > 1e-12:
             times = "" if abs(abs(weight) - 1) < 1e-12 else f"{abs(weight):.5g} "
             text += f" {'−' if weight < 0 else '+'} {times}{each.symbol}"
     return (text + (" + the rest" if others else "")).removeprefix(" + ").strip() or "0"
@@ -176,8 +179,9 @@ def _marked(question: Question, column: str, centre: float) -> Figure:
         compared = chosen_comparison(question.fit, column)
         question = replace(question, compared=compared, modifier=question.exposure, at=None)
     figure = lines(question, Look(linear=True, data=False))
-    (chart,), rule = figure.charts, Rule("x", centre, "centre")
-    return replace(figure, charts=(replace(chart, marks=[*chart.marks, rule], height=260),))
+    (chart,) = figure.charts
+    marks = [*chart.marks, Rule("x", centre, "centre")]
+    return replace(figure, charts=(replace(chart, marks=marks, height=260),))
 
 
 def centre_range(fit: Fit, column: str) -> tuple[float, float, float, float]:

@@ -7,7 +7,7 @@ from engine.errors import CovaryError
 from engine.mediation.natural_effects import NaturalEffects, natural_effects
 from engine.study import Study
 from ui.views import numbers
-from ui.views.blocks import Block, Figure, Finding, Heading, Help, Table, cautions
+from ui.views.blocks import Block, Figure, Finding, Heading, Help, Table, cautions, prose
 from ui.views.chart import BLUE, GREEN, GREY
 from ui.views.comparison import comparison_name, comparison_of, comparison_title
 from ui.views.confounding.choices import SEED, curve_notes, mean_name
@@ -71,14 +71,11 @@ def effects(found: NaturalEffects, design: StudyDesign, others: bool) -> list[Bl
     places = numbers.decimals(max(abs(each.estimate) for each in parts.values()))
     indirect, direct, total = (numbers.fixed(each.estimate, places) for each in parts.values())
     low, _, high = (numbers.fixed(size * each, places) + sign for each in found.means)
-    caption = (
-        f"On {found.outcome_model.data.count(found.n)}, "
-        f"with a {found.mediator_model.family.title} model for {mediator}, "
-        f"{'with' if crossed else 'without'} an exposure × mediator interaction. "
-        f"{'Effects are in percentage points. ' if unit else ''}"
-    )
-    caption += (
-        "There are no intervals." if isnan(found.total.std_error) else "Intervals are from the bootstrap."
+    caption = prose(
+        f"On {fit.data.count(found.n)}, with a {found.mediator_model.family.title} model for {mediator}, "
+        f"{'with' if crossed else 'without'} an exposure × mediator interaction.",
+        "Effects are in percentage points." if unit else "",
+        "There are no intervals." if isnan(found.total.std_error) else "Intervals are from the bootstrap.",
     )
     alone = "The other mediators are left out. This is sound only if none of them affects this one."
     share = f"{percent_phrase(fit, found.proportion)}.{reach(found.proportion)}"

@@ -19,14 +19,22 @@ from ui.views.comparison import comparison_name, comparison_of
 from ui.views.confounding.choices import (
     SEED,
     curve_notes,
+    estimand_title,
     figure_of,
     follow_up_end,
     marginal_basis,
     naming,
     outcome_effect,
-    subject,
 )
-from ui.views.effects import capital, ci_level, effect_text, joint_phrase, null_name, outcome_label
+from ui.views.effects import (
+    capital,
+    ci_level,
+    effect_text,
+    joint_phrase,
+    null_name,
+    outcome_label,
+    short_effect_name,
+)
 from ui.views.mediation import natural_effects
 from ui.views.mediation.path_diagram import path_diagram
 from ui.views.mediation.resampling import (
@@ -84,8 +92,8 @@ def _finding(result: Mediation, interval: Interval) -> Finding:
     association = f"association between {fit.data.label(result.estimand.exposure)} and {outcome_label(fit)}"
     kind = "marginal " if result.leads_marginal else ""
     detail = (
-        f"{subject(result.estimand)}: the {kind}{outcome_effect(fit)} is {total} in total, and {direct} "
-        f"with the {'mediators' if several else 'mediator'} held fixed."
+        f"{estimand_title(result.estimand)}: the {kind}{outcome_effect(fit)} is {total} in total, and "
+        f"{direct} with the {'mediators' if several else 'mediator'} held fixed."
     )
     if adjusted := wording.adjusted_for(fit, [result.estimand.exposure, *result.mediators]):
         detail += f" Both are {adjusted}."
@@ -143,7 +151,7 @@ def _steps(result: Mediation) -> list[Block]:
     ]
     rows += [(f"3. Total effect{kind}", fit, lead.total), (f"3. Direct effect{kind}", fit, lead.direct)]
     known = [(name, model, each) for name, model, each in rows if model and each]
-    scales = [model.scale.effect if model.scale.ratio else "difference" for _, model, _ in known]
+    scales = [short_effect_name(model) for _, model, _ in known]
     common = scales[0] if len(set(scales)) == 1 else None
     cells = {
         "Step": [row[0] if common else f"{row[0]}: {each}" for row, each in zip(known, scales, strict=True)],
@@ -153,11 +161,12 @@ def _steps(result: Mediation) -> list[Block]:
         "P": [numbers.p_value(each.p_value) for _, _, each in known],
     }
     values = pd.DataFrame([{"step": name, **asdict(each)} for name, _, each in known])
-    arrows = [
-        _on_arrow(at + 1, *rows[at][1:]) if len(steps.links) == 1 else f"Step {at + 1}" for at in range(2)
-    ]
-    if len(steps.links) == 1 and (compared := steps.links[0].compared).per is not None:
-        arrows[1] += f"\n{compared.label}"
+    arrows = ["Step 1", "Step 2"]
+    if len(steps.links) == 1:
+        (link,) = steps.links
+        arrows = [_on_arrow(1, link.model, link.from_exposure), _on_arrow(2, fit, link.to_outcome)]
+        if link.compared.per is not None:
+            arrows[1] += f"\n{link.compared.label}"
     arrows.append(
         f"Step 3\ntotal {figure_of(fit, lead.total.estimate)}, direct {figure_of(fit, lead.direct.estimate)}"
     )
@@ -192,14 +201,15 @@ def _histogram(result: Mediation, interval: Interval) -> Figure:
 
 def _intervals(result: Mediation, interval: Interval) -> Table:
     fit, standard = result.estimand.fit, result.standardised
-    kinds = ("coefficient ", "marginal ") if result.leads_marginal else ("",)
+    kinds = ("marginal ", "coefficient ") if result.leads_marginal else ("",)
     rows: dict[str, Estimate] = {}
-    for kind, split in reversed(list(zip(kinds, result.splits, strict=True))):
+    for kind, split in zip(kinds, reversed(result.splits), strict=True):
         for way in get_args(Interval):
             rows[f"{capital(kind)}PTE (%), {INTERVALS[way].lower()}"] = split.proportion.estimate(way)
         rows[capital(f"{kind}total − direct")] = split.difference.estimate(interval)
     caption = f"From {result.reps:,} resamples of {resampled_units(fit)}, seed {result.seed}. Total − direct"
-    caption += " is a log ratio and" if fit.scale.ratio else ""
+    if fit.scale.ratio:
+        caption += " is a log ratio and"
     caption += f" has the {INTERVALS[interval].lower()} interval."
     if standard and result.leads_marginal:
         total, direct = (effect_text(fit, each) for each in (result.total, result.direct))
@@ -245,7 +255,7 @@ def two_readings(result: Mediation) -> list[Block]:
         else "The data cannot choose between them. Ask which came first, and what could cause what."
     )
     text = (
-        f"{subject(result.estimand)}: the {kind}{outcome_effect(fit)} is {total} without {who} and "
+        f"{estimand_title(result.estimand)}: the {kind}{outcome_effect(fit)} is {total} without {who} and "
         f"{direct} with. The numbers are the same under either reading."
     )
     caption = "Each is causal only if its diagram is right and no other confounder is left out."

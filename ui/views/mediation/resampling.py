@@ -29,7 +29,9 @@ def is_quick(study: Study) -> bool:
     """Whether the bootstrap runs without being asked for."""
     fit = study.fit
     work = fit.n * study[RESAMPLES] * (fit.rank + len(study.analysis.mediators) + 5)
-    return work <= _QUICK * (6 if fit.supports("sums_of_squares") else 1 if fit.supports("means") else 0.3)
+    if fit.supports("sums_of_squares"):
+        return work <= 6 * _QUICK
+    return work <= (_QUICK if fit.supports("means") else 0.3 * _QUICK)
 
 
 def reps_of(study: Study) -> int:

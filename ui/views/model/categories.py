@@ -23,7 +23,7 @@ def _percent(share: float) -> str:
 def _cells(table: pd.DataFrame) -> list[str]:
     return [
         f"{100 * value:.1f} ({100 * low:.1f} to {100 * high:.1f})" if np.isfinite(value) else "no estimate"
-        for value, low, high in table[["estimate", "conf_low", "conf_high"]].to_numpy()
+        for value, low, high in table[effects.LIMITS].to_numpy()
     ]
 
 
@@ -64,8 +64,8 @@ def adjusted(asked: Standardising) -> list[Block]:
     table, label = adjusted_probabilities(fit, variable, asked.at, asked.rows), fit.data.label(variable)
     named = bool(groups(fit, variable))
     tables = {asked.name_of(value): table.xs(value) for value in table.index.unique(0)}
-    first, *_, last = tables if len(tables) > 1 else [*tables] * 2
-    ends = (compared.low_name, compared.high_name) if named else (first, last)
+    names = list(tables)
+    ends = (compared.low_name, compared.high_name) if named else (names[0], names[-1])
     cut, words = _upper_part(fit)
     said = (
         f"{_percent(tables[end]['estimate'].iloc[cut:].sum(skipna=False))} with {label} set to "
@@ -91,9 +91,7 @@ def adjusted(asked: Standardising) -> list[Block]:
 def subject(fit: Fit, values: tuple[tuple[str, Value], ...]) -> list[Block]:
     table = predict_categories(fit, dict(values))
     likeliest, outcome = table["estimate"].idxmax(), fit.data.label(fit.spec.outcome.column)
-    chance = effects.ci_phrase(
-        fit, map(_percent, table.loc[likeliest, ["estimate", "conf_low", "conf_high"]])
-    )
+    chance = effects.ci_phrase(fit, map(_percent, table.loc[likeliest, effects.LIMITS]))
     likely = f"{likeliest}, with a probability of {chance}"
     title = "This subject's probabilities"
     return [

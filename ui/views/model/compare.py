@@ -62,8 +62,11 @@ def _errors(model: ModelSpec) -> str:
 
 def model_words(model: ModelSpec) -> str:
     """All that tells one model from another: `logistic model y ~ x, with no as the event and HC3 errors`."""
-    extras = [f"{listing(model.event, word='or')} as the event"] if model.event and not model.status else []
-    extras += [f"{listing(model.censored, word='or')} as censoring"] if model.censored else []
+    extras = []
+    if model.event and not model.status:
+        extras.append(f"{listing(model.event, word='or')} as the event")
+    if model.censored:
+        extras.append(f"{listing(model.censored, word='or')} as censoring")
     extras += [f"{level} as the reference for {column}" for column, level in model.reference]
     if model.status and model.ties != "efron":
         extras.append(f"{model.ties.capitalize()}'s method for ties")
@@ -180,22 +183,22 @@ def _estimates_table(result: ModelComparison, estimates: Estimates, lead: Compar
         f"{effects.ci_level(first)} confidence intervals.{_shape_notes(list(fits.values()))} "
         f"All models are fitted to the {sample_size(first)} that they share"
     )
-    caption += ". Lower AIC and BIC are better" if "aic" in result.table else ""
-    if "aic" in result.table and result.table["aic"].isna().any():
-        caption += f"; they are given only where they can be set against those of {next(iter(fits))}"
-    return Table(
-        "Models side by side", table.reset_index(allow_duplicates=True), None, f"{caption}.", strong=strong
-    )
+    if "aic" in result.table:
+        caption += ". Lower AIC and BIC are better"
+        if result.table["aic"].hasnans:
+            caption += f"; they are given only where they can be set against those of {next(iter(fits))}"
+    table = table.reset_index(allow_duplicates=True)
+    return Table("Models side by side", table, caption=f"{caption}.", strong=strong)
+
+
+def _axis_title(fit: Fit) -> str:
+    title = effects.effect_title(fit)
+    return f"{title} for {effects.outcome_label(fit)}" if fit.scale.ratio else title
 
 
 def _forests(fits: dict[str, Fit], estimates: Estimates) -> list[Block]:
     """A figure for each outcome and scale of effect, so that one axis never holds two things."""
-    axes = {
-        name: f"{effects.effect_title(fit)} for {effects.outcome_label(fit)}"
-        if fit.scale.ratio
-        else effects.effect_title(fit)
-        for name, fit in fits.items()
-    }
+    axes = {name: _axis_title(fit) for name, fit in fits.items()}
     colours, blocks = {name: colour(place) for place, name in enumerate(fits)}, list[Block]()
     for axis in dict.fromkeys(axes.values()):
         names = [name for name in fits if axes[name] == axis]
@@ -265,7 +268,8 @@ def crude_table(fit: Fit, followed: Comparison | None = None) -> list[Block]:
 
 
 def report(study: Study) -> list[Block]:
-    (models, notes), followed = lineup(study), comparison_if_any(study)
+    models, notes = lineup(study)
+    followed = comparison_if_any(study)
     blocks = study.cached(side_by_side, models, followed) if len(models) > 1 else []
     crude = study.cached(crude_table, study.fit, followed) if len(study.model.predictors) > 1 else []
     return [*blocks, *notes, *crude]

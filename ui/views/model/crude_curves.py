@@ -15,10 +15,11 @@ from engine.study import Study
 from engine.survival.groups import MOST_CURVES, SurvivalByGroup
 from engine.text import count, listing
 from ui.views import numbers, wording
-from ui.views.blocks import Block, Figure, Finding, Note, Table
+from ui.views.blocks import Block, Figure, Finding, Note, Table, prose
 from ui.views.chart import Axis, Band, Chart, Line, Mark, Points, colour, round_ticks
 from ui.views.comparison import comparison_if_any
-from ui.views.effects import capital, joint_phrase, outcome_label
+from ui.views.effects import capital, ci_level, ci_phrase, column_axis, joint_phrase, outcome_label
+from ui.views.wording import moment
 
 # It holds the time column that it was chosen for, and lapses with it.
 HORIZON = Setting[tuple[str, float] | None]("survival.horizon", None)
@@ -68,10 +69,6 @@ def _duration(found: SurvivalByGroup, value: float) -> str:
     return f"{_time(value)} {_unit(found)}".strip()
 
 
-def _moment(found: SurvivalByGroup, value: float) -> str:
-    return f"{'' if _unit(found) else 'time '}{value:,.6g} {_unit(found)}".strip()
-
-
 def _whom(found: SurvivalByGroup, place: int) -> str:
     if found.compared is None:
         return ""
@@ -97,17 +94,17 @@ def _sentence(found: SurvivalByGroup) -> str:
     if found.horizon is None:
         return _verdict(found)
     places, event = found.grouping.pair[::-1] or (0,), _event(found)
-    rows = [found.table.loc[found.grouping.names[place]] for place in places]
-    start = f"From {_moment(found, found.origin)} on, and unadjusted" if found.origin else "Unadjusted"
-    if found.kind == "survival" and not any(isnan(row["median"]) for row in rows):
-        opening = (
-            f"{start}, half have had {event} by"
-            if found.origin
-            else f"{start}, the median time to {event} is"
-        )
-        amounts = [(_moment if found.origin else _duration)(found, row["median"]) for row in rows]
+    medians = [found.table.loc[found.grouping.names[place]].get("median", np.nan) for place in places]
+    start = f"From {moment(found.fit, found.origin)} on, and unadjusted" if found.origin else "Unadjusted"
+    has_medians = found.kind == "survival" and not any(map(isnan, medians))
+    if has_medians and found.origin:
+        opening = f"{start}, half have had {event} by"
+        amounts = [moment(found.fit, median) for median in medians]
+    elif has_medians:
+        opening = f"{start}, the median time to {event} is"
+        amounts = [_duration(found, median) for median in medians]
     else:
-        opening = f"{start}, the risk of {event} by {_moment(found, found.horizon)} is"
+        opening = f"{start}, the risk of {event} by {moment(found.fit, found.horizon)} is"
         amounts = [numbers.percent(100 * found.curves[place].risk_by(found.horizon)) for place in places]
     return f"{opening} {listing(each + _whom(found, at) for each, at in zip(amounts, places, strict=True))}."
 
@@ -118,8 +115,8 @@ def _mean_name(found: SurvivalByGroup) -> str:
 
 def stretch(found: SurvivalByGroup) -> str:
     assert found.horizon is not None
-    start = f"from {_moment(found, found.origin)}" if found.origin else "up"
-    return f"{start} to {_moment(found, found.horizon)}"
+    start = f"from {moment(found.fit, found.origin)}" if found.origin else "up"
+    return f"{start} to {moment(found.fit, found.horizon)}"
 
 
 def restricted_mean(found: SurvivalByGroup) -> str:
@@ -132,10 +129,10 @@ def restricted_mean(found: SurvivalByGroup) -> str:
         numbers.fixed(found.table["mean"][found.grouping.names[at]], places) + _whom(found, at)
         for at in found.grouping.pair[::-1]
     )
+    size = ci_phrase(found.fit, (f"{value} {_unit(found)}".strip(), low, high), difference.p_value)
     return (
         f"{capital(stretch(found))}, the restricted mean {_mean_name(found)} is {listing(means)}: a "
-        f"difference of {f'{value} {_unit(found)}'.strip()} ({numbers.level(found.fit.spec.confidence)} CI "
-        f"{low} to {high}; {numbers.p_phrase(difference.p_value)})."
+        f"difference of {size}."
     )
 
 
@@ -159,7 +156,7 @@ def _finding(found: SurvivalByGroup) -> Finding:
         detail.append(f"Median follow-up is {_duration(found, found.median_follow_up)}.")
     if found.compared and found.fit.spec.predictors[1:]:
         detail.append("Unlike the model, these figures take no account of the other predictors.")
-    return Finding(_sentence(found), " ".join(filter(None, detail)))
+    return Finding(_sentence(found), prose(*detail))
 
 
 def _name(found: SurvivalByGroup, place: int) -> str:
@@ -167,9 +164,8 @@ def _name(found: SurvivalByGroup, place: int) -> str:
     if found.compared is None:
         return ""
     name = found.grouping.names[place]
-    return (
-        f"{found.fit.data.label(found.compared.column)} = {name}" if re.fullmatch(r"[-\d.]+", name) else name
-    )
+    is_number = re.fullmatch(r"[-\d.]+", name)
+    return f"{found.fit.data.label(found.compared.column)} = {name}" if is_number else name
 
 
 def _marks(found: SurvivalByGroup, end: float) -> Iterator[Mark]:
@@ -183,12 +179,12 @@ def _marks(found: SurvivalByGroup, end: float) -> Iterator[Mark]:
             # A curve that reaches zero has no limits there, but its band runs up to that time.
             yield Band(time, np.nan_to_num(low), np.nan_to_num(high), shade, opacity=0.12, step=True)
         yield Line(time, value, shade, _name(found, place), width=2.2, step=True)
-        if len(left := found.censored(place)) > _MOST_TICKS:
+        left = found.censored(place)
+        if len(left) > _MOST_TICKS:
             slots = (_MOST_TICKS * (left - found.origin) / (end - found.origin)).astype(int)
             left = left[np.unique(slots, return_index=True)[1]]
-        yield Points(
-            left, curve.estimates[curve.times.searchsorted(left, "right")], shade, size=8, symbol="tick"
-        )
+        heights = curve.estimates[curve.times.searchsorted(left, "right")]
+        yield Points(left, heights, shade, size=8, symbol="tick")
 
 
 def _at_risk(found: SurvivalByGroup, ticks: Floats) -> list[tuple[str, list[str]]]:
@@ -197,9 +193,10 @@ def _at_risk(found: SurvivalByGroup, ticks: Floats) -> list[tuple[str, list[str]
     lines: list[tuple[str, list[str]]] = [("Number at risk", [])]
     for name, curve in zip(names, found.curves.values(), strict=True):
         cells = [f"{size:,}" for size in curve.follow_up.rows_at_risk(ticks)]
-        lines += (
-            [(name, cells)] if max(map(len, names)) <= _LONGEST_BESIDE else [(name[:60], []), ("", cells)]
-        )
+        if max(map(len, names)) <= _LONGEST_BESIDE:
+            lines.append((name, cells))
+        else:
+            lines += [(name[:60], []), ("", cells)]
     return lines
 
 
@@ -212,32 +209,25 @@ def time_axis(found: SurvivalByGroup) -> tuple[tuple[float, float], Floats]:
 
 
 def _chart(found: SurvivalByGroup) -> Chart:
-    fit, event, (span, ticks) = found.fit, _event(found), time_axis(found)
+    fit, event = found.fit, _event(found)
+    span, ticks = time_axis(found)
     marks = sorted(_marks(found, span[1]), key=lambda mark: not isinstance(mark, Band))
     lowest = min(0.999, *(float(curve.estimates.min()) for curve in found.curves.values()))
     highest = max(0.001, *(float(curve.estimates.max()) for curve in found.curves.values()))
     if found.kind == "survival":  # where nearly all survive, the whole scale would hide the curves
-        y = Axis(
-            f"Free of {event}",
-            range=(0 if lowest < 0.75 else 1 - 1.5 * (1 - lowest), 1 + (1 - lowest) / 40),
-            percent=True,
-        )
+        bottom = 0 if lowest < 0.75 else 1 - 1.5 * (1 - lowest)
+        y = Axis(f"Free of {event}", range=(bottom, 1 + (1 - lowest) / 40), percent=True)
     elif found.kind == "incidence":
-        y = Axis(
-            f"Cumulative incidence of\n{event}", range=(-highest / 50, min(1.5 * highest, 1.02)), percent=True
-        )
+        top = min(1.5 * highest, 1.02)
+        y = Axis(f"Cumulative incidence of\n{event}", range=(-highest / 50, top), percent=True)
     else:
         y = Axis("Mean events per person", range=(-highest / 50, 1.3 * highest))
-    title = capital(fit.data.title(fit.spec.outcome.column))
-    x = Axis(title, range=span, ticks={at: f"{at:,.6g}" for at in ticks})
+    x = column_axis(fit, fit.spec.outcome.column, range=span, ticks={at: f"{at:,.6g}" for at in ticks})
     heading = f"By {fit.data.label(found.compared.column)}, not adjusted" if found.compared else "As observed"
     test = found.log_rank
-    tested = (
-        f"; {'stratified ' if fit.spec.strata else ''}log-rank {numbers.p_phrase(test.p_value)}"
-        if test and test.df and not _compete(found)
-        else ""
-    )
-    return Chart(x, y, marks, f"{heading}{tested}", under=_at_risk(found, ticks))
+    if test and test.df and not _compete(found):
+        heading += f"; {'stratified ' if fit.spec.strata else ''}log-rank {numbers.p_phrase(test.p_value)}"
+    return Chart(x, y, marks, heading, under=_at_risk(found, ticks))
 
 
 def _caption(found: SurvivalByGroup) -> Iterator[str]:
@@ -248,9 +238,8 @@ def _caption(found: SurvivalByGroup) -> Iterator[str]:
     reading = " of events that recur" if found.kind == "mean count" else ""
     reading += ", which allow for the competing events" if _compete(found) else ""
     yield (
-        f"{estimator(found)} curves{reading}, "
-        f"with pointwise {numbers.level(spec.confidence)} intervals"
-        f"{compared}{allowing}. Ticks mark censoring."
+        f"{estimator(found)} curves{reading}, with pointwise {ci_level(fit)} intervals{compared}{allowing}. "
+        "Ticks mark censoring."
     )
     if fit.data.imputed and (unknown := len(fit.sample.excluded)):
         yield f"Nothing is imputed here: the curves leave out {fit.data.count(unknown)} without {label}."
@@ -266,7 +255,7 @@ def _caption(found: SurvivalByGroup) -> Iterator[str]:
             "prognosis, and has no median or restricted mean."
         )
     if found.origin:
-        yield f"The curves start at {_moment(found, found.origin)}, once enough have entered."
+        yield f"The curves start at {moment(found.fit, found.origin)}, once enough have entered."
     if spec.person and not spec.start:
         yield "Each of a person's rows counts on its own, here and in the numbers at risk."
     if spec.start and found.people is None and not found.is_unlinked:
@@ -275,12 +264,20 @@ def _caption(found: SurvivalByGroup) -> Iterator[str]:
         yield f"The curves pool the strata of {listing(spec.strata)}."
 
 
+def _median(value: float, low: float, high: float) -> str:
+    if isnan(value):
+        return "not reached"
+    start, end = numbers.NONE if isnan(low) else _time(low), "∞" if isnan(high) else _time(high)
+    return f"{_time(value)} ({start} to {end})"
+
+
 def _table(found: SurvivalByGroup) -> Table:
-    fit, table, level = found.fit, found.table, numbers.level(found.fit.spec.confidence)
+    fit, table, level = found.fit, found.table, ci_level(found.fit)
     unit = f" ({_unit(found)})" if _unit(found) else ""
     are_people = found.people is not None or not (fit.spec.cluster or fit.spec.person or found.is_unlinked)
     counts = {"n": "People" if are_people else "Rows", "events": "Events"}
-    counts |= {"competing": "Competing events"} if table["competing"].any() else {}
+    if table["competing"].any():
+        counts["competing"] = "Competing events"
     cells = {capital(fit.data.title(found.compared.column)) if found.compared else "Group": list(table.index)}
     cells |= {name: [f"{size:,}" for size in table[column]] for column, name in counts.items()}
     cells[f"Person-time{unit}"] = [_time(each) for each in table["person_time"]]
@@ -291,14 +288,8 @@ def _table(found: SurvivalByGroup) -> Table:
             "of follow-up, so their events per person-time are not comparable."
         )
     if "median" in table:
-        cells[f"Median ({level} CI)"] = [
-            _time(value)
-            if isnan(value)
-            else f"{_time(value)} ({_time(low)} to {'∞' if isnan(high) else _time(high)})".replace(
-                "not reached", numbers.NONE
-            )
-            for value, low, high in table[["median", "median_low", "median_high"]].to_numpy()
-        ]
+        medians = table[["median", "median_low", "median_high"]].to_numpy()
+        cells[f"Median ({level} CI)"] = [_median(*each) for each in medians]
     if "mean" in table:
         means = table[["mean", "mean_low", "mean_high"]].to_numpy()
         cells[f"Restricted mean ({level} CI)"] = [numbers.interval(*each) for each in means]

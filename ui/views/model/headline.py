@@ -43,24 +43,21 @@ from ui.views.wording import adjustment, clear
 def headline(fit: Fit, compared: Comparison | None, case_control: bool) -> list[Block]:
     """The finding, then the fit's cautions."""
     about_rows = [*likeness(fit), *which_answers_what(fit)]
-    found = (
-        _with_exposure(fit, compared, case_control)
-        if compared
-        else [_without_exposure(fit), *_weighting(fit)]
-    )
-    ranges = range_notes(fit, compared) if compared else ()
+    if compared:
+        found, ranges = _with_exposure(fit, compared, case_control), range_notes(fit, compared)
+    else:
+        found, ranges = [_without_exposure(fit), *_weighting(fit)], ()
     return [*in_headline(fit, compared, found), *about_rows, *cautions([*ranges, *fit.notes])]
 
 
 def _with_exposure(fit: Fit, compared: Comparison, case_control: bool) -> list[Block]:
-    column = compared.column
-    if is_curved(fit, column):
-        found: list[Block] = [_curve(fit, compared)]
-    else:
-        found = [] if fit.spec.partners(column) else [_one_estimate(fit, compared, case_control)]
-    found += modified_finding(fit, compared) if fit.spec.partners(column) else []
-    found += _weighting(fit) if fit.spec.partners(column) or is_curved(fit, column) else []
-    return found
+    curved, modified = is_curved(fit, compared.column), fit.spec.partners(compared.column)
+    if not (curved or modified):
+        return [_one_estimate(fit, compared, case_control)]
+    found: list[Block] = [_curve(fit, compared)] if curved else []
+    if modified:
+        found += modified_finding(fit, compared)
+    return [*found, *_weighting(fit)]
 
 
 def _weighting(fit: Fit) -> list[Block]:
@@ -103,7 +100,7 @@ def _across_levels(fit: Fit, column: str) -> tuple[str, JointTest]:
 
 
 def _per_doubling(fit: Fit, compared: Comparison, estimate: Estimate) -> str:
-    doubled = sentences.scaled(estimate, log(2) / log(float(compared.high) / float(compared.low)))
+    doubled = estimate.times(log(2) / log(float(compared.high) / float(compared.low)))
     size = wording.size_and_interval(fit, doubled)[0]
     return (
         f"Per doubling of {fit.data.label(compared.column)}: {size} {wording.interval_clause(fit, doubled)}."
@@ -146,8 +143,7 @@ def _curve(fit: Fit, compared: Comparison) -> Finding:
             detail.append(f"Only the test against {line} hints at a relation ({joint_phrase(bend)}).")
     if not fit.spec.partners(column):
         estimate = exposure_effect(fit, compared)
-        clause = wording.effect_clause(fit, estimate, wording.sides(fit, compared))
-        detail.append(f"Between two points on it, {clause} {wording.interval_clause(fit, estimate)}.")
+        detail.append(f"Between two points on it, {wording.stated_effect(fit, compared, estimate)}.")
     return Finding(text, " ".join(detail))
 
 

@@ -134,11 +134,8 @@ def combination(fit: Fit, weights: tuple[tuple[str, float], ...]) -> list[Block]
     estimate = lincom(fit, known)
     written = " + ".join(name if weight == 1 else f"{weight:g} × {name}" for name, weight in known.items())
     value, low, high = numbers.matched(*estimate.with_limits, digits=4)
-    text = (
-        f"{written} = {value} (SE {numbers.number(estimate.std_error, 4)}; "
-        f"{effects.ci_level(fit)} CI "
-        f"{low} to {high}; {numbers.p_phrase(estimate.p_value)})."
-    )
+    error, p_value = numbers.number(estimate.std_error, 4), numbers.p_phrase(estimate.p_value)
+    text = f"{written} = {value} (SE {error}; {effects.ci_level(fit)} CI {low} to {high}; {p_value})."
     if len(known) == 1 and sentences.is_basis(fit, fit.layout.named[next(iter(known))]):
         return [Finding(text, "This is one piece of a curve, and no effect by itself.")]
     return [Finding(text, f"Exponentiated: {effects.effect_text(fit, estimate)}." if fit.scale.ratio else "")]

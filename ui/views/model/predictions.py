@@ -40,19 +40,16 @@ def default_per(fit: Fit) -> float:
     """The power of ten of exposure time that makes the overall rate 1 or more."""
     if fit.response.offset is None:
         return 1.0
-    return float(
-        10 ** max(np.ceil(np.log10(np.exp(fit.response.offset).sum() / np.nansum(fit.response.y))), 0)
-    )
+    time_per_event = np.exp(fit.response.offset).sum() / np.nansum(fit.response.y)
+    return float(10 ** max(np.ceil(np.log10(time_per_event)), 0))
 
 
 def time_in_force(fit: Fit, stored: float | None) -> float | None:
     """A Cox model's stored time, if it lies within follow-up; else the median."""
     if fit.response.time is None:
         return None
-    return checked_time(
-        fit,
-        stored if stored is not None and fit.response.origin <= stored <= fit.response.time.max() else None,
-    )
+    is_within = stored is not None and fit.response.origin <= stored <= fit.response.time.max()
+    return checked_time(fit, stored if is_within else None)
 
 
 def measure(fit: Fit, time: float | None, per: float) -> tuple[str, float, str]:
@@ -62,10 +59,10 @@ def measure(fit: Fit, time: float | None, per: float) -> tuple[str, float, str]:
         at_risk = fit.data.units.get(timed) or fit.data.label(timed)
         return f"rate of {outcome}", per, f"per {per:,.12g} {at_risk}"
     if fit.supports("survival"):
-        unit = fit.data.units.get(fit.spec.outcome.column)
+        assert time is not None
         what = "survival at" if fit.response.competing is None else f"{name} of {outcome} by"
         since = f" (from {fit.response.origin:,g})" if fit.response.origin else ""
-        return f"{what} {f'{time:,g} {unit}' if unit else f'time {time:,g}'}{since}", 100, "%"
+        return f"{what} {wording.moment(fit, time)}{since}", 100, "%"
     if name == "risk":
         return f"risk of {outcome}", 100, "%"
     what = f"{name} {outcome}" if fit.family.outcome == "measurement" else f"{name} of {outcome}"
@@ -101,7 +98,7 @@ def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
     name, factor, unit = measure(fit, time, per)
     check_risks(fit, table["estimate"])
     labels = [asked.name_of(value) for value in table.index]
-    limits = (table[["estimate", "conf_low", "conf_high"]] * factor).to_numpy()
+    limits = (table[effects.LIMITS] * factor).to_numpy()
     rows = [ForestRow(text, *row) for text, row in zip(labels, limits, strict=True)]
     title = effects.capital(f"adjusted {name}" + (f" ({unit})" if unit else ""))
     where, values = "({})" if groups(fit, variable) else "at {}", limits[:, 0]
@@ -140,7 +137,9 @@ def _contrasts(asked: Standardising, time: float | None, factor: float, unit: st
         difference, ratio = (Estimate.of(table.loc[label, kind]) for kind in ("difference", "ratio"))
         spread = difference.times(factor).with_limits
         rows.append((label, numbers.interval(*spread), numbers.interval(*ratio.with_limits, True)))
-    what = "Risk" if unit == "%" else "Rate" if fit.spec.exposure_time else "Count"
+    what = "Rate" if fit.spec.exposure_time else "Count"
+    if unit == "%":
+        what = "Risk"
     in_units = {"%": ", percentage points", "": ""}.get(unit, f" {unit}")
     level, heading = effects.ci_level(fit), effects.capital(fit.data.label(variable))
     heads = [heading, f"{what} difference{in_units} ({level} CI)", f"{what} ratio ({level} CI)"]
@@ -167,7 +166,7 @@ def _compared_from(study: Study, variable: str) -> float | None:
 def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
     table, label = dose_response(fit, variable, reference), fit.data.label(variable)
     reference, x = table.attrs["reference"], table.index.to_numpy()
-    value, low, high = fit.scale.shown(table[["estimate", "conf_low", "conf_high"]].to_numpy().T)
+    value, low, high = effects.shown_columns(fit, table)
     step, observed = bool(fit.layout.coder(variable).levels), fit.frame[variable].dropna().to_numpy()
     rug = observed[thinned(observed, most=400)]
     floor = np.nanmin(np.r_[low, fit.scale.null])
@@ -216,7 +215,8 @@ def report(study: Study) -> list[Block]:
     if analysis.design not in CASE_CONTROL and fit.supports("predictions"):
         asked = standardising(study, variable)
         blocks += study.cached(means, asked, time_in_force(fit, study[TIME]), study[PER] or default_per(fit))
-        blocks += study.cached(survival.curves, asked) if fit.supports("survival") else []
+        if fit.supports("survival"):
+            blocks += study.cached(survival.curves, asked)
     if analysis.design not in CASE_CONTROL and fit.supports("category_probabilities"):
         blocks += study.cached(categories.adjusted, standardising(study, variable))
     if has_curve(fit, variable) and not fit.layout.coder(variable).is_straight:

@@ -57,20 +57,23 @@ def _variances(fit: Fit) -> Iterator[str]:
         yield f"{whose} own slopes have an SD of {spread} per unit of {fit.data.label(time)}."
 
 
+def tests(fit: Fit) -> str:
+    return f"t tests on {fit.df:,.0f} df" if fit.family.reference == "t" else "Wald tests"
+
+
 def errors(fit: Fit) -> str:
     """For the caption of the coefficients."""
     if not fit.spec.random_group:
-        tests = f"t tests on {fit.df:,.0f} df" if fit.family.reference == "t" else "Wald tests"
         kind = "bias-reduced robust" if fit.sample.units < FEW_CLUSTERS else "robust"
-        return f"GEE, with an exchangeable correlation within {fit.spec.cluster} and {kind} errors; {tests}."
+        correlation = f"an exchangeable correlation within {fit.spec.cluster}"
+        return f"GEE, with {correlation} and {kind} errors; {tests(fit)}."
     return f"Fitted by REML, with {_effects(fit)} for each {fit.sample.cluster}; t on between–within df."
 
 
 def _effects(fit: Fit) -> str:
     time = fit.spec.random_slope
-    return "a random intercept" + (
-        f" and a correlated random slope in {fit.data.label(time)}" if time else ""
-    )
+    slope = f" and a correlated random slope in {fit.data.label(time)}" if time else ""
+    return f"a random intercept{slope}"
 
 
 def methods(fit: Fit, cite: Callable[[str], str]) -> Iterator[str]:

@@ -16,7 +16,7 @@ from ui.views.comparison import comparison_if_any
 from ui.views.interaction.lines import Look, lines
 from ui.views.interaction.overview import modified_forest
 from ui.views.interaction.question import Question
-from ui.views.model import crude_curves, inference, missing, predictions
+from ui.views.model import crude_curves, imputation, inference, predictions
 from ui.views.model.headline import headline
 from ui.views.model.tables import DIGITS, coefficient_table, fit_table
 from ui.views.plots import ForestRow
@@ -31,7 +31,9 @@ def predictor_effects(fit: Fit, compared: Comparison | None = None) -> dict[tupl
     for column in fit.spec.predictors:
         with suppress(CovaryError):
             options = readable_comparisons(fit, column)
-            for each in [compared] if compared and compared.column == column and not options[1:] else options:
+            if compared and compared.column == column and len(options) < 2:
+                options = [compared]
+            for each in options:
                 with suppress(CovaryError):
                     found[column, each.label] = single_figure(fit, each, strict=False)
     return found
@@ -46,7 +48,8 @@ def figures(fit: Fit, compared: Comparison | None, case_control: bool) -> list[B
     if is_curved(fit, column):
         with suppress(CovaryError):  # the headline gives the reason
             own += _curve(fit, compared, case_control)
-    own += modified_forest(fit, compared) if modifiers else []
+    if modifiers:
+        own += modified_forest(fit, compared)
     return [*own, *_forest(fit, compared, (column, *modifiers) if own or modifiers else ())]
 
 
@@ -69,7 +72,8 @@ def _forest(fit: Fit, compared: Comparison | None, drawn_already: tuple[str, ...
         if compared and column != exposure and rows and heading not in rows and not drawn_already:
             rows.append(heading)
         followed = (column, label) == (exposure, compared and compared.label)
-        colour = BLUE if followed or compared is None else SKY if column == exposure else GREY
+        shade = SKY if column == exposure else GREY
+        colour = BLUE if followed or compared is None else shade
         name = f"{fit.data.label(column)}: {label}"
         rows.append(effects.forest_row(fit, name, estimate, colour=colour, summary=followed))
     columns = list(dict.fromkeys(column for (column, _), _ in found))
@@ -121,6 +125,6 @@ def report(study: Study) -> list[Block]:
         *study.cached(figures, fit, compared, case_control),
         *coefficient_table(fit, study[DIGITS]),
         *fit_table(fit, study.total_rows, study[DIGITS], case_control),
-        *study.cached(missing.report, fit, compared),
+        *study.cached(imputation.report, fit, compared),
         *inference.report(study),
     ]

@@ -54,17 +54,15 @@ class Standardising:
 
     def name_of(self, value: Value) -> str:
         named = {each: name for name, each in groups(self.fit, self.column).items()}
-        return named.get(
-            value,
-            value if isinstance(value, str) else plain(value) if value in self.typed else f"{value:.5g}",
-        )
+        if value in named or isinstance(value, str):
+            return named.get(value, str(value))
+        return plain(value) if value in self.typed else f"{value:.5g}"
 
     @property
     def detail(self) -> str:
         """The method, and where the values come from if the user did not choose them."""
-        return self.method + (
-            "" if groups(self.fit, self.column) or self.at else " The values are the quartiles."
-        )
+        is_chosen = groups(self.fit, self.column) or self.at
+        return self.method if is_chosen else f"{self.method} The values are the quartiles."
 
     @property
     def method(self) -> str:
@@ -72,10 +70,10 @@ class Standardising:
         fit = self.fit
         if not (others := covariates_of(fit, self.column)):
             return "The model adjusts for nothing else."
-        over = (
-            f"all {sample_size(fit)}" if self.rows is None else averaged_over(fit, self.compared, self.rows)
-        )
-        over += ", with their sampling weights" if fit.spec.weights and self.rows is None else ""
+        if self.rows is None:
+            over = f"all {sample_size(fit)}" + (", with their sampling weights" if fit.spec.weights else "")
+        else:
+            over = averaged_over(fit, self.compared, self.rows)
         over += ", each person once" if fit.spec.start and fit.sample.person else ""
         weights = ", weighted by time at risk" if fit.spec.exposure_time else ""
         return (

@@ -46,7 +46,8 @@ def in_force(study: Study, place: int) -> Subject:
     values, typed = dict(study.cached(typical_values, fit)), dict(study[VALUES[place]])
     for column, typical in values.items():
         stored, named = typed.get(column), choices(fit, column)
-        if stored in named.values() if named else isinstance(stored, int | float):
+        applies = stored in named.values() if named else isinstance(stored, int | float)
+        if applies:
             values[column] = typed[column]
         elif not named:
             values[column] = float(f"{typical:.4g}")
@@ -70,10 +71,8 @@ def _predicted(fit: Fit, who: Subject, time: float | None) -> Prediction:
     return replace(found, conf_high=min(found.conf_high, 1)) if fit.scale.mean == "risk" else found
 
 
-def subject(
-    fit: Fit, values: tuple[tuple[str, Value], ...], time: float | None, per: float, stratum: str | None
-) -> list[Block]:
-    found, level = _predicted(fit, Subject(values, stratum), time), effects.ci_level(fit)
+def _alone(fit: Fit, who: Subject, time: float | None, per: float) -> list[Block]:
+    found, level = _predicted(fit, who, time), effects.ci_level(fit)
     name, factor, unit = measure(fit, time, per)
     value, low, high = numbers.matched(
         found.estimate * factor, found.conf_low * factor, found.conf_high * factor
@@ -149,8 +148,8 @@ def _side_by_side(fit: Fit, found: dict[str, Prediction], time: float | None, pe
 def blocks(fit: Fit, everyone: tuple[Subject, ...], time: float | None, per: float) -> list[Block]:
     ordered = fit.supports("category_probabilities")
     if len(everyone) == 1:
-        ((values, stratum),) = everyone
-        return categories.subject(fit, values) if ordered else subject(fit, values, time, per, stratum)
+        (who,) = everyone
+        return categories.subject(fit, who.values) if ordered else _alone(fit, who, time, per)
     named = {f"subject {number}": who for number, who in enumerate(everyone, 1)}
     found, notes = {}, []
     for name, who in named.items():

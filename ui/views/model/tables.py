@@ -70,21 +70,19 @@ def coding(fit: Fit) -> str:
             said.append(f"{variable.column} is centred at {centres[0]:.5g}.")
     if fit.family.correlated:
         return " ".join([*said, repeated.errors(fit)])
-    errors = (
-        f"Standard errors clustered by {spec.cluster}"
-        if spec.cluster
-        else f"{ERRORS[spec.se]} standard errors"
-    )
     if spec.weights:
-        errors = (
-            f"Weighted by {spec.weights}, with linearised standard errors over {wording.survey_design(fit)}"
-        )
+        design = wording.survey_design(fit)
+        errors = f"Weighted by {spec.weights}, with linearised standard errors over {design}"
+    elif spec.cluster:
+        errors = f"Standard errors clustered by {spec.cluster}"
+    else:
+        errors = f"{ERRORS[spec.se]} standard errors"
     if fit.sample.matched_by:
         said.append(f"Exact conditional likelihood within the sets of {listing(spec.strata)}.")
     if fit.profile:
         profiled = "Firth's penalty. Limits and P are from the profile penalised likelihood, not from the SE"
         return " ".join([*said, f"{profiled}; z is the signed root of its χ²."])
-    tests = f"t tests on {fit.df:,.0f} df" if fit.family.reference == "t" else "Wald tests"
+    tests = repeated.tests(fit)
     if m := len(fit.completed):
         tests = f"pooled over {m} imputations by Rubin's rules, with t tests on Barnard–Rubin df"
     return " ".join([*said, f"{errors}; {tests}."])
@@ -149,7 +147,8 @@ def rows_used(fit: Fit, uploaded: int) -> str:
         losses.insert(0, f"{filtered:,} left out in preparation")
     event = "observed event" if np.isnan(fit.response.y).any() else "event"
     events = f", with {count(int(np.nansum(fit.response.y)), event)}" if fit.response.event else ""
-    events = f",{people}{events}" if (people := wording.from_people(fit)) else events
+    if people := wording.from_people(fit):
+        events = f",{people}{events}"
     if not losses:
         return f"All {fit.data.count(fit.n)} are used{events}."
     return f"{fit.n:,} of {fit.data.count(uploaded)} are used{events}. Lost: {listing(losses, 12)}."
@@ -183,7 +182,7 @@ def in_words(fit: Fit, case_control: bool) -> list[Block]:
         sentence = sentences.coefficient_sentence(fit, column, estimate, case_control)
         base = sentences.log_base(column.term[0]) if len(column.term) == 1 else None
         if base and "per doubling" in sentence:
-            tenth = sentences.scaled(estimate, np.log(1.1) / np.log(base))
+            tenth = estimate.times(np.log(1.1) / np.log(base))
             sentence += " " + wording.effect_sentence(fit, tenth, ("per 10% more", ""))
         rows.append((sentences.coefficient_label(fit, column), sentence))
     caption = "Each sentence holds the other predictors fixed, and describes an association, not a cause."

@@ -59,10 +59,9 @@ def report(study: Study) -> list[Block]:
     if aim not in ("prediction", "importance") or not plan.candidate_model(study).terms:
         return opening
     if (aim, part) == ("prediction", "error"):
-        search = error.error_search(study)
-        blocks = error.blocks(study, search)
+        search, view = error.error_search(study), error.blocks
+    elif aim == "importance":
+        search, view = plan.search_of(study), _importance
     else:
-        search = plan.search_of(study)
-        view = _importance if aim == "importance" else tree.blocks if part == "tree" else _subsets
-        blocks = view(study, search)
-    return [*opening, *blocks, *plan.sample_notes(study, search)]
+        search, view = plan.search_of(study), tree.blocks if part == "tree" else _subsets
+    return [*opening, *view(study, search), *plan.sample_notes(study, search)]

@@ -42,7 +42,8 @@ def _without_predictors(fit: Fit) -> Fit:
 
 
 def split_column(study: Study) -> str | None:
-    return column if (column := study[plan.SPLIT_BY]) and column in plan.split_columns(study) else None
+    column = study[plan.SPLIT_BY]
+    return column if column and column in plan.split_columns(study) else None
 
 
 def error_search(study: Study) -> Search:
@@ -66,7 +67,8 @@ def blocks(study: Study, search: Search) -> list[Block]:
     models = {_NONE: study.cached(_without_predictors, fit), _CURRENT: fit}
     if set(fit.spec.terms) != set(study.model.terms):
         models[_CURRENT] = study.cached(fit_alike, fit, study.model)
-        models |= {"All candidates": fit} if fit.spec.terms else {}
+        if fit.spec.terms:
+            models["All candidates"] = fit
     errors = {name: study.cached(prediction_error, model, *division) for name, model in models.items()}
     notes = []
     if len(fit.spec.terms) > len(search.forced) and plan.repeats(study, search):

@@ -44,9 +44,8 @@ def method_words(selection: Selection) -> str:
 def always_in(search: Search) -> str:
     """A forced term's place in the result is no finding."""
     names = tuple(map(term_name, search.forced))
-    return (
-        f" {capital(search.listed(names))} {'was' if len(names) == 1 else 'were'} forced in." if names else ""
-    )
+    verb = "was" if len(names) == 1 else "were"
+    return f" {capital(search.listed(names))} {verb} forced in." if names else ""
 
 
 def finding(search: Search, selection: Selection) -> Finding:
@@ -70,7 +69,9 @@ def steps(search: Search, selection: Selection) -> list[Block]:
         ],
     }
     fit = search.fit
-    test = "Likelihood ratio" if fit.tests_by_likelihood else "Wald" if fit.robust else "F"
+    test = "Wald" if fit.robust else "F"
+    if fit.tests_by_likelihood:
+        test = "Likelihood ratio"
     if rule.method == "screening":
         given = " given the forced terms" if search.forced else ""
         return [Table("Each candidate by itself", pd.DataFrame(cells), table, f"{test} tests{given}.")]

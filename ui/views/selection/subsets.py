@@ -41,10 +41,10 @@ def _in_words(criterion: str) -> str:
 
 
 def account(search: Search, table: pd.DataFrame, criterion: str, size: int) -> str:
-    by_hand = (
-        "" if table.loc[size, "best"] else f", the size of {count(size, 'term')} being the analyst's choice"
-    )
-    return search.account(f"best subsets on {_in_words(criterion)}{by_hand}")
+    method = f"best subsets on {_in_words(criterion)}"
+    if not table.loc[size, "best"]:
+        method += f", the size of {count(size, 'term')} being the analyst's choice"
+    return search.account(method)
 
 
 def finding(search: Search, table: pd.DataFrame, criterion: str, size: int) -> Finding:
@@ -120,15 +120,15 @@ def honest_error(study: Study, search: Search) -> list[Block]:
     division = (search.folds, search.seed, None, ())  # as under Prediction error, so that both share a result
     found = study.cached(subsets_error, search.fit, criterion, search.forced, *division)
     given = table.loc[table["best"], "cv_error"].item()
-    honest, fixed, seen = (
-        numbers.fixed(each, numbers.decimals(np.fmax(found["cv_error"], found["apparent_error"]), 4))
-        for each in (found["cv_error"], given, found["apparent_error"])
-    )
+    places = numbers.decimals(np.fmax(found["cv_error"], found["apparent_error"]), 4)
+    honest, seen = numbers.fixed(found["cv_error"], places), numbers.fixed(found["apparent_error"], places)
     chosen = f"the model that {_in_words(criterion)} chooses"
     if np.isnan(found["cv_error"]):
         finding = Finding(f"There is no finite {found.measure} in new rows for {chosen}.", found.notes[0])
     else:
-        as_given = "" if np.isnan(given) else f" Taking the model as given says {fixed}."
+        as_given = (
+            "" if np.isnan(given) else f" Taking the model as given says {numbers.fixed(given, places)}."
+        )
         finding = Finding(
             f"In new rows, expect a {found.measure} of about {honest} (SE "
             f"{numbers.number(found['cv_std_error'], 2)}) from {chosen}.",

@@ -42,8 +42,8 @@ HELP = Help(
     "standard population.",
     "The test of homogeneity has little power, so a large P does not show that the strata agree. Nor "
     "does an effect that is significant in one stratum and not in another show that they differ.",
-    "Odds and hazard ratios can differ between crude and pooled without any confounding. The "
-    "Confounding page separates the two.",
+    "Odds and hazard ratios can differ between crude and pooled without any confounding. "
+    "“Change in estimate” separates the two.",
 )
 
 
@@ -133,7 +133,7 @@ def _notes(result: Stratified, pooled: Pooled) -> list[Block]:
     for name, problem in problems.items():
         reasons.setdefault(problem, []).append(result.label(name))
     said = [f"No estimate for {listing(names, 6)}. {problem}" for problem, names in list(reasons.items())[:3]]
-    if more := sum(map(len, list(reasons.values())[3:])):
+    if more := sum(len(names) for names in list(reasons.values())[3:]):
         said.append(f"There is none for {count(more, 'other stratum', 'other strata')} either.")
     remarks = []
     if (rows := int(table["rows"].sum())) < fit.n:

@@ -19,7 +19,6 @@ from ui.views.comparison import comparison_name
 from ui.views.stratified.plan import Stratified
 
 Standard = tuple[tuple[str, float], ...]
-_LIMITS = ["estimate", "conf_low", "conf_high"]
 
 
 def written(values: Sequence[float], ratio: bool) -> str:
@@ -38,9 +37,9 @@ def shown(result: Stratified, estimate: Estimate) -> tuple[float, float, float]:
 def stratum_limits(result: Stratified) -> pd.DataFrame:
     """Each stratum's estimate and limits as shown; exact ones for odds ratios from tables."""
     if result.tables and result.plan.measure == "odds_ratio":
-        return result.tables.strata.rename(columns={"odds_ratio": "estimate"})[_LIMITS]
+        return result.tables.strata.rename(columns={"odds_ratio": "estimate"})[effects.LIMITS]
     table = result.strata.table
-    limits = result.strata.scale.shown(table[_LIMITS]).copy()
+    limits = result.strata.scale.shown(table[effects.LIMITS]).copy()
     limits.loc[table["std_error"] == 0, ["conf_low", "conf_high"]] = np.nan  # risks of exactly 0 or 1
     return limits
 
@@ -143,9 +142,8 @@ def tests_table(result: Stratified) -> list[Block]:
         [(name, test.statistic, test.df, test.p_value) for name, test in tests.items()],
         columns=["Test", "χ²", "df", "P"],
     )
-    cells = values.assign(
-        **{"χ²": [numbers.fixed(x, 2) for x in values["χ²"]]}, P=values["P"].map(numbers.p_value)
-    )
+    cells = values.assign(P=values["P"].map(numbers.p_value))
+    cells["χ²"] = [numbers.fixed(statistic, 2) for statistic in values["χ²"]]
     return [Table(_titled(result, "Tests"), cells, values)]
 
 

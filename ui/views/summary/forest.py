@@ -13,7 +13,6 @@ from ui.views.chart import BLUE, GREY, ORANGE, Line
 from ui.views.comparison import comparison_name, comparison_title
 from ui.views.effects import capital, ci_level, effect_cells, effect_forest, forest_row, shown
 from ui.views.plots import ForestRow
-from ui.views.sentences import scaled
 from ui.views.summary.words import label, two_points
 
 _CAVEATS = {
@@ -42,7 +41,7 @@ def _caption(found: Alternatives) -> str:
         said.append("* Changes the answer.")
     if (curve := found["curved_exposure"]) and compared.per:
         whole, per = (
-            numbers.number(shown(found.fit, scaled(curve.estimate, times))[0])
+            numbers.number(shown(found.fit, curve.estimate.times(times))[0])
             for times in (compared.distance, 1)
         )
         said.append(

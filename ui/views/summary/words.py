@@ -12,7 +12,6 @@ from engine.text import listing
 from ui.views.blocks import Finding, prose
 from ui.views.diagnostics.assumptions import TITLES
 from ui.views.effects import capital, effect_name, effect_text, null_name
-from ui.views.sentences import scaled
 
 # Each analysis as a label, and as the opening of a sentence.
 _NAMES = {
@@ -83,7 +82,7 @@ def figures(found: Alternatives, row: Alternative, intervals: bool = True) -> st
         name = f"marginal {name}"
     if row.name == "curved_exposure":
         distance = compared.distance
-        pair, where = (scaled(pair[0], distance), scaled(pair[1], distance)), f" {two_points(found)}"
+        pair, where = (pair[0].times(distance), pair[1].times(distance)), f" {two_points(found)}"
     old, new = (effect_text(fit, each) for each in pair)
     if intervals:
         return f"the {name}{where} is {new}, against {old} in the main model"
