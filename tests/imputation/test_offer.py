@@ -16,7 +16,7 @@ from ui.export.references import Citations
 from ui.export.scripts import script
 from ui.export.scripts.datafile import DataFile
 from ui.views.comparison import comparison_of
-from ui.views.model import missing
+from ui.views.model import imputation, missing
 from ui.views.model.headline import headline
 
 DATA = gappy()
@@ -60,7 +60,7 @@ def test_a_small_loss_or_a_design_that_cannot_be_imputed_gets_no_offer():
 
 def test_the_report_shows_the_imputation_and_its_methods_describe_it():
     study = imputing("y ~ g * x + `x squared` + arm + smoker + dose", "g", ("m",), auxiliary=("proxy",))
-    blocks = missing.report(study.fit, comparison_of(study))
+    blocks = imputation.report(study.fit, comparison_of(study))
     assert [len(block.charts) for block in blocks[-2:]] == [5, 5]
     observed, drawn = blocks[-2].charts[0].marks
     assert (observed.length.sum(), drawn.y[:-1].sum()) == pytest.approx((100, 100))

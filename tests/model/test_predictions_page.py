@@ -3,12 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 
 import engine as cv
+from engine.inference.comparison import comparison
 from engine.project import open_project, save_project
 from tests.driving import Visit
+from ui.views.blocks import Figure
+from ui.views.model.predictions import means
+from ui.views.model.standardising import Standardising
 
 
 def matrix(frame):
@@ -28,6 +33,14 @@ def test_risks_at_any_values_are_the_averaged_predictions_of_statsmodels():
     assert found.xs("ratio", level=1).to_numpy() == pytest.approx(np.array(risks[1:]) / risks[0])
     assert f"{100 * risks[0]:.1f}% at 50" in visit.set("predictions.at", "50").text and not visit.errors
     assert "quartiles" in visit.set("predictions.at", "").text
+
+
+def test_a_figure_of_many_levels_says_that_it_leaves_some_out():
+    sites = [f"site {number:02}" for number in range(45)] * 4
+    fit = cv.fit(pd.DataFrame({"y": np.sin(np.arange(180)), "site": sites}), "y ~ site")
+    blocks = means(Standardising(fit, comparison(fit, "site", "site 01")), None, 1)
+    (figure,) = (block for block in blocks if isinstance(block, Figure))
+    assert len(figure.charts[0].y.ticks) == 40 and figure.caption == "The first 40 of 45 levels are drawn."
 
 
 def test_subjects_are_added_edited_saved_and_removed():

@@ -70,11 +70,12 @@ def panel(study: Study, compared: Comparison | None) -> None:
             controls.toggle(
                 "Multiple imputation", controls.to_analysis("model.imputation", bool(settings), _switch)
             )
-        shown = view.who_was_lost
         if settings:
             _settings(study, settings)
-            shown = view.PARTS[controls.tabs("Show of the missing values", PART, list(view.PARTS))]
-        present(shown, study.fit, compared)
+            chosen = controls.tabs("Show of the missing values", PART, list(view.PARTS))
+            present(view.PARTS[chosen], study.fit, compared)
+        else:
+            present(view.who_was_lost, study.fit, compared)
 
 
 def _settings(study: Study, settings: Imputation) -> None:

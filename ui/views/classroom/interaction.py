@@ -103,7 +103,8 @@ def _forest(found: Fishing, effect: float, revealed: bool) -> Chart:
             Points(part["estimate"], y, colour, name, 8, symbol="square", hover=hover),
         ]
     tests = found.first.xs("interaction", level=1)["p_value"]
-    beside = {-0.9: "Interaction", **dict(enumerate(map(numbers.p_phrase, tests)))}
+    beside: dict[float, str] = {-0.9: "Interaction"}
+    beside.update(enumerate(map(numbers.p_phrase, tests)))
     ticks = categories([name.replace("_", " ").capitalize() for name in names]).ticks
     y_axis = Axis(range=(-1.3, len(names) - 0.4), ticks=ticks, reverse=True)
     return Chart(

@@ -18,7 +18,7 @@ from engine.study import Study
 from engine.text import listing
 from ui.views import effects, numbers, wording
 from ui.views.blocks import Block, Figure, Finding, Table, cautions
-from ui.views.chart import GREY, Axis, Band, Chart, Line, Mark, Points, Rule, thinned
+from ui.views.chart import GREY, Axis, Band, Chart, Line, Mark, Points, Rule, cut_note, thinned
 from ui.views.comparison import comparison_of
 from ui.views.confounding.choices import outcome_effect
 from ui.views.model import categories, survival
@@ -31,7 +31,7 @@ TIME = Setting[float | None]("predictions.time", None)
 PER = Setting[float | None]("predictions.rate_per", None, 1e-9)
 REFERENCE = Setting[tuple[tuple[str, float], ...]]("predictions.reference", ())
 
-_MOST_SAID = 6
+_MOST_SAID, _MOST_DRAWN = 6, 40
 
 NO_RISKS = "A case-control study gives no risks or predictions: its sampling fixes the share of cases."
 
@@ -121,10 +121,11 @@ def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
     ]
     cells = pd.DataFrame(zip(labels, intervals, strict=True), columns=heads)
     exact = table.drop(columns=["statistic", "p_value"]) * factor
+    chart = forest(rows[:_MOST_DRAWN], title, False, null=False)
     return [
         finding,
         *cautions(asked.notes),
-        Figure(f"{title}, by {label}", (forest(rows[:40], title, False, null=False),)),
+        Figure(f"{title}, by {label}", (chart,), cut_note(len(rows), _MOST_DRAWN, "levels")),
         Table(title, cells, exact.reset_index(allow_duplicates=True)),
         *(_contrasts(asked, time, factor, unit) if fit.supports("risk_contrasts") and labels[1:] else []),
     ]
