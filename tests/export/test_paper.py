@@ -229,6 +229,14 @@ def test_with_no_individual_rows_no_cell_is_quoted():
     assert marks("none") == set()
 
 
+def test_a_curve_keeps_its_place_without_the_rug_of_its_rows():
+    def curve(rows):
+        made = study(MODELS, "y ~ log(x)", "x", settings={"report.rows": rows})
+        return exhibit(document(made, draft=True), "Figure 2")
+
+    assert curve("points").shows_rows and not curve("none").shows_rows
+
+
 def test_the_users_words_are_never_edited():
     labels = {"smoke": "use of your page", "age": "age is what counts"}
     editor = Editor(replace(GRID["fev"](), source=replace(EXAMPLES["fev"].data, labels=labels)))

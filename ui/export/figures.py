@@ -40,7 +40,7 @@ def _curve(study: Study) -> Figure:
     if study[ROWS] != "none":
         return figure
     (chart,) = figure.charts
-    marks = [mark for mark in chart.marks if not (isinstance(mark, Points) and mark.colour == GREY)]
+    marks = [mark for mark in chart.marks if not (isinstance(mark, Points) and mark.rows is not None)]
     return Figure(figure.title, (replace(chart, marks=marks),), f"The band is the {ci_level(fit)} interval.")
 
 

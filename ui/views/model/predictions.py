@@ -169,14 +169,16 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
     reference, x = table.attrs["reference"], table.index.to_numpy()
     value, low, high = effects.shown_columns(fit, table)
     step, observed = bool(fit.layout.coder(variable).levels), fit.frame[variable].dropna().to_numpy()
-    rug = observed[thinned(observed, most=400)]
+    rug = fit.frame[variable].dropna().iloc[thinned(observed, most=400)]
     floor = np.nanmin(np.r_[low, fit.scale.null])
     marks: list[Mark] = [
         Rule("y", fit.scale.null),
         Band(x, low, high, step=step),
         Line(x, value, step=step),
         Points([reference], [fit.scale.null], size=10, symbol="diamond", hover=["reference"]),
-        Points(rug, np.full(len(rug), floor), GREY, size=4, opacity=0.3),
+        Points(
+            rug.to_numpy(), np.full(len(rug), floor), GREY, size=4, opacity=0.3, rows=rug.index.to_numpy()
+        ),
     ]
     chart = Chart(effects.column_axis(fit, variable), Axis(effects.effect_title(fit), fit.scale.ratio), marks)
     ends = [x[np.abs(x - end).argmin()] for end in np.quantile(observed, [0.1, 0.9])]
