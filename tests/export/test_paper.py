@@ -27,7 +27,7 @@ from ui.export.files import report_file
 from ui.export.report import document
 from ui.export.sections import TOPICS
 from ui.views.blocks import Figure, Finding, Note, Table
-from ui.views.chart import Text
+from ui.views.chart import Line, Text
 
 PAPER = ("Summary", "Methods", "Results")
 SCREEN_WORDING = re.compile(
@@ -138,6 +138,15 @@ def test_table_two_is_as_journals_print_it():
         "3,142 people, with 257 events; 12 of the 3,154" in summary and "1.96, 95% CI 1.47 to 2.60" in summary
     )
     assert "178/1,584\t79/1,558\t1.96 (1.47 to 2.60)" in drawn_text(exhibit(made, "Figure 3"))
+
+
+def test_crude_curves_that_point_against_the_estimate_are_followed_by_adjusted_ones():
+    made = document(GRID["rotterdam"](), draft=True)
+    (chart,) = exhibit(made, "Figure 3").charts
+    last = {mark.name: mark.y[-1] for mark in chart.marks if isinstance(mark, Line)}
+    assert last["yes"] > last["no"]
+    said = " ".join(running_text(made, PAPER))
+    assert "Figure 3 shows the curves after adjustment." in said and "Adjusted predictions were" in said
 
 
 def test_a_subgroups_counts_are_those_of_its_rows():

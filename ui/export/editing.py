@@ -29,6 +29,7 @@ _PAST = {
     "excludes": "excluded", "accounts": "accounted", "account": "accounted", "misses": "missed",
     "survives": "survived", "covers": "covered", "counts": "counted", "overlap poorly": "overlapped poorly",
     "change no more than they would": "changed no more than they would", "have had": "had had",
+    "analysis changes": "analysis changed", "none removes": "none removed",
     "The answer": "The result", "the answer": "the result",
 }  # fmt: skip
 _PRESENT = re.compile(rf"(?<!That )(?<!clearly )(?<!that there )\b(?P<verb>{'|'.join(_PAST)})\b")

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from engine.analysis import CASE_CONTROL
+from engine.confounding.covariates import covariates_of
 from engine.errors import CovaryError
 from engine.explore.tallies import Tally
 from engine.inference.comparison import groups
@@ -25,7 +26,7 @@ from ui.views.interaction import subgroups as subgroup_view
 from ui.views.interaction.lines import Look, lines
 from ui.views.interaction.overview import has_more_comparisons
 from ui.views.interaction.question import question_of
-from ui.views.model import categories, crude_curves, predictions, result
+from ui.views.model import categories, crude_curves, predictions, result, survival
 from ui.views.model.standardising import standardising
 from ui.views.plots import ForestRow, forest, wrapped
 from ui.views.summary import forest as alternatives
@@ -56,6 +57,15 @@ def _adjusted(study: Study) -> list[Block]:
     )
 
 
+def _adjusted_curves(study: Study) -> list[Block]:
+    fit, column = study.fit, comparison_of(study).column
+    is_confounded = study.analysis.design in ("observational", "survey") and covariates_of(fit, column)
+    if not (is_confounded and groups(fit, column)):
+        return []
+    fit.require("survival")
+    return study.cached(survival.curves, standardising(study, column))
+
+
 def _by_model(study: Study) -> Figure:
     fit, found, decimals = study.fit, table_of(study), decimals_of(study)
     rows = [
@@ -70,7 +80,8 @@ def _by_model(study: Study) -> Figure:
 
 def main_figure(study: Study) -> list[Block]:
     """Survival curves, then the exposure's curve or its lines by a modifier, then adjusted predictions:
-    the first of these that there is, after any finding that goes with it. A curve joins survival curves."""
+    the first of these that there is, after any finding that goes with it. A curve joins survival curves, and
+    so do adjusted ones, since the crude may point against the estimate."""
     fit, compared = study.fit, comparison_if_any(study)
     found: list[Block] = []
     if curves := crude_curves.by_group(study):
@@ -80,7 +91,7 @@ def main_figure(study: Study) -> list[Block]:
     is_number = not groups(fit, compared.column)
     with suppress(CovaryError):
         if found and not (is_number and compared.per is None):
-            return found
+            return [*found, *_adjusted_curves(study)]
         if question := question_of(study):
             return [*found, study.cached(lines, question, Look(data=False))]
         if is_number:

@@ -139,6 +139,9 @@ def _by_modifier(study: Study, found: Modified) -> str:
 
 def _about_figure(paper: Paper, finding: str, number: str) -> list[str]:
     study, exposure = paper.study, paper.study.analysis.exposure
+    if not finding and "curves" in paper.done and groups(study.fit, str(exposure)):
+        paper.done.add("predictions")
+        return [f"{number} shows the curves after adjustment."]
     if not finding:
         return [f"{number} shows the fitted association{'s' * (exposure is None)}."]
     if curves := crude_curves.by_group(study):

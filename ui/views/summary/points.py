@@ -60,7 +60,8 @@ def _unmeasured(study: Study, found: Alternatives) -> str:
         )
     return (
         f"The E-value is {size}{span}. To explain the estimate away, a confounder would need a risk ratio of "
-        f"{size} with both exposure and outcome. One of {limit} would bring the interval to {null_name(fit)}."
+        f"{size} with both exposure and outcome. Risk ratios of {limit} would bring the interval to "
+        f"{null_name(fit)}."
     )
 
 

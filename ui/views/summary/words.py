@@ -182,7 +182,7 @@ def verdict_finding(judged: Verdict) -> Finding:
         also = f"Besides, {doubts}." if doubts else ""
         finding = Finding(f"The answer depends on the analysis. {first}", prose(*rest, also), "look")
     elif doubts:
-        alike = "No other analysis changes the answer, but none settles that."
+        alike = "No other analysis changes the answer, but none removes the doubt."
         finding = Finding(f"The answer is open: {doubts}.", alike * bool(judged.tried), "look")
     else:
         finding = (
