@@ -53,7 +53,7 @@ def summary(change: ChangeInEstimate) -> None:
         ("signs", "Four signs of a confounder", signs),
         ("steps", "Step by step: what each covariate changes", steps),
     ):
-        with (detail := controls.fold(title, f"confounding.{name}", expanded=study[PART] == name)):
+        with controls.fold(title, f"confounding.{name}", expanded=study[PART] == name) as detail:
             if detail.open:
                 with show.refusals():
                     draw(change)

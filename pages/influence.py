@@ -59,7 +59,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         comparison_control(study)
 show.present(refits.stepped, fit, focus, steps)
 
-with (part := controls.fold(f"Every {unit_noun(fit)}'s measures and values", "influence.table")):
+with controls.fold(f"Every {unit_noun(fit)}'s measures and values", "influence.table") as part:
     if part.open:
         columns = controls.column_options(study.data, study.data.columns())
         controls.select("Identifier", view.IDENTIFIER, columns, optional=True, placeholder="None", width=420)

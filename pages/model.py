@@ -41,7 +41,7 @@ with choices.container(gap="xsmall"):
             ("Interactions among any variables", "products", model_controls.products),
             ("Standard errors and more", "inference", model_controls.inference),
         ):
-            with (part := controls.fold(label, key)):
+            with controls.fold(label, key) as part:
                 if part.open:
                     draw(study)
 
@@ -91,7 +91,7 @@ with result:
         case "In words":
             present(tables.in_words, fit, case_control)
         case "Tests":
-            inference.tests(study, fit)
+            inference.tests(fit)
         case "Comparisons":
             inference.comparisons(study, fit)
         case "Bootstrap":

@@ -4,10 +4,10 @@ from ui import controls, needs, show
 from ui.panels import remedies, residuals
 from ui.views.diagnostics import assumptions
 from ui.views.diagnostics.assumption_help import HELP
-from ui.views.diagnostics.residuals import PART, check_names, check_of
+from ui.views.diagnostics.residuals import PART, check_of
 
 study, fit = needs.model("Residuals")
-parts = {"overview": "Overview"} | {str(name): assumptions.TITLES[name] for name in check_names(study)}
+parts = {"overview": "Overview"} | {str(name): assumptions.TITLES[name] for name in fit.checks}
 part = controls.tabs("Assumption", PART, parts)
 
 if part == "overview":

@@ -26,7 +26,7 @@ with show.refusals():
     with drawn:
         show.show([forest.forest(judged.found)])
         comparison_control(study)
-    with (part := controls.fold("Every figure, and what was left out", "summary.table", type="compact")):
+    with controls.fold("Every figure, and what was left out", "summary.table", type="compact") as part:
         if part.open:
             show.show(forest.table(judged.found))
     panel.listed("What the data could check", points.checked(judged))

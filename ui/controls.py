@@ -120,7 +120,8 @@ def _changed(drawn: Drawn, key: str, label: str, binding: Binding[Any], words: C
     if isinstance(new, list):
         added = [each for each in new if each not in (binding.value or ())]
         removed = [each for each in binding.value or () if each not in new]
-        new, deed = tuple(new), f"adding {words(added)} to" if added else f"removing {words(removed)} from"
+        deed = f"adding {words(added)} to" if added else f"removing {words(removed)} from"
+        new = tuple(new)
     drawn.refusal, drawn.refused = "", None
     try:
         with state.doing(f"{deed} {label}" if deed else f"setting {label} to {words(new)}"):
@@ -182,7 +183,8 @@ def select(label: str, target: Target, options: Options, optional: bool = False,
     Escape empties a list that has no `index`, so a chosen one always has, and `None` is an entry of its own.
     """
     binding, labels = _binding(target), _labels(options)
-    value = binding.value if binding.value in labels else None if optional else next(iter(labels), None)
+    fallback = None if optional else next(iter(labels), None)
+    value = binding.value if binding.value in labels else fallback
     if optional and value is not None:
         labels = {None: _NONE, **labels}
     style |= {"options": list(labels), "format_func": labels.get}
@@ -313,5 +315,5 @@ def preset(label: str, setting: Setting[T], value: T, key: str, **style: Any) ->
 
 
 def fold(label: str, key: str, **style: Any) -> Any:
-    """An expander whose body need run only while `.open`: `with (part := fold(...)): if part.open: ...`."""
+    """An expander whose body need run only while `.open`: `with fold(...) as part: if part.open: ...`."""
     return st.expander(literal(label), key=key, on_change="rerun", **style)

@@ -107,7 +107,7 @@ def kept_list() -> None:
     if not kept:
         return
     in_view = not held.works and len(kept) <= 3
-    with (part := controls.fold("Analyses kept for this browser", "kept", expanded=in_view)):
+    with controls.fold("Analyses kept for this browser", "kept", expanded=in_view) as part:
         st.caption(
             f"Each is kept for {autosave.DAYS:g} days after its last change, without the data, on the "
             "computer that runs Covary. It comes back when you open the same data again."

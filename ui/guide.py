@@ -30,10 +30,10 @@ def go_to(example: str, place: int) -> None:
 
 def walking() -> tuple[str, int] | None:
     study = state.current()
-    match study[WALK] if study else None:
-        case (str(example), int(place)) if (
-            study and example in EXAMPLES and study.source == EXAMPLES[example].data
-        ):
+    if study is None:
+        return None
+    match study[WALK]:
+        case (str(example), int(place)) if example in EXAMPLES and study.source == EXAMPLES[example].data:
             return example, place
     return None
 

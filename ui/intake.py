@@ -55,7 +55,9 @@ def _run_on(project: Project, data: Dataset, upload: Upload | None, options: Rea
         )
     analysis, said = applied(project, data, upload.decided if upload else None)
     work = visitor.work()
-    origin = _origin("file", upload.content) if upload else work.origin if work else ""
+    origin = work.origin if work else ""
+    if upload:
+        origin = _origin("file", upload.content)
     state.open_data(data, replace(analysis, reading=options), upload, origin=origin, resume=False)
     state.wait_for_data(None)
     return (f"The saved analysis is now open on {data.name}.", *said)

@@ -69,7 +69,8 @@ def part_setting(page: str) -> Setting[str]:
 
 def page_and_query(place: str) -> tuple[str, dict[str, str]]:
     name, _, part = place.partition("/")
-    return name, {"lesson" if name == "lessons" else PART: part} if part else {}
+    key = "lesson" if name == "lessons" else PART
+    return name, ({key: part} if part else {})
 
 
 def link(place: str, label: str) -> None:

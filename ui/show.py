@@ -18,7 +18,7 @@ from ui.controls import unique
 from ui.export.sheets import csv_bytes, excel_bytes, excel_problem
 from ui.markdown import literal
 from ui.views import unpooled
-from ui.views.blocks import VERDICTS, Block, Code, Figure, Finding, Heading, Help, Note, Table
+from ui.views.blocks import VERDICTS, Block, Code, Figure, Finding, Heading, Help, Note, Table, prose
 from ui.views.chart import Chart
 from ui.views.html_table import table_html
 from ui.views.plotly_chart import plotly_figure
@@ -59,7 +59,8 @@ def refusals() -> Iterator[None]:
 def problem(refusal: CovaryError) -> None:
     """The refusal's message, with its ways out as buttons."""
     st.error(literal(str(refusal)))
-    if (study := state.current()) and (ways := ways_out(study, refusal)):
+    study = state.current()
+    if study and (ways := ways_out(study, refusal)):
         with st.container(horizontal=True):
             for label, change in ways.items():
                 controls.action(label, change, unique("way-out"))
@@ -100,7 +101,8 @@ def side_by_side(blocks: Sequence[Block], pairs: int = 1) -> None:
     while rest:
         block = rest.pop(0)
         figures = len(list(takewhile(lambda each: isinstance(each, Figure), rest)))
-        if pairs and isinstance(block, Figure) and any(isinstance(b, Table) for b in rest[figures:][:1]):
+        has_table = figures < len(rest) and isinstance(rest[figures], Table)
+        if pairs and isinstance(block, Figure) and has_table:
             left, right = st.columns(2, gap="medium")
             with left:
                 show([block])
@@ -124,7 +126,7 @@ def figure(
             for place, (cell, chart) in enumerate(zip(cells, block.charts[first:], strict=False), first):
                 with cell:
                     _chart(chart, block.title, on_pick, f"{key}-{place}" if key else unique("chart"))
-        if caption := " ".join(filter(None, [block.caption, _numbering(block)])):
+        if caption := prose(block.caption, _numbering(block)):
             st.caption(literal(caption))
 
 
@@ -136,8 +138,10 @@ def _marked(block: unpooled.B) -> unpooled.B:
 def _numbering(block: Figure) -> str:
     """A point shows its row's number, which must lead back to the file. Lessons have data of their own, and
     the Influence page explains at its top."""
-    numbered = block.shows_rows and navigation.here() not in ("lessons", "influence")
-    return explanation(data) if numbered and (data := state.study().data).renumbered else ""
+    if not block.shows_rows or navigation.here() in ("lessons", "influence"):
+        return ""
+    data = state.study().data
+    return explanation(data) if data.renumbered else ""
 
 
 def _chart(chart: Chart, title: str, on_pick: Callable[[tuple[int, ...]], None] | None, key: str) -> None:

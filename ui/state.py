@@ -60,16 +60,16 @@ def open_data(
     """
     held, leaving = visitor.workspace(), visitor.work()
     twin = next((work.now for work in held.works if work.now.source == source), None)
-    source, start = twin.source if twin else source, analysis or Analysis()
-    file = twin.upload if twin and twin.upload and file and twin.upload.content == file.content else file
+    if twin:  # shared, so that the same data are held once
+        source = twin.source
+        if file and twin.upload and twin.upload.content == file.content:
+            file = twin.upload
+    start = analysis or Analysis()
     visitor.STORE.make_room((source, file))
     fresh = Work(Snapshot(source, start, file), visitor.new_token(), origin, start, disposable)
     held.works = [*held.works, *_brought_back(fresh)]
-    same = [
-        work
-        for work in held.works
-        if resume and origin and (work.origin, work.now.source) == (origin, source)
-    ]
+    resumable = held.works if resume and origin else []
+    same = [work for work in resumable if work.origin == origin and work.now.source == source]
     work = max(same, key=lambda each: each.changed_at or 0, default=fresh)
     if leaving and leaving.disposable:
         held.close(leaving)
@@ -150,7 +150,12 @@ def reread(source: Dataset, file: Upload, analysis: Analysis) -> None:
 def edit(change: Callable[[Analysis], Analysis], what: str = "") -> None:
     """Change the analysis, as a step that Undo calls `what`. Call it from a widget's callback, so that the
     whole page sees the result."""
-    if (work := visitor.work()) and (new := change(old := work.now.analysis)) != old:
+    work = visitor.work()
+    if work is None:
+        return
+    old = work.now.analysis
+    new = change(old)
+    if new != old:
         _step(work, replace(work.now, analysis=new), _of_recipe(old, new) or what or _doing.get())
 
 

@@ -23,7 +23,8 @@ def ways_out(study: Study, refusal: CovaryError) -> dict[str, Callable[[Analysis
     offered: dict[str, Callable[[Analysis], Analysis]] = {}
     for way in refusal.ways_out:
         change = partial(_taken, way, column, data)
-        if not (found := _way(way, analysis.model, column, data)) or change(analysis) == analysis:
+        found = _way(way, analysis.model, column, data)
+        if not found or change(analysis) == analysis:
             continue
         # Categories get past separation only for a covariate, and only if some level has both outcomes.
         if way != "as_factor" or _fits(replace(study, analysis=change(analysis))):
@@ -59,9 +60,8 @@ def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str
     is_outcome = column == model.outcome.column
     match way:
         case "remove":
-            model = replace(
-                model.removing(column), strata=tuple(name for name in model.strata if name != column)
-            )
+            strata = tuple(name for name in model.strata if name != column)
+            model = replace(model.removing(column), strata=strata)
             model = replace(model, exposure_time=None) if model.exposure_time == column else model
             model = by_person(model, None) if person_of(model) == column else model
             if model.imputation:
@@ -94,11 +94,7 @@ def _way(way: WayOut, model: ModelSpec, column: str, data: Dataset) -> tuple[str
         case "ordinal":
             return "They are in order: use an ordinal model", with_family(model, "ordinal")
         case "suggested_family" if model.outcome.column in data.kinds:
-            simple = (
-                model
-                if column != model.status and column != model.exposure_time
-                else with_family(model, "linear")
-            )
+            simple = with_family(model, "linear") if column in (model.status, model.exposure_time) else model
             family = suggested_family(data, simple)
             return f"Use {FAMILIES[family].a_model}", with_family(model, family)
     return None

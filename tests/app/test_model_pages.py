@@ -14,6 +14,16 @@ from ui.views import numbers
 from ui.views.model.tables import in_words
 
 
+def test_centring_a_polynomial_keeps_its_logarithm():
+    visit = Visit("fev", page="model").set("formula", "fev ~ smoke + poly(log(height), 2)").unfold("shapes")
+    fitted = visit.study.fit.fitted
+    visit.set("shape-height-centred", True).unfold("shapes")
+    assert visit.widget("formula").value == "fev ~ smoke + poly(center(log(height)), 2)"
+    assert visit.study.fit.fitted == pytest.approx(fitted)
+    visit.set("shape-height-centred", False)
+    assert visit.widget("formula").value == "fev ~ smoke + poly(log(height), 2)"
+
+
 def test_controls_and_formula_follow_each_other():
     visit = Visit(example("fev"), Analysis(), "model").set("outcome", "fev").set("exposure", "smoke")
     assert "0.711 litres higher with smoking than without, with no adjustment" in visit.text

@@ -102,7 +102,7 @@ def test_a_level_that_never_reaches_a_cut_is_compared_at_the_others(level):
 def test_the_page_and_its_remedy():
     data = as_dataset(graded(2000, -0.5))
     visit = Visit(data, Analysis(model=cv.fit(data, "y ~ x + a", "ordinal").spec, exposure="x"), "residuals")
-    for part in view.check_names(visit.study):
+    for part in visit.study.fit.checks:
         assert view.check_of(visit.study, part).finding in visit.set(view.PART.key, part).text
         assert not visit.errors
         assert not any(word in visit.text for word in ("hazard", "risk", "martingale"))

@@ -30,7 +30,7 @@ def sample(n=200):
 @pytest.mark.parametrize("name", ["fev", "wcgs", "breslow", "rotterdam"])
 def test_every_part_shows_its_verdict(name):
     visit = Visit(name, page="residuals")
-    findings = {part: view.check_of(visit.study, part).finding for part in view.check_names(visit.study)}
+    findings = {part: view.check_of(visit.study, part).finding for part in visit.study.fit.checks}
     assert all(finding in visit.text for finding in findings.values())
     for part, finding in findings.items():
         assert finding in visit.set(view.PART.key, part).text

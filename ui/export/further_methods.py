@@ -138,7 +138,7 @@ def _residuals(study: Study, cite: Citations) -> Sentences:
     sources = {"proportional_hazards": "hazards", "proportional_odds": "brant"}
     checks = [
         TITLES[name].lower() + (f" {cite(sources[name])}" if name in sources else "")
-        for name in residuals.check_names(study)
+        for name in study.fit.checks
         if residuals.check_of(study, name).judged
     ]
     if checks:

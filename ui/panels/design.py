@@ -14,7 +14,7 @@ from engine.model.spec import ModelSpec
 from engine.study import Study
 from engine.trials import Change
 from ui import controls
-from ui.panels.model import others, part
+from ui.panels.model import column_choice, others, part
 
 _DESIGNS = {
     "observational": "Observed as they came",
@@ -59,12 +59,8 @@ def controls_of(study: Study) -> None:
             )
         if analysis.model and analysis.design == "survey":
             _survey(study)
-        controls.select(
-            "What is one row?",
-            controls.to_analysis("row", analysis.row, designs.with_row),
-            _ROWS,
-            width=_WIDE,
-        )
+        row = controls.to_analysis("row", analysis.row, designs.with_row)
+        controls.select("What is one row?", row, _ROWS, width=_WIDE)
         if analysis.model and analysis.row == "repeated" and analysis.design != "survey":
             _repeated(study)
         if analysis.model and analysis.row == "group":
@@ -80,20 +76,11 @@ def _editing(edit: Edit) -> Change:
     return change
 
 
-def _column(
-    study: Study,
-    label: str,
-    key: str,
-    edit: Edit | None = None,
-    *kinds: Kind,
-    read: Callable[[Analysis], str | None] | None = None,
-    **style: Any,
-) -> None:
-    """By default it shows and sets the part of the model that `key` names."""
+def _column(study: Study, label: str, key: str, edit: Edit | None = None, *kinds: Kind, **style: Any) -> None:
+    """By default it sets the part of the model that `key` names."""
     change = _editing(edit or (lambda model, column: designs.with_parts(model, **{key: column})))
-    binding = controls.to_choice(key, read or part(key), change)
     style = {"placeholder": "Choose a column", "width": _NARROW, **style}
-    controls.select(label, binding, others(study, binding.value, *kinds), optional=True, **style)
+    column_choice(study, label, key, change, *kinds, **style)
 
 
 def _survey(study: Study) -> None:
@@ -121,15 +108,13 @@ def _with_slope(model: ModelSpec, column: str | None) -> ModelSpec:
     return replace(model.adding(column) if column else model, random_slope=column)
 
 
+def _person(analysis: Analysis) -> str | None:
+    return designs.person_of(analysis.model) if analysis.model else None
+
+
 def _repeated(study: Study, unit: str = "Person") -> None:
     model = study.model
-    _column(
-        study,
-        unit,
-        "person",
-        _with_person,
-        read=lambda now: designs.person_of(now.model) if now.model else None,
-    )
+    _column(study, unit, "person", _with_person, read=_person)
     if designs.person_of(model) is None:
         return
     binding = controls.to_choice(

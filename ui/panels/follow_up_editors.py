@@ -13,7 +13,7 @@ from engine.prepare.survival_suggestions import censored_level, split_step, unex
 from engine.prepare.timeline import event_name, periods
 from ui import controls, state
 from ui.controls import column_options
-from ui.panels.step_form import Form, Unfinished
+from ui.panels.step_form import Form, Unfinished, given
 
 _UNITS = {unit: unit.capitalize() for unit in DAYS}
 _MOST_LEVELS = 20
@@ -22,24 +22,18 @@ _MOST_LEVELS = 20
 def _column(
     form: Form, label: str, field: str, *kinds: Kind, default: object = None, empty: str = "Choose a column"
 ) -> str:
-    start = next((each for each in (form.was(field, default),) if each in form.data.columns(*kinds)), None)
-    draft, options = controls.to_draft(f"{form.key}.{field}", start), form.data.columns(*kinds)
-    return (
-        controls.select(label, draft, column_options(form.data, options), optional=True, placeholder=empty)
-        or ""
-    )
+    columns, start = form.data.columns(*kinds), form.was(field, default)
+    draft = form.draft(field, start if start in columns else None)
+    options = column_options(form.data, columns)
+    return controls.select(label, draft, options, optional=True, placeholder=empty) or ""
 
 
 def _level(form: Form, label: str, field: str, column: str, default: str | None) -> str:
     """One of a column's values. Its key holds the column, so that it starts afresh with another."""
     levels = list(as_factor(form.data[column]).cat.categories[:_MOST_LEVELS])
     options = {level: level for level in (*levels, *filter(None, [default]))}
-    return (
-        replace(form, key=f"{form.key}.{column}").select(
-            label, field, options, default or next(iter(levels), None)
-        )
-        or ""
-    )
+    own = replace(form, key=f"{form.key}.{column}")
+    return own.select(label, field, options, default or next(iter(levels), None)) or ""
 
 
 def from_dates(form: Form) -> Step:
@@ -49,21 +43,10 @@ def from_dates(form: Form) -> Step:
     read = (FollowUpFromDates(each.start, each.ends[0], each.ends[-1]) for each in periods(data))
     likely = next(read, FollowUpFromDates("", "", ""))
     start = _column(form, "Start of follow-up", "start", "date", default=likely.start)
-    event = _column(
-        form,
-        "Date of the event",
-        "event_date",
-        "date",
-        default=likely.event_date,
-        empty="None: a status column says who had it",
-    )
-    last = _column(
-        form,
-        "Last contact" if event else "End of follow-up",
-        "last_contact",
-        "date",
-        default=likely.last_contact,
-    )
+    no_date = "None: a status column says who had it"
+    event = _column(form, "Date of the event", "event_date", "date", default=likely.event_date, empty=no_date)
+    label = "Last contact" if event else "End of follow-up"
+    last = _column(form, label, "last_contact", "date", default=likely.last_contact)
     closed = form.text("End of the study", "end_of_study", placeholder="None, or such as 2020-12-31")
     if event:
         own = form.was("status") if form.was("event_date") else event_name(data, event)
@@ -71,11 +54,10 @@ def from_dates(form: Form) -> Step:
     else:
         status = _column(form, "Status", "status", "numeric", "factor", default=model and model.status)
     unit = form.select("Count in", "unit", _UNITS, "days")
-    if not (start and status and (last or (event and closed))):
-        raise Unfinished("Choose the start, the end, and the event's date or status.")
-    return FollowUpFromDates(
-        start, event, last, closed, unit, form.was("name", free_name(data, "follow_up")), status
-    )
+    is_whole = start and status and (last or (event and closed))
+    given(is_whole, "Choose the start, the end, and the event's date or status.")
+    name = form.was("name", free_name(data, "follow_up"))
+    return FollowUpFromDates(start, event, last, closed, unit, name, status)
 
 
 def split(form: Form) -> Step:
@@ -86,15 +68,9 @@ def split(form: Form) -> Step:
         time = _column(form, "Follow-up time", "time", "numeric", default=model and model.outcome.column)
     with right:
         status = _column(form, "Status", "status", "numeric", "factor", default=model and model.status)
-    if not (time and status):
-        raise Unfinished("Choose the follow-up time and its status.")
-    censored = _level(
-        form,
-        "Value of the status that means no event",
-        "censored",
-        status,
-        censored_level(data, status, model),
-    )
+    given(time and status, "Choose the follow-up time and its status.")
+    label = "Value of the status that means no event"
+    censored = _level(form, label, "censored", status, censored_level(data, status, model))
     begins: str | float | None = form.was("begins", "")
     if isinstance(begins, str):
         begins = _column(form, "Time or date at which the exposure begins", "begins", "numeric", "date")
@@ -106,26 +82,20 @@ def split(form: Form) -> Step:
     start, person = (name if name in data.kinds else None for name in (same.start, same.person))
     step = split_step(data, replace(same, status=status, start=start, person=person), begins)
     if begins in data.columns("date"):
-        if not (origin := _column(form, "Date from which follow-up is counted", "origin", "date")):
-            raise Unfinished("Choose the date from which follow-up is counted.")
-        step = replace(
-            step, origin=origin, time_unit=form.select("Follow-up is in", "time_unit", _UNITS, step.time_unit)
-        )
+        origin = _column(form, "Date from which follow-up is counted", "origin", "date")
+        given(origin, "Choose the date from which follow-up is counted.")
+        unit = form.select("Follow-up is in", "time_unit", _UNITS, step.time_unit)
+        step = replace(step, origin=origin, time_unit=unit)
     times = data[begins] if isinstance(begins, str) else data[time]
     timed = (times.notna() & (times != data[time])).to_numpy()
     others = [name for name in same.predictors if name in data.kinds]
     likely = next((name for name in others if unexposed_level(data, name, timed) is not None), None)
     form = replace(form, key=f"{form.key}.{begins}")
-    label = "Column that says who ever had it"
-    if exposure := _column(
-        form, label, "exposure", "numeric", "factor", default=likely, empty="None: make a new one"
-    ):
+    label, empty = "Column that says who ever had it", "None: make a new one"
+    if exposure := _column(form, label, "exposure", "numeric", "factor", default=likely, empty=empty):
         level = unexposed_level(data, exposure, timed)
         unexposed = _level(form, "Its value before the exposure begins", "unexposed", exposure, level)
         return replace(step, censored=censored, exposure=exposure, unexposed=unexposed)
     own = form.was("exposure") if form.old and form.was("unexposed") is None else step.exposure
-    return replace(
-        step,
-        censored=censored,
-        exposure=replace(form, old=None).text("Name of the new column", "name", placeholder=own) or own,
-    )
+    name = replace(form, old=None).text("Name of the new column", "name", placeholder=own)
+    return replace(step, censored=censored, exposure=name or own)

@@ -13,7 +13,7 @@ from ui.views.model import inference as view
 _QUICK_BOOTSTRAP = 4e7  # rows times coefficients times resamples that take about a second
 
 
-def tests(study: Study, fit: Fit) -> None:
+def tests(fit: Fit) -> None:
     present(view.terms, fit, controls.switch("Type of test", view.TEST_TYPE, view.TYPES))
     if fit.supports("sums_of_squares"):
         present(view.anova, fit)

@@ -105,7 +105,7 @@ def centring(study: Study, question: Question) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         column = controls.switch("Variable", terms.CENTRED, columns) if len(columns) > 1 else columns[0]
         low, high, step, mean = terms.centre_range(question.fit, column)
-        (stored, *_) = values_for(study, terms.CENTRE, column) or (mean,)
+        stored = next(iter(values_for(study, terms.CENTRE, column)), mean)
         binding = controls.to_setting(terms.CENTRE, stored, lambda new: (column, new))
         digits = f"%.{numbers.decimals(step, 1)}f"
         centre = controls.slider(

@@ -132,7 +132,8 @@ def handed_out(url: str, listening: str | None, at_server: bool) -> tuple[str, s
             url,
             "Only this computer can open it now. To let a room in, stop Covary and start it again with:",
         )
-    name, port = socket.gethostname() if listening in _EVERYWHERE else listening, urlsplit(url).port
+    name = socket.gethostname() if listening in _EVERYWHERE else listening
+    port = urlsplit(url).port
     return urlsplit(url)._replace(netloc=f"{name}:{port or 80}").geturl(), ""
 
 

@@ -61,7 +61,7 @@ def panel(study: Study, compared: Comparison | None) -> None:
     if not (settings or found.incomplete.any() or mediators):
         return
     offer(study)
-    with (part := controls.fold("Missing values", "missing")):
+    with controls.fold("Missing values", "missing") as part:
         if not part.open:
             return
         if found.obstacle and not settings:

@@ -25,6 +25,7 @@ from engine.roles import (
     with_stratum,
 )
 from engine.study import Study
+from engine.trials import Change
 from ui import controls
 from ui.panels import roles
 from ui.views.effects import capital
@@ -37,39 +38,45 @@ def part(name: str) -> Callable[[Analysis], Any]:
     return lambda analysis: getattr(analysis.model, name)
 
 
+def _field(name: str, value: Any) -> controls.Binding[Any]:
+    """A part of the model on which no other depends."""
+    return controls.to_model(name, value, lambda now, new: replace(now, **{name: new}))
+
+
+def column_choice(
+    study: Study,
+    label: str,
+    key: str,
+    change: Change,
+    *kinds: Kind,
+    read: Callable[[Analysis], str | None] | None = None,
+    **style: Any,
+) -> None:
+    """A column of these kinds, or none. By default it shows the part of the model that `key` names."""
+    binding = controls.to_choice(key, read or part(key), change)
+    controls.select(label, binding, others(study, binding.value, *kinds), optional=True, **style)
+
+
 def family(study: Study) -> None:
     """The family, and the columns that only it takes."""
-    model, data = study.model, study.data
-    binding = controls.to_choice("family", part("family"), partial(in_family, data))
-    controls.select(
-        "Kind of model", binding, _FAMILIES, help="Suggested from the outcome; change it if need be."
-    )
+    model = study.model
+    binding = controls.to_choice("family", part("family"), partial(in_family, study.data))
+    hint = "Suggested from the outcome; change it if need be."
+    controls.select("Kind of model", binding, _FAMILIES, help=hint)
     if takes(model, "start") or model.start:
-        controls.select(
-            "Start time",
-            controls.to_choice("start", part("start"), with_start),
-            others(study, model.start, "numeric"),
-            optional=True,
-            placeholder="None: everyone starts at 0",
-            help="When each row comes under risk, on the clock of the follow-up time: the age at entry, say, "
-            "or the day on which an exposure changed.",
+        empty = "None: everyone starts at 0"
+        hint = (
+            "When each row comes under risk, on the clock of the follow-up time: the age at entry, say, "
+            "or the day on which an exposure changed."
         )
+        column_choice(study, "Start time", "start", with_start, "numeric", placeholder=empty, help=hint)
     if takes(model, "status"):
-        controls.select(
-            "Event column",
-            controls.to_choice("status", part("status"), with_status),
-            others(study, model.status, "numeric", "factor"),
-            optional=True,
-            placeholder="Did follow-up end in the event?",
-        )
+        empty = "Did follow-up end in the event?"
+        column_choice(study, "Event column", "status", with_status, "numeric", "factor", placeholder=empty)
     if takes(model, "exposure_time"):
-        controls.select(
-            "Exposure time",
-            controls.to_choice("exposure_time", part("exposure_time"), with_exposure_time),
-            others(study, model.exposure_time, "numeric"),
-            optional=True,
-            placeholder="None",
-            help="Person-time at risk. It turns counts into rates.",
+        label, hint = "Exposure time", "Person-time at risk. It turns counts into rates."
+        column_choice(
+            study, label, "exposure_time", with_exposure_time, "numeric", placeholder="None", help=hint
         )
     _event(study)
 
@@ -92,11 +99,7 @@ def _values(data: Dataset, column: str) -> list[str]:
 def _event(study: Study) -> None:
     model = study.model
     column = model.status if takes(model, "status") else model.outcome.column
-    if (
-        column is None
-        or not set(model.columns) <= study.data.kinds.keys()
-        or not has_event(model, study.data)
-    ):
+    if column is None or set(model.columns) - set(study.data.kinds) or not has_event(model, study.data):
         return
     values, event = study.cached(_values, study.data, column), _event_in_force(study)
     if len(values) == 2 and len(event) < 2:
@@ -109,7 +112,7 @@ def _event(study: Study) -> None:
     if model.censored is not None:
         controls.several(
             "Censored is",
-            controls.to_model("censored", model.censored, lambda now, new: replace(now, censored=new)),
+            _field("censored", model.censored),
             [value for value in values if value not in event],
             placeholder="Nothing",
             help="Every other value competes with the event.",
@@ -163,16 +166,14 @@ def _errors(study: Study) -> None:
     if model.cluster is None:
         offered = fit_class(model).family.errors
         kinds = {name: words for name, words in ERRORS.items() if name in offered}
-        kinds |= {"HC0": "Robust"} if "HC0" in kinds and "HC1" not in kinds else {}
-        value = model.se if model.se in kinds else "HC0"
-        controls.select(
-            "Standard errors", controls.to_model("se", value, lambda now, new: replace(now, se=new)), kinds
-        )
-    controls.select(
+        if "HC0" in kinds and "HC1" not in kinds:
+            kinds["HC0"] = "Robust"
+        controls.select("Standard errors", _field("se", model.se if model.se in kinds else "HC0"), kinds)
+    column_choice(
+        study,
         "Rows are clustered by",
-        controls.to_choice("cluster", part("cluster"), with_cluster),
-        others(study, model.cluster),
-        optional=True,
+        "cluster",
+        with_cluster,
         placeholder="Nothing: rows are independent",
         help="A site or family that several people share. Standard errors then allow for it.",
     )
@@ -186,7 +187,7 @@ def inference(study: Study) -> None:
     if model.firth or takes_penalty(model):
         controls.toggle(
             "Firth's method",
-            controls.to_model("firth", model.firth, lambda now, new: replace(now, firth=new)),
+            _field("firth", model.firth),
             help="A penalty that keeps odds ratios finite, and less biased, where events are few or a group "
             "has only one outcome.",
         )
@@ -197,13 +198,10 @@ def inference(study: Study) -> None:
     )
     controls.number("Confidence level (%)", binding, 50.0, 99.99)
     if takes(model, "status"):
-        ties = controls.to_model("ties", model.ties, lambda now, new: replace(now, ties=new))
-        controls.switch("Tied times", ties, {"efron": "Efron (as R)", "breslow": "Breslow (as Stata)"})
-        free = (
-            c
-            for c in data.columns("numeric", "factor")
-            if c not in (*model.outcomes, study.analysis.exposure)
-        )
+        methods = {"efron": "Efron (as R)", "breslow": "Breslow (as Stata)"}
+        controls.switch("Tied times", _field("ties", model.ties), methods)
+        taken = (*model.outcomes, study.analysis.exposure)
+        free = [column for column in data.columns("numeric", "factor") if column not in taken]
         strata = controls.to_role("strata", part("strata"), with_stratum)
         controls.several(
             "Strata",
@@ -218,15 +216,9 @@ def _with_formula(analysis: Analysis, text: str, data: Dataset) -> Analysis:
     model = parse_formula(text, data.columns("numeric", "factor"), old)
     for column in model.columns:
         _ = data[column]  # a misspelt name is refused here, and the model stays as it was
-    suits = (takes(model, "status")) == bool(model.status) and (
-        takes(model, "exposure_time") or not model.exposure_time
-    )
-    if (
-        old is None
-        or old.outcome.column != model.outcome.column
-        or not suits
-        or model.outcome.shapes != old.outcome.shapes
-    ):
+    stray_time = model.exposure_time and not takes(model, "exposure_time")
+    suits = takes(model, "status") == bool(model.status) and not stray_time
+    if old is None or old.outcome != model.outcome or not suits:
         model = replace(model, family=suggested_family(data, model))
     return with_typed(analysis, model)
 

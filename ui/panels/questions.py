@@ -61,7 +61,7 @@ def doubt_list(study: Study) -> None:
         for place, doubt in enumerate(found[:_IN_VIEW]):
             _doubt(study, doubt, place)
     if more := found[_IN_VIEW:]:
-        with (part := controls.fold(f"{count(len(more), 'more thing')} to check", "data.more")):
+        with controls.fold(f"{count(len(more), 'more thing')} to check", "data.more") as part:
             for place, doubt in enumerate(more[:_MOST_DOUBTS] if part.open else (), _IN_VIEW):
                 _doubt(study, doubt, place)
 

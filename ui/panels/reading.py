@@ -49,11 +49,13 @@ _OUTDATED = {
 def watched(name: str, content: bytes, give_up: Callable[[], object]) -> Iterator[None]:
     """The progress of reading a file. Unlike the shell's Stop, which pauses, this one gives it up."""
     # Some libraries say nothing until they have finished, so a large file has its bar from the start.
-    wait, furthest = 0.5 * (len(content) < _QUICK_BYTES), 0.0
+    wait = 0.5 if len(content) < _QUICK_BYTES else 0.0
+    furthest = 0.0
 
     def listen(done: float) -> None:
         nonlocal furthest
-        draw(furthest := max(furthest, done))
+        furthest = max(furthest, done)
+        draw(furthest)
 
     with progress_bar.bar(f"Reading {name}…", "data.stop", give_up, wait) as draw, progress.listening(listen):
         draw(0.0)
@@ -73,14 +75,14 @@ def read_again() -> None:
     """Read the open file with the options that were just chosen for it, if any."""
     digest, place, options = st.session_state.get(_ASKED, (None, None, None))
     upload = state.upload()
-    if upload and (before := state.study()).source.digest == digest:
+    if upload and state.study().source.digest == digest:
         try:
             with watched(upload.name, upload.content, _forget):
                 reading = read_file(upload.content, options, name=upload.name)
         except CovaryError as refusal:
             st.session_state[place] = str(refusal)
         else:
-            analysis = replace(before.analysis, reading=options)
+            analysis = replace(state.study().analysis, reading=options)
             state.reread(reading.data, replace(upload, decided=reading.decided), analysis)
             moved = _start(reading.decided) != _start(upload.decided)
             if moved and any(isinstance(step, DropRows) for step in analysis.recipe):
@@ -181,12 +183,8 @@ def _apply(fix: Fix) -> None:
 
 def _fixes(note: str) -> tuple[Fix, ...]:
     """Those not yet applied. A project keeps no file that could be read again."""
-    done = state.study().analysis.recipe
-    return tuple(
-        fix
-        for fix in getattr(note, "fixes", ())
-        if (not set(fix.steps) <= set(done) if fix.steps else state.upload())
-    )
+    done, fixes = set(state.study().analysis.recipe), getattr(note, "fixes", ())
+    return tuple(fix for fix in fixes if (set(fix.steps) - done if fix.steps else state.upload()))
 
 
 def _fix_buttons(note: str, key: str, **style: Any) -> None:

@@ -45,7 +45,7 @@ Tool = Callable[[Study, str], Remedy | None]
 def _box_cox(study: Study, _: str) -> Remedy:
     found = study.cached(powers.box_cox, study.fit)
     show.present(box_cox_view, study.fit, found)
-    with (part := controls.fold("The ladder of powers", "residuals.ladder")):
+    with controls.fold("The ladder of powers", "residuals.ladder") as part:
         if part.open:
             show.present(ladder_view, study.fit)
     chosen = study[POWER] if study[POWER] in RUNGS else found.suggested
@@ -72,14 +72,13 @@ def _bootstrap(study: Study, _: str) -> None:
 
 
 def _periods(study: Study, column: str) -> None:
-    fit = study.fit
+    fit, own = study.fit, column == study.analysis.exposure
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = f"Split {fit.data.title(fit.spec.outcome.column)} at"
         hint = f"{median_event_time(fit):,g}, the median time of the events"
         time = controls.number(label, residuals.SPLIT_TIME, placeholder=hint, width=380)
-        if column == study.analysis.exposure:
+        if own:
             controls.toggle("Use in the report", residuals.REPORT_PERIODS)
-    own = column == study.analysis.exposure
     compared = comparison_of(study) if own else chosen_comparison(fit, column)
     show.show(study.cached(periods_view, fit, compared, time))
     time = median_event_time(fit) if time is None else time
@@ -224,6 +223,6 @@ def remedy_panel(study: Study, check: Check) -> None:
         _choose(study, check)
     elif check.name != "independence":
         why = "to see whether it would matter" if check.verdict == "unsure" else "all the same"
-        with (part := controls.fold(f"Try a remedy {why}", f"residuals.{check.name}.anyway")):
+        with controls.fold(f"Try a remedy {why}", f"residuals.{check.name}.anyway") as part:
             if part.open:
                 _choose(study, check)

@@ -59,11 +59,13 @@ def _by_hand(form: Form, start: steps.ToLong) -> steps.ToLong:
 
 
 def to_long(form: Form) -> Step:
-    data, old = form.data, form.old if isinstance(form.old, steps.ToLong) else None
-    cached, form = state.study().cached, replace(form, old=None)
+    data, cached = form.data, state.study().cached
+    old = form.old if isinstance(form.old, steps.ToLong) else None
+    form = replace(form, old=None)
     found = cached(stubs.find_stubs, data)
     options = {"": "None: number the people by their row", **column_options(data, data.columns())}
-    start = ("" if old.numbered else old.person) if old else cached(suggestions.lone_identifier, data)
+    named = old.person if old and not old.numbered else None
+    start = named if old else cached(suggestions.lone_identifier, data)
     person = form.select(_PERSON, "person", options, start or "")
 
     chosen = tuple(name for name, _ in old.measures if name in found) if old else stubs.likeliest(found)
@@ -96,7 +98,8 @@ def _people(form: Form) -> tuple[People, Form]:
 
 
 def to_wide(form: Form) -> Step:
-    (people, form), data, cached = _people(form), form.data, state.study().cached
+    people, form = _people(form)
+    data, cached = form.data, state.study().cached
     options = column_options(data, (name for name in data.columns(*_TIME_KINDS) if name != people.column))
     likeliest = cached(suggestions.time_column, people, *_TIME_KINDS)
     time = given(form.select("Column of times", "time", options, likeliest), "Choose the column of times.")
@@ -107,9 +110,9 @@ def to_wide(form: Form) -> Step:
     given(columns, "Choose a column to spread.")
     check_result(people.size, len(others) + 1 + (data[time].nunique() - 1) * len(columns))
     times = cached(suggestions.times_of, data, time)
-    return steps.ToWide(
-        people.column, time, form.was("times") if set(times) == set(form.was("times", ())) else times, columns
-    )
+    if set(times) == set(form.was("times", ())):
+        times = form.was("times")
+    return steps.ToWide(people.column, time, times, columns)
 
 
 def carry_values(form: Form) -> Step:

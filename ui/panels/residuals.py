@@ -15,6 +15,8 @@ from ui import controls, show, state
 from ui.views.comparison import comparison_if_any
 from ui.views.diagnostics import assumptions, residuals
 
+_BESIDE_FITTED = residuals.PANELS - 1  # predictors drawn where the fitted values take a panel
+
 
 def _linearity_kinds(fit: Fit) -> dict[str, str]:
     kinds = {"component": "Component-plus-residual"} if rows.numeric_predictors(fit) else {}
@@ -31,7 +33,7 @@ def _opening(kind: str, analysis: Analysis) -> Analysis:
 def _shortcuts(study: Study) -> None:
     """The usual plots by name, for those who do not know which assumption each belongs to."""
     kinds = _linearity_kinds(study.fit)
-    if "normality" in residuals.check_names(study) and study.fit.supports("normality"):
+    if "normality" in study.fit.checks and study.fit.supports("normality"):
         kinds["normality"] = "Q–Q, histogram, density and box plot"
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.caption("All the plots:", width="content")
@@ -40,7 +42,7 @@ def _shortcuts(study: Study) -> None:
 
 
 def overview(study: Study) -> None:
-    checks = tuple(residuals.check_of(study, name) for name in residuals.check_names(study))
+    checks = residuals.every_check(study)
     show.show([residuals.summary(checks)])
     with st.container(gap="xsmall"):
         for check in checks:
@@ -90,7 +92,8 @@ def _linearity(study: Study, check: Check) -> None:
     fit, numeric = study.fit, rows.numeric_predictors(study.fit)
     kind, span = _plot_choice(residuals.LINEARITY_PLOT, _linearity_kinds(fit))
     offered = numeric if kind == "component" else fit.spec.predictors
-    columns = _panels(study, offered, check.table.index, residuals.PANELS - (kind == "residuals"))
+    room = _BESIDE_FITTED if kind == "residuals" else residuals.PANELS
+    columns = _panels(study, offered, check.table.index, room)
     show.present(residuals.linearity_plots, fit, kind, columns, span)
 
 
@@ -103,7 +106,7 @@ def _variance(study: Study, check: Check) -> None:
     kind, span = _plot_choice(
         residuals.VARIANCE_PLOT, {"residuals": "Residuals", "squares": "Squared residuals"}
     )
-    columns = _panels(study, study.fit.spec.predictors, check.table.get("column", ()), residuals.PANELS - 1)
+    columns = _panels(study, study.fit.spec.predictors, check.table.get("column", ()), _BESIDE_FITTED)
     show.present(residuals.residual_plots, study.fit, kind, columns, span)
 
 
@@ -118,7 +121,8 @@ def _hazards(study: Study, check: Check) -> None:
     kind, span = _plot_choice(residuals.HAZARDS_PLOT, {**kinds, "martingale": "Martingale residuals"})
     holding = {term_name(term): term_columns(term) for term in fit.spec.terms}
     worst = assumptions.worst_columns(fit, check)
-    columns = _panels(study, fit.spec.predictors, worst, residuals.PANELS - (kind == "martingale"))
+    room = _BESIDE_FITTED if kind == "martingale" else residuals.PANELS
+    columns = _panels(study, fit.spec.predictors, worst, room)
     if kind == "martingale":
         show.present(residuals.residual_plots, fit, "residuals", columns, span)
     elif terms := tuple(term for term in check.table.index.unique() if holding[term] & set(columns)):
@@ -162,6 +166,6 @@ def figures(study: Study, check: Check) -> None:
     if check.name in ("proportional_hazards", "proportional_odds", "collinearity", "independence"):
         show.present(assumptions.figures_behind, study.fit, check)
     elif len(check.table):
-        with (part := controls.fold("The figures behind the verdict", "residuals.figures", type="compact")):
+        with controls.fold("The figures behind the verdict", "residuals.figures", type="compact") as part:
             if part.open:
                 show.present(assumptions.figures_behind, study.fit, check)

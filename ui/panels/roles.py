@@ -15,26 +15,26 @@ def candidates(study: Study, *taken: str | None) -> dict[str, str]:
     columns = study.data.columns("numeric", "factor")
     # A column that a step has removed stays listed while it is chosen, so that it can be seen and replaced.
     chosen = [*(model.predictors if model else ()), *study.analysis.mediators]
-    return controls.column_options(
-        study.data, (c for c in dict.fromkeys([*columns, *chosen]) if c not in used)
-    )
+    return controls.column_options(study.data, (c for c in [*columns, *chosen] if c not in used))
 
 
 def outcome(study: Study) -> None:
     data, model = study.data, study.analysis.model
     chosen = model.outcome.column if model else None
-    dates = data.columns("date")  # follow-up may run to one of them from another
-    columns = dict.fromkeys(
-        [*data.columns("numeric", "factor"), *dates * (len(dates) > 1), *([chosen] if chosen else [])]
-    )
+    columns = data.columns("numeric", "factor")
+    if len(data.columns("date")) > 1:  # follow-up may run to one of them from another
+        columns = [*columns, *data.columns("date")]
+    label = "Outcome"
+    if model and takes(model, "status"):
+        label = "Stop time" if model.start else "Follow-up time"
     controls.select(
-        ("Stop time" if model.start else "Follow-up time") if model and takes(model, "status") else "Outcome",
+        label,
         controls.to_choice(
             "outcome",
             lambda now: now.model.outcome.column if now.model else None,
             partial(roles.with_outcome, data),
         ),
-        controls.column_options(data, columns),
+        controls.column_options(data, [*columns, chosen] if chosen else columns),
         optional=chosen is None,
         placeholder="What do you want to explain?",
     )

@@ -63,10 +63,8 @@ def _shape(study: Study, variable: Variable, label: str, options: dict[str, str]
 
     def read(now: Analysis) -> str:
         assert now.model is not None
-        shapes = (
-            now.model.outcome if column == now.model.outcome.column else now.model.variable(column)
-        ).shapes
-        return shapes[-1].name if shapes else ""
+        entered = now.model.outcome if column == now.model.outcome.column else now.model.variable(column)
+        return entered.shapes[-1].name if entered.shapes else ""
 
     def change(now: Analysis, new: str) -> Analysis:
         assert now.model is not None
@@ -98,12 +96,12 @@ def _shape(study: Study, variable: Variable, label: str, options: dict[str, str]
             "Add first", shift, help="For a column with zeros. Effects then have no reading in percent."
         )
     if name == "poly":
-        centred = controls.to_model(
-            f"{key}-centred",
-            any(s.name == "center" for s in inner),
-            lambda now, new: rebuilt(now, *[Shape("center")] * new, last),
-        )
-        controls.toggle("Centre it first", centred)
+        others = [shape for shape in inner if shape.name != "center"]
+
+        def centring(model: ModelSpec, on: bool) -> ModelSpec:
+            return rebuilt(model, *others, Shape("center"), last) if on else rebuilt(model, *others, last)
+
+        controls.toggle("Centre it first", controls.to_model(f"{key}-centred", others != inner, centring))
 
 
 def _levels(data: Dataset, variable: Variable) -> tuple[str, ...]:
@@ -118,9 +116,8 @@ def _coding(study: Study, column: str, levels: tuple[str, ...]) -> None:
         return replace(model, reference=tuple({**dict(model.reference), column: level}.items()))
 
     def summed(model: ModelSpec, on: bool) -> ModelSpec:
-        return replace(
-            model, sum_coded=(*(name for name in model.sum_coded if name != column), *[column] * on)
-        )
+        others = tuple(name for name in model.sum_coded if name != column)
+        return replace(model, sum_coded=(*others, column) if on else others)
 
     try:
         reference = study.fit.layout.coder(column).reference

@@ -179,13 +179,12 @@ def rescale(form: Form) -> Step:
 
 def winsorise(form: Form) -> Step:
     column, _ = form.needed_column("numeric")
-    limits = []
-    for place, (field, start) in zip(st.columns(2), (("lower", 1), ("upper", 99)), strict=True):
-        with place:
-            limits.append(
-                form.number(f"{field.capitalize()} percentile", field, float(form.was(field, start)))
-            )
-    return steps.Winsorise(column, form.name(column, "w"), limits[0] or 0.0, limits[1] or 0.0)
+    left, right = st.columns(2)
+    with left:
+        lower = form.number("Lower percentile", "lower", float(form.was("lower", 1)))
+    with right:
+        upper = form.number("Upper percentile", "upper", float(form.was("upper", 99)))
+    return steps.Winsorise(column, form.name(column, "w"), lower or 0.0, upper or 0.0)
 
 
 def change(form: Form) -> Step:

@@ -70,7 +70,9 @@ class Form:
     def select(
         self, label: str, field: str, options: Mapping[Any, str], default: Any = None, **style: Any
     ) -> Any:
-        start = next((each for each in (self.was(field), default) if each in options), None)
+        start = self.was(field)
+        if start not in options:
+            start = default if default in options else None
         return controls.select(label, self.draft(field, start), options, optional=start is None, **style)
 
     def text(self, label: str, field: str, default: str = "", **style: Any) -> str:

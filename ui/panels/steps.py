@@ -30,7 +30,7 @@ def spliced(analysis: Analysis, start: int, stop: int, *steps: Step) -> Analysis
     return with_recipe(analysis, recipe, traced(replace(state.study(), analysis=analysis)))
 
 
-def without_step(place: int, step: Step, analysis: Analysis) -> Analysis:
+def _without_step(place: int, step: Step, analysis: Analysis) -> Analysis:
     """A second click on a button must not remove the step that has taken this one's place."""
     return spliced(analysis, place, place + 1) if analysis.recipe[place : place + 1] == (step,) else analysis
 
@@ -71,8 +71,8 @@ def write_step(study: Study, key: str, editor: Callable[[Form], Step], place: in
             st.caption(str(outcome), width="content")
     if isinstance(outcome, CovaryError):
         st.error(literal(str(outcome)))
-    if clicked and isinstance(changed := outcome, Analysis):
-        state.edit(lambda _: changed, "adding a step")
+    if clicked and isinstance(outcome, Analysis):
+        state.edit(lambda _: outcome, "adding a step")
         _start_afresh()
         st.rerun()
     show.show(blocks)
@@ -88,7 +88,7 @@ def _action(
 def remove_button(label: str, place: int, key: str, **style: str) -> None:
     recipe = state.study().analysis.recipe
     rest = (*recipe[:place], *recipe[place + 1 :])
-    _action(label, partial(without_step, place, recipe[place]), key, rest, **style)
+    _action(label, partial(_without_step, place, recipe[place]), key, rest, **style)
 
 
 def _buttons(place: int, step: Step, key: str, editable: bool, reached: bool) -> None:

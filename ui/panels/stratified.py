@@ -106,7 +106,7 @@ def panel(study: Study) -> None:
         controls.preset("Put these strata in the report", plan.BY, by, "stratified.keep")
     show.show([HELP])
 
-    with (part := controls.fold("Plan a future sample", "stratified.planning")):
+    with controls.fold("Plan a future sample", "stratified.planning") as part:
         if part.open:
             total = controls.number(
                 "Size of the future sample", plan.TOTAL, placeholder="As now", width=220, format="%.10g"

@@ -15,9 +15,8 @@ def other_hazard(study: Study) -> None:
     """From the cause-specific model to Fine and Gray's, and back."""
     if study.fit.response.competing is None or study.model.start:
         return
-    name, label = (
-        ("fine_gray", "Fine–Gray") if study.fit.response.cause_specific else ("cox", "cause-specific")
-    )
+    name = "fine_gray" if study.fit.response.cause_specific else "cox"
+    label = {"fine_gray": "Fine–Gray", "cox": "cause-specific"}[name]
     controls.action(f"Use the {label} model", lambda now: in_family(study.data, now, name), f"model.{name}")
 
 

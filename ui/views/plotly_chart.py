@@ -118,7 +118,8 @@ def _position(axis: c.Axis, value: float) -> float:
 
 
 def _axis(chart: c.Chart, which: Literal["x", "y"]) -> Plotly:
-    axis, ticks = chart.x if which == "x" else chart.y, chart.ticks(which)
+    axis = chart.x if which == "x" else chart.y
+    ticks = chart.ticks(which)
     result: Plotly = {
         "title": {"text": escaped(axis.title), "font": {"size": 14}, "standoff": 14},
         "type": "log" if axis.log else "linear",
@@ -197,7 +198,8 @@ def _with_room(chart: c.Chart) -> c.Chart:
 
 
 def _rule(rule: c.Rule) -> Plotly:
-    on, other = rule.axis, "y" if rule.axis == "x" else "x"
+    on = rule.axis
+    other = "y" if rule.axis == "x" else "x"
     end = rule.value if rule.until is None else rule.until
     shape: Plotly = {f"{on}ref": on, f"{on}0": float(rule.value), f"{on}1": float(end)}
     shape |= {f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}

@@ -12,6 +12,8 @@ from ui.views import numbers
 from ui.views.chart import BLUE, MOST_POINTS, Axis, Bars, Chart, Line, Mark, Numbers, Points, Rule, thinned
 from ui.views.labels import wrapped
 
+_LOOKS = {200: (0.7, 7), 700: (0.45, 5.5), math.inf: (0.32, 5)}  # opacity and size, below so many points
+
 
 def categories(names: Sequence[str], title: str = "", reverse: bool = False, width: int = 28) -> Axis:
     """An axis with `names` at 0, 1, 2, …"""
@@ -41,7 +43,7 @@ def scatter(
     `thinning_note`."""
     known = np.flatnonzero(~(np.isnan(x) | np.isnan(y)))
     drawn = known[thinned(np.asarray(x)[known], np.asarray(y)[known], most=most)]
-    opacity, size = (0.7, 7) if len(drawn) < 200 else (0.45, 5.5) if len(drawn) < 700 else (0.32, 5)
+    opacity, size = next(look for limit, look in _LOOKS.items() if len(drawn) < limit)
     x, y, rows = (np.asarray(values)[drawn] for values in (x, y, rows))
     return Points(x, y, colour, name, size, opacity, rows=rows)
 

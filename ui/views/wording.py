@@ -258,7 +258,8 @@ def size_and_interval(fit: Fit, estimate: Estimate) -> tuple[str, str]:
         places = max(places, numbers.decimals(100 * values[0], 1))  # never "100% lower"
         texts = [numbers.fixed(abs(change), min(places, 7)) + "%" for change in changes]
     else:
-        changes, texts = list(values), [text.removeprefix("−") for text in numbers.matched(*values)]
+        changes = list(values)
+        texts = [text.removeprefix("−") for text in numbers.matched(*values)]
         texts[0] += outcome_unit(fit)
     size, low, high = (
         f"{text} {'lower' if change < 0 else 'higher'}" for text, change in zip(texts, changes, strict=True)
@@ -272,7 +273,8 @@ def size_and_interval(fit: Fit, estimate: Estimate) -> tuple[str, str]:
 
 def effect_clause(fit: Fit, estimate: Estimate, between: Sides) -> str:
     """`mean FEV is 0.209 litres lower with smoking than without`."""
-    size, (first, second) = size_and_interval(fit, estimate)[0], between
+    size = size_and_interval(fit, estimate)[0]
+    first, second = between
     against = f" {'as' if size.endswith('as high') else 'than'} {second}" if second else ""
     return f"{subject(fit)} {size} {first}{against}"
 

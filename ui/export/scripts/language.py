@@ -39,7 +39,7 @@ def r_string(text: str) -> Code:
 
 
 def python_string(text: str) -> Code:
-    escaped = ('\\"' if c == '"' else c if c == "'" else repr(c)[1:-1] for c in text)
+    escaped = ('\\"' if c == '"' else repr(c)[1:-1] for c in text)
     return Code(f'"{"".join(escaped)}"')
 
 

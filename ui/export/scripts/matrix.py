@@ -28,7 +28,8 @@ class Matrix:
 
     def _product(self, coefficient: Coefficient) -> Node:
         """A product names the columns that it multiplies, where the model has them."""
-        layout, term, factors = self._layout, coefficient.term, list[Node]()
+        layout, term = self._layout, coefficient.term
+        factors: list[Node] = []
         for variable, part in zip(term, coefficient.parts, strict=True):
             coder = layout.coders[variable]
             own = [each.name for each in layout.columns if (each.term, each.parts) == ((variable,), (part,))]

@@ -113,7 +113,8 @@ class Model:
         """The survival figure's groups, each with the condition that picks its rows."""
         found = self.plan.curves
         assert found is not None
-        columns, grouping = [found.compared.column] if found.compared else [], found.grouping
+        columns = [found.compared.column] if found.compared else []
+        grouping = found.grouping
         return [
             (name, trees.picking(self.fit.frame, grouping.codes == at, columns))
             for at, name in enumerate(grouping.names)

@@ -1,5 +1,7 @@
 """Each step of a recipe as a tree. Categories stay plain text until the model codes them."""
 
+from itertools import product
+
 import pandas as pd
 
 from engine.data import steps
@@ -13,14 +15,10 @@ from engine.text import plain
 from ui.export.scripts import trees
 
 _DAY, _SECOND = "%Y-%m-%d", "%Y-%m-%d %H:%M:%S"
+_YEARS, _DAYS_AND_MONTHS = ("%Y", "%y"), (("%d", "%m"), ("%m", "%d"), ("%d", "%b"), ("%d", "%B"))
 _DATE_FORMATS = [
     *(gap.join(("%Y", "%m", "%d")) for gap in ("-", "/", ".", "")),
-    *(
-        gap.join((*order, year))
-        for year in ("%Y", "%y")
-        for order in (("%d", "%m"), ("%m", "%d"), ("%d", "%b"), ("%d", "%B"))
-        for gap in ("/", "-", ".", " ", "")
-    ),
+    *(gap.join((*order, year)) for year, order, gap in product(_YEARS, _DAYS_AND_MONTHS, [*"/-. ", ""])),
     "%b %d, %Y",
     "%B %d, %Y",
 ]

@@ -75,7 +75,8 @@ def among(column: str, values: Sequence[object]) -> Node:
 
 def picking(frame: pd.DataFrame, rows: Mask, columns: Iterable[str]) -> Node:
     """The condition that picks these rows, by their values in these columns."""
-    tests, passing = list[Node](), frame
+    tests: list[Node] = []
+    passing = frame
     for name in columns:
         kept, values, column = frame[name][rows], passing[name], Column(name)
         if (is_kept := values.isin(kept)).all():

@@ -44,7 +44,8 @@ def _against_chance(found: Adjustment, crude: Estimate, adjusted: Estimate) -> s
 
 def _confounding(revealed: bool, seed: int, effect: float, gap: float, slope: float) -> Shown:
     found = remembered(adjustment.confounding, seed, effect, gap, slope)
-    model, marks = found.adjusted, list[Mark]()
+    model = found.adjusted
+    marks: list[Mark] = []
     age, pressure = model.frame["age"].to_numpy(), model.response.y
     for level, colour, name in (("no", BLUE, "No coffee"), ("yes", ORANGE, "Coffee")):
         rows = (model.frame["coffee"] == level).to_numpy()

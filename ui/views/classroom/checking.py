@@ -160,7 +160,8 @@ def _diagnostic_plots(found: Residuals, revealed: bool) -> Figure:
 
 def _residuals(revealed: bool, seed: int, game: str, strength: float, rows: int) -> Shown:
     found = remembered(checking.residual_plots, seed, strength, rows)
-    (name, answer), line_up = _VIOLATIONS[found.violation], game == "line-up"
+    name, answer = _VIOLATIONS[found.violation]
+    line_up = game == "line-up"
     if found.violation != "none" and not found.visible:
         answer = (
             f"Nothing stands out clearly. A violation was simulated ({name.lower()}), too weak to "

@@ -32,7 +32,9 @@ _NO_EFFECT = (
 
 def _dummies(revealed: bool, seed: int, model: str, ratio: float, centre: int) -> Shown:
     found = remembered(interaction.dummies, seed, model, ratio, centre)
-    fit, marks, at_centre = found.fit, list[Mark](), []
+    fit = found.fit
+    marks: list[Mark] = []
+    at_centre = []
     ages = np.array([0, 18, centre], float)
     for level, colour, name in (("no", BLUE, "Untreated (0)"), ("yes", ORANGE, "Treated (1)")):
         rows = (fit.frame["treated"] == level).to_numpy()

@@ -18,7 +18,8 @@ from ui.views.blocks import Figure, prose
 from ui.views.chart import MOST_POINTS, Axis, Band, Chart, Dash, Line, Mark, Points, Rule, thinning_note
 from ui.views.confounding.choices import ADJUSTED, CRUDE, group_legends, mean_name
 from ui.views.effects import LIMITS, capital, ci_level, column_axis, effect_title, outcome_title
-from ui.views.plots import categories, scatter, uprights, wrapped
+from ui.views.labels import wrapped
+from ui.views.plots import categories, scatter, uprights
 
 AGAINST = Setting[str | None]("confounding.against", None)
 _STYLES: tuple[tuple[str, str, Dash], ...] = (("Crude", CRUDE, "dash"), ("Adjusted", ADJUSTED, "solid"))
@@ -96,7 +97,8 @@ def _along_exposure(estimand: Estimand, means: bool) -> Figure:
 
 def _along_covariate(estimand: Estimand, column: str) -> Figure:
     fit, compared, values = estimand.fit, estimand.compared, estimand.fit.frame[column]
-    crude, levels, marks = end_models(estimand)[0], groups(fit, column), list[Mark]()
+    crude, levels = end_models(estimand)[0], groups(fit, column)
+    marks: list[Mark] = []
     sides = zip((compared.low, compared.high), group_legends(fit, compared), strict=True)
     dots = fit.family.outcome == "measurement" and not levels
     ends = (-0.4, len(levels) - 0.6) if levels else (values.min(), values.max())

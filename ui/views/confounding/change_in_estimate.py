@@ -116,10 +116,8 @@ def _movement(fit: Fit, shift: Shift) -> str:
 
 def _headline(change: ChangeInEstimate) -> str:
     fit, overall = change.conditional.fit, change.overall
-    named, movement = (
-        f"{estimand_title(change.conditional)}: the {outcome_effect(fit)}",
-        _movement(fit, overall),
-    )
+    named = f"{estimand_title(change.conditional)}: the {outcome_effect(fit)}"
+    movement = _movement(fit, overall)
     values = overall.before.estimate, overall.after.estimate
     moves = overall.reaches(0, overall.after.std_error)
     crude, after = figures_of(fit, *values) if moves else (figure_of(fit, value) for value in values)

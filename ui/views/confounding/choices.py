@@ -58,7 +58,8 @@ def back_to_back(
     fit: Fit, compared: Comparison, sides: Iterable[Mask], places: Floats, edges: Floats
 ) -> tuple[list[Mark], Axis]:
     """Each group's histogram, the reference downwards."""
-    tallest, marks = 0.0, list[Mark]()
+    tallest = 0.0
+    marks: list[Mark] = []
     for side, (legend, colour), sign in zip(sides, group_legends(fit, compared), (-1, 1), strict=True):
         rows = np.histogram(places[side], edges)[0]
         shares = rows / side.sum()

@@ -128,7 +128,8 @@ def _evidence(p_value: float, level: float, correlation: float = np.nan) -> str:
 
 def four_signs(change: ChangeInEstimate, roles: Roles) -> list[Block]:
     fit, signs, table = change.conditional.fit, confounder_signs(change), change.covariates
-    level, labels, said = 1 - fit.spec.confidence, names(change), {name: words for name, words, _ in roles}
+    level, labels = 1 - fit.spec.confidence, names(change)
+    said = {name: words for name, words, _ in roles}
     cells = {
         "Covariate": [capital(name) for name in labels],
         "1. Related to the outcome": [_evidence(p, level) for p in signs["outcome_p"]],

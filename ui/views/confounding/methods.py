@@ -71,7 +71,8 @@ def _in_points(found: Adjustments) -> bool:
 
 def measure(found: Adjustments) -> str:
     """`risk difference`, `ratio of means`, `marginal hazard ratio`."""
-    fit, kind = found.fit, "ratio" if found.ratio else "difference"
+    fit = found.fit
+    kind = "ratio" if found.ratio else "difference"
     if fit.supports("survival"):
         return "marginal hazard ratio"
     if fit.response.transforms:

@@ -64,7 +64,8 @@ def _e_value(fit: Fit, found: EValue) -> list[Block]:
     )
     if not 1 + 1e-6 < found.estimate < 1e6:
         return [finding]
-    top, marks = 3 * found.estimate, list[Mark]()
+    top = 3 * found.estimate
+    marks: list[Mark] = []
     for name, colour, each in (
         ("Explains the estimate away", BLUE, found.estimate),
         ("Brings the interval to 1", ORANGE, found.limit),
@@ -87,7 +88,8 @@ def _e_value(fit: Fit, found: EValue) -> list[Block]:
 
 def _robustness(estimand: Estimand, found: Robustness) -> list[Block]:
     fit, table, share = estimand.fit, found.covariates, numbers.percent(100 * found.value)
-    null, kind = null_name(fit), "classical interval" if fit.robust else "interval"
+    null = null_name(fit)
+    kind = "classical interval" if fit.robust else "interval"
     labels = [fit.data.label(column) for column in table["column"]]
     bias = found.adjusted(table["exposure"].clip(upper=1 - 1e-12).to_numpy(), table["outcome"].to_numpy())
     strong = [label for label, left in zip(labels, bias, strict=True) if left * found.estimate <= 0]
@@ -128,12 +130,14 @@ def _contours(fit: Fit, found: Robustness, labels: list[str]) -> Chart:
         for side in ("exposure", "outcome")
     )
     furthest = abs(float(found.adjusted(np.array(right), np.array(top))) - found.estimate)
-    size, marks = abs(found.estimate), list[Mark]()
+    size = abs(found.estimate)
+    marks: list[Mark] = []
     step = size * 2.0 ** np.ceil(np.log2(furthest / 7 / size)) if size else furthest / 7
     for bias in np.union1d(np.arange(step, 0.97 * furthest, step), [size] if size else []):
         product, zero = (bias / found.std_error) ** 2 / found.df, bool(np.isclose(bias, size))
         x = np.geomspace(product / (product + top), right, 60)
-        y, colour = product * (1 - x) / x, ORANGE if zero else GREY
+        y = product * (1 - x) / x
+        colour = ORANGE if zero else GREY
         left = 0.0 if zero else found.estimate - np.sign(found.estimate) * bias
         marks.append(Line(x, y, colour, "No association" if zero else "", 2.5 if zero else 1))
         marks.append(Text(right, y[-1], numbers.number(float(fit.scale.shown(left))), "right", colour, 12))
@@ -143,7 +147,8 @@ def _contours(fit: Fit, found: Robustness, labels: list[str]) -> Chart:
     ]
     marks.append(Points(table["exposure"], table["outcome"], BLUE, "Measured covariate", 10, hover=hover))
     marks.append(Points([found.value], [found.value], ORANGE, "Robustness value", 11, symbol="diamond"))
-    places, named = table[["exposure", "outcome"]].to_numpy() / (right, top), list[int]()
+    places = table[["exposure", "outcome"]].to_numpy() / (right, top)
+    named: list[int] = []
     for at in np.argsort(-np.hypot(*places.T))[:_MOST_NAMED]:
         if (np.abs(places[named] - places[at]) > _LABEL_ROOM).any(axis=1).all():
             named.append(at)

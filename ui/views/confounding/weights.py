@@ -129,7 +129,8 @@ def _largest(found: Adjustments) -> Table:
 
 
 def _curves(found: Adjustments) -> Figure:
-    fit, marks = found.fit, list[Mark]()
+    fit = found.fit
+    marks: list[Mark] = []
     weighting: Weighting = next((each for each in found.possible if not trouble(found, each)), "overlap")
     curves = zip(
         found.survival(weighting), found.survival(None), group_legends(fit, found.compared), strict=True

@@ -45,7 +45,8 @@ def _contents(data: Dataset, column: str) -> str:
     if present and kind == "factor":
         counts = values.value_counts(sort=False)
         held = listing([f"{level} ({rows:,})" for level, rows in counts[:8].items()], 9)
-        held += f", of {len(counts):,} levels" if len(counts) > 8 else ""
+        if len(counts) > 8:
+            held += f", of {len(counts):,} levels"
     elif present and kind == "numeric":
         held += f" from {values.min():z.6g} to {values.max():z.6g}, median {values.median():z.6g}"
     elif present and kind == "date":

@@ -166,7 +166,8 @@ def cuts_plot(fit: Fit, found: Brant, compared: Comparison) -> Chart | None:
 def inflation_plot(fit: Fit, table: pd.DataFrame) -> Chart:
     """The most inflated terms, leaving aside what powers and products of their own variables add."""
     table, labels = table.head(_MOST_BARS), term_labels(fit)
-    sizes, marks = table["apart"].to_numpy(), list[Mark]()
+    sizes = table["apart"].to_numpy()
+    marks: list[Mark] = []
     for colour, chosen in ((ORANGE, table["flagged"].to_numpy()), (BLUE, ~table["flagged"].to_numpy())):
         hover = [numbers.number(size) for size in sizes[chosen]]
         marks.append(Bars(np.flatnonzero(chosen), sizes[chosen], colour, horizontal=True, hover=hover))

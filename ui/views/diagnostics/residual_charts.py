@@ -15,6 +15,7 @@ from engine.smooth import lowess
 from ui.views import plots
 from ui.views.chart import GREY, ORANGE, Axis, Chart, Line, Mark, Points, Rule
 from ui.views.effects import capital, outcome_title
+from ui.views.labels import wrapped
 from ui.views.sentences import coefficient_label
 
 HEIGHT = 280
@@ -24,7 +25,7 @@ _MOST_BOXES = 20
 
 
 def axis(title: str) -> Axis:
-    return Axis(plots.wrapped(capital(title), 42))
+    return Axis(wrapped(capital(title), 42))
 
 
 def panel(across: Axis, up: Axis, marks: Sequence[Mark], title: str = "") -> Chart:
@@ -80,7 +81,8 @@ def residuals_against(fit: Fit, column: str | None, span: float) -> Chart:
         parts = _by_group(fit, column, values)
         marks += plots.joined([plots.box(v.to_numpy(), at, v.index) for at, (_, v) in enumerate(parts)])
         return panel(_group_axis(fit, column, [name for name, _ in parts]), up, marks)
-    (x, across), y = _across(fit, column), values.to_numpy()
+    x, across = _across(fit, column)
+    y = values.to_numpy()
     curve = smooth(x, y, span, weights=fit.sample.weights[fit.free_rows] if fit.sample.survey else None)
     return panel(across, up, [*marks, scatter(x, y, values.index), curve])
 
@@ -94,7 +96,8 @@ def squared_residuals(fit: Fit, column: str | None, span: float) -> Chart:
         hover = [f"{name}: {len(part):,} rows" for name, part in parts]
         marks.append(Points(range(len(parts)), [(part**2).mean() for _, part in parts], size=12, hover=hover))
         return panel(_group_axis(fit, column, [name for name, _ in parts]), up, marks)
-    (x, across), squares = _across(fit, column), values.to_numpy() ** 2
+    x, across = _across(fit, column)
+    squares = values.to_numpy() ** 2
     at = np.unique(np.quantile(x, np.linspace(0.05, 0.95, 30), method="nearest"))
     curve = Line(at, np.maximum(lowess(x, squares, span, at)[1], 0), ORANGE, width=3)
     means = group_means(x, squares, np.ones(len(x)), int(np.clip(len(x) // 10, 4, 20)))

@@ -38,10 +38,6 @@ REPORT_BOOTSTRAP = Setting("residuals.report_bootstrap", False)
 PANELS, MOST_PANELS = 6, 12
 
 
-def check_names(study: Study) -> list[Assumption]:
-    return list(study.fit.checks)
-
-
 def check_of(study: Study, name: Assumption, fit: Fit | None = None) -> Check:
     """One check of the main model, or of another. A model of counts has its dispersion for a variance."""
     fit = fit or study.fit
@@ -51,6 +47,10 @@ def check_of(study: Study, name: Assumption, fit: Fit | None = None) -> Check:
         return unjudged(name, "A model of one cut assumes nothing about the others.")
     judge, arguments = calls.get(name) or calls.get("dispersion") or calls["linearity"]
     return study.cached(judge, *arguments)
+
+
+def every_check(study: Study) -> tuple[Check, ...]:
+    return tuple(check_of(study, name) for name in study.fit.checks)
 
 
 def bootstrap_blocks(study: Study) -> list[Block]:
@@ -187,7 +187,7 @@ def summary(checks: tuple[Check, ...]) -> Finding:
 
 def report(study: Study) -> list[Block]:
     fit, exposure = study.fit, study.analysis.exposure
-    checks = tuple(check_of(study, name) for name in check_names(study))
+    checks = every_check(study)
     cells = pd.DataFrame(
         [(TITLES[check.name], verdict_word(check), check.finding) for check in checks],
         columns=["Assumption", "Verdict", "Finding"],

@@ -110,7 +110,8 @@ def _across(rows: list[Route], steps: Steps, width: Mapping) -> dict:
     for start, end in steps:
         near[start].append(end)
         near[end].append(start)
-    packed = [np.cumsum([width[n] for n in row]) - np.array([width[n] for n in row]) / 2 for row in rows]
+    widths = [np.array([width[node] for node in row]) for row in rows]
+    packed = [np.cumsum(each) - each / 2 for each in widths]
     x: dict[Hashable, float] = {}
     for row, least in zip(rows, packed, strict=True):
         x.update(zip(row, least - least.mean(), strict=True))
@@ -229,7 +230,8 @@ def _arrow(
         twin = next(way for way in routes if way[0] == link.start and way is not route)
         side = 1 if (*places[route[1]], route[-1]) > (*places[twin[1]], twin[-1]) else -1
         between.insert(0, (first[0] + side * 22, first[1]))
-    curve, size = _rounded(np.array([first, *between, last])), 1.5 if link.colour == GREY else 2.2
+    curve = _rounded(np.array([first, *between, last]))
+    size = 1.5 if link.colour == GREY else 2.2
     if not link.head:
         x, y = np.vstack([curve, last]).T
         return [Line(x, y, link.colour, width=size)]

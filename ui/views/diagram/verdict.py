@@ -20,7 +20,7 @@ from ui.views.blocks import Block, Figure, Finding, Help, Note, Table, cautions
 from ui.views.chart import BLUE, GOLD, GREEN, GREY, ORANGE, PINK
 from ui.views.diagram.drawing import MOST_DRAWN, Box, drawing
 from ui.views.effects import capital
-from ui.views.plots import wrapped
+from ui.views.labels import wrapped
 
 _HARMFUL = "No: it can add bias"
 _ADVICE: dict[Role, str] = {

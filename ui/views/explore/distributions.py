@@ -13,6 +13,7 @@ from ui.views import numbers, plots
 from ui.views.blocks import Block, Figure, Finding, Help, Table
 from ui.views.chart import BLUE, GOLD, ORANGE, Axis, Bars, Chart, Mark, Points, Rule
 from ui.views.effects import capital
+from ui.views.labels import wrapped
 
 HEIGHT = 250
 _MOST_MARKED = 100
@@ -45,7 +46,7 @@ def _histogram(data: Dataset, found: Distribution) -> Chart:
         marks.append(
             Points(marked, np.zeros(len(marked)), ORANGE, size=8, symbol="diamond", rows=marked.index)
         )
-    across = Axis(plots.wrapped(capital(data.title(found.column)), 44))
+    across = Axis(wrapped(capital(data.title(found.column)), 44))
     return Chart(across, Axis(data.nouns.capitalize()), marks, capital(data.label(found.column)), HEIGHT)
 
 

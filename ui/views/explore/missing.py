@@ -88,7 +88,8 @@ def _grid(found: MissingPattern) -> Figure:
     axes = plots.categories(list(shown.columns), width=14), plots.categories(sizes, reverse=True)
     caption = "Each line is one combination of missing values, the commonest first."
     if shown.shape != found.patterns.shape:
-        (lines, width), (ways, variables) = shown.shape, found.patterns.shape
+        lines, width = shown.shape
+        ways, variables = found.patterns.shape
         caption += f" Shown are {lines} of {ways:,} combinations and {width} of {variables:,} variables."
     chart = Chart(*axes, marks, height=120 + 28 * len(shown))
     return Figure("Which values are missing together", (chart,), caption)

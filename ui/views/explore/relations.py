@@ -33,6 +33,7 @@ from ui.views.chart import (
     thinning_note,
 )
 from ui.views.effects import capital
+from ui.views.labels import wrapped
 
 MOST_IN_MATRIX = 6
 _POINTS, _MATRIX_POINTS = 400, 200
@@ -93,8 +94,8 @@ def _against_groups(found: Relation, event: bool) -> list[Mark]:
 
 
 def _panel(data: Dataset, found: Relation, outcome: Outcome, title: str) -> Chart:
-    event, label = outcome.kind == "event", plots.wrapped(capital(data.title(found.column)), 44)
-    y = Axis(plots.wrapped(capital(title), 30), percent=event)
+    event, label = outcome.kind == "event", wrapped(capital(data.title(found.column)), 44)
+    y = Axis(wrapped(capital(title), 30), percent=event)
     heading = capital(data.label(found.column))
     if found.grouped:
         x = plots.categories(list(found.x.cat.categories), label, width=14)
@@ -124,7 +125,8 @@ def candidates_view(data: Dataset, spec: ModelSpec, columns: tuple[str, ...]) ->
         "rate": f"{name} per unit of {data.label(spec.exposure_time or '')}",
         "excess": "Events, observed − expected",
     }[outcome.kind]
-    found, charts = list[Relation](), list[Chart]()
+    found: list[Relation] = []
+    charts: list[Chart] = []
     for column in progress.each(columns):
         found.append(relation(data, outcome, column))
         charts.append(_panel(data, found[-1], outcome, title))
@@ -169,14 +171,14 @@ def _placed(values: Floats, whole: pd.Series, cell: int) -> Floats:
 
 def _diagonal(data: Dataset, column: str, place: int, level: int) -> list[Mark]:
     if finite(data[column]).isna().all():
-        return [Text(place + 0.5, level + 0.5, f"{plots.wrapped(column, 22)}\nno values")]
+        return [Text(place + 0.5, level + 0.5, f"{wrapped(column, 22)}\nno values")]
     found = distribution(data, column)
     edges = _placed(found.edges, pd.Series(found.edges), place)
     heights = 0.55 * found.counts / found.counts.max()
     span = " to ".join(f"{found.summary[end]:z.4g}" for end in ("min", "max"))
     return [
         plots.bins(edges, heights, colour=GREY, base=level + _PAD, opacity=0.5),
-        Text(place + 0.5, level + 0.78, f"{plots.wrapped(column, 22)}\n{span}"),
+        Text(place + 0.5, level + 0.78, f"{wrapped(column, 22)}\n{span}"),
     ]
 
 
@@ -201,7 +203,8 @@ def matrix_view(data: Dataset, columns: tuple[str, ...]) -> list[Block]:
     size = len(columns)
     if not 2 <= size <= MOST_IN_MATRIX:
         raise CovaryError(f"The matrix takes 2 to {MOST_IN_MATRIX} numeric variables. Choose them.")
-    lines, values = np.arange(size + 1), [finite(data[name]) for name in columns]
+    lines = np.arange(size + 1)
+    values = [finite(data[name]) for name in columns]
     long, short = plots.segments(lines, lines), plots.segments(0 * lines, size)
     marks: list[Mark] = [Line(np.r_[long, short], np.r_[short, long], GREY, width=1, opacity=0.5)]
     table = pd.DataFrame(np.eye(size), index=columns, columns=columns)

@@ -122,7 +122,8 @@ def _rows(data: Dataset, table: TableOne, each: Characteristic, summary: str, un
     shares = f"% of a person's {'time' if table.weight else 'rows'}" if each.varies else f"{unit} (%)"
     if not each.categorical:
         median = summary == "median" or (summary == "auto" and each.skewed)
-        title += ", each person's average" if each.varies else ""
+        if each.varies:
+            title += ", each person's average"
         title += ", median (quartiles)" if median else ", mean (SD)"
         rows = [[title, *_measurement(each, median), difference]]
     elif len(levels) == 2 and event_level(levels) == levels[1]:
@@ -173,7 +174,8 @@ def _about_people(data: Dataset, table: TableOne) -> Iterator[str]:
 
 
 def _table(data: Dataset, table: TableOne, summary: str, sample: str) -> Table:
-    label, weight = capital(data.label(table.by or "")), "" if table.person else table.weight or ""
+    label = capital(data.label(table.by or ""))
+    weight = "" if table.person else table.weight or ""
     unit = data.units.get(weight) or data.label(weight) or "n"
     # A bare "yes" or "≤3" says little as a heading, but a long label is left to the title.
     prefix = f"{label}{' ' if label.endswith('?') else ': '}" if len(label) <= _LONGEST_PREFIX else ""

@@ -115,7 +115,8 @@ def dfbeta_boxes(
         caption += f" Of {len(fit.names)} coefficients, the {_MOST_BOXES} with the largest values are drawn."
     if focus and focus.name not in fit.names:
         caption += " The first box is of the estimate that is followed, which combines coefficients."
-        caption += " The cutoff selects by the coefficients alone." if cutoff else ""
+        if cutoff:
+            caption += " The cutoff selects by the coefficients alone."
     return Figure(f"How far each {unit_noun(fit)} moves each coefficient", (chart,), caption + said)
 
 

@@ -6,11 +6,12 @@ from engine.influence.fragility import Search, fragility
 from engine.influence.units import named_units
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
-from ui.views import effects, numbers, plots
+from ui.views import effects, numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Note, Table
 from ui.views.chart import ORANGE, Axis, Band, Chart, Line, Mark, Points, Rule
 from ui.views.effects import null_name
 from ui.views.influence.estimates import Focus
+from ui.views.labels import wrapped
 
 
 def _against_expected(search: Search, n: int) -> tuple[str, bool]:
@@ -56,7 +57,7 @@ def _path(fit: Fit, search: Search, title: str) -> Chart:
     if search.rows:
         marks.append(Points(removed[-1:], estimate[-1:], ORANGE, size=11, hover=hover[-1:]))
     ticks = {float(k): str(k) for k in range(removed[-1] + 1)} if removed[-1] < 8 else None
-    y = Axis(plots.wrapped(effects.effect_title(fit), 30), log=fit.scale.ratio)
+    y = Axis(wrapped(effects.effect_title(fit), 30), log=fit.scale.ratio)
     return Chart(Axis("Rows removed", ticks=ticks), y, marks, title, 300)
 
 

@@ -107,7 +107,8 @@ def _shift(full: Estimate, reduced: Estimate) -> str:
 def _stability(fit: Fit, steps: SteppedRefits) -> Finding:
     """Up to which step every conclusion holds, and where each first gives way."""
     sentences: list[str] = []
-    held, seen = 0, set[str]()
+    held = 0
+    seen: set[str] = set()
     for step in steps.steps:
         news = {change: _happening(fit, steps.full, step, change) for change in _news(step)}
         found = {"problem": "there is no estimate"} if step.problem else news

@@ -37,7 +37,7 @@ from ui.views.interaction.lines import Look, contours, lines, panels
 from ui.views.interaction.overview import Cells, cell_label
 from ui.views.interaction.question import Question, question_of
 from ui.views.interaction.scales import other_scale
-from ui.views.plots import wrapped
+from ui.views.labels import wrapped
 from ui.views.wording import clear, sample_size, value_label
 
 OVERLAY = Setting("interactions.overlay", False)

@@ -32,7 +32,8 @@ from ui.views.chart import (
 from ui.views.effects import capital, ci_level, column_axis, outcome_label
 from ui.views.interaction.prediction_scale import PredictionScale
 from ui.views.interaction.question import Question
-from ui.views.plots import categories, scatter, uprights, wrapped
+from ui.views.labels import wrapped
+from ui.views.plots import categories, scatter, uprights
 from ui.views.wording import value_label
 
 MOST_PANELS = 6
@@ -93,7 +94,8 @@ class _Plot:
         return self.look.data and not self.scale.relative
 
     def chart(self, rows: Mask, held: Mapping[str, Value], title: str = "") -> Chart:
-        fit, (along, by) = self.scale.fit, self.columns
+        fit = self.scale.fit
+        along, by = self.columns
         series = list(self.series.items())[: len(PALETTE)]
         members = _members(fit, by, self.series, bool(self.groups[by]))
         draw = self._dots if self.groups[along] else self._curves
@@ -112,7 +114,9 @@ class _Plot:
         return Chart(x, replace(y, title=wrapped(y.title, 32)), marks, title, 340)
 
     def _curves(self, rows: Mask, values: Mapping[str, Value], place: int, name: str) -> Iterator[Mark]:
-        fit, (along, by), tint = self.scale.fit, self.columns, colour(place)
+        fit = self.scale.fit
+        along, by = self.columns
+        tint = colour(place)
         x = fit.frame[along].to_numpy()
         reach = x[rows] if self.groups[by] else x
         if not len(reach):
@@ -154,7 +158,8 @@ class _Plot:
             yield Points(x[: len(seen)], seen, tint, size=16, symbol="circle-open")
 
     def caption(self) -> str:
-        scale, (along, by) = self.scale, self.columns
+        scale = self.scale
+        along, by = self.columns
         fit, dots = scale.fit, bool(self.groups[along])
         parts = [f"{'Bars' if dots else 'Bands'} are {ci_level(fit)} intervals."]
         parts.append(scale.caption(along, by, *self.third))

@@ -71,7 +71,8 @@ def question_of(study: Study) -> Question | None:
     exposure, modifiers = study.analysis.exposure, study.analysis.modifiers
     if exposure is None or not modifiers:
         return None
-    fit, modifier = study.fit, study[MODIFIER] if study[MODIFIER] in modifiers else modifiers[0]
+    fit = study.fit
+    modifier = study[MODIFIER] if study[MODIFIER] in modifiers else modifiers[0]
     at = None if study.cached(groups, fit, modifier) else values_for(study, AT, modifier) or None
     # One object for all of the page's views, so that they share its test and its effects.
     return study.cached(Question, fit, comparison_of(study), modifier, at, study.analysis.design)

@@ -86,7 +86,8 @@ def _model_side(question: Question) -> _Side:
 
 def _additive_side(question: Question) -> _Side:
     fit, compared = question.fit, question.found.compared
-    result, (factor, unit) = differences(question.found, question.at), _mean_unit(fit)
+    result = differences(question.found, question.at)
+    factor, unit = _mean_unit(fit)
     effects = {label: each.times(factor).with_limits for label, each in estimates(result.effects).items()}
     name = f"{fit.scale.mean} difference"
     low = value_label(fit, compared.column, compared.low_name)

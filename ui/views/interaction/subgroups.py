@@ -135,7 +135,8 @@ def _table(fit: Fit, result: Subgroups) -> Table:
         rows.append((capital(fit.data.label(name)), "", "", "", f"{test['df']:.0f}", *tested))
         for group, row in result.effects.loc[name].to_dict("index").items():
             sizes = [numbers.fixed(row[column], 0) for column in ("rows", "events")]
-            sizes[0] += f" ({row['people']:,.0f})" if "people" in row else ""
+            if "people" in row:
+                sizes[0] += f" ({row['people']:,.0f})"
             rows.append(
                 (f" {value_label(fit, name, group)}", *sizes, effect_text(fit, Estimate.of(row)), *[""] * 4)
             )

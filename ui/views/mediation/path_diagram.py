@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ui.views.chart import BLUE, GREEN, GREY, Arrow, Axis, Chart, Mark, Text
-from ui.views.plots import wrapped
+from ui.views.labels import wrapped
 
 
 def path_diagram(

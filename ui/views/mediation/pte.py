@@ -139,7 +139,8 @@ def _diagram(result: Mediation, paths: list[str], mediates: bool = True, title: 
 
 def _steps(result: Mediation) -> list[Block]:
     fit, lead, steps = result.estimand.fit, result.lead, result.steps
-    label, kind = fit.data.label, ", marginal" if result.leads_marginal else ""
+    label = fit.data.label
+    kind = ", marginal" if result.leads_marginal else ""
     rows: list[tuple[str, Fit | None, Estimate | None]] = []
     for link in steps.links:
         name, grouped = label(link.compared.column), link.compared.per is None

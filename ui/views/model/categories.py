@@ -29,7 +29,8 @@ def _cells(table: pd.DataFrame) -> list[str]:
 
 def _chart(fit: Fit, tables: dict[str, pd.DataFrame]) -> Chart:
     """For each category, a bar from each table, with its interval."""
-    width, marks = 0.8 / len(tables), list[Mark]()
+    width = 0.8 / len(tables)
+    marks: list[Mark] = []
     for place, (name, table) in enumerate(tables.items()):
         x = np.arange(len(table)) - 0.4 + width * (place + 0.5)
         hover = [f"{each}: {text}" for each, text in zip(table.index, _cells(table), strict=True)]

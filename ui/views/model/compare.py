@@ -27,7 +27,7 @@ from engine.inference.term_tests import joint_test
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.formula import formula_of
-from engine.model.spec import ModelSpec
+from engine.model.spec import ModelSpec, term_columns
 from engine.study import Study
 from engine.text import count, listing
 from ui.views import effects, numbers
@@ -170,7 +170,7 @@ def _estimates_table(result: ModelComparison, estimates: Estimates, lead: Compar
     for name, fit in fits.items():
         for term in (term for term in fit.spec.terms if len(term) > 1):
             label = " × ".join(sorted(fit.data.label(variable.column) for variable in term))
-            alike = [t for t in fit.spec.terms if {v.column for v in t} >= {v.column for v in term}]
+            alike = [other for other in fit.spec.terms if term_columns(other) >= term_columns(term)]
             cells.setdefault(f"Test of {label}", {})[name] = numbers.p_phrase(joint_test(fit, alike).p_value)
     cells[first.data.nouns.capitalize()] = dict.fromkeys(fits, f"{first.n:,}")
     for statistic in (name for name in STATISTICS if name in result.table):
@@ -199,7 +199,8 @@ def _axis_title(fit: Fit) -> str:
 def _forests(fits: dict[str, Fit], estimates: Estimates) -> list[Block]:
     """A figure for each outcome and scale of effect, so that one axis never holds two things."""
     axes = {name: _axis_title(fit) for name, fit in fits.items()}
-    colours, blocks = {name: colour(place) for place, name in enumerate(fits)}, list[Block]()
+    colours = {name: colour(place) for place, name in enumerate(fits)}
+    blocks: list[Block] = []
     for axis in dict.fromkeys(axes.values()):
         names = [name for name in fits if axes[name] == axis]
         fit, rows = fits[names[0]], []

@@ -141,7 +141,8 @@ def _test(found: SurvivalByGroup) -> str:
     if not (test and test.df):
         return ""
     tested = "the cause-specific hazards" if _compete(found) else "the curves"
-    tested += f" of all {size} groups" if size > 2 else ""
+    if size > 2:
+        tested += f" of all {size} groups"
     within = f", within strata of {listing(strata)}" if strata else ""
     return f"Comparing {tested}{within}: {joint_phrase(test)}."
 
@@ -236,7 +237,8 @@ def _caption(found: SurvivalByGroup) -> Iterator[str]:
     allowing = f", allowing for {spec.cluster}" if spec.cluster and not spec.weights else ""
     compared = " for the two groups compared" if len(found.curves) > 2 else ""
     reading = " of events that recur" if found.kind == "mean count" else ""
-    reading += ", which allow for the competing events" if _compete(found) else ""
+    if _compete(found):
+        reading += ", which allow for the competing events"
     yield (
         f"{estimator(found)} curves{reading}, with pointwise {ci_level(fit)} intervals{compared}{allowing}. "
         "Ticks mark censoring."
@@ -267,7 +269,8 @@ def _caption(found: SurvivalByGroup) -> Iterator[str]:
 def _median(value: float, low: float, high: float) -> str:
     if isnan(value):
         return "not reached"
-    start, end = numbers.NONE if isnan(low) else _time(low), "∞" if isnan(high) else _time(high)
+    start = numbers.NONE if isnan(low) else _time(low)
+    end = "∞" if isnan(high) else _time(high)
     return f"{_time(value)} ({start} to {end})"
 
 

@@ -47,14 +47,16 @@ def who_was_lost(fit: Fit, compared: Comparison | None) -> list[Block]:
 
 
 def beside_complete_cases(fit: Fit, compared: Comparison | None) -> list[Block]:
-    plain, blocks = None, list[Block]()
+    plain = None
+    blocks: list[Block] = []
     try:
         plain = complete_cases(fit)
         if compared:
             blocks.append(_both(fit, plain, compared))
     except CovaryError as refusal:
         blocks.append(Note(f"The complete cases alone give no estimate. {refusal}"))
-    pooled, alone = fit.coefficients, effects.estimates(plain.coefficients) if plain else {}
+    pooled = fit.coefficients
+    alone = effects.estimates(plain.coefficients) if plain else {}
     level, rows = effects.ci_level(fit), []
     for name, estimate in effects.estimates(pooled).items():
         column = fit.layout.named[name]

@@ -148,7 +148,8 @@ def bootstrapped(fit: Fit, compared: Comparison | None, reps: int, seed: int) ->
     if not listed:
         return [Note("The model has no effect to resample.")]
     gradients = np.array([target_gradient(fit, each.target) for each in listed])
-    names, level = [each.name for each in listed], effects.ci_level(fit)
+    names = [each.name for each in listed]
+    level = effects.ci_level(fit)
     drawn, usual = bootstrap_contrasts(fit, gradients, names, reps, seed), contrasts(fit, gradients, names)
     if compared and compared == listed[0].target and is_standardised(fit, compared.column):
         rates = StandardisedMeans(fit, compared, averaged_rows(fit, compared))
@@ -169,7 +170,8 @@ def bootstrapped(fit: Fit, compared: Comparison | None, reps: int, seed: int) ->
     heads = ["Term", shown, f"Usual {level} CI", f"Bootstrap {level} CI", "Usual SE", "Bootstrap SE"]
     units = wording.resampled_units(fit)
     caption = f"Percentile intervals from {reps:,} resamples of {units}, seed {seed}."
-    caption += " Standard errors are those of the log ratios." if fit.scale.ratio else ""
+    if fit.scale.ratio:
+        caption += " Standard errors are those of the log ratios."
     values = usual.join(drawn[["std_error", "conf_low", "conf_high"]].add_prefix("bootstrap_"))
     values.insert(0, "term", [each.label for each in listed])
     table = Table(BOOTSTRAPPED, pd.DataFrame(rows, columns=heads), values, caption)

@@ -101,7 +101,8 @@ def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
     limits = (table[effects.LIMITS] * factor).to_numpy()
     rows = [ForestRow(text, *row) for text, row in zip(labels, limits, strict=True)]
     title = effects.capital(f"adjusted {name}" + (f" ({unit})" if unit else ""))
-    where, values = "({})" if groups(fit, variable) else "at {}", limits[:, 0]
+    where = "({})" if groups(fit, variable) else "at {}"
+    values = limits[:, 0]
     places = shared_places(values)
     said = [
         f"{with_unit(numbers.fixed(value, places), unit) if np.isfinite(value) else 'unknown'} "
@@ -194,7 +195,8 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
     caption = (
         f"The band is the {effects.ci_level(fit)} interval, and the dots beneath show where the data lie."
     )
-    caption += f" With {listing(held)}." if held else ""
+    if held:
+        caption += f" With {listing(held)}."
     adjusted = wording.adjusted_for(fit, [variable, *fit.spec.partners(variable)])
     condition = "".join(f", {words}" for words in (held and f"with {listing(held)}", adjusted) if words)
     finding = Finding(

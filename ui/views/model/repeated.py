@@ -53,7 +53,8 @@ def _variances(fit: Fit) -> Iterator[str]:
         f"the variance lies between {units} (intraclass correlation {numbers.fixed(icc, 2)})."
     )
     if time:
-        spread, whose = numbers.number(stats["sd_slope"]), "Groups'" if fit.data.counted else "People's"
+        spread = numbers.number(stats["sd_slope"])
+        whose = "Groups'" if fit.data.counted else "People's"
         yield f"{whose} own slopes have an SD of {spread} per unit of {fit.data.label(time)}."
 
 

@@ -67,7 +67,8 @@ def _forest(fit: Fit, compared: Comparison | None, drawn_already: tuple[str, ...
     exposure = compared and compared.column
     found = [item for item in predictor_effects(fit, compared).items() if item[0][0] not in drawn_already]
     found.sort(key=lambda item: item[0][0] != exposure)
-    rows, heading = list[ForestRow](), ForestRow("COVARIATES, NOT EFFECTS")
+    rows: list[ForestRow] = []
+    heading = ForestRow("COVARIATES, NOT EFFECTS")
     for (column, label), estimate in found[:_MOST_IN_FOREST]:
         if compared and column != exposure and rows and heading not in rows and not drawn_already:
             rows.append(heading)

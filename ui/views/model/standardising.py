@@ -74,7 +74,8 @@ class Standardising:
             over = f"all {sample_size(fit)}" + (", with their sampling weights" if fit.spec.weights else "")
         else:
             over = averaged_over(fit, self.compared, self.rows)
-        over += ", each person once" if fit.spec.start and fit.sample.person else ""
+        if fit.spec.start and fit.sample.person:
+            over += ", each person once"
         weights = ", weighted by time at risk" if fit.spec.exposure_time else ""
         return (
             f"Each {fit.data.noun} keeps {'their' if fit.data.counted else 'its'} own "

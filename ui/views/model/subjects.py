@@ -110,7 +110,8 @@ def _described(fit: Fit, named: dict[str, Subject]) -> Table:
 
 
 def _side_by_side(fit: Fit, found: dict[str, Prediction], time: float | None, per: float) -> list[Block]:
-    (what, factor, unit), level = measure(fit, time, per), effects.ci_level(fit)
+    what, factor, unit = measure(fit, time, per)
+    level = effects.ci_level(fit)
     parts = ("estimate", "conf_low", "conf_high", "pred_low", "pred_high", "arithmetic_mean")
     exact = factor * pd.DataFrame(
         [[getattr(each, part) for part in parts] for each in found.values()], list(found), parts

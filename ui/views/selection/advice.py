@@ -58,10 +58,7 @@ def report(study: Study) -> list[Block]:
     opening: list[Block] = [Note(adopted.name, caution=True)] if adopted else []
     if aim not in ("prediction", "importance") or not plan.candidate_model(study).terms:
         return opening
-    if (aim, part) == ("prediction", "error"):
-        search, view = error.error_search(study), error.blocks
-    elif aim == "importance":
-        search, view = plan.search_of(study), _importance
-    else:
-        search, view = plan.search_of(study), tree.blocks if part == "tree" else _subsets
+    views = {"error": error.blocks, "tree": tree.blocks, "subsets": _subsets}
+    view = views[part] if aim == "prediction" else _importance
+    search = error.error_search(study) if view is error.blocks else plan.search_of(study)
     return [*opening, *view(study, search), *plan.sample_notes(study, search)]

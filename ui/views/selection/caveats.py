@@ -2,7 +2,7 @@
 
 from engine.analysis import CASE_CONTROL
 from engine.study import Study
-from ui.views.diagnostics.residuals import check_names, check_of
+from ui.views.diagnostics.residuals import check_of
 
 
 def _shared_column(study: Study) -> str | None:
@@ -26,7 +26,7 @@ def error_caveats(study: Study) -> list[str]:
 def choice_caveats(study: Study) -> list[str]:
     """Where the likelihood overstates the evidence, so that a search keeps too much."""
     reasons = [f"rows share values of {column}"] if (column := _shared_column(study)) else []
-    if "dispersion" in check_names(study) and check_of(study, "dispersion").flagged:
+    if "dispersion" in study.fit.checks and check_of(study, "dispersion").flagged:
         reasons.append("the counts vary more than the model expects")
     text = (
         f"AIC, BIC and P values may keep too many terms here, because {' and '.join(reasons)}. "

@@ -16,7 +16,7 @@ from ui.views import numbers
 from ui.views.blocks import Block, Figure, Finding, Help, Table, cautions
 from ui.views.chart import BLUE, GREY, ORANGE, Axis, Band, Chart, Line, Mark, Points, Rule, Text
 from ui.views.effects import capital, outcome_label, outcome_title
-from ui.views.plots import wrapped
+from ui.views.labels import wrapped
 from ui.views.selection.caveats import error_caveats
 from ui.views.selection.plan import Search, on_rows
 
@@ -111,7 +111,8 @@ def _pruning(tree: Tree) -> Chart:
 def blocks(study: Study, search: Search) -> list[Block]:
     fit, case_control = search.fit, study.analysis.design in CASE_CONTROL
     tree = study.cached(pruned_tree, fit, search.folds, search.seed)
-    leaves, (quantity, percent) = tree.root.leaves, _quantity(fit, case_control)
+    leaves = tree.root.leaves
+    quantity, percent = _quantity(fit, case_control)
     values = [numbers.percent(100 * leaf.value) if percent else numbers.number(leaf.value) for leaf in leaves]
     places = numbers.decimals(tree.errors["cv_error"].max(), 4)
     errors = tree.errors.map(lambda value: numbers.fixed(value, places))

@@ -176,11 +176,11 @@ def stratified_of(study: Study) -> Stratified:
 def banded(data: Dataset, by: tuple[str, ...], columns: tuple[str, ...]) -> list[str]:
     """The columns of which a stratifying variable is a grouping, or the other way round."""
     few = {name: data[name].nunique() <= MOST_STRATA for name in (*by, *columns)}
-    return [
-        name
-        for name in columns
-        if any(few[a] and is_banding(data[a], data[b]) for one in by for a, b in ((one, name), (name, one)))
-    ]
+
+    def bands(coarse: str, fine: str) -> bool:
+        return few[coarse] and is_banding(data[coarse], data[fine])
+
+    return [name for name in columns if any(bands(one, name) or bands(name, one) for one in by)]
 
 
 def diagram_cautions(study: Study) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from engine.text import count
 from ui.views import unpooled, wording
 from ui.views.blocks import VERDICTS, Block, Finding, Help, Table, cautions, prose
 from ui.views.comparison import comparison_of
-from ui.views.diagnostics.residuals import check_names, check_of
+from ui.views.diagnostics.residuals import every_check
 from ui.views.effects import effect_phrase
 from ui.views.model.headline import headline
 from ui.views.summary import points
@@ -42,7 +42,7 @@ def alternatives_of(study: Study) -> Alternatives:
 def verdict_of(study: Study) -> Verdict:
     """The checks are those of the Residuals page."""
     checked = unpooled.for_page(study, "residuals")
-    return verdict(alternatives_of(study), (check_of(checked, name) for name in check_names(checked)))
+    return verdict(alternatives_of(study), every_check(checked))
 
 
 def _numbers(fit: Fit) -> str:
