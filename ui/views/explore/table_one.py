@@ -319,11 +319,11 @@ def report(study: Study, everyone: Dataset | None = None) -> list[Block]:
     by = table_groups(study)
     blocks = study.cached(
         table_one_view,
-        study.data,
+        everyone or study.data,
         columns,
         by,
         study[SUMMARY],
-        model if study[ANALYSED] else None,
+        model if study[ANALYSED] and not everyone else None,
         weight,
         exposure=_grouped_exposure(study, by),
         sampling=model.weights if model else None,
