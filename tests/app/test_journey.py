@@ -83,7 +83,7 @@ def test_long_work_shows_progress_and_can_be_stopped_and_continued(app):
     assert page.get_by_role("button", name="Stop").count() == 1
     stop.click()
     page.get_by_text("Stopped. Change a setting, or continue.").wait_for()
-    tab.settle().shows("The hazard of", "Check the assumptions")  # the page's first words, and its last
+    tab.settle().shows("The hazard of", "Next: see whether the answer holds")  # its first words and last
     assert not stop.count()
     page.get_by_role("button", name="Continue").click()
     stop.wait_for()
