@@ -1,22 +1,31 @@
 """Times every page, each of its parts, and every export in Chromium: from the click to the finished run."""
 
+import re
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.simulated import cohort, formula
+import pandas as pd
+
+from benchmarks.simulated import OUTCOMES, Shape, cohort, formula
+from engine.families import FAMILIES
 from tests.browsing import ROUTES, Tab, chromium, free_port, serving
+from ui.views.effects import capital
 
 PREDICTORS = 8
 _DOWNLOADS = {
     "prepare": {"prepare-csv": "download CSV", "prepare-xlsx": "download Excel"},
     "report": {"report-docx": "download Word", "report-html": "download HTML, after Word"},
 }
-_FOLDS = {"confounding": ("Four signs of a confounder", "Step by step: what each covariate changes")}
+_FOLDS = {
+    "summary": ("Every figure, and what was left out",),
+    "confounding": ("Four signs of a confounder", "Step by step: what each covariate changes"),
+}
+_SWITCHES = {"residuals": "Assumption", "influence": "Plot"}  # of a page's parts, where it is not "Show"
 # Notes when the last click came, and when the page last changed from running to still.
 _WATCH = """() => {
     const ask = () => window.asked = performance.now();
@@ -44,43 +53,69 @@ def _download(tab: Tab, button: Any) -> float:
     return took
 
 
+def _file(rows: int, family: str) -> pd.DataFrame:
+    """The cohort, and the family's outcome if that is not among its columns."""
+    frame, wanted = Shape(rows, PREDICTORS, messy=True).frame(), re.findall(r"\w+", OUTCOMES[family])
+    return frame[list(dict.fromkeys([*cohort(1, PREDICTORS), *filter(frame.__contains__, wanted)]))]
+
+
+def _model(tab: Tab, family: str) -> float:
+    """Builds the model, and gives the time of the click that fitted it."""
+    took = _timed(tab, partial(tab.type, "Formula", formula(family, PREDICTORS)))
+    kind = f"{capital(FAMILIES[family].title)}: {FAMILIES[family].suits}"
+    if tab.page.get_by_role("combobox", name="Kind of model").input_value() != kind:
+        took = _timed(tab, partial(tab.choose, "Kind of model", kind))
+    while (answers := tab.page.locator("[class*=st-key-answer-] button")).count():
+        took = _timed(tab, lambda: (answers.first.click(), tab.settle()))
+    tab.shows(f"{FAMILIES[family].title} model on")
+    return took
+
+
+def _other_parts(tab: Tab, label: str) -> list[str]:
+    switch = tab.page.get_by_test_id("stButtonGroup").filter(has=tab.page.locator("label", has_text=label))
+    return switch.first.locator("button[aria-checked=false]").all_inner_texts()
+
+
+def _clicks(tab: Tab, name: str) -> Iterator[str]:
+    """What to click on a page, in order: its folds, and each of its parts."""
+    yield from _FOLDS.get(name, ())
+    if name == "interactions":
+        yield from ("Effects", "Add it to the model")
+    if name == "selection":
+        for aim, label in (("Prediction", "Show"), ("Important predictors", "Method")):
+            yield aim
+            yield from _other_parts(tab, label)
+        yield "One exposure"
+    else:
+        yield from _other_parts(tab, _SWITCHES.get(name, "Show"))
+    if name == "interactions":
+        yield "Undo"
+
+
 def _visit(tab: Tab, file: Path, family: str) -> dict[str, float]:
-    tab.page.set_default_timeout(120_000)
+    tab.page.set_default_timeout(300_000)
     tab.page.evaluate(_WATCH)
     tab.upload(file).page.get_by_text("Build a model").wait_for()
     times = {"Upload and read": _timed(tab, tab.settle)}
     tab.go("Model")
-    times["Fit the model"] = _timed(tab, partial(tab.type, "Formula", formula(family, PREDICTORS)))
-    tab.choose("Exposure", "e").choose("Mediators", "m")
-    if family == "negative_binomial":  # no outcome suggests it
-        choose = partial(tab.choose, "Kind of model", "Negative binomial: spread-out counts")
-        times["Fit the model"] = _timed(tab, choose)
+    times["Fit the model"] = _model(tab, family)
+    times["Name the exposure"] = _timed(tab, partial(tab.choose, "Exposure", "e"))
+    times["Name a mediator"] = _timed(tab, partial(tab.choose, "Mediators", "m"))
     for name, (*above, title) in ROUTES.items():
         for parent in above:
             tab.go(parent)
         times[title] = _timed(tab, partial(tab.click if above else tab.go, title))
-        if name == "interactions":
-            times["Interactions: try a modifier"] = _timed(tab, partial(tab.click, "Effects"))
-            times["Interactions: add a modifier"] = _timed(tab, partial(tab.click, "Add it to the model"))
-        if name == "selection":
-            times[f"{title}: Prediction"] = _timed(tab, partial(tab.click, "Prediction"))
-        for label in _FOLDS.get(name, ()):
-            times[f"{title}: {label}"] = _timed(tab, partial(tab.click, label))
         for key, label in _DOWNLOADS.get(name, {}).items():
             if (button := tab.page.locator(f".st-key-{key} button")).is_enabled():
                 times[f"{title}: {label}"] = _download(tab, button)
-        parts = (
-            tab.page.get_by_test_id("stButtonGroup")
-            .nth(int(name == "selection"))
-            .locator("button[aria-checked=false]")
-        )
-        for label in parts.all_inner_texts():
-            times[f"{title}: {label}"] = _timed(tab, partial(tab.click, label))
-        if name == "interactions":
-            tab.click("Undo")
+        for label in _clicks(tab, name):
+            if tab.page.get_by_text(label, exact=True).locator("visible=true").count():  # or it is refused
+                times[f"{title}: {label}"] = _timed(tab, partial(tab.click, label))
         if name == "report":
-            times["Scripts: download"] = _download(tab, tab.page.locator(".st-key-script button"))
-    times["Save the project"] = _download(tab, tab.click("Save").page.get_by_text("Save the project"))
+            times["Report: download a script"] = _download(tab, tab.page.locator(".st-key-script button"))
+    times["Save: download the project"] = _download(
+        tab, tab.click("Save").page.get_by_text("Save the project")
+    )
     return times
 
 
@@ -88,7 +123,7 @@ def run(sizes: list[int], family: str) -> None:
     columns, goals = [], [0.3 if rows <= 3_000 else 2 if rows <= 100_000 else 15 for rows in sizes]
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         for rows in sizes:
-            cohort(rows, PREDICTORS, messy=True).to_csv(file := Path(folder) / "cohort.csv", index=False)
+            _file(rows, family).to_csv(file := Path(folder) / "cohort.csv", index=False)
             port = free_port()
             with serving([sys.executable, "cli.py", "--port", str(port), "--no-browser"], port) as (
                 address,
@@ -103,8 +138,10 @@ def run(sizes: list[int], family: str) -> None:
         print(
             f"| {step} |", " | ".join(f"{times[step]:.2f}" if step in times else "" for times in columns), "|"
         )
+    clicks = [[took for step, took in times.items() if "download" not in step] for times in columns]
     met = (
-        f"{sum(took <= goal for took in each.values())} of {len(each)}"
-        for each, goal in zip(columns, goals, strict=True)
+        f"{sum(took <= goal for took in each)} of {len(each)}"
+        for each, goal in zip(clicks, goals, strict=True)
     )
-    print("| Within the goal |", " | ".join(met), "|")
+    print("| Clicks within the goal, downloads aside |", " | ".join(met), "|")
+    print("| The slowest of them |", " | ".join(f"{max(each):.2f}" for each in clicks), "|")

@@ -24,6 +24,7 @@ from tests.browsing import free_port, serving
 ROWS = 3_000
 PAGES = (
     "model",
+    "summary",
     "predictions",
     "explore",
     "interactions",
@@ -31,6 +32,7 @@ PAGES = (
     "influence",
     "confounding",
     "mediation",
+    "report",
 )
 _TIMEOUT = 120
 
@@ -54,6 +56,17 @@ class Visitor:
     @property
     def mark(self) -> str:
         return f"private{self.number}x"
+
+    @property
+    def imputes(self) -> bool:
+        """Every fourth visitor's `x2` lacks a tenth of its values, and they impute it."""
+        return self.number % 4 == 2
+
+    def file(self) -> bytes:
+        frame = cohort(ROWS, 6, seed=self.number).rename(columns={"e": self.mark})
+        if self.imputes:
+            frame.loc[::10, "x2"] = np.nan
+        return frame.to_csv(index=False).encode()
 
     async def receive(self) -> ForwardMsg:
         raw = await asyncio.wait_for(self.socket.recv(), _TIMEOUT)
@@ -119,7 +132,7 @@ class Visitor:
 
     async def build(self, rng: random.Random) -> float:
         outcome = OUTCOMES[("linear", "logistic", "cox")[self.number % 3]]
-        terms = " + ".join([self.mark, *rng.sample(["x1", "x2", "x3", "x4", "x5"], 3)])
+        terms = " + ".join([self.mark, "x2", *rng.sample(["x1", "x3", "x4", "x5"], 2)])
         return await self.rerun("formula", string_value=f"{outcome} ~ {terms}")
 
     async def click(self, rng: random.Random) -> None:
@@ -146,9 +159,16 @@ class Visitor:
         if self.number % 2:
             await self.rerun("modifiers", string_array_value={"data": ["x1"]})
         await self.rerun("mediators", string_array_value={"data": ["m"]})
+        if self.imputes:
+            self.times.append(("impute", await self.rerun("model.impute", trigger_value=True)))
         while time.monotonic() < end:
             await asyncio.sleep(self.pause * rng.uniform(0.5, 1.5))
             await self.click(rng)
+        if self.imputes:
+            self.page = "model"
+            await self.rerun()
+            if "model.impute" in self.widgets:
+                self.faults.append("a model lost its imputation")
         await self.socket.close()
 
     async def hog(self, content: bytes, seconds: float) -> None:
@@ -174,8 +194,7 @@ async def _class(
     address: str, process: int, size: int, seconds: int, pause: float
 ) -> tuple[list[Visitor], list[int]]:
     visitors, memory = [Visitor(number, address, pause) for number in range(size + 1)], []
-    frames = (cohort(ROWS, 6, seed=each.number).rename(columns={"e": each.mark}) for each in visitors)
-    files = [frame.to_csv(index=False).encode() for frame in frames]
+    files = [each.file() for each in visitors]
 
     async def watch() -> None:
         for _ in range(10):
@@ -196,14 +215,12 @@ def run(visitors: int, seconds: int, pause: float, host: str) -> bool:
             _class(address, server.pid, min(visitors, 200), min(seconds, 1800), pause)
         )
     clicks = [click for each in room for click in each.times]
-    for page in ("all", "upload", *PAGES):
+    print("| Seconds | Clicks | Median | 95th percentile | Worst |\n|---|--:|--:|--:|--:|")
+    for page in ("all", "upload", "impute", *PAGES):
         if not (times := [took for name, took in clicks if page in ("all", name)]):
             continue
         median, high, worst = np.quantile(times, [0.5, 0.95, 1])
-        print(
-            f"{page:13} {len(times):5} clicks; median {median:.2f} s, 95th percentile {high:.2f} "
-            f"s, worst {worst:.2f} s"
-        )
+        print(f"| {page.capitalize()} | {len(times):,} | {median:.2f} | {high:.2f} | {worst:.2f} |")
     print(
         "Long bootstraps, seconds each:", *(f"{took:.0f}" for name, took in hog.times if name == "bootstrap")
     )

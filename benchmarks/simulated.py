@@ -44,7 +44,15 @@ def covariates(predictors: int) -> list[str]:
     return [f"x{place}" for place in range(1, predictors)]
 
 
-OUTCOMES = {"linear": "y", "logistic": "sick", "negative_binomial": "visits", "cox": "Surv(days, dead)"}
+OUTCOMES = {
+    "linear": "y",
+    "logistic": "sick",
+    "poisson": "visits",
+    "negative_binomial": "visits",
+    "cox": "Surv(days, dead)",
+    "fine_gray": "Surv(days, cause == 1)",
+    "ordinal": "grade",
+}
 
 
 def formula(family: str, predictors: int) -> str:
@@ -69,7 +77,6 @@ class Model:
 
 MODELS = {
     **{family: Model(family, outcome) for family, outcome in OUTCOMES.items()},
-    "ordinal": Model("ordinal", "grade"),
     "matched": Model("logistic", "case", " + strata(id)"),
     "gee": Model("logistic", "ill", options={"cluster": "id", "correlation": "exchangeable"}),
     "mixed": Model("linear", "score", " + (1 | id)"),
@@ -79,7 +86,6 @@ MODELS = {
     ),
     "firth": Model("logistic", "sick", options={"firth": True}),
     "intervals": Model("cox", "Surv(start, days, dead)"),
-    "fine_gray": Model("fine_gray", "Surv(days, cause == 1)"),
     "imputed_logistic": Model("logistic", "sick", options={"impute": 20}),
     "imputed_cox": Model("cox", "Surv(days, dead)", options={"impute": 20}),
 }
