@@ -16,7 +16,7 @@ _PUBLIC = {
     "data.doubts": "doubts",
     "examples": "EXAMPLES example",
     "prepare": "Change Compute Confirm Cut DropRows FilterExpression FilterRows OrderLevels ReadDates "
-    "RecodeCells RenameLevels Rescale SetLabel SetMissing SetType Winsorise apply_steps "
+    "ReadNumbers RecodeCells RenameLevels Rescale SetLabel SetMissing SetType Winsorise apply_steps "
     "CarryValues ToLong ToWide FollowUpFromDates SplitFollowUp",
     "explore": "distribution missing_pattern row_flow table_one trajectories",
     "analysis": "Analysis",
