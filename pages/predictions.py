@@ -3,7 +3,7 @@
 import streamlit as st
 
 from engine.analysis import Setting
-from engine.inference.comparison import groups, is_curved
+from engine.inference.comparison import is_curved
 from ui import controls, needs
 from ui.panels import predictions as panel
 from ui.panels.comparison import comparison_control
@@ -37,7 +37,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = study[view.VARIABLE] or exposure
         binding = controls.to_setting(view.VARIABLE, chosen)
         variable = controls.select("By", binding, controls.column_options(fit.data, offered), width=280)
-        if part != "curve" and not groups(fit, variable):
+        if part != "curve" and not fit.groups(variable):
             panel.values(standardising(study, variable))
         elif part != "curve" and variable == exposure and study.analysis.modifiers:
             # Every group is shown, so the level matters only for whom a modifier is averaged over.

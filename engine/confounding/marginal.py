@@ -12,7 +12,6 @@ import numpy as np
 from ..analysis import CASE_CONTROL, StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..inference.comparison import groups
 from ..inference.contrasts import contrast
 from ..model.estimates import Estimate
 from ..model.fit import Fit
@@ -75,7 +74,7 @@ def marginal(
         same = fit.link.identity or (fit.family.collapsible and not fit.spec.partners(estimand.exposure))
         return estimand if same else StandardisedMeans(fit, estimand.compared, estimand.rows), ""
     assert fit.response.time is not None
-    if not groups(fit, estimand.exposure):
+    if not fit.groups(estimand.exposure):
         return None, f"A Cox model has no marginal estimate for a numeric exposure.{caution}"
     first = fit.response.time[fit.response.y > 0].min()
     if time is not None and not time >= first:

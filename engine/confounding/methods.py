@@ -17,7 +17,7 @@ from ..data.dataset import as_dataset
 from ..data.observed import count_observed
 from ..errors import CovaryError
 from ..fitting import fit_model
-from ..inference.comparison import Comparison, comparison, group_rows, groups
+from ..inference.comparison import Comparison, comparison, group_rows
 from ..inference.contrasts import contrast
 from ..inference.survival import survival_limits
 from ..model.estimates import COLUMNS, Estimate, estimate_from
@@ -56,7 +56,7 @@ def _check(fit: Fit, compared: Comparison, design: str) -> None:
             f"{opening} for a case-control study: choosing people by their outcome distorts both the risks "
             "and the chance of being exposed. Read the model's odds ratio."
         )
-    if not groups(fit, exposure):
+    if not fit.groups(exposure):
         raise CovaryError(
             f"{opening} for {label}, a number with many values: they compare two groups. Enter it as "
             "categories, or read the change in estimate.",

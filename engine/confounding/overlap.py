@@ -7,7 +7,7 @@ import pandas as pd
 from .. import progress
 from ..arrays import Mask
 from ..data.steps import FilterRows
-from ..inference.comparison import group_rows, groups
+from ..inference.comparison import group_rows
 from .change_in_estimate import ChangeInEstimate
 
 
@@ -50,7 +50,7 @@ def covariate_overlap(change: ChangeInEstimate) -> list[Overlap]:
     """Each covariate, the worst overlap first. Empty for a numeric exposure, which has no groups."""
     estimand = change.conditional
     fit, compared = estimand.fit, estimand.compared
-    if not groups(fit, compared.column):
+    if not fit.groups(compared.column):
         return []
     sides = [group_rows(fit, compared.column, value) for value in (compared.low, compared.high)]
     found = []

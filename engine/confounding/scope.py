@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..arrays import Mask
-from ..inference.comparison import Comparison, averaged_rows, group_rows, groups, spans_periods
+from ..inference.comparison import Comparison, averaged_rows, group_rows, spans_periods
 from ..model.fit import Fit
 from ..model.pooling import masks, pooled
 from ..text import count, listing
@@ -22,7 +22,7 @@ def averaged_over(fit: Fit, compared: Comparison, rows: Mask | None = None) -> s
         whose = "all" if used == fit.response.y.sum() else "the comparable"
         return f"the periods of {whose} {count(used, 'event')}{weighted}"
     weighted += ", each person counting once" if fit.sample.pieces else ""
-    if used == fit.n or not groups(fit, compared.column):
+    if used == fit.n or not fit.groups(compared.column):
         return f"all {counted}{weighted}"
     every = used == fit.sample.count(pooled(masks)(group_rows)(fit, compared.column, compared.high))
     label, name = fit.data.label(compared.column), compared.high_name

@@ -13,15 +13,7 @@ from ..data.ordering import are_grades
 from ..errors import CovaryError
 from ..explore.tallies import Tally, tally
 from ..inference.compare import nonlinearity_test
-from ..inference.comparison import (
-    Comparison,
-    Value,
-    averaged_rows,
-    group_rows,
-    groups,
-    is_curved,
-    single_figure,
-)
+from ..inference.comparison import Comparison, Value, averaged_rows, group_rows, is_curved, single_figure
 from ..inference.contrasts import contrast
 from ..inference.pairwise import trend_test
 from ..inference.term_tests import joint_test
@@ -82,7 +74,7 @@ def is_ordered(fit: Fit, column: str) -> bool:
 def _contrasts(fit: Fit, compared: Comparison) -> dict[str, Comparison | None]:
     """By the name of each row, in order."""
     column, values = compared.column, dict[str, Value]()
-    if named := groups(fit, column):
+    if named := fit.groups(column):
         values = {name: named[name] for name in fit.layout.coder(column).levels or named}
     elif compared.per is None:
         points = fit.sample.quantiles(fit.frame[column].to_numpy(), PERCENTILES)
@@ -112,7 +104,7 @@ def _levels(
             return found if np.isfinite((found := estimate(model, each)).estimate) else None
         return None
 
-    named = groups(fit, compared.column)
+    named = fit.groups(compared.column)
     for name, each in _contrasts(fit, compared).items():
         counted = None
         if among is not None and (named or compared.per is not None):
@@ -146,7 +138,7 @@ def _modified(fit: Fit, compared: Comparison, modifier: str, models: Sequence[Fi
         def estimate(model: Fit, each: Comparison) -> Estimate:
             return contrast(model, Modification(model, each, modifier).gradients([value])[0])
 
-        rows = group_rows(fit, modifier, value) if groups(fit, modifier) else None
+        rows = group_rows(fit, modifier, value) if fit.groups(modifier) else None
         return tuple(_levels(fit, compared, rows, models, estimate))
 
     values = Modification(fit, compared, modifier).values()
@@ -182,7 +174,7 @@ def table_two(
         return single_figure(model, each, averaged_rows(fit, each))
 
     levels = tuple(_levels(fit, compared, np.ones(fit.n, bool), models, averaged))
-    if len(groups(fit, column)) > 2 or is_curved(fit, column):
+    if len(fit.groups(column)) > 2 or is_curved(fit, column):
         tests = _tests(models, column, is_ordered(fit, column) if ordered is None else ordered)
     else:
         (estimates,) = (level.estimates for level in levels if level.compared == compared)

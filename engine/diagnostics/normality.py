@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from ..arrays import Floats
-from ..inference.comparison import groups, row_groups
+from ..inference.comparison import row_groups
 from ..model.fit import Fit
 from ..text import count
 from .check import CHANCE, Check, unjudged, verdict_of
@@ -33,7 +33,7 @@ def check_normality(fit: Fit, exposure: str | None = None) -> Check:
     n, noun = fit.sample.people, "person" if fit.sample.person else fit.data.noun
     limit, rows = MEAN_SKEWNESS * np.sqrt(n), count(n, noun)
     everyone = rows
-    if exposure and groups(fit, exposure):
+    if exposure and fit.groups(exposure):
         codes = row_groups(fit, exposure).cat.codes.to_numpy()
         smallest = min(fit.sample.people_among(codes == code) for code in np.unique(codes))
         if GROUP_SKEWNESS * np.sqrt(smallest) < min(limit, abs(skewness)):

@@ -15,7 +15,6 @@ from ..diagram.study import with_diagram
 from ..errors import CovaryError
 from ..families import with_family
 from ..fitting import fit_alike, fit_model
-from ..inference.comparison import groups
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Shape, StandardErrors, Variable
 from ..prepare.recipe import prepare
@@ -174,7 +173,7 @@ def _strata(fit: Fit, column: str, exposure: str | None) -> Iterator[Remedy]:
     if column == exposure or column in fit.spec.strata:
         return
     model, label = fit.spec, fit.data.label(column)
-    if groups(fit, column) and not fit.layout.coder(column).knots:
+    if fit.groups(column) and not fit.layout.coder(column).knots:
         model = model if model.partners(column) else model.removing(column)
         reference = tuple(pair for pair in model.reference if pair[0] in model.predictors)
         cost = f"Each group of {label} gets its own baseline hazard, and no hazard ratio."

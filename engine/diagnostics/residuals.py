@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Mask
-from ..inference.comparison import check_predictor, groups
+from ..inference.comparison import check_predictor
 from ..inference.contrasts import coefficient_place
 from ..model.fit import Fit
 from ..model.spec import Term
@@ -22,7 +22,7 @@ def term_words(fit: Fit, term: Term) -> str:
 
 def numeric_predictors(fit: Fit) -> tuple[str, ...]:
     """The predictors that enter as numbers and have more than two values."""
-    varying = (name for name in fit.spec.predictors if not groups(fit, name))
+    varying = (name for name in fit.spec.predictors if not fit.groups(name))
     return tuple(name for name in varying if fit.frame[name].min() < fit.frame[name].max())
 
 
@@ -72,7 +72,7 @@ def partial_residuals(fit: Fit, column: str) -> pd.DataFrame:
     kept, weights, scores = _informative(fit)
     layout, terms = fit.layout, fit.spec.terms_with(column)
     held = {
-        name: fit.frame[name].mode().iloc[0] if groups(fit, name) else fit.frame[name].median()
+        name: fit.frame[name].mode().iloc[0] if fit.groups(name) else fit.frame[name].median()
         for name in fit.spec.partners(column)
     }
     estimates = dict(zip(fit.columns, fit.estimates, strict=True))

@@ -6,7 +6,7 @@ from scipy import special
 
 from .. import progress
 from ..arrays import Floats
-from ..inference.comparison import groups, row_groups
+from ..inference.comparison import row_groups
 from ..inference.contrasts import holm
 from ..model.fit import Fit
 from ..smooth import lowess
@@ -77,7 +77,7 @@ def _variance_table(fit: Fit) -> pd.DataFrame:
         if name in numeric:
             ratio, p_value = variance_trend(fit.frame[name].to_numpy(), squares)
             rows.append((name, "trend", ratio, TREND_LIMIT, p_value))
-        elif groups(fit, name):
+        elif fit.groups(name):
             rows.append((name, "subgroups", *_between_groups(residuals, row_groups(fit, name))))
     table = pd.DataFrame(rows, columns=_COLUMNS)
     # The fitted values have the usual level to themselves; all the predictors share half as much again.

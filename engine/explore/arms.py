@@ -10,7 +10,6 @@ from ..data.dataset import Dataset
 from ..data.steps import RowStep
 from ..designs import repeated_person
 from ..errors import CovaryError
-from ..inference.comparison import groups
 from ..model.sample import idle_rows
 from ..study import Study
 from .model_groups import with_model_groups
@@ -34,7 +33,7 @@ def arms(study: Study) -> Arms | None:
     """`None` unless the exposure is a trial's arms, of which each person is in one, and the recipe can be
     done with no row left out."""
     analysis, fit, exposure = study.analysis, study.fit, study.analysis.exposure
-    if analysis.design != "randomised" or exposure is None or not (names := list(groups(fit, exposure))):
+    if analysis.design != "randomised" or exposure is None or not (names := list(fit.groups(exposure))):
         return None
 
     def through(place: int) -> Dataset:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ..data.dataset import Dataset
-from ..inference.comparison import groups
 from ..model import shapes
 from ..model.fit import Fit
 
@@ -21,7 +20,7 @@ def with_model_groups(data: Dataset, fit: Fit, column: str) -> Dataset:
         codes = np.full(len(values), -1)
         codes[usable], names = coder.categories(values[usable])
     else:
-        named = groups(fit, column)
+        named = fit.groups(column)
         codes, names = pd.Index(list(named.values())).get_indexer(pd.Index(values)), list(named)
     grouped = pd.Categorical.from_codes(codes, pd.Index(names))
     return replace(data, frame=data.frame.assign(**{column: grouped}))

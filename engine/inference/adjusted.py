@@ -16,7 +16,7 @@ from ..model.estimates import Estimate, estimate_from, estimate_table
 from ..model.fit import Fit
 from ..model.pooling import pooled, rubin
 from ..model.scenario import standardised_means
-from .comparison import Comparison, Value, check_predictor, comparisons, groups, settled_value
+from .comparison import Comparison, Value, check_predictor, comparisons, settled_value
 from .incidence import Incidence, risk_model
 from .survival import survival_limits
 
@@ -79,7 +79,7 @@ def display_values(fit: Fit, variable: str, at: Any = None) -> dict[Value, Value
     check_predictor(fit, variable)
     if at is not None:
         return {each: settled_value(fit, variable, each) for each in np.atleast_1d(np.asarray(at, object))}
-    if named := groups(fit, variable):
+    if named := fit.groups(variable):
         by_number = not fit.layout.coder(variable).levels
         return {value if by_number else name: value for name, value in named.items()}
     return {x: x for x in fit.sample.quantiles(fit.frame[variable].to_numpy(), [0.25, 0.5, 0.75]).tolist()}

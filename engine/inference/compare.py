@@ -22,7 +22,6 @@ from .comparison import (
     check_predictor,
     comparison,
     comparisons,
-    groups,
     readable_comparisons,
     single_figure,
 )
@@ -238,7 +237,7 @@ def shared_comparisons(
     holding = [fit for fit in fits if column in fit.spec.predictors]
     if not holding or any(fit.frame[column].nunique() < 2 for fit in holding):
         return []
-    choices = [(bool(groups(fit, column)), readable_comparisons(fit, column)) for fit in holding]
+    choices = [(bool(fit.groups(column)), readable_comparisons(fit, column)) for fit in holding]
     grouped, found = max(choices, key=lambda choice: (choice[0], choice[1][0].per is None))
     if followed is None:
         return found

@@ -77,7 +77,7 @@ def group_rows(fit: Fit, column: str, value: Value) -> Mask:
 def row_groups(fit: Fit, column: str) -> pd.Series:
     """Each row's group of a predictor with categories or two values."""
     check_predictor(fit, column)
-    coder, values, named = fit.layout.coder(column), fit.frame[column], groups(fit, column)
+    coder, values, named = fit.layout.coder(column), fit.frame[column], fit.groups(column)
     if not named:
         message = f"{column} is a number with many values, so it has no subgroups. Cut it into categories."
         raise CovaryError(message, column=column)
@@ -89,7 +89,7 @@ def settled_value(fit: Fit, column: str, value: object) -> Value:
     """A value as a caller gives it (a number, a level, or a level's code) in the form that coding takes."""
     if fit.data.kinds[column] != "numeric":
         return level_named(value, column, fit.data)
-    if isinstance(value, str) and value in (named := groups(fit, column)):
+    if isinstance(value, str) and value in (named := fit.groups(column)):
         return named[value]
     try:
         return float(value)  # type: ignore[arg-type]
@@ -124,7 +124,7 @@ def quartiles(fit: Fit, column: str, rows: Mask | slice = slice(None)) -> tuple[
 def comparisons(fit: Fit, column: str, at: Sequence[object] | None = None) -> list[Comparison]:
     """Each level against the reference; for a number, its slope or, if shaped, the quartiles or `at`."""
     check_predictor(fit, column)
-    named, unit = groups(fit, column), fit.data.units.get(column, "")
+    named, unit = fit.groups(column), fit.data.units.get(column, "")
     if named and at is None:
         (low_name, first), *others = named.items()
         return [
@@ -176,7 +176,7 @@ def readable_comparisons(fit: Fit, column: str) -> list[Comparison]:
 def is_curved(fit: Fit, column: str) -> bool:
     """Whether a number enters through several terms or columns, so that no coefficient is its effect."""
     coders = [fit.layout.coders[each] for each in fit.spec.variables if each.column == column]
-    return not groups(fit, column) and sum(len(coder.names()) for coder in coders) > 1
+    return not fit.groups(column) and sum(len(coder.names()) for coder in coders) > 1
 
 
 def amount(number: float, unit: str) -> str:
@@ -215,7 +215,7 @@ def overlap_rows(fit: Fit, compared: Comparison, columns: Sequence[str]) -> Mask
     """Rows whose values of `columns` lie within what both exposure groups have; all, for a numeric
     exposure."""
     keep = np.ones(fit.n, bool)
-    if not columns or not groups(fit, compared.column):
+    if not columns or not fit.groups(compared.column):
         return keep
     sides = [group_rows(fit, compared.column, value) for value in (compared.low, compared.high)]
     for column in columns:
@@ -248,10 +248,10 @@ def averaged_rows(fit: Fit, compared: Comparison, columns: Sequence[str] | None 
     overlap = overlap_rows(fit, compared, columns)
     if not columns or not overlap.any():
         return overlap
-    rows = overlap_rows(fit, compared, [column for column in columns if groups(fit, column)])
+    rows = overlap_rows(fit, compared, [column for column in columns if fit.groups(column)])
     if spans_periods(fit, columns):
         return rows & (fit.response.y > 0)
-    return rows & group_rows(fit, compared.column, compared.high) if groups(fit, compared.column) else rows
+    return rows & group_rows(fit, compared.column, compared.high) if fit.groups(compared.column) else rows
 
 
 @pooled(stacked)
@@ -335,7 +335,7 @@ def check_exposure(fit: Fit, column: str) -> None:
 def is_standardised(fit: Fit, column: str) -> bool:
     """Whether the single figure is a ratio of standardised rates. A mean of the log ratios would follow the
     rows with the most time at risk, which often have the fewest events."""
-    return bool(fit.spec.exposure_time and fit.spec.partners(column) and groups(fit, column))
+    return bool(fit.spec.exposure_time and fit.spec.partners(column) and fit.groups(column))
 
 
 @pooled(smooth)

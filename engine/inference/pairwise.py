@@ -15,7 +15,6 @@ from .comparison import (
     Value,
     check_predictor,
     effect_weights,
-    groups,
     is_standardised,
     standardised_ratio,
 )
@@ -28,7 +27,7 @@ MOST_PAIRED = 20
 def _levels(fit: Fit, factor: str) -> dict[str, Value]:
     """The groups in their own order, whichever is the reference."""
     check_predictor(fit, factor)
-    named = groups(fit, factor)
+    named = fit.groups(factor)
     if not named:
         raise CovaryError(
             f"{factor} enters the model as a number, so it has no levels to compare.", column=factor

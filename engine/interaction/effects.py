@@ -21,7 +21,6 @@ from ..inference.comparison import (
     check_predictor,
     column_of,
     comparison,
-    groups,
     overlap_rows,
     quartiles,
     settled_value,
@@ -106,7 +105,7 @@ def named_values(
 ) -> dict[str, Value]:
     """Values of a predictor by name: those in `at`, else its groups, else among `rows` its own few values or
     its quartiles."""
-    named = groups(fit, column)
+    named = fit.groups(column)
     if at is None and named:
         return named
     if at is None and has_few_values(fit, column):
@@ -140,7 +139,7 @@ class Modification:
     @cached_property
     def groups(self) -> dict[str, Value]:
         """The modifier's groups; empty if it is a measurement."""
-        return groups(self.fit, self.modifier)
+        return self.fit.groups(self.modifier)
 
     def _overlap(self, columns: Sequence[str]) -> Mask:
         rows = overlap_rows(self.fit, self.compared, columns)
@@ -293,7 +292,7 @@ def overall_effect(
     if over not in ("exposed", "overlap", None):
         raise CovaryError(f"The average is over overlap or exposed, not {over}.")
     column = compared.column
-    if over == "exposed" and not groups(fit, column):
+    if over == "exposed" and not fit.groups(column):
         raise CovaryError(f"{column} is a measurement, so it has no exposed group.", column=column)
     rows = (
         pooled(masks)(overlap_rows)(fit, compared, fit.spec.partners(column)) if over == "overlap" else None

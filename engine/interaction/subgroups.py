@@ -18,7 +18,6 @@ from ..inference.comparison import (
     comparison,
     effect_gradient,
     group_rows,
-    groups,
     row_groups,
 )
 from ..inference.contrasts import JointTest, contrast, holm
@@ -110,7 +109,7 @@ def subgroups(
 
 def _tallies(fit: Fit, compared: Comparison, rows: Mask | bool) -> tuple[Tally, ...]:
     sides = [np.ones(fit.n, bool)]
-    if groups(fit, compared.column):
+    if fit.groups(compared.column):
         sides = [group_rows(fit, compared.column, value) for value in (compared.high, compared.low)]
     return tuple(tally(fit, side & rows) for side in sides)
 

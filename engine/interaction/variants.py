@@ -6,7 +6,6 @@ import numpy as np
 
 from ..errors import CovaryError
 from ..fitting import fit_alike, fit_regrouped
-from ..inference.comparison import groups
 from ..model import shapes
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Shape, Variable
@@ -19,7 +18,7 @@ def can_centre(fit: Fit, column: str) -> bool:
     """Whether the column is a measurement whose terms all vanish at one value: not a spline or categories."""
     variables = [variable for variable in fit.spec.variables if variable.column == column]
     expansion = fit.layout.coder(column).expansion
-    return len(variables) == 1 and not groups(fit, column) and (not expansion or expansion.name == "poly")
+    return len(variables) == 1 and not fit.groups(column) and (not expansion or expansion.name == "poly")
 
 
 def _uncentred(fit: Fit, column: str) -> list[Shape]:
@@ -43,7 +42,7 @@ def origin(fit: Fit, column: str) -> float:
 
 
 def _is_measured(fit: Fit, column: str) -> bool:
-    return fit.data[column].dtype == float and not (column in fit.spec.predictors and groups(fit, column))
+    return fit.data[column].dtype == float and not (column in fit.spec.predictors and fit.groups(column))
 
 
 def is_cut(fit: Fit, column: str) -> bool:

@@ -18,7 +18,7 @@ from ..confounding.estimand import Estimand, average, percent_change
 from ..confounding.scope import averaging_notes, range_notes
 from ..errors import CovaryError
 from ..inference.bootstrap import Interval, failure_notes, replicate
-from ..inference.comparison import Comparison, averaged_rows, check_exposure, column_of, comparison, groups
+from ..inference.comparison import Comparison, averaged_rows, check_exposure, column_of, comparison
 from ..model import pooling
 from ..model.estimates import Estimate
 from ..model.fit import Fit
@@ -149,13 +149,13 @@ def natural_effects(
     column = column_of(exposure)
     outcome = with_mediators(fit, column, [mediator], interaction)
     check_exposure(outcome, column)
-    if len(named := groups(outcome, mediator)) > 2:
+    if len(named := outcome.groups(mediator)) > 2:
         raise CovaryError(
             f"Natural effects need a numeric or two-valued mediator, but {mediator} has {len(named)} levels. "
             "Merge them into two, or use the proportion explained.",
             column=mediator,
         )
-    if at is None and not groups(outcome, column):
+    if at is None and not outcome.groups(column):
         mean = outcome.sample.observed_mean(column)
         at = (exposure.low, exposure.high) if isinstance(exposure, Comparison) else (mean, mean + 1)
     compared = comparison(outcome, exposure, level) if at is None else comparison(outcome, column, at=at)

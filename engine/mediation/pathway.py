@@ -8,7 +8,7 @@ from ..arrays import Mask
 from ..confounding.estimand import Estimand
 from ..errors import CovaryError
 from ..fitting import fit_alike, fit_model
-from ..inference.comparison import Comparison, check_predictor, effect_gradient, groups, readable_comparisons
+from ..inference.comparison import Comparison, check_predictor, effect_gradient, readable_comparisons
 from ..inference.contrasts import JointTest, contrast
 from ..inference.term_tests import joint_test
 from ..model.estimates import Estimate
@@ -64,7 +64,7 @@ def mediator_model(
     if sample.matched_by:
         raise CovaryError("Matched controls do not stand for the population, so it is not modelled.")
     strata = [(Variable(name).then("factor"),) for name in spec.strata if name not in spec.predictors]
-    grouped = bool(groups(full, compared.column))
+    grouped = bool(full.groups(compared.column))
     model = ModelSpec(
         Variable(compared.column),
         family="logistic" if grouped else "linear",

@@ -14,7 +14,7 @@ from .. import progress
 from ..arrays import Floats, Ints, Mask
 from ..data.levels import as_factor
 from ..errors import CovaryError
-from ..inference.comparison import groups, row_groups
+from ..inference.comparison import row_groups
 from ..model.coding import level_named
 from ..model.fit import Fit
 from ..model.follow_up import added_deviance
@@ -191,7 +191,7 @@ def _thin_groups(fit: Fit, division: Ints) -> tuple[list[str], list[str]]:
     """The predictors with a group that has all its rows in one fold, and those with one that has other rows
     but all its events there."""
     unseen, eventless, width = [], [], int(division.max()) + 2
-    for column in (name for name in fit.spec.predictors if groups(fit, name)):
+    for column in (name for name in fit.spec.predictors if fit.groups(name)):
         codes = row_groups(fit, column).cat.codes.to_numpy(np.intp)
         rows, events = (
             np.bincount(codes * width + division + 1, each, (codes.max() + 1) * width).reshape(-1, width)

@@ -12,7 +12,7 @@ from ..data.edit import free_name
 from ..errors import CovaryError
 from ..families import family_named
 from ..fitting import fit_model
-from ..inference.comparison import Comparison, effect_gradient, group_rows, groups
+from ..inference.comparison import Comparison, effect_gradient, group_rows
 from ..inference.contrasts import contrast
 from ..model.estimates import Estimate
 from ..model.fit import Fit
@@ -60,7 +60,7 @@ def sample_of(
     columns = stratifiers(fit.data, strata, (column, *spec.outcomes))
     keep = complete_rows(replace(fit.data, frame=fit.data.frame.loc[fit.rows, list(columns)]), columns)[0]
     exposed = None
-    if groups(fit, column):
+    if fit.groups(column):
         exposed = group_rows(fit, column, compared.high)
         keep &= exposed | group_rows(fit, column, compared.low)
         exposed = exposed[keep]

@@ -9,7 +9,7 @@ import pandas as pd
 from ..arrays import Floats, Ints, Mask, quantiles
 from ..errors import CovaryError
 from ..fitting import refit_without
-from ..inference.comparison import Comparison, comparison, comparisons, group_rows, groups
+from ..inference.comparison import Comparison, comparison, comparisons, group_rows
 from ..inference.contrasts import JointTest
 from ..model.estimates import Estimate, estimate_from
 from ..model.fit import Fit
@@ -39,7 +39,7 @@ def grouping(fit: Fit, compared: Comparison | None) -> CurveGroups:
     if compared is None:
         return CurveGroups(("All",), np.zeros(fit.n, int))
     column, ends = compared.column, (compared.low, compared.high)
-    if named := groups(fit, column):
+    if named := fit.groups(column):
         codes = np.argmax([group_rows(fit, column, value) for value in named.values()], axis=0)
         return CurveGroups(
             tuple(named),

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import engine as cv
 from engine.data.dataset import as_dataset
-from engine.inference.comparison import groups
 from engine.model.estimates import estimate_from
 from tests.support import KINDS, fit_kind
 from ui.views import wording
@@ -70,7 +69,7 @@ def assert_says(fit, said, truth):
 def by_hand(fit, compared, **held):
     """The effect from the coefficients, by setting both values in each exposed row."""
     column, frame = compared.column, fit.frame.assign(**held)
-    if named := groups(fit, column):
+    if named := fit.groups(column):
         coder = fit.layout.coder(column)
         own = frame[column]
         names = np.array(coder.levels)[coder.level_codes(own)] if coder.levels else None
@@ -132,7 +131,7 @@ def test_a_headline_names_its_adjustment_and_claims_only_what_its_tests_show(dat
         elif not modifiers or text.startswith("On average"):
             effect = cv.exposure_effect(fit, comparison_of(study))
             assert ("chance could explain" in text) == (effect.p_value > 0.05)
-        if len(groups(fit, exposure)) > 2 and not modifiers:
+        if len(fit.groups(exposure)) > 2 and not modifiers:
             whole = cv.joint_test(fit, fit.spec.terms_with(exposure))
             assert ("do differ" in everything) == (whole.p_value < 0.05)
         if modifiers:

@@ -12,7 +12,7 @@ from engine.explore.arms import Arms, Reason
 from engine.explore.missing import COUNTED, traced_flow
 from engine.explore.tallies import tally
 from engine.imputation.losses import losses
-from engine.inference.comparison import group_rows, groups
+from engine.inference.comparison import group_rows
 from engine.prepare.lineage import inputs
 from engine.study import Study
 from engine.text import count, listing, plural_of
@@ -176,7 +176,7 @@ def strobe(study: Study) -> Figure:
     if filled := int(imputed_rows(study).sum()):
         lines.append(f"{count(filled, row_noun(study))} with an imputed value")
     diagram.past(x, width, aside, lines)
-    if exposure and 0 < len(named := groups(fit, exposure)) <= MOST_ARMS:
+    if exposure and 0 < len(named := fit.groups(exposure)) <= MOST_ARMS:
         centres, width = _centres(len(named))
         diagram.fork(x, centres)
         label = capital(data.label(exposure))
@@ -209,7 +209,7 @@ def consort(study: Study, found: Arms) -> Figure:
     else:
         diagram.boxes([(0.5, 0.44, [_n(f"{nouns} randomised", total)])])
     diagram.fork(0.5, centres)
-    label, named = capital(fit.data.label(exposure)), groups(fit, exposure)
+    label, named = capital(fit.data.label(exposure)), fit.groups(exposure)
     allocated = [[f"{label}: {arm}", _n("Allocated", size)] for arm, size in found.randomised.items()]
     diagram.down(centres, width, allocated)
     if found.losses:

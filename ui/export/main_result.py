@@ -9,7 +9,7 @@ from engine.confounding.covariates import covariates_of
 from engine.confounding.scope import range_notes
 from engine.confounding.table_two import Modified, TableTwo
 from engine.explore.tallies import Tally
-from engine.inference.comparison import groups, is_curved
+from engine.inference.comparison import is_curved
 from engine.model.estimates import Estimate
 from engine.study import Study
 from engine.text import listing, plural_of
@@ -54,7 +54,7 @@ def _answer(paper: Paper, found: TableTwo) -> Iterator[str]:
     if estimate := found.followed.estimates[-1]:
         yield _direction(paper, estimate)
     for test, what in (("trend", "trend across"), ("overall", "difference among")):
-        if groups(fit, column) and not isnan(p_value := tests.get(test, float("nan"))):
+        if fit.groups(column) and not isnan(p_value := tests.get(test, float("nan"))):
             any_such = "a" if wording.clear(fit, p_value) else "no clear"
             levels = f"{len(found.levels)} levels of {label}"
             yield f"There was {any_such} {what} the {levels} ({numbers.p_phrase(p_value)})."
@@ -139,7 +139,7 @@ def _by_modifier(study: Study, found: Modified) -> str:
 
 def _about_figure(paper: Paper, finding: str, number: str) -> list[str]:
     study, exposure = paper.study, paper.study.analysis.exposure
-    if not finding and "curves" in paper.done and groups(study.fit, str(exposure)):
+    if not finding and "curves" in paper.done and study.fit.groups(str(exposure)):
         paper.done.add("predictions")
         return [f"{number} shows the curves after adjustment."]
     if not finding:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engine.confounding.scope import averaged_over
 from engine.data.steps import DropRows, FilterExpression, FilterRows
-from engine.inference.comparison import groups, is_curved
+from engine.inference.comparison import is_curved
 from engine.interaction.variants import is_cut
 from engine.model.coding import Coder
 from engine.model.fit import Fit
@@ -55,7 +55,7 @@ def _design(study: Study) -> Sentences:
     yield f"We analysed data from {DESIGNS[study.analysis.design]}."
     said = f"The outcome was {'the time to ' * bool(spec.status)}{outcome}"
     if compared := comparison_if_any(study):
-        named, label = list(groups(fit, compared.column)), fit.data.label(compared.column)
+        named, label = list(fit.groups(compared.column)), fit.data.label(compared.column)
         role = "intervention" if study.analysis.design == "randomised" else "exposure"
         said += f", and the {role} was {label}"
         if named[2:]:

@@ -6,7 +6,6 @@ from math import isnan
 
 from engine.explore.arms import Arms, arms
 from engine.explore.tallies import tally
-from engine.inference.comparison import groups
 from engine.study import Study
 from engine.text import count, listing, plural_of
 from ui.export import flow
@@ -105,7 +104,7 @@ def _printed(study: Study, table: Table, found: Arms | None) -> Table:
     if (by := table_one.table_groups(study)) is None:
         return replace(table, caption=caption)
     label, cells = capital(study.data.label(by)), table.cells
-    if by == study.analysis.exposure and not groups(study.fit, by) and study.data[by].nunique() > 5:
+    if by == study.analysis.exposure and not study.fit.groups(by) and study.data[by].nunique() > 5:
         caption += f" {label} is cut at its tertiles here, but not in the model."
     if cells.shape[1] > 5:  # the title names it, and many groups leave no room
         cells = cells.rename(columns=lambda name: name.removeprefix(f"{label}: "))

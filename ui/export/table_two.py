@@ -7,7 +7,7 @@ import pandas as pd
 from engine.confounding.scope import averaged_over
 from engine.confounding.table_two import Level, TableTwo, table_two
 from engine.explore.tallies import Tally
-from engine.inference.comparison import groups, is_standardised
+from engine.inference.comparison import is_standardised
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import count, listing
@@ -62,7 +62,7 @@ def _models(fit: Fit, found: TableTwo) -> Iterator[str]:
 
 def _footnote(study: Study, found: TableTwo) -> Iterator[str]:
     fit, compared, total = study.fit, found.compared, found.total
-    label, named = fit.data.label(compared.column), groups(fit, compared.column)
+    label, named = fit.data.label(compared.column), fit.groups(compared.column)
     yield f"Each estimate is the {effect_name(fit)}, with its {ci_level(fit)} confidence interval (CI)."
     yield from _models(fit, found)
     within = " within matched sets" * bool(fit.sample.matched_by)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from engine.errors import CovaryError
-from engine.inference.comparison import Comparison, comparison, effect_weights, groups, readable_comparisons
+from engine.inference.comparison import Comparison, comparison, effect_weights, readable_comparisons
 from engine.study import Study
 from engine.text import plain
 from ui import controls, state
@@ -17,7 +17,7 @@ def comparison_control(study: Study, standardised: bool = False) -> Comparison:
     values of a slope as well as on its unit."""
     compared = comparison_of(study)
     usual = study.cached(chosen_comparison, study.fit, compared.column)
-    if named := study.cached(groups, study.fit, compared.column):
+    if named := study.fit.groups(compared.column):
         if len(named) > 2:
             _level(study, compared, usual)
         return compared

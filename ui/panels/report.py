@@ -4,7 +4,6 @@ import streamlit as st
 
 from engine.confounding.covariates import covariates_of
 from engine.confounding.table_two import is_ordered
-from engine.inference.comparison import groups
 from engine.study import Study
 from ui import controls, show
 from ui.export import choices, files, report
@@ -26,7 +25,7 @@ def _table_two(study: Study, exposure: str) -> None:
             {name: label(name) for name in covariates},
             help="Table 2 sets this smaller model between the crude and the full one.",
         )
-    if len(groups(fit, exposure)) > 2:
+    if len(fit.groups(exposure)) > 2:
         (ordered,) = values_for(study, choices.ORDERED, exposure) or (is_ordered(fit, exposure),)
         controls.toggle(
             f"The levels of {label(exposure)} are in order",

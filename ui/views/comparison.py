@@ -6,7 +6,7 @@ from typing import Any
 from engine.analysis import Setting
 from engine.data.words import unanswered
 from engine.errors import CovaryError
-from engine.inference.comparison import Comparison, comparison, groups, per_step, readable_comparisons
+from engine.inference.comparison import Comparison, comparison, per_step, readable_comparisons
 from engine.model.fit import Fit
 from engine.prepare.renaming import COMPARED_LEVEL
 from engine.study import Study
@@ -44,7 +44,7 @@ def chosen_comparison(
 ) -> Comparison:
     """A choice that does not suit the column's present shape gives way to the default."""
     found = readable_comparisons(fit, column)
-    if groups(fit, column):
+    if fit.groups(column):
         absent = unanswered([each.high_name for each in found])  # "Unknown" is no level of an exposure
         last = [each for each in found if each.high_name not in absent] or found
         return next((each for each in found if each.high_name in level), last[-1])

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.inference.comparison import amount, groups, readable_comparisons, readable_step
+from engine.inference.comparison import amount, readable_comparisons, readable_step
 from engine.model import shapes
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
@@ -81,7 +81,7 @@ def _baseline(fit: Fit, variable: Variable) -> tuple[str, bool]:
     zero = float(shapes.untransform(np.zeros(1), coder.transforms)[0])
     if not np.isfinite(zero) or min(coder.knots, default=0) < 0:  # no one value makes them all zero
         return f"the terms of {label} are zero", False
-    name = next((name for name, at in groups(fit, column).items() if at == zero), f"{zero:.4g}")
+    name = next((name for name, at in fit.groups(column).items() if at == zero), f"{zero:.4g}")
     values = fit.frame[column]
     return f"{label} is {value_label(fit, column, name)}", bool(values.min() <= zero <= values.max())
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from engine.confounding.covariates import covariates_of
-from engine.inference.comparison import Comparison, amount, groups
+from engine.inference.comparison import Comparison, amount
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.text import count, listing
@@ -78,7 +78,7 @@ def _is_answer(name: str) -> bool:
 
 def _are_answers(fit: Fit, column: str, *names: str) -> bool:
     """Whether these levels can be said as `with` and `without`."""
-    levels = {name.casefold() for name in groups(fit, column)}
+    levels = {name.casefold() for name in fit.groups(column)}
     paired = len(levels.intersection(_YES)) == len(levels.intersection(_NO)) == 1
     asked = fit.data.label(column).endswith("?")
     return paired and not asked and all(map(_is_answer, names))
@@ -86,7 +86,7 @@ def _are_answers(fit: Fit, column: str, *names: str) -> bool:
 
 def _noun(fit: Fit, column: str) -> str:
     """A label that can follow the levels' names, as in `male sex`, less any word that they all hold."""
-    names, words = groups(fit, column), fit.data.label(column).split()
+    names, words = fit.groups(column), fit.data.label(column).split()
     adjectives = all(
         _is_word(name) and len(name.split()) <= _SHORT and not _is_answer(name) for name in names
     )
@@ -102,13 +102,13 @@ def _quoted(name: str) -> str:
 def _aside(fit: Fit, column: str) -> str:
     """The label in brackets, unless a level's name is part of it and so says as much."""
     label = fit.data.label(column)
-    return "" if any(len(name) > 3 and name in label for name in groups(fit, column)) else f" ({label})"
+    return "" if any(len(name) > 3 and name in label for name in fit.groups(column)) else f" ({label})"
 
 
 def where(fit: Fit, column: str, name: str) -> str:
     """One value of a predictor: `with statins`, `for male sex`, `at age 10 years`."""
     label, value = _subject_of(fit, column), _value_of(fit, column, name)
-    if not groups(fit, column):
+    if not fit.groups(column):
         return f"with {label} at {value}" if " " in label else f"at {label} {value}"
     if _are_answers(fit, column, name):
         return f"{'with' if name.casefold() in _YES else 'without'} {label}"
@@ -125,7 +125,7 @@ def where(fit: Fit, column: str, name: str) -> str:
 def versus(fit: Fit, column: str, high: str, low: str) -> Sides:
     """Two values of a predictor, by their names."""
     first, other = where(fit, column, high), _value_of(fit, column, low)
-    if not groups(fit, column):
+    if not fit.groups(column):
         return first, f"at {other}"
     if _are_answers(fit, column, high, low):
         return first, "without" if low.casefold() in _NO else "with it"

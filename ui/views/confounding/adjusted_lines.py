@@ -11,7 +11,7 @@ from engine.confounding.estimand import Estimand
 from engine.confounding.marginal_hazard import StandardisedSurvival
 from engine.confounding.scope import averaged_over
 from engine.inference.adjusted import median_time
-from engine.inference.comparison import group_rows, groups
+from engine.inference.comparison import group_rows
 from engine.model.fit import Fit
 from ui.views import numbers
 from ui.views.blocks import Figure, prose
@@ -31,10 +31,10 @@ _MOST_LEVELS = 20
 def against_options(change: ChangeInEstimate) -> list[str]:
     """The covariates that the exposure groups' lines can be drawn against, the most influential first."""
     fit, table = change.conditional.fit, change.covariates
-    if not (_has_means(change) and groups(fit, change.conditional.exposure)):
+    if not (_has_means(change) and fit.groups(change.conditional.exposure)):
         return []
     columns = table["column"].iloc[np.argsort(-table["change"].abs().to_numpy(float), kind="stable")]
-    return [column for column in columns if len(groups(fit, column)) <= _MOST_LEVELS]
+    return [column for column in columns if len(fit.groups(column)) <= _MOST_LEVELS]
 
 
 def _has_means(change: ChangeInEstimate) -> bool:
@@ -46,7 +46,7 @@ def lines(change: ChangeInEstimate, against: str | None) -> Figure | None:
     estimand = change.conditional
     if isinstance(change.judged, StandardisedSurvival):
         return _survival(change.judged)
-    if not groups(estimand.fit, estimand.exposure):
+    if not estimand.fit.groups(estimand.exposure):
         return _along_exposure(estimand, _has_means(change))
     options = against_options(change)
     return _along_covariate(estimand, against if against in options else options[0]) if options else None
@@ -97,7 +97,7 @@ def _along_exposure(estimand: Estimand, means: bool) -> Figure:
 
 def _along_covariate(estimand: Estimand, column: str) -> Figure:
     fit, compared, values = estimand.fit, estimand.compared, estimand.fit.frame[column]
-    crude, levels = end_models(estimand)[0], groups(fit, column)
+    crude, levels = end_models(estimand)[0], fit.groups(column)
     marks: list[Mark] = []
     sides = zip((compared.low, compared.high), group_legends(fit, compared), strict=True)
     dots = fit.family.outcome == "measurement" and not levels

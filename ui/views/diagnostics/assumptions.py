@@ -12,7 +12,7 @@ from engine.diagnostics.check import CHANCE, Assumption, Check, chance_level
 from engine.diagnostics.drift import periods_of
 from engine.diagnostics.linearity import shift_limit
 from engine.inference.compare import estimate_in
-from engine.inference.comparison import Comparison, groups, readable_comparisons
+from engine.inference.comparison import Comparison, readable_comparisons
 from engine.model.fit import Fit
 from engine.model.spec import term_columns, term_name
 from ui.views import numbers
@@ -143,9 +143,7 @@ def _variance(fit: Fit, table: pd.DataFrame) -> list[Block]:
 
 
 def _subgroups(fit: Fit) -> list[Block]:
-    parts = {
-        name: variance.subgroup_variances(fit, name) for name in fit.spec.predictors if groups(fit, name)
-    }
+    parts = {name: variance.subgroup_variances(fit, name) for name in fit.spec.predictors if fit.groups(name)}
     if not parts:
         return []
     table = pd.concat(parts, names=["predictor", "group"]).reset_index()

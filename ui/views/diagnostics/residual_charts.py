@@ -9,7 +9,7 @@ from engine.arrays import Floats
 from engine.diagnostics import residuals as rows
 from engine.diagnostics import variance
 from engine.diagnostics.collinearity import term_places
-from engine.inference.comparison import groups, row_groups
+from engine.inference.comparison import row_groups
 from engine.model.fit import Fit
 from engine.smooth import lowess
 from ui.views import plots
@@ -69,7 +69,7 @@ def _by_group(fit: Fit, column: str, values: pd.Series) -> list[tuple[str, pd.Se
 
 
 def _group_axis(fit: Fit, column: str, names: list[str]) -> Axis:
-    cut = f", {_MOST_BOXES} largest groups" if len(groups(fit, column)) > _MOST_BOXES else ""
+    cut = f", {_MOST_BOXES} largest groups" if len(fit.groups(column)) > _MOST_BOXES else ""
     return plots.categories(names, capital(fit.data.label(column)) + cut, width=12)
 
 
@@ -77,7 +77,7 @@ def residuals_against(fit: Fit, column: str | None, span: float) -> Chart:
     """A scatter with its LOWESS or, for a predictor with groups, a box for each."""
     values, up = rows.plotted_residuals(fit), axis(residual_title(fit))
     marks: list[Mark] = [Rule("y", 0)]
-    if column is not None and groups(fit, column):
+    if column is not None and fit.groups(column):
         parts = _by_group(fit, column, values)
         marks += plots.joined([plots.box(v.to_numpy(), at, v.index) for at, (_, v) in enumerate(parts)])
         return panel(_group_axis(fit, column, [name for name, _ in parts]), up, marks)
@@ -91,7 +91,7 @@ def squared_residuals(fit: Fit, column: str | None, span: float) -> Chart:
     """Means of squared residuals in groups, since a few single squares would flatten all the rest."""
     values, up = rows.plotted_residuals(fit), axis("mean squared residual")
     marks: list[Mark] = [Rule("y", float((values**2).mean())), Rule("y", 0, dash="solid")]
-    if column is not None and groups(fit, column):
+    if column is not None and fit.groups(column):
         parts = _by_group(fit, column, values)
         hover = [f"{name}: {len(part):,} rows" for name, part in parts]
         marks.append(Points(range(len(parts)), [(part**2).mean() for _, part in parts], size=12, hover=hover))

@@ -17,7 +17,7 @@ from engine.explore.groups import MOST_GROUPS, says_little, summarisable
 from engine.explore.model_groups import with_model_groups
 from engine.explore.table_one import IMBALANCE, Characteristic, TableOne, table_one
 from engine.imputation.gaps import usable_rows
-from engine.inference.comparison import Comparison, groups
+from engine.inference.comparison import Comparison
 from engine.model.fit import Fit
 from engine.model.spec import ModelSpec
 from engine.study import Study
@@ -304,7 +304,7 @@ def _grouped_exposure(study: Study, by: str | None) -> tuple[Fit, Comparison] | 
         fit, compared = study.fit, comparison_of(study)
     except CovaryError:  # the data can be described even where the model cannot be fitted
         return None
-    return (fit, compared) if 0 < len(study.cached(groups, fit, by)) <= MOST_GROUPS else None
+    return (fit, compared) if 0 < len(fit.groups(by)) <= MOST_GROUPS else None
 
 
 def report(study: Study, everyone: Dataset | None = None) -> list[Block]:

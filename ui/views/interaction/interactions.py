@@ -10,7 +10,6 @@ from engine.analysis import Setting
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.fitting import fit_alike
-from engine.inference.comparison import groups
 from engine.interaction import interaction_test, johnson_neyman
 from engine.interaction.effects import has_few_values, linked_modifiers, without_interaction
 from engine.interaction.johnson_neyman import Region
@@ -92,7 +91,7 @@ def effects_table(question: Question) -> list[Block]:
         caption += f" It includes the higher products with {others}."
     if not found.groups and question.at is None and not has_few_values(fit, question.modifier):
         within = f" from {found.span[0]:.5g} to {found.span[1]:.5g}, where the exposure groups overlap"
-        within = within if groups(fit, question.exposure) else ""
+        within = within if fit.groups(question.exposure) else ""
         caption += f" The values are the quartiles of {question.modifier_label}{within}."
     if fit.spec.exposure_time:
         caption += " Averages are weighted by time at risk."
@@ -156,7 +155,7 @@ def clear_range(question: Question) -> list[Block]:
     opening = f"The {level} interval of the {effect_name(fit)} for {comparison_name(fit, question.compared)}"
     said = [f"{side(r)} where {label} runs from {stretch(r.start, r.end)}" for r in result.regions]
     lies = f"lies {listing(said)}" if said else f"includes {null} at every value of {label}"
-    where = "the exposure groups overlap" if groups(fit, question.exposure) else "there are data"
+    where = "the exposure groups overlap" if fit.groups(question.exposure) else "there are data"
     detail = (
         f"Only {stretch(*result.span)} is examined, where {where}. Test of interaction: "
         f"{joint_phrase(question.test)}."
@@ -192,7 +191,7 @@ def clear_range(question: Question) -> list[Block]:
 
 def pictures(question: Question) -> dict[str, str]:
     """The kinds of figure that suit the two variables."""
-    if question.found.groups or groups(question.fit, question.exposure):
+    if question.found.groups or question.fit.groups(question.exposure):
         return {"lines": "Lines"}
     return {"lines": "Lines", "thirds": "Tertiles", "contours": "Contours"}
 

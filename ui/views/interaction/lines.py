@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from engine.arrays import Mask
-from engine.inference.comparison import Value, group_rows, groups
+from engine.inference.comparison import Value, group_rows
 from engine.interaction.effects import named_values, without_interaction
 from engine.interaction.margins import Margins
 from engine.model.fit import Fit
@@ -71,7 +71,7 @@ class _Plot:
     @cached_property
     def groups(self) -> dict[str, dict[str, Value]]:
         question = self.scale.question
-        return {name: groups(question.fit, name) for name in (question.exposure, question.modifier)}
+        return {name: question.fit.groups(name) for name in (question.exposure, question.modifier)}
 
     @cached_property
     def columns(self) -> tuple[str, str]:
@@ -190,7 +190,7 @@ def panels(question: Question, look: Look, third: str) -> Figure:
     """The lines at each group, value or quartile of a third predictor, on common axes."""
     fit, plot = question.fit, _Plot(PredictionScale(question, look.linear), look, (third,))
     values = named_values(fit, third)
-    members = _members(fit, third, values, bool(groups(fit, third)))
+    members = _members(fit, third, values, bool(fit.groups(third)))
     charts = [
         plot.chart(rows, {third: value}, f"{capital(fit.data.label(third))}: {value_label(fit, third, name)}")
         for (name, value), rows in list(zip(values.items(), members, strict=True))[:MOST_PANELS]

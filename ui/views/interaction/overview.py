@@ -9,14 +9,7 @@ from math import isnan
 
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
-from engine.inference.comparison import (
-    Comparison,
-    exposure_effect,
-    groups,
-    is_curved,
-    is_standardised,
-    spans_periods,
-)
+from engine.inference.comparison import Comparison, exposure_effect, is_curved, is_standardised, spans_periods
 from engine.inference.contrasts import JointTest, contrasts
 from engine.interaction.effects import (
     has_few_values,
@@ -80,11 +73,11 @@ def cell_label(fit: Fit, cell: Cell) -> str:
 
 def has_more_comparisons(fit: Fit, column: str) -> bool:
     """Whether a test of the exposure's terms covers more than the one comparison."""
-    return len(groups(fit, column)) > 2 or is_curved(fit, column)
+    return len(fit.groups(column)) > 2 or is_curved(fit, column)
 
 
 def covered_by_test(fit: Fit, column: str) -> str:
-    label, levels = fit.data.label(column), len(groups(fit, column))
+    label, levels = fit.data.label(column), len(fit.groups(column))
     return f"all {levels} levels of {label}" if levels else f"the whole curve of {label}"
 
 
@@ -216,7 +209,7 @@ def finding(sets: Sequence[Cells], may_average: bool = False) -> list[Block]:
 def _wider_test(sets: Sequence[Cells]) -> str:
     fit, compared, first = sets[0].fit, sets[0].compared, sets[0].modifiers[0]
     said = f"The interaction P covers {covered_by_test(fit, compared.column)}"
-    if len(sets) == len(sets[0].modifiers) == 1 and groups(fit, first):
+    if len(sets) == len(sets[0].modifiers) == 1 and fit.groups(first):
         with suppress(CovaryError):
             if not isnan(alone := modification(fit, compared, first).test().p_value):
                 return f"{said}; this comparison alone has {numbers.p_phrase(alone)}."

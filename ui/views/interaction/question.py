@@ -7,7 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from engine.analysis import Setting, StudyDesign
-from engine.inference.comparison import Comparison, groups
+from engine.inference.comparison import Comparison
 from engine.inference.contrasts import JointTest
 from engine.interaction.effects import Modification, interaction_test, modification
 from engine.model.fit import Fit
@@ -73,7 +73,7 @@ def question_of(study: Study) -> Question | None:
         return None
     fit = study.fit
     modifier = study[MODIFIER] if study[MODIFIER] in modifiers else modifiers[0]
-    at = None if study.cached(groups, fit, modifier) else values_for(study, AT, modifier) or None
+    at = None if fit.groups(modifier) else values_for(study, AT, modifier) or None
     # One object for all of the page's views, so that they share its test and its effects.
     return study.cached(Question, fit, comparison_of(study), modifier, at, study.analysis.design)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from engine.analysis import Setting
-from engine.inference.comparison import Comparison, groups
+from engine.inference.comparison import Comparison
 from engine.interaction.subgroups import Subgroups, subgroups
 from engine.interaction.variants import absorbing_slope
 from engine.model.estimates import Estimate
@@ -141,7 +141,7 @@ def _table(fit: Fit, result: Subgroups) -> Table:
                 (f" {value_label(fit, name, group)}", *sizes, effect_text(fit, Estimate.of(row)), *[""] * 4)
             )
     effect = f"{capital(fit.scale.effect)} ({ci_level(fit)} CI)"
-    wider = "P, all levels" if groups(fit, result.compared.column) else "P, whole curve"
+    wider = "P, all levels" if fit.groups(result.compared.column) else "P, whole curve"
     heads = ["Subgroup", fit.data.nouns.capitalize(), "Events", effect, "df", "Interaction P", "Holm P"]
     cells = pd.DataFrame(rows, columns=[*heads, wider])
     if not has_more_comparisons(fit, result.compared.column):
@@ -153,7 +153,7 @@ def _table(fit: Fit, result: Subgroups) -> Table:
         "with the exposure. All use the same "
         f"{fit.data.count(result.n)}{f', leaving out {lost}' if lost else ''}."
     )
-    if len(groups(fit, result.compared.column)) > 2:
+    if len(fit.groups(result.compared.column)) > 2:
         caption += " The counts include the levels that are not compared."
     if result.effects["events"].hasnans:
         cells = cells.drop(columns="Events")

@@ -10,7 +10,6 @@ import pandas as pd
 
 from engine.analysis import Setting
 from engine.fitting import fit_alike
-from engine.inference.comparison import groups
 from engine.interaction.margins import Margins
 from engine.interaction.variants import can_centre, centred_at, origin
 from engine.model.estimates import Estimate
@@ -75,7 +74,7 @@ def group_means(question: Question) -> list[Block]:
     fit, found, scale, own = question.fit, question.found, PredictionScale(question), _own(question)
     columns, compared = (question.exposure, question.modifier), found.compared
     ends = {compared.low_name: compared.low, compared.high_name: compared.high}
-    exposures = groups(fit, question.exposure) or ends
+    exposures = fit.groups(question.exposure) or ends
     cells = [(e, m) for m, e in product(found.values(question.at).items(), exposures.items())]
     values = {column: [cell[at][1] for cell in cells] for at, column in enumerate(columns)}
     margins = Margins.of(fit, *columns)
@@ -175,7 +174,7 @@ def centring(question: Question, column: str, centre: float) -> list[Block]:
 
 def _marked(question: Question, column: str, centre: float) -> Figure:
     """The fitted lines along the centred column, on the model's scale, with the centre marked."""
-    if column == question.modifier and not groups(question.fit, question.exposure):
+    if column == question.modifier and not question.fit.groups(question.exposure):
         compared = chosen_comparison(question.fit, column)
         question = replace(question, compared=compared, modifier=question.exposure, at=None)
     figure = lines(question, Look(linear=True, data=False))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from engine.inference.categories import adjusted_probabilities, predict_categories
-from engine.inference.comparison import Value, groups
+from engine.inference.comparison import Value
 from engine.inference.predict import extrapolations
 from engine.model.fit import Fit
 from engine.text import listing
@@ -63,7 +63,7 @@ def _upper_part(fit: Fit) -> tuple[int, str]:
 def adjusted(asked: Standardising) -> list[Block]:
     fit, variable, compared = asked.fit, asked.column, asked.compared
     table, label = adjusted_probabilities(fit, variable, asked.at, asked.rows), fit.data.label(variable)
-    named = bool(groups(fit, variable))
+    named = bool(fit.groups(variable))
     tables = {asked.name_of(value): table.xs(value) for value in table.index.unique(0)}
     names = list(tables)
     ends = (compared.low_name, compared.high_name) if named else (names[0], names[-1])

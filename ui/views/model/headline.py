@@ -8,14 +8,7 @@ from engine.confounding.scope import range_notes
 from engine.errors import CovaryError
 from engine.inference.adjusted import adjusted_contrasts
 from engine.inference.compare import nonlinearity_test
-from engine.inference.comparison import (
-    Comparison,
-    comparisons,
-    effect_gradient,
-    exposure_effect,
-    groups,
-    is_curved,
-)
+from engine.inference.comparison import Comparison, comparisons, effect_gradient, exposure_effect, is_curved
 from engine.inference.contrasts import JointTest, wald_test
 from engine.inference.term_tests import joint_test, overall_test
 from engine.model.estimates import Estimate
@@ -74,13 +67,13 @@ def _one_estimate(fit: Fit, compared: Comparison, case_control: bool) -> Finding
             f"The interval includes {null_name(fit)}: the data do not settle the direction, nor show that "
             "there is no difference."
         )
-    if len(groups(fit, column)) > 2:
+    if len(fit.groups(column)) > 2:
         verdict, test = _across_levels(fit, column)
         if not isnan(test.p_value) and clear(fit, test.p_value) == estimate.covers_zero:
             text += f" {verdict}"  # the one comparison would mislead by itself
         else:
             detail.append(verdict)
-    elif sentences.log_base(fit.spec.variable(column)) and not groups(fit, column):
+    elif sentences.log_base(fit.spec.variable(column)) and not fit.groups(column):
         detail.append(_per_doubling(fit, compared, estimate))
     if not case_control:
         detail.append(_as_risks(fit, compared))
@@ -92,7 +85,7 @@ def _across_levels(fit: Fit, column: str) -> tuple[str, JointTest]:
         test = wald_test(fit, np.array([effect_gradient(fit, each) for each in comparisons(fit, column)]))
     else:
         test = joint_test(fit, fit.spec.terms_with(column))
-    levels = f"{len(groups(fit, column))} levels of {fit.data.label(column)}"
+    levels = f"{len(fit.groups(column))} levels of {fit.data.label(column)}"
     if isnan(test.p_value):
         return f"These data cannot test the {levels} together.", test
     verdict = "do differ" if clear(fit, test.p_value) else "do not clearly differ"
@@ -109,7 +102,7 @@ def _per_doubling(fit: Fit, compared: Comparison, estimate: Estimate) -> str:
 
 def _as_risks(fit: Fit, compared: Comparison) -> str:
     """Odds ratios are often read as risk ratios, so the true ones stand beside them."""
-    if fit.family.collapsible or fit.scale.mean != "risk" or not groups(fit, compared.column):
+    if fit.family.collapsible or fit.scale.mean != "risk" or not fit.groups(compared.column):
         return ""
     if not fit.supports("risk_contrasts"):
         return ""

@@ -9,7 +9,7 @@ from engine.analysis import CASE_CONTROL, Setting
 from engine.arrays import Floats
 from engine.errors import CovaryError
 from engine.inference.adjusted import adjusted_contrasts, adjusted_means, checked_time
-from engine.inference.comparison import groups, is_curved, typical_values
+from engine.inference.comparison import is_curved, typical_values
 from engine.inference.predict import dose_response
 from engine.inference.term_tests import joint_test
 from engine.model.estimates import Estimate
@@ -101,7 +101,7 @@ def means(asked: Standardising, time: float | None, per: float) -> list[Block]:
     limits = (table[effects.LIMITS] * factor).to_numpy()
     rows = [ForestRow(text, *row) for text, row in zip(labels, limits, strict=True)]
     title = effects.capital(f"adjusted {name}" + (f" ({unit})" if unit else ""))
-    where = "({})" if groups(fit, variable) else "at {}"
+    where = "({})" if fit.groups(variable) else "at {}"
     values = limits[:, 0]
     places = shared_places(values)
     said = [

@@ -7,7 +7,7 @@ from engine.analysis import Setting
 from engine.arrays import Mask
 from engine.confounding.covariates import covariates_of
 from engine.confounding.scope import averaged_over, range_notes
-from engine.inference.comparison import Comparison, Value, averaged_rows, groups, quartiles
+from engine.inference.comparison import Comparison, Value, averaged_rows, quartiles
 from engine.inference.predict import extrapolations
 from engine.model.fit import Fit
 from engine.study import Study
@@ -38,7 +38,7 @@ class Standardising:
     @cached_property
     def at(self) -> tuple[float, ...] | None:
         """A number's values, where they are not its quartiles: those typed, or else the comparison's two."""
-        if groups(self.fit, self.column):
+        if self.fit.groups(self.column):
             return None
         if self.typed:
             return self.typed
@@ -53,7 +53,7 @@ class Standardising:
         return [note for value in self.at for note in extrapolations(self.fit, {self.column: value})]
 
     def name_of(self, value: Value) -> str:
-        named = {each: name for name, each in groups(self.fit, self.column).items()}
+        named = {each: name for name, each in self.fit.groups(self.column).items()}
         if value in named or isinstance(value, str):
             return named.get(value, str(value))
         return plain(value) if value in self.typed else f"{value:.5g}"
@@ -61,7 +61,7 @@ class Standardising:
     @property
     def detail(self) -> str:
         """The method, and where the values come from if the user did not choose them."""
-        is_chosen = groups(self.fit, self.column) or self.at
+        is_chosen = self.fit.groups(self.column) or self.at
         return self.method if is_chosen else f"{self.method} The values are the quartiles."
 
     @property

@@ -9,7 +9,7 @@ import pandas as pd
 
 from engine.analysis import Analysis, Setting
 from engine.errors import CovaryError
-from engine.inference.comparison import Value, groups, typical_values
+from engine.inference.comparison import Value, typical_values
 from engine.inference.predict import Prediction, extrapolations, predict
 from engine.model.fit import Fit
 from engine.study import Study
@@ -37,7 +37,7 @@ class Subject(NamedTuple):
 
 def choices(fit: Fit, column: str) -> dict[str, Value]:
     """The values that a subject can have, where they are few; a number cut into categories is still typed."""
-    return {} if fit.layout.coder(column).knots else groups(fit, column)
+    return {} if fit.layout.coder(column).knots else fit.groups(column)
 
 
 def in_force(study: Study, place: int) -> Subject:

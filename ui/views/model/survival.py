@@ -6,7 +6,6 @@ import pandas as pd
 
 from engine.errors import CovaryError
 from engine.inference.adjusted import adjusted_survival
-from engine.inference.comparison import groups
 from engine.model.fit import Fit
 from ui.views import effects
 from ui.views.blocks import Block, Figure, prose
@@ -35,7 +34,7 @@ def curves_chart(fit: Fit, curves: Mapping[str, pd.DataFrame]) -> Chart:
 
 def curves(asked: Standardising) -> list[Block]:
     fit, variable, label = asked.fit, asked.column, asked.fit.data.label(asked.column)
-    if (size := len(asked.at or groups(fit, variable))) > len(PALETTE):
+    if (size := len(asked.at or fit.groups(variable))) > len(PALETTE):
         raise CovaryError(f"That makes {size} curves of {variable}; up to {len(PALETTE)} are drawn.")
     table = adjusted_survival(fit, variable, rows=asked.rows, at=asked.at)
     adjusted = {asked.name_of(value): table.loc[value] for value in table.index.unique(0)}

@@ -7,7 +7,7 @@ from engine.data.dataset import Dataset
 from engine.diagram.cautions import stratum_cautions
 from engine.diagram.study import diagram_roles
 from engine.errors import CovaryError
-from engine.inference.comparison import Comparison, groups
+from engine.inference.comparison import Comparison
 from engine.inference.contrasts import JointTest
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
@@ -138,7 +138,7 @@ def measures_of(study: Study) -> dict[MeasureName, str]:
     fit, exposure = study.fit, study.analysis.exposure
     own = _own_measure(fit)
     adjusted = (study[ADJUST] and other_covariates(study)) or fit.spec.weights
-    if not (own and exposure and study.cached(groups, fit, exposure)) or adjusted or fit.spec.cluster:
+    if not (own and exposure and fit.groups(exposure)) or adjusted or fit.spec.cluster:
         return {}
     names: list[MeasureName] = ["odds_ratio"] if study.analysis.design in CASE_CONTROL else [own, *MEASURES]
     return {name: MEASURES[name].scale.effect.capitalize() for name in names}
