@@ -1,4 +1,4 @@
-"""Names for the array types used throughout, slabs that stay in the processor's cache, and cut points."""
+"""Names for the array types, and the small pieces of arithmetic that are used throughout."""
 
 from typing import Any
 
@@ -16,6 +16,11 @@ def slabs(length: int, breadth: int) -> list[slice]:
     """Runs along one axis of an array, each of which fits the cache with `breadth` along the other."""
     size = max(1, CACHED // max(breadth, 1))
     return [slice(start, start + size) for start in range(0, length or 1, size)]
+
+
+def variances_of(gradients: Floats, covariance: Floats) -> Floats:
+    """gᵀVg for each gradient g, which lies along the last axis."""
+    return ((gradients @ covariance) * gradients).sum(axis=-1)
 
 
 def quantiles(x: Floats, groups: int, weights: Floats | None = None) -> Floats:

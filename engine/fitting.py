@@ -10,7 +10,7 @@ from . import progress
 from .data.counts import expanded
 from .data.dataset import Dataset, as_dataset
 from .errors import CovaryError
-from .families import fit_class, suggested_family
+from .families import fit_class, suggested_family, takes_penalty
 from .imputation.chains import impute
 from .imputation.gaps import unobserved
 from .imputation.imputed import Imputed
@@ -109,7 +109,9 @@ def fit_model(
     if spec.imputation:
         return _fit_imputed(expanded(data, spec.counts), spec, required, excluded, near, design_is_known)
     kind = fit_class(spec)
-    design = build_design(expanded(data, spec.counts), spec, kind.family, required, excluded)
+    design = build_design(
+        expanded(data, spec.counts), spec, kind.family, required, excluded, takes_penalty(spec)
+    )
     space = subspace(design)
     if near and not (near.family is design.family and near.spec.outcome == design.spec.outcome):
         near = None

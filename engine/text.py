@@ -1,7 +1,7 @@
 """Small pieces of English shared by the engine's messages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class UpperBound(float):
@@ -23,6 +23,11 @@ def listing(items: Iterable[object], most: int = 8, word: str = "and") -> str:
     if len(names) > most + 1:  # "and 1 more" could as well name it
         names = [*names[:most], f"{len(names) - most:,} more"]
     return f" {word} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted_rows(numbers: Collection[int]) -> str:
+    """`2 rows (7 and 31)`."""
+    return f"{count(len(numbers), 'row')} ({listing(numbers, 5)})"
 
 
 def plain(value: object) -> str:

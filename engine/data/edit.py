@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..arrays import Mask
 from ..errors import CovaryError
-from ..text import count, listing
+from ..text import counted_rows, listing
 from .dataset import Dataset
 from .levels import as_factor
 from .steps import OrderLevels, RenameLevels
@@ -89,8 +89,7 @@ def free_name(data: Dataset, wanted: str) -> str:
 
 def naming_rows(data: Dataset, rows: Mask) -> str:
     """`2 rows (7 and 31)`."""
-    numbers = data.frame.index[rows]
-    return f"{count(len(numbers), 'row')} ({listing(numbers.tolist(), most=5)})"
+    return counted_rows(data.frame.index[rows].tolist())
 
 
 def rename_levels(step: RenameLevels, data: Dataset) -> Dataset:

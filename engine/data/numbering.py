@@ -9,6 +9,7 @@ A person counted in a table has its row's number, followed by their place among 
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Ints
 from ..text import count
@@ -30,6 +31,11 @@ def long_numbers(step: ToLong, rows: Ints) -> Ints:
 def table_rows(data: Dataset, rows: Rows) -> Rows:
     """The numbers by which a step of the recipe knows these rows."""
     return rows // data.counted.base if data.counted else rows
+
+
+def distinct_table_rows(data: Dataset, rows: pd.Index) -> tuple[int, ...]:
+    """The `table_rows` of these rows, in order and each once."""
+    return tuple(np.unique(table_rows(data, rows.to_numpy())).tolist())
 
 
 def file_rows(data: Dataset, rows: Rows) -> Rows:

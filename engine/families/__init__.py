@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from ..data.dataset import Dataset
 from ..errors import CovaryError
-from ..model.design import penalty_offer
 from ..model.family import Family
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Part, Variable
@@ -65,8 +64,9 @@ def suggested_family(data: Dataset, spec: ModelSpec) -> str:
 
 
 def _variants(name: str) -> dict[Part, type[Fit]]:
-    chosen_by = ((kind.family.variant_of, kind) for kind in FITS.values())
-    return {by[1]: kind for by, kind in chosen_by if by and by[0] == name}
+    """A family's variants, by the part that chooses each."""
+    variants = {kind.family.variant_of: kind for kind in FITS.values() if kind.family.variant_of}
+    return {part: kind for (base, part), kind in variants.items() if base == name}
 
 
 def fit_class(spec: ModelSpec) -> type[Fit]:
@@ -83,7 +83,8 @@ def takes(spec: ModelSpec, part: Part) -> bool:
 
 def takes_penalty(spec: ModelSpec) -> bool:
     """Whether Firth's method can be added to this model, with its design and errors as they are."""
-    return bool(penalty_offer(spec, fit_class(spec).family))
+    is_plain = fit_class(spec).family.variant_of is None and spec.se == "classical"
+    return is_plain and "firth" in _variants(spec.family)
 
 
 def has_event(spec: ModelSpec, data: Dataset) -> bool:

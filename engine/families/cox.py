@@ -17,14 +17,7 @@ from ..model.fit import Fit
 from ..model.intervals import interval_notes, starts_and_stops, with_people
 from ..model.partial_likelihood import Cox
 from ..model.pieces import interval_refusals, with_periods
-from ..model.response import (
-    Response,
-    Scale,
-    events,
-    plain_numbers,
-    unshaped,
-    unsuited,
-)
+from ..model.response import Response, Scale, events, plain_numbers, unshaped, unsuited
 from ..model.spec import ModelSpec
 from ..model.statistics import Formulas
 from ..text import count, listing

@@ -68,9 +68,8 @@ class Penalised(Binomial):
         return super().log_likelihood(working) + np.linalg.slogdet(information)[1] / 2
 
     def information(self, working: Floats) -> Floats:
-        bend = self.derivatives(working[None])[1]
-        assert bend is not None
-        return bend[0]
+        """The penalised curvature, and not the Fisher information of the plain model."""
+        return Likelihood.information(self, working)
 
 
 def penalised_events(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:

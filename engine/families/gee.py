@@ -118,6 +118,7 @@ class GeeFit(CorrelatedFit):
 
     @property
     def checks(self) -> tuple[Assumption, ...]:
+        """The family's own, as are `features`: a Poisson model of risks would take the logistic model's."""
         return self.family.checks
 
     @property

@@ -141,11 +141,9 @@ class GlmFit(Fit):
             if found.ok[0]:
                 return found
             second = maximise(likelihood, likelihood.start()[None])
-            return (
-                with_dispersion(_statsmodels_climb, second.likelihood, second.working)
-                if second.ok[0]
-                else second
-            )
+            if not second.ok[0]:
+                return second
+            return with_dispersion(_statsmodels_climb, second.likelihood, second.working)
 
     @property
     def _rows(self) -> RowLikelihood:

@@ -14,11 +14,7 @@ from ..model.family import Family
 from ..model.fit import LARGE
 from ..model.gram import weighted_gram
 from ..model.likelihood import ALL_ROWS, Likelihood, Link
-from ..model.response import (
-    Response,
-    Scale,
-    numbers,
-)
+from ..model.response import Response, Scale, numbers
 from ..model.solver import Solution
 from ..model.spec import ModelSpec
 from ..model.statistics import Formulas

@@ -9,9 +9,7 @@ from ..arrays import Floats
 from ..model.concordance import c_statistic
 from ..model.family import Family
 from ..model.likelihood import ALL_ROWS, Link
-from ..model.response import (
-    two_values,
-)
+from ..model.response import two_values
 from ..model.statistics import Formulas
 from .glm import GLM_FEATURES, GlmFit, RowLikelihood
 
@@ -52,10 +50,7 @@ class LogisticFit(GlmFit):
         residual="Pearson residual",
         outlier_residual="studentized residual",
         collapsible=False,
-        takes=(
-            "event",
-            "non_events",
-        ),
+        takes=("event", "non_events"),
         bounds=(0, 1),
         reads_event=lambda spec, data: True,
     )

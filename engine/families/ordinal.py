@@ -178,7 +178,8 @@ class ProportionalOdds(Likelihood):
         scores, bends = [], []
         for point in self.points(working):
             scores.append(point.settled_scores @ self.matrix)
-            bends += [self._curvature(point)] if curvature else []
+            if curvature:
+                bends.append(self._curvature(point))
         return np.array(scores), np.array(bends) if curvature else None
 
     def log_likelihood(self, working: Floats) -> Floats:

@@ -12,13 +12,7 @@ from ..arrays import Floats
 from ..data.dataset import Dataset
 from ..model.family import Assumption, Family, Feature
 from ..model.likelihood import ALL_ROWS, Link
-from ..model.response import (
-    Response,
-    Scale,
-    counts,
-    per_time,
-    two_values,
-)
+from ..model.response import Response, Scale, counts, per_time, two_values
 from ..model.sample import never_at_risk
 from ..model.spec import ModelSpec
 from ..model.statistics import Formulas

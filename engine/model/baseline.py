@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,17 @@ class Survival:
     by_hazard: Floats
 
 
+class _Jumps(NamedTuple):
+    """The rows' `risk` scores; and by event time the `hazard`'s jump, Σ1/φ² (`plain`), Σf/φ² (`mixed`) and
+    minus the jump's gradient (`slopes`). `partial_likelihood.py` defines φ and f."""
+
+    risk: Floats
+    hazard: Floats
+    plain: Floats
+    mixed: Floats
+    slopes: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Baseline:
     """A Cox model's baseline hazard, as `survival::survfit`, for a linear predictor of zero."""
@@ -40,8 +52,7 @@ class Baseline:
 
     @cached_property
     def strata(self) -> Ints:
-        strata = self.fit.response.strata
-        return np.zeros(self.fit.n, int) if strata is None else strata
+        return self.fit.response.row_strata
 
     @cached_property
     def times(self) -> Floats:
@@ -60,8 +71,8 @@ class Baseline:
 
     @property
     def jumps(self) -> Floats:
-        """The hazard's, at `times`."""
-        return self._jumps[1][0]
+        """The hazard's jumps at `times`."""
+        return self._jumps.hazard[0]
 
     def refitted_jumps(self, parameters: Floats, weights: Floats | None) -> Floats:
         """The hazard's jumps, (batch, times), in refits with these parameters and frequency weights."""
@@ -69,13 +80,12 @@ class Baseline:
         return cox.denominators(cox.risk_scores(parameters)).moments(1, 0)[0]
 
     @cached_property
-    def _jumps(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-        """Risk scores; then by time the hazard's jump, Σ1/φ², Σf/φ², and minus the jump's gradient."""
+    def _jumps(self) -> _Jumps:
         cox = self._cox
         risk = cox.risk_scores(self.fit.parameters[None])
         phi, (at_risk, failing) = cox.denominators(risk), cox.column_sums(risk)
         plain, mixed = phi.moments(2, 1)
-        return risk, phi.moments(1, 0)[0], plain, mixed, plain * at_risk - mixed * failing
+        return _Jumps(risk, phi.moments(1, 0)[0], plain, mixed, plain * at_risk - mixed * failing)
 
     def _through(self, by_stratum: Floats, time: float) -> Floats:
         """How the coefficients move a weighted sum of the strata's cumulative hazards."""
@@ -121,7 +131,7 @@ class Baseline:
 
     def through_jumps(self, by_jump: Floats) -> Floats:
         """How the coefficients move a weighted sum of the hazard's jumps, in the order of `times`."""
-        return -self._jumps[4] @ by_jump
+        return -self._jumps.slopes @ by_jump
 
     def std_error(self, survival: Survival) -> float:
         by_jump = survival.by_hazard[self.jump_strata]
@@ -131,7 +141,8 @@ class Baseline:
         """The standard error of an estimate with these gradients in the coefficients and the hazard's jumps.
         Model-based as `survfit`; under robust errors, from each row's effect on both."""
         if not self.fit.robust:
-            return float(np.sqrt(self._jumps[2][0] @ by_jump**2 + gradient @ self.fit.covariance @ gradient))
+            variance = self._jumps.plain[0] @ by_jump**2 + gradient @ self.fit.covariance @ gradient
+            return float(np.sqrt(variance))
         gradient, sampled = np.split(gradient, [len(self.fit.parameters)])
         return self.fit.robust_errors(self.row_effects(gradient, by_jump)[:, None], sampled).item()
 

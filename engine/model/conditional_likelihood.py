@@ -142,7 +142,7 @@ class Conditional(Likelihood):
             yield block, columns, eta, draw
 
     def _copies(self, block: Block) -> Floats:
-        """(batch, sets)."""
+        """How often each set counts, (batch, sets)."""
         return np.ones((1, 1)) if self.weights is None else self.weights.take(block.rows[0], axis=1)
 
     def _observed(self, block: Block) -> Floats:
@@ -167,11 +167,6 @@ class Conditional(Likelihood):
             by_set = (eta * self._observed(block)).sum(axis=1) - draw.log_total
             total = total + (by_set * self._copies(block)).sum(axis=1)
         return total
-
-    def information(self, working: Floats) -> Floats:
-        bend = self.derivatives(working[None])[1]
-        assert bend is not None
-        return bend[0]
 
     def residuals(self, working: Floats) -> Floats:
         result = np.zeros(len(self.matrix))

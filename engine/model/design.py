@@ -49,7 +49,8 @@ class Limit:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Fits of one design share its matrix."""
+    """Fits of one design share its matrix. `penalty_offer` holds Firth's method, if the model can take it as
+    a way out of an infinite coefficient."""
 
     sample: Sample
     spec: ModelSpec
@@ -58,6 +59,7 @@ class Design:
     layout: Layout
     basis: Basis
     limits: tuple[Limit, ...]
+    penalty_offer: tuple[WayOut, ...]
 
     @property
     def matrix(self) -> Floats:
@@ -94,7 +96,12 @@ class Design:
 
 
 def build_design(
-    data: Dataset, spec: ModelSpec, family: Family, required: tuple[str, ...], excluded: tuple[int, ...]
+    data: Dataset,
+    spec: ModelSpec,
+    family: Family,
+    required: tuple[str, ...] = (),
+    excluded: tuple[int, ...] = (),
+    takes_penalty: bool = False,
 ) -> Design:
     _check(spec, family)
     units = (spec.cluster, spec.random_group, spec.person, *(() if spec.status else spec.strata))
@@ -110,8 +117,9 @@ def build_design(
         response = replace(response, weights=sample.survey.weights)
     coders = {each: learn(each, data, frame[each.column], spec) for each in spec.variables}
     limits = _limits(spec, family, coders, frame, response)
+    offer: tuple[WayOut, ...] = ("firth",) if takes_penalty and not spec.cluster else ()
     for limit in limits:
-        coders[limit.variable] = _clear_of(coders[limit.variable], limits, penalty_offer(spec, family))
+        coders[limit.variable] = _clear_of(coders[limit.variable], limits, offer)
     intercept = spec.intercept and family.has_intercept
     layout = Layout.of(spec.terms, coders, intercept, absorbed=not family.has_intercept, rows=len(frame))
     if family.has_intercept and not layout.columns:
@@ -123,20 +131,14 @@ def build_design(
             column=max(lost, key=lost.__getitem__) if lost else (spec.predictors or (None,))[-1],
             ways_out=("remove",),
         )
-    powers = np.array(
-        [
-            any(s.name in ("poly", "power") for v in column.term for s in v.shapes)
-            for column in layout.columns
-        ],
-        bool,
-    )
+    powers = np.array([any(v.has("poly", "power") for v in each.term) for each in layout.columns], bool)
     basis = orthogonalise(layout.encode(frame), powers, intercept, not family.has_intercept, response.strata)
     progress.pulse()
     if response.recurrent:
         spec = _clustered(spec)
     if (response.needs_robust and spec.se == "classical") or spec.se not in family.errors:
         spec = replace(spec, se="HC0")
-    return Design(sample, spec, family, response, layout, basis, limits)
+    return Design(sample, spec, family, response, layout, basis, limits, offer)
 
 
 def _clustered(spec: ModelSpec) -> ModelSpec:
@@ -223,11 +225,6 @@ def _limits(
         if len(limits) == before:
             break
     return tuple(limits)
-
-
-def penalty_offer(spec: ModelSpec, family: Family) -> tuple[WayOut, ...]:
-    """Firth's method as a way out of an infinite coefficient, for a plain logistic model."""
-    return ("firth",) if family.name == "logistic" and spec.se == "classical" else ()
 
 
 def _clear_of(coder: Coder, limits: Iterable[Limit], offer: tuple[WayOut, ...]) -> Coder:

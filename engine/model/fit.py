@@ -13,13 +13,13 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Mask, variances_of
 from ..data.dataset import Dataset
-from ..data.numbering import table_rows
+from ..data.numbering import distinct_table_rows
 from ..errors import CovaryError
 from ..text import count, listing, plural_of
 from . import dependence
-from .design import Design, Limit, penalty_offer
+from .design import Design, Limit
 from .estimates import estimate_table
 from .family import FEATURES, Assumption, Capability, Family, Feature
 from .formula import formula_of
@@ -114,7 +114,7 @@ class Fit:
 
     @cached_property
     def _refused(self) -> Mapping[Capability, str]:
-        """With what its sample rules out, whatever the family."""
+        """`refusals`, and what related rows rule out in every family."""
         if self.deleted_unit == "row":
             return self.refusals
         units = plural_of(self.deleted_unit)
@@ -229,7 +229,7 @@ class Fit:
     @property
     def invites_penalty(self) -> bool:
         """Whether Firth's method would give an estimate to a level that has none."""
-        return bool(self.infinite_levels and penalty_offer(self.spec, self.family))
+        return bool(self.infinite_levels and self.design.penalty_offer)
 
     @property
     def free_rows(self) -> Mask:
@@ -243,7 +243,7 @@ class Fit:
 
     @property
     def extra_parameters(self) -> int:
-        """Those besides the coefficients that AIC and BIC count, such as σ."""
+        """The parameters that AIC and BIC count besides the coefficients, such as σ."""
         return 0
 
     @property
@@ -309,7 +309,7 @@ class Fit:
         return gradients @ self.covariance @ gradients.T
 
     def standard_errors(self, gradients: Floats) -> Floats:
-        return np.sqrt(np.maximum(((gradients @ self.covariance) * gradients).sum(axis=-1), 0))
+        return np.sqrt(np.maximum(variances_of(gradients, self.covariance), 0))
 
     @property
     def profile(self) -> Profile | None:
@@ -359,7 +359,7 @@ class Fit:
         return self.df_residual if self.spec.cluster is None else self.sample.units - 1
 
     def df_for(self, gradients: Floats) -> Floats | float:
-        """Those of each estimate, where they differ. `df` is then the fewest."""
+        """Each estimate's own degrees of freedom, where they differ. `df` is then the fewest."""
         return self.df
 
     @property
@@ -406,9 +406,7 @@ class Fit:
             return self.classical_covariance
         rows, gradients = self.robust_rows(self.scores()), self.coefficient_gradients
         result = self.bread @ (rows.T @ rows) @ self.bread
-        robust, classical = (
-            ((gradients @ each) * gradients).sum(axis=1) for each in (result, self.classical_covariance)
-        )
+        robust, classical = (variances_of(gradients, each) for each in (result, self.classical_covariance))
         if (vanished := robust <= 1e-12 * classical).any():
             units = "rows" if self.spec.cluster is None else f"clusters of {self.spec.cluster}"
             raise self._no_errors(
@@ -436,7 +434,7 @@ class Fit:
             parts *= np.sqrt(self.n / max(self.df_residual, 1))
         if kind in ("HC2", "HC3"):
             if (alone := self.leverage > ALONE).any():
-                rows = listing(table_rows(self.data, self.rows[alone].to_numpy()), 5)
+                rows = listing(distinct_table_rows(self.data, self.rows[alone]), 5)
                 raise self._no_errors(
                     f"{kind} errors do not exist here: row {rows} has a leverage of 1, as the only row of a "
                     "level does. Merge that level, or choose HC0 or HC1."

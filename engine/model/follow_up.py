@@ -7,7 +7,6 @@ from scipy import linalg
 
 from ..arrays import Floats, Ints, Mask
 from .fit import Fit
-from .gram import weighted_gram
 from .partial_likelihood import Cox
 from .refit import batch_size
 from .response import Response
@@ -65,14 +64,13 @@ def schoenfeld(fit: Fit) -> Schoenfeld:
     risk = cox.risk_scores(fit.parameters[None])
     phi = cox.denominators(risk)
     at_risk, failing = cox.column_sums(risk)
-    (hazard, withheld), (plain, mixed, squared) = phi.moments(1, 1), phi.moments(2, 2)
-    tied = np.flatnonzero(squared)
+    (hazard, withheld), moments = phi.moments(1, 1), phi.moments(2, 2)
+    tied = np.flatnonzero(withheld)
 
     def information(weight: Floats) -> Floats:
-        expected = risk * cox.sets.spread(hazard * weight, withheld * weight)
-        cross = (at_risk[:, tied] * (mixed * weight)[:, tied]) @ failing[:, tied].T
-        parts = weighted_gram(cox.columns.T, expected) - weighted_gram(at_risk.T, plain * weight)
-        return (parts + cross + cross.T - weighted_gram(failing[:, tied].T, (squared * weight)[:, tied]))[0]
+        """With each event time counted by its weight."""
+        expected = cox.expected_events(risk, hazard * weight, withheld * weight)
+        return cox.curvature(expected, at_risk, failing, [each * weight for each in moments])[0]
 
     mixing, own = information(by_time - g.mean()), information((by_time - g.mean()) ** 2)
     at_risk *= hazard / cox.deaths
@@ -110,8 +108,8 @@ def _split(fit: Fit, time: float, directions: Floats) -> tuple[Cox, Ints]:
     for column, direction in zip(columns, np.c_[basis, directions].T, strict=True):
         column[:] = (fit.jacobian @ direction)[rows]
     columns[basis.shape[1] :] *= late
-    offset, layout = cox.offset, (replace(sets, order=np.arange(len(rows))), columns)
-    offset = None if offset is None else offset[rows]
+    offset = None if cox.offset is None else cox.offset[rows]
+    layout = replace(sets, order=np.arange(len(rows))), columns
     return Cox(columns.T, stacked(rows, late), offset, layout=layout), rows
 
 

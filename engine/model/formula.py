@@ -161,12 +161,12 @@ class _Parser:
 
     def random_effects(self) -> bool:
         """`1 | id`, `time | id` or `1 + time | id`, if that is what follows a bracket."""
-        has_one = self.tokens[:2] == [("number", "1"), ("sign", "+")]
-        if self.tokens[1 + 2 * has_one : 2 + 2 * has_one] != [("sign", "|")]:
+        skipped = 2 if self.tokens[:2] == [("number", "1"), ("sign", "+")] else 0
+        if self.tokens[skipped + 1 : skipped + 2] != [("sign", "|")]:
             return False
         if "random_group" in self.found:
             raise CovaryError("A model takes one random part, written (1 | id) or (time | id).")
-        del self.tokens[: 2 * has_one]
+        del self.tokens[:skipped]
         self.found["random_slope"] = None if self.accept("1", "number") else self.column()
         self.expect("|")
         self.found["random_group"] = self.column()
@@ -214,7 +214,9 @@ class _Parser:
 
 
 def _bounded(terms: list[Term]) -> list[Term]:
-    if len(terms) > MOST_TERMS and len(terms := list(tidy(terms))) > MOST_TERMS:
+    if len(terms) > MOST_TERMS:
+        terms = list(tidy(terms))
+    if len(terms) > MOST_TERMS:
         raise CovaryError(f"The model has more than {MOST_TERMS} coefficients, the limit. Remove some terms.")
     return terms
 

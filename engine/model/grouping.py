@@ -19,6 +19,14 @@ def group_numbers(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
     return codes
 
 
+def is_constant_within(values: pd.Series | Ints, groups: Ints) -> bool:
+    """Whether all the rows of each group have one value."""
+    codes = pd.factorize(values)[0]
+    each = np.empty(groups.max() + 1, int)
+    each[groups] = codes
+    return bool((codes == each[groups]).all())
+
+
 @dataclass(frozen=True, eq=False)
 class Grouping:
     """`codes` numbers each row's group from 0, in order of appearance."""

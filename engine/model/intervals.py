@@ -8,9 +8,9 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, Mask
 from ..data.dataset import Dataset
-from ..data.numbering import table_rows
+from ..data.numbering import distinct_table_rows
 from ..errors import CovaryError
-from ..text import count, listing, plain
+from ..text import count, counted_rows, plain
 from .response import Response, numbers
 from .spec import ModelSpec
 
@@ -46,8 +46,7 @@ def tied(start: Floats, stop: Floats) -> tuple[Floats, Floats]:
 
 
 def _rows(data: Dataset, frame: pd.DataFrame, rows: Mask | Ints) -> str:
-    found = np.unique(table_rows(data, frame.index[rows].to_numpy())).tolist()
-    return f"{count(len(found), 'row')} ({listing(found, 5)})"
+    return counted_rows(distinct_table_rows(data, frame.index[rows]))
 
 
 def starts_and_stops(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> tuple[Floats, Floats]:
@@ -102,11 +101,11 @@ def with_people(response: Response, spec: ModelSpec, data: Dataset, frame: pd.Da
         pair = np.array([earlier[twice[0]], later[twice[0]]])
         spans = " and ".join(f"{start[row]:g} to {stop[row]:g}" for row in pair)
         others = len(np.unique(people[later[twice]])) - 1
+        more = f" So do the rows of {others:,} more." if others else ""
         raise CovaryError(
             f"{column} {plain(frame[column].iloc[pair[0]])} is at risk twice at once: {spans} overlap, in "
-            f"{_rows(data, frame, pair)}."
-            + (f" So do the rows of {others:,} more." if others else "")
-            + f" Correct or remove those rows, or check that {column} names one person.",
+            f"{_rows(data, frame, pair)}.{more} Correct or remove those rows, or check that {column} names "
+            "one person.",
             column=column,
         )
     return replace(response, recurrent=bool(np.bincount(people, response.y).max() > 1))

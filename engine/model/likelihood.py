@@ -99,7 +99,9 @@ class Likelihood:
 
     def information(self, working: Floats) -> Floats:
         """The information at one coefficient vector, as R's standard errors use it."""
-        raise NotImplementedError
+        bend = self.derivatives(working[None])[1]
+        assert bend is not None
+        return bend[0]
 
     def residuals(self, working: Floats) -> Floats:
         """Each row's score on the linear scale, at one coefficient vector."""

@@ -44,7 +44,8 @@ def column_notes(design: Design, space: Subspace) -> Iterator[str]:
 
 def _dropped(design: Design, space: Subspace) -> Iterator[str]:
     infinite = {(limit.variable, limit.level) for limit in space.limits}
-    for name in (held := held_fixed(design, space)):
+    held = held_fixed(design, space)
+    for name in held:
         unit, holder = ("matched set", "matching") if design.sample.matched_by else ("stratum", "stratifying")
         yield f"{name} is the same within each {unit}, so {holder} holds it fixed: it needs no coefficient."
     for place in space.dropped:
@@ -83,7 +84,8 @@ def _cells(design: Design, space: Subspace) -> Iterator[str]:
             if design.spec.exposure_time:  # one row can hold any amount of time
                 held, what = np.bincount(cells, design.response.y, len(sizes)), "events"
             empty, thin = int((sizes == 0).sum()), int(((sizes > 0) & (held < _THIN_CELL)).sum())
-            found = [count(empty, "empty cell")] * bool(empty)
-            found += [f"{count(thin, 'cell')} with fewer than {_THIN_CELL} {what}"] * bool(thin)
+            found = [count(empty, "empty cell")] if empty else []
+            if thin:
+                found.append(f"{count(thin, 'cell')} with fewer than {_THIN_CELL} {what}")
             if found:
                 yield f"The interaction {term_name(term)} has {listing(found)}, of {len(sizes)}."

@@ -134,7 +134,7 @@ class Cox(Likelihood):
         weight = None if self.response.weights is None else self.deaths / np.maximum(self._tied, 1)
         return Denominators(1 / phi, fraction, slot, at_risk.shape, weight)
 
-    def _expected(self, risk: Floats, hazard: Floats, withheld: Floats) -> Floats:
+    def expected_events(self, risk: Floats, hazard: Floats, withheld: Floats) -> Floats:
         expected = self.sets.spread(hazard, withheld)
         return np.multiply(expected, risk, out=expected)
 
@@ -156,7 +156,7 @@ class Cox(Likelihood):
         risk = self.risk_scores(working)
         phi = self.denominators(risk)
         hazard, withheld = phi.moments(1, 1)
-        expected = self._expected(risk, hazard, withheld)
+        expected = self.expected_events(risk, hazard, withheld)
         score = self._event_sums - expected @ self.columns.T
         # There the curvature would be wrong, and an ever-rising likelihood would seem to have a maximum.
         score[phi.beyond_range()] = np.nan
@@ -164,22 +164,20 @@ class Cox(Likelihood):
             score[hazard.max(axis=1) * risk.max(axis=1) > 1 / _SMALLEST_SHARE] = np.nan
         if not curvature:
             return score, None
-        at_risk, failing = self.column_sums(risk)
-        plain, mixed, squared = phi.moments(2, 2)
+        return score, self.curvature(expected, *self.column_sums(risk), phi.moments(2, 2))
+
+    def curvature(self, expected: Floats, at_risk: Floats, failing: Floats, moments: list[Floats]) -> Floats:
+        """Minus the Hessian, from the rows' expected events, the `column_sums`, and the moments of 1/φ²."""
+        plain, mixed, squared = moments
         bend = weighted_gram(self.columns.T, expected) - weighted_gram(at_risk.T, plain)
         if len(tied := np.flatnonzero(squared)):
             cross = (at_risk[:, tied] * mixed[:, tied]) @ failing[:, tied].T
             bend += cross + cross.T - weighted_gram(failing[:, tied].T, squared[:, tied])
-        return score, bend
+        return bend
 
     def log_likelihood(self, working: Floats) -> Floats:
         phi = self.denominators(self.risk_scores(working))
         return (self._event_sums * working).sum(axis=1) + phi.total(np.log(phi.inverse)).sum(axis=1)
-
-    def information(self, working: Floats) -> Floats:
-        bend = self.derivatives(working[None])[1]
-        assert bend is not None
-        return bend[0]
 
     def unsorted(self, values: Floats) -> Floats:
         """From (batch, sorted rows) back to the data's order."""
@@ -190,7 +188,7 @@ class Cox(Likelihood):
     def residuals(self, working: Floats) -> Floats:
         """Martingale residuals."""
         risk = self.risk_scores(working[None])
-        expected = self.unsorted(self._expected(risk, *self.denominators(risk).moments(1, 1)))[0]
+        expected = self.unsorted(self.expected_events(risk, *self.denominators(risk).moments(1, 1)))[0]
         return self.response.y - expected / self.response.weighted(np.ones(len(expected)))
 
     def scores(self, working: Floats, by_time: Floats | None = None) -> Floats:

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from ..text import listing
 from .family import Capability
+from .grouping import is_constant_within
 from .response import Response
 from .sample import Sample
 from .spec import ModelSpec
@@ -19,16 +20,9 @@ _NO_MARGINAL = (
 
 
 def are_pieces(start: Floats, stop: Floats) -> bool:
-    """Whether nearly every row that starts late can take up from a row of its own that stops then."""
+    """Whether nine in ten of the rows that start late can each be paired with a row that stops just then."""
     late, ends = (pd.Series(times).round(6).value_counts() for times in (start[start > start.min()], stop))
     return bool(np.minimum(late, ends.reindex(late.index, fill_value=0)).sum() > 0.9 * late.sum())
-
-
-def _is_constant(values: pd.Series, groups: Ints) -> bool:
-    codes = pd.factorize(values)[0]
-    each = np.empty(groups.max() + 1, int)
-    each[groups] = codes
-    return bool((codes == each[groups]).all())
 
 
 def with_periods(response: Response, spec: ModelSpec, frame: pd.DataFrame) -> Response:
@@ -41,7 +35,7 @@ def with_periods(response: Response, spec: ModelSpec, frame: pd.DataFrame) -> Re
     if not len(cuts := starts[starts >= stops]):
         return response
     periods = np.searchsorted(cuts, response.start, "right")
-    clocks = (name for name in spec.predictors if _is_constant(frame[name], periods))
+    clocks = (name for name in spec.predictors if is_constant_within(frame[name], periods))
     if not (found := tuple(name for name in clocks if frame[name].nunique() > 1)):
         return response
     if response.strata is not None:
@@ -52,7 +46,7 @@ def with_periods(response: Response, spec: ModelSpec, frame: pd.DataFrame) -> Re
 def _unwatched(response: Response) -> float:
     """The largest share of follow-up, in any stratum, that passes with nobody at risk before its end."""
     assert response.start is not None and response.time is not None
-    strata = np.zeros(len(response.y), int) if response.strata is None else response.strata
+    strata = response.row_strata
     starts, stops = (times[np.lexsort((times, strata))] for times in (response.start, response.time))
     strata = np.sort(strata)
     before = np.where(np.diff(strata, prepend=-1), response.origin, np.roll(stops, 1))
@@ -67,7 +61,8 @@ def _no_risks(response: Response, spec: ModelSpec, sample: Sample) -> str | None
         return f"Covary does not join the periods' baseline hazards into one curve. Take {periods} out"
     if sample.person:
         people = pd.factorize(sample.frame[sample.person])[0]
-        changing = [c for c in (*spec.predictors, *spec.strata) if not _is_constant(sample.frame[c], people)]
+        columns = (*spec.predictors, *spec.strata)
+        changing = [name for name in columns if not is_constant_within(sample.frame[name], people)]
     elif are_pieces(response.start, response.time):
         return "The rows seem to be pieces of follow-up, and risks are about people. Name the person"
     else:

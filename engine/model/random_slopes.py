@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import linalg, special
 
-from ..arrays import Floats
+from ..arrays import Floats, variances_of
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
 from ..errors import CovaryError
@@ -29,7 +29,7 @@ def lacks_average(spec: ModelSpec) -> bool:
 
 
 def check_average(spec: ModelSpec) -> None:
-    """Refuse to set crude estimates beside a model that has only half adjusted for its slope's column."""
+    """Refuse a crude and an adjusted estimate where a column has a random slope and no fixed term."""
     if lacks_average(spec):
         raise CovaryError(
             f"{spec.random_slope} has a random slope but is no predictor, so the model is neither crude nor "
@@ -69,7 +69,7 @@ def differing_slopes(data: Dataset, spec: ModelSpec, family: Family) -> Iterator
 
     The REML likelihood ratio tests a variance at its boundary, so it follows an equal mixture of two χ².
     """
-    design = build_design(data, spec, family, (), ())
+    design = build_design(data, spec, family)
     response, frame, values = design.response, design.sample.frame, _numbered(design)
     assert isinstance(response, Grouped)
     people, effects = response.grouping, effect_columns(len(frame), response.slope)
@@ -86,7 +86,7 @@ def differing_slopes(data: Dataset, spec: ModelSpec, family: Family) -> Iterator
         chance = special.chdtrc(len(effects) + np.arange(2), max(plain.deviance - sloped.deviance, 0)).mean()
         if chance * len(varying) < _CHANCE:
             gradients = np.linalg.lstsq(design.layout.encode(frame), matrix)[0]
-            before, after = (((gradients @ at.covariance) * gradients).sum(axis=1) for at in (plain, sloped))
+            before, after = (variances_of(gradients, at.covariance) for at in (plain, sloped))
             if (wider := np.sqrt((after / np.maximum(before, np.finfo(float).tiny)).max())) > _WIDER:
                 yield float(chance), name, float(wider)
 
@@ -98,7 +98,7 @@ def absorbed_products(data: Dataset, spec: ModelSpec, family: Family) -> Iterato
     Its estimate is then the difference where people's lines lie closest, often at the start, and not the
     average difference. The product is tested with the variances held, as in a score test.
     """
-    design = build_design(data, spec, family, (), ())
+    design = build_design(data, spec, family)
     response, spec, frame = design.response, design.spec, design.sample.frame
     assert isinstance(response, Grouped) and spec.random_slope is not None
     effects, crossed = effect_columns(len(frame), response.slope), spec.partners(spec.random_slope)
@@ -109,7 +109,7 @@ def absorbed_products(data: Dataset, spec: ModelSpec, family: Family) -> Iterato
         return
     (rows, size), raw = matrix.shape, design.layout.encode(frame)
     gradients, (variances, axes) = np.linalg.lstsq(raw, matrix)[0], np.linalg.eigh(plain.relative)
-    errors = np.sqrt(((gradients @ plain.covariance) * gradients).sum(axis=1))
+    errors = np.sqrt(variances_of(gradients, plain.covariance))
     for name in fixed:
         own = design.layout.places(term for term in spec.terms if term_columns(term) == {name})
         products = linalg.orth((raw[:, own] - raw[:, own].mean(axis=0)) * effects[1, :, None])

@@ -54,9 +54,13 @@ class Refits:
         if self.weights is None:
             return model.parameters[None]
         if (key := (model.design, model.space.terms)) not in self._found:
-            solve = self._by_sums if model.likelihood.quadratic else _reweighted
-            solve = _one_by_one if model.family.correlated else solve
-            self._found[key] = solve(model, np.asarray(self.weights, float))
+            weights = np.asarray(self.weights, float)
+            if model.family.correlated:
+                self._found[key] = _one_by_one(model, weights)
+            elif model.likelihood.quadratic:
+                self._found[key] = self._by_sums(model, weights)
+            else:
+                self._found[key] = _reweighted(model, weights)
         return self._found[key]
 
     def _by_sums(self, model: Fit, weights: Floats) -> Floats:
@@ -91,9 +95,10 @@ class Refits:
         for first in range(0, len(subsets), size):
             progress.report(first / len(subsets))
             spaces = [subspace(fit.design, terms) for terms in subsets[first : first + size]]
+            found = {fit.space.terms: fit}
             alike = [s for s in spaces if s.terms != fit.space.terms and s.limits == fit.space.limits]
-            alike = alike if fit.likelihood.nests and not fit.family.correlated else []
-            found = {fit.space.terms: fit} | (_from_parent(fit, alike, hold_dispersion) if alike else {})
+            if alike and fit.likelihood.nests and not fit.family.correlated:
+                found |= _from_parent(fit, alike, hold_dispersion)
             for space in spaces:
                 yield found.get(space.terms) or _afresh(fit, space, hold_dispersion)
 
@@ -247,7 +252,7 @@ def _varies(fit: Fit, likelihood: Likelihood, among: Ints, basis: Floats | None)
     products = None if likelihood.products is None else likelihood.products.T.take(among, axis=1).T
     scatter = weighted_gram(matrix, weights, products)
     if not fit.family.has_intercept:
-        strata = np.zeros(len(among), int) if fit.response.strata is None else fit.response.strata[among]
+        strata = fit.response.row_strata[among]
         order = np.argsort(strata, kind="stable")
         starts = np.flatnonzero(np.diff(strata[order], prepend=-1))
         shares = weights.take(order, axis=1)

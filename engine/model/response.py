@@ -10,9 +10,9 @@ import pandas as pd
 from ..arrays import Floats, Ints, Mask
 from ..data.dataset import Dataset
 from ..data.levels import factor_codes
-from ..data.numbering import table_rows
+from ..data.numbering import distinct_table_rows
 from ..errors import CovaryError
-from ..text import count, listing
+from ..text import count, counted_rows, listing
 from . import shapes
 from .coding import MOST_LEVELS, level_named
 from .events import default_event
@@ -88,6 +88,11 @@ class Response:
         """The time at which follow-up begins, and from which survival is counted."""
         return 0.0 if self.start is None else float(self.start.min())
 
+    @property
+    def row_strata(self) -> Ints:
+        """`strata`, with all rows in one if there are none."""
+        return np.zeros(len(self.y), int) if self.strata is None else self.strata
+
     def of_rows(self, rows: Ints) -> "Response":
         parts = {each.name: getattr(self, each.name) for each in fields(self)}
         taken: dict[str, Any] = {name: x[rows] for name, x in parts.items() if isinstance(x, np.ndarray)}
@@ -128,10 +133,10 @@ def plain_numbers(column: str, data: Dataset, frame: pd.DataFrame, role: str, ze
     values = numbers(column, data, frame, role)
     bad = ~np.isfinite(values) | (values < 0 if zero_allowed else values <= 0)
     if bad.any():
-        rows = np.unique(table_rows(data, frame.index[bad].to_numpy())).tolist()
+        rows = counted_rows(distinct_table_rows(data, frame.index[bad]))
         raise unsuited(
             f"{role} must be finite and {'zero or more' if zero_allowed else 'above zero'}, but {column} is "
-            f"not in {count(len(rows), 'row')} ({listing(rows, 5)}). Filter those rows out.",
+            f"not in {rows}. Filter those rows out.",
             column,
         )
     return values
@@ -172,7 +177,7 @@ def unshaped(spec: ModelSpec) -> str:
 
 
 def classical_only(spec: ModelSpec, reason: str) -> None:
-    """`reason` runs on into "no robust or cluster errors"."""
+    """Refuse other errors, with a sentence that `reason` starts and "no robust or cluster errors" ends."""
     if spec.se != "classical":
         raise CovaryError(f"{reason} no robust or cluster errors.", ways_out=("classical_errors",))
 

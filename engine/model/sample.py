@@ -73,9 +73,8 @@ class Sample:
                 column=worst,
                 ways_out=("remove",),
             )
-        frame = data.frame.take(
-            list(map(data.frame.columns.get_loc, columns)), axis=1
-        )  # quicker than by name
+        places = list(map(data.frame.columns.get_loc, columns))
+        frame = data.frame.take(places, axis=1)  # quicker than by name
         frame = frame if keep.all() else frame.take(np.flatnonzero(keep))
         survey = Survey.of(data, spec, keep, data.frame.index.isin(excluded)) if spec.weights else None
         sets = spec.matched_sets
@@ -166,7 +165,8 @@ class Sample:
 
     def quantiles(self, values: Floats, shares: Sequence[float], rows: Mask | slice = slice(None)) -> Floats:
         """Of the observed values of all or some rows; in a survey, its population's, as `svyquantile`."""
-        known = ~np.isnan(values := values[rows])
+        values = values[rows]
+        known = ~np.isnan(values)
         if self.survey is None:
             return np.quantile(values[known], shares)
         weights = self.survey.weights[rows][known]

@@ -90,6 +90,5 @@ def rows_gradient(fit: Fit, raw: Floats, stratum: int = 0) -> Floats:
     if fit.family.has_intercept:
         return fit.gradient_of(raw)
     # Cox's predictor has no origin, so it is measured from a row of the stratum that had the event.
-    strata = fit.response.strata
-    row = int(np.argmax((fit.response.y + 1) * (1 if strata is None else strata == stratum)))
+    row = int(np.argmax((fit.response.y + 1) * (fit.response.row_strata == stratum)))
     return fit.jacobian[row] + fit.gradient_of(raw - fit.layout.encode(fit.frame.iloc[[row]]))

@@ -6,7 +6,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..errors import CovaryError, WayOut
 from ..text import count, listing, plain
-from .design import Design, penalty_offer
+from .design import Design
 from .solver import Solution, maximise
 from .spec import Term, term_name
 from .subspace import Subspace, likelihood_of, subspace
@@ -40,9 +40,10 @@ def _no_estimate(design: Design, space: Subspace, working: Floats) -> CovaryErro
     column, remains = worst[-1].column, ""
     values = design.sample.frame[column].nunique()
     if len(worst) == 1 and values <= 10 and not worst[0].shapes:
-        if design.sample.data.kinds[column] == "numeric":
-            ways += ("as_factor",) if design.family.bounds else ()  # a level can then be left at its bound
-        elif values > 2:
+        is_numeric = design.sample.data.kinds[column] == "numeric"
+        if is_numeric and design.family.bounds:  # a level can be left at its bound
+            ways += ("as_factor",)
+        elif not is_numeric and values > 2:
             ways += ("merge_levels",)
     advice = "Remove it, or group its values" if values > 2 else "Remove it"
     advice = "Remove the interaction, or merge levels" if len(worst) > 1 else advice
@@ -56,7 +57,7 @@ def _no_estimate(design: Design, space: Subspace, working: Floats) -> CovaryErro
         problem = (
             f"The outcome is predicted perfectly by {names}{rows} (separation), so no finite estimate exists."
         )
-        if offer := penalty_offer(design.spec, design.family):
+        if offer := design.penalty_offer:
             ways, advice = (*offer, *ways), f"Firth's method gives one. Otherwise {advice.lower()}"
         elif alone and len(alone) == 1:
             remains = _what_remains(design, alone)

@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 
 from ..arrays import Floats
-from ..errors import CovaryError, WayOut
+from ..errors import CovaryError
 from ..text import count
 from .spec import Shape, Transform, Variable
 
@@ -92,18 +92,17 @@ def checked_transform(values: Floats, shapes: Sequence[Shape], variable: Variabl
             column=column,
             ways_out=("remove",),
         )
-    ways: tuple[WayOut, ...] = ("unshape", "shift")
     raise CovaryError(
         f"{variable.name} is undefined in {count(int(bad.sum()), 'row')}, where {column} is as low as "
         f"{values[bad].min():g}: it needs positive values. Add a constant first, filter those rows out, "
         f"or use {column} as it is.",
         column=column,
-        ways_out=ways,
+        ways_out=("unshape", "shift"),
     )
 
 
 def harrell_knots(values: Floats, wanted: int) -> Floats:
-    """The knots of `Hmisc::rcspline.eval`, with its rules for small samples and for a tied end."""
+    """The 3 to 7 knots of `Hmisc::rcspline.eval`, with its rules for small samples and for a tied end."""
     inner, ends = np.sort(values), []
     starts = np.flatnonzero(np.r_[True, inner[1:] != inner[:-1], True])
     distinct, counts = inner[starts[:-1]], np.diff(starts)
@@ -116,7 +115,7 @@ def harrell_knots(values: Floats, wanted: int) -> Floats:
     if tied_high:
         ends, inner = [*ends, distinct[-2]], inner[inner < distinct[-2]]
     left = wanted - len(ends)
-    outer = 0.025 if wanted > 6 else 0.05 if wanted > 3 else 0.1
+    outer = {3: 0.1, 7: 0.025}.get(wanted, 0.05)
     shares = np.linspace(outer if left > 2 else 0.5, 1 - outer, left)
     knots = np.quantile(inner, shares)
     if len(np.unique(knots)) < min(left, 3):

@@ -11,7 +11,7 @@ from ..text import plain
 StandardErrors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster"]
 Ties = Literal["efron", "breslow"]
 Correlation = Literal["independence", "exchangeable"]
-# The optional parts of a specification, each named after its field but the first.
+# The optional parts of a specification. All but the first are named after their fields.
 Part = Literal[
     "outcome_shapes",
     "event",
@@ -51,6 +51,10 @@ class Variable:
     def then(self, name: Transform | Expansion, *args: float) -> "Variable":
         """This variable inside one more shape."""
         return Variable(self.column, (*self.shapes, Shape(name, tuple(map(float, args)))))
+
+    def has(self, *names: Transform | Expansion) -> bool:
+        """Whether any of its shapes is one of these."""
+        return any(shape.name in names for shape in self.shapes)
 
     def spelled(self, column: str) -> str:
         """The shapes written around `column`."""

@@ -37,7 +37,8 @@ class Blocks:
 
     def __init__(self, fit: Fit, refit: Callable[[Iterable[Term]], Fit]) -> None:
         basis = fit.design.basis
-        blocks = [constant := np.linalg.qr(basis.span[:, fit.layout.places([()])])[0]]
+        constant = np.linalg.qr(basis.span[:, fit.layout.places([()])])[0]
+        blocks = [constant]
         for term in fit.spec.terms:
             places = fit.layout.places([term])
             span = basis.span[:, places] - constant @ (constant.T @ basis.span[:, places])
@@ -102,7 +103,8 @@ class LeastSquares:
     """A linear model's subsets, for which the expansion is exact."""
 
     def __init__(self, blocks: Blocks, weights: Floats | None) -> None:
-        self.blocks, self._around = blocks, _Quadratic(blocks, fit := blocks.fit, weights)
+        fit = blocks.fit
+        self.blocks, self._around = blocks, _Quadratic(blocks, fit, weights)
         likelihood = self._around.likelihood
         squares = likelihood.residuals(fit.parameters) ** 2
         self._squares = squares.sum() if likelihood.weights is None else squares @ likelihood.weights[0]
@@ -118,7 +120,8 @@ class LeastSquares:
         around, held, most = self._around, self.blocks.held(subsets), self.blocks.most
         right = (around.information @ around.at + around.score)[:, None]
         parts = [around.solved(held[first : first + most], right) for first in range(0, len(held), most)]
-        moved = (found := np.concatenate(parts)[:, :, 0]) - around.at
+        found = np.concatenate(parts)[:, :, 0]
+        moved = found - around.at
         added = ((moved @ around.information - 2 * around.score) * moved).sum(axis=1)
         return found, self.deviance_of(self._squares + added)
 

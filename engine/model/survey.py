@@ -12,9 +12,10 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, Mask
 from ..data.dataset import Dataset, as_dataset
+from ..data.edit import naming_rows
 from ..data.numbering import file_rows
 from ..errors import CovaryError
-from ..text import count, listing
+from ..text import listing
 from .spec import ModelSpec
 
 
@@ -94,8 +95,7 @@ def sampling_weights(data: Dataset, column: str) -> Floats:
     if (bad := (weights < 0) | np.isinf(weights)).any():
         raise CovaryError(
             f"Sampling weights must be finite and zero or more, but {column} is not in "
-            f"{count(int(bad.sum()), 'row')} ({listing(data.frame.index[bad], 5)}). Correct those values, or "
-            "set them to missing.",
+            f"{naming_rows(data, bad)}. Correct those values, or set them to missing.",
             column=column,
         )
     return weights

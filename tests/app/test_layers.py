@@ -122,7 +122,7 @@ def test_analyses_and_views_neither_read_a_models_insides_nor_ask_its_family():
 
 def test_the_model_names_a_family_only_where_the_registry_is_out_of_reach():
     asking = [path.name for path, tree in sources("engine/model") for _ in family_questions(tree)]
-    assert asking == ["design.py", "spec.py"]  # the offer of Firth's penalty, and what strata mean
+    assert asking == ["spec.py"]  # what strata mean
 
 
 @pytest.mark.parametrize(
