@@ -102,7 +102,8 @@ class Analysis:
         if model.imputation:
             exposure = self.exposure if self.mediators else None
             imputation = replace(model.imputation, mediators=self.mediators, exposure=exposure)
-            object.__setattr__(self, "model", model := replace(model, imputation=imputation))
+            model = replace(model, imputation=imputation)
+            object.__setattr__(self, "model", model)
         if model.weights or model.matched_sets:
             object.__setattr__(self, "design", "survey" if model.weights else "matched")
         if model.frequency or model.non_events:
@@ -142,6 +143,16 @@ class Analysis:
         """With a model given whole, as by a formula. What earlier choices displaced does not belong in it."""
         return replace(self.with_model(model), trials=())
 
+    def changing_other_models(self, change: Callable[[ModelSpec], ModelSpec]) -> "Analysis":
+        """With a change made to the kept models and the selected one."""
+        kept = tuple(replace(each, model=change(each.model)) for each in self.kept)
+        selected = self.selected and replace(self.selected, model=change(self.selected.model))
+        return replace(self, kept=kept, selected=selected)
+
+    def changing_models(self, change: Callable[[ModelSpec], ModelSpec]) -> "Analysis":
+        """With a change made to every model, the main one too."""
+        return replace(self, model=self.model and change(self.model)).changing_other_models(change)
+
     def named(self, name: str = "") -> NamedModel:
         assert self.model is not None
         return NamedModel(name, self.model, self.exposure, self.precision, self.mediators)
@@ -172,7 +183,7 @@ class Analysis:
 
     @property
     def confounders(self) -> tuple[str, ...]:
-        """The covariates that are not precision variables; a modifier may be one too. A period that a
-        ratio changes with is none."""
+        """The covariates, modifiers among them, other than the precision variables and the periods of
+        follow-up that a ratio changes with."""
         periods = [name for name in self.periods if self.model and self.model.partners(name)]
         return tuple(name for name in self.covariates if name not in (*self.precision, *periods))

@@ -31,11 +31,13 @@ def correlated_groups(analysis: Analysis) -> bool:
 def method_of(model: ModelSpec) -> Method:
     if model.person and not model.cluster:
         return "intervals"
-    return "mixed" if model.random_group else "gee" if model.has("correlation") else "cluster"
+    if model.random_group:
+        return "mixed"
+    return "gee" if model.has("correlation") else "cluster"
 
 
 def methods(model: ModelSpec) -> tuple[Method, ...]:
-    """Those that the model's family has, the usual one first."""
+    """The ways in which the model's family can allow for repeated rows, the usual one first."""
     if model.weights or model.matched_sets:
         return ("cluster",)
     plain = replace(model, random_group=None, correlation="independence", firth=False)

@@ -3,7 +3,7 @@ groups, and any that was chosen as the reference, stay as they were."""
 
 from dataclasses import replace
 
-from .analysis import Analysis, NamedModel
+from .analysis import Analysis
 from .data.dataset import Dataset
 from .errors import CovaryError
 from .model.coding import learn
@@ -13,7 +13,7 @@ from .prepare.recipe import trace
 
 def with_former_cuts(analysis: Analysis, source: Dataset) -> Analysis:
     def cut(model: ModelSpec, variable: Variable) -> Variable:
-        if not (model.weights and variable.shapes and variable.shapes[-1].name == "quantiles"):
+        if not (model.weights and variable.has("quantiles")):
             return variable
         data = trace(source, analysis.recipe).data
         try:
@@ -26,12 +26,4 @@ def with_former_cuts(analysis: Analysis, source: Dataset) -> Analysis:
         cuts = {variable: cut(model, variable) for variable in model.variables}
         return replace(model, terms=tuple(tuple(cuts[each] for each in term) for term in model.terms))
 
-    def named(each: NamedModel) -> NamedModel:
-        return replace(each, model=kept(each.model))
-
-    return replace(
-        analysis,
-        model=analysis.model and kept(analysis.model),
-        kept=tuple(map(named, analysis.kept)),
-        selected=analysis.selected and named(analysis.selected),
-    )
+    return analysis.changing_models(kept)

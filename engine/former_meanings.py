@@ -37,15 +37,8 @@ def with_former_meanings(analysis: Analysis, source: Dataset, sorted_anew: bool 
     if isinstance(accepted := settings.pop("data.accepted", None), list | tuple):
         kept = (doubt for doubt in doubts(data) if _fingerprint(doubt.fixes or doubt) in accepted)
         recipe += tuple(step for doubt in kept for step in doubt.keep.steps)
-    return replace(
-        analysis,
-        recipe=recipe,
-        settings=settings,
-        model=analysis.model and _spelled_out(analysis.model, data),
-        kept=tuple(replace(each, model=_spelled_out(each.model, data)) for each in analysis.kept),
-        selected=analysis.selected
-        and replace(analysis.selected, model=_spelled_out(analysis.selected.model, data)),
-    )
+    analysis = replace(analysis, recipe=recipe, settings=settings)
+    return analysis.changing_models(lambda model: _spelled_out(model, data))
 
 
 def _fingerprint(doubted: object) -> str:
@@ -75,7 +68,8 @@ def _levels(column: str, data: Dataset) -> list[str]:
 def _ordering(column: str, data: Dataset) -> list[OrderLevels]:
     """The step that gives a freshly sorted column its former order, if that is another."""
     levels = _levels(column, data)
-    return [OrderLevels(column, tuple(_sorted(levels)))] * (_sorted(levels) != levels)
+    former = _sorted(levels)
+    return [] if former == levels else [OrderLevels(column, tuple(former))]
 
 
 def _keeping_orders(done: Trace, recipe: tuple[Step, ...]) -> Iterator[Step]:

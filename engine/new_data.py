@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import permutations
 
 from .analysis import Analysis
 from .data.dataset import Dataset
@@ -64,7 +63,8 @@ def _other_levels(saved: Column, data: Dataset) -> str:
     if saved.kind != "factor" or data.kinds.get(saved.name) != "factor":
         return ""
     levels = list(data[saved.name].cat.categories)
-    new, gone = ([x for x in one if x not in other] for one, other in permutations((levels, saved.levels)))
+    new = [level for level in levels if level not in saved.levels]
+    gone = [level for level in saved.levels if level not in levels]
     if not (new and gone):
         return ""
     return (

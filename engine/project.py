@@ -12,7 +12,6 @@ from typing import IO, Any, Literal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
@@ -23,6 +22,7 @@ from .data.dataset import Dataset, Kind
 from .data.edit import free_name
 from .data.limits import check_shape, check_size
 from .data.notes import Fix, Note
+from .data.parquet import spelled_size
 from .errors import CovaryError
 from .format_1 import from_format_1
 from .former_cuts import with_former_cuts
@@ -246,10 +246,7 @@ def _dataset(parquet: bytes, contents: _Contents) -> Dataset:
         raise _damaged(f"{_PARQUET} has lost rows")
     stored = list(zip(table.columns[1:], contents.columns, strict=True))
     chunks = (chunk for values, column in stored if column.kind == "text" for chunk in values.chunks)
-    spelled = sum(
-        pc.sum(pc.binary_length(each.dictionary).take(each.indices)).as_py() or 0 for each in chunks
-    )
-    _within(spelled, MAX_TABLE_BYTES, "bytes of text")
+    _within(sum(map(spelled_size, chunks)), MAX_TABLE_BYTES, "bytes of text")
     rows = pd.Index(table.column(0).to_numpy(), name="row")
     if rows.dtype != np.int64 or rows.has_duplicates:
         raise _damaged("its row numbers are not distinct whole numbers")

@@ -57,8 +57,7 @@ def in_family(data: Dataset, analysis: Analysis, name: str) -> Analysis:
 
 
 def with_status(analysis: Analysis, column: str | None) -> Analysis:
-    model = replace(_model(analysis), status=column).with_event(())
-    return analysis.with_model(model.removing(*model.reserved))
+    return analysis.with_model(with_parts(_model(analysis), status=column).with_event(()))
 
 
 def with_start(analysis: Analysis, column: str | None) -> Analysis:
@@ -66,8 +65,7 @@ def with_start(analysis: Analysis, column: str | None) -> Analysis:
 
 
 def with_exposure_time(analysis: Analysis, column: str | None) -> Analysis:
-    model = replace(_model(analysis), exposure_time=column)
-    return analysis.with_model(model.removing(*model.reserved))
+    return analysis.with_model(with_parts(_model(analysis), exposure_time=column))
 
 
 def with_cluster(analysis: Analysis, column: str | None) -> Analysis:

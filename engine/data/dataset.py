@@ -107,6 +107,10 @@ class Dataset:
         """Each column's kind, in the frame's order."""
         return dict(zip(self.frame.columns.tolist(), map(_kind, self.frame.dtypes), strict=True))
 
+    def kind(self, column: str) -> Kind:
+        """As `kinds`, with a refusal for a column that the data lack."""
+        return _kind(self[column].dtype)
+
     @property
     def renumbered(self) -> bool:
         """Whether the row numbers are other than the file's."""

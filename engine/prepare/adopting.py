@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from ..analysis import Analysis, NamedModel
+from ..analysis import Analysis
 from ..data.steps import FollowUpFromDates, FollowUpStep, SplitFollowUp, Step
 from ..designs import carried, with_parts
 from ..families import takes, with_family
@@ -28,7 +28,7 @@ def _with_dates(step: FollowUpFromDates, analysis: Analysis, given: bool) -> Ana
 
 
 def _in_pieces(step: SplitFollowUp, model: ModelSpec) -> ModelSpec:
-    """The people whom a row counts share its number, which so names nobody."""
+    """In a table of counts a row's number is shared by all its people, so it cannot be the `person`."""
     return with_parts(model, start=step.start, person=None if model.frequency else step.person)
 
 
@@ -54,20 +54,17 @@ def _with_split(step: SplitFollowUp, analysis: Analysis, given: bool) -> Analysi
 def _others_split(step: SplitFollowUp, analysis: Analysis, given: bool) -> Analysis:
     """Without its start, a kept model of the same follow-up would count each piece from 0."""
 
-    def following(each: NamedModel) -> NamedModel:
-        if (each.model.outcome.column, each.model.status) != (step.time, step.status):
-            return each
-        if given:
-            return replace(each, model=_in_pieces(step, each.model))
-        return replace(each, model=_whole(step, each.model))
+    def following(model: ModelSpec) -> ModelSpec:
+        if (model.outcome.column, model.status) != (step.time, step.status):
+            return model
+        return _in_pieces(step, model) if given else _whole(step, model)
 
-    selected = analysis.selected and following(analysis.selected)
-    return replace(analysis, kept=tuple(map(following, analysis.kept)), selected=selected)
+    return analysis.changing_other_models(following)
 
 
 def _by_choice(recipe: tuple[Step, ...]) -> dict[str, FollowUpStep]:
     """A step that is edited stays the same choice while the model needs the same columns of it."""
-    return {repr(step.for_model): step for step in recipe if isinstance(step, FollowUpStep)}
+    return {f"step: {step.for_model!r}": step for step in recipe if isinstance(step, FollowUpStep)}
 
 
 def adopting(analysis: Analysis, recipe: tuple[Step, ...]) -> Analysis:
@@ -76,14 +73,11 @@ def adopting(analysis: Analysis, recipe: tuple[Step, ...]) -> Analysis:
     for given, steps in ((False, dict(reversed(old.items()))), (True, new)):
         for choice, step in steps.items():
             if (choice in old) != (choice in new):
-                change = (
-                    partial(_with_split, step)
-                    if isinstance(step, SplitFollowUp)
-                    else partial(_with_dates, step)
-                )
-                analysis = chosen(analysis, f"step: {choice}", not given, given, change)
                 if isinstance(step, SplitFollowUp):
+                    analysis = chosen(analysis, choice, not given, given, partial(_with_split, step))
                     analysis = _others_split(step, analysis, given)
+                else:
+                    analysis = chosen(analysis, choice, not given, given, partial(_with_dates, step))
                 if not given and analysis.model and not (analysis.model.person or analysis.model.cluster):
                     analysis = replace(analysis, row="person")
     return analysis

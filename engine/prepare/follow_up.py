@@ -47,7 +47,8 @@ def formulas(step: FollowUpFromDates) -> list[Compute]:
         longest = _since(step.start, closed, step.unit)
         time = f"if_else({quoted(step.start)} > {closed}, NA, min({time}, {longest}))"
         happened += f" & {event} <= {closed}"
-    return [Compute(step.name, time), *[Compute(step.status, happened)] * bool(step.event_date)]
+    status = [Compute(step.status, happened)] if step.event_date else []
+    return [Compute(step.name, time), *status]
 
 
 def impossible_dates(step: FollowUpFromDates, data: Dataset) -> dict[str, Mask]:
@@ -135,14 +136,15 @@ def _times(step: SplitFollowUp, data: Dataset) -> tuple[Floats, Floats, Floats, 
     begins = evaluate(step_value(beginning(step, data), data), data).to_numpy()
     if step.unexposed is not None:
         ever = (data[step.exposure] != held(data, step.exposure, step.unexposed)).to_numpy()
+    elif isinstance(step.begins, str):
+        ever = data[step.begins].notna().to_numpy()
     else:
-        ever = (
-            data[step.begins].notna().to_numpy() if isinstance(step.begins, str) else np.ones(len(stop), bool)
-        )
+        ever = np.ones(len(stop), bool)
     begins = np.where(ever, begins, np.inf)
     if step.new_start and (instant := stop == 0).any():
         times = np.r_[stop, begins]
-        stop = np.where(instant, short := times[times > 0].min(initial=np.inf) / 2, stop)
+        short = times[times > 0].min(initial=np.inf) / 2
+        stop = np.where(instant, short, stop)
         notes.append(
             f"{step.time} is 0 in {naming_rows(data, instant)}, and becomes {short:g} there, half the "
             "shortest other time, so that any event still counts."
@@ -153,14 +155,13 @@ def _times(step: SplitFollowUp, data: Dataset) -> tuple[Floats, Floats, Floats, 
             f"that it is on the same clock as {step.time}, and in its unit."
         )
     if isinstance(step.begins, str):
-        for rows, fate in (
-            (np.isnan(begins), f"is unknown in {{}}, so {step.exposure} becomes missing there"),
-            (ever & (begins >= stop) & step.new_start, "is not before the end in {}, so never counts there"),
-            (begins < np.minimum(start, 0), "is before follow-up in {}, so counts throughout there"),
+        for rows, state, fate in (
+            (np.isnan(begins), "unknown", f"{step.exposure} becomes missing"),
+            (ever & (begins >= stop) & step.new_start, "not before the end", "never counts"),
+            (begins < np.minimum(start, 0), "before follow-up", "counts throughout"),
         ):
-            notes += (
-                [f"{step.begins} {fate.replace('{}', naming_rows(data, rows), 1)}."] if rows.any() else []
-            )
+            if rows.any():
+                notes.append(f"{step.begins} is {state} in {naming_rows(data, rows)}, so {fate} there.")
     return start, stop, begins, notes
 
 

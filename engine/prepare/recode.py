@@ -10,14 +10,7 @@ import pyarrow as pa
 
 from ..data.dataset import Dataset
 from ..data.dates import parse_dates
-from ..data.edit import (
-    column_of,
-    naming_rows,
-    with_column,
-    with_label,
-    with_note,
-    without_empty_levels,
-)
+from ..data.edit import column_of, naming_rows, with_column, with_label, with_note, without_empty_levels
 from ..data.levels import as_factor
 from ..data.numbers import respelled
 from ..data.steps import (
@@ -138,12 +131,13 @@ def read_dates(step: ReadDates, data: Dataset) -> Dataset:
 
 
 def set_label(step: SetLabel, data: Dataset) -> Dataset:
-    return with_label(data, str(data[step.column].name), step.label.strip(), step.unit.strip())
+    data.kind(step.column)  # refuses an unknown column
+    return with_label(data, step.column, step.label.strip(), step.unit.strip())
 
 
 def missing_values(step: SetMissing, data: Dataset) -> list[object]:
     """The step's values as the column holds them; a labelled factor's may be given by code."""
-    kind = data.kinds[str(data[step.column].name)]
+    kind = data.kind(step.column)
     if kind == "date":
         return [iso_date(plain(value)) for value in step.values]
     if kind == "numeric":

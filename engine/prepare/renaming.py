@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..analysis import Analysis, NamedModel, Setting
+from ..analysis import Analysis, Setting
 from ..data.steps import FollowUpStep, RenameLevels, Step
 from ..model.spec import ModelSpec
 from .recipe import Trace
@@ -53,18 +53,10 @@ def with_recipe(analysis: Analysis, recipe: tuple[Step, ...], done: Trace) -> An
         censored = model.censored and renamed(model.censored)
         return replace(model, censored=censored, reference=reference).with_event(renamed(model.event))
 
-    def named(each: NamedModel) -> NamedModel:
-        return replace(each, model=follow(each.model))
-
     if any(isinstance(step, FollowUpStep) for step in (*analysis.recipe, *recipe)):
         from .adopting import adopting  # here, so that the Data page does not wait for SciPy
 
         analysis = adopting(analysis, recipe)
     compared = analysis[COMPARED_LEVEL]
-    return replace(
-        analysis.with_setting(COMPARED_LEVEL, compared and (compared[0], now(*compared)[0])),
-        recipe=recipe,
-        model=analysis.model and follow(analysis.model),
-        kept=tuple(map(named, analysis.kept)),
-        selected=analysis.selected and named(analysis.selected),
-    )
+    changed = analysis.with_setting(COMPARED_LEVEL, compared and (compared[0], now(*compared)[0]))
+    return replace(changed.changing_models(follow), recipe=recipe)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, Kind
 from ..errors import CovaryError
 from ..text import count, listing, plain
 from .tree import Call, Column, Missing, Node, Number, Text, call, columns_in
@@ -18,6 +18,7 @@ Type = Literal["number", "condition", "text", "date", "missing"]
 
 _WORDS = {"number": "a number", "condition": "true or false", "text": "text", "date": "a date"}
 _WORDS["missing"] = "missing"
+_COLUMN_TYPES: dict[Kind, Type] = {"numeric": "number", "date": "date", "factor": "text", "text": "text"}
 _ORDERING = ("<", "<=", ">", ">=")
 _ONE_NUMBER = ("log", "log2", "log10", "exp", "sqrt", "abs", "floor", "ceiling", "mean", "median", "sd")
 _OPERATORS: dict[str, tuple[tuple[Type, ...], Type]] = {
@@ -170,8 +171,7 @@ def resolve(tree: Node, data: Dataset) -> Typed:
         case Call(name, args):
             return _call(name, [resolve(arg, data) for arg in args], data)
         case Column(name):
-            kind = data.kinds[str(data[name].name)]
-            return Typed(tree, "number" if kind == "numeric" else "date" if kind == "date" else "text")
+            return Typed(tree, _COLUMN_TYPES[data.kind(name)])
         case Number():
             return Typed(tree, "number")
         case Text():

@@ -17,7 +17,7 @@ from .stubs import without_time
 
 
 def _levels(lists: Sequence[Sequence[str]]) -> list[str]:
-    """Every level, in an order that agrees with each column's own, if a plain one does."""
+    """Every level, in their natural order if that agrees with each column's own, or else as they are met."""
     met = list(dict.fromkeys(level for levels in sorted(lists, key=len, reverse=True) for level in levels))
 
     def agrees(order: Sequence[str]) -> bool:
@@ -26,7 +26,8 @@ def _levels(lists: Sequence[Sequence[str]]) -> list[str]:
 
     if len(met) == max(map(len, lists)):
         return met
-    return next(filter(agrees, [ordered(met)]), met)
+    natural = ordered(met)
+    return natural if agrees(natural) else met
 
 
 def _shared(mappings: Sequence[Mapping[Any, Any]]) -> dict[Any, Any]:

@@ -133,7 +133,8 @@ def _disagreement(data: Dataset, status: str, rows: Mask) -> tuple[int, int] | N
 
 def _ending_at(data: Dataset, dates: dict[str, Floats], last: str, status: str) -> Iterator[Period]:
     others = [name for name in dates if name != last and not _says(_LAST, name)]
-    had = {x: known for x in others if (known := _known(dates[x])).mean() < (1 if _says(_DEATH, x) else 0.98)}
+    known = {name: _known(dates[name]) for name in others}
+    had = {x: known[x] for x in others if known[x].mean() < (1 if _says(_DEATH, x) else 0.98)}
     latest = np.fmax.reduce([dates[name] for name in (last, *had)])
     finals = [x for x in had if _says(_DEATH, x) or (dates[x] < latest)[had[x]].mean() < 0.05]
     finals.sort(key=lambda name: not _says(_DEATH, name))
@@ -188,8 +189,11 @@ def period_steps(data: Dataset, period: Period, status: str = "") -> tuple[Step,
     event, ends, made = "", period.ends, list[Compute]()
     if not status or _says_only(data, status, data[ends[0]].notna().to_numpy()):
         event, ends, status = ends[0], ends[1:], event_name(data, ends[0])
-    if len(ends) + bool(period.closing) > 1:
-        *earlier, formula = *map(quoted, ends), *[f'date("{period.closing}")'] * bool(period.closing)
+    dates = [quoted(name) for name in ends]
+    if period.closing:
+        dates.append(f'date("{period.closing}")')
+    if len(dates) > 1:
+        *earlier, formula = dates
         for name in reversed(earlier):
             formula = f"if_else(is_missing({name}), {formula}, {name})"
         made = [Compute(free_name(data, "last_date"), formula)]

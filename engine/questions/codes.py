@@ -70,7 +70,8 @@ def alphabetical_grades(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 
 def coded_categories(data: Dataset, spec: ModelSpec, mediators: tuple[str, ...]) -> Iterator[Question]:
     """Small whole numbers that enter as a straight line, with nothing to say that they measure or count."""
-    variables = [*[spec.outcome] * takes(spec, "outcome_shapes"), *spec.variables, *map(Variable, mediators)]
+    outcome = [spec.outcome] if takes(spec, "outcome_shapes") else []
+    variables = [*outcome, *spec.variables, *map(Variable, mediators)]
     shaped = {variable.column for variable in variables if variable.shapes}
     for column in (variable.column for variable in variables):
         if column in shaped or not (counts := _codes(data, column)):

@@ -19,6 +19,7 @@ from ..model.events import default_event
 from ..model.spec import ModelSpec
 from ..text import count, listing, quoted
 from .answers import Answer, Question
+from .conditions import equals, rows_where
 from .events import blank_status, lost_follow_up, outcome_groups, which_event
 from .evidence import few_levels, named
 from .status import (
@@ -28,12 +29,10 @@ from .status import (
     blank_ending,
     censored_levels,
     cut_short,
-    equals,
     late_endings,
     later_death,
     own_date,
     own_time,
-    rows_where,
 )
 
 _MOST_ENDINGS = 12
@@ -42,7 +41,7 @@ _WHY = "A competing event, such as death from another cause, means that the even
 
 
 def about_endings(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
-    """Those of the first kind that is open, since each kind builds on the answers before it."""
+    """The open questions of the first asker that has any, since each builds on the answers before it."""
     if spec.status == spec.outcome.column:  # all of them build on the time
         return
     askers = (
@@ -87,9 +86,10 @@ def which_ending(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 
 def _which_event(data: Dataset, spec: ModelSpec, column: str, sizes: dict[str, int]) -> Question:
     happened = tuple(level for level in sizes if not reads_as_censored(level))
-    zero = ("0",) * ("0" in sizes)  # which is the event in a trial's CNSR
+    zero = ("0",) if "0" in sizes else ()  # which is the event in a trial's CNSR
     choices: list[tuple[str, ...]] = [(level,) for level in dict.fromkeys((*(happened or sizes), *zero))]
-    choices += [happened] * (1 < len(happened) < len(sizes))
+    if 1 < len(happened) < len(sizes):
+        choices.append(happened)
     return Question(
         f"Which value of {column} is the event?",
         f"{_tally(data, column, sizes)} Of the others, some may be censoring and some may compete with it.",
@@ -211,13 +211,14 @@ def _deaths(
     says_what = data.kinds[status] == "factor" and not are_plain_answers(list(few_levels(data, status, 2)))
     name, event = free_name(data, "first_event"), level if says_what else data.label(status)
     rival = "other death" if status in named(data, DEATH) or DEATH.match(event.casefold()) else "death"
-    known = f"!is_missing({condition}) & " * (data[column].hasnans or bool(other and data[other].hasnans))
+    if data[column].hasnans or (other and data[other].hasnans):
+        condition = f"!is_missing({condition}) & {condition}"
     steps = (
-        Compute(name, f"if_else({equals(data, status, level)}, 1, if_else({known}{condition}, 2, 0))"),
+        Compute(name, f"if_else({equals(data, status, level)}, 1, if_else({condition}, 2, 0))"),
         SetType(name, "factor"),
         RenameLevels(name, (("0", "censored"), ("1", event), ("2", rival))),
     )
-    left = ("censored",) * bool((censored & ~dead).any())
+    left = ("censored",) if (censored & ~dead).any() else ()
     model = replace(spec.removing(column), status=name, event=(event,), censored=left)
     return Question(
         f"Does death compete with {status}?",

@@ -10,7 +10,7 @@ import pandas as pd
 from ..data.dataset import Dataset
 from ..data.edit import naming_rows
 from ..data.levels import as_factor
-from ..data.numbering import table_rows
+from ..data.numbering import distinct_table_rows
 from ..data.steps import Confirm, DropRows
 from ..families import with_family
 from ..model.endings import reads_as_censored
@@ -41,8 +41,8 @@ def _date_answer(data: Dataset, period: Period, status: str, names_status: bool)
     steps = period_steps(data, period, status)
     if not (early := period.days < 0).any():
         return Answer(label, steps)
-    rows = np.unique(table_rows(data, data.frame.index[early].to_numpy()))
-    dropped = DropRows(tuple(rows.tolist()), f"{_early_ends(data, period)} is before {period.start}")
+    rows = distinct_table_rows(data, data.frame.index[early])
+    dropped = DropRows(rows, f"{_early_ends(data, period)} is before {period.start}")
     return Answer(f"{label}, without {count(len(rows), 'row')}", (dropped, *steps))
 
 
@@ -97,8 +97,9 @@ def _is_named_as_status(column: str) -> bool:
 
 
 def date_as_outcome(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
-    """The date of an event, or else a last contact, whose events have dates or a status."""
-    if data.kinds[column := spec.outcome.column] != "date":
+    """A date as the outcome. It is read as the date of an event if it can be, or else as a last contact."""
+    column = spec.outcome.column
+    if data.kinds[column] != "date":
         return
     named = [x for x in data.kinds if _is_named_as_status(x) and len(few_levels(data, x, 4)) > 1]
     named = [] if spec.status else named
@@ -132,7 +133,8 @@ def _time_answers(spec: ModelSpec, times: list[str], label: str) -> Iterator[Ans
 
 def missing_time(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     """A Cox model that has its status and no time."""
-    if spec.status != (column := spec.outcome.column) or data.kinds[column] == "date":
+    column = spec.outcome.column
+    if spec.status != column or data.kinds[column] == "date":
         return
     dated = _periods(data, column)
     if times := _times(data, spec, dated):
@@ -150,7 +152,8 @@ def missing_time(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 def _unequal(data: Dataset, spec: ModelSpec, times: pd.Series) -> tuple[float, float] | None:
     """The 10th and 90th percentiles of the times of those without the event, if they differ widely, are no
     schedule of visits, and do not all outlast the events, as they do for a death in hospital."""
-    values = as_factor(data[column := spec.outcome.column])
+    column = spec.outcome.column
+    values = as_factor(data[column])
     is_often_blank = values.isna().mean() >= 0.1
     if not is_often_blank and (groups := outcome_groups(data, replace(spec, event=()), column)):
         events, others = groups

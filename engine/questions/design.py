@@ -1,6 +1,5 @@
 """Questions about the study: whether the rows are groups, a weighted sample, matched or repeated."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,6 +15,7 @@ from ..prepare.people import People
 from ..text import count, listing, quoted
 from . import evidence
 from .answers import Answer, Question
+from .conditions import equals
 from .intervals import reversed_rows, start_times, whose_intervals
 from .survey import about_sampling, about_weights, as_survey
 
@@ -65,7 +65,9 @@ def _declared_weight(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 
 
 def _frequencies(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
-    for column, crossed in () if _is_weighted(spec) else evidence.frequencies(data, spec.outcome.column):
+    if _is_weighted(spec):
+        return
+    for column, crossed in evidence.frequencies(data, spec.outcome.column):
         sign = f"No combination of {listing(crossed)} occurs twice"
         if data.frame.duplicated(crossed).any():
             sign = f"{column} is named like a count and stands beside categories only"
@@ -82,12 +84,9 @@ def _frequencies(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 
 def _events_of_trials(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     outcome = spec.outcome.column
-    if (
-        _is_weighted(spec)
-        or spec.status
-        or spec.exposure_time
-        or not (found := evidence.trials(data, outcome))
-    ):
+    if _is_weighted(spec) or spec.status or spec.exposure_time:
+        return
+    if not (found := evidence.trials(data, outcome)):
         return
     events, total, others = found.events, found.total, found.non_events
     if events != outcome:
@@ -132,11 +131,7 @@ def _in_family(spec: ModelSpec, family: str) -> ModelSpec:
 
 def _allowed_for(data: Dataset, spec: ModelSpec) -> set[str]:
     """The columns each of whose values has a level of its own in the model."""
-    factors = (
-        each.column
-        for each in spec.variables
-        if data.kinds[each.column] == "factor" or any(shape.name == "factor" for shape in each.shapes)
-    )
+    factors = (v.column for v in spec.variables if data.kinds[v.column] == "factor" or v.has("factor"))
     return {*factors, *spec.strata}
 
 
@@ -247,10 +242,7 @@ def _reused_numbers(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         offset = f"{step} * {quoted(site)}"
     else:
         levels = enumerate(as_factor(data[site]).cat.categories, 1)
-        offset = " + ".join(
-            f"{place * step} * ({quoted(site)} == {json.dumps(level, ensure_ascii=False)})"
-            for place, level in levels
-        )
+        offset = " + ".join(f"{place * step} * ({equals(data, site, level)})" for place, level in levels)
     parts = (part for part in ("random_group", "cluster", "person") if getattr(spec, part) == person)
     model = with_parts(spec, **dict.fromkeys(parts, name))
     yield Question(

@@ -91,8 +91,10 @@ def outcome_groups(data: Dataset, spec: ModelSpec, column: str) -> tuple[Mask, M
     event = [level_named(value, column, data) for value in spec.event]
     if not event and len(levels) == 2:
         event = [default_event(column, levels, data, True).level]
-    events = as_factor(data[column]).isin(event).to_numpy() if levels and event else None
-    return None if events is None else (events, ~events & data[column].notna().to_numpy())
+    if not (levels and event):
+        return None
+    events = as_factor(data[column]).isin(event).to_numpy()
+    return events, ~events & data[column].notna().to_numpy()
 
 
 def lost_follow_up(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
@@ -130,7 +132,7 @@ def _about_lost_rows(
     else:
         text = f"Should {column} stay in the model?"
         without = replace(spec.removing(column), strata=tuple(name for name in spec.strata if name != column))
-        answers = [] if column == spec.cluster else [Answer(f"Remove {column}", model=without)]
+        answers = [] if column in without.columns else [Answer(f"Remove {column}", model=without)]
     keep = Answer("Leave those rows out", (Confirm(column, "missing"),))
     return Question(text, evidence, "These results are without those rows.", (*answers, keep))
 

@@ -5,7 +5,7 @@ Names are read before values wherever possible, since this runs for every model.
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ from ..data.levels import as_factor, level_counts
 from ..data.notes import DECLARED_WEIGHT, quote
 from ..model.events import words_of
 from ..model.fit import FEWEST_CLUSTERS
+from ..model.sample import complete_rows
 from ..model.spec import ModelSpec
 from ..prepare.people import People
 from ..text import listing
@@ -69,7 +70,7 @@ def are_counts(data: Dataset, column: str) -> bool:
 def few_levels(data: Dataset, column: str, most: int) -> dict[str, int]:
     """The rows at each value of a column, or nothing if it has more values than `most`."""
     values = data[column]
-    if data.kinds[column] not in ("numeric", "factor") or values.iloc[:200].nunique() > most:
+    if data.kinds[column] not in ("numeric", "factor") or values.iloc[:_GLANCE].nunique() > most:
         return {}
     counts = level_counts(as_factor(values))
     return counts.to_dict() if len(counts) <= most else {}
@@ -80,6 +81,11 @@ def _levels(data: Dataset, column: str, most: int = _MOST_LEVELS) -> int:
     values = data[column]
     size = 0 if values.iloc[:_GLANCE].nunique() > most else values.nunique()
     return size if size <= most else 0
+
+
+def _categories(data: Dataset, columns: Iterable[str]) -> list[str]:
+    """The columns that could be a table's categories: few values, with two rows or more for each."""
+    return [name for name in columns if 0 < 2 * _levels(data, name) <= len(data.frame)]
 
 
 def declared_weight(data: Dataset) -> str | None:
@@ -126,8 +132,7 @@ def _other_half(data: Dataset, outcome: str) -> list[str]:
     negation = re.compile(rf"(no|not|non|un|without) ?{re.escape(words_of(outcome))}")
     if (negated := named(data, negation)) or data.frame.size > _MOST_CELLS:
         return negated
-    crossed = [name for name in data.kinds if 0 < 2 * _levels(data, name) <= len(data.frame)]
-    crossed = crossed or data.columns("factor", "text")
+    crossed = _categories(data, data.kinds) or data.columns("factor", "text")
     pair = [name for name in data.kinds if name not in crossed]
     if not (crossed and len(pair) == 2 and outcome in pair) or data.frame.duplicated(crossed).any():
         return []
@@ -143,7 +148,7 @@ def is_denominator(data: Dataset, outcome: str, column: str) -> bool:
     if len(data.kinds) > _MOST_COLUMNS or data.frame.size > _MOST_CELLS or not _ranges_widely(data[column]):
         return False
     others = [name for name in data.kinds if name not in (outcome, column)]
-    crossed = [name for name in others if 0 < 2 * _levels(data, name) <= len(data.frame)]
+    crossed = _categories(data, others)
     if not crossed or len(others) > len(crossed) + 1 or data.frame.duplicated(crossed).any():
         return False
     return not are_counts(data, column) or not (data[column] < data[outcome]).any()
@@ -246,8 +251,9 @@ def repeating(data: Dataset, columns: tuple[str, ...]) -> dict[str, Ints]:
         others = (name for name in data.kinds if name not in known)
         found += [name for name in others if any(_is_followed(data, name, time) for time in times)]
     shared = [each for each in (People(data, name) for name in found) if each.size < len(data.frame)]
-    rows = data.frame[list(columns)].notna().all(axis=1).to_numpy() if shared else True
-    sizes = {each.column: size[size > 0] for each in shared for size in [each.rows_each(rows)]}
+    rows = complete_rows(data, columns)[0] if shared else True
+    counts = {each.column: each.rows_each(rows) for each in shared}
+    sizes = {name: size[size > 0] for name, size in counts.items()}
     return {
         name: size
         for name, size in sorted(sizes.items(), key=lambda pair: -len(pair[1]))

@@ -10,7 +10,7 @@ from ..arrays import Floats, Mask
 from ..data.dataset import Dataset
 from ..data.edit import naming_rows
 from ..data.identifiers import identifies
-from ..data.numbering import table_rows
+from ..data.numbering import distinct_table_rows
 from ..data.steps import Confirm, DropRows
 from ..designs import by_person, person_of, with_parts
 from ..families import takes
@@ -71,7 +71,9 @@ def start_times(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     if (start := next((name for name in others if _starts(data, name, stop)), None)) is None:
         return
     model = with_parts(spec, start=start)
-    person = None if spec.weights else spec.person or (None if spec.cluster else _person(data, model))
+    person = None if spec.weights else spec.person
+    if not (person or spec.weights or spec.cluster):
+        person = _person(data, model)
     label = f"Yes, from {start} to {stop}" + (f", with {person} as the person" if person else "")
     yield Question(
         f"Is each row at risk only from {start} to {stop}?",
@@ -93,8 +95,8 @@ def reversed_rows(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     if not 0 < backwards.sum() <= max(1, _MOST_SLIPS * len(backwards)):
         return
     if (backwards := backwards & complete_rows(data, spec.columns)[0]).any():
-        rows = np.unique(table_rows(data, data.frame.index[backwards].to_numpy())).tolist()
-        dropped = DropRows(tuple(rows), f"{stop} is before {start}")
+        rows = distinct_table_rows(data, data.frame.index[backwards])
+        dropped = DropRows(rows, f"{stop} is before {start}")
         yield Question(
             "Should follow-up that ends before it starts be left out?",
             f"{stop} is before {start} in {naming_rows(data, backwards)}, which cannot be. If you know the "

@@ -8,6 +8,7 @@ from ..data.dataset import Dataset
 from ..data.doubt import is_confirmed
 from ..data.identifiers import repeated_identifiers
 from ..data.steps import CarryValues, Confirm
+from ..model.sample import complete_rows
 from ..model.spec import ModelSpec
 from ..prepare.people import People
 from ..prepare.suggestions import baseline_columns
@@ -23,7 +24,9 @@ def values_in_other_rows(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     outcomes = [name for name in (spec.outcome.column, spec.status, spec.exposure_time) if name]
     gapped = [name for name in spec.columns if name not in outcomes and data[name].hasnans]
     gapped = [name for name in gapped if not is_confirmed(Confirm(name, "missing"), data)]
-    measured = data.frame[outcomes].notna().all(axis=1).to_numpy() if gapped else np.zeros(0, bool)
+    if not gapped:
+        return
+    measured = complete_rows(data, outcomes)[0]
     gapped = [name for name in gapped if (data[name].isna() & measured).sum() > measured.sum() / 5]
     for person in repeated_identifiers(data) if gapped else ():
         people = People(data, person)

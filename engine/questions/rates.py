@@ -45,8 +45,8 @@ def _is_proportional(y: Floats, time: Floats) -> bool:
 
 
 def _times_at_risk(data: Dataset, spec: ModelSpec) -> Iterator[tuple[int, str, str]]:
-    """Each unused column that may be one, after its rank and before the sign of it. An outcome that need not
-    be a count takes both a name and a sign in the values."""
+    """(rank, column, evidence) for each unused column that may be a time at risk; a lower rank is likelier.
+    Unless the outcome is modelled or named as a count, both the column's name and its values must agree."""
     outcome, rows = spec.outcome.column, rows_read(data, spec.columns)
     is_counted, events = family_named(spec.family).outcome == "count", evidence.named(data, _EVENTS)
     named, lengths, unlikely = (
@@ -69,7 +69,7 @@ def _times_at_risk(data: Dataset, spec: ModelSpec) -> Iterator[tuple[int, str, s
         if len(np.unique(time)) < (2 if is_named else _FEWEST_VALUES):
             continue
         if is_named and (is_counted or (outcome in events and column in named)):
-            yield column not in named, column, f"{column} is named like one."
+            yield 0 if column in named else 1, column, f"{column} is named like one."
         elif _is_proportional(y, time):
             yield 2, column, f"{outcome} grows about in proportion to {column}."
         elif evidence.is_denominator(data, outcome, column):

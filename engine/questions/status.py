@@ -14,14 +14,13 @@ from ..data.steps import Compute, Confirm, FollowUpFromDates, RenameLevels, SetT
 from ..model.coding import MOST_LEVELS
 from ..model.endings import endings, reads_as_censored
 from ..model.events import default_event, words_of
-from ..model.formula import in_quotes
 from ..model.spec import ModelSpec, Variable
-from ..prepare.evaluate import days, evaluate
+from ..prepare.evaluate import days
 from ..prepare.follow_up import after_the_end
-from ..prepare.formulas import step_value
 from ..prepare.timeline import period_steps, periods
 from ..text import count, plain, quoted
 from .answers import Answer, Question
+from .conditions import constant, equals, rows_where
 from .events import TIME, outcome_groups
 from .evidence import few_levels, named
 
@@ -31,21 +30,11 @@ A_TIME = re.compile(rf".*({TIME}|follow ?up|\bfu|\bos)\b.*")
 _LAST_SEEN = re.compile(r".*\b(last|seen|contact)\b.*")
 
 
-def constant(data: Dataset, column: str, level: str) -> str:
-    return level if data.kinds[column] == "numeric" else in_quotes(level)
-
-
-def equals(data: Dataset, column: str, level: str) -> str:
-    return f"{quoted(column)} == {constant(data, column, level)}"
-
-
-def rows_where(data: Dataset, condition: str) -> Mask:
-    return (evaluate(step_value(Compute("", condition), data), data) == 1).to_numpy()
-
-
 def _dates_behind(data: Dataset, time: str) -> FollowUpFromDates | None:
     """The step that made this time, in whatever unit it now is."""
-    for step in data.follow_ups if data.kinds[time] == "numeric" else ():
+    if data.kinds[time] != "numeric":
+        return None
+    for step in data.follow_ups:
         dates = filter(None, (step.start, step.event_date, step.last_contact))
         if data.kinds.get(step.name) != "numeric" or any(data.kinds.get(x) != "date" for x in dates):
             continue
@@ -86,7 +75,7 @@ def _survivors(data: Dataset, status: str, rows: Mask) -> tuple[str, str] | None
     own = [period.events[0] for period in periods(data, status)[:1] if len(period.events) == 1]
     for column in (name for name in own + named(data, DEATH) if name != status):
         levels = list(few_levels(data, column, 2))
-        conditions = [f"is_missing({quoted(column)})"] * (data.kinds[column] in ("date", "numeric"))
+        conditions = [f"is_missing({quoted(column)})"] if data.kinds[column] in ("date", "numeric") else []
         if len(levels) == 2:
             died = default_event(column, levels, data, True).level
             conditions = [equals(data, column, level) for level in levels if level != died]
@@ -159,8 +148,8 @@ def late_endings(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 
 
 def _earlier(data: Dataset, column: str, time: str, events: Mask, others: Mask) -> int:
-    """The events that this column puts before the `time`, if it is their own: the other rows have none, or
-    only that."""
+    """How many events this column puts before the `time`. It is 0 unless the column seems to be the event's
+    own time: one that the other rows lack, or in which they repeat `time`."""
     before, after = (data[column] < data[time]).to_numpy(), (data[column] > data[time]).to_numpy()
     known, size = data[column].notna().to_numpy(), int((before & events).sum())
     if (known & ~after)[events].mean() < 0.9 or (before | after)[others].mean() > 0.05:

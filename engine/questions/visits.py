@@ -1,6 +1,5 @@
 """Whether a model of repeated measures allows for the time of each visit."""
 
-import json
 import re
 from collections.abc import Iterator
 
@@ -20,6 +19,7 @@ from ..prepare.people import People
 from ..text import quoted
 from . import evidence
 from .answers import Answer, Question
+from .conditions import constant
 from .events import TIME
 from .groupings import Candidate, rows_read
 
@@ -27,7 +27,7 @@ _MOST_VISITS, _MOST_PLANNED, _FEWEST_PEOPLE, _CHANCE = 8, 30, 6, 0.01
 _VISIT = re.compile(
     rf"t|(.* )?(a?visits?|visitn(um)?|{TIME}|time ?point|wk|period|wave|occasion|session)( .*)?"
 )
-_BASELINE = re.compile(r"base(line)?|bl|pre( ?(test|treatment|op))?|before|(\w+ )?0( \w+)?")
+_BASELINE = re.compile(r"base(line)?|bl|pre( ?(test|treatment|op))?|before|([^\W1-9]+ )?0( [^\W1-9]+)?")
 _TREATMENT = re.compile(r"(.* )?(treat(ment)?|trt|tx|rx|arm|group|drug|intervention|allocation)( .*)?")
 
 
@@ -74,12 +74,13 @@ def _own_trends(person: Candidate, time: Floats, y: Floats) -> Floats:
 
 
 def _explained(trends: Floats, columns: Floats) -> float:
-    """The P value of F for the last columns, beyond the first."""
-    (without, fewer), (within, more) = (
-        (((trends - x @ found[0]) ** 2).sum(), found[2])
-        for x in (columns[:, :1], columns)
-        for found in [np.linalg.lstsq(x, trends)]
-    )
+    """The P value of the F test of all the columns against the first alone."""
+
+    def squares_and_rank(x: Floats) -> tuple[float, int]:
+        slopes, _, rank, _ = np.linalg.lstsq(x, trends)
+        return ((trends - x @ slopes) ** 2).sum(), int(rank)
+
+    (without, fewer), (within, more) = squares_and_rank(columns[:, :1]), squares_and_rank(columns)
     df = more - fewer, len(trends) - more
     if min(df) < 1 or without - within <= 1e-12 * (trends @ trends):
         return 1.0
@@ -163,9 +164,7 @@ def _from_baseline(data: Dataset, spec: ModelSpec, time: str, baseline: str) -> 
     outcome, person = spec.outcome, person_of(spec)
     assert person is not None
     name = free_name(data, f"baseline_{outcome.column}")
-    value = (
-        "0" if data.kinds[time] == "numeric" and baseline == "0" else json.dumps(baseline, ensure_ascii=False)
-    )
+    value = constant(data, time, baseline)
     steps = (
         Compute(name, f"if_else({quoted(time)} == {value}, {quoted(outcome.column)}, NA)"),
         CarryValues(person, (name,)),

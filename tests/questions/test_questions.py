@@ -148,6 +148,12 @@ def test_a_covariate_that_only_the_events_have_can_be_removed():
     assert study.fit.n == 160 and not asked(study)
 
 
+def test_a_start_that_only_the_events_have_is_not_offered_for_removal():
+    frame = with_status("dead", 1, 0).assign(entry=(CNSR["AVAL"] / 7).where(CNSR["CNSR"] == 0))
+    (question,) = open_questions(study_of(frame, "Surv(entry, AVAL, dead) ~ arm"))
+    assert [answer.label for answer in question.answers] == ["Leave those rows out"]
+
+
 def test_a_status_that_is_empty_without_the_event():
     study = after(study_of(with_status("dead", 1, np.nan), "Surv(AVAL, dead) ~ arm"), "Empty means no event")
     assert slope(study.fit) == pytest.approx(LOG_HAZARD_RATIO, abs=1e-6) and not asked(study)

@@ -37,7 +37,13 @@ def test_the_first_answer_reaches_the_final_visit(terms, shape):
     assert finding.detail.count("week") == 4 and "12, " in finding.detail
 
 
-@pytest.mark.parametrize("frame", [TRIAL, NAMED])
+def test_half_a_week_is_no_baseline():
+    study = study_of(TRIAL.assign(week=TRIAL["week"] + 0.5), "score ~ arm + (1 | id)")
+    (question,) = open_questions(study)
+    assert question.evidence.startswith("How score changes with week depends on arm")
+
+
+@pytest.mark.parametrize("frame", [TRIAL, NAMED, TRIAL.assign(week=TRIAL["week"].map("Week\n{}".format))])
 def test_later_visits_adjusted_for_baseline(frame):
     study = answering(study_of(frame, "score ~ arm + (1 | id)"), "Compare the later visits")
     assert row(study, "arm[drug]") == pytest.approx(R["adjusted"], rel=1e-4)
