@@ -7,6 +7,7 @@ from functools import partial
 import pandas as pd
 
 from . import progress
+from .arguments import levels_given, one_or_several
 from .data.counts import expanded
 from .data.dataset import Dataset, as_dataset
 from .errors import CovaryError
@@ -53,7 +54,7 @@ def fit(
 ) -> Fit:
     """Fit an R formula. Left out, `family` is suggested from the outcome; `cluster` implies its errors.
     `impute` is the number of imputations, or `True` for the usual number."""
-    auxiliary = (auxiliary,) if isinstance(auxiliary, str) else tuple(auxiliary)
+    auxiliary = one_or_several(auxiliary)
     if auxiliary and not impute:
         raise CovaryError("Auxiliary columns serve only an imputation. Give impute=True too.")
     data = as_dataset(data)
@@ -67,7 +68,7 @@ def fit(
         censored=levels_given(censored),
         reference=tuple((column, plain(level)) for column, level in (reference or {}).items()),
         ties=ties,
-        sum_coded=(sum_coded,) if isinstance(sum_coded, str) else tuple(sum_coded),
+        sum_coded=one_or_several(sum_coded),
         confidence=confidence,
         frequency=frequency,
         weights=weights,
@@ -85,12 +86,6 @@ def fit(
             f"{listing(sorted(strays))} is not a factor in the model, so it has no levels to code."
         )
     return result
-
-
-def levels_given(given: object) -> tuple[str, ...] | None:
-    if given is None:
-        return None
-    return tuple(map(plain, given if isinstance(given, list | tuple | set) else [given]))
 
 
 def fit_model(
@@ -144,7 +139,8 @@ def _fit_imputed(
 
 
 def _serves(model: PooledFit, spec: ModelSpec, required: tuple[str, ...]) -> bool:
-    """Not if a new column would still cost rows, or shows that some values should not have been imputed."""
+    """Whether the model's imputations will do for `spec`. They will not if a new column would still cost
+    rows, or shows that some values should not have been imputed."""
     data, new = model.completed[0].data, [name for name in required if name not in model.sample.columns]
     lacking = [name for name in new if data[name].loc[model.rows].hasnans]
     if new:
@@ -218,10 +214,10 @@ def refit_without(model: Fit, rows: Iterable[int]) -> Fit:
 
 
 def _frozen(model: Fit, spec: ModelSpec) -> ModelSpec:
+    """With the reference levels and the event of `model` written out."""
     coders = model.layout.coders
     kept = {v.column: coders[v].reference for v in spec.variables if v in coders and coders[v].levels}
-    same_event = (spec.outcome.column, spec.status, spec.family) == (
-        model.spec.outcome.column, model.spec.status, model.spec.family,
-    )  # fmt: skip
-    event = spec.event or (model.response.event if same_event else ())
+    old = model.spec
+    same_outcome = (spec.outcome.column, spec.status) == (old.outcome.column, old.status)
+    event = spec.event or (model.response.event if same_outcome and spec.family == old.family else ())
     return replace(spec, reference=tuple({**dict(spec.reference), **kept}.items()), event=event)

@@ -53,7 +53,9 @@ class Shift:
     def direction(self) -> str:
         """What leaving the adjustment out does to the estimate: `inflates`, `masks` or `reverses`."""
         before, after = self.before.estimate, self.after.estimate
-        return "reverses" if before * after < 0 else "inflates" if abs(before) > abs(after) else "masks"
+        if before * after < 0:
+            return "reverses"
+        return "inflates" if abs(before) > abs(after) else "masks"
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,9 +168,10 @@ def _verdict(
         for shift in (dropped, added)
     )
     sharper = _se_ratio(dropped) <= 1 - _SE_SHIFT
-    rules = (
-        {"precision": sharper, "chance_imbalance": moves or shares}
-        if design == "randomised"
-        else {"confounds": moves, "precision": sharper and (explained or not shares), "contributes": shares}
-    ) | {"variance_inflation": _se_ratio(dropped) >= 1 + _SE_SHIFT}
+    if design == "randomised":
+        rules = {"precision": sharper, "chance_imbalance": moves or shares}
+    else:
+        only_sharpens = sharper and (explained or not shares)
+        rules = {"confounds": moves, "precision": only_sharpens, "contributes": shares}
+    rules["variance_inflation"] = _se_ratio(dropped) >= 1 + _SE_SHIFT
     return next((verdict for verdict, applies in rules.items() if applies), "little")

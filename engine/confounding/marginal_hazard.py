@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..inference.comparison import group_rows
+from ..inference.comparison import compared_rows
 from ..model.baseline import Baseline
 from ..model.estimates import Estimate, estimate_from
 from ..model.fit import Fit
@@ -50,15 +50,14 @@ class _Timeline:
     def of(cls, fit: Fit, estimand: "StandardisedSurvival") -> "_Timeline":
         baseline, time, compared = Baseline(fit), fit.response.time, estimand.compared
         assert time is not None
-        edges = baseline.edges
         moments, moment = np.unique(baseline.times, return_inverse=True)
         by_time = np.argsort(moment, kind="stable")
-        sides = np.column_stack([group_rows(fit, compared.column, x) for x in (compared.low, compared.high)])
+        sides = np.column_stack(compared_rows(fit, compared))
         leaving = np.flatnonzero(sides.any(axis=1))
         leaving = leaving[np.argsort(-time[leaving])]
         return cls(
-            np.repeat(np.arange(len(edges) - 1), np.diff(edges)),
-            edges,
+            baseline.jump_strata,
+            baseline.edges,
             moment,
             by_time,
             np.searchsorted(moment[by_time], np.arange(len(moments))),

@@ -123,7 +123,8 @@ def _by_means(estimand: Estimand, propensity: Propensity, ratio: bool, linked: b
         found[name] = contrast(model, gradient @ gradients, value)
     for each in propensity.possible:
         shares = propensity.shares(each)
-        parts = shares * (y - (means := shares @ y)[:, None])
+        means = shares @ y
+        parts = shares * (y - means[:, None])
         found[each] = from_parts(means, propensity.with_estimation(parts.T, each))
     if "weighting" in found:
         # Each group's mean of m + (y − m)/p, where the second term is for the group's own rows.
@@ -206,7 +207,8 @@ class Adjustments:
         return list(self.spread.dropna().index[1:])
 
     def lacks_overlap(self, weighting: str) -> bool:
-        """Even in like groups, 2/(m + 1) would lie beyond the range of m rows. Twice that is let go."""
+        """Whether too many have a propensity beyond the other group's range. By chance alone a share of
+        2/(m + 1) lies beyond the range of m rows, so twice that is allowed on top."""
         fewest = self.propensity.sides.sum(axis=1).min()
         return bool(self.spread.loc[weighting, "beyond"] >= _BEYOND + 4 / (fewest + 1))
 
@@ -239,7 +241,8 @@ class Adjustments:
         for weighting in self.possible:
             row, name = self.spread.loc[weighting], NAMES[weighting]
             both = weighting == "weighting" and fit.supports("means")
-            name += " or the doubly robust estimate" * both
+            if both:
+                name += " or the doubly robust estimate"
             advice = (
                 f"Do not rely on {name}: even {'their intervals' if both else 'its interval'} may mislead."
             )

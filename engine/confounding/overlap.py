@@ -7,7 +7,7 @@ import pandas as pd
 from .. import progress
 from ..arrays import Mask
 from ..data.steps import FilterRows
-from ..inference.comparison import group_rows
+from ..inference.comparison import compared_rows
 from .change_in_estimate import ChangeInEstimate
 
 
@@ -52,7 +52,7 @@ def covariate_overlap(change: ChangeInEstimate) -> list[Overlap]:
     fit, compared = estimand.fit, estimand.compared
     if not fit.groups(compared.column):
         return []
-    sides = [group_rows(fit, compared.column, value) for value in (compared.low, compared.high)]
+    sides = compared_rows(fit, compared)
     found = []
     for column in progress.each(estimand.covariates):
         values = fit.frame[column]
@@ -78,4 +78,4 @@ def _varied(values: pd.Series) -> bool:
 
 def _as_levels(change: ChangeInEstimate, column: str) -> bool:
     spec = change.conditional.fit.spec
-    return column in spec.strata or any(shape.name == "factor" for shape in spec.variable(column).shapes)
+    return column in spec.strata or spec.variable(column).has("factor")

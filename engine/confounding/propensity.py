@@ -11,7 +11,7 @@ from ..arrays import Floats, Mask
 from ..data.levels import as_factor
 from ..errors import CovaryError
 from ..fitting import fit_model
-from ..inference.comparison import Comparison, group_rows, row_groups
+from ..inference.comparison import Comparison, compared_rows, row_groups
 from ..model.fit import Fit
 from ..model.spec import ModelSpec, Variable
 from .covariates import covariates_of
@@ -58,7 +58,7 @@ class Propensity:
     @classmethod
     def of(cls, fit: Fit, compared: Comparison) -> "Propensity":
         column, data = compared.column, fit.data
-        sides = np.array([group_rows(fit, column, value) for value in (compared.low, compared.high)])
+        sides = np.array(compared_rows(fit, compared))
         rows = sides[0] | sides[1]
         exposed = pd.Series(sides[1, rows], fit.rows[rows], float)
         data = replace(data, frame=data.frame.assign(**{column: exposed}), codes={}, unfiltered=None)
@@ -114,7 +114,9 @@ class Propensity:
     def possible(self) -> tuple[Weighting, ...]:
         """Weights cannot make one group stand for a level that it lacks."""
         signs = {limit.sign for limit in self.model.infinite_levels}
-        return WEIGHTINGS[2 if 1 in signs else len(signs) :]
+        if 1 in signs:  # a level that only the exposed have
+            return ("overlap",)
+        return ("weighting_exposed", "overlap") if signs else WEIGHTINGS
 
     def with_estimation(self, parts: Floats, weighting: Weighting) -> Floats:
         """From each row's effect on some estimates through its weight, (rows, estimates), to its whole
@@ -143,7 +145,8 @@ class Propensity:
         for name in covariates_of(self.fit, self.compared.column):
             values = self.fit.frame[name]
             if name in self.fit.spec.strata:
-                levels, codes = (factor := as_factor(values).cat).categories, factor.codes.to_numpy()
+                factor = as_factor(values).cat
+                levels, codes = factor.categories, factor.codes.to_numpy()
             elif levels := (coder := self.fit.layout.coder(name)).levels:
                 codes = coder.level_codes(values)
             else:

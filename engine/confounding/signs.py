@@ -10,7 +10,7 @@ from ..arrays import Floats, Ints, Mask
 from ..data.dataset import as_dataset
 from ..errors import CovaryError
 from ..fitting import fit_model
-from ..inference.comparison import group_rows
+from ..inference.comparison import compared_rows
 from ..inference.term_tests import nested_tests, overall_test
 from ..model.coding import MOST_LEVELS
 from ..model.fit import Fit
@@ -62,7 +62,7 @@ def _exposure_values(estimand: Estimand) -> tuple[Mask, Floats]:
     fit, compared = estimand.fit, estimand.compared
     if not fit.groups(compared.column):
         return np.ones(fit.n, bool), fit.frame[compared.column].to_numpy()
-    low, high = (group_rows(fit, compared.column, value) for value in (compared.low, compared.high))
+    low, high = compared_rows(fit, compared)
     return low | high, high[low | high].astype(float)
 
 

@@ -100,9 +100,11 @@ def _levels(
     """The tallies are `among` these rows; without any, there are none."""
 
     def known(model: Fit, each: Comparison) -> Estimate | None:
-        with suppress(CovaryError):  # an empty cell
-            return found if np.isfinite((found := estimate(model, each)).estimate) else None
-        return None
+        try:
+            found = estimate(model, each)
+        except CovaryError:  # an empty cell
+            return None
+        return found if np.isfinite(found.estimate) else None
 
     named = fit.groups(compared.column)
     for name, each in _contrasts(fit, compared).items():

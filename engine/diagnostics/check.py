@@ -46,7 +46,9 @@ def unjudged(name: Assumption, why: str) -> Check:
 
 
 def verdict_of(large: bool, flagged: bool) -> Verdict:
-    return "look" if flagged else "unsure" if large else "fine"
+    if flagged:
+        return "look"
+    return "unsure" if large else "fine"
 
 
 def chance_level(fit: Fit) -> float:

@@ -41,7 +41,8 @@ def count_frequencies(fit: Fit) -> pd.DataFrame:
 
 
 def _verdict(dispersion: float, p_value: float) -> Verdict:
-    return verdict_of(large := dispersion > DISPERSION_LIMIT, large and p_value < CHANCE)
+    large = dispersion > DISPERSION_LIMIT
+    return verdict_of(large, large and p_value < CHANCE)
 
 
 def _chance(variances: Floats, dispersion: float, df: int, alpha: float = 0) -> float:

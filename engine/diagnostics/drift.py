@@ -91,7 +91,8 @@ def drift_check(
         f"{against_limit(verdict, f'{DRIFT_LIMIT}-fold')}"
     )
     if len(flagged) > 1:
-        finding += f" Look at {listing(map(str.__add__, labels[1 : len(flagged)], periods[1:]), 3)} too."
+        others = (labels[at] + periods[at] for at in range(1, len(flagged)))
+        finding += f" Look at {listing(others, 3)} too."
     if together and len(flagged) == 1:
         finding += " With the overall test, that is beyond chance."
     elif together:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import Analysis
+from ..arrays import variances_of
 from ..data.edit import free_name
 from ..data.steps import SplitFollowUp
 from ..errors import CovaryError
@@ -100,6 +101,6 @@ def hazard_ratios_by_period(fit: Fit, exposure: str | Comparison, time: float | 
     index = pd.MultiIndex.from_product(
         [[each.label for each in compared], ["before", "after"]], names=["comparison", "period"]
     )
-    errors = np.sqrt(((rows @ covariance) * rows).sum(axis=1))
+    errors = np.sqrt(variances_of(rows, covariance))
     table = estimate_table(rows @ estimates, errors, fit.spec.confidence, fit.df, index)
     return Periods(time, table, events, joint_result(fit, chi_square, directions.shape[1]))

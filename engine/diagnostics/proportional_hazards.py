@@ -130,7 +130,8 @@ def cox_zph(fit: Fit) -> Proportionality:
         width = contrast_width(fit, [part.term], slopes, part.rows)
         drift = np.exp(np.minimum(width * np.ptp(np.quantile(g[events], [0.1, 0.9])), 100))
         rows.append((*test, drift, part.period))
-        large += [part.directions] if drift >= DRIFT_LIMIT else []
+        if drift >= DRIFT_LIMIT:
+            large.append(part.directions)
         centre = part.coefficients[0] if len(part.coefficients) == 1 else 1.0
         scaled.setdefault(name, np.zeros(len(g)))[events] = centre + events.sum() * residuals[events]
         steps.setdefault(name, []).append((g[events].min(), g[events].max(), centre))

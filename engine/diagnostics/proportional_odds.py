@@ -65,7 +65,8 @@ def _stacked(fit: Fit, cuts: Sequence[Fit]) -> tuple[Floats, Floats]:
         shares = cut.response.weighted(cut.residuals) / np.maximum(1 - cut.leverage, 0.1)
         pooled = fit.robust_rows if fit.sample.survey else fit.sample.by_unit
         pulls.append(pooled((gradients @ cut.bread @ cut.jacobian.T * shares).T))
-    return estimates, (rows := np.hstack(pulls)).T @ rows
+    rows = np.hstack(pulls)
+    return estimates, rows.T @ rows
 
 
 def _together(terms: list[Term]) -> dict[str, list[Term]]:
@@ -116,7 +117,8 @@ def brant_test(fit: Fit) -> Brant:
         at = np.concatenate([places[term] for term in terms])
         drift = np.exp(min(contrast_width(fit, terms, changes[at]), 100))
         rows[name] = (*tested(at.tolist()), drift)
-        large.update(at.tolist() if drift >= DRIFT_LIMIT else ())
+        if drift >= DRIFT_LIMIT:
+            large.update(at.tolist())
     parts = ["statistic", "df", "p_value"]
     tests = pd.DataFrame(list(rows.values()), pd.Index(rows, name="term"), [*parts, "drift"])
     overall = pd.Series(tested(range(len(fit.names))), parts)

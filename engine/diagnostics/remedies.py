@@ -15,7 +15,7 @@ from ..diagram.study import with_diagram
 from ..errors import CovaryError
 from ..families import with_family
 from ..fitting import fit_alike, fit_model
-from ..model.fit import Fit
+from ..model.fit import ALONE, Fit
 from ..model.spec import ModelSpec, Shape, StandardErrors, Variable
 from ..prepare.recipe import prepare
 from ..text import listing, quoted
@@ -43,9 +43,8 @@ class Remedy:
     def adopted(self, analysis: Analysis) -> Analysis:
         """A new predictor takes the role of its sources, and a model that a search chose still says so."""
         chosen, model = analysis.selected, analysis.model
-        new = replace(
-            self.model, imputation=model.imputation if model else None
-        )  # it was tried on one dataset
+        imputation = model.imputation if model else None  # the remedy was tried on one dataset
+        new = replace(self.model, imputation=imputation)
         if chosen and model and set(chosen.model.terms) == set(model.terms):
             analysis = replace(analysis, selected=replace(chosen, model=new))
         if self.step:
@@ -103,7 +102,7 @@ def robust_errors(fit: Fit) -> Iterator[Remedy]:
     if not (fit.robust or fit.family.correlated) and "HC0" in fit.family.errors:
         kind: StandardErrors = "HC0"
         if "HC3" in fit.family.errors:
-            kind = "HC3" if fit.leverage.max() < 1 - 1e-9 else "HC1"
+            kind = "HC3" if fit.leverage.max() < ALONE else "HC1"
         cost = "Only the standard errors change."
         cost += " With so few rows they are rough themselves." if fit.df_residual < 30 else ""
         yield Remedy("Robust errors", replace(fit.spec, se=kind), cost)
@@ -145,7 +144,7 @@ def _tails(fit: Fit, *_: object) -> Iterator[Remedy]:
     rank, pulled = free_name(fit.data, f"{column}_rank"), free_name(fit.data, f"{column}_winsorised")
     cost = "Effects become differences in mean rank, which show direction but not size."
     yield Remedy("Ranks", replace(fit.spec, outcome=Variable(rank)), cost, Rescale(column, rank, "rank"))
-    share = 5.0 if fit.n < 200 else 2.5 if fit.n < 1000 else 1.0
+    share = next(share for share, fewest in ((1.0, 1000), (2.5, 200), (5.0, 0)) if fit.n >= fewest)
     cost = f"The highest and lowest {share:g}% of the outcome are pulled in, which shrinks effects a little."
     step = Winsorise(column, pulled, share, 100 - share)
     yield Remedy("Winsorise", replace(fit.spec, outcome=replace(outcome, column=pulled)), cost, step)
@@ -209,7 +208,7 @@ def _overlap(fit: Fit, column: str, exposure: str | None) -> Iterator[Remedy]:
         cost = f"Safe only if {pair} measure the same thing: leaving out a confounder biases the estimate."
         yield Remedy(f"Leave out {dropped}", fit.spec.removing(dropped), cost)
     variable = fit.spec.variable(column)
-    if column in numeric and len(main_terms(fit, column)) == 1 and "center" not in variable.name:
+    if column in numeric and len(main_terms(fit, column)) == 1 and not variable.has("center"):
         inner = inner_variable(fit, column)
         rest = variable.shapes[len(inner.shapes) :]
         if [shape.name for shape in rest] == ["poly"] or (not rest and fit.spec.partners(column)):

@@ -136,7 +136,8 @@ class _Chain:
         self.places: dict[Product, slice] = {}
         end = 1
         for term in terms:
-            self.places[term] = slice(end, end := end + width(self.columns, [term]))
+            start, end = end, end + width(self.columns, [term])
+            self.places[term] = slice(start, end)
         self.matrix = np.ones((rows, end))
         for name, column in self.columns.items():
             self.matrix[:, self.places[name,]] = column.table[column.codes]

@@ -13,7 +13,7 @@ from ..arrays import Floats, Ints, Mask
 from ..data.dataset import Dataset
 from ..errors import CovaryError
 from ..model.coding import check_level_count, learn
-from ..model.spec import ModelSpec, Shape
+from ..model.spec import ModelSpec
 from ..text import count
 
 FEWEST_OBSERVED = 10
@@ -58,18 +58,14 @@ class Column:
         return wider.in_pieces() if wider.width > self.width else self
 
 
-def _coded(values: Floats) -> tuple[Ints, Floats]:
-    return pd.factorize(values, sort=True)
-
-
 def categories(values: Floats) -> Column:
-    codes, distinct = _coded(values)
+    codes, distinct = pd.factorize(values, sort=True)
     shares = np.bincount(codes[codes >= 0]) / (codes >= 0).sum()
     return Column(codes, distinct, np.delete(np.eye(len(distinct)) - shares, shares.argmax(), axis=1))
 
 
 def numbers(values: Floats) -> Column:
-    codes, distinct = _coded(values)
+    codes, distinct = pd.factorize(values, sort=True)
     return Column(codes, distinct, _standardised(distinct[:, None], codes[codes >= 0]), distinct)
 
 
@@ -105,7 +101,7 @@ def as_numbers(data: Dataset, name: str) -> Floats:
 def analysed_column(data: Dataset, spec: ModelSpec, name: str, rows: Mask) -> Column:
     """A column of the data, in these rows, in the forms that the model gives it."""
     forms = [each for each in (spec.outcome, *spec.variables) if each.column == name]
-    as_levels = any(each.shapes[-1:] == (Shape("factor"),) for each in forms)
+    as_levels = any(each.has("factor") for each in forms)
     seen = data[name][rows].dropna()
     if as_levels and data.kinds[name] in ("date", "text") and len(seen) == rows.sum():
         check_level_count(seen)
@@ -122,7 +118,7 @@ def analysed_column(data: Dataset, spec: ModelSpec, name: str, rows: Mask) -> Co
         check_level_count(seen)
         return categories(values)
     coders = tuple(learn(each, data, seen, spec) for each in forms or [spec.variable(name)])
-    codes, distinct = _coded(values)
+    codes, distinct = pd.factorize(values, sort=True)
     coders[0].numbers(seen)  # so that a refusal counts rows, and not distinct values
     each_value = pd.Series(distinct, name=name)
     scale = coders[0].numbers(each_value) if len(coders) == 1 else distinct

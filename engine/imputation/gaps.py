@@ -54,7 +54,9 @@ def unobserved(data: Dataset, spec: ModelSpec, also: Iterable[str] = ()) -> list
         is_number = data.kinds[by] == "numeric"
         for name, gap in incomplete.items():
             empty = list(_empty_runs(codes[among], gap, is_number))
-            for places in empty if is_number or not empty else [np.concatenate(empty)]:
+            if empty and not is_number:  # the levels make one group
+                empty = [np.concatenate(empty)]
+            for places in empty:
                 held = values[places].tolist()
                 where = FilterRows(by, "in", tuple(held))
                 if is_number and len(held) > 1:

@@ -1,11 +1,10 @@
 """The imputed cells of a dataset, from which each completed dataset is made."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, Mask
@@ -35,20 +34,7 @@ class Imputed:
     data: Dataset
     count: int
     cells: Mapping[str, Cells]
-    notes: tuple[str, ...] = field(default=())
-
-    @classmethod
-    def of(cls, data: Dataset, completed: Sequence[pd.DataFrame]) -> "Imputed":
-        """From datasets completed elsewhere, with the rows of `data` in its order."""
-        cells = {}
-        for column in completed[0].columns.intersection(data.columns()):
-            places = np.flatnonzero(data[column].isna().to_numpy() & completed[0][column].notna().to_numpy())
-            if len(places):
-                values = [each[column].to_numpy()[places] for each in completed]
-                if data.kinds[column] == "factor":
-                    values = [data[column].cat.categories.get_indexer(each) for each in values]
-                cells[column] = Cells(places, np.array(values, float))
-        return cls(data, len(completed), cells)
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def digest(self) -> str:

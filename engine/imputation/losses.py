@@ -1,6 +1,7 @@
 """The rows that missing values cost a model, and the columns that could help to impute them."""
 
 from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -70,7 +71,7 @@ def suggested_auxiliary(data: Dataset, spec: ModelSpec) -> tuple[str, ...]:
     what is in it already. The most useful comes first."""
     settings = spec.imputation
     used = [*spec.columns, *((*settings.auxiliary, *settings.mediators) if settings else ())]
-    rows = slice(None, None, -(-len(data.frame) // _MOST_ROWS))
+    rows = slice(None, None, ceil(len(data.frame) / _MOST_ROWS))
     blocks = {
         name: _predictors(data, name, rows)
         for name in progress.each(data.columns("numeric", "factor"))

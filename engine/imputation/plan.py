@@ -157,8 +157,9 @@ def _restatements(columns: Mapping[str, Column], order: list[str]) -> dict[str, 
     partial = precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
     for one, other in np.argwhere(np.abs(partial) > 0.8):
         name, later = names[one], names[other]
-        if name in order and later in order[order.index(name) + 1 :]:
-            found[name] += (later,) if columns[later].missing[columns[name].missing].all() else ()
+        is_later = name in order and later in order[order.index(name) + 1 :]
+        if is_later and columns[later].missing[columns[name].missing].all():
+            found[name] += (later,)
     return found
 
 

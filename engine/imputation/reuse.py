@@ -19,8 +19,8 @@ def is_within(term: Term, other: Term) -> bool:
 
 
 def covers(made_for: ModelSpec, spec: ModelSpec, lacking: Collection[str]) -> bool:
-    """Not if `spec` has a new column, curve or product, which they would flatten, or needs columns that are
-    still `lacking` values."""
+    """Whether imputations `made_for` one model suit `spec`. They do not if it has a new column, curve or
+    product, which they would flatten, or needs columns that are still `lacking` values."""
     settings = made_for.imputation
     if lacking or settings is None or settings != spec.imputation or spec.outcomes != made_for.outcomes:
         return False

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import ceil
 from typing import Literal
 
 import numpy as np
@@ -33,7 +34,7 @@ def replicate(fit: Fit, statistic: Callable[[Floats], Floats], reps: int, seed: 
     if m := len(fit.completed):
         values, parts = [], []
         for number, each in enumerate(fit.completed):
-            own, share = within(statistic, number), max(-(-reps // m), _FEWEST_EACH)
+            own, share = within(statistic, number), max(ceil(reps / m), _FEWEST_EACH)
             with progress.part(number, m):
                 parts.append(replicate(each, own, share, seed * m + number))
             values.append(own(np.ones((1, fit.n)))[0])
@@ -92,7 +93,8 @@ def bootstrap_estimate(
     below_zero = float((draws < 0).mean() + (draws == 0).mean() / 2)
     one_sided = below_zero in (0, 1)
     share = abs(below_zero - 1 / len(draws)) if one_sided else below_zero
-    p_value = (UpperBound if one_sided else float)(2 * special.stdtr(df, -abs(score(share) - 2 * bias)))
+    p_value = float(2 * special.stdtr(df, -abs(score(share) - 2 * bias)))
+    p_value = UpperBound(p_value) if one_sided else p_value
     return Estimate(value, error, statistic, p_value, float(low), float(high))
 
 

@@ -1,6 +1,6 @@
 """The exposure's estimate: which two values are compared, and over which rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,6 +72,11 @@ def group_rows(fit: Fit, column: str, value: Value) -> Mask:
     if coder.levels:
         return level_codes(fit, column) == coder.level_codes(pd.Series([value]))[0]
     return values.to_numpy() == value
+
+
+def compared_rows(fit: Fit, compared: Comparison) -> tuple[Mask, Mask]:
+    """The rows of the two groups compared, the reference first."""
+    return group_rows(fit, compared.column, compared.low), group_rows(fit, compared.column, compared.high)
 
 
 def row_groups(fit: Fit, column: str) -> pd.Series:
@@ -168,7 +173,7 @@ def per_step(fit: Fit, slope: Comparison, step: float) -> Comparison:
 def readable_comparisons(fit: Fit, column: str) -> list[Comparison]:
     """`comparisons`, with a slope per a readable unit unless the model gives it one, as in `per(x, 5)`."""
     found = comparisons(fit, column)
-    if found[0].per is None or any(shape.name == "per" for shape in fit.spec.variable(column).shapes):
+    if found[0].per is None or fit.spec.variable(column).has("per"):
         return found
     return [per_step(fit, found[0], readable_step(fit, column))]
 
@@ -217,7 +222,7 @@ def overlap_rows(fit: Fit, compared: Comparison, columns: Sequence[str]) -> Mask
     keep = np.ones(fit.n, bool)
     if not columns or not fit.groups(compared.column):
         return keep
-    sides = [group_rows(fit, compared.column, value) for value in (compared.low, compared.high)]
+    sides = compared_rows(fit, compared)
     for column in columns:
         if fit.layout.coder(column).levels:
             codes = level_codes(fit, column)
@@ -255,14 +260,12 @@ def averaged_rows(fit: Fit, compared: Comparison, columns: Sequence[str] | None 
 
 
 @pooled(stacked)
-def effect_weights(
-    fit: Fit, compared: Comparison, values: Mapping[str, object] | None = None, rows: Mask | None = None
-) -> Floats:
-    """Weights on the design's raw columns for the effect with other columns at `values`, averaged over
-    `rows` by their shares. By default those are the `averaged_rows` of the remaining modifiers."""
+def effect_weights(fit: Fit, compared: Comparison, rows: Mask | None = None) -> Floats:
+    """Weights on the design's raw columns for the effect, with its modifiers averaged over `rows` by their
+    shares. By default those are the `averaged_rows`."""
     layout, column = fit.layout, compared.column
     terms: tuple[Term, ...] = fit.spec.terms_with(column)
-    varying = [name for name in fit.spec.partners(column) if name not in (values or {})]
+    varying = list(fit.spec.partners(column))
     frame = fit.frame.iloc[:1]
     shares: Floats = np.ones(1)
     if varying:
@@ -275,10 +278,7 @@ def effect_weights(
                 ways_out=("drop_products",),
             )
         shares = averaging_shares(fit, varying, rows)[rows]
-    high, low = (
-        shares @ layout.encode(frame, {**(values or {}), column: v}, terms)
-        for v in (compared.high, compared.low)
-    )
+    high, low = (shares @ layout.encode(frame, {column: v}, terms) for v in (compared.high, compared.low))
     weights = np.zeros(len(layout.columns))
     weights[layout.places(terms)] = (high - low) / compared.distance
     return weights

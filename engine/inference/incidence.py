@@ -121,8 +121,8 @@ class Incidence:
         by_jump = np.split(survival.by_hazard, np.cumsum([len(b.times) for b in baselines[:-1]]))
         parts = zip(baselines, gradients, by_jump, strict=True)
         if not self.fit.robust:
-            return float(np.linalg.norm([each.error_of(*gradients) for each, *gradients in parts]))
-        effects = np.sum([each.row_effects(*gradients) for each, *gradients in parts], axis=0)
+            return float(np.linalg.norm([each.error_of(slopes, jumps) for each, slopes, jumps in parts]))
+        effects = np.sum([each.row_effects(slopes, jumps) for each, slopes, jumps in parts], axis=0)
         return self.fit.robust_errors(effects[:, None], sampled).item()
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ..arguments import one_or_several
 from ..errors import CovaryError
 from ..fitting import fit_alike
 from ..model.fit import Fit
@@ -16,9 +17,7 @@ from .contrasts import JointTest, joint_result, null_distance, wald_test
 Terms = tuple[Term, ...]
 
 
-def nested_tests(
-    fit: Fit, pairs: Sequence[tuple[Terms, Terms]], hold_dispersion: bool = True
-) -> list[JointTest]:
+def nested_tests(fit: Fit, pairs: Sequence[tuple[Terms, Terms]]) -> list[JointTest]:
     """Test each (smaller, larger) pair of subsets of the fit's terms.
 
     Each subset has a distance from the full fit, and a test is a difference of two. The Wald distance gives
@@ -29,7 +28,7 @@ def nested_tests(
         return [wald_test(m, m.constraints(small)) for m, (small, _) in zip(larger, pairs, strict=True)]
     subsets = list(dict.fromkeys(subset for pair in pairs for subset in pair))
     if fit.tests_by_likelihood:
-        models = Refits(fit).models(subsets, hold_dispersion)
+        models = Refits(fit).models(subsets, hold_dispersion=True)
         measured = [(2 * (fit.log_likelihood - m.log_likelihood), fit.rank - m.rank) for m in models]
     else:
         measured = [(null_distance(fit, rows), len(rows)) for rows in map(fit.constraints, subsets)]
@@ -47,7 +46,7 @@ def nested_tests(
 def terms_named(fit: Fit, names: Iterable[str | Term]) -> Terms:
     """Terms by name, in any order of their parts. A predictor's bare name stands for its shaped term."""
     found = []
-    for name in [names] if isinstance(names, str) else names:
+    for name in one_or_several(names):
         wanted = sorted((name if isinstance(name, str) else term_name(name)).split(":"))
         matches = [term for term in fit.spec.terms if sorted(term_name(term).split(":")) == wanted]
         matches = matches or [term for term in fit.spec.terms if sorted(v.column for v in term) == wanted]
@@ -74,9 +73,13 @@ def term_tests(fit: Fit, type: int = 2) -> pd.DataFrame:
     if type == 3 and any(len(term) > 1 for term in terms):
         fit = _sum_coded(fit)
     pairs, parts = [], [frozenset(term) for term in terms]
-    for place in range(len(terms)):
-        others = (at for at, each in enumerate(parts) if at != place)
-        keep = [at for at in others if (at < place, not parts[place] <= parts[at], True)[type - 1]]
+    for place, tested in enumerate(parts):
+        if type == 1:
+            keep = list(range(place))
+        elif type == 2:
+            keep = [at for at, other in enumerate(parts) if not tested <= other]
+        else:
+            keep = [at for at in range(len(terms)) if at != place]
         pairs.append((tuple(terms[at] for at in keep), tuple(terms[at] for at in sorted([*keep, place]))))
     tests = nested_tests(fit, pairs)
     index = pd.Index([term_name(term) for term in terms], name="term")

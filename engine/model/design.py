@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import progress
+from ..arguments import check_confidence
 from ..arrays import Floats, Mask
 from ..data.counts import check_not_copies
 from ..data.dataset import Dataset
@@ -158,10 +159,7 @@ def _check(spec: ModelSpec, family: Family) -> None:
     if (spec.se == "cluster") != (spec.cluster is not None):
         message = "Cluster errors and a cluster column go together. Give both, or neither."
         raise CovaryError(message, ways_out=("classical_errors",))
-    if not 0 < spec.confidence < 1:
-        raise CovaryError(
-            f"The confidence level must lie between 0 and 1, such as 0.95, not {spec.confidence}."
-        )
+    check_confidence(spec.confidence)
     for given, needed, message in (
         (spec.sampling_strata, spec.weights, "Sampling strata need sampling weights. Give those too."),
         (spec.has("correlation"), spec.cluster, "A correlation needs a cluster column. Give that too."),

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .. import progress
+from ..arguments import check_confidence
 from ..arrays import Floats, Ints, slabs
 from ..inference.survival import survival_limits
 from .follow_up import FollowUp, Spans
@@ -53,6 +54,7 @@ class Curve:
     df: float = np.inf
 
     def __post_init__(self) -> None:
+        check_confidence(self.confidence)
         follow_up, kind = self.follow_up, self.kind
         self._spans = spans = Spans.of(follow_up, follow_up.event | follow_up.final)
         self._weights = np.ones(len(follow_up.time)) if follow_up.weights is None else follow_up.weights

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..arguments import levels_given, one_or_several
 from ..arrays import Ints
 from ..data.dataset import Dataset, as_dataset
 from ..data.levels import factor_codes
 from ..errors import CovaryError
 from ..families import fit_class
-from ..fitting import levels_given
 from ..inference.contrasts import JointTest
 from ..model.coding import MOST_LEVELS
 from ..model.endings import check_censored
@@ -50,13 +50,12 @@ def log_rank(
 ) -> JointTest:
     """Test that the groups share one hazard of the `event`, within any `strata`. Every other status counts
     as censoring, and rows with a missing value are left out."""
-    strata = (strata,) if isinstance(strata, str) else tuple(strata)
     spec = ModelSpec(
         Variable(time),
         family="cox",
         status=status,
         event=levels_given(event) or (),
-        strata=strata,
+        strata=one_or_several(strata),
         start=start,
     )
     response, codes, _ = _read(as_dataset(data), spec, group)

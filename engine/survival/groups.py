@@ -9,10 +9,11 @@ import pandas as pd
 from ..arrays import Floats, Ints, Mask, quantiles
 from ..errors import CovaryError
 from ..fitting import refit_without
-from ..inference.comparison import Comparison, comparison, comparisons, group_rows
+from ..inference.comparison import Comparison, compared_rows, comparison, comparisons, group_rows
 from ..inference.contrasts import JointTest
 from ..model.estimates import Estimate, estimate_from
 from ..model.fit import Fit
+from ..model.grouping import is_constant_within
 from ..model.intervals import people_of
 from ..model.pieces import are_pieces
 from ..model.shapes import interval_names
@@ -41,18 +42,17 @@ def grouping(fit: Fit, compared: Comparison | None) -> CurveGroups:
     column, ends = compared.column, (compared.low, compared.high)
     if named := fit.groups(column):
         codes = np.argmax([group_rows(fit, column, value) for value in named.values()], axis=0)
-        return CurveGroups(
-            tuple(named),
-            codes,
-            tuple(int(codes[group_rows(fit, column, end)][0]) for end in ends),
-        )
+        pair = tuple(int(codes[rows][0]) for rows in compared_rows(fit, compared))
+        return CurveGroups(tuple(named), codes, pair)
     values = fit.frame[column].to_numpy()
     # Each cut is moved down to a value that a row has, so that no group is empty.
     below = np.unique(values)[:-1]
     cuts = np.unique(below[(below.searchsorted(quantiles(values, 3), "right") - 1).clip(0)])
     low, high = cuts.searchsorted(np.array(ends, float)).tolist()
-    pair = (low, high) if low != high else (0, len(cuts))[:: 1 if ends[0] < ends[1] else -1]  # type: ignore[operator]
-    return CurveGroups(interval_names(cuts.tolist()), cuts.searchsorted(values), pair, tuple(cuts.tolist()))
+    if low == high:  # then the two outer groups
+        low, high = (0, len(cuts)) if float(compared.low) < float(compared.high) else (len(cuts), 0)
+    points = tuple(cuts.tolist())
+    return CurveGroups(interval_names(points), cuts.searchsorted(values), (low, high), points)
 
 
 def _well_followed(rows: FollowUp) -> tuple[float, float]:
@@ -135,11 +135,7 @@ class SurvivalByGroup:
     @cached_property
     def changes(self) -> bool:
         """Whether someone's rows are in more than one group."""
-        if (people := self.people) is None:
-            return False
-        one = np.empty(people.max() + 1, int)
-        one[people] = self.grouping.codes
-        return bool((one[people] != self.grouping.codes).any())
+        return self.people is not None and not is_constant_within(self.grouping.codes, self.people)
 
     @cached_property
     def is_unlinked(self) -> bool:
@@ -153,7 +149,7 @@ class SurvivalByGroup:
 
     @cached_property
     def _last_rows(self) -> Mask:
-        """Each person's, where that is known."""
+        """Each person's last row; none if the rows are pieces of follow-up of unknown people."""
         if (people := self.people) is None:
             return np.full(self.fit.n, not self.is_unlinked)
         ends = np.full(people.max() + 1, -np.inf)

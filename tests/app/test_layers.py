@@ -100,7 +100,7 @@ def test_the_engine_imports_itself_relatively():
 def test_the_core_is_in_layers(folder, below):
     names = (name for path, tree in sources(f"engine/{folder}") for name in imports(path, tree))
     used = {name.split(".")[1] for name in names if name.startswith("engine.")}
-    assert used <= {"arrays", "errors", "progress", "text", folder, *below.split()}
+    assert used <= {"arguments", "arrays", "errors", "progress", "text", folder, *below.split()}
 
 
 def test_the_engine_has_no_import_circle():

@@ -108,3 +108,9 @@ def test_without_an_exposure_a_level_with_only_events_does_not_block_a_remedy():
     assert "Before: odds ratio 1.52" in finding.detail
     assert len(table.cells) == 6
     assert "75-84" not in table.cells.to_csv()
+
+
+def test_centring_is_offered_whatever_the_column_is_called():
+    frame = cv.example("fev").frame.rename(columns={"age": "years_at_center"})
+    offered = cv.remedies(cv.fit(frame, "fev ~ smoke * years_at_center"), "collinearity", "years_at_center")
+    assert offered["Centre"].model.variable("years_at_center").name == "center(years_at_center)"

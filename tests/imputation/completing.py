@@ -9,13 +9,26 @@ from scipy import stats
 import engine as cv
 from engine.data.dataset import as_dataset
 from engine.fitting import fit_completed
-from engine.imputation.imputed import Imputed
+from engine.imputation.imputed import Cells, Imputed
 from engine.model.spec import Imputation
 from tests.support import EVERY_KIND, model_frame
 
 M = 5
 SURVEY = {"weights": "pt", "cluster": "site"}
 _HOLES = {"x": 4, "g": 7, "b": 9, "y": 11, "yes": 13}
+
+
+def as_imputed(data, completed):
+    """From datasets completed elsewhere, with the rows of `data` in its order."""
+    cells = {}
+    for column in completed[0].columns.intersection(data.columns()):
+        places = np.flatnonzero(data[column].isna().to_numpy() & completed[0][column].notna().to_numpy())
+        if len(places):
+            values = [each[column].to_numpy()[places] for each in completed]
+            if data.kinds[column] == "factor":
+                values = [data[column].cat.categories.get_indexer(each) for each in values]
+            cells[column] = Cells(places, np.array(values, float))
+    return Imputed(data, len(completed), cells)
 
 
 @cache
@@ -29,7 +42,7 @@ def imputations():
 
     donors = [(rows * (k + 1) + k) % len(whole) for k in range(1, M + 1)]
     completed = [filled(lambda column, at=at: whole[column].to_numpy()[at]) for at in donors]
-    return Imputed.of(as_dataset(filled(lambda _: np.nan)), completed)
+    return as_imputed(as_dataset(filled(lambda _: np.nan)), completed)
 
 
 def pooled_fit(kind, terms, made_for=None, **options):

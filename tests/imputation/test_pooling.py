@@ -8,10 +8,9 @@ from pytest import approx
 
 import engine as cv
 from engine.fitting import fit_alike, fit_completed
-from engine.imputation.imputed import Imputed
 from engine.model import rubin
 from engine.model.spec import Imputation, Variable
-from tests.imputation.completing import SURVEY, imputations, pooled_fit
+from tests.imputation.completing import SURVEY, as_imputed, imputations, pooled_fit
 from tests.support import from_r, model_frame
 
 R = from_r("pooling")
@@ -65,4 +64,4 @@ def test_a_level_with_an_estimate_in_only_some_datasets_is_refused():
     data = cv.fit(frame, "y ~ b").data
     completed = [frame.fillna({"g": level}) for level in ("rare", "a")]
     with pytest.raises(cv.CovaryError, match=r"g\[rare\] can be estimated in only some"):
-        fit_completed(Imputed.of(data, completed), spec)
+        fit_completed(as_imputed(data, completed), spec)

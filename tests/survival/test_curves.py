@@ -72,6 +72,13 @@ def test_cumulative_incidence_agrees_with_survfit_and_ends_with_follow_up():
     assert np.isnan(cv.cumulative_incidence(cut, "time", "ending", 1, 0, at=500).loc[500, "estimate"])
 
 
+def test_a_confidence_level_in_percent_is_refused():
+    with pytest.raises(cv.CovaryError, match="between 0 and 1"):
+        cv.kaplan_meier(FRAME["time"], FRAME["dead"], confidence=95)
+    with pytest.raises(cv.CovaryError, match="between 0 and 1"):
+        cv.cumulative_incidence(FRAME, "time", "ending", 1, 0, confidence=95)
+
+
 def test_a_weighted_curve_has_robust_errors():
     curve = cv.kaplan_meier(FRAME["time"], FRAME["dead"], weights=FRAME["w"]).loc[AT]
     for column, values in R["weighted"].items():
