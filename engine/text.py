@@ -30,6 +30,11 @@ def counted_rows(numbers: Collection[int]) -> str:
     return f"{count(len(numbers), 'row')} ({listing(numbers, 5)})"
 
 
+def named_rows(numbers: Collection[int], most: int = 8) -> str:
+    """`row 7`, `rows 7 and 31`."""
+    return f"{'row' if len(numbers) == 1 else 'rows'} {listing(numbers, most)}"
+
+
 def plain(value: object) -> str:
     """A value as a person would type it: `14`, not `14.0`."""
     return f"{value + 0.0:.15g}" if isinstance(value, float) else str(value)

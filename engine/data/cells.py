@@ -132,11 +132,13 @@ class _Reader:
             return None
         if len(cells) > 4 and 2 * total(matches(cells, r"^[^\pL]*\d")) < len(cells):
             return None
-        bare, unit = numbers.without_unit(signed := numbers.with_minus_signs(cells))
+        signed = numbers.with_minus_signs(cells)
+        bare, unit = numbers.without_unit(signed)
         decimal = self._mark(name, bare)
         if decimal is None:
             self.table.undecided.add(name)
-            self.table.units.update({name: unit} if unit else {})
+            if unit:
+                self.table.units[name] = unit
             self.table.repaired(undecided(name))
             return pc.replace_with_mask(present, present.is_valid(), bare)
         spelled = numbers.respelled(bare, decimal)

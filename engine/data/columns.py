@@ -12,7 +12,7 @@ from pandas.api import types
 
 from .. import progress
 from ..errors import CovaryError
-from ..text import count, listing, plain, quoted
+from ..text import count, listing, named_rows, plain, quoted
 from . import dates, numbers, precision
 from .dataset import Dataset
 from .doubts import is_dated, mostly_numbers
@@ -126,10 +126,10 @@ def _possible_dates(name: str, stamps: pd.Series, table: Table) -> pd.Series:
     years = np.asarray(stamps.array.tz_convert(None) if stamps.dt.tz else stamps).astype("datetime64[Y]")
     wrong = (years < np.datetime64("0001")) | (years > np.datetime64("9999"))
     if wrong.any():
-        rows = np.flatnonzero(wrong) + 1
+        rows = named_rows(np.flatnonzero(wrong) + 1, 5)
         table.repaired(
-            f"{name} has a date outside the years 1 to 9999 in {'rows' if rows[1:].size else 'row'} "
-            f"{listing(rows, 5)}, which was taken as missing. Correct it in the file."
+            f"{name} has a date outside the years 1 to 9999 in {rows}, which was taken as missing. "
+            "Correct it in the file."
         )
     return stamps.mask(wrong).dt.tz_localize(None).dt.as_unit("us")
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .. import progress
-from ..text import count, listing, plain
+from ..text import count, listing, named_rows, plain
 from . import dates, numbers
 from .dataset import Dataset
 from .doubt import Doubt, is_confirmed
@@ -96,7 +96,7 @@ def _means_row(data: Dataset, columns: list[str]) -> Iterator[Doubt]:
         is_relevant = len(filled) > 1 and set(filled) & set(columns)
         if is_relevant and all(_ends_in_mean(numeric[name][: place + 1]) for name in filled):
             rows = tuple(data.frame.index[place:].tolist())
-            which = f"{'rows' if rows[1:] else 'row'} {listing(rows)}"
+            which = named_rows(rows)
             yield Doubt.of(
                 f"Row {rows[0]:,} holds the mean of the rows above it in {listing(filled)}, as a summary "
                 "would. For now it counts as data.",
@@ -134,8 +134,7 @@ def mostly_numbers(counts: pd.Series) -> bool:
 
 
 def _where(values: pd.Series, cells: list[str]) -> str:
-    rows = values.index[values.isin(cells)]
-    return f"{quotes(cells)} in {'row' if len(rows) == 1 else 'rows'} {listing(rows, 5)}"
+    return f"{quotes(cells)} in {named_rows(values.index[values.isin(cells)], 5)}"
 
 
 def _number_in(cell: str) -> float | None:

@@ -41,9 +41,10 @@ def joined(rows: Sequence[Row]) -> list[str]:
     if len(rows) == 1:
         return titles
     lower = joined(rows[1:])
-    for place in () if _has_merged(titles) else range(1, len(titles)):
-        if not titles[place] and lower[place - 1] and lower[place]:
-            titles[place] = titles[place - 1]
+    if not _has_merged(titles):
+        for place in range(1, len(titles)):
+            if not titles[place] and lower[place - 1] and lower[place]:
+                titles[place] = titles[place - 1]
     pairs, spans = list(zip(titles, lower, strict=True)), Counter(titles)
     # Under titles that are names by themselves, a word such as Response tells nothing apart.
     endings = Counter(name.split()[-1] for title, name in pairs if name and title and spans[title] == 1)

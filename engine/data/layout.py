@@ -141,10 +141,12 @@ def _note_names(grid: Grid, filled: Mask, row: int, height: int, table: Table) -
 
 
 def _foot(grid: Grid, rows: Ints, top: Top) -> int:
-    """Its start in `rows`: of the last rows that look like totals or notes, the first that is certain."""
+    """Where the foot starts in `rows`: of the last rows that look like totals or notes, the first that
+    is certain to be one."""
     start = len(rows)
     for place, row in zip(range(start - 1, 0, -1), grid.rows(rows[::-1][:_FOOT_ROWS]), strict=False):
-        above, column = rows[:place], row.index(label := next(filter(None, row)))
+        label = next(filter(None, row))
+        above, column = rows[:place], row.index(label)
         is_apart = bool(rows[place] > above[-1] + 1 and (np.diff(above[-20:]) == 1).all())
         others = [cell for cell in row if cell != label]
         is_summary = SUMMARY.fullmatch(label) and not any(map(is_word, others)) and len(top.used) > 1
@@ -168,7 +170,8 @@ def _named(data: Grid, names: list[Row], about: list[Row], rows: Ints, table: Ta
     width = max((len(row) - row.count(None) for row in names), default=0)
     # R's `write.table` starts every row with its name, and gives that column no cell in the header.
     by_r = 0 < width < len(columns) and used[width] and not any(used[width + 1 :])
-    if by_r := by_r and not columns[width].null_count and len(columns[0].unique()) == len(rows):
+    by_r = by_r and not columns[width].null_count and len(columns[0].unique()) == len(rows)
+    if by_r:
         written, width = ["", *written[:-1]], width + 1
     if any(column.null_count for column in columns) or 0 < width < len(columns):
         _check_widths(data, written, width, rows, table)

@@ -104,7 +104,8 @@ def count_up(cells: pa.Array, in_any_steps: bool) -> bool:
     """Whether the cells count from 0 or 1, as a row's place does; or are any whole numbers that rise."""
     if not pc.all(matches(cells.fill_null(""), r"^[0-9]{1,15}$")).as_py():
         return False
-    steps = np.diff(found := np.asarray(cells.cast(pa.int64())))
+    found = np.asarray(cells.cast(pa.int64()))
+    steps = np.diff(found)
     return bool((steps > 0).all() if in_any_steps else found[0] <= 1 and (steps == 1).all())
 
 

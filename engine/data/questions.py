@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..text import count, listing
+from ..text import count, listing, named_rows
 from . import numbers
 from .dataset import Dataset
 from .doubt import Doubt
@@ -104,8 +104,7 @@ def _about_zeros(name: str, values: pd.Series) -> Iterator[Doubt]:
     rows, kept = values.index[values.isin(padded)], Confirm(name, "cells")
     yield Doubt.of(
         f"{name} holds whole numbers, with a leading zero in {count(len(rows), 'cell')}: {quotes(padded)} in "
-        f"{'row' if len(rows) == 1 else 'rows'} {listing(rows, 5)}. For now it is text, which a model "
-        "cannot use.",
+        f"{named_rows(rows, 5)}. For now it is text, which a model cannot use.",
         (
             Fix("Read as numbers", (SetType(name, "numeric"),)),
             Fix("Use as categories", (SetType(name, "factor"), kept)),
@@ -118,7 +117,9 @@ def _about_zeros(name: str, values: pd.Series) -> Iterator[Doubt]:
 
 def about_last_rows(data: Dataset) -> Iterator[Doubt]:
     """Last rows with a label such as Total or SD, which may as well be a subject's."""
-    for name in data.columns()[:2] if len(data.frame) > 2 else ():
+    if len(data.frame) <= 2:
+        return
+    for name in data.columns()[:2]:
         if data.kinds[name] not in ("text", "factor"):
             continue
         values, labels = data[name], dict[int, str]()
@@ -133,7 +134,7 @@ def about_last_rows(data: Dataset) -> Iterator[Doubt]:
             if 0 < 2 * len(parts) < len(values):
                 labels = {**parts.to_dict(), **labels}
                 ending += f" after {quotes(parts.unique(), 3)}"
-            rows = f"{'rows' if len(labels) > 1 else 'row'} {listing(labels)}"
+            rows = named_rows(labels)
             yield Doubt.of(
                 f"The data end with {ending} in {name} ({rows}), as a summary would. "
                 "For now that counts as data.",

@@ -54,7 +54,8 @@ def _values(vector: RObject) -> pd.Series:
 
 def _vector_attribute(owner: RObject, name: str) -> RObject | None:
     found = dict(_entries(owner.attributes)).get(name) if owner.attributes else None
-    return found if found and (found := _expanded(found)).info.type in _VECTORS else None
+    found = found and _expanded(found)
+    return found if found and found.info.type in _VECTORS else None
 
 
 def _attribute(owner: RObject, name: str) -> list[Any]:
@@ -133,7 +134,9 @@ def _column(column: RObject) -> pd.Series:
     if bounds := _attribute(column, "na_range"):
         values = values.mask(values.between(*bounds))
     values = values.mask(values.isin(_attribute(column, "na_values")))
-    for name in _CALENDARS.keys() & set(classes) if column.info.type != RObjectType.STR else ():
+    if column.info.type == RObjectType.STR:
+        return values
+    for name in _CALENDARS.keys() & set(classes):
         values = pd.Series(_CALENDARS[name].dates(values.mask(np.isinf(values)).to_numpy()))
         # R stores UTC and shows the clock of this zone, in which a midnight stays on its day.
         if (zone := next(iter(_attribute(column, "tzone")), "")) and zone in available_timezones():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from ..text import count, listing, plain
+from ..text import count, listing, named_rows, plain
 
 ColumnType = Literal["numeric", "factor", "text"]
 DateOrder = Literal["ymd", "dmy", "mdy"]
@@ -232,8 +232,7 @@ class DropRows:
     kind: Literal["drop_rows"] = "drop_rows"
 
     def describe(self) -> str:
-        rows = f"row {self.rows[0]}" if len(self.rows) == 1 else f"rows {listing(self.rows, most=20)}"
-        return f"Leave out {rows}: {self.reason.strip().rstrip('.')}."
+        return f"Leave out {named_rows(self.rows, 20)}: {self.reason.strip().rstrip('.')}."
 
 
 @dataclass(frozen=True)
@@ -448,7 +447,7 @@ class SplitFollowUp:
             self.start: self.new_start,
             self.person: self.numbered,
         }
-        return tuple(filter(is_new.get, is_new))
+        return tuple(name for name, new in is_new.items() if new)
 
     def describe(self) -> str:
         counted = f" (in {self.time_unit} from {self.origin})" if self.origin else ""

@@ -100,8 +100,10 @@ def _ods_merged(text: bytes, name: str) -> Iterator[Corners]:
     def number(element: Any, what: str) -> int:
         return int(element.get(f"{_ODS_TABLE}number-{what}", 1))
 
+    if b"-spanned=" not in text:
+        return
     sheet, row = None, 0
-    for event, element in iterparse(io.BytesIO(text), ("start", "end")) if b"-spanned=" in text else ():
+    for event, element in iterparse(io.BytesIO(text), ("start", "end")):
         if (event, element.tag) == ("start", f"{_ODS_TABLE}table"):
             sheet, row = element.get(f"{_ODS_TABLE}name"), 0
         elif (event, element.tag) == ("end", f"{_ODS_TABLE}table-row"):
@@ -137,12 +139,14 @@ def labelled(content: bytes, reader: str, tail: bytes, settings: dict[str, Any])
     columns, about = getattr(pyreadstat, reader)(
         io.BytesIO(content + tail), output_format="dict", disable_datetime_conversion=True, **settings
     )
-    return {name: each for name, each in vars(about).items() if not name.endswith("_time")}, [
-        "\0".join([*(cell or "" for cell in values), ""])
-        if about.readstat_variable_types[name] == "string"
-        else np.array(values, dtype=np.float64).tobytes()
-        for name, values in columns.items()
-    ]
+
+    def packed(name: str) -> str | bytes:
+        if about.readstat_variable_types[name] == "string":
+            return "\0".join([*(cell or "" for cell in columns[name]), ""])
+        return np.array(columns[name], dtype=np.float64).tobytes()
+
+    described = {name: each for name, each in vars(about).items() if not name.endswith("_time")}
+    return described, list(map(packed, columns))
 
 
 def _limit(memory: int) -> None:

@@ -112,7 +112,8 @@ class Paths:
         """`smoking ← age → fev`."""
         text = self.exposure
         for before, node in pairwise(path):
-            if isinstance(node, str):
-                forwards = self.diagram.graph.has_edge(before, node)
-                text += f" {'↔' if not isinstance(before, str) else '→' if forwards else '←'} {node}"
+            if not isinstance(before, str):  # a two-headed edge, which the graph holds as a node
+                text += f" ↔ {node}"
+            elif isinstance(node, str):
+                text += f" {'→' if self.diagram.graph.has_edge(before, node) else '←'} {node}"
         return text

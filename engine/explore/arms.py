@@ -66,7 +66,8 @@ def arms(study: Study) -> Arms | None:
     stages += [(why, ~idle) for why, idle in idle_rows(data, fit.spec, rows.isin(study.data.frame.index))]
     losses = []
     for reason, stays in stages:
-        before, after = sizes(left), sizes(left := left & stays)
+        before, after = sizes(left), sizes(left & stays)
+        left = left & stays
         if before != after:
             losses.append((reason, {name: before[name] - after[name] for name in names}))
     return Arms(data.keeping(allocated), len(np.unique(people[people >= 0])) - in_arms, randomised, losses)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import progress
+from ..arguments import one_or_several
 from ..arrays import Floats, Ints
 from ..data.dataset import Dataset, as_dataset
 from ..data.edit import column_of
@@ -92,9 +93,10 @@ def _describe(values: Floats, weights: Floats | None) -> Floats:
     values, weights = values[known], None if weights is None else weights[known]
     if not len(values):
         return np.array([0, *[np.nan] * 5])
-    varies = values.min() < values.max()
-    sd = np.nan if len(values) == 1 else np.sqrt(np.cov(values, aweights=weights)) if varies else 0.0
-    mean = np.average(values, weights=weights) if varies else values[0]
+    if values.min() < values.max():
+        mean, sd = np.average(values, weights=weights), np.sqrt(np.cov(values, aweights=weights))
+    else:
+        mean, sd = values[0], 0.0 if len(values) > 1 else np.nan
     method: Any = "linear" if weights is None else "inverted_cdf"
     quartiles = np.quantile(values, [0.25, 0.5, 0.75], method=method, weights=weights)
     return np.array([len(values), mean, sd, *quartiles])
@@ -194,7 +196,7 @@ def table_one(
     With `person`, each counts once in all and once in every group that they have a row in: by their mean, or
     shared among their levels. With matched `sets`, the differences are those within sets.
     """
-    data, sets = as_dataset(data), (sets,) if isinstance(sets, str) else tuple(sets)
+    data, sets = as_dataset(data), one_or_several(sets)
     if sum(map(bool, (sampling_weights, person, sets))) > 1 or (weight and sets):
         raise CovaryError("Table 1 takes one design: sampling weights, a person, or unweighted matched sets.")
     notes = []

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..data.numbering import table_rows
+from ..arrays import Floats, variances_of
+from ..data.numbering import distinct_table_rows
 from ..errors import CovaryError
 from ..model.deletions import refits_afforded, refitted_falls
 from ..model.fit import Fit
@@ -77,7 +77,7 @@ def influence(fit: Fit) -> Influence:
     cooks, dfbetas = fit.deletions(gradients @ fit.bread / _errors(fit, gradients)[:, None])
     notes = []
     if (alone := np.isnan(cooks)).any():
-        rows = listing(table_rows(fit.data, fit.rows[alone].to_numpy()), 5)
+        rows = listing(distinct_table_rows(fit.data, fit.rows[alone]), 5)
         notes.append(
             f"Row {rows} has a leverage of 1, as the only row of a level does: it decides a coefficient by "
             "itself, so it has no studentized residual or Cook's distance."
@@ -137,4 +137,4 @@ def _errors(fit: Fit, gradients: Floats) -> Floats:
     have repeated rows whose correlation is not modelled."""
     if fit.sample.survey or fit.spec.person:
         return fit.standard_errors(gradients)
-    return np.sqrt(((gradients @ fit.bread) * gradients).sum(axis=-1))
+    return np.sqrt(variances_of(gradients, fit.bread))

@@ -87,7 +87,7 @@ def _search(fit: Fit, target: Target, interval: bool, report: Callable[[float], 
     side, way = (-1 if full.estimate < 0 else 1), (-1 if interval and full.covers_zero else 1)
 
     def critical(model: Fit) -> float:
-        return interval * critical_value(model.spec.confidence, model.df)
+        return critical_value(model.spec.confidence, model.df) if interval else 0.0
 
     def stage(removed: tuple[int, ...]) -> _Stage:
         model = refit_without(fit, removed) if removed else fit
@@ -115,7 +115,8 @@ def _search(fit: Fit, target: Target, interval: bool, report: Callable[[float], 
             ahead = stage((*now.removed, *chosen))
         except CovaryError:
             failures, longest = failures + 1, max(1, stride // 2)
-            barred += chosen if stride == 1 else []
+            if stride == 1:
+                barred += chosen
             continue
         if ahead.gap < 0:
             best, longest = ahead, max(1, stride // 2)

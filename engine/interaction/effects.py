@@ -271,7 +271,8 @@ def simple_effects(
     numeric exposure, and `given` fixes other modifiers.
     """
     found = modification(fit, exposure, modifier, level, between, given)
-    at = [at] if isinstance(at, str | int | float | np.number) else None if at is None else list(at)
+    if at is not None:
+        at = [at] if isinstance(at, str | int | float | np.number) else list(at)
     table = found.effects(at)
     if not fit.layout.coder(modifier).levels:
         table.index = pd.Index(found.values(at).values())

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .. import progress
+from ..arguments import one_or_several
 from ..arrays import Mask
 from ..errors import CovaryError
 from ..explore.tallies import Tally, tally
@@ -15,6 +16,7 @@ from ..inference.comparison import (
     Comparison,
     check_predictor,
     column_of,
+    compared_rows,
     comparison,
     effect_gradient,
     group_rows,
@@ -64,7 +66,7 @@ def subgroups(
     A product that random slopes would absorb stays, and is averaged over.
     All use the rows that have every modifier. A measurement is cut into `parts` groups, as by `in_groups`.
     """
-    modifiers = [modifiers] if isinstance(modifiers, str) else list(dict.fromkeys(modifiers))
+    modifiers = list(dict.fromkeys(one_or_several(modifiers)))
     column = column_of(exposure)
     _check(fit, column, modifiers)
     spec = fit.spec.uncrossing(column)
@@ -108,9 +110,7 @@ def subgroups(
 
 
 def _tallies(fit: Fit, compared: Comparison, rows: Mask | bool) -> tuple[Tally, ...]:
-    sides = [np.ones(fit.n, bool)]
-    if fit.groups(compared.column):
-        sides = [group_rows(fit, compared.column, value) for value in (compared.high, compared.low)]
+    sides = compared_rows(fit, compared)[::-1] if fit.groups(compared.column) else [np.ones(fit.n, bool)]
     return tuple(tally(fit, side & rows) for side in sides)
 
 

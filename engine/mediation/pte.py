@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import StudyDesign
+from ..arguments import one_or_several
 from ..arrays import Floats
 from ..confounding.covariates import all_but, design_named
 from ..confounding.estimand import Estimand, conditional, percent_change, resampled
@@ -67,14 +68,17 @@ class Split:
 def proportion_notes(percent: float, total: Estimate, ratio: bool = False) -> tuple[str, ...]:
     """A proportion is never clipped, so one outside 0 to 100% is explained."""
     null = "1" if ratio else "zero"
-    below, above = round(percent, 1) < 0, round(percent, 0) > 100  # as they are printed
-    notes = {
-        f"The total effect's interval covers {null}, so the proportion explained is unstable: there may be "
-        "little or nothing to take a share of. Read the indirect effect instead.": total.covers_zero,
-        "The proportion is below 0%: as estimated, the direct effect is larger than the total.": below,
-        "The proportion is above 100%: as estimated, the direct effect points the other way.": above,
-    }
-    return tuple(note for note, applies in notes.items() if applies)
+    notes = []
+    if total.covers_zero:
+        notes.append(
+            f"The total effect's interval covers {null}, so the proportion explained is unstable: there may "
+            "be little or nothing to take a share of. Read the indirect effect instead."
+        )
+    if round(percent, 1) < 0:  # rounded as it is printed
+        notes.append("The proportion is below 0%: as estimated, the direct effect is larger than the total.")
+    if round(percent, 0) > 100:
+        notes.append("The proportion is above 100%: as estimated, the direct effect points the other way.")
+    return tuple(notes)
 
 
 def _splits(estimands: Sequence[Estimand], mediators: Sequence[str], reps: int, seed: int) -> list[Split]:
@@ -198,7 +202,7 @@ def mediation(
 ) -> Mediation:
     """`fit` is the model without the mediators. With `reps=0` there is no bootstrap, and so no interval for
     the indirect effect or the PTE. `marginal_too` finds the marginal PTE now, from the same refits."""
-    mediators = tuple(dict.fromkeys([mediator] if isinstance(mediator, str) else mediator))
+    mediators = tuple(dict.fromkeys(one_or_several(mediator)))
     kind, full = design_named(design), with_mediators(fit, column_of(exposure), mediators)
     estimand = conditional(full, exposure, level, at)
     standardised, reason = marginal(estimand, kind, time)

@@ -42,10 +42,11 @@ def held_out(
         fold, test = refits.reweighted(learn.astype(float)), ~learn if among is None else among & ~learn
         models = fold.subsets(choose(fold))
         eta = models.linear_predictors()
-        for place, drift in models.drifts() if measure.poisson else ():
-            now, further = measure.loss(fit, np.array([eta[place], eta[place] + drift]), learn, test).sum(
-                axis=1
-            )
+        if not measure.poisson:
+            return eta
+        for place, drift in models.drifts():
+            both = np.array([eta[place], eta[place] + drift])
+            now, further = measure.loss(fit, both, learn, test).sum(axis=1)
             if not abs(further - now) < _SETTLED:
                 eta[place] = np.nan
         return eta

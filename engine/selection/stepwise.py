@@ -198,8 +198,8 @@ def _select(fit: Fit, rule: Rule, forced: Forced) -> Selection:
             f"There are {len(pool.free)} terms to choose among; the limit is {MOST_TERMS}. Leave some out."
         )
     subset, steps = choose(pool, pool.refits, rule)
-    words = ("left out", "kept") if rule.method == "screening" else ("dropped", "added")
-    rows = [(term_name(pool.terms[term]), words[held], df, value) for term, held, df, value in steps]
+    yes, no = ("kept", "left out") if rule.method == "screening" else ("added", "dropped")
+    rows = [(term_name(pool.terms[term]), yes if held else no, df, value) for term, held, df, value in steps]
     columns = ["term", "action", "df", "p_value" if rule.tests else rule.by]
     return Selection(pool, rule, subset, pd.DataFrame(rows, columns=columns))
 

@@ -115,11 +115,7 @@ class _Grower:
     @cached_property
     def _factors(self) -> set[str]:
         spec, kinds = self.fit.spec, self.fit.data.kinds
-        return {
-            column
-            for column in spec.predictors
-            if kinds[column] != "numeric" or any(s.name == "factor" for s in spec.variable(column).shapes)
-        }
+        return {c for c in spec.predictors if kinds[c] != "numeric" or spec.variable(c).has("factor")}
 
     def _exposure(self, learn: Mask) -> Floats:
         fit, offset = self.fit, self.fit.response.offset

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from .. import progress
+from ..arguments import one_or_several
 from ..arrays import Floats, Ints, Mask
 from ..data.levels import as_factor
 from ..errors import CovaryError
@@ -56,7 +57,7 @@ def column_split(fit: Fit, column: str, test: Iterable[object] = ()) -> Ints:
     if missing := int(values.isna().sum()):
         raise CovaryError(f"{column} is missing in {count(missing, 'row')} analysed. Filter those rows out.")
     levels = list(values.cat.categories)
-    chosen = [level_named(each, column, fit.data) for each in ([test] if isinstance(test, str) else test)]
+    chosen = [level_named(each, column, fit.data) for each in one_or_several(test)]
     if strays := [level for level in chosen if level not in levels]:
         raise CovaryError(
             f"No row analysed has {column} = {listing(strays, word='or')}. It has {listing(levels)}."

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import CASE_CONTROL, StudyDesign
+from ..arguments import check_confidence, levels_given
 from ..arrays import Floats
 from ..data.dataset import Dataset, as_dataset
 from ..data.levels import as_factor
@@ -19,7 +20,7 @@ from ..model.estimates import Estimate, estimate_from, estimate_table
 from ..model.response import two_values
 from ..model.sample import complete_rows
 from ..model.spec import ModelSpec, Variable
-from ..text import count, listing, plain
+from ..text import count, listing
 from .estimates import StratumEstimates
 from .pooling import Pooled, chi_square_test
 from .sample import StratifiedSample, sizes
@@ -210,8 +211,7 @@ def mantel_haenszel(
     data = as_dataset(data)
     if outcome == exposure:
         raise CovaryError(f"{outcome} cannot be both the outcome and the exposure.")
-    if not 0 < confidence < 1:
-        raise CovaryError(f"The confidence level must lie between 0 and 1, such as 0.95, not {confidence}.")
+    check_confidence(confidence)
     columns = stratifiers(data, strata, (outcome, exposure))
     keep, lost = complete_rows(data, (outcome, exposure, *columns))
     frame = data.frame.loc[keep, [outcome, exposure]]
@@ -219,10 +219,9 @@ def mantel_haenszel(
     groups = as_factor(frame[exposure])
     low, high = _two_groups(data, groups, level, reference)
     frame = frame[groups.isin((low, high))]
-    events = event if isinstance(event, list | tuple | set) else [] if event is None else [event]
     sample = StratifiedSample(
         replace(data, frame=frame),
-        ModelSpec(Variable(outcome), event=tuple(map(plain, events)), confidence=confidence),
+        ModelSpec(Variable(outcome), event=levels_given(event) or (), confidence=confidence),
         Comparison(exposure, low, high, f"{high} vs {low}", low, high),
         strata_of(data, columns, frame.index, cuts),
         (groups.loc[frame.index] == high).to_numpy(),

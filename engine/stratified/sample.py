@@ -12,7 +12,7 @@ from ..data.edit import free_name
 from ..errors import CovaryError
 from ..families import family_named
 from ..fitting import fit_model
-from ..inference.comparison import Comparison, effect_gradient, group_rows
+from ..inference.comparison import Comparison, compared_rows, effect_gradient
 from ..inference.contrasts import contrast
 from ..model.estimates import Estimate
 from ..model.fit import Fit
@@ -61,8 +61,8 @@ def sample_of(
     keep = complete_rows(replace(fit.data, frame=fit.data.frame.loc[fit.rows, list(columns)]), columns)[0]
     exposed = None
     if fit.groups(column):
-        exposed = group_rows(fit, column, compared.high)
-        keep &= exposed | group_rows(fit, column, compared.low)
+        unexposed, exposed = compared_rows(fit, compared)
+        keep &= unexposed | exposed
         exposed = exposed[keep]
     if not keep.any():
         raise CovaryError("None of the rows analysed has a value of every stratifying column. Choose others.")

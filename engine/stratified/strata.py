@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from ..arguments import one_or_several
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
 from ..data.steps import Cut
@@ -18,7 +19,7 @@ Cuts = Mapping[str, Sequence[float]]  # a numeric column's cut points; none stan
 
 def stratifiers(data: Dataset, strata: str | Iterable[str], taken: Iterable[str | None]) -> tuple[str, ...]:
     """The stratifying columns, none of which may be `taken` as outcome or exposure."""
-    columns = (strata,) if isinstance(strata, str) else tuple(dict.fromkeys(strata))
+    columns = tuple(dict.fromkeys(one_or_several(strata)))
     if not columns:
         raise CovaryError("Name at least one column to stratify by.")
     for column in columns:
