@@ -12,8 +12,8 @@ from engine.confounding.scope import averaged_over
 from engine.data.dataset import as_dataset
 from engine.diagnostics.periods import changing_at
 from engine.diagram.study import adjusted_for
-from engine.inference.compare import crude_and_adjusted
 from engine.inference.comparison import comparison
+from engine.inference.side_by_side import crude_and_adjusted
 from engine.roles import with_modifier
 from tests.driving import Visit
 from tests.support import TESTS, model_frame

@@ -10,8 +10,8 @@ from engine.diagnostics.proportional_hazards import cox_zph
 from engine.errors import CovaryError
 from engine.fitting import fit
 from engine.inference.adjusted import adjusted_contrasts, adjusted_survival
-from engine.inference.compare import crude_and_adjusted
 from engine.inference.predict import predict
+from engine.inference.side_by_side import crude_and_adjusted
 from engine.model.formula import formula_of, parse_formula
 from engine.model.refit import Refits
 from tests.support import TESTS, from_r, model_frame

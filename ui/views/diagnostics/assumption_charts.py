@@ -9,8 +9,8 @@ from engine.diagnostics.dispersion import count_frequencies
 from engine.diagnostics.normality import kernel_density, normal_density, normal_quantiles
 from engine.diagnostics.proportional_hazards import Proportionality
 from engine.diagnostics.proportional_odds import Brant
-from engine.inference.compare import estimate_in
 from engine.inference.comparison import Comparison
+from engine.inference.side_by_side import estimate_in
 from engine.model.fit import Fit
 from engine.model.spec import term_name
 from ui.views import numbers, plots

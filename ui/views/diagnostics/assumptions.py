@@ -11,8 +11,8 @@ from engine.diagnostics import residuals as rows
 from engine.diagnostics.check import CHANCE, Assumption, Check, chance_level
 from engine.diagnostics.drift import periods_of
 from engine.diagnostics.linearity import shift_limit
-from engine.inference.compare import estimate_in
 from engine.inference.comparison import Comparison, readable_comparisons
+from engine.inference.side_by_side import estimate_in
 from engine.model.fit import Fit
 from engine.model.spec import term_columns, term_name
 from ui.views import numbers

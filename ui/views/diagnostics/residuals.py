@@ -12,8 +12,8 @@ from engine.diagnostics.check import Assumption, Check, unjudged
 from engine.diagnostics.proportional_hazards import Proportionality
 from engine.diagnostics.proportional_odds import Brant
 from engine.errors import CovaryError
-from engine.inference.compare import shared_comparisons
 from engine.inference.comparison import Comparison
+from engine.inference.side_by_side import shared_comparisons
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import listing
