@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
-
 from .. import progress
 from ..arrays import Mask
 from ..data.steps import FilterRows
+from ..explore.groups import has_few_values
 from ..inference.comparison import compared_rows
 from .change_in_estimate import ChangeInEstimate
 
@@ -58,7 +57,8 @@ def covariate_overlap(change: ChangeInEstimate) -> list[Overlap]:
         values = fit.frame[column]
         known = values.notna().to_numpy()
         low, high = (side & known for side in sides)
-        if numeric := values.dtype == float and not _as_levels(change, column) and _varied(values):
+        numeric = values.dtype == float and not (_as_levels(change, column) or has_few_values(values, 2))
+        if numeric:
             ends = max(values[low].min(), values[high].min()), min(values[low].max(), values[high].max())
             shared = tuple(map(float, ends)) if ends[0] <= ends[1] else ()
             inside = values.between(*ends).to_numpy()
@@ -70,10 +70,6 @@ def covariate_overlap(change: ChangeInEstimate) -> list[Overlap]:
         removed = fit.sample.count(known & ~inside)
         found.append(Overlap(column, numeric, (low, high), shared, outside, removed, values.hasnans))
     return sorted(found, key=lambda each: -each.worst_share)
-
-
-def _varied(values: pd.Series) -> bool:
-    return values.head(100).nunique() > 2 or values.nunique() > 2
 
 
 def _as_levels(change: ChangeInEstimate, column: str) -> bool:

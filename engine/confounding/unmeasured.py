@@ -146,7 +146,7 @@ def robustness_value(
     fit.require("robustness_value")
     estimand = conditional(fit, exposure, level, at)
     columns, fit, df = estimand.covariates, estimand.fit, estimand.fit.df_residual
-    if df < 2 or fit.residual_variance <= 1e-20 * fit.response.y.var():
+    if df < 2 or fit.fits_exactly:
         raise CovaryError("The model leaves no residual variation for an unmeasured confounder to explain.")
     # Dropping a covariate scales the estimate's variance per σ² by 1 − its partial R² with the exposure.
     parts = []

@@ -5,9 +5,8 @@ from ..errors import CovaryError
 from ..text import listing
 from .catalogue import EXAMPLES
 from .designs import DESIGN_EXAMPLES
-from .entry import Example
 
-__all__ = ["DESIGN_EXAMPLES", "EXAMPLES", "Example", "example"]
+__all__ = ["DESIGN_EXAMPLES", "EXAMPLES", "example"]
 
 
 def example(name: str) -> Dataset:

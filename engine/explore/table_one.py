@@ -94,7 +94,7 @@ def _describe(values: Floats, weights: Floats | None) -> Floats:
     if not len(values):
         return np.array([0, *[np.nan] * 5])
     if values.min() < values.max():
-        mean, sd = np.average(values, weights=weights), np.sqrt(np.cov(values, aweights=weights))
+        mean, sd = np.average(values, weights=weights), float(np.sqrt(np.cov(values, aweights=weights)))
     else:
         mean, sd = values[0], 0.0 if len(values) > 1 else np.nan
     method: Any = "linear" if weights is None else "inverted_cdf"

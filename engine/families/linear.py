@@ -170,5 +170,5 @@ class LinearFit(GlmFit):
 
     def _notes(self) -> Iterator[str]:
         yield from super()._notes()
-        if self.residual_variance < 1e-20 * self.response.y.var():
+        if self.fits_exactly:
             yield "The model fits every row exactly, so its standard errors and P values mean nothing."

@@ -70,7 +70,7 @@ def _means(
 
 
 def _as_reported(fit: Fit, values: Floats) -> Floats:
-    """Where events compete, not having had this one is no survival, so its incidence is given."""
+    """Survival as it is or, where events compete, its complement: the cumulative incidence."""
     return values if fit.response.competing is None else np.maximum(1 - values, 0)
 
 

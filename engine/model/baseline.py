@@ -147,6 +147,7 @@ class Baseline:
         return self.fit.robust_errors(self.row_effects(gradient, by_jump)[:, None], sampled).item()
 
     def row_effects(self, gradient: Floats, by_jump: Floats) -> Floats:
+        """Each row's first-order effect on the estimate of `error_of`."""
         cox, (risk, hazard, plain, mixed, _) = self._cox, self._jumps
         parts = -risk * cox.sets.spread(by_jump * plain, by_jump * mixed)
         events = cox.response.weighted(cox.response.y)[cox.sets.order[cox.sets.events]]

@@ -226,7 +226,7 @@ def _limits(
 
 
 def _clear_of(coder: Coder, limits: Iterable[Limit], offer: tuple[WayOut, ...]) -> Coder:
-    """Against a reference with an infinite coefficient no level would have an estimate, so take another."""
+    """With a reference level whose coefficient is finite. Against any other, no level has an estimate."""
     infinite = {limit.level for limit in limits if limit.variable == coder.variable}
     finite = [level for level in (coder.reference, *coder.levels) if level not in infinite]
     if not finite:

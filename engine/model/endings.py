@@ -56,7 +56,7 @@ def endings(data: Dataset, column: str, event: Sequence[str], censored: Sequence
 
 
 def check_censored(data: Dataset, spec: ModelSpec) -> None:
-    """A misspelt value would turn the censored rows into competing events."""
+    """Refuse a `censored` value that the status lacks: a misspelling would make the censored rows compete."""
     if spec.censored is None:
         return
     if spec.status is None:

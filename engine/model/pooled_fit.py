@@ -90,7 +90,7 @@ class PooledFit(Fit):
 
     @property
     def _first(self) -> Fit:
-        """For what is the same in all."""
+        """It stands for them all in whatever is the same in every completed dataset."""
         return self.completed[0]
 
     @cached_property

@@ -247,6 +247,7 @@ def _by_bfgs(
 
 
 def _varies(fit: Fit, likelihood: Likelihood, among: Ints, basis: Floats | None) -> Mask:
+    """By weighting, whether every direction of the model varies among these rows."""
     assert likelihood.weights is not None
     matrix, weights = likelihood.matrix[among], likelihood.weights.take(among, axis=1)
     products = None if likelihood.products is None else likelihood.products.T.take(among, axis=1).T

@@ -15,7 +15,8 @@ _MOST_COUNTED = 4  # values of a predictor whose counts are given
 
 
 def estimates(design: Design, space: Subspace, solution: Solution) -> tuple[Floats, float | None]:
-    """The parameters and dispersion of a solution in the coordinates of `space.basis`, if it is a maximum."""
+    """The parameters and dispersion of a solution, which is in the coordinates of `space.basis`. One that
+    is no maximum is refused, with the cause."""
     reached = space.basis @ solution.working[0]
     if not solution.ok[0] or space.unpins(design, reached):
         raise _no_estimate(design, space, reached)

@@ -61,3 +61,9 @@ def test_a_dispersion_that_settles_slowly_reaches_glm_nbs():
     model = fit(frame.loc[frame.index.repeat(weights)], "count ~ b + x + z", "negative_binomial")
     found = [model.dispersion, *model.coefficients["estimate"]]
     assert found == pytest.approx([0.05245725, -2.972949, 2.243423, 1.946646, -0.3464152], rel=1e-5)
+
+
+def test_an_exact_fit_is_noted_far_from_zero_too():
+    x = np.arange(30.0)
+    model = fit(pd.DataFrame({"x": x, "y": 1e9 + x / 7}), "y ~ x")
+    assert any("fits every row exactly" in note for note in model.notes)
