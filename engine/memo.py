@@ -82,7 +82,8 @@ class Memo:
     def _keep(self, key: Hashable, result: object, held: dict[int, int]) -> None:
         with self._lock:
             self._entries[key] = (result, held)
-            counted = dict(self._entries.get(self._pinned, (None, {}))[1])
+            # Measured anew: a fit grows as it is read, and that must not be charged to other results.
+            counted = buffers(self._entries.get(self._pinned, (None,))[0])
             self.size = beside = sum(counted.values())
             for age, (older, (_, sizes)) in enumerate(list(reversed(self._entries.items()))):
                 more = sum(size for identity, size in sizes.items() if identity not in counted)

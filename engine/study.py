@@ -77,8 +77,8 @@ class Study:
             return replace(self, basis=None).fit.completed[0]
         if needed := lacking(self.analysis):
             raise CovaryError(needed)
-        # A pooled fit is many times the size of its data, and far too slow to make again.
-        remembered = self.cached.pinned if self.model.imputation else self.cached
+        # A fit is many times the size of its data, and nearly every result holds it.
+        remembered = self.cached if self.basis else self.cached.pinned
         fit = remembered(fit_model, self.data, self.model)
         if self.analysis.design in CASE_CONTROL and fit.response.needs_robust:
             raise CovaryError(

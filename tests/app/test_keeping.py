@@ -15,6 +15,7 @@ from engine.errors import CovaryError
 from engine.examples import EXAMPLES, example
 from engine.memo import Memo
 from engine.project import save_project
+from engine.study import Study
 from tests.driving import Visit
 from ui.serving import autosave, server, visitor
 from ui.serving.workspace import Snapshot, Store, Work, Workspace
@@ -207,6 +208,16 @@ def test_the_cache_is_bounded_and_sees_one_changed_cell():
     frame = data.frame.copy()
     frame.loc[300, "fev"] += 1e-9
     assert replace(data, frame=frame) != data == replace(data, frame=data.frame.copy())
+
+
+def test_small_results_outlast_a_fit_that_outgrows_the_cache():
+    study, calls = Study(example("fev"), EXAMPLES["fev"].analysis, Memo(budget=1000)), []
+    for _ in range(2):
+        assert study.fit.jacobian.nbytes > study.cached.budget
+        study.cached(calls.append, study.fit)
+        for size in range(1000, 1010):
+            study.cached(np.zeros, size)
+    assert len(calls) == 1
 
 
 def test_a_refusal_is_remembered():

@@ -83,7 +83,7 @@ class Work:
         snapshots = (self.now, *self.past, *self.future)
         parts = {id(part): part for each in snapshots for part in (each.source, each.upload)}
         self.held = {id(self): _LEAST_BYTES, **buffers(list(parts.values()))}
-        self.memo.budget = (1 << 20) + 6 * sum(buffers(self.now.source).values())
+        self.memo.budget = (4 << 20) + 6 * sum(buffers(self.now.source).values())
 
 
 @dataclass(eq=False)
