@@ -47,19 +47,9 @@ with choices:
         with st.container(border=True, gap="xsmall"):
             st.text(f"{each.name}: {view.model_words(each.model)}")
             with st.container(horizontal=True):
-                controls.action(
-                    "Use",
-                    partial(using, each),
-                    f"use-{place}",
-                    size="small",
-                    disabled=each.model == study.model,
-                )
-                controls.action(
-                    "Remove",
-                    partial(without, each),
-                    f"remove-{place}",
-                    size="small",
-                )
+                in_use = each.model == study.model
+                controls.action("Use", partial(using, each), f"use-{place}", size="small", disabled=in_use)
+                controls.action("Remove", partial(without, each), f"remove-{place}", size="small")
 
 with result:
     models, notes = view.lineup(study)

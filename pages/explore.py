@@ -90,13 +90,13 @@ def over_time(study: Study) -> None:
         ("Person", trajectories.PERSON, chosen.person, trajectories.person_columns(study)),
     )
     for place, (label, setting, value, offered) in zip(st.columns(4), boxes, strict=True):
-        nothing = (
-            {"": "No groups"} if setting is trajectories.BY else {} if value else {"": "Choose a column"}
-        )
+        options = controls.column_options(data, offered)
+        if setting is trajectories.BY:
+            options = {"": "No groups"} | options
+        elif not value:
+            options = {"": "Choose a column"} | options
         with place:
-            controls.select(
-                label, controls.to_setting(setting, value), nothing | controls.column_options(data, offered)
-            )
+            controls.select(label, controls.to_setting(setting, value), options)
     if chosen.time and chosen.value:
         show.show(variables.unweighted_note(study))
         show.present(trajectories.trajectories_view, data, *chosen)

@@ -85,7 +85,9 @@ study, fit = needs.fit_for(study, "interactions" if closely else "subgroups")
 exposure = needs.exposure(study)
 asked = question_of(study)
 titles = {"subgroups": "Subgroups"} | {name: PARTS[name][0] for name in parts_of(asked)}
-part = study[PART] if study[PART] in titles else "effects" if closely else "subgroups"
+part = study[PART]
+if part not in titles:
+    part = "effects" if closely else "subgroups"
 with bar:
     controls.tabs("Show", controls.to_setting(PART, part), titles)
 

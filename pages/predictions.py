@@ -16,12 +16,17 @@ from ui.views.model.standardising import standardising
 study, fit = needs.model("Predictions")
 predictors, timed = fit.spec.predictors, fit.supports("survival")
 curved = [column for column in predictors if study.cached(view.has_curve, fit, column)]
-parts = {"survival": f"{fit.scale.mean.capitalize()} curves"} if predictors and timed else {}
-means = fit.scale.mean if timed else f"{fit.scale.mean}s" if fit.supports("means") else "estimates"
 ordered = fit.supports("category_probabilities")
-parts |= {"means": f"Adjusted {'probabilities' if ordered else means}"} if predictors else {}
-parts |= {"curve": "Dose-response curve"} if curved else {}
-parts |= {"subject": "Subjects"}
+parts = {}
+if predictors and timed:
+    parts = {"survival": f"{fit.scale.mean.capitalize()} curves", "means": f"Adjusted {fit.scale.mean}"}
+elif predictors and ordered:
+    parts["means"] = "Adjusted probabilities"
+elif predictors:
+    parts["means"] = f"Adjusted {fit.scale.mean}s" if fit.supports("means") else "Adjusted estimates"
+if curved:
+    parts["curve"] = "Dose-response curve"
+parts["subject"] = "Subjects"
 exposure = study.analysis.exposure
 if curved and (
     not (fit.supports("predictions") or ordered)

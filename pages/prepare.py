@@ -1,5 +1,6 @@
 """The recipe: steps that turn the upload into the data analysed."""
 
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -49,12 +50,12 @@ def editor(study: Study, done: Trace) -> None:
     steps.write_step(study, f"prepare.{kind}", EDITORS[kind][1])
 
 
-def numbered(data: Dataset) -> pd.DataFrame:
+def file_of(data: Dataset, write: Callable[[pd.DataFrame], bytes]) -> bytes:
     """With the row numbers first, under a name that is free; in reshaped data, the file's follow."""
     table = data.frame.reset_index(names=free_name(data, "row"))
     if data.reshaped:
         table.insert(1, free_name(data, "file_row"), file_rows(data, data.frame.index.to_numpy()))
-    return table
+    return write(table)
 
 
 def prepared(done: Trace) -> None:
@@ -70,7 +71,7 @@ def prepared(done: Trace) -> None:
         for label, suffix, write in (("CSV", "csv", csv_bytes), ("Excel", "xlsx", excel_bytes)):
             download.button(
                 label,
-                partial(lambda write: write(numbered(data)), write),
+                partial(file_of, data, write),
                 f"{file_stem(data)}-prepared.{suffix}",
                 key=f"prepare.{suffix}",
                 # Only a slow download can say that a text is too long for an Excel cell.

@@ -86,6 +86,18 @@ def to_entry(setting: Setting[Any], name: str, value: T) -> Binding[T]:
     return to_analysis(f"{setting.key}-{name}", value, change)
 
 
+def to_values(setting: Setting[Any], column: str, values: Iterable[float], most: int) -> Binding[str]:
+    """For a text box: a setting that holds a column's name and then the values typed."""
+
+    def stored(text: str) -> tuple[str | float, ...]:
+        typed = typed_numbers(text)
+        if len(typed) > most:
+            raise CovaryError(f"Type up to {most} values of {column}, or none.")
+        return (column, *typed) if typed else ()
+
+    return to_setting(setting, " ".join(map(plain, values)), stored)
+
+
 def to_draft(key: str, start: T) -> Binding[T]:
     """Something on its way into the analysis, such as part of a step. It survives a change of page."""
     drafts = st.session_state.setdefault("_drafts", {}).setdefault(visitor.token(), {})

@@ -1,5 +1,6 @@
 """Download buttons. A file that is slow to make shows its progress, and can be stopped."""
 
+import re
 import secrets
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +19,11 @@ window["KEY"] ??= setInterval(() => {
 }, 30);
 setTimeout(() => clearInterval(window["KEY"]), 10000);
 </script>"""
+
+
+def stem(text: str) -> str:
+    """Text made fit to start a file's name."""
+    return re.sub(r"\W+", "-", text).strip("-")[:60] or "covary"
 
 
 def button(label: str, make: Callable[[], bytes], name: str, key: str, slow: bool, **style: Any) -> None:

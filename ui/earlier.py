@@ -16,7 +16,7 @@ from ui.serving.workspace import Work
 
 
 def _ago(moment: float) -> str:
-    """In place of a time of day, since the server's clock may be in another zone."""
+    """`3 hours ago`. A time of day could be in the server's zone, not the visitor's."""
     seconds = time.time() - moment
     for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
         if seconds >= length:

@@ -40,7 +40,7 @@ def walking() -> tuple[str, int] | None:
 
 @cache
 def _text(example: str, place: int) -> str:
-    """From the step's own analysis, so that the words hold whatever the user changes on the page."""
+    """A step's text, from its own analysis, so that it holds whatever the user changes on the page."""
     from ui.views.classroom.cases import CASES
 
     return CASES[example].steps[place].text(CASES[example].study(place))

@@ -47,7 +47,7 @@ def _last_options(origin: str) -> ReadOptions:
 
 
 def _run_on(project: Project, data: Dataset, upload: Upload | None, options: ReadOptions) -> tuple[str, ...]:
-    """Data that lack a column of the model are refused. Anything else can be mended once they are open."""
+    """Open a project's analysis on these data, unless they lack a column of its model."""
     absent, model = absent_columns(project.analysis, data), project.analysis.model
     if needed := [name for name in absent if model is None or name in model.columns]:
         raise CovaryError(

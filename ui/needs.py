@@ -96,7 +96,8 @@ def fit_for(study: Study, topic: str) -> tuple[Study, "Fit"]:
 def _with_mediators(study: Study, fit: "Fit") -> str:
     mediators = [name for name in study.analysis.mediators if name in fit.data.kinds]
     rows = int(usable_rows(fit.data, fit.spec, mediators)[0][fit.data.frame.index.isin(fit.rows)].sum())
-    return f", or {rows:,} with the mediator{'s' * (len(mediators) > 1)}" if rows < fit.n else ""
+    noun = "mediators" if len(mediators) > 1 else "mediator"
+    return f", or {rows:,} with the {noun}" if rows < fit.n else ""
 
 
 def fitted(study: Study) -> "Fit":

@@ -37,7 +37,7 @@ def after(page: str, analysis: Analysis) -> Step | None:
 
 
 def show() -> None:
-    """A case study's guide leads the way instead, and a lesson has a Next of its own."""
+    """Link to the next step, except in a case study or a lesson, which have a Next of their own."""
     study, page = state.current(), navigation.here()
     if study is None or page == "lessons" or guide.walking():
         return
@@ -54,6 +54,6 @@ def show() -> None:
 
 
 def end() -> NoReturn:
-    """Ends a page early. One that waits for a choice without which nothing else works simply stops."""
+    """End a page early, with its next step. A page that waits for a choice calls `st.stop` instead."""
     show()
     st.stop()

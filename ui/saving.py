@@ -1,6 +1,5 @@
 """Saving the open work as a project file."""
 
-import re
 import weakref
 from functools import partial
 from pathlib import PurePath
@@ -15,8 +14,7 @@ from ui.serving.workspace import Work
 
 
 def file_stem(data: Dataset) -> str:
-    """The data's name, fit to start a file's."""
-    return re.sub(r"\W+", "-", PurePath(data.name).stem).strip("-")[:60] or "covary"
+    return download.stem(PurePath(data.name).stem)
 
 
 def _saved(work: "weakref.ref[Work]", rows: bool) -> bytes:

@@ -109,7 +109,7 @@ def _table_rows(study: Study, selected: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _leaving(study: Study, selected: tuple[int, ...]) -> str:
-    """A step leaves out whole rows of a table of counts, and so more people than are selected."""
+    """The button's label. In a table of counts whole rows go, and so more people than are selected."""
     rows = _table_rows(study, selected)
     if not study.people:
         return f"Leave out {count(len(rows), 'row')}"

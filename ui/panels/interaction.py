@@ -3,11 +3,9 @@
 import streamlit as st
 
 from engine.analysis import Setting
-from engine.errors import CovaryError
 from engine.interaction.effects import has_few_values
 from engine.interaction.variants import centred_at, is_cut
 from engine.study import Study
-from engine.text import plain
 from ui import controls, show
 from ui.panels import missing, questions, roles
 from ui.panels.comparison import comparison_control
@@ -47,17 +45,9 @@ def subgroup_forest(study: Study) -> None:
 
 def _modifier_values(study: Study, column: str) -> None:
     """A box for typed values of the modifier, which is empty for the usual ones."""
-
-    def stored(text: str) -> tuple[str | float, ...]:
-        values = controls.typed_numbers(text)
-        if len(values) > 8:
-            raise CovaryError(f"Type up to eight values of {column}, or none.")
-        return (column, *values) if values else ()
-
-    binding = controls.to_setting(AT, " ".join(map(plain, values_for(study, AT, column))), stored)
     controls.text(
         f"Values of {column}",
-        binding,
+        controls.to_values(AT, column, values_for(study, AT, column), most=8),
         placeholder="Its own" if has_few_values(study.fit, column) else "The quartiles",
         width=170,
     )

@@ -37,7 +37,7 @@ STYLE = """<style>
 
 
 def address() -> dict[str, str]:
-    """A change of page empties the address, so on coming back the last lesson is put into it again."""
+    """The lesson's settings in the address. A change of page empties it, so the last are put back."""
     if "lesson" not in st.query_params:
         st.query_params.update(st.session_state.get("_lesson", {}))
     found = {key: value for key, value in st.query_params.items() if key != visitor.TAB}

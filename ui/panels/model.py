@@ -120,7 +120,7 @@ def _event(study: Study) -> None:
 
 
 def _event_in_force(study: Study) -> tuple[str, ...]:
-    """Empty while it is still to be asked."""
+    """The values that count as the event; none while the user has still to be asked."""
     if study.cached(event_is_open, study.data, study.model):
         return ()
     try:
@@ -161,7 +161,7 @@ def products(study: Study) -> None:
 
 
 def _errors(study: Study) -> None:
-    """A survey and repeated measures have these among their own controls."""
+    """The kind of standard errors and the cluster, for designs without such controls of their own."""
     model = study.model
     if model.cluster is None:
         offered = fit_class(model).family.errors

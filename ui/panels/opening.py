@@ -46,7 +46,7 @@ def _uploaded(key: str) -> None:
 
 
 def _arrive(file: _File) -> None:
-    """Reading is left to the page's run, where its progress can be shown."""
+    """Leave the file for the page's run to read, where its progress can be shown."""
     st.session_state[_ARRIVED] = file
 
 

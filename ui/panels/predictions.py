@@ -5,31 +5,22 @@ from functools import partial
 import streamlit as st
 
 from engine.analysis import Setting
-from engine.errors import CovaryError
 from engine.inference.adjusted import display_values
 from engine.study import Study
-from engine.text import listing, plain
+from engine.text import listing
 from ui import controls, show, state
 from ui.views.model import subjects
 from ui.views.model.standardising import AT, Standardising
 
-_MOST_VALUES = 30
 _EDITED = Setting("predictions.edited", 0, navigation=True)
 
 
 def values(asked: Standardising) -> None:
     """A box for a numeric predictor's values, which is empty for the usual ones."""
-
-    def stored(text: str) -> tuple[str | float, ...]:
-        typed = controls.typed_numbers(text)
-        if len(typed) > _MOST_VALUES:
-            raise CovaryError(f"Type up to {_MOST_VALUES} values of {asked.column}, or none.")
-        return (asked.column, *typed) if typed else ()
-
     usual = listing(map(asked.name_of, display_values(asked.fit, asked.column, asked.at)))
     controls.text(
         f"Values of {asked.column}",
-        controls.to_setting(AT, " ".join(map(plain, asked.typed)), stored),
+        controls.to_values(AT, asked.column, asked.typed, most=30),
         placeholder=usual,
         help="Any numbers, with spaces between them. Differences and ratios are from the first.",
         width=230,

@@ -63,7 +63,7 @@ def watched(name: str, content: bytes, give_up: Callable[[], object]) -> Iterato
 
 
 def _ask(place: str, options: ReadOptions) -> None:
-    """Reading is left to the page's run, where its progress can be shown. A refusal will go to `place`."""
+    """Note the options for the page's run, which can show progress. A refusal will go to `place`."""
     st.session_state[_ASKED] = (state.study().source.digest, place, options)
 
 
@@ -182,7 +182,7 @@ def _apply(fix: Fix) -> None:
 
 
 def _fixes(note: str) -> tuple[Fix, ...]:
-    """Those not yet applied. A project keeps no file that could be read again."""
+    """A note's fixes that are still open. Those that read the file again need it, and a project has none."""
     done, fixes = set(state.study().analysis.recipe), getattr(note, "fixes", ())
     return tuple(fix for fix in fixes if (set(fix.steps) - done if fix.steps else state.upload()))
 

@@ -31,7 +31,7 @@ def spliced(analysis: Analysis, start: int, stop: int, *steps: Step) -> Analysis
 
 
 def _without_step(place: int, step: Step, analysis: Analysis) -> Analysis:
-    """A second click on a button must not remove the step that has taken this one's place."""
+    """Remove the step only if it is still at that place, so that a second click removes no other."""
     return spliced(analysis, place, place + 1) if analysis.recipe[place : place + 1] == (step,) else analysis
 
 

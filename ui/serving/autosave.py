@@ -52,7 +52,7 @@ def _is_old(path: Path) -> bool:
 
 
 def write(secret: str, work: Work) -> None:
-    """By way of another file, so that a crash leaves the last version whole. Raises `OSError`."""
+    """Save the work's analysis by way of another file, so that a crash loses nothing. Raises `OSError`."""
     from engine.project import analysis_to_json
 
     if not DAYS:

@@ -19,14 +19,14 @@ _offers: list[tuple[str, bytes]] = []
 
 
 def cookie() -> str | None:
-    """`None` where a proxy withholds it, as Streamlit Community Cloud's does. A test without a browser
-    leaves its own in the session."""
+    """This browser's secret; `None` where a proxy withholds it, as Streamlit Community Cloud's does. A test
+    without a browser leaves its own in the session."""
     found = st.session_state.get("_secret") or st.context.cookies.get(COOKIE)
     return found if isinstance(found, str) and len(found) >= 32 else None
 
 
 def secret() -> str:
-    """Without a cookie, it lasts only until the page is loaded again."""
+    """The cookie or, without one, a secret that lasts until the page is loaded again."""
     return cookie() or st.session_state.setdefault("_passing_secret", secrets.token_hex(32))
 
 
@@ -40,7 +40,7 @@ def new_token() -> str:
 
 
 def workspace() -> Workspace:
-    """One that holds nothing is not in the store."""
+    """This browser's workspace, or an empty one that is not yet in the store."""
     return STORE.get(secret()) or Workspace()
 
 
