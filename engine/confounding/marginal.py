@@ -12,11 +12,13 @@ import numpy as np
 from ..analysis import CASE_CONTROL, StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
+from ..inference.bootstrap import bootstrap_estimate, draws_df
+from ..inference.comparison import Comparison, averaged_rows
 from ..inference.contrasts import contrast
 from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.scenario import Scenario
-from .estimand import Effect, Estimand, average
+from .estimand import Effect, Estimand, average, resampled
 from .marginal_hazard import StandardisedSurvival
 
 _NON_COLLAPSIBLE = (
@@ -81,3 +83,12 @@ def marginal(
         raise CovaryError(f"The first event is at time {first:g}. End the follow-up later than {time:g}.")
     end = float(fit.response.time.max() if time is None else time)
     return StandardisedSurvival(fit, estimand.compared, estimand.rows, end), ""
+
+
+def bootstrapped_rates(fit: Fit, compared: Comparison, reps: int, seed: int) -> tuple[Estimate, Estimate]:
+    """The log ratio of standardised rates, with its usual interval and with the bootstrap's."""
+    rates = StandardisedMeans(fit, compared, averaged_rows(fit, compared))
+    (ratio,) = rates.effects([rates.covariates])
+    draws = resampled([ratio], reps, seed)[:, 0]
+    df = draws_df(fit, draws)
+    return ratio.estimate(), bootstrap_estimate(ratio.value(), draws, fit.spec.confidence, df=df)

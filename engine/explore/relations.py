@@ -44,6 +44,21 @@ class Relation:
     def grouped(self) -> bool:
         return isinstance(self.x.dtype, pd.CategoricalDtype)
 
+    def least_squares(self, at: Floats) -> Floats:
+        """The weighted least-squares line, at these values of a numeric `x`."""
+        x = self.x.to_numpy()
+        moments = np.cov(x, self.y, ddof=0, aweights=self.weights)
+        x_mean, y_mean = np.average([x, self.y], axis=1, weights=self.weights)
+        return y_mean + moments[0, 1] / moments[0, 0] * (at - x_mean)
+
+    def tenths(self) -> pd.DataFrame:
+        """For each tenth of a numeric `x`: the mean `x`, `rows`, `events` and the weighted `share`."""
+        x = self.x.to_numpy()
+        tenth = np.searchsorted(np.quantile(x, np.arange(1, 10) / 10), x)
+        parts = {"x": x, "rows": 1, "events": self.y, "share": self.y * self.weights, "weight": self.weights}
+        sums = pd.DataFrame(parts).groupby(tenth).sum()
+        return sums.assign(x=sums["x"] / sums["rows"], share=sums["share"] / sums["weight"])
+
 
 def plotted_outcome(data: Dataset, spec: ModelSpec) -> Outcome:
     alone = replace(spec, terms=(), intercept=True, reference=(), sum_coded=(), imputation=None)

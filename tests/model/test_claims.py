@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import engine as cv
 from engine.data.dataset import as_dataset
+from engine.interaction.cells import Cells
 from engine.model.estimates import estimate_from
 from tests.support import KINDS, fit_kind
 from ui.views import wording
@@ -16,7 +17,6 @@ from ui.views.blocks import Figure, Finding, Table
 from ui.views.comparison import chosen_comparison, comparison_of
 from ui.views.influence import influence
 from ui.views.interaction import interactions, subgroups
-from ui.views.interaction.overview import Cells
 from ui.views.model import inference, result, tables
 from ui.views.model.headline import headline
 

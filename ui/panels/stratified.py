@@ -6,13 +6,13 @@ import streamlit as st
 
 from engine.analysis import Analysis
 from engine.errors import CovaryError
+from engine.stratified.analysis import Stratified
 from engine.study import Study
 from engine.text import listing, plain
 from ui import controls, show
 from ui.panels import questions
 from ui.panels.comparison import comparison_control
 from ui.views.stratified import plan
-from ui.views.stratified.plan import Stratified
 from ui.views.stratified.result import HELP, overview
 from ui.views.stratified.tables import allocation, tests_table
 

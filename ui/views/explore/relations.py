@@ -56,10 +56,8 @@ def _against_number(found: Relation) -> list[Mark]:
     if not len(x) or np.ptp(x) == 0:
         return marks
     ends = np.array([x.min(), x.max()])
-    moments = np.cov(x, y, ddof=0, aweights=found.weights)
-    x_mean, y_mean = np.average([x, y], axis=1, weights=found.weights)
-    line = y_mean + moments[0, 1] / moments[0, 0] * (ends - x_mean)
-    return [*marks, Line(ends, line, GREEN, dash="dash"), Line(*lowess(x, y, weights=found.sampling), ORANGE)]
+    line = Line(ends, found.least_squares(ends), GREEN, dash="dash")
+    return [*marks, line, Line(*lowess(x, y, weights=found.sampling), ORANGE)]
 
 
 def _shares_against_number(found: Relation) -> list[Mark]:
@@ -67,16 +65,11 @@ def _shares_against_number(found: Relation) -> list[Mark]:
     x, y = found.x.to_numpy(), found.y
     if not len(x):
         return []
-    tenth = np.searchsorted(np.quantile(x, np.arange(1, 10) / 10), x)
-    sizes = np.bincount(tenth)
-    held = sizes > 0
-    at, events, sizes = np.bincount(tenth, x)[held], np.bincount(tenth, y)[held], sizes[held]
-    hover = [f"{some:,.0f} of {rows:,}" for some, rows in zip(events, sizes, strict=True)]
-    along, smooth = lowess(
-        x, y, at=np.linspace(at[0] / sizes[0], at[-1] / sizes[-1], 30), weights=found.sampling
-    )
-    shares = np.bincount(tenth, y * found.weights)[held] / np.bincount(tenth, found.weights)[held]
-    return [Points(at / sizes, shares, size=8, hover=hover), Line(along, smooth.clip(0, 1), ORANGE)]
+    tenths = found.tenths()
+    hover = [f"{each.events:,.0f} of {each.rows:,}" for each in tenths.itertuples()]
+    at = np.linspace(tenths["x"].min(), tenths["x"].max(), 30)
+    along, smooth = lowess(x, y, at=at, weights=found.sampling)
+    return [Points(tenths["x"], tenths["share"], size=8, hover=hover), Line(along, smooth.clip(0, 1), ORANGE)]
 
 
 def _against_groups(found: Relation, event: bool) -> list[Mark]:

@@ -11,6 +11,7 @@ from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.fitting import fit_alike
 from engine.interaction import interaction_test, johnson_neyman
+from engine.interaction.cells import Cells
 from engine.interaction.effects import has_few_values, linked_modifiers, without_interaction
 from engine.interaction.johnson_neyman import Region
 from engine.interaction.variants import absorbing_slope, in_groups, is_cut
@@ -33,7 +34,7 @@ from ui.views.effects import (
 )
 from ui.views.interaction import overview
 from ui.views.interaction.lines import Look, contours, lines, panels
-from ui.views.interaction.overview import Cells, cell_label
+from ui.views.interaction.overview import cell_label
 from ui.views.interaction.question import Question, question_of
 from ui.views.interaction.scales import other_scale
 from ui.views.labels import wrapped

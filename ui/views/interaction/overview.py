@@ -2,21 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import product
 from math import isnan
 
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.inference.comparison import Comparison, exposure_effect, is_curved, is_standardised, spans_periods
-from engine.inference.contrasts import JointTest, contrasts
+from engine.interaction.cells import Cell, Cells
 from engine.interaction.effects import (
     has_few_values,
     interaction_test,
     linked_modifiers,
     modification,
-    modification_test,
 )
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
@@ -27,43 +23,11 @@ from ui.views import numbers, wording
 from ui.views.blocks import Block, Figure, Finding, cautions, prose
 from ui.views.chart import GREY, colour, cut_note
 from ui.views.comparison import comparison_title
-from ui.views.effects import capital, ci_level, effect_forest, estimates, forest_row, outcome_label
+from ui.views.effects import capital, ci_level, effect_forest, forest_row, outcome_label
 from ui.views.wording import clear, value_label
 
-Cell = tuple[tuple[str, str], ...]  # a (column, name of a value) for each modifier
 _MOST_SPELLED_OUT = 4
 _MOST_FOREST_ROWS = 30
-
-
-@dataclass(frozen=True)
-class Cells:
-    """The comparison at each value of one modifier or, where three-way products link several, at each
-    combination of theirs. `at` holds typed values of the first."""
-
-    fit: Fit
-    compared: Comparison
-    modifiers: tuple[str, ...]
-    at: tuple[float, ...] | None = None
-
-    @cached_property
-    def test(self) -> JointTest:
-        return modification_test(self.fit, self.compared.column, self.modifiers)
-
-    @cached_property
-    def effects(self) -> dict[Cell, Estimate]:
-        first, *others = self.modifiers
-        found = modification(self.fit, self.compared, first)
-        named = [found.values(self.at), *(replace(found, modifier=other).values() for other in others)]
-        cells = [names[::-1] for names in product(*reversed(named))]  # the first modifier varies fastest
-        values = [[each[names[at]] for names in cells] for at, each in enumerate(named)]
-        gradients = replace(found, given=tuple(zip(others, values[1:], strict=True))).gradients(values[0])
-        effects = estimates(contrasts(self.fit, gradients)).values()
-        keys = (tuple(zip(self.modifiers, names, strict=True)) for names in cells)
-        return dict(zip(keys, effects, strict=True))
-
-    @property
-    def label(self) -> str:
-        return listing(map(self.fit.data.label, self.modifiers))
 
 
 def cell_label(fit: Fit, cell: Cell) -> str:
@@ -92,7 +56,8 @@ def _verdict(fit: Fit, association: str, sets: Sequence[Cells]) -> str:
     said: dict[str, list[str]] = {"clear": [], "unclear": [], "untested": []}
     for cells in sets:
         p_value = cells.test.p_value
-        by = f"by {cells.label}{' in combination' if cells.modifiers[1:] else ''}"
+        modifiers = listing(map(fit.data.label, cells.modifiers))
+        by = f"by {modifiers}{' in combination' if cells.modifiers[1:] else ''}"
         if isnan(p_value):
             said["untested"].append(by)
         else:

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from engine.analysis import MOST_SEED, Setting
-from engine.confounding.estimand import resampled
-from engine.confounding.marginal import StandardisedMeans
+from engine.confounding.marginal import bootstrapped_rates
 from engine.errors import CovaryError
-from engine.inference.bootstrap import bootstrap_contrasts, bootstrap_estimate, draws_df
+from engine.inference.bootstrap import bootstrap_contrasts
 from engine.inference.compare import nonlinearity_test
-from engine.inference.comparison import Comparison, averaged_rows, is_standardised
+from engine.inference.comparison import Comparison, is_standardised
 from engine.inference.contrasts import contrasts, lincom
 from engine.inference.pairwise import Adjustment, pairwise, trend_test
 from engine.inference.term_tests import anova_table, joint_test, overall_test, term_tests
@@ -152,12 +151,7 @@ def bootstrapped(fit: Fit, compared: Comparison | None, reps: int, seed: int) ->
     level = effects.ci_level(fit)
     drawn, usual = bootstrap_contrasts(fit, gradients, names, reps, seed), contrasts(fit, gradients, names)
     if compared and compared == listed[0].target and is_standardised(fit, compared.column):
-        rates = StandardisedMeans(fit, compared, averaged_rows(fit, compared))
-        (ratio,) = rates.effects([rates.covariates])
-        draws = resampled([ratio], reps, seed)[:, 0]
-        df = draws_df(fit, draws)
-        usual.iloc[0] = astuple(ratio.estimate())
-        drawn.iloc[0] = astuple(bootstrap_estimate(ratio.value(), draws, fit.spec.confidence, df=df))
+        usual.iloc[0], drawn.iloc[0] = map(astuple, bootstrapped_rates(fit, compared, reps, seed))
     rows = []
     for each in listed:
         model, redrawn = Estimate.of(usual.loc[each.name]), Estimate.of(drawn.loc[each.name])

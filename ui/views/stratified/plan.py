@@ -1,26 +1,13 @@
-"""The settings of a stratified analysis, and the analysis that they describe."""
+"""The settings of a stratified analysis, and the plan that they come to."""
 
-from dataclasses import dataclass
-
-from engine.analysis import CASE_CONTROL, Setting, StudyDesign
+from engine.analysis import CASE_CONTROL, Setting
 from engine.data.dataset import Dataset
 from engine.diagram.cautions import stratum_cautions
 from engine.diagram.study import diagram_roles
-from engine.errors import CovaryError
-from engine.inference.comparison import Comparison
-from engine.inference.contrasts import JointTest
-from engine.model.estimates import Estimate
-from engine.model.fit import Fit
-from engine.stratified.estimates import StratumEstimates, stratum_estimates
-from engine.stratified.mantel_haenszel import MantelHaenszel, tabulate
-from engine.stratified.pooling import Pooled, cochran_q, pool
-from engine.stratified.sample import sample_of
-from engine.stratified.strata import MOST_STRATA, is_banding
+from engine.stratified.analysis import Plan, Stratified, banded, own_measure, stratify
 from engine.stratified.tables import MEASURES, MeasureName
-from engine.stratified.weighted_tables import weighted_mantel_haenszel
 from engine.study import Study
 from ui.views.comparison import comparison_of
-from ui.views.wording import value_label
 
 BY = Setting[tuple[str, ...] | None]("stratified.by", None)
 CUTS = Setting[tuple[tuple[str, tuple[float, ...]], ...]]("stratified.cuts", ())
@@ -31,70 +18,6 @@ ADJUST = Setting("stratified.adjust", False)
 TOTAL = Setting[float | None]("stratified.total", None, 1.0)
 
 _FEW_VALUES = 10
-_WEIGHTINGS = {
-    "mantel_haenszel": "Mantel–Haenszel",
-    "inverse_variance": "Inverse variance",
-    "size": "Stratum size",
-    "balance": "Balance, n₁n₀/(n₁ + n₀)",
-    "standard": "Standard population",
-}
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The page's choices. Without a `measure`, estimates come from the model, not from tables."""
-
-    compared: Comparison
-    by: tuple[str, ...]
-    cuts: tuple[tuple[str, tuple[float, ...]], ...]
-    adjust: bool
-    measure: MeasureName | None
-    design: StudyDesign
-
-
-@dataclass(frozen=True, eq=False)
-class Stratified:
-    """`regression` is the regression-adjusted estimate, or the reason why there is none."""
-
-    fit: Fit
-    plan: Plan
-    strata: StratumEstimates
-    tables: MantelHaenszel | None
-    regression: Estimate | str
-
-    @property
-    def has_tables(self) -> bool:
-        """Whether Mantel and Haenszel's estimate applies: to counts, or to a survey's weighted totals."""
-        is_plain = self.strata.sample.exposed is not None and not self.plan.adjust
-        return bool(self.tables or (self.fit.sample.survey and is_plain and _own_measure(self.fit)))
-
-    @property
-    def weightings(self) -> dict[str, str]:
-        """The first is the default. A linear model's small strata would get wild inverse-variance weights."""
-        own_variances = self.fit.family.outcome == "measurement"
-        order = ["balance", "size", *_WEIGHTINGS] if own_variances else list(_WEIGHTINGS)
-        lacking = {"mantel_haenszel": not self.has_tables, "balance": self.strata.sample.exposed is None}
-        return {name: _WEIGHTINGS[name] for name in order if not lacking.get(name)}
-
-    @property
-    def homogeneity(self) -> JointTest:
-        """For odds ratios, Breslow and Day's test, which can use strata with a zero cell. Neither test
-        depends on the weights."""
-        if self.tables and self.plan.measure == "odds_ratio":
-            return self.tables.breslow_day
-        return cochran_q(self.strata)
-
-    def label(self, stratum: str) -> str:
-        """With its unit, if one number makes the strata."""
-        column, *others = self.plan.by
-        return stratum if others else value_label(self.fit, column, stratum)
-
-    def pooled(self, weighting: str, standard: tuple[tuple[str, float], ...]) -> Pooled:
-        if weighting == "mantel_haenszel" and self.tables and self.plan.measure:
-            return self.tables.pooled(self.plan.measure)
-        if weighting == "mantel_haenszel" and (measure := _own_measure(self.fit)):
-            return weighted_mantel_haenszel(self.fit, self.strata, measure)
-        return pool(self.strata, dict(standard) if weighting == "standard" else weighting)  # type: ignore[arg-type]
 
 
 def candidates(study: Study) -> list[str]:
@@ -128,15 +51,10 @@ def other_covariates(study: Study) -> list[str]:
     return [column for column in study.analysis.covariates if column not in by_of(study)]
 
 
-def _own_measure(fit: Fit) -> MeasureName | None:
-    own = (name for name, each in MEASURES.items() if each.scale.effect == fit.scale.effect)
-    return next(own, None) if fit.response.event else None
-
-
 def measures_of(study: Study) -> dict[MeasureName, str]:
     """The measures that two-by-two tables give, the model's own first; none where tables do not apply."""
     fit, exposure = study.fit, study.analysis.exposure
-    own = _own_measure(fit)
+    own = own_measure(fit)
     adjusted = (study[ADJUST] and other_covariates(study)) or fit.spec.weights
     if not (own and exposure and fit.groups(exposure)) or adjusted or fit.spec.cluster:
         return {}
@@ -156,31 +74,8 @@ def plan_of(study: Study) -> Plan:
     return Plan(comparison_of(study), by, cuts, adjust, measure, study.analysis.design)
 
 
-def stratify(fit: Fit, plan: Plan) -> Stratified:
-    compared, cuts, tables = plan.compared, dict(plan.cuts), None
-    if plan.measure:
-        tables = tabulate(sample_of(fit, compared, plan.by, cuts, adjust=False), plan.design)
-        strata = tables.estimates(plan.measure)
-    else:
-        strata = stratum_estimates(fit, compared, plan.by, cuts=cuts, adjust=plan.adjust)
-    try:
-        return Stratified(fit, plan, strata, tables, strata.regression())
-    except CovaryError as refusal:
-        return Stratified(fit, plan, strata, tables, str(refusal))
-
-
 def stratified_of(study: Study) -> Stratified:
     return study.cached(stratify, study.fit, plan_of(study))
-
-
-def banded(data: Dataset, by: tuple[str, ...], columns: tuple[str, ...]) -> list[str]:
-    """The columns of which a stratifying variable is a grouping, or the other way round."""
-    few = {name: data[name].nunique() <= MOST_STRATA for name in (*by, *columns)}
-
-    def bands(coarse: str, fine: str) -> bool:
-        return few[coarse] and is_banding(data[coarse], data[fine])
-
-    return [name for name in columns if any(bands(one, name) or bands(name, one) for one in by)]
 
 
 def diagram_cautions(study: Study) -> tuple[str, ...]:

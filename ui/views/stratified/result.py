@@ -8,6 +8,7 @@ from engine.confounding.change_in_estimate import Shift
 from engine.confounding.scope import range_notes
 from engine.inference.comparison import spans_periods
 from engine.model.estimates import Estimate
+from engine.stratified.analysis import Stratified, banded
 from engine.stratified.pooling import Pooled
 from engine.study import Study
 from engine.text import count, listing
@@ -19,16 +20,16 @@ from ui.views.confounding.choices import curve_notes
 from ui.views.data.questions import doubt_cautions
 from ui.views.model.missing import with_loss
 from ui.views.plots import ForestRow
-from ui.views.stratified.plan import (
-    Stratified,
-    banded,
-    diagram_cautions,
-    is_chosen,
-    standard_of,
-    stratified_of,
-    weighting_of,
+from ui.views.stratified.plan import diagram_cautions, is_chosen, standard_of, stratified_of, weighting_of
+from ui.views.stratified.tables import (
+    Standard,
+    pooled_table,
+    shown,
+    stratum_label,
+    stratum_limits,
+    stratum_table,
+    written,
 )
-from ui.views.stratified.tables import Standard, pooled_table, shown, stratum_limits, stratum_table, written
 
 _MOST_DRAWN = 30
 
@@ -116,7 +117,7 @@ def _forest(result: Stratified, pooled: Pooled) -> Figure:
         return ForestRow(label, value, low, high, colour, summary, written(values, scale.ratio))
 
     drawn = limits[limits.index.isin(pooled.weights.fillna(0).nlargest(_MOST_DRAWN).index)]
-    rows = [row(result.label(name), tuple(values), BLUE, False) for name, values in drawn.iterrows()]
+    rows = [row(stratum_label(result, name), tuple(values), BLUE, False) for name, values in drawn.iterrows()]
     summaries = {"Crude": (result.strata.crude, GREY), "Pooled": (pooled.estimate, ORANGE)}
     if isinstance(result.regression, Estimate):
         summaries["Regression-adjusted"] = (result.regression, GREEN)
@@ -131,7 +132,7 @@ def _notes(result: Stratified, pooled: Pooled) -> list[Block]:
     fit, table, problems = result.fit, result.strata.table, result.strata.problems
     reasons: dict[str, list[str]] = {}
     for name, problem in problems.items():
-        reasons.setdefault(problem, []).append(result.label(name))
+        reasons.setdefault(problem, []).append(stratum_label(result, name))
     said = [f"No estimate for {listing(names, 6)}. {problem}" for problem, names in list(reasons.items())[:3]]
     if more := sum(len(names) for names in list(reasons.values())[3:]):
         said.append(f"There is none for {count(more, 'other stratum', 'other strata')} either.")

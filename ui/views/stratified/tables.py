@@ -10,13 +10,14 @@ import pandas as pd
 from engine.analysis import CASE_CONTROL
 from engine.errors import CovaryError
 from engine.model.estimates import Estimate
+from engine.stratified.analysis import Stratified
 from engine.stratified.pooling import Pooled, best_allocation
 from engine.stratified.tables import MEASURES
 from engine.text import listing
 from ui.views import effects, numbers
 from ui.views.blocks import Block, Finding, Note, Table
 from ui.views.comparison import comparison_name
-from ui.views.stratified.plan import Stratified
+from ui.views.wording import value_label
 
 Standard = tuple[tuple[str, float], ...]
 
@@ -32,6 +33,12 @@ def written(values: Sequence[float], ratio: bool) -> str:
 def shown(result: Stratified, estimate: Estimate) -> tuple[float, float, float]:
     value, low, high = result.strata.scale.shown(np.array(estimate.with_limits))
     return value, low, high
+
+
+def stratum_label(result: Stratified, stratum: str) -> str:
+    """With its unit, if one number makes the strata."""
+    column, *others = result.plan.by
+    return stratum if others else value_label(result.fit, column, stratum)
 
 
 def stratum_limits(result: Stratified) -> pd.DataFrame:
@@ -66,7 +73,7 @@ def stratum_table(result: Stratified, pooled: Pooled) -> Table:
     table, compared, limits = result.strata.table, result.plan.compared, stratum_limits(result)
     exposure = effects.capital(result.fit.data.label(compared.column))
     high, low = (f"{exposure}: {name}" for name in (compared.high_name, compared.low_name))
-    cells: dict[str, Sequence[str]] = {"Stratum": list(map(result.label, table.index))}
+    cells: dict[str, Sequence[str]] = {"Stratum": [stratum_label(result, name) for name in table.index]}
     values = table.drop(columns="df").assign(weight=pooled.weights)
     if result.tables:
         a, b, c, d = result.tables.counts.to_numpy().T
@@ -157,7 +164,7 @@ def allocation(result: Stratified, weighting: str, standard: Standard, total: fl
         f"The gain is worth a sample {numbers.percent(100 * ((present / best) ** 2 - 1))} larger.",
     )
     cells = {
-        "Stratum": list(map(result.label, plan.index)),
+        "Stratum": [stratum_label(result, name) for name in plan.index],
         "Weight": [numbers.percent(100 * share) for share in plan["weight"]],
         "Variance per unit, V": [numbers.number(value) for value in plan["unit_variance"]],
         "In the present proportions": _amounts(plan["present"].round()),
