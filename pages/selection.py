@@ -49,7 +49,7 @@ def best_subsets() -> None:
         panel.adopt(study, search, table.loc[size, "terms"], account)
     show.show([*plan.sample_notes(study, search), *subsets.details(search, table, criterion, size)])
     if "cv_error" in offered:
-        panel.repeat(search, "Repeat the search inside each fold, for an honest error")
+        panel.repeat(plan.is_quick(search), "Repeat the search inside each fold, for an honest error")
     if plan.repeats(study, search):
         show.show(subsets.honest_error(study, search))
     show.show([subsets.HELP])
@@ -70,7 +70,7 @@ def prediction_error() -> None:
             controls.several("Test on", tested, study.cached(error.split_levels, search, column), width=220)
         panel.options(folds=True)
     show.show([*error.blocks(study, search), *plan.sample_notes(study, search)])
-    panel.repeat(search, "Add the best subset, with the search repeated inside each fold")
+    panel.repeat(plan.is_quick(search), "Add the best subset, with the search repeated inside each fold")
     show.show([error.HELP])
 
 
@@ -102,7 +102,7 @@ def importance() -> None:
     with listed:
         show.show(steps.steps(search, selection))
     with repeated, show.refusals():
-        panel.repeat(search, "Repeat the selection in bootstrap resamples")
+        panel.repeat(steps.is_quick(study, search), "Repeat the selection in bootstrap resamples")
         show.show(steps.stability(study, search))
     show.show([steps.HELP])
 

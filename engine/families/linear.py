@@ -47,6 +47,7 @@ class Gaussian(RowLikelihood):
     """Scores and information are those for σ = 1; the log-likelihood has σ profiled out."""
 
     quadratic = True
+    effort = 0.3
     link = Link(
         lambda mean: mean, lambda eta: eta, lambda mean: np.broadcast_to(1.0, np.shape(mean)), identity=True
     )

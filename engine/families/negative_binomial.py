@@ -21,6 +21,8 @@ _LAST_STEP = 5e-5  # it leaves an error of about its square
 
 
 class NegativeBinomial(Poisson):
+    effort = 5
+
     @property
     def alpha(self) -> Floats:
         return np.zeros((1, 1)) if self.dispersion is None else self.dispersion

@@ -50,6 +50,11 @@ def ordered_categories(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> R
     return Response(factor.cat.codes.to_numpy(float) + 1, scale, categories=names)
 
 
+def _between(first: float, values: Floats, last: float) -> Floats:
+    """`np.r_` would take longer than the arithmetic that this serves."""
+    return np.concatenate(([first], values, [last]))
+
+
 @dataclass(frozen=True, eq=False)
 class _Point:
     """One weighting of the rows at one linear predictor and set of thresholds. `codes` count from 0, and
@@ -62,17 +67,21 @@ class _Point:
     tally: Floats
 
     @cached_property
+    def edges(self) -> Floats:
+        return _between(-np.inf, self.thresholds, np.inf)
+
+    @cached_property
     def upper(self) -> Floats:
-        return expit(np.r_[self.thresholds, np.inf][self.codes] - self.eta)
+        return expit(self.edges[1:].take(self.codes) - self.eta)
 
     @cached_property
     def lower(self) -> Floats:
-        return expit(np.r_[-np.inf, self.thresholds][self.codes] - self.eta)
+        return expit(self.edges.take(self.codes) - self.eta)
 
     @cached_property
     def repulsion(self) -> Floats:
         """By category, the derivative of log(1 − e^−gap)."""
-        return np.r_[0, 1 / np.expm1(np.diff(self.thresholds)), 0]
+        return 1 / np.expm1(self.edges[1:] - self.edges[:-1])
 
     @cached_property
     def bends(self) -> tuple[Floats, Floats]:
@@ -85,7 +94,7 @@ class _Point:
 
     @property
     def log_likelihoods(self) -> Floats:
-        edges = np.r_[-np.inf, self.thresholds, np.inf]
+        edges = self.edges
         within = special.log_expit(edges[1:][self.codes] - self.eta)
         within += special.log_expit(self.eta - edges[:-1][self.codes])
         return within + np.log(-np.expm1(-np.diff(edges)))[self.codes]
@@ -113,7 +122,7 @@ class _Point:
         small that what is left of their error would hide it."""
         if np.isnan(self.thresholds).any():
             return self.eta * np.nan
-        step = np.r_[0, np.linalg.solve(self.threshold_information, self.threshold_score), 0]
+        step = _between(0, np.linalg.solve(self.threshold_information, self.threshold_score), 0)
         above, below = self.bends
         return self.weights * self.residuals + above * step[1:][self.codes] + below * step[self.codes]
 
@@ -140,8 +149,9 @@ def _profiled(eta: Floats, y: Floats, weights: Floats | None) -> _Point:
     codes = y.astype(np.intp)
     tally = np.asarray(np.bincount(codes, weights), float)
     codes, tally = np.maximum(np.cumsum(tally > 0) - 1, 0)[codes], tally[tally > 0]
+    spread = eta.std()
     # A spread of η flattens the marginal odds by about this factor (Zeger, Liang and Albert 1988).
-    thresholds = special.logit(np.cumsum(tally)[:-1] / tally.sum()) * np.sqrt(1 + 0.35 * eta.var())
+    thresholds = special.logit(np.cumsum(tally)[:-1] / tally.sum()) * np.sqrt(1 + 0.35 * spread**2)
     thresholds, length = thresholds + eta.mean(), np.inf
     for _ in range(60):
         point = _Point(eta, thresholds, codes, 1.0 if weights is None else weights, tally)
@@ -152,11 +162,13 @@ def _profiled(eta: Floats, y: Floats, weights: Floats | None) -> _Point:
             break
         step = np.linalg.solve(information, point.threshold_score)
         length, closing = np.abs(step).max(initial=0), (-np.diff(step) / np.diff(thresholds)).max(initial=0)
-        thresholds = thresholds + step / max(1, length / (1 + eta.std()), 2 * closing)
+        thresholds = thresholds + step / max(1, length / (1 + spread), 2 * closing)
     return _Point(eta, thresholds * np.nan, codes, 1.0, tally)
 
 
 class ProportionalOdds(Likelihood):
+    effort = 12
+
     def points(self, working: Floats) -> Iterator[_Point]:
         size = max(len(working), 1 if self.weights is None else len(self.weights))
         etas = np.broadcast_to(self.linear_predictor(working), (size, len(self.matrix)))

@@ -125,6 +125,7 @@ class _SeveralCases:
 class Conditional(Likelihood):
     response: MatchedSets
     couples_rows = True
+    effort = 5
 
     @cached_property
     def _columns(self) -> list[Floats]:

@@ -39,6 +39,7 @@ class Likelihood:
     products: Floats | None = field(default=None, kw_only=True)
 
     quadratic: ClassVar[bool] = False  # one Newton step is exact
+    effort: ClassVar[float] = 1  # about how long a refit takes, beside a logistic one of the same size
     couples_rows: ClassVar[bool] = False  # so the information of a batch is costly
     nests: ClassVar[bool] = True  # a model with fewer columns is this one with their coefficients at zero
 

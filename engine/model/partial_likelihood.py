@@ -58,6 +58,7 @@ class Cox(Likelihood):
 
     layout: tuple[RiskSets, Floats] | None = None
     couples_rows = True
+    effort = 3
 
     @cached_property
     def _layout(self) -> tuple[RiskSets, Floats]:

@@ -24,6 +24,14 @@ from .subsets import Blocks, Climber, LeastSquares, Subsets
 from .subspace import Subspace, likelihood_of, subspace
 
 _WIDE, _LONG = 12, 10_000  # coefficients and rows from which an information matrix is worth avoiding
+_QUICK = 200_000_000  # rows × coefficients × logistic refits that take about half a second
+_CORRELATED_EFFORT = 15
+
+
+def is_quick(fit: Fit, refits: float) -> bool:
+    """Whether so many refits may start unasked. Work is counted, not timed, so that a page never varies."""
+    effort = _CORRELATED_EFFORT if fit.family.correlated else fit.family.likelihood.effort
+    return refits * effort * fit.n * (fit.rank + 5) <= _QUICK
 
 
 def batch_size(rows: int, fit: Fit | None = None) -> int:

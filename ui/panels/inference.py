@@ -3,14 +3,13 @@
 import streamlit as st
 
 from engine.model.fit import Fit
+from engine.model.refit import is_quick
 from engine.model.spec import term_name
 from engine.study import Study
 from ui import controls, state
 from ui.show import attempt, present
 from ui.views.effects import term_label
 from ui.views.model import inference as view
-
-_QUICK_BOOTSTRAP = 4e7  # rows times coefficients times resamples that take about a second
 
 
 def tests(fit: Fit) -> None:
@@ -50,7 +49,7 @@ def bootstrap(study: Study, fit: Fit) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         reps = controls.number("Resamples", view.REPS, step=500)
         controls.number("Seed", view.SEED)
-        quick = fit.n * len(fit.names) * reps < _QUICK_BOOTSTRAP
+        quick = is_quick(fit, reps)
         wanted = controls.toggle("Include in the report" if quick else "Run the bootstrap", view.BOOTSTRAP)
     if quick or wanted:
         attempt(view.bootstrap_of, study)

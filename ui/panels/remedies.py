@@ -20,6 +20,7 @@ from engine.diagnostics.remedies import (
 from engine.errors import CovaryError
 from engine.inference.comparison import spans_periods
 from engine.model.fit import Fit
+from engine.model.refit import is_quick
 from engine.study import Study
 from engine.text import listing
 from ui import controls, show, state
@@ -30,14 +31,13 @@ from ui.views.blocks import Finding, Note
 from ui.views.comparison import chosen_comparison, comparison_if_any, comparison_of
 from ui.views.diagnostics import residuals
 from ui.views.diagnostics.powers import RUNGS, box_cox_view, box_tidwell_view, ladder_view
-from ui.views.diagnostics.remedies import estimates_view, periods_view, plots_view
+from ui.views.diagnostics.remedies import RESAMPLES, estimates_view, periods_view, plots_view
 from ui.views.effects import capital
 from ui.views.model.compare import model_words
 
 POWER = Setting[float | None]("residuals.power", None)
 _ADOPTED = "_residuals.adopted"
 _PERIODS = "Before and after a time"
-_QUICK_BOOTSTRAP = 300_000  # rows × coefficients that are resampled in about a second
 # A remedy with controls of its own draws them, and returns the model to compare, if it has one.
 Tool = Callable[[Study, str], Remedy | None]
 
@@ -62,8 +62,7 @@ def _box_tidwell(study: Study, column: str) -> Remedy:
 
 
 def _bootstrap(study: Study, _: str) -> None:
-    fit = study.fit
-    quick = fit.n * fit.rank <= _QUICK_BOOTSTRAP
+    quick = is_quick(study.fit, RESAMPLES)
     wanted = controls.toggle(
         "Use in the report" if quick else "Run, and use in the report", residuals.REPORT_BOOTSTRAP
     )

@@ -70,8 +70,8 @@ def options(folds: bool) -> None:
         controls.number("Random seed", plan.SEED)
 
 
-def repeat(search: Search, label: str) -> None:
-    if not plan.is_quick(search):
+def repeat(quick: bool, label: str) -> None:
+    if not quick:
         controls.toggle(label, plan.REPEAT, help="With this much data it takes a while.")
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from engine.model import refit
 from engine.model.spec import term_name
 from engine.selection import instability, stepwise
 from engine.selection.stepwise import Selection, rules_of
@@ -27,6 +28,7 @@ HELP = Help(
     "not evidence that a term has no effect.",
 )
 _MOST_MODELS = 5
+_SANDWICH_EFFORT = 15  # a test by robust errors needs a whole fit, which takes this many refits' time
 
 
 def selection_of(study: Study, search: Search) -> Selection:
@@ -78,11 +80,22 @@ def steps(search: Search, selection: Selection) -> list[Block]:
     return [Table("The steps, in order", pd.DataFrame(cells), table, f"{test} tests." if rule.tests else "")]
 
 
+def is_quick(study: Study, search: Search) -> bool:
+    """Whether it is repeated in resamples unasked. Going forward, each step tries every term that is left."""
+    fit, rule = search.fit, selection_of(study, search).rule
+    terms = len(fit.spec.terms) - len(search.forced)
+    tried = terms * (terms + 1) / 2 if rule.method in ("forward", "stepwise") else terms + 1
+    effort = _SANDWICH_EFFORT if fit.robust and rule.tests else 1
+    if fit.supports("sums_of_squares") and effort == 1:  # one pass over the rows serves every subset
+        tried = 1
+    return plan.is_quick(search) and refit.is_quick(fit, study[plan.RESAMPLES] * tried * effort)
+
+
 def stability(study: Study, search: Search) -> list[Block]:
     selection = selection_of(study, search)
     if not search.fit.supports("instability"):
         return [Note(str(search.fit.refusal("instability"))), *cautions(choice_caveats(study))]
-    if not plan.repeats(study, search) or selection.pool.forced.all():
+    if not (is_quick(study, search) or study[plan.REPEAT]) or selection.pool.forced.all():
         return cautions(choice_caveats(study))
     found = study.cached(instability, selection, study[plan.RESAMPLES], search.seed)
     terms = found.terms.sort_values("share", ascending=False, kind="stable")
