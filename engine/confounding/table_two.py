@@ -12,11 +12,10 @@ from ..arrays import Mask
 from ..data.ordering import are_grades
 from ..errors import CovaryError
 from ..explore.tallies import Tally, tally
-from ..inference.compare import nonlinearity_test
+from ..inference.compare import association_test, nonlinearity_test
 from ..inference.comparison import Comparison, Value, averaged_rows, group_rows, is_curved, single_figure
 from ..inference.contrasts import contrast
 from ..inference.pairwise import trend_test
-from ..inference.term_tests import joint_test
 from ..interaction.effects import Modification, interaction_test
 from ..model.estimates import Estimate
 from ..model.fit import Fit
@@ -126,7 +125,7 @@ def _p_values(models: Sequence[Fit], test: Callable[[Fit], float]) -> tuple[floa
 
 def _tests(models: Sequence[Fit], column: str, ordered: bool) -> dict[str, tuple[float, ...]]:
     tests: dict[str, Callable[[Fit], float]] = {
-        "overall": lambda model: joint_test(model, model.spec.terms_with(column)).p_value
+        "overall": lambda model: association_test(model, column).p_value
     }
     if is_curved(models[-1], column):
         tests["nonlinearity"] = lambda model: nonlinearity_test(model, column).p_value

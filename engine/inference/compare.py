@@ -14,10 +14,9 @@ from ..errors import CovaryError
 from ..fitting import fit_alike, fit_model
 from ..model.fit import Fit
 from ..model.spec import Variable
-from .comparison import (
-    check_predictor,
-)
+from .comparison import check_predictor, comparisons, effect_gradient
 from .contrasts import JointTest, joint_result, wald_test
+from .term_tests import joint_test
 
 
 @dataclass(frozen=True)
@@ -197,6 +196,16 @@ def _pair(first: str, second: str, one: Fit, other: Fit) -> PairTest:
     return result(
         False, test, other if z > 0 else one, "Neither holds the other, so Vuong's test compares their fit."
     )
+
+
+def association_test(fit: Fit, column: str) -> JointTest:
+    """Whether a predictor is related to the outcome at all: a test of every term that holds it.
+
+    Without an intercept its levels' terms may hold the mean too, so their differences are tested instead.
+    """
+    if fit.family.has_intercept and not fit.spec.intercept and fit.groups(column):
+        return wald_test(fit, np.array([effect_gradient(fit, each) for each in comparisons(fit, column)]))
+    return joint_test(fit, fit.spec.terms_with(column))
 
 
 def nonlinearity_test(fit: Fit, column: str) -> JointTest:

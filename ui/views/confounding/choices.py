@@ -9,8 +9,8 @@ from engine.analysis import MOST_SEED, Setting
 from engine.arrays import Floats, Mask
 from engine.confounding.estimand import Estimand
 from engine.confounding.marginal_hazard import StandardisedSurvival
+from engine.inference.compare import association_test
 from engine.inference.comparison import Comparison, is_curved
-from engine.inference.term_tests import joint_test
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.sample import MOST_RESAMPLES
@@ -75,7 +75,7 @@ def curve_notes(fit: Fit, compared: Comparison) -> list[Block]:
     """Says that a curved exposure's figures are for two points only, and what the whole curve shows."""
     if not is_curved(fit, compared.column):
         return []
-    test = joint_test(fit, fit.spec.terms_with(compared.column))
+    test = association_test(fit, compared.column)
     text = (
         f"{capital(fit.data.label(compared.column))} enters as a curve. These figures compare two points on "
         f"it ({compared.label}), and other points would give others. The test of the whole curve, "

@@ -2,15 +2,13 @@
 
 from math import isnan, log
 
-import numpy as np
-
 from engine.confounding.scope import range_notes
 from engine.errors import CovaryError
 from engine.inference.adjusted import adjusted_contrasts
-from engine.inference.compare import nonlinearity_test
-from engine.inference.comparison import Comparison, comparisons, effect_gradient, exposure_effect, is_curved
-from engine.inference.contrasts import JointTest, wald_test
-from engine.inference.term_tests import joint_test, overall_test
+from engine.inference.compare import association_test, nonlinearity_test
+from engine.inference.comparison import Comparison, exposure_effect, is_curved
+from engine.inference.contrasts import JointTest
+from engine.inference.term_tests import overall_test
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.shapes import AFFINE
@@ -81,10 +79,7 @@ def _one_estimate(fit: Fit, compared: Comparison, case_control: bool) -> Finding
 
 
 def _across_levels(fit: Fit, column: str) -> tuple[str, JointTest]:
-    if fit.family.has_intercept and not fit.spec.intercept:  # the factor's terms may hold the mean too
-        test = wald_test(fit, np.array([effect_gradient(fit, each) for each in comparisons(fit, column)]))
-    else:
-        test = joint_test(fit, fit.spec.terms_with(column))
+    test = association_test(fit, column)
     levels = f"{len(fit.groups(column))} levels of {fit.data.label(column)}"
     if isnan(test.p_value):
         return f"These data cannot test the {levels} together.", test
@@ -118,7 +113,7 @@ def _as_risks(fit: Fit, compared: Comparison) -> str:
 def _curve(fit: Fit, compared: Comparison) -> Finding:
     """No one contrast stands for a curve, so its joint test leads."""
     column, outcome, label = compared.column, outcome_label(fit), fit.data.label(compared.column)
-    test = joint_test(fit, fit.spec.terms_with(column))
+    test = association_test(fit, column)
     if isnan(test.p_value):
         text = f"These data cannot test whether {label} is related to {outcome}, {adjustment(fit, column)}."
     else:

@@ -9,7 +9,7 @@ from engine.analysis import MOST_SEED, Setting
 from engine.confounding.marginal import bootstrapped_rates
 from engine.errors import CovaryError
 from engine.inference.bootstrap import bootstrap_contrasts
-from engine.inference.compare import nonlinearity_test
+from engine.inference.compare import association_test, nonlinearity_test
 from engine.inference.comparison import Comparison, is_standardised
 from engine.inference.contrasts import contrasts, lincom
 from engine.inference.pairwise import Adjustment, pairwise, trend_test
@@ -71,7 +71,7 @@ def _curves(fit: Fit) -> list[Block]:
             bend = nonlinearity_test(fit, column)
         except CovaryError:
             continue
-        whole = joint_test(fit, fit.spec.terms_with(column))
+        whole = association_test(fit, column)
         rows.append((fit.data.label(column), effects.joint_phrase(whole), effects.joint_phrase(bend)))
     cells = pd.DataFrame(rows, columns=["Predictor", "Any association", "Non-linear part"])
     return [Table("Tests of curves", cells)] if rows else []
