@@ -243,9 +243,8 @@ class Adjustments:
             both = weighting == "weighting" and fit.supports("means")
             if both:
                 name += " or the doubly robust estimate"
-            advice = (
-                f"Do not rely on {name}: even {'their intervals' if both else 'its interval'} may mislead."
-            )
+            intervals, them = ("intervals", "them") if both else ("interval", "it")
+            advice = f"Even the {intervals} of {name} may mislead, so do not rely on {them}."
             if self.lacks_overlap(weighting):
                 whom = f"the {data.nouns} compared" if weighting == "weighting" else "the exposed"
                 yield (

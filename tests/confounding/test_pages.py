@@ -46,7 +46,7 @@ def test_smoking_turns_round_and_the_analysis_can_be_restricted():
 def test_a_mediator_in_the_diagram_is_never_called_a_confounder():
     drawn = replace(EXAMPLES["fev"].analysis, diagram="smoke -> age; age -> fev; smoke -> fev")
     text = Visit("fev", drawn, "confounding").text
-    assert "Your diagram makes it a mediator" in text and "ehaves like a confounder:" not in text
+    assert "The diagram makes it a mediator" in text and "ehaves like a confounder:" not in text
     assert "Age behaves" not in text
 
 

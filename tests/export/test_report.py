@@ -7,6 +7,7 @@ import docx
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import stats
 
 from engine import progress
 from engine.analysis import Analysis, NamedModel
@@ -15,7 +16,7 @@ from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from engine.fitting import fit
 from engine.study import Study
-from tests.export.studies import AWKWARD_STUDY, VARIED
+from tests.export.studies import AWKWARD_STUDY, MODELS, VARIED
 from ui.export import images
 from ui.export.choices import TITLE
 from ui.export.document import Prose
@@ -23,6 +24,7 @@ from ui.export.files import report_file
 from ui.export.images import figure_image
 from ui.export.report import document
 from ui.export.sections import TOPICS
+from ui.export.table_two import table_of
 from ui.views import chart as c
 from ui.views.blocks import Figure, Finding, Note, Table
 from ui.views.confounding.choices import RESAMPLES
@@ -236,3 +238,31 @@ def test_figures_are_drawn_once_until_the_analysis_changes(monkeypatch):
     pages = [report_file(each, "html").decode() for each in (study, retitled, adjusted)]
     assert len(drawn) == 2 * len(parts(document(study), Figure))
     assert [("Draft" in page, "male" in page) for page in pages] == [(0, 0), (1, 0), (0, 1)]
+
+
+def test_the_supplement_keeps_the_findings_that_follow_from_a_users_choice():
+    kept = {"supplement", "selection", "confounding"}
+    settings = {
+        "selection.aim": "prediction",
+        "selection.size": 2,
+        "report.left_out": tuple(set(TOPICS) - kept),
+    }
+    diagram = "b -> m; m -> y; x -> b; x -> y; b -> y"
+    analysis = Analysis(
+        model=fit(MODELS, "y ~ b + m + x").spec, exposure="b", diagram=diagram, settings=settings
+    )
+    said = " ".join(
+        f"{each.text} {each.detail}" for each in parts(document(Study(MODELS, analysis)), Finding)
+    )
+    assert "BIC prefers 3 terms, but the size is set to 2: b and m." in said
+    assert "M shifts the estimate, but by the diagram is no confounder." in said
+
+
+def test_without_an_intercept_p_overall_still_compares_the_levels():
+    def overall(formula):
+        made = Study(MODELS, Analysis(model=fit(MODELS, formula).spec, exposure="g"))
+        return table_of(made).tests["overall"]
+
+    years = [each for _, each in MODELS.frame.groupby("g", observed=True)["year"]]
+    assert overall("year ~ g - 1") == pytest.approx([stats.f_oneway(*years).pvalue])
+    assert overall("year ~ g + w - 1") == pytest.approx(overall("year ~ g + w"))

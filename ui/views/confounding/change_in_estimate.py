@@ -48,8 +48,8 @@ _DOES = {  # of one covariate, and of several
     "confounds": ("behaves like a confounder", "behave like confounders"),
     "contributes": ("contributes to the confounding", "each contribute to the confounding"),
     "other": (
-        "shifts the estimate, but by your diagram is no confounder",
-        "shift the estimate, but by your diagram are no confounders",
+        "shifts the estimate, but by the diagram is no confounder",
+        "shift the estimate, but by the diagram are no confounders",
     ),
     "precision": ("adds precision", "add precision"),
     "chance_imbalance": ("shifts the estimate by chance imbalance", "shift the estimate by chance imbalance"),

@@ -48,7 +48,7 @@ def causal_roles(study: Study) -> Roles:
         roles = dict.fromkeys(roles, ("No: the exposure was randomised", True))
     drawn = {name: PHRASES[role] for name, role in diagram_roles(analysis).items() if name in roles}
     ruled_out = not_confounders(analysis)
-    roles |= {name: (f"Your diagram makes it {part}", name not in ruled_out) for name, part in drawn.items()}
+    roles |= {name: (f"The diagram makes it {part}", name not in ruled_out) for name, part in drawn.items()}
     return tuple((name, *role) for name, role in roles.items())
 
 

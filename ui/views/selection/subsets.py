@@ -53,7 +53,7 @@ def finding(search: Search, table: pd.DataFrame, criterion: str, size: int) -> F
         text = f"By {_in_words(criterion)}, the best model has {size} of {count(total, 'candidate')}"
     else:
         best = count(int(table["best"].idxmax()), "term")
-        text = f"{CRITERIA[criterion]} prefers {best}, but you chose the best {size}"
+        text = f"{CRITERIA[criterion]} prefers {best}, but the size is set to {size}"
     others = [(name, _optimum(table, name)) for name in CRITERIA if name in table and name != criterion]
     sizes = ", ".join(f"{_in_words(name)} {best}" for name, best in others if best is not None)
     detail = f"The sizes that other criteria prefer, among the models listed: {sizes}.{always_in(search)}"
