@@ -18,6 +18,7 @@ from ui.views.blocks import Table
 from ui.views.chart import Points
 from ui.views.influence import influence as view
 from ui.views.influence.dfbeta import dfbeta_boxes
+from ui.views.influence.estimates import foci
 
 
 def visit_with(data, formula, exposure=None, **options):
@@ -106,7 +107,7 @@ def test_the_report_holds_rows_values_only_in_individual_tables():
 
 
 def dots(model):
-    (chart,) = dfbeta_boxes(influence(model), (), None).charts
+    (chart,) = dfbeta_boxes(influence(model), (), None, foci(model, None)["Intercept"]).charts
     (points,) = (mark for mark in chart.marks if isinstance(mark, Points))
     return points
 

@@ -10,7 +10,7 @@ from engine.model import shapes
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.model.layout import Column
-from engine.model.spec import Term, Variable
+from engine.model.spec import Term, Variable, term_columns
 from engine.text import listing
 from ui.views import numbers
 from ui.views.effects import capital, ci_level, effect_name, inner_label, shown, variable_label
@@ -100,13 +100,14 @@ def _condition(fit: Fit, term: Term, levels: list[str]) -> str:
     return f", when {point}" if point else ""
 
 
-def _intercept_sentence(fit: Fit, estimate: Estimate, levels: list[str], case_control: bool) -> str:
+def _intercept_sentence(
+    fit: Fit, term: Term, estimate: Estimate, levels: list[str], case_control: bool
+) -> str:
     if case_control:
         return (
             "In a case-control study this reflects how many controls were sampled, and says nothing of risk."
         )
-    fixed = {name.split(" is ")[0] for name in levels}
-    point = _point(fit, levels, (v for v in fit.spec.variables if fit.data.label(v.column) not in fixed))
+    point = _point(fit, levels, (v for v in fit.spec.variables if v.column not in term_columns(term)))
     point = f" where {point}" if point else ""
     timed = fit.spec.exposure_time
     rate = f" per {amount(1, fit.data.units.get(timed, ''))} of {fit.data.label(timed)}" if timed else ""
@@ -125,7 +126,7 @@ def coefficient_sentence(fit: Fit, column: Column, estimate: Estimate, case_cont
     within = [f"{fit.data.label(v.column)} is {part}" for v, part in pairs if (term, v) in layout.every_level]
     steps = [_step(fit, v, part) for v, part in pairs if (term, v) not in layout.every_level]
     if not steps:
-        return _intercept_sentence(fit, estimate, within, case_control)
+        return _intercept_sentence(fit, term, estimate, within, case_control)
     condition = _condition(fit, term, within)
     estimate = estimate.times(float(np.prod([factor for _, factor in steps])))
     if len(steps) == 1:

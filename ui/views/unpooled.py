@@ -23,13 +23,13 @@ _RING = "#1B2430"
 
 
 def for_page(study: Study, page: str) -> Study:
-    """A page that is not listed gets the pooled fit, which refuses whatever it cannot pool."""
+    """The study as a page sees it. One that is not listed gets the pooled fit."""
     model = study.analysis.model
     return replace(study, basis=_BASES[page]) if page in _BASES and model and model.imputation else study
 
 
 def notice(study: Study, page: str) -> list[Block]:
-    """For a study from `for_page`."""
+    """Which data the page shows, given the study from `for_page`."""
     whole = replace(study, basis=None).fit
     m, fit = len(whole.completed), study.fit
     if study.basis == "one_dataset":
@@ -83,7 +83,7 @@ def marked(block: B, study: Study) -> B:
 
 
 def labelled(blocks: list[Block], study: Study, page: str) -> list[Block]:
-    """A section of the report. Its findings may be quoted alone, so they say it too."""
+    """A section of the report with its notice. Findings may be quoted alone, so they repeat it."""
 
     def label(block: Block) -> Block:
         if isinstance(block, Finding) and study.basis == "one_dataset":

@@ -42,7 +42,8 @@ def _has_means(change: ChangeInEstimate) -> bool:
 
 
 def lines(change: ChangeInEstimate, against: str | None) -> Figure | None:
-    """None for exposure groups that have no standardised means or survival, or no covariate to go along."""
+    """The crude and adjusted lines; `None` for exposure groups with no standardised means or survival, or
+    with no covariate to draw them against."""
     estimand = change.conditional
     if isinstance(change.judged, StandardisedSurvival):
         return _survival(change.judged)
@@ -59,7 +60,7 @@ def _mean_axis(fit: Fit) -> Axis:
 
 
 def _grid(fit: Fit, values: pd.Series) -> Floats:
-    """Fewer points where they lie on a straight line, or where each is costly."""
+    """Where to work out a curve: at fewer points if it is straight, or if each is costly."""
     straight = fit.supports("means") and fit.link.identity and len(fit.spec.terms) == len(fit.spec.predictors)
     size = 9 if fit.n > 200_000 or (straight and fit.layout.coder(str(values.name)).is_straight) else 21
     return np.unique(np.linspace(values.min(), values.max(), size))

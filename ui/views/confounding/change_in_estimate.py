@@ -95,7 +95,8 @@ def _estimates(change: ChangeInEstimate) -> list[tuple[str, Estimate, str]]:
 
 
 def _movement(fit: Fit, shift: Shift) -> str:
-    """A ratio can rise as its association weakens, so its movement is told in relation to 1."""
+    """What adjustment does to the estimate. A ratio can rise as it weakens, so it is told in relation to
+    1."""
     ratio, null = fit.scale.ratio, null_name(fit)
     if not shift.change:
         return "leaves it as it is"
@@ -143,9 +144,9 @@ def _accounting(change: ChangeInEstimate, roles: Roles) -> str:
             parts.append(f"{capital(listing(who, 5))} {one if len(who) == 1 else several}.")
     if change.design == "randomised":
         ratio = change.overall.after.std_error / change.overall.before.std_error
-        gain = f"{numbers.percent(100 * abs(1 - ratio))} {'smaller' if ratio < 1 else 'larger'}"
+        size, way = 100 * abs(1 - ratio), "smaller" if ratio < 1 else "larger"
+        gain = "the same" if size < 0.05 else f"{numbers.percent(size)} {way}"
         chance = "The exposure was randomised, so a shift is chance, not confounding."
-        gain = "the same" if gain.startswith("0.0%") else gain
         parts.insert(0, f"{chance} With the covariates the standard error is {gain}.")
     elif not any(len(found[verdict]) for verdict in ("confounds", "contributes", "other")):
         limits = f"{change.threshold:g}% and a tenth of its standard error"

@@ -62,7 +62,7 @@ def names(change: ChangeInEstimate) -> list[str]:
 
 
 def change_text(change: float, percent: float, unstable: bool) -> str:
-    """The percentage leads, unless it is unstable."""
+    """A change as a percentage or, where that is unstable, as an amount followed by it."""
     share = numbers.percent(percent)
     return f"{numbers.number(change)} ({share}, unstable)" if unstable and percent else share
 
@@ -143,6 +143,7 @@ def four_signs(change: ChangeInEstimate, roles: Roles) -> list[Block]:
         ],
         "4. Could cause the exposure": [said.get(column, "") for column in table["column"]],
     }
+    # A sign that has no test, as for strata, is inferred from the change itself.
     all_three = table["moves"] & (signs[["outcome_p", "exposure_p"]].fillna(0) < level).all(axis=1)
     who = [label for label, shows in zip(labels, all_three, strict=True) if shows]
     lead = f"{capital(listing(who, 5))} {'show' if len(who) > 1 else 'shows'}"

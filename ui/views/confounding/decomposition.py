@@ -79,7 +79,7 @@ def _part_label(change: ChangeInEstimate, terms: tuple[Term, ...]) -> str:
 
 
 def _split_sentence(labels: list[str], amounts: Floats) -> str:
-    """A part is said to account for a change only if no other part runs against it."""
+    """How the change divides. The largest part “accounts for” it only if the others do not run against it."""
     whole, most = float(amounts.sum()), int(np.abs(amounts).argmax())
     total, part, rest = map(numbers.number, (whole, amounts[most], whole - amounts[most]))
     if len(amounts) == 1 or (abs(amounts[most]) <= abs(whole) and amounts[most] * whole > 0):

@@ -52,7 +52,7 @@ def questions_about(study: Study, columns: Iterable[str]) -> tuple[Question, ...
 
 
 def doubt_cautions(study: Study, columns: Iterable[str]) -> list[Note]:
-    """The same, for a result that is shown without waiting."""
+    """Those doubts as cautions, for a result that is shown without waiting for their answers."""
     return [Note(each.note, caution=True) for each in questions_about(study, columns)]
 
 

@@ -25,7 +25,7 @@ def _sense(fit: Fit) -> int:
 
 
 def _same_scale(before: Fit, after: Fit) -> bool:
-    """A winsorised outcome keeps its scale, as most of its values show."""
+    """Whether two fits' estimates can be compared in size, as they can after winsorising the outcome."""
     if before.scale.effect != after.scale.effect or before.spec.outcome.shapes != after.spec.outcome.shapes:
         return False
     return (before.response.y == after.response.y).mean() > 0.5
@@ -50,7 +50,7 @@ def _changes(before: Fit, after: Fit, old: Estimate, new: Estimate) -> list[str]
 
 
 def _reshaped(before: Fit, after: Fit, pairs: Pairs) -> str:
-    """One comparison can stay as it was while the curve or the product that it is read from changes."""
+    """The verdict on a remedy that changes a curve or product, though the comparison read from it stays."""
     for column in dict.fromkeys(each.column for each in pairs):
         if set(before.spec.terms_with(column)) == set(after.spec.terms_with(column)):
             continue

@@ -83,7 +83,7 @@ def plots_view(
     span: float,
     followed: Comparison | None,
 ) -> list[Block]:
-    """The intervals are drawn where the check's plot stays as it was, or the new model has none."""
+    """The check's plot before and after; or the intervals, if that plot cannot show the remedy."""
     only_errors = replace(after.spec, se=before.spec.se, cluster=before.spec.cluster) == before.spec
     if only_errors or checks[0].name == "proportional_odds":
         rows = [

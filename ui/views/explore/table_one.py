@@ -77,7 +77,7 @@ def table_columns(study: Study) -> tuple[str, ...]:
 
 
 def table_groups(study: Study) -> str | None:
-    """A matched study was built by its outcome, so it sets cases beside their controls."""
+    """The column to group by: the user's, or else the exposure or, in a matched study, the outcome."""
     offered, model = summarisable(study.data), study.analysis.model
     usual = model.outcome.column if model and model.matched_sets else study.analysis.exposure
     wanted = () if study[BY] == "" else (study[BY], usual)
@@ -103,7 +103,7 @@ def _amount(amount: float) -> str:
 
 
 def _amounts(each: Characteristic, table: TableOne) -> pd.DataFrame:
-    """A survey's counts are unweighted."""
+    """The counts beside the percentages: in a survey, the unweighted ones."""
     return each.counts if table.sampling and each.counts is not None else each.summary
 
 

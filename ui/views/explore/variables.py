@@ -50,7 +50,7 @@ def matrix_columns(study: Study) -> tuple[str, ...]:
 
 
 def unweighted_note(study: Study) -> list[Block]:
-    """For the plots that are there to check the values recorded."""
+    """In a survey, a note that the plots which check the recorded values are not weighted."""
     if not (study.analysis.model and study.model.weights):
         return []
     return [Note("This describes the rows as sampled, without weights. Table 1 describes the population.")]

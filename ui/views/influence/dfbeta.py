@@ -64,16 +64,16 @@ def _box_labels(fit: Fit, column: pd.Series, place: int, far: float) -> Iterator
 
 
 def dfbeta_boxes(
-    measures: Influence, selected: tuple[int, ...], cutoff: float | None, focus: Focus | None = None
+    measures: Influence, selected: tuple[int, ...], cutoff: float | None, focus: Focus
 ) -> Figure:
     """The estimate in `focus` always has a box: the first, if it is no coefficient."""
     fit, dfbetas, labels = measures.fit, measures.dfbetas, coefficient_labels(measures.fit)
-    if focus and focus.name not in labels:
+    if focus.name not in labels:
         dfbetas = pd.concat([measures.dfbeta(focus.target).rename(focus.name), dfbetas], axis=1)
         labels[focus.name] = focus.label
     reach = np.maximum(dfbetas.max(), -dfbetas.min())
     largest = reach[fit.names].nlargest(_MOST_BOXES)
-    names = [name for name in dfbetas if name in largest or (focus and name == focus.name)]
+    names = [name for name in dfbetas if name in largest or name == focus.name]
     marked, said = _marked(measures, selected)
     marks: list[Mark] = [Rule("x", 0, dash="solid")]
     columns = {place: dfbetas[name].dropna() for place, name in enumerate(names)}
@@ -113,7 +113,7 @@ def dfbeta_boxes(
         caption += f" {explanation(fit.data)}"
     if len(names) < dfbetas.shape[1]:
         caption += f" Of {len(fit.names)} coefficients, the {_MOST_BOXES} with the largest values are drawn."
-    if focus and focus.name not in fit.names:
+    if focus.name not in fit.names:
         caption += " The first box is of the estimate that is followed, which combines coefficients."
         if cutoff:
             caption += " The cutoff selects by the coefficients alone."

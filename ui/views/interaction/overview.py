@@ -135,7 +135,7 @@ def _averaging(fit: Fit, compared: Comparison) -> str:
 
 
 def average(fit: Fit, compared: Comparison) -> Estimate | None:
-    """None where an empty cell leaves it without an estimate."""
+    """The estimate averaged over the modifiers; `None` where an empty cell leaves it without one."""
     try:
         return exposure_effect(fit, compared)
     except CovaryError:
@@ -186,7 +186,7 @@ def _every_set(fit: Fit, compared: Comparison) -> list[Cells]:
 
 
 def modified_finding(fit: Fit, compared: Comparison) -> list[Block]:
-    """An average that takes in a baseline visit understates an effect, so it never leads."""
+    """The Model page's finding. An average never leads if it is of a curve or takes in a baseline visit."""
     may_average = not (_has_baseline(fit, compared) or is_curved(fit, compared.column))
     return finding(_every_set(fit, compared), may_average)
 

@@ -124,7 +124,7 @@ def _coefficients(question: Question, own: list[_Coefficient]) -> Table:
 
 
 def centrable(question: Question) -> list[str]:
-    """Centring one variable moves the other's coefficient, if it has one."""
+    """The variables worth centring: doing so moves the other's coefficient, if that has one."""
     names = (question.modifier,) if question.hides_modifier else (question.modifier, question.exposure)
     return [name for name in names if can_centre(question.fit, name)]
 

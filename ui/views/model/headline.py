@@ -52,7 +52,7 @@ def _with_exposure(fit: Fit, compared: Comparison, case_control: bool) -> list[B
 
 
 def _weighting(fit: Fit) -> list[Block]:
-    """For the findings whose own words do not say it."""
+    """A note of the survey's weights, for a finding that does not mention them."""
     return [Note("The results are weighted to the population surveyed.")] if fit.spec.weights else []
 
 
@@ -96,7 +96,7 @@ def _per_doubling(fit: Fit, compared: Comparison, estimate: Estimate) -> str:
 
 
 def _as_risks(fit: Fit, compared: Comparison) -> str:
-    """Odds ratios are often read as risk ratios, so the true ones stand beside them."""
+    """The risk ratio and risk difference behind an odds ratio, which is often misread as the first."""
     if fit.family.collapsible or fit.scale.mean != "risk" or not fit.groups(compared.column):
         return ""
     if not fit.supports("risk_contrasts"):
@@ -111,7 +111,7 @@ def _as_risks(fit: Fit, compared: Comparison) -> str:
 
 
 def _curve(fit: Fit, compared: Comparison) -> Finding:
-    """No one contrast stands for a curve, so its joint test leads."""
+    """The finding for a curve. No one contrast stands for it, so its joint test leads."""
     column, outcome, label = compared.column, outcome_label(fit), fit.data.label(compared.column)
     test = association_test(fit, column)
     if isnan(test.p_value):
@@ -144,7 +144,7 @@ def _bend(fit: Fit, column: str) -> JointTest | None:
 
 
 def _line_scale(fit: Fit, column: str) -> str:
-    """A curve of log(x) is tested against a line in log(x)."""
+    """` in log(x)` for a curve of log(x), which is tested against a line on that scale."""
     bent = any(shape.name not in AFFINE for shape in fit.layout.coder(column).transforms)
     return f" in {inner_label(fit, column)}" if bent else ""
 

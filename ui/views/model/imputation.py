@@ -94,7 +94,7 @@ def _both(fit: Fit, plain: Fit, compared: Comparison) -> Figure:
 
 
 def _drawn(fit: Fit, title: str, caption: str, chart: Callable[[Imputed, str], Chart]) -> list[Block]:
-    """The columns with most imputed values."""
+    """A figure with a chart for each of the columns that have most imputed values."""
     assert isinstance(fit, PooledFit)
     cells = fit.imputed.cells
     names = [name for name in cells if cells[name].trace is not None]

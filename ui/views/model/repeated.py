@@ -19,7 +19,7 @@ STATISTICS = {
 
 
 def _unit(fit: Fit) -> str:
-    """In a table of counts, it is people who share a group."""
+    """What rows are clustered by: a person or, in a table of counts, a group of people."""
     return "group" if fit.data.counted else "person"
 
 

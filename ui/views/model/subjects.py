@@ -97,7 +97,7 @@ def _alone(fit: Fit, who: Subject, time: float | None, per: float) -> list[Block
 
 
 def _described(fit: Fit, named: dict[str, Subject]) -> Table:
-    """A row for each variable, so that many predictors need no more width."""
+    """The subjects' values, with a row for each variable, so that many need no more width."""
     shown = {}
     for name, who in named.items():
         said = {}

@@ -87,7 +87,7 @@ def with_candidates(analysis: Analysis, start: ModelSpec, columns: tuple[str, ..
 
 
 def forced_names(study: Study) -> tuple[str, ...]:
-    """Until the user says otherwise, the exposure stays in."""
+    """The terms that every model keeps: the user's, or else the exposure."""
     terms, names = candidate_model(study).terms, study[FORCED]
     if names is None:
         return tuple(term_name(t) for t in terms if len(t) == 1 and t[0].column == study.analysis.exposure)
@@ -147,7 +147,7 @@ def search_of(study: Study, required: tuple[str, ...] = ()) -> Search:
 
 
 def on_rows(search: Search, finding: Finding) -> Finding:
-    """With any large loss of rows."""
+    """The finding, followed by any large loss of rows to missing values."""
     return replace(finding, text=prose(finding.text, left_out(search.fit, search.fit.sample.columns)))
 
 
@@ -173,7 +173,7 @@ def repeats(study: Study, search: Search) -> bool:
 
 
 def adopted(analysis: Analysis, searched: ModelSpec, names: tuple[str, ...], account: str) -> Analysis:
-    """The exposure stays, even where the search dropped it: every other page is about it."""
+    """The analysis with a search's result as its model. The exposure stays even if the search dropped it."""
     assert analysis.model is not None
     model = analysis.model.with_terms(term for term in searched.terms if term_name(term) in names)
     if (exposure := analysis.exposure) and exposure not in model.predictors:

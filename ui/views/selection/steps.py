@@ -44,7 +44,7 @@ def method_words(selection: Selection) -> str:
 
 
 def always_in(search: Search) -> str:
-    """A forced term's place in the result is no finding."""
+    """A sentence that names the forced terms, whose place in the result is no finding."""
     names = tuple(map(term_name, search.forced))
     verb = "was" if len(names) == 1 else "were"
     return f" {capital(search.listed(names))} {verb} forced in." if names else ""
@@ -101,7 +101,7 @@ def stability(study: Study, search: Search) -> list[Block]:
     terms = found.terms.sort_values("share", ascending=False, kind="stable")
     kinds = {
         ("Forced in", SKY): terms["forced"],
-        ("Chosen in your data", BLUE): terms["chosen"] & ~terms["forced"],
+        ("Chosen in these data", BLUE): terms["chosen"] & ~terms["forced"],
         ("Not chosen", GREY): ~terms["chosen"],
     }
     marks: list[Mark] = [
