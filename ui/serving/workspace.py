@@ -143,7 +143,7 @@ class Store:
             self._held = {key: held for key, held in self._held.items() if self.get(key)}
 
     def _free_caches(self, more: dict[int, int]) -> int:
-        """Those unused for longest go first. Returns the bytes still over the limit."""
+        """Clear cached results, the longest unused first, and return the bytes still over the limit."""
         with self._lock:
             works = [work for held in self._held.values() for work in reversed(held.works)]
         data = {identity: size for work in works for identity, size in work.held.items()} | more
