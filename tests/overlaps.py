@@ -30,8 +30,8 @@ def on_screen(tab):
     return len(charts), [pair for labels in charts for pair in _colliding(labels)]
 
 
-def in_image(canvas):
-    """The pairs of labels that collide, and the labels that are cut off."""
+def in_image(canvas, boxes=(), to_pixels=None):
+    """The pairs of labels that collide, and the labels that are cut off or lie within none of any `boxes`."""
     labels, draw = [], Text.draw
 
     def measured(text, renderer):
@@ -50,4 +50,7 @@ def in_image(canvas):
     finally:
         Text.draw = draw
     size = canvas.figure.bbox.size
-    return _colliding(labels) + [text for text, at in labels if np.any((at < -1) | (at > size + 1))]
+    cut = [text for text, at in labels if np.any((at < -1) | (at > size + 1))]
+    outlines = [Path(to_pixels(corners)) for corners in boxes]
+    astray = [text for text, at in labels if boxes and not any(o.contains_points(at).all() for o in outlines)]
+    return _colliding(labels) + cut + astray

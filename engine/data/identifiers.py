@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from ..arrays import Mask
 from .dataset import Dataset
 
 _UNITS = (
@@ -45,3 +46,8 @@ def repeated_identifiers(data: Dataset) -> list[str]:
     values = {name: int((rows > 0).sum()) for name, rows in sizes.items()}
     found = [name for name, rows in sizes.items() if 2 * rows[rows > 1].sum() > len(data.frame)]
     return sorted((name for name in found if values[name] > 1), key=lambda name: -values[name])
+
+
+def one_row_each(data: Dataset, kept: Mask) -> str | None:
+    """The identifier of people who have several rows, if only one of each is kept."""
+    return next((name for name in repeated_identifiers(data) if data[name][kept].dropna().is_unique), None)

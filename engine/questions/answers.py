@@ -38,6 +38,7 @@ class Question:
     evidence: str
     assumed: str
     answers: tuple[Answer, ...]
+    unordered: str | None = None  # a column whose levels, put in order, would answer it too
 
     def is_answered(self, data: Dataset) -> bool:
         return any(is_confirmed(step, data) for answer in self.answers for step in answer.steps)

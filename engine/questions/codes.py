@@ -58,13 +58,13 @@ def alphabetical_grades(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
     if len(levels) > 2 and levels == ordered(levels) and not (are_grades(levels) or are_bands(levels)):
         yield Question(
             f"Is this the order of {column}?",
-            f"{listing(map(quote, levels), 12, 'then')}. It comes from the alphabet, not from their meaning. "
-            "If it is wrong, add “Order levels” on the Prepare page.",
+            f"{listing(map(quote, levels), 12, 'then')}. It comes from the alphabet, not from their meaning.",
             "These results rest on that order.",
             (
                 Answer("Yes, that is the order", (Confirm(column, "in_order"),)),
                 Answer("They have no order", model=with_family(spec, "logistic")),
             ),
+            unordered=column,
         )
 
 

@@ -1,17 +1,19 @@
 """No label of an image lies on another or is cut off, by the boxes of its drawn text."""
 
 import warnings
+from dataclasses import replace
 
 import pytest
 from matplotlib import font_manager
 
 from engine.analysis import Analysis
+from engine.data import steps
 from engine.data.read import read_table
 from engine.fitting import fit
 from engine.study import Study
 from tests.overlaps import in_image
 from tests.wordy import wordy
-from ui.export import images, lettering
+from ui.export import flow, images, lettering, panel
 from ui.views import chart as c
 from ui.views.blocks import Figure
 from ui.views.confounding import methods
@@ -58,6 +60,27 @@ def test_crowded_axes_legends_and_notes(levels, columns):
     ]
     chart = c.Chart(categories(names, names[0] * 3), c.Axis(names[0] * 3), marks, names[0] * 3)
     assert faults([Figure("", (chart,) * columns, columns=columns)]) == []
+
+
+@pytest.mark.parametrize("names", ["long", "chinese", "capitals"])
+@pytest.mark.parametrize("design", ["observational", "randomised"])
+def test_the_flow_diagram_keeps_its_words_in_their_boxes(names, design):
+    made = wordy(names, 4, "{event} ~ {site} + {x}", "logistic")
+    why = made.data.label(made.model.predictors[1])
+    recipe = (steps.DropRows((1, 2, 3, 4, 5), f"Withdrew over {why}"), steps.DropRows((8, 9), why * 2))
+    made = replace(made, analysis=replace(made.analysis, design=design, recipe=recipe))
+    (chart,) = (flow.consort(made, found) if (found := flow.arms_of(made)) else flow.strobe(made)).charts
+    assert bool(found) == (design == "randomised")
+    canvas = images._canvas((chart,), 1)
+    outlines = [mark for mark in chart.marks if isinstance(mark, c.Line) and mark.y[0] == mark.y[-1]]
+    to_pixels = canvas.figure.axes[0].transData.transform
+    assert in_image(canvas, [list(zip(mark.x, mark.y, strict=True)) for mark in outlines], to_pixels) == []
+
+
+def test_large_ticks_keep_their_digits():
+    chart = c.Chart(c.Axis(), c.Axis(hidden=True), [])
+    labels = panel._ticks(chart, "x", [1e15, 1e15 + 4e9], 400).values()
+    assert len(set(labels)) == len(labels) > 2
 
 
 def test_a_line_outside_the_plot_has_no_label():

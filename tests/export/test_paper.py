@@ -114,6 +114,9 @@ def test_every_report_is_a_short_paper_and_a_supplement(name):
         for each in parts(made, Table | Figure)
     ]
     assert len(set(shown)) == len(shown)
+    tabled = {cell for each in parts(made, Table) for cell in each.cells.to_numpy().flat}
+    for figure in (each for each in parts(made, Figure) if each.title.startswith("Figure S")):
+        assert not tabled >= (set(figure.charts[0].beside.values()) or {None}), figure.title
 
     for kind in (Table, Figure):
         numbers = [part.title.split(". ")[0] for part in parts(made, kind)]
@@ -157,17 +160,25 @@ def test_a_subgroups_counts_are_those_of_its_rows():
         assert "{}/{}\t{}/{}\t".format(*cells.loc[level, 1], *cells.loc[level, 0]) in drawn
 
 
-def test_a_trial_is_followed_by_arm_from_everyone_randomised():
+def _trial(*moments):
     frame = MODELS.frame[["y", "s", "x", "site"]].copy()
     frame.loc[[1, 2], "s"] = None
     recipe = (steps.DropRows((5, 6, 7), "Withdrew consent"), steps.FilterRows("site", "<", (39.0,)))
-    made = document(
-        study(cv.Dataset(frame), "y ~ s + x", "s", design="randomised", recipe=recipe), draft=True
+    said = {
+        "report.excluded": tuple((step.describe(), at) for step, at in zip(recipe, moments, strict=False))
+    }
+    return frame, study(
+        cv.Dataset(frame), "y ~ s + x", "s", design="randomised", recipe=recipe, settings=said
     )
+
+
+def test_a_trial_is_followed_by_arm_from_everyone_randomised():
+    frame, trial = _trial("after", "after")
+    made = document(trial, draft=True)
     said = boxes(made)
     assert said[:3] == [
         "People in the data (n = 300)",
-        "In none of these arms (n = 2)",
+        "Excluded (n = 2) • In none of these arms (n = 2)",
         "Randomised (n = 298)",
     ]
     for at, (name, arm) in enumerate(frame.groupby("s")):
@@ -179,6 +190,94 @@ def test_a_trial_is_followed_by_arm_from_everyone_randomised():
         assert said[5 + at].startswith(f"Excluded (n = {len(arm) - used})")
         assert f"site is below 39 (n = {(stayed['site'] >= 39).sum()})" in said[5 + at]
         assert f"{name} (n\xa0=\xa0{len(arm)})" in exhibit(made, "Table 1").cells
+
+
+def test_those_excluded_before_randomisation_are_in_no_arm():
+    frame, trial = _trial("after", "before")
+    made, eligible = document(trial, draft=True), frame[frame["site"] < 39].dropna(subset="s")
+    _, early, randomised, *by_arm = boxes(made)
+    assert f"site is below 39 (n = {(frame['site'] >= 39).sum()})" in early
+    assert randomised == f"Randomised (n = {len(eligible)})" and "site" not in " ".join(by_arm)
+    assert f"of the {len(eligible)} people randomised" in running_text(made, ["Summary"])[0]
+    assert f"All (n\xa0=\xa0{len(eligible)})" in exhibit(made, "Table 1").cells
+
+
+def test_nobody_is_called_randomised_until_the_exclusions_are_timed():
+    trial = _trial("after")[1]
+    said = " ".join(every_text(document(trial, draft=True)))
+    assert not re.search("(?i)randomised(?! trial)|allocated", said) and "298 people with an arm" in said
+    visit = Visit(trial.source, trial.analysis, "report")
+    assert "The number randomised: say when" in visit.text
+    visit.set(f"report.excluded-{trial.analysis.recipe[1].describe()}", "after")
+    assert "Of 298 people randomised" in visit.text and "say when" not in visit.text
+
+
+@pytest.mark.parametrize(
+    ("design", "whom"), [("randomised", "Of 300 people randomised"), ("observational", "Of 600 records")]
+)
+def test_a_filter_that_picks_one_row_of_each_person_excludes_nobody(design, whom):
+    once = MODELS.frame[["y", "s", "x"]].assign(id=np.arange(300.0))
+    frame = pd.concat([once.assign(end="relapse", x=0.0), once.assign(end="death")], ignore_index=True)
+    frame["end"] = frame["end"].astype("category")
+    recipe = (steps.FilterRows("end", "in", ("death",)),)
+    made = document(study(cv.Dataset(frame), "y ~ s + x", "s", design=design, recipe=recipe), draft=True)
+    assert whom in " ".join(running_text(made)) and "600 people" not in " ".join(every_text(made))
+    described = once if design == "randomised" else once.dropna()
+    assert float(exhibit(made, "Table 1").cells.iloc[0, 1].split()[0]) == pytest.approx(
+        described["x"].mean(), rel=0.01
+    )
+
+
+def test_table_one_holds_neither_the_outcome_nor_what_changes_during_a_trial():
+    visits = VISITS.assign(later=np.arange(len(VISITS)) % 7.5, born=VISITS["id"] % 9 + 0.5)
+    trial = study(visits, "y ~ arm + later + born + (1 | id)", "arm", design="randomised")
+    assert exhibit(document(trial, draft=True), "Table 1").cells.iloc[:, 0].tolist() == ["Born, mean (SD)"]
+    bare = study(MODELS, "y ~ b", "b")
+    assert [each.title for each in parts(document(bare, draft=True), Table)] == ["Table 1. Y by b"]
+    assert any("A table of characteristics" in line for line in report.left_out(bare))
+
+
+def test_the_summary_gives_each_of_a_few_groups_without_an_order():
+    made = document(study(MODELS, "yes ~ g + x", "g"), draft=True)
+    estimates = exhibit(made, "Table 2").cells.iloc[1:3, -1]
+    said = [each.replace("(", "(95% CI ") + f" with g = {g}" for each, g in zip(estimates, "bc", strict=True)]
+    assert " and ".join(said) in running_text(made, ["Summary"])[0]
+
+
+def test_table_two_counts_every_ordered_category():
+    made = GRID["housing"]()
+    written, frame = document(made), made.fit.frame
+    counts = pd.crosstab(frame[made.analysis.exposure], frame[made.model.outcome.column])
+    cells = exhibit(written, "Table 2").cells.iloc[:3, 2:5]
+    assert cells.map(lambda cell: int(cell.split()[0])).to_numpy().tolist() == counts.to_numpy().tolist()
+    assert " ".join(running_text(written)).count(" < ".join(counts.columns)) == 1
+
+
+def test_the_methods_claim_only_what_was_done():
+    def said(made):
+        return " ".join(running_text(document(made, draft=True), ["Methods"]))
+
+    assert " linearity" not in said(study(MODELS, "yes ~ b + g", "b"))
+    assert " linearity" in said(study(MODELS, "yes ~ b + x", "b"))
+    frame = MODELS.frame[["yes", "b", "x"]].dropna(subset=["yes", "b"]).assign(weight=1.5)
+    surveys = (study(frame, each, "b", {"weights": "weight"}) for each in ("yes ~ b", "yes ~ b + x"))
+    assert ["a domain" in said(each) for each in surveys] == [False, True]
+    imputed = study(MODELS, "y ~ b + x", "b", {"impute": 3}, mediators=("w",))
+    lacking = MODELS.frame.dropna(subset="y")[["b", "x", "w"]].isna().any(axis=1).sum()
+    assert f"{lacking} lacked a value of a variable in the model or of a mediator (w)." in said(imputed)
+
+
+def test_names_and_units_are_given_on_the_report_page():
+    made = study(MODELS, "Surv(time, dead) ~ s + x", "s")
+    visit = Visit(made.source, made.analysis, "report").unfold("report.names")
+    assert "The unit of follow-up time" in visit.text and "(in units of time)" in visit.text
+    visit.set("label-time", "follow-up").set("unit-time", "days").set("label-dead", "death")
+    assert visit.study.analysis.recipe == (
+        steps.SetLabel("time", "follow-up", "days"),
+        steps.SetLabel("dead", "death"),
+    )
+    assert re.search(r"restricted mean time free of death was [\d.]+ days .* and [\d.]+ days ", visit.text)
+    assert "The unit of follow-up time" not in visit.text
 
 
 def test_a_trial_with_visits_counts_people():

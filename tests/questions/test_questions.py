@@ -294,5 +294,7 @@ def test_an_order_that_only_the_alphabet_gave_is_asked_about():
     assert asked(after(study, "Yes, that is the order")) == []
     step = OrderLevels("smoke", ("Never", "Occas", "Regul", "Heavy"))
     assert asked(replace(study, analysis=study.analysis.with_step(step))) == []
+    visit = Visit(study.source, study.analysis, "model").set("question.order.smoke", list(step.levels))
+    assert visit.click("Use this order").study.fit.response.categories == step.levels
     grades = frame.assign(smoke=["none", "mild", "moderate", "severe"] * 15)
     assert asked(replace(study, source=as_dataset(grades))) == []

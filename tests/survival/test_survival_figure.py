@@ -23,7 +23,10 @@ def test_the_model_page_gives_r_s_figures_and_follows_the_horizon():
     assert "log-rank χ² = 23.7 on 1 df" in visit.text
     assert "Median follow-up is 3,387 days." in visit.text
     text = visit.set("survival.horizon", 2000.0).text
-    assert "Up to 2,000 days, the restricted mean time free of death is 1,658.0 with hormone therapy" in text
+    assert (
+        "Up to 2,000 days, the restricted mean time free of death is 1,658.0 days with hormone therapy"
+        in text
+    )
     assert "a difference of −98.5 days (95% CI −158.5 to −38.4;" in text
     assert "no 2,643 1,113 7,080,773 4,118 (3,988 to 4,614) 1,756 (1,738 to 1,775)" in text
 

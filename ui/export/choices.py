@@ -4,6 +4,7 @@ import re
 
 from engine.analysis import Setting
 from engine.confounding.covariates import covariates_of
+from engine.data.steps import RowStep
 from engine.study import Study
 
 ROW_CHOICES = {"none": "None", "points": "As points in figures", "tables": "In figures and tables"}
@@ -16,6 +17,9 @@ ROWS = Setting("report.rows", "points", among=ROW_CHOICES)
 MINIMAL = Setting[tuple[str, ...] | None]("report.minimal", None)
 # It holds the exposure that it was chosen for, and lapses with it.
 ORDERED = Setting[tuple[str, bool] | None]("report.ordered", None)
+MOMENTS = {"before": "Before randomisation", "after": "After randomisation"}
+# When each step of a trial's recipe left people out, by its description. The data cannot tell.
+EXCLUDED = Setting[tuple[tuple[str, str], ...]]("report.excluded", ())
 PREVIEW = Setting("report.preview", "", navigation=True)
 
 _AGE_OR_SEX = re.compile(
@@ -30,3 +34,9 @@ def minimal_covariates(study: Study) -> tuple[str, ...]:
     if stored is not None:
         return tuple(name for name in covariates if name in stored)
     return tuple(name for name in covariates if any(map(_AGE_OR_SEX.fullmatch, (name, data.label(name)))))
+
+
+def moment_of(study: Study, step: RowStep) -> str | None:
+    """One of `MOMENTS`, if the user has said."""
+    said = dict(study[EXCLUDED]).get(step.describe())
+    return said if said in MOMENTS else None

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from math import isfinite, isnan
 
 from engine.analysis import CASE_CONTROL
+from engine.data.dataset import Dataset
+from engine.data.identifiers import one_row_each
 from engine.data.steps import DAYS
 from engine.explore.tallies import Tally, tally
 from engine.model.estimates import Estimate
@@ -12,6 +14,8 @@ from engine.study import Study
 from engine.text import count, plural_of
 from ui.views import numbers, wording
 from ui.views.effects import capital, ci_phrase, shown, variable_label
+
+_MOST_CATEGORIES = 4  # of an ordered outcome, beyond which a table has room only for its ends
 
 
 def row_noun(study: Study) -> str:
@@ -24,6 +28,21 @@ def row_noun(study: Study) -> str:
     if model.exposure_time or model.start:
         return "record"
     return "observation" if study.analysis.row == "repeated" else "person"
+
+
+def _picks_rows(source: Dataset, data: Dataset) -> bool:
+    return one_row_each(source, source.frame.index.isin(data.frame.index)) is not None
+
+
+def source_noun(study: Study) -> str:
+    """Of the rows before any was left out: a filter may have picked one of each person's several."""
+    noun, data = row_noun(study), study.data
+    is_filtered = not data.renumbered and len(data.frame) < len(study.source.frame)
+    return (
+        "record"
+        if noun == "person" and is_filtered and study.cached(_picks_rows, study.source, data)
+        else noun
+    )
 
 
 def has_people(fit: Fit) -> bool:
@@ -48,13 +67,13 @@ def events(study: Study, found: Tally) -> str:
 
 
 def person_time(fit: Fit, time: float) -> tuple[str, str]:
-    """Its amount and its unit. Follow-up is in years if it would run to five digits in a shorter unit."""
+    """Its amount and any unit. Follow-up is in years if it would run to five digits in a shorter unit."""
     unit = fit.data.units.get(fit.spec.exposure_time or fit.spec.outcome.column, "")
     if unit in DAYS:
         if tally(fit).time >= 1e4:
             time, unit = time * DAYS[unit] / DAYS["years"], "years"
         unit = f"person-{unit}"
-    return numbers.fixed(time, 0 if time >= 100 else numbers.decimals(time)), unit or "person-time"
+    return numbers.fixed(time, 0 if time >= 100 else numbers.decimals(time)), unit
 
 
 def tally_cells(study: Study, found: Tally, total: Tally) -> dict[str, str]:
@@ -68,11 +87,23 @@ def tally_cells(study: Study, found: Tally, total: Tally) -> dict[str, str]:
     if not isnan(found.time):
         time, unit = person_time(fit, found.time)
         people = {"N": rows} if row_noun(study) == "person" else cells
-        return people | {"Events": happened, capital(unit): time}
+        at_risk = fit.data.label(fit.spec.exposure_time) if fit.spec.exposure_time else "person-time"
+        return people | {"Events": happened, capital(unit or at_risk): time}
     if fit.response.event:
         return cells | {f"Events/{n if n == 'N' else n.lower()} (%)": f"{happened}/{rows} {share}"}
-    if fit.response.categories:
-        return cells | {n: rows, f"{capital(fit.response.categories[-1])}, n (%)": f"{happened} {share}"}
+    if categories := fit.response.categories:
+        each = {
+            f"{capital(name) if name[0].isalpha() else f'Category {name}'}, n (%)": (
+                f"{size:,} ({numbers.fixed(100 * part, 1)})"
+            )
+            for name, (size, part) in zip(categories, found.categories, strict=True)
+        }
+        shown_of = list(each.items())
+        return (
+            cells
+            | {n: rows}
+            | dict(shown_of if len(each) <= _MOST_CATEGORIES else (shown_of[0], shown_of[-1]))
+        )
     if fit.scale.mean == "geometric mean":
         places = numbers.decimals(float(fit.scale.shown(total.mean)))
         return cells | {n: rows, "Geometric mean": numbers.fixed(float(fit.scale.shown(found.mean)), places)}

@@ -16,7 +16,7 @@ _VERBS = (
     "|run|see|treat|try|use"
 )
 # An instruction: a whole sentence, with any phrase that leads up to it, or its last clause.
-_LEAD = r"(?:For|To|If|Where|Otherwise)\b[^,]*, |Otherwise |So |Then "
+_LEAD = r"(?:For|To|If|Where|With|Otherwise)\b[^,]*, |Otherwise |So |Then "
 _ORDER = re.compile(rf"^(?:{_LEAD})?(?P<verb>(?i:{_VERBS}|do not)) (?!of )")
 _LAST_ORDER = re.compile(rf"(?:, so |[:;] (?:(?:for|to) [^,]*, )?)(?P<verb>{_VERBS}|do not|never) .*$")
 _OF_THE_APP = re.compile(r"\b(?P<verb>[Yy]our?|(?:this|[A-Z]\w+) page|click|button|download|on request)\b")
@@ -33,7 +33,10 @@ _PAST = {
     "The answer": "The result", "the answer": "the result",
 }  # fmt: skip
 _PRESENT = re.compile(rf"(?<!That )(?<!clearly )(?<!that there )\b(?P<verb>{'|'.join(_PAST)})\b")
-_ROWS = re.compile(r"(?:(?<=influential\s)|(?<=\d )|(?<=over the ))(?P<verb>rows?)\b")
+_ROWS = re.compile(
+    r"(?:(?<=influential\s)|(?<=\d )|(?<=over the )|(?<=between the )|(?<=Each )(?=row keeps))"
+    r"(?P<verb>rows?)\b"
+)
 _SHORTEST_REPEAT = 50  # characters; a shorter sentence may be true of two things
 
 

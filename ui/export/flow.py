@@ -1,6 +1,5 @@
 """The flow diagram, in boxes: STROBE's, or CONSORT's by arm for a trial."""
 
-import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Mask
 from engine.data.steps import DropRows, ReshapeStep, RowStep
-from engine.explore.arms import Arms, Reason
+from engine.explore.arms import Arms, Reason, arms
 from engine.explore.missing import COUNTED, traced_flow
 from engine.explore.tallies import tally
 from engine.imputation.losses import losses
@@ -16,22 +15,26 @@ from engine.inference.comparison import group_rows
 from engine.prepare.lineage import inputs
 from engine.study import Study
 from engine.text import count, listing, plural_of
-from ui.export.choices import ROWS
-from ui.export.counting import events, has_people, row_noun
+from ui.export.choices import ROWS, moment_of
+from ui.export.counting import events, has_people, row_noun, source_noun
 from ui.views.blocks import Figure, prose
 from ui.views.chart import GREY, Arrow, Axis, Chart, Line, Mark, Text
 from ui.views.data.prepare import traced
 from ui.views.effects import capital
+from ui.views.labels import wrapped
 from ui.views.wording import value_label
 
 MOST_ARMS = 4
 _BULLET = "• "
+_WIDER = 0.45  # a capital, than the usual letter
 _LETTERS, _LINE, _GAP = 100, 17, 1.5  # across the diagram; a line in pixels; an arrow in lines
 
 
 def _wrapped(line: str, width: float) -> list[str]:
-    indent = "   " * line.startswith(_BULLET)
-    return textwrap.wrap(line, int(_LETTERS * width) - 2, subsequent_indent=indent)
+    indent, capitals = "   " * line.startswith(_BULLET), sum(map(str.isupper, line)) / max(len(line), 1)
+    room = int(_LETTERS * width / (1 + _WIDER * capitals)) - 2 - len(indent)
+    first, *rest = wrapped(line, room, most=len(line)).split("\n")
+    return [first, *(indent + each for each in rest)]
 
 
 @dataclass
@@ -162,7 +165,7 @@ def strobe(study: Study) -> Figure:
     diagram, data, x, width = _Diagram(), study.data, 0.5, 0.44
     *between, (aside, *kept) = _steps(study)
     x = 0.36 if aside or any(each[0] for each in between) else x
-    nouns = "Records" if data.renumbered else capital(plural_of(row_noun(study)))
+    nouns = "Records" if data.renumbered else capital(plural_of(source_noun(study)))
     diagram.boxes([(x, width, [_n(f"{nouns} in the data", len(study.source.frame))])])
     for lost, words, remaining in between:
         diagram.past(x, width, lost, [_n(words, remaining)])
@@ -199,18 +202,36 @@ def strobe(study: Study) -> Figure:
     return Figure(title, (diagram.chart,), caption)
 
 
+def arms_of(study: Study) -> Arms | None:
+    steps = (step for step in study.analysis.recipe if isinstance(step, RowStep))
+    return arms(study, [step for step in steps if moment_of(study, step) == "before"])
+
+
+def excluding_steps(found: Arms) -> list[RowStep]:
+    """Those that left out somebody, either before or after the allocation to an arm."""
+    return [why for why, _ in (*found.unallocated, *found.losses) if isinstance(why, RowStep)]
+
+
+def is_timed(study: Study, found: Arms) -> bool:
+    """Whether it is known which exclusions came after randomisation, and so how many were randomised."""
+    return all(moment_of(study, step) for step in excluding_steps(found))
+
+
 def consort(study: Study, found: Arms) -> Figure:
     fit, exposure, diagram = study.fit, str(study.analysis.exposure), _Diagram()
     total, (centres, width) = sum(found.randomised.values()), _centres(len(found.randomised))
     nouns = "Records" if row_noun(study) == "record" and not has_people(fit) else "People"
-    if found.unallocated:
-        diagram.boxes([(0.5, 0.44, [_n(f"{nouns} in the data", total + found.unallocated)])])
-        diagram.past(0.5, 0.44, [_n("In none of these arms", found.unallocated)], [_n("Randomised", total)])
+    timed, x = is_timed(study, found), 0.36 if found.unallocated else 0.5
+    entered = "randomised" if timed else "with an arm"
+    if early := [(reason(study, why), size) for why, size in found.unallocated]:
+        diagram.boxes([(x, 0.44, [_n(f"{nouns} in the data", total + sum(size for _, size in early))])])
+        diagram.past(x, 0.44, _side_box(early), [_n(capital(entered), total)])
     else:
-        diagram.boxes([(0.5, 0.44, [_n(f"{nouns} randomised", total)])])
-    diagram.fork(0.5, centres)
+        diagram.boxes([(x, 0.44, [_n(f"{nouns} {entered}", total)])])
+    diagram.fork(x, centres)
     label, named = capital(fit.data.label(exposure)), fit.groups(exposure)
-    allocated = [[f"{label}: {arm}", _n("Allocated", size)] for arm, size in found.randomised.items()]
+    heading = "Allocated" if timed else "In the data"
+    allocated = [[f"{label}: {arm}", _n(heading, size)] for arm, size in found.randomised.items()]
     diagram.down(centres, width, allocated)
     if found.losses:
         lost = [[(reason(study, why), by[arm]) for why, by in found.losses if by[arm]] for arm in named]
@@ -221,7 +242,8 @@ def consort(study: Study, found: Arms) -> Figure:
         filled = [f"{(rows & incomplete).sum():,} with an imputed value"] * bool(incomplete.any())
         analysed.append([*_analysed(study, "Analysed", rows), *filled])
     diagram.down(centres, width, analysed)
-    caption = "Everyone in the data with an arm is taken as randomised."
+    caption = "Everyone in the data with an arm is taken as randomised." * (not excluding_steps(found))
+    caption += "The data do not say whether people were excluded before or after randomisation." * (not timed)
     if found.losses and has_people(fit):
         caption += f" A person is excluded if none of their {plural_of(row_noun(study))} is analysed."
-    return Figure("Flow of participants through the trial", (diagram.chart,), caption)
+    return Figure("Flow of participants through the trial", (diagram.chart,), caption.strip())

@@ -37,7 +37,8 @@ def _model_bootstrap(study: Study, cite: Citations) -> Sentences:
 def _predictions(study: Study, cite: Citations) -> Sentences:
     predicts = study.fit.supports("predictions") or study.fit.supports("category_probabilities")
     if predicts and study.analysis.design not in CASE_CONTROL:
-        weights = ", weighted by time at risk" if study.model.exposure_time else ""
+        at_risk = study.model.exposure_time
+        weights = f", weighted by {study.data.label(at_risk)}" if at_risk else ""
         weights += ", with their sampling weights" if study.model.weights else ""
         yield f"Adjusted predictions were averaged over the rows{weights}, with delta-method intervals."
         yield competing.risk_source(study.fit).replace("Risks are", "Adjusted risks were")
@@ -139,7 +140,8 @@ def _residuals(study: Study, cite: Citations) -> Sentences:
     checks = [
         TITLES[name].lower() + (f" {cite(sources[name])}" if name in sources else "")
         for name in study.fit.checks
-        if residuals.check_of(study, name).judged
+        if (check := residuals.check_of(study, name)).judged
+        if not (name == "linearity" and check.table.empty)  # there was no line to check
     ]
     if checks:
         judged = f"judging departures by their size {cite('book')}"

@@ -25,7 +25,7 @@ _DESIGN = {
 }
 
 
-def methods(fit: PooledFit, cite: Citations) -> Iterator[str]:
+def methods(fit: PooledFit, cite: Citations, nouns: str) -> Iterator[str]:
     data, cells, settings = fit.data, fit.imputed.cells, fit.spec.imputation
     if not (cells and settings):
         yield "No value needed to be imputed."
@@ -36,8 +36,10 @@ def methods(fit: PooledFit, cite: Citations) -> Iterator[str]:
 
     planned, rows = plan(data, fit.spec), int(losses(data, fit.spec).imputable.sum())
     gaps = listing((f"{data.label(name)} ({len(each.places):,})" for name, each in cells.items()), len(cells))
+    mediators = labels(name for name in settings.mediators if name in cells and name not in fit.spec.columns)
     yield (
-        f"Of the {data.nouns} used, {rows:,} lacked a value of a variable in the model. Missing values of "
+        f"Of the {nouns} analysed, {rows:,} lacked a value of a variable in the model"
+        f"{f' or of a mediator ({mediators})' * bool(mediators)}. Missing values of "
         f"{gaps} were imputed {len(fit.completed)} times by chained equations {cite('mice')}, with {ROUNDS} "
         f"rounds (seed {settings.seed}), on the assumption that they were missing at random."
     )
@@ -54,7 +56,7 @@ def methods(fit: PooledFit, cite: Citations) -> Iterator[str]:
     if fit.spec.status:
         outcome = f"the event with the Nelson–Aalen cumulative hazard {cite('nelson_aalen')}"
     held = [outcome, *(words for role, words in _DESIGN.items() if role in planned.around.roles)]
-    held.append("the model's terms in their shapes")
+    held.append("every term of the main model")
     held += ["the mediators"] * bool(settings.mediators)
     held += [f"the auxiliary data on {labels(settings.auxiliary)}"] * bool(settings.auxiliary)
     yield f"The imputation models held {listing(held)}."

@@ -18,12 +18,12 @@ from ui.export.counting import has_people, person_time, row_noun
 from ui.export.paper import Paper, cited
 from ui.export.table_two import TESTS, decimals_of, in_full, model_names, table, table_of
 from ui.views import numbers, wording
-from ui.views.blocks import Figure, Finding, Table, cautions
+from ui.views.blocks import Figure, Finding, Note, Table, cautions
 from ui.views.comparison import comparison_name, comparison_of
 from ui.views.effects import capital, ci_level, effect_name, outcome_label
 from ui.views.model import compare, crude_curves
 
-_MOST_SAID = 4  # levels
+_MOST_SAID, _MOST_LISTED = 4, 7  # levels of the exposure; categories of the outcome
 
 
 def _adjusted(study: Study) -> str:
@@ -44,6 +44,23 @@ def _direction(paper: Paper, estimate: Estimate) -> str:
     return capital(f"{opening}{paper.editor.past(wording.subject(fit))} {way}{figure}")
 
 
+def _each_level(study: Study, found: TableTwo) -> str:
+    """Where a few groups have no order, no one of them stands for the rest."""
+    fit, column, phrase = study.fit, found.compared.column, decimals_of(study).phrase
+    said = [
+        f"{phrase(estimate)} {wording.where(fit, column, level.name)}"
+        for level in found.levels
+        if level.compared and (estimate := level.estimates[-1])
+    ]
+    if not (fit.groups(column) and "trend" not in found.tests and 1 < len(said) < _MOST_SAID):
+        return ""
+    average = "average " * bool(fit.spec.partners(column))
+    return (
+        f"With {found.compared.low_name} as the reference, the {average}{_adjusted(study)}{effect_name(fit)} "
+        f"was {listing(said)}."
+    )
+
+
 def _answer(paper: Paper, found: TableTwo) -> Iterator[str]:
     """For the Summary. No one contrast stands for a curve, so its joint test leads."""
     fit, column = paper.study.fit, found.compared.column
@@ -51,7 +68,9 @@ def _answer(paper: Paper, found: TableTwo) -> Iterator[str]:
     if is_curved(fit, column) and not isnan(whole := tests["overall"]):
         said = f"{numbers.p_phrase(whole)}; for non-linearity, {numbers.p_phrase(tests['nonlinearity'])}"
         yield f"As a curve, {label} was {wording.related(fit, whole)} to the outcome ({said})."
-    if estimate := found.followed.estimates[-1]:
+    if each_level := _each_level(paper.study, found):
+        yield each_level
+    elif estimate := found.followed.estimates[-1]:
         yield _direction(paper, estimate)
     for test, what in (("trend", "trend across"), ("overall", "difference among")):
         if fit.groups(column) and not isnan(p_value := tests.get(test, float("nan"))):
@@ -60,15 +79,15 @@ def _answer(paper: Paper, found: TableTwo) -> Iterator[str]:
             yield f"There was {any_such} {what} the {levels} ({numbers.p_phrase(p_value)})."
     for each in found.modified:
         if wording.clear(fit, each.p_values[-1]):
-            yield f"It {_differing(paper.study, each)}."
+            yield f"The estimate {_differing(paper.study, each)}."
 
 
 def _observed(study: Study, found: Tally) -> str:
     fit = study.fit
     if not isnan(found.time):
         time, unit = person_time(fit, found.time)
-        during = f"a person-time of {time}" if unit == "person-time" else f"{time} {unit}"
-        return f"{found.events:,.0f} in {during}"
+        among = f" among {found.rows:,}" * (row_noun(study) == "person")
+        return f"{found.events:,.0f}{f' in {time} {unit}' if unit else among}"
     share = f" ({'weighted, ' * bool(fit.spec.weights)}{numbers.percent(100 * found.mean)})"
     return f"{found.events:,.0f} of {found.rows:,}{share * (study.analysis.design not in CASE_CONTROL)}"
 
@@ -76,6 +95,15 @@ def _observed(study: Study, found: Tally) -> str:
 def _outcomes(study: Study, found: TableTwo) -> Iterator[str]:
     """The events, by group where the groups are few."""
     fit, total = study.fit, found.total
+    if categories := fit.response.categories:
+        each = [
+            f"{name} in {size:,} ({'weighted, ' * bool(fit.spec.weights)}{numbers.percent(100 * share)})"
+            for name, (size, share) in zip(categories, total.categories, strict=True)
+        ]
+        rows = f", counting {plural_of(row_noun(study))}," * has_people(fit)
+        yield f"{capital(outcome_label(fit))} was{rows} {listing(each, len(each))}." * (
+            len(each) <= _MOST_LISTED
+        )
     if isnan(total.time) and not fit.response.event:
         return
     said = listing(
@@ -188,4 +216,7 @@ def write(paper: Paper) -> None:
     if paper.wants("model"):
         paper.say("Main result", *_with_table(paper))
         _main_figure(paper)
-    paper.results += cautions([*(range_notes(fit, comparison_of(study)) if exposure else ()), *fit.notes])
+    notes = [*(range_notes(fit, comparison_of(study)) if exposure else ()), *fit.notes]
+    order = [note for note in notes if note.startswith("The categories of") and paper.wants("methods")]
+    paper.borrowed.update((Note, note) for note in order)  # the methods give it
+    paper.results += cautions(note for note in notes if note not in order)

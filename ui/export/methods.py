@@ -20,7 +20,7 @@ from engine.study import Study
 from engine.text import count, listing, plural_of
 from ui.export import figures, imputation
 from ui.export.choices import ROWS
-from ui.export.counting import row_noun
+from ui.export.counting import row_noun, source_noun
 from ui.export.document import Part, Prose
 from ui.export.further_methods import FURTHER, Sentences
 from ui.export.references import Citations
@@ -53,6 +53,8 @@ def _design(study: Study) -> Sentences:
     fit, spec, exposure = study.fit, study.fit.spec, study.analysis.exposure
     outcome = outcome_label(fit) if fit.response.event else fit.data.title(spec.outcome.column)
     yield f"We analysed data from {DESIGNS[study.analysis.design]}."
+    if spec.status and crude_curves.is_vague(outcome):
+        outcome = f"the event ({fit.data.label(spec.status)} = {listing(fit.response.event, word='or')})"
     said = f"The outcome was {'the time to ' * bool(spec.status)}{outcome}"
     if compared := comparison_if_any(study):
         named, label = list(fit.groups(compared.column)), fit.data.label(compared.column)
@@ -79,13 +81,16 @@ def _design(study: Study) -> Sentences:
         yield f"Eligibility depended on {_labels(study, columns) or 'a condition'}."
     elif filters:
         condition = ", and ".join(each.condition for each in filters)
-        yield f"To be included, {nouns} had to meet the condition that {condition}."
+        yield f"To be included, {plural_of(source_noun(study))} had to meet the condition that {condition}."
     if dropped := [
         each.reason.strip().rstrip(".") for each in study.analysis.recipe if isinstance(each, DropRows)
     ]:
         yield f"Some {nouns} were excluded individually ({'; '.join(dict.fromkeys(dropped))})."
-    if fit.completed and fit.lost:
-        yield f"We excluded {nouns} without a value of {_labels(study, fit.lost)}, which was not imputed."
+    if isinstance(fit, PooledFit) and fit.lost:
+        if never := _labels(study, [name for name in fit.lost if name not in fit.imputed.cells]):
+            yield f"We excluded {nouns} without a value of {never}, which was not imputed."
+        if partly := _labels(study, [name for name in fit.lost if name in fit.imputed.cells]):
+            yield f"We excluded {nouns} in groups where {partly} was never observed."
     elif fit.lost:
         yield f"We excluded {nouns} without a value of every variable in the model (complete-case analysis)."
     elif not fit.completed:
@@ -185,11 +190,13 @@ def _shape(fit: Fit, coder: Coder, cite: Citations) -> str:
 def _inference(study: Study, cite: Citations) -> Sentences:
     fit, spec = study.fit, study.fit.spec
     if survey := fit.sample.survey:
+        design = survey_design(fit).replace("(the rows)", f"(single {plural_of(row_noun(study))})")
         yield (
             f"Estimates were weighted by {fit.data.label(str(spec.weights))}. The design had "
-            f"{survey_design(fit)}, taken as drawn with replacement; people not analysed stayed in it, so "
-            "that the analysis is of a domain."
+            f"{design}, taken as drawn with replacement."
         )
+        if fit.n < study.total_rows:
+            yield "Those not analysed stayed in it, so that the analysis is of a domain."
         if (survey.sizes == 1).any():
             yield "A unit alone in its stratum was centred at the mean of all units."
         errors = f"linearised standard errors {cite('survey')}"
@@ -310,7 +317,7 @@ def _statistics(study: Study, cite: Citations, done: Collection[str]) -> Iterato
     said += FURTHER["predictions"](study, cite) if "predictions" in done else ()
     yield prose(*said)
     if isinstance(fit, PooledFit):
-        yield prose(*imputation.methods(fit, cite))
+        yield prose(*imputation.methods(fit, cite, plural_of(row_noun(study))))
     further = {"subgroups": _subgroups, "mediation": FURTHER["mediation"], "alternatives": _alternatives}
     said = [each for name, write in further.items() if name in done for each in write(study, cite)]
     if "e_value" in done:

@@ -56,7 +56,7 @@ def _ticks(chart: Chart, which: Literal["x", "y"], ends: list[float], room: floa
         step = (values[1] - values[0]) * (100 if axis.percent else 1)
         form = f"z,.{max(-int(np.floor(np.log10(step) + 1e-9)), 0)}{'%' if axis.percent else 'f'}"
         form = form.replace(",", "") if max(map(abs, ends)) < 1e4 else form  # as years are written
-        ticks = {at: format(at, form if 1e-6 < step < 1e9 else "z.6g").replace("-", "−") for at in values}
+        ticks = {at: format(at, form if 1e-6 < step < 1e9 else "z.10g").replace("-", "−") for at in values}
     slack = 0 if axis.log else 1e-9 * (ends[1] - ends[0])
     inside = {at: legible(text) for at, text in ticks.items() if ends[0] - slack <= at <= ends[1] + slack}
     return {} if axis.hidden else dict(sorted(inside.items()))

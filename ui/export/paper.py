@@ -67,7 +67,8 @@ class Paper:
         """What a block of the Supplement adds to the paper."""
         match block:
             case Finding(text) if "e_value" in self.done and text.startswith("The E-value is"):
-                return Finding(block.detail.replace("This is for", "The E-value is for", 1))
+                basis = re.sub(r" To bring that interval to .*? would do\.", "", block.detail)
+                return Finding(basis.replace("This is for", "The E-value is for", 1))
             case Finding(text) if "checks" in self.done and text.startswith("None of the model's"):
                 return None
             case Table() if "e_value" in self.done and "Why" in block.cells:

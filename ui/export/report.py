@@ -50,7 +50,8 @@ def _view(findings: _Findings, name: str, discreet: bool) -> list[Block]:
     blocks = view(study) if view else []
     if blocks and name in PAGES:
         study.fit.require(name)
-    if name == "model" and study.analysis.exposure:  # its headline is the paper's result
+    is_told = name == "model" or (name == "interactions" and len(study.analysis.modifiers) == 1)
+    if is_told and study.analysis.exposure:  # its headline is the paper's result
         blocks = list(dropwhile(lambda block: isinstance(block, Finding), blocks))
     return unpooled.labelled(blocks, study, name) if topic.needs_model else blocks
 
@@ -123,6 +124,23 @@ def _supplement(study: Study, paper: Paper, cite: Citations) -> Iterator[Section
         yield Section(TOPICS[name].title, tuple(parts), supplementary=True)
 
 
+def _told_once(sections: list[Section]) -> Iterator[Section]:
+    """Without a figure of estimates that a table gives too."""
+    tables = [part for section in sections for part in section.parts if isinstance(part, Table)]
+    titles, cells = (
+        {each.title for each in tables},
+        {cell for each in tables for cell in each.cells.to_numpy().flat},
+    )
+
+    def is_tabled(figure: Figure) -> bool:
+        drawn = (set(filter(None, chart.beside.values())) for chart in figure.charts)
+        return figure.title in titles or all(each and each <= cells for each in drawn)
+
+    for section in sections:
+        parts = (part for part in section.parts if not (isinstance(part, Figure) and is_tabled(part)))
+        yield replace(section, parts=tuple(parts))
+
+
 def _references(entries: Iterable[str]) -> tuple[Part, ...]:
     return tuple(Prose(entry, reference=True) for entry in entries)
 
@@ -171,7 +189,7 @@ def document(study: Study, draft: bool = False) -> Document:
     ]
     if not draft and "supplement" not in study[LEFT_OUT]:
         with progress.part(1, 2):
-            sections += _supplement(study, paper, cite := Citations(cited))
+            sections += _told_once(list(_supplement(study, paper, cite := Citations(cited))))
         sections.append(Section("Further references", _references(cite.entries[len(cited.entries) :]), True))
     asked = [discretion.note(study, note) for note in questions] if study[ROWS] == "none" else questions
     opening = [note.text for note in map(Editor(study).edited, map(Note, asked)) if isinstance(note, Note)]

@@ -8,6 +8,7 @@ import streamlit as st
 
 from engine.analysis import Analysis
 from engine.data.doubt import Doubt
+from engine.data.steps import Confirm, OrderLevels
 from engine.questions.answers import Answer, answers_to
 from engine.study import Study
 from engine.text import count, listing
@@ -30,6 +31,15 @@ def _buttons(study: Study, answers: Iterable[Answer], key: str, **style: str) ->
         controls.action(answer.label, partial(_give, study, answer), f"{key}-{place}", **style)
 
 
+def _ordering(study: Study, column: str) -> None:
+    levels = {level: level for level in study.data[column].cat.categories}
+    draft = controls.to_draft(f"question.order.{column}", ())
+    picked = controls.several("Or pick them in order, lowest first", draft, levels, placeholder="")
+    if len(picked) == len(levels):
+        steps = (OrderLevels(column, picked), Confirm(column, "in_order"))
+        _buttons(study, [Answer("Use this order", steps)], "order", type="primary")
+
+
 def hold(study: Study, columns: tuple[str, ...] = ()) -> None:
     """While a question about the model, or else about these columns, is open, ask it and end the page."""
     if not (waiting := questions_about(study, columns) if columns else open_questions(study)):
@@ -39,6 +49,8 @@ def hold(study: Study, columns: tuple[str, ...] = ()) -> None:
         show.show([Finding(question.text, question.evidence)])
         with st.container(horizontal=True):
             _buttons(study, question.answers, "answer")
+        if question.unordered:
+            _ordering(study, question.unordered)
         more = f", and for {count(len(later), 'more question')}" if later else ""
         st.caption(
             f"The results wait for this answer{more}. It is kept with the analysis, and can be undone."

@@ -116,9 +116,9 @@ def where(fit: Fit, column: str, name: str) -> str:
         return f"in the {part} of {label} ({value})"
     if noun := _noun(fit, column):
         return f"for {name} {noun}"
-    if _is_word(name) and not _is_answer(name):
+    if all(map(_is_word, fit.groups(column))) and not _is_answer(name):  # beside a code, it is said as one
         return f"for {_quoted(name)}{_aside(fit, column)}"
-    bare = _is_word(name) or value.replace(".", "").lstrip("-").isalnum()
+    bare = name[:1].isalpha() or value.replace(".", "").lstrip("-").isalnum()
     return f"with {label} {'= ' if bare else ''}{value}"
 
 
@@ -134,10 +134,6 @@ def versus(fit: Fit, column: str, high: str, low: str) -> Sides:
     second = where(fit, column, low)
     if first.startswith("for ") and second.startswith("for "):
         return f"for {_quoted(high)}", second
-    named = f"with {_subject_of(fit, column)} = "
-    word, code = (first, second) if first.startswith("for ") else (second, first)
-    if word.startswith("for ") and code.startswith(named):
-        return named + high, named + low  # a word beside a code is said as the code is
     return first, second if first.startswith("for ") or " = " in first else f"with {other}"
 
 

@@ -241,4 +241,5 @@ def summary(found: Adjustments) -> list[Block]:
 
 def report(study: Study) -> list[Block]:
     found = adjustments_if_any(study)
-    return study.cached(summary, found) if found else []
+    blocks = study.cached(summary, found) if found else []
+    return [each for each in blocks if not (isinstance(each, Table) and each.title == weights.BALANCE)]

@@ -16,8 +16,9 @@ from ui.views.effects import capital, ci_level, column_axis
 from ui.views.plots import categories, padded
 
 COLOURS = {"weighting": PINK, "weighting_exposed": GOLD, "overlap": SKY}
+BALANCE = "Standardised differences"  # a table of what the figure before it shows
 _SHORT = {
-    "before": "Unweighted",
+    "before": "Before weighting",
     "weighting": "For everyone",
     "weighting_exposed": "For the exposed",
     "overlap": "Overlap",
@@ -89,7 +90,7 @@ def _balance(found: Adjustments) -> tuple[Figure, Table]:
     cells = {_SHORT[str(name)]: [numbers.fixed(each, 2) for each in values] for name, values in table.items()}
     return (
         Figure("Balance before and after weighting", (chart,), caption),
-        Table("Standardised differences", pd.DataFrame({"Covariate": labels, **cells}), table.reset_index()),
+        Table(BALANCE, pd.DataFrame({"Covariate": labels, **cells}), table.reset_index()),
     )
 
 

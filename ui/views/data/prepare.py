@@ -181,4 +181,5 @@ def report(study: Study) -> list[Block]:
         return []
     steps = [f"{number}. {step.describe()}" for number, step in enumerate(recipe, 1)]
     rows = zip(steps, study.cached(effects, traced(study)), strict=False)
-    return [Table("Preparation of the data", pd.DataFrame(rows, columns=["Step", "Result"]))]
+    cells = pd.DataFrame(rows, columns=["Step", "Result"])
+    return [Table("Preparation of the data", cells if cells["Result"].any() else cells[["Step"]])]

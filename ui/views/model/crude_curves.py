@@ -48,10 +48,14 @@ def _compete(found: SurvivalByGroup) -> bool:
     return bool((found.follow_up.final > found.follow_up.event).any())
 
 
-def _event(found: SurvivalByGroup) -> str:
+def is_vague(label: str) -> bool:
     """Nobody is free of `status`."""
+    return bool(_VAGUE.search(label))
+
+
+def _event(found: SurvivalByGroup) -> str:
     label = outcome_label(found.fit)
-    return "the event" if _VAGUE.search(label) else label
+    return "the event" if is_vague(label) else label
 
 
 def _unit(found: SurvivalByGroup) -> str:
@@ -124,12 +128,12 @@ def restricted_mean(found: SurvivalByGroup) -> str:
     if (difference := found.difference) is None:
         return ""
     value, low, high = numbers.matched(*difference.with_limits)
-    places = len(value.partition(".")[2])
+    places, unit = len(value.partition(".")[2]), f" {_unit(found)}".rstrip()
     means = (
-        numbers.fixed(found.table["mean"][found.grouping.names[at]], places) + _whom(found, at)
+        numbers.fixed(found.table["mean"][found.grouping.names[at]], places) + unit + _whom(found, at)
         for at in found.grouping.pair[::-1]
     )
-    size = ci_phrase(found.fit, (f"{value} {_unit(found)}".strip(), low, high), difference.p_value)
+    size = ci_phrase(found.fit, (value + unit, low, high), difference.p_value)
     return (
         f"{capital(stretch(found))}, the restricted mean {_mean_name(found)} is {listing(means)}: a "
         f"difference of {size}."
@@ -223,7 +227,7 @@ def _chart(found: SurvivalByGroup) -> Chart:
         y = Axis(f"Cumulative incidence of\n{event}", range=(-highest / 50, top), percent=True)
     else:
         y = Axis("Mean events per person", range=(-highest / 50, 1.3 * highest))
-    x = column_axis(fit, fit.spec.outcome.column, range=span, ticks={at: f"{at:,.6g}" for at in ticks})
+    x = column_axis(fit, fit.spec.outcome.column, range=span, ticks={at: f"{at:,.10g}" for at in ticks})
     heading = f"By {fit.data.label(found.compared.column)}, not adjusted" if found.compared else "As observed"
     test = found.log_rank
     if test and test.df and not _compete(found):

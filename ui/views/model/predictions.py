@@ -193,8 +193,11 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
         for name, at in typical_values(fit, fit.spec.partners(variable)).items()
     ]
     caption = (
-        f"The band is the {effects.ci_level(fit)} interval, and the dots beneath show where the data lie."
+        f"The band is the {effects.ci_level(fit)} interval, and the dots beneath show where the data lie. "
+        f"The diamond marks the reference, {numbers.position(reference)}."
     )
+    if is_straight := fit.layout.coder(variable).is_straight:
+        caption += " The model assumes a straight line, so the figure cannot show a bend."
     if held:
         caption += f" With {listing(held)}."
     adjusted = wording.adjusted_for(fit, [variable, *fit.spec.partners(variable)])
@@ -208,7 +211,8 @@ def curve(fit: Fit, variable: str, reference: float | None) -> list[Block]:
         related = wording.related(fit, test.p_value)
         lead = f"As a whole curve, {label} is {related} to {effects.outcome_label(fit)}"
         finding = Finding(f"{lead} ({effects.joint_phrase(test)}).", finding.text)
-    return [finding, Figure(f"Dose-response curve of {label}", (chart,), caption)]
+    title = f"{'Fitted line' if is_straight else 'Dose-response curve'} of {label}"
+    return [finding, Figure(title, (chart,), caption)]
 
 
 def report(study: Study) -> list[Block]:
