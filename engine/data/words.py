@@ -1,4 +1,4 @@
-"""What the names of levels say: which are the same, which is the "yes", which is no answer or a total."""
+"""What names say: their words, and which levels are the same, the "yes", no answer or a total."""
 
 import re
 import unicodedata
@@ -29,6 +29,11 @@ _NEGATED = re.compile(r"(?:no|not|non|did not|without)[ -](.+)|non(surviv\w+|cas
 _PAIRS = (("n", "y"), ("f", "t"), ("-", "+"), ("-1", "1"))
 _PLAIN_ANSWER = re.compile(rf"(?i){_YES}|{_NO}|[nyft]|-?\d+")
 _MARKS = re.compile(r"""(?<=[^\W\d])[-/'’](?=[^\W\d])|[\s_",!;:()]|\.(?!\d)""")
+
+
+def words_of(name: str) -> str:
+    """A column's name or label as lower-case words: `daysToDeath2` is `days to death 2`."""
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+", name)).casefold()
 
 
 def likeness(level: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..data.dataset import Dataset
 from ..data.steps import Confirm
-from ..data.words import are_plain_answers, leaning, yes_level
+from ..data.words import are_plain_answers, leaning, words_of, yes_level
 
 # Under such a name a "yes" most likely marks the rows without the event; under the wider set, it may.
 _MARKS_CENSORED = re.compile(r"cnsr|censor(ed)?\b|\b(alive|living|surviv(ed|or|es?)|free)\b")
@@ -20,11 +20,6 @@ class Event:
 
     level: str
     doubt: str = ""
-
-
-def words_of(name: str) -> str:
-    """A column's name or label as lower-case words: `daysToDeath2` is `days to death 2`."""
-    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+", name)).casefold()
 
 
 def default_event(column: str, levels: Sequence[str], data: Dataset, ends_follow_up: bool) -> Event:

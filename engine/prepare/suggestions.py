@@ -7,7 +7,7 @@ import pandas as pd
 from ..data.dataset import Dataset, Kind
 from ..data.identifiers import identifies, repeated_identifiers
 from ..data.levels import as_factor, level_counts
-from ..model.events import words_of
+from ..data.words import words_of
 from .people import People
 
 _TIME = re.compile(

@@ -17,9 +17,8 @@ from ..data.dataset import Dataset
 from ..data.edit import free_name
 from ..data.levels import as_factor
 from ..data.steps import DAYS, Compute, FollowUpFromDates, Step
-from ..data.words import leaning
+from ..data.words import leaning, words_of
 from ..model.endings import endings, reads_as_censored
-from ..model.events import words_of
 from ..text import quoted
 from .evaluate import days
 

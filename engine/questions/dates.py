@@ -12,9 +12,9 @@ from ..data.edit import naming_rows
 from ..data.levels import as_factor
 from ..data.numbering import distinct_table_rows
 from ..data.steps import Confirm, DropRows
+from ..data.words import words_of
 from ..families import with_family
 from ..model.endings import reads_as_censored
-from ..model.events import words_of
 from ..model.spec import ModelSpec, Variable
 from ..prepare.timeline import Period, closed_periods, period_steps, periods
 from ..text import count, listing

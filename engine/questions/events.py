@@ -12,9 +12,10 @@ from ..data.edit import free_name
 from ..data.levels import as_factor
 from ..data.notes import quote
 from ..data.steps import Compute, Confirm
+from ..data.words import words_of
 from ..families import has_event, takes, with_family
 from ..model.coding import level_named
-from ..model.events import default_event, words_of
+from ..model.events import default_event
 from ..model.spec import ModelSpec, Variable
 from ..text import count, listing, quoted
 from .answers import Answer, Question

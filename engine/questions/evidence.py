@@ -16,7 +16,7 @@ from ..data.dataset import Dataset
 from ..data.identifiers import identifies
 from ..data.levels import as_factor, level_counts
 from ..data.notes import DECLARED_WEIGHT, quote
-from ..model.events import words_of
+from ..data.words import words_of
 from ..model.fit import FEWEST_CLUSTERS
 from ..model.sample import complete_rows
 from ..model.spec import ModelSpec

@@ -10,8 +10,8 @@ from ..arrays import Floats
 from ..data.dataset import Dataset
 from ..data.levels import as_factor
 from ..data.steps import DAYS, Confirm
+from ..data.words import words_of
 from ..families import takes
-from ..model.events import words_of
 from ..model.spec import ModelSpec
 from ..prepare.evaluate import days
 from ..prepare.survival_suggestions import split_step, unexposed_level

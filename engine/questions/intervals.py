@@ -12,9 +12,9 @@ from ..data.edit import naming_rows
 from ..data.identifiers import identifies
 from ..data.numbering import distinct_table_rows
 from ..data.steps import Confirm, DropRows
+from ..data.words import words_of
 from ..designs import by_person, person_of, with_parts
 from ..families import takes
-from ..model.events import words_of
 from ..model.intervals import has_intervals, instants, successive
 from ..model.pieces import are_pieces
 from ..model.sample import complete_rows

@@ -11,9 +11,10 @@ from ..data.dataset import Dataset
 from ..data.edit import free_name
 from ..data.levels import as_factor
 from ..data.steps import Compute, Confirm, FollowUpFromDates, RenameLevels, SetType, Step
+from ..data.words import words_of
 from ..model.coding import MOST_LEVELS
 from ..model.endings import endings, reads_as_censored
-from ..model.events import default_event, words_of
+from ..model.events import default_event
 from ..model.spec import ModelSpec, Variable
 from ..prepare.evaluate import days
 from ..prepare.follow_up import after_the_end

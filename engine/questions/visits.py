@@ -11,9 +11,9 @@ from ..arrays import Floats, Ints
 from ..data.dataset import Dataset
 from ..data.edit import free_name
 from ..data.steps import CarryValues, Compute, Confirm, FilterExpression
+from ..data.words import words_of
 from ..designs import person_of
 from ..families import family_named
-from ..model.events import words_of
 from ..model.spec import ModelSpec, Variable
 from ..prepare.people import People
 from ..text import quoted

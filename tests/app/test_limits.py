@@ -15,13 +15,14 @@ import pytest
 
 from engine.data.dataset import as_dataset
 from engine.data.read import read_table
+from engine.data.steps import Compute, DropRows, FilterExpression
 from engine.diagram.notation import parse_diagram
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from engine.fitting import fit
 from engine.memo import Memo
 from engine.model.formula import formula_of, parse_formula
-from engine.prepare import Compute, DropRows, FilterExpression, apply_steps, recipe
+from engine.prepare import apply_steps, recipe
 from engine.project import open_project, save_project
 from tests.support import ROOT, TESTS
 

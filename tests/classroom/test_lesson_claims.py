@@ -9,7 +9,7 @@ from engine.classroom.studies import estimate_of, gradient, repeated_estimates
 from engine.diagnostics.assumptions import check_assumptions
 from engine.fitting import fit
 from engine.inference import bootstrap as resample
-from engine.selection import stepwise
+from engine.selection.stepwise import stepwise
 from ui.views.classroom.lessons import LESSONS
 
 

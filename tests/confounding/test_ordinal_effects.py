@@ -12,10 +12,12 @@ from engine.confounding.decomposition import decomposition
 from engine.confounding.unmeasured import e_value, is_common, robustness_value
 from engine.errors import CovaryError
 from engine.fitting import fit
-from engine.interaction import reri, simple_effects, subgroups
+from engine.interaction.additive import reri
+from engine.interaction.effects import simple_effects
+from engine.interaction.subgroups import subgroups
 from engine.mediation.natural_effects import natural_effects
 from engine.mediation.pte import mediation
-from engine.stratified import stratum_estimates
+from engine.stratified.estimates import stratum_estimates
 from tests.driving import Visit
 from ui.export.report import document
 

@@ -13,7 +13,8 @@ from engine.examples import EXAMPLES
 from engine.fitting import fit
 from engine.inference.comparison import comparison
 from engine.mediation.pathway import mediator_model
-from engine.stratified import best_allocation, pool, stratum_estimates
+from engine.stratified.estimates import stratum_estimates
+from engine.stratified.pooling import best_allocation, pool
 from engine.study import Study
 from tests.driving import Visit
 from ui.views.explore.trajectories import person_columns

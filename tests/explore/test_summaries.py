@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.data.steps import Compute, DropRows, FilterExpression
 from engine.errors import CovaryError
-from engine.explore import distribution, missing_pattern, row_flow, table_one
-from engine.explore.distribution import Gap
-from engine.prepare import Compute, DropRows, FilterExpression, apply_steps
+from engine.explore.distribution import Gap, distribution
+from engine.explore.missing import missing_pattern, row_flow
+from engine.explore.table_one import table_one
+from engine.prepare import apply_steps
 from tests.support import from_r
 
 R = from_r("prepare")

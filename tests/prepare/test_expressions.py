@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.data.dataset import Dataset, as_dataset
+from engine.data.steps import Change, Compute, Cut, FilterExpression, Rescale, Winsorise
 from engine.errors import CovaryError
-from engine.prepare import Change, Compute, Cut, FilterExpression, Rescale, Winsorise, apply_steps
+from engine.prepare import apply_steps
 from engine.prepare.parse import parse_expression
 from engine.prepare.tree import Column
 from engine.text import quoted

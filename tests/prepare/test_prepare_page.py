@@ -6,10 +6,10 @@ import pytest
 
 from engine.analysis import Analysis, NamedModel
 from engine.data.read import read_table
+from engine.data.steps import Compute, FilterRows, RenameLevels, Rescale
 from engine.examples import EXAMPLES
 from engine.fitting import fit
 from engine.model.spec import ModelSpec, Variable
-from engine.prepare import Compute, FilterRows, RenameLevels, Rescale
 from engine.prepare.recipe import trace
 from engine.prepare.renaming import with_recipe
 from engine.project import open_project

@@ -10,8 +10,9 @@ import pytest
 from engine.analysis import Analysis
 from engine.data.dataset import Dataset, as_dataset
 from engine.data.read import read_table
+from engine.data.steps import Change, Compute, Cut, FilterExpression, Rescale, SetType
 from engine.model.spec import ModelSpec, Variable
-from engine.prepare import Change, Compute, Cut, FilterExpression, Rescale, SetType, apply_steps
+from engine.prepare import apply_steps
 from engine.study import Study
 from tests.export.running import runner
 from tests.support import TESTS

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.data.dataset import Dataset, as_dataset
-from engine.errors import CovaryError
-from engine.prepare import (
+from engine.data.steps import (
     Change,
     Compute,
     Cut,
@@ -24,8 +23,9 @@ from engine.prepare import (
     SetMissing,
     SetType,
     Winsorise,
-    apply_steps,
 )
+from engine.errors import CovaryError
+from engine.prepare import apply_steps
 from engine.prepare.recipe import trace
 
 FRAME = pd.DataFrame(

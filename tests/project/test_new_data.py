@@ -9,9 +9,9 @@ import pytest
 from engine.analysis import Analysis
 from engine.data.options import ReadOptions
 from engine.data.read import read_table
+from engine.data.steps import FilterRows
 from engine.examples import EXAMPLES
 from engine.model.formula import parse_formula
-from engine.prepare import FilterRows
 from engine.project import open_project, save_project
 from engine.study import Study
 from tests.driving import Visit

@@ -14,14 +14,23 @@ from engine import project
 from engine.analysis import Analysis
 from engine.data import limits
 from engine.data.dataset import Dataset
-from engine.data.steps import CarryValues, Confirm, FollowUpStep, ReadNumbers, Step, ToLong, ToWide
+from engine.data.steps import (
+    CarryValues,
+    Confirm,
+    DropRows,
+    FilterExpression,
+    FollowUpStep,
+    ReadNumbers,
+    Step,
+    ToLong,
+    ToWide,
+)
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES
 from engine.families import FAMILIES
 from engine.model.formula import parse_formula
 from engine.model.spec import ModelSpec, Variable
 from engine.new_data import applied, check_new_data
-from engine.prepare import DropRows, FilterExpression
 from engine.project import open_project, save_project
 from engine.study import Study
 from tests.project import sample

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import engine as cv
+from engine.data.steps import RenameLevels
 from engine.model.formula import parse_formula
-from engine.prepare import RenameLevels
 from engine.prepare.renaming import with_recipe
 from engine.roles import in_family, with_status
 from tests.questions.test_questions import after, asked, study_of

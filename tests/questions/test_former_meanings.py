@@ -7,9 +7,9 @@ import pandas as pd
 
 from engine.analysis import Analysis
 from engine.data.dataset import as_dataset
+from engine.data.steps import Compute
 from engine.former_meanings import with_former_meanings
 from engine.model.spec import ModelSpec, Variable
-from engine.prepare import Compute
 from engine.study import Study
 from ui.views.data.questions import open_questions
 

@@ -10,8 +10,10 @@ from engine.errors import CovaryError
 from engine.examples import example
 from engine.fitting import fit, refit_without
 from engine.model.partial_likelihood import Cox
-from engine.selection import best_subsets, prediction_error, pruned_tree, subsets_error
 from engine.selection import tree as trees
+from engine.selection.prediction import prediction_error
+from engine.selection.subsets import best_subsets, subsets_error
+from engine.selection.tree import pruned_tree
 from engine.selection.validation import random_folds, random_split
 from tests.support import TESTS, from_r
 

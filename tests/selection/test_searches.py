@@ -15,10 +15,11 @@ from engine.inference.term_tests import joint_test, term_tests
 from engine.model.refit import Refits
 from engine.model.sample import resamples
 from engine.model.spec import term_name
-from engine.selection import best_subsets, instability, screening, stepwise
 from engine.selection.criteria import aic
 from engine.selection.pool import Pool
 from engine.selection.search import by_bounding
+from engine.selection.stepwise import instability, screening, stepwise
+from engine.selection.subsets import best_subsets
 from tests.support import from_r
 
 R = from_r("selection")

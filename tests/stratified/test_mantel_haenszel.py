@@ -11,7 +11,8 @@ from engine.errors import CovaryError
 from engine.examples import example
 from engine.fitting import fit
 from engine.inference.term_tests import joint_test
-from engine.stratified import mantel_haenszel, pool
+from engine.stratified.mantel_haenszel import mantel_haenszel
+from engine.stratified.pooling import pool
 from engine.stratified.tables import MEASURES, exact_interval
 from tests.support import case, from_r
 

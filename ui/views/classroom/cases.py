@@ -13,7 +13,7 @@ from engine.inference.comparison import exposure_effect
 from engine.mediation.natural_effects import natural_effects
 from engine.mediation.pte import mediation
 from engine.model.formula import parse_formula
-from engine.stratified import mantel_haenszel
+from engine.stratified.mantel_haenszel import mantel_haenszel
 from engine.study import Study
 from ui.views import numbers
 from ui.views.classroom.walk import WALK

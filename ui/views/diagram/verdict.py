@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import pandas as pd
 
-from engine.diagram import adjustment_sets, variable_roles
 from engine.diagram.audit import Audit, audit
 from engine.diagram.cautions import from_diagram
 from engine.diagram.diagram import Diagram, Edge
 from engine.diagram.paths import Paths
-from engine.diagram.roles import PHRASES, Role
+from engine.diagram.roles import PHRASES, Role, variable_roles
+from engine.diagram.sets import adjustment_sets
 from engine.diagram.study import adjusted_for, diagram_of, ends
 from engine.errors import CovaryError
 from engine.study import Study

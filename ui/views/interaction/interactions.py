@@ -10,10 +10,9 @@ from engine.analysis import Setting
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.fitting import fit_alike
-from engine.interaction import interaction_test, johnson_neyman
 from engine.interaction.cells import Cells
-from engine.interaction.effects import has_few_values, linked_modifiers, without_interaction
-from engine.interaction.johnson_neyman import Region
+from engine.interaction.effects import has_few_values, interaction_test, linked_modifiers, without_interaction
+from engine.interaction.johnson_neyman import Region, johnson_neyman
 from engine.interaction.variants import absorbing_slope, in_groups, is_cut
 from engine.model.estimates import Estimate
 from engine.study import Study

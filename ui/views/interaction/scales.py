@@ -8,8 +8,8 @@ import pandas as pd
 
 from engine.inference.comparison import amount, is_curved
 from engine.inference.contrasts import JointTest
-from engine.interaction import gail_simon, reri
-from engine.interaction.additive import differences, has_risks
+from engine.interaction.additive import differences, has_risks, reri
+from engine.interaction.gail_simon import gail_simon
 from engine.interaction.variants import in_groups, is_cut, on_other_scale
 from engine.model.fit import Fit
 from engine.model.spec import term_columns

@@ -8,8 +8,8 @@ from engine.errors import CovaryError
 from engine.fitting import fit_alike
 from engine.model.fit import Fit
 from engine.model.refit import Refits
-from engine.selection import prediction_error, subsets_error
-from engine.selection.prediction import PredictionError
+from engine.selection.prediction import PredictionError, prediction_error
+from engine.selection.subsets import subsets_error
 from engine.study import Study
 from engine.text import listing
 from ui.views import numbers

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from engine.selection import best_subsets, subsets_error
+from engine.selection.subsets import best_subsets, subsets_error
 from engine.selection.validation import measure_of
 from engine.study import Study
 from engine.text import count
