@@ -160,8 +160,7 @@ def _chart(chart: Chart, title: str, on_pick: Callable[[tuple[int, ...]], None] 
         drawn.layout["dragmode"], drawn.layout["template"] = "template", {"layout": {"dragmode": "select"}}
         picking = {"on_select": picked}
     tools = _PLOT_TOOLS | ({"displayModeBar": False} if chart.beside or chart.x.hidden else {})
-    frame = st.container(key=f"forest-{key}") if chart.beside else st
-    frame.plotly_chart(drawn, key=key, config=tools, alt=chart.title or title or None, **picking)
+    st.plotly_chart(drawn, key=key, config=tools, alt=chart.title or title or None, **picking)
 
 
 def _image(block: Figure, kind: str) -> bytes:

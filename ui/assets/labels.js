@@ -34,7 +34,26 @@ if (!window.partLabels) {
     });
   };
 
+  // Where a forest plot's names and numbers leave its intervals no room, they stand above them instead.
+  const stack = (plot) => {
+    const { meta, yaxis } = plot.layout;
+    if (!meta?.sides) return;
+    const narrow = plot.clientWidth - meta.sides.l - meta.sides.r < 130;
+    plot.toggleAttribute("data-stacked", narrow);
+    for (const label of narrow ? plot.querySelectorAll(".ytick text, .y2tick text") : []) {
+      const lines = label.querySelectorAll(".line").length || 1;
+      label.style.setProperty("--raised", meta.rows.includes(label.__data__.x) ? `${-6 - 8 * lines}px` : "0px");
+    }
+    if (narrow !== yaxis.automargin) return;
+    const { l, r } = narrow ? { l: 6, r: 6 } : meta.sides;
+    const changes = { "margin.l": l, "margin.r": r };
+    for (const axis of ["yaxis", "yaxis2"])
+      Object.assign(changes, { [`${axis}.automargin`]: !narrow, [`${axis}.ticklabeloverflow`]: "allow" });
+    window.Plotly.relayout(plot, changes);
+  };
+
   window.partLabels = (plot) => {
+    stack(plot);
     const all = (selector) => [...plot.querySelectorAll(selector)].filter((each) => each.textContent.trim());
     const rows = new Map([["x", all(".xtick text")], ["y", all(".ytick text")]]);
     const notes = [];

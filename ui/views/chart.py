@@ -157,7 +157,7 @@ Mark = Points | Line | Band | Bars | Surface | Rule | Text | Arrow
 class Chart:
     """`beside` writes text to the right of the chart at positions on the y axis, as in a forest plot; in a
     file, tabs part it into columns. `under` writes lines below it: each a name, with a text for each tick of
-    the x axis, or with none as a heading."""
+    the x axis, or with none as a heading. `estimates_at` are a forest plot's rows that are no heading."""
 
     x: Axis
     y: Axis
@@ -166,6 +166,7 @@ class Chart:
     height: int = 360
     beside: Mapping[float, str] = field(default_factory=dict)
     under: Sequence[tuple[str, Sequence[str]]] = ()
+    estimates_at: Sequence[int] = ()
 
     def texts_under(self) -> Iterator[tuple[int, float, str, Literal["left", "center", "right"], float]]:
         """Each text's line, its place on the x axis, the text, its alignment and its shift in pixels."""

@@ -271,5 +271,7 @@ def plotly_figure(chart: c.Chart) -> go.Figure:
         on_the_right = {"overlaying": "y", "side": "right", "matches": "y", "title": {"text": ""}}
         layout["yaxis2"] = _axis(chart, "y") | _ticks(chart.beside) | on_the_right
         traces.append({"type": "scatter", "x": [None], "y": [None], "yaxis": "y2", "showlegend": False})
+        if chart.estimates_at:  # for labels.js
+            layout["meta"] = {"sides": _margins(chart, legend), "rows": list(chart.estimates_at)}
     # Validating costs more than the rest of a page, and the tests do it instead.
     return go.Figure({"data": traces, "layout": layout}, _validate=False)

@@ -3,15 +3,30 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median_low
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
 from ui.views import numbers
-from ui.views.chart import BLUE, MOST_POINTS, Axis, Bars, Chart, Line, Mark, Numbers, Points, Rule, thinned
+from ui.views.chart import (
+    BLUE,
+    MOST_POINTS,
+    Arrow,
+    Axis,
+    Bars,
+    Chart,
+    Line,
+    Mark,
+    Numbers,
+    Points,
+    Rule,
+    thinned,
+)
 from ui.views.labels import wrapped
 
+_HUGE = 6  # times the width of a forest plot's usual interval
 _LOOKS = {200: (0.7, 7), 700: (0.45, 5.5), math.inf: (0.32, 5)}  # opacity and size, below so many points
 
 
@@ -116,14 +131,19 @@ def padded(values: Floats, *also: float, room: float = 0.06) -> tuple[float, flo
     return float(low - gap), float(high + gap)
 
 
-def _forest_range(values: Floats, log: bool) -> tuple[float, float] | None:
-    """A forest plot's range. Without any spread in the values, it is left to the renderer."""
-    values = values[np.isfinite(values) & (values > 0 if log else True)]
-    values = np.log(values).clip(-600, 600) if log else values
-    if not len(values) or not np.ptp(values):
-        return None
-    low, high = padded(values, room=0.04)
-    return (math.exp(low), math.exp(high)) if log else (low, high)
+def _forest_span(ends: Floats, summaries: Mask, ratio: bool, null: bool) -> tuple[float, float] | None:
+    """The least and greatest values drawn, from each row's estimate and limits on the linear scale. A huge
+    interval would squash the rest, so it is cut. The yardstick is the middle interval or a diamond's, if
+    wider. Differences without a diamond may be in any units, and are never cut."""
+    widths = ends[:, 2] - ends[:, 1]
+    diamonds = widths[summaries & (widths > 0)]
+    yardstick = diamonds.max() if len(diamonds) else math.log(4) if ratio else math.inf
+    yardstick = max(yardstick, median_low(widths[widths > 0].tolist() or [0]))
+    sound, every = (np.append(each, [0.0] * null) for each in (ends[~(widths > _HUGE * yardstick)], ends))
+    sound, every = sound[np.isfinite(sound)], every[np.isfinite(every)]
+    if len(sound):
+        every = every.clip(sound.min() - yardstick, sound.max() + yardstick)
+    return (float(every.min()), float(every.max())) if len(every) and np.ptp(every) else None
 
 
 def forest(
@@ -136,16 +156,29 @@ def forest(
         for place, row in enumerate(rows)
         if row.text is not None or np.isfinite(row.estimate)
     }
+    ends = np.array([(row.estimate, row.low, row.high) for row in rows], float).reshape(-1, 3)
+    linear = np.log(ends.clip(1e-260, 1e260)) if ratio else ends
+    shown = math.exp if ratio else float
+    limits = None
+    if span := _forest_span(linear, np.array([row.summary for row in rows], bool), ratio, null):
+        low, high = padded(np.array(span), room=0.04)
+        limits, shaft = (shown(low), shown(high)), 0.06 * (high - low)
+        for side, (end, tail) in enumerate([(span[0], span[0] + shaft), (span[1], span[1] - shaft)]):
+            for at in np.flatnonzero(linear[:, 2] > end if side else linear[:, 1] < end).tolist():
+                marks.append(Arrow((shown(tail), at), (shown(end), at), rows[at].colour))
+        outside = (linear < span[0]) | (linear > span[1])
+        ends = np.where(outside, ends.clip(*map(shown, span)), ends)
+        ends[outside[:, 0], 0] = np.nan
     for colour, summary in dict.fromkeys((row.colour, row.summary) for row in rows):
         places = [at for at, row in enumerate(rows) if (row.colour, row.summary) == (colour, summary)]
-        estimate, low, high = np.array([(rows[at].estimate, rows[at].low, rows[at].high) for at in places]).T
+        estimate, lows, highs = ends[places].T
         hover = [f"{rows[at].label}\n{beside.get(at, '')}" for at in places]
         points = Points(estimate, places, colour, size=10, symbol="square", hover=hover)
-        marks.append(crossbars(places, low, high, colour))
+        marks.append(crossbars(places, lows, highs, colour))
         marks.append(replace(points, size=14, symbol="diamond") if summary else points)
-    ends = np.append([(row.estimate, row.low, row.high) for row in rows], [ratio] if null else [])
     y = categories([row.label for row in rows], reverse=True)
     lines = max((text.count("\n") + 1 for text in (y.ticks or {}).values()), default=1)
     height = (101 if len(axis_title) > 44 else 85) + (18 + 13 * lines) * len(rows)
-    x = Axis(wrapped(axis_title, 44), ratio, _forest_range(ends, ratio))
-    return Chart(x, y, marks, title, height, beside)
+    x = Axis(wrapped(axis_title, 44), ratio, limits)
+    filled = [at for at, row in enumerate(rows) if not np.isnan(row.estimate)]
+    return Chart(x, y, marks, title, height, beside, estimates_at=filled)
