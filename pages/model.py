@@ -1,6 +1,7 @@
 """Build the model, and read its result."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 import streamlit as st
 
@@ -12,6 +13,7 @@ from ui.panels import design, inference, missing, questions, roles, shapes, summ
 from ui.panels import model as model_controls
 from ui.panels.comparison import comparison_control
 from ui.show import present, refusals, show
+from ui.views.blocks import Finding
 from ui.views.comparison import comparison_if_any
 from ui.views.diagram import verdict as diagram
 from ui.views.model import result as view
@@ -66,8 +68,13 @@ with result:
     compared = comparison_if_any(study)
     asked.caption(literal(needs.question(study, fit)))
     with st.container(key="model-finding"):
-        present(headline, fit, compared, case_control)
-        verdict = st.container() if compared else None
+        finding, verdict = st.container(), st.container() if compared else None
+        with refusals():
+            blocks = study.cached(headline, fit, compared, case_control)
+            lead = len(list(takewhile(lambda block: isinstance(block, Finding), blocks)))
+            with finding:
+                show(blocks[:lead])
+            show(blocks[lead:])
     missing.panel(study, compared)
     if fit.invites_penalty:
         penalised = replace(analysis.model, firth=True)

@@ -18,8 +18,8 @@ from .units import members, plural, unit_count
 
 Change = Literal["sign", "size", "significance"]
 SET_SIZES = (1, 2, 3, 5, 10, 20)
-SIZE_CHANGE = 0.1  # of the estimate
-_NOISE = 0.25  # standard errors; near zero, 10% of an estimate is nothing
+SIZE = 0.2  # of the estimate
+LEAST_SHIFT = 0.5  # standard errors; near zero, a fifth of an estimate is nothing
 
 
 def most_removed(fit: Fit) -> int:
@@ -28,11 +28,11 @@ def most_removed(fit: Fit) -> int:
 
 
 def changes(full: Estimate, reduced: Estimate) -> tuple[Change, ...]:
-    """The size has changed when the estimate moves by 10% and by a quarter of a standard error."""
+    """The size has changed when the estimate moves by 20% and by half a standard error."""
     moved = abs(reduced.estimate - full.estimate)
     found: dict[Change, bool] = {
         "sign": full.estimate * reduced.estimate < 0,
-        "size": moved >= max(SIZE_CHANGE * abs(full.estimate), _NOISE * full.std_error),
+        "size": moved >= max(SIZE * abs(full.estimate), LEAST_SHIFT * full.std_error),
         "significance": full.covers_zero != reduced.covers_zero,
     }
     return tuple(name for name, changed in found.items() if changed)

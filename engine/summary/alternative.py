@@ -8,8 +8,9 @@ from ..model.spec import ModelSpec
 from .changes import Change
 
 # Why a row does not count against the answer: its weights are extreme; the main model has all that it has,
-# and more; or it adjusts for other things, and its ratio cannot be made marginal.
-Caveat = Literal["unreliable", "simpler", "incomparable"]
+# and more; it adjusts for other things, and its ratio cannot be made marginal; its interval is too wide to
+# tell anything; or its robust interval is narrower, from too few rows to trust.
+Caveat = Literal["unreliable", "simpler", "incomparable", "imprecise", "sparse"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Alternative:
     def counts(self) -> bool:
         """Whether the verdict rests on it."""
         return self.judged is not None and self.caveat is None
+
+    @property
+    def crosses(self) -> bool:
+        """Whether just one of the two intervals includes no association."""
+        return self.judged is not None and self.judged[0].covers_zero != self.judged[1].covers_zero
 
     @property
     def kept(self) -> str | None:

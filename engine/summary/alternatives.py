@@ -33,6 +33,8 @@ from .kept import kept_alternative
 
 MOST_REMOVED = 5  # rows, sets or people
 _STANDS_OUT = 3  # times the pull of the next unit after those
+_FAR = 1.5  # standard errors; sound data do not move so far without their most influential units
+_USELESS = 10  # times the main model's standard error
 _FEWEST_PER_PARAMETER = 5
 _FEWEST_FOR_NARROWER = 30  # rows; a sandwich from fewer is often too small
 _QUICK_IMPUTATION, _QUICK_POOLING = 1_500_000, 4_000_000  # each about a second
@@ -46,26 +48,34 @@ class _TooSlow(CovaryError):
 @dataclass(frozen=True, eq=False)
 class Alternatives:
     """`rows` start with the main analysis. `left_out` says why each other one is absent, and `deferred` are
-    those of them that are only slow. `poor_overlap` is a finding, if there is one."""
+    those of them that are only slow. `poor_overlap` is a finding, if there is one, and `rests_on` the number
+    of influential units without which there is no estimate, or 0.
+
+    A curve has no one slope, so where a slope is `asked` for, the rows have its whole rise between the two
+    values `compared`."""
 
     fit: Fit
+    asked: Comparison
     compared: Comparison
     rows: tuple[Alternative, ...]
     left_out: Mapping[str, str]
     deferred: tuple[str, ...]
     poor_overlap: str
+    rests_on: int
 
     def __getitem__(self, name: str) -> Alternative | None:
         return next((row for row in self.rows if row.name == name), None)
 
     @property
     def table(self) -> pd.DataFrame:
+        """In the unit asked for."""
         rows = [
-            asdict(row.estimate) | {"n": row.n, "marginal": row.marginal, "change": row.change or ""}
+            asdict(row.estimate.times(1 / self.asked.distance))
+            | {"n": row.n, "marginal": row.marginal, "change": row.change or ""}
             for row in self.rows
         ]
         table = pd.DataFrame(rows, pd.Index([row.name for row in self.rows], name="analysis"))
-        table.attrs = {"comparison": self.compared.label, "left_out": dict(self.left_out)}
+        table.attrs = {"comparison": self.asked.label, "left_out": dict(self.left_out)}
         return table
 
 
@@ -78,6 +88,7 @@ class _Analyses:
     design: str
     quick: bool
     poor_overlap: str = field(default="", init=False)
+    rests_on: int = field(default=0, init=False)
 
     @cached_property
     def main(self) -> Estimate:
@@ -125,7 +136,8 @@ class _Analyses:
         row = self._refitted(name, model, columns)
         if row.estimate.std_error < self.main.std_error:  # which only a real bend brings about
             return replace(row, change=change_of_estimate(self.main, row.estimate, chance=0))
-        return row
+        vague = row.estimate.covers_zero and row.estimate.std_error > _USELESS * self.main.std_error
+        return replace(row, caveat="imprecise") if vague and not row.change else row
 
     @cached_property
     def _straight(self) -> tuple[str, ...]:
@@ -155,8 +167,10 @@ class _Analyses:
             raise CovaryError(f"There are none for {self.fit.family.a_model}.")
         self._afford()
         row = self._refitted("robust_errors", replace(self.fit.spec, se=remedy.model.se))
-        trusted = row.estimate.std_error > self.main.std_error or self._smaller_group >= _FEWEST_FOR_NARROWER
-        yield replace(row, change=change_of_errors(self.main, row.estimate) if trusted else None)
+        if row.estimate.std_error > self.main.std_error or self._smaller_group >= _FEWEST_FOR_NARROWER:
+            yield replace(row, change=change_of_errors(self.main, row.estimate))
+        else:
+            yield replace(row, caveat="sparse") if row.crosses else row
 
     @property
     def _smaller_group(self) -> int:
@@ -167,15 +181,25 @@ class _Analyses:
 
     def without_influential(self) -> Iterator[Alternative]:
         """Any estimate moves without the units that move it most, so they are few: one for each hundred
-        units or events. The move counts only if some stand out, and pull by a standard error."""
+        units or events. The move counts only if it is far, or some stand out and pull by a standard
+        error."""
         self._afford()
+        if groups(self.fit, self.compared.column) and self._smaller_group == 1:
+            self.rests_on = 1
+            raise CovaryError("One of the groups compared has a single row.")
         fit, pulls = self.fit, influence(self._one).dfbeta(self.compared, refitted=True).dropna()
         *top, following = worst(pulls, min(MOST_REMOVED, most_removed(fit)) + 1)
         apart = [unit for unit in top if abs(pulls[unit]) > _STANDS_OUT * abs(pulls[following])]
         units = tuple(top[: max(1, len(apart), min(unit_count(fit), fit.supply[0]) // 100)])
-        other = refit_without(fit, members(fit, units))
-        found = single_figure(other, self.compared)
-        change = change_of_estimate(self.main, found, chance=0) if abs(pulls[apart].sum()) >= 1 else None
+        try:
+            other = refit_without(fit, members(fit, units))
+            found = single_figure(other, self.compared)
+        except CovaryError:
+            self.rests_on = len(units)
+            raise
+        far = abs(found.estimate - self.main.estimate) >= _FAR * self.main.std_error
+        counts = far or abs(pulls[apart].sum()) >= 1
+        change = change_of_estimate(self.main, found, chance=0) if counts else None
         yield Alternative("without_influential", found, other.n, (self.main, found), change, removed=units)
 
     def imputed(self) -> Iterator[Alternative]:
@@ -235,13 +259,14 @@ class _Analyses:
 
 def analyses(
     fit: Fit,
-    compared: Comparison,
+    asked: Comparison,
     design: str = "observational",
     kept: tuple[NamedModel, ...] = (),
     mediators: tuple[str, ...] = (),
     quick: bool = False,
 ) -> Alternatives:
     """With `quick`, what would take over about a second is deferred."""
+    compared = comparison(fit, asked.column, at=(asked.low, asked.high)) if asked.per else asked
     each = _Analyses(fit, compared, design := design_named(design), quick)
 
     def of_kept(model: NamedModel) -> Callable[[], Iterator[Alternative]]:
@@ -268,7 +293,9 @@ def analyses(
             left_out[name] = str(refusal)
             deferred += [name] * isinstance(refusal, _TooSlow)
     ordered = tuple(sorted(rows.values(), key=lambda row: row.marginal))
-    return Alternatives(fit, compared, ordered, left_out, tuple(deferred), each.poor_overlap)
+    return Alternatives(
+        fit, asked, compared, ordered, left_out, tuple(deferred), each.poor_overlap, each.rests_on
+    )
 
 
 def alternatives(

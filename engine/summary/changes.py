@@ -3,11 +3,10 @@
 import math
 from typing import Literal
 
+from ..influence.refits import LEAST_SHIFT, SIZE
 from ..model.estimates import Estimate
 
 Change = Literal["sign", "certainty", "size"]  # the gravest first
-SIZE = 0.2  # of the estimate
-LEAST_SHIFT = 0.5  # standard errors of the estimate
 CHANCE_SHIFT = 2.5  # standard errors of the shift
 WIDER = 1.5  # times the standard error
 _HAIR = 0.7  # between two z statistics: P = 0.02 and P = 0.10 lie this far apart
@@ -17,8 +16,12 @@ def _z(estimate: Estimate) -> float:
     return estimate.estimate / estimate.std_error
 
 
+def is_as_clear(main: Estimate, other: Estimate) -> bool:
+    return abs(_z(main) - _z(other)) < _HAIR
+
+
 def _crosses(main: Estimate, other: Estimate) -> bool:
-    return main.covers_zero != other.covers_zero and abs(_z(main) - _z(other)) >= _HAIR
+    return main.covers_zero != other.covers_zero and not is_as_clear(main, other)
 
 
 def is_resized(main: Estimate, other: Estimate) -> bool:

@@ -7,7 +7,7 @@ from typing import get_args
 from ..diagnostics.check import Check
 from .alternative import Alternative
 from .alternatives import Alternatives
-from .changes import Change
+from .changes import Change, is_as_clear
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +26,22 @@ class Verdict:
         return tuple(row for row in self.found.rows if row.counts)
 
     @property
+    def crossing(self) -> tuple[Alternative, ...]:
+        """The analyses whose interval falls the other side of no association, yet change nothing."""
+        return tuple(row for row in self.tried if row.crosses and not row.change)
+
+    @property
+    def is_borderline(self) -> bool:
+        """Whether much the same evidence falls on both sides of the line."""
+        return any(row.judged and is_as_clear(*row.judged) for row in self.crossing)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return bool(self.standing or self.found.poor_overlap or self.found.rests_on)
+
+    @property
     def holds(self) -> bool:
-        return bool(self.tried) and not (self.changed or self.standing or self.found.poor_overlap)
+        return bool(self.tried) and not (self.changed or self.is_in_doubt)
 
 
 def _remedy(found: Alternatives, check: Check) -> Alternative | None:

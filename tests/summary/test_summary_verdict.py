@@ -15,6 +15,9 @@ from engine.summary.changes import change_of_errors, change_of_estimate
 from tests.driving import Visit
 from tests.support import SHARED
 from ui import navigation
+from ui.views import numbers
+from ui.views.chart import Arrow
+from ui.views.plots import ForestRow, forest
 from ui.views.summary import points, summary, words
 
 
@@ -126,10 +129,10 @@ def test_slow_analyses_wait_to_be_asked_for(monkeypatch):
 @pytest.mark.parametrize("name", [name for name, each in cv.EXAMPLES.items() if each.analysis.exposure])
 def test_every_example_has_a_summary_whose_points_lead_somewhere(name):
     study = cv.Study(cv.EXAMPLES[name].data, cv.EXAMPLES[name].analysis)
-    verdict, forest, *_ = summary.report(study)
+    verdict, figure, *_ = summary.report(study)
     judged = summary.verdict_of(study)
     assert (verdict.tone == "fine") == judged.holds
-    assert len(forest.charts[0].beside) == len(judged.found.rows)
+    assert len(figure.charts[0].beside) == len(judged.found.rows)
     places = [each.place for each in (*points.checked(judged), *points.unknown(study, judged.found))]
     assert {place.partition("/")[0] for place in places} <= set(navigation.TITLES)
 
@@ -147,3 +150,84 @@ def test_creatinine_as_a_curve_reaches_the_headline_and_its_button_mends_it():
     visit.click("Enter crea as a curve")
     assert "rcs(crea, 4)" in visit.study.fit.formula
     assert "3.00 times as high" in visit.text and "With crea as a curve" not in visit.text
+
+
+def test_a_slopes_verdict_quotes_the_figures_of_the_forest():
+    rng, frame = columns(600)
+    frame["y"] = np.tanh(3 * frame["x"]) + rng.normal(size=600) / 2
+    study = study_of(frame, "y ~ x", "x")
+    verdict, figure, *_ = summary.report(study)
+    main, curve, *_ = figure.charts[0].beside.values()
+    assert f"is {curve}, against {main} in the main model" in verdict.text
+    slope, (low, high) = np.polyfit(frame["x"], frame["y"], 1)[0], frame["x"].quantile([0.25, 0.75])
+    assert f"the main model's {slope * (high - low):.2f} is {slope:.3f} per 1 unit" in figure.caption
+
+
+def test_a_kept_model_is_drawn_with_the_marginal_figures_that_are_quoted():
+    rng, frame = columns(1500)
+    frame["x"] += frame["e"]
+    frame["y"] = rng.random(1500) < special.expit(2 * frame["x"] - frame["e"])
+    verdict, figure, *_ = summary.report(study_of(frame, "y ~ e", kept=["y ~ e + x"]))
+    *_, main, kept = figure.charts[0].beside.values()
+    assert f"the marginal odds ratio is {kept}, against {main}" in verdict.text
+
+
+def test_a_verdict_on_part_of_the_headline_says_which_part():
+    rng, frame = columns(300)
+    frame = frame.assign(arm=np.resize(["a", "b", "c"], 300), noise=np.repeat(rng.normal(size=100), 3))
+    levels = frame.assign(y=frame["noise"] + 2 * (frame["arm"] == "b"))
+    assert said(study_of(levels, "y ~ arm", "arm")).startswith("For arm (c vs a), the answer holds")
+    modified = frame.assign(y=frame["e"] * (2 + frame["x"]) + rng.normal(size=300))
+    assert said(study_of(modified, "y ~ e * x")).startswith("Averaged over x, the answer holds")
+
+
+def test_an_answer_that_one_row_carries_does_not_hold():
+    rng, frame = columns(200)
+    frame["e"] = frame.index < 60
+    one_event = frame.assign(y=(frame.index == 0) | (frame.index > 150))
+    alone = frame.assign(e=frame.index == 0, y=np.r_[9, rng.normal(size=199)])
+    for data in (one_event, alone):
+        assert "open: there is no estimate without the most influential row" in said(study_of(data, "y ~ e"))
+
+
+def test_outliers_that_mask_each_other_change_the_answer():
+    rng, frame = columns(1000)
+    frame = frame.assign(e=frame.index < 50, y=rng.normal(size=1000))
+    frame.loc[:6, "y"] = 7
+    row = summary.alternatives_of(study_of(frame, "y ~ e"))["without_influential"]
+    assert row.change and set(row.removed) < set(frame.index[:8])
+
+
+def test_evidence_on_the_line_is_called_borderline():
+    spread = np.resize([-1.0, 1], 100)
+    frame = pd.DataFrame({"e": np.repeat([0, 1], 100), "y": np.r_[spread, spread + 0.279]})  # P = 0.051
+    assert "no clear association, but the evidence is borderline." in said(study_of(frame, "y ~ e"))
+    assert "borderline" not in said(study_of(frame.assign(y=np.r_[spread, spread + 1]), "y ~ e"))
+
+
+@pytest.mark.parametrize("ratio", [True, False])
+def test_a_huge_interval_is_cut_with_arrows_and_keeps_its_numbers(ratio):
+    ends = np.array([(1, 0.5, 1.5), (1.1, 0.2, 2), (2, -30, 34)])
+    main, usual, huge = np.exp(ends) if ratio else ends
+    rows = [ForestRow("main", *main, summary=True), ForestRow("usual", *usual), ForestRow("huge", *huge)]
+    chart = forest(rows, "", ratio)
+    low, high = np.log(chart.x.range) if ratio else chart.x.range
+    assert -3 < low < 0 and 2 < high < 5
+    assert [mark.end[1] for mark in chart.marks if isinstance(mark, Arrow)] == [2, 2]
+    assert chart.beside[2] == numbers.interval(*huge, ratio)
+    assert not any(isinstance(mark, Arrow) for mark in forest(rows[:2], "", ratio).marks)
+
+
+@pytest.mark.parametrize(
+    ("column", "cause", "named"),
+    [
+        ("cause_of_death", "Colorectal cancer", "death from Colorectal cancer"),
+        ("cause_of_death", "Cancer death", "Cancer death"),
+        ("first_event", "Colorectal cancer", "Colorectal cancer"),
+    ],
+)
+def test_a_cause_of_death_is_said_as_a_death(column, cause, named):
+    rng, frame = columns(90)
+    frame = frame.assign(time=rng.exponential(size=90), **{column: np.resize(["Alive", cause, "Other"], 90)})
+    study = study_of(frame, f"Surv(time, {column}) ~ e", event=cause, censored="Alive")
+    assert f"hazard of {named} is" in summary.answer_of(study)[0].text

@@ -187,7 +187,8 @@ def alternatives_forest(study: Study, found: Alternatives, worded: Callable[[str
     (chart,) = figure.charts
     names = {at: worded(name) for at, name in (chart.y.ticks or {}).items()}
     beside = {
-        at: decimals.cell(row.estimate) for at, row in zip(sorted(chart.beside), found.rows, strict=True)
+        at: decimals.cell(row.estimate)
+        for at, row in zip(sorted(chart.beside), alternatives.drawn(found), strict=True)
     }
     chart = replace(chart, y=replace(chart.y, ticks=names), beside=beside)
     return Figure(figure.title, (chart,), figure.caption.replace("Changes the answer", "Changes the result"))

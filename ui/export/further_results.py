@@ -70,9 +70,10 @@ def _promise_of_mediation(paper: Paper) -> None:
 def _in_brief(paper: Paper, judged: Verdict, verdict: Finding) -> str:
     if judged.changed:
         return f"The result changed {listing(words.under(judged.found, row) for row in judged.changed)}."
-    if judged.standing or judged.found.poor_overlap:
+    if judged.is_in_doubt:
         return f"The result needs caution, since {paper.editor.past(verdict.text).partition(': ')[2]}"
-    return "The overall result held in the sensitivity analyses." * judged.holds
+    borderline = ", but the evidence was borderline" * judged.is_borderline
+    return f"The overall result held in the sensitivity analyses{borderline}." * judged.holds
 
 
 def _alternatives(paper: Paper) -> None:

@@ -53,6 +53,7 @@ def remedies(study: Study, judged: Verdict) -> None:
     for check in judged.standing:
         if check not in bent:
             links[f"residuals/{check.name}"] = f"Remedies for {TITLES[check.name].lower()}"
+    links |= _READING["without_influential"] if found.rests_on else {}
     links |= _PROPENSITY if found.poor_overlap else {}
     slow = bool(found.deferred) or study[summary.THOROUGH]
     if not (rows or links or slow):

@@ -22,6 +22,10 @@ from ui.views.plots import ForestRow, forest
 
 LIMITS = ["estimate", "conf_low", "conf_high"]
 _NO_NOUN = re.compile(r"(?i)(\w+[^e\W]ed|dead|alive|lost|left|withdr[ea]wn?)\b")
+_DEATH = re.compile(r"\b(deaths?|died|dead|mortality)\b")
+_CAUSE_OF_DEATH = re.compile(
+    r"\b(causes? (of )?(death|mortality)|(death|mortality) (cause|reason)|died (of|from)|u?cod)\b"
+)
 _AFTER_VERB = re.compile(r"\d+|in|at|by|of|to|from|within|during|before|after|with|for|on")
 
 
@@ -65,7 +69,11 @@ def outcome_label(fit: Fit) -> str:
         return label
     if fit.response.competing is not None and not is_yes and all(each[:2].isalpha() for each in event):
         # One of several named events needs no more, but only a noun can follow "the hazard of".
-        return listing((f"“{each}”" if _NO_NOUN.match(each) else each for each in event), word="or")
+        named = listing((f"“{each}”" if _NO_NOUN.match(each) else each for each in event), word="or")
+        is_cause = _CAUSE_OF_DEATH.search(words_of(f"{column} {label}")) and not _DEATH.search(
+            words_of(named)
+        )
+        return f"death from {named}" if is_cause else named
     return f"{label} ({listing(event, word='or')})"
 
 

@@ -38,7 +38,7 @@ from ui.views.effects import (
 from ui.views.influence.estimates import Focus
 
 _RULE = (
-    "The size has changed when the estimate moves by 10% and by a quarter of a standard error; significance, "
+    "The size has changed when the estimate moves by 20% and by half a standard error; significance, "
     "when the interval crosses {}."
 )
 

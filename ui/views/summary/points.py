@@ -7,8 +7,9 @@ from engine.analysis import CASE_CONTROL
 from engine.confounding.unmeasured import e_value
 from engine.errors import CovaryError
 from engine.imputation.losses import losses
-from engine.inference.comparison import groups
+from engine.influence.refits import changes
 from engine.study import Study
+from engine.summary.alternative import Alternative
 from engine.summary.alternatives import Alternatives
 from engine.summary.verdict import Verdict
 from ui.views import numbers
@@ -16,7 +17,8 @@ from ui.views.blocks import Finding
 from ui.views.confounding.unmeasured import COMMON
 from ui.views.diagnostics import assumptions
 from ui.views.effects import capital, effect_text, null_name, outcome_label
-from ui.views.summary.words import two_points, under
+from ui.views.influence.refits import shift
+from ui.views.summary.words import influential, span, under
 
 
 @dataclass(frozen=True)
@@ -28,19 +30,43 @@ class Point:
     place: str
 
 
+def _influence(found: Alternatives, row: Alternative) -> Finding:
+    """A move that does not count may still be seen in the forest, so it is owned."""
+    fit, main = found.fit, found.rows[0].estimate
+    moved = abs(shift(main, row.estimate))
+    text = (
+        f"{capital(under(found, row))}, the estimate{span(found)} is {effect_text(fit, row.estimate)}, a "
+        f"shift of {numbers.fixed(moved, 1)} standard errors."
+    )
+    if row.change:
+        return Finding(f"{text} That changes the answer.", tone="look")
+    if row.crosses:
+        side = "includes" if row.estimate.covers_zero else "excludes"
+        why = f"The interval then {side} {null_name(fit)}, but chance could explain that."
+        return Finding(f"{text} {why}", tone="unsure")
+    if moved >= 1:
+        return Finding(f"{text} The conclusion is the same.", tone="look")
+    return Finding(
+        f"{text} Sound data often shift as far." if changes(main, row.estimate) else text, tone="fine"
+    )
+
+
 def checked(judged: Verdict) -> Iterator[Point]:
     found = judged.found
     for check in judged.checks:
         yield Point(assumptions.TITLES[check.name], assumptions.verdict(check), f"residuals/{check.name}")
     if row := found["without_influential"]:
-        why = "That changes the answer." if row.change else "The answer does not rest on so few."
-        text = f"{capital(under(found, row))}, the estimate is {effect_text(found.fit, row.estimate)}. {why}"
-        yield Point("Influence", Finding(text, tone="look" if row.change else "fine"), "influence")
+        yield Point("Influence", _influence(found, row), "influence")
+    elif found.rests_on:
+        text = f"Without the {influential(found, found.rests_on)}, there is no estimate."
+        yield Point("Influence", Finding(text, tone="look"), "influence")
     if found.poor_overlap:
         yield Point("Overlap", Finding(found.poor_overlap, tone="look"), "confounding/methods")
-    elif found["weighted"]:
-        text = "The two groups cover much the same range of propensities."
-        yield Point("Overlap", Finding(text, tone="fine"), "confounding/methods")
+    elif weighted := found["weighted"]:
+        finding = Finding("The two groups cover much the same range of propensities.", tone="fine")
+        if weighted.caveat:
+            finding = Finding("A few large weights dominate, so weighting is not counted.", tone="unsure")
+        yield Point("Overlap", finding, "confounding/methods")
 
 
 def _unmeasured(study: Study, found: Alternatives) -> str:
@@ -50,18 +76,16 @@ def _unmeasured(study: Study, found: Alternatives) -> str:
     except CovaryError as refusal:
         return f"Something that was not measured could explain the association, or hide one. {refusal}"
     size, limit = numbers.number(value.estimate), numbers.number(value.limit)
-    span = (
-        "" if groups(fit, compared.column) else f" for {fit.data.label(compared.column)} {two_points(found)}"
-    )
     if value.effect.covers_zero:
         return (
-            f"The E-value is {size}{span}, and 1 for the interval, which includes {null_name(fit)} already. "
-            "An unmeasured confounder could hide an association as well as make one."
+            f"The E-value is {size}{span(found)}, and 1 for the interval, which includes "
+            f"{null_name(fit)} already. An unmeasured confounder could hide an association as well as "
+            "make one."
         )
     return (
-        f"The E-value is {size}{span}. To explain the estimate away, a confounder would need a risk ratio of "
-        f"{size} with both exposure and outcome. Risk ratios of {limit} would bring the interval to "
-        f"{null_name(fit)}."
+        f"The E-value is {size}{span(found)}. To explain the estimate away, a confounder would need a risk "
+        f"ratio of {size} with both exposure and outcome. Risk ratios of {limit} would bring the "
+        f"interval to {null_name(fit)}."
     )
 
 

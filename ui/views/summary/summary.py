@@ -45,14 +45,13 @@ def verdict_of(study: Study) -> Verdict:
     return verdict(alternatives_of(study), every_check(checked))
 
 
-def _numbers(fit: Fit) -> str:
+def _numbers(fit: Fit, case_control: bool) -> str:
     """`From 418 rows, with 130 events.`"""
-    y, size = fit.response.y, wording.sample_size(fit)
+    y, size = fit.response.y, wording.sample_size(fit).replace(" from ", " of ")
     if not (fit.response.event or fit.spec.exposure_time):
         return f"From {size}."
-    return (
-        f"From {size}, with {count(int(np.nansum(y)), 'observed event' if np.isnan(y).any() else 'event')}."
-    )
+    event = "observed " * bool(np.isnan(y).any()) + ("case" if case_control else "event")
+    return f"From {size}, with {count(int(np.nansum(y)), event)}."
 
 
 def answer(fit: Fit, compared: Comparison, case_control: bool) -> list[Block]:
@@ -64,7 +63,7 @@ def answer(fit: Fit, compared: Comparison, case_control: bool) -> list[Block]:
         followed = f"The verdict is on the average over {averaged_over(fit, compared)}: {figure}."
         first = replace(first, detail="")
     first = replace(first, text=prose(first.text, *(each.text for each in rest)))
-    return [replace(first, detail=prose(followed, first.detail, _numbers(fit)))]
+    return [replace(first, detail=prose(followed, first.detail, _numbers(fit, case_control)))]
 
 
 def warnings(fit: Fit, compared: Comparison) -> list[Block]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from engine.diagnostics.check import Check
+from engine.inference.comparison import groups, is_curved
 from engine.influence.units import plural, unit_noun
 from engine.summary.alternative import Alternative
 from engine.summary.alternatives import Alternatives
@@ -10,6 +11,7 @@ from engine.summary.changes import is_resized
 from engine.summary.verdict import Verdict
 from engine.text import listing
 from ui.views.blocks import Finding, prose
+from ui.views.comparison import comparison_name
 from ui.views.diagnostics.assumptions import TITLES
 from ui.views.effects import capital, effect_name, effect_text, null_name
 
@@ -32,11 +34,11 @@ def label(name: str) -> str:
     return _NAMES[name][0] if name in _NAMES else capital(name)
 
 
-def _removed(found: Alternatives, row: Alternative) -> str:
+def influential(found: Alternatives, units: int) -> str:
     """`5 most influential rows`."""
-    if len(row.removed) == 1:
+    if units == 1:
         return f"most influential {unit_noun(found.fit)}"
-    return f"{len(row.removed)} most influential {plural(found.fit)}"
+    return f"{units} most influential {plural(found.fit)}"
 
 
 def under(found: Alternatives, row: Alternative) -> str:
@@ -44,7 +46,7 @@ def under(found: Alternatives, row: Alternative) -> str:
     if row.kept is not None:
         return f"in the model “{row.kept}”"
     exposure = found.fit.data.label(found.compared.column)
-    return _NAMES[row.name][1].format(exposure=exposure, removed=_removed(found, row))
+    return _NAMES[row.name][1].format(exposure=exposure, removed=influential(found, len(row.removed)))
 
 
 def two_points(found: Alternatives) -> str:
@@ -54,6 +56,12 @@ def two_points(found: Alternatives) -> str:
     values = fit.frame[compared.column].to_numpy()
     usual = [compared.low, compared.high] == list(fit.sample.quantiles(values, [0.25, 0.75]))
     return f"across its quartiles ({ends})" if usual else f"from {ends}"
+
+
+def span(found: Alternatives) -> str:
+    """` for crea across its quartiles (0.9 to 1.9)`, or nothing for groups."""
+    fit, column = found.fit, found.compared.column
+    return "" if groups(fit, column) else f" for {fit.data.label(column)} {two_points(found)}"
 
 
 def _effect(row: Alternative) -> str:
@@ -76,13 +84,12 @@ def _effect(row: Alternative) -> str:
 def figures(found: Alternatives, row: Alternative, intervals: bool = True) -> str:
     """`the odds ratio is 3.01 (1.9 to 4.7), against 1.21 (1.0 to 1.4)`."""
     assert row.judged is not None
-    fit, compared, pair = found.fit, found.compared, row.judged
-    name, where = effect_name(fit), f" {compared.label}" if compared.per else ""
+    fit, pair = found.fit, row.judged
+    name, where = effect_name(fit), "" if is_curved(fit, found.compared.column) else span(found)
     if row.marginal or pair[1] != row.estimate:
         name = f"marginal {name}"
     if row.name == "curved_exposure":
-        distance = compared.distance
-        pair, where = (pair[0].times(distance), pair[1].times(distance)), f" {two_points(found)}"
+        where = f" {two_points(found)}"
     old, new = (effect_text(fit, each) for each in pair)
     if intervals:
         return f"the {name}{where} is {new}, against {old} in the main model"
@@ -112,6 +119,8 @@ def _doubts(judged: Verdict) -> list[str]:
             which = f" ({listing(map(label_of, check.columns))})" if check.columns else ""
             names.append(TITLES[check.name].lower() + which)
     doubts += [f"{listing(names)} {'are' if names[1:] else 'is'} in doubt"] * bool(names)
+    if found.rests_on:
+        doubts.append(f"there is no estimate without the {influential(found, found.rests_on)}")
     return doubts + [f"the groups of {exposure} overlap poorly"] * bool(found.poor_overlap)
 
 
@@ -128,22 +137,26 @@ def _asides(judged: Verdict) -> list[str]:
     return said
 
 
-def _borderline(judged: Verdict) -> str:
+def _crossings(judged: Verdict) -> list[str]:
     """An interval that crosses the null without a change of the answer is still there to be seen."""
-    found = judged.found
-    crossing = [
-        row
-        for row in judged.tried
-        if row.judged and not row.change and row.judged[0].covers_zero != row.judged[1].covers_zero
-    ]
-    if not crossing:
-        return ""
-    verb = "excludes" if crossing[0].judged and crossing[0].judged[0].covers_zero else "includes"
-    crossing = [row for row in crossing if row.judged and row.judged[1].covers_zero == (verb == "includes")]
-    return (
-        f"The interval {verb} {null_name(found.fit)} {listing(under(found, row) for row in crossing)}, but "
-        "the evidence differs too little to count."
-    )
+    found, said = judged.found, []
+    for verb, covers in (("includes", True), ("excludes", False)):
+        if ways := [under(found, row) for row in judged.crossing if row.estimate.covers_zero == covers]:
+            said.append(
+                f"The interval {verb} {null_name(found.fit)} {listing(ways)}, but the difference from the "
+                "main model is too small or too uncertain to count."
+            )
+    return said
+
+
+def _scope(found: Alternatives) -> str:
+    """Where the headline says more than the one comparison, the words that confine the verdict to it."""
+    fit, column = found.fit, found.compared.column
+    several = len(groups(fit, column)) > 2 or is_curved(fit, column)
+    said = [f"for {comparison_name(fit, found.compared)}"] * several
+    if partners := fit.spec.partners(column):
+        said.append(f"averaged over {listing(map(fit.data.label, partners))}")
+    return "".join(f"{each}, " for each in said)
 
 
 def _untried(found: Alternatives) -> str:
@@ -160,13 +173,14 @@ def _others(judged: Verdict) -> str:
 
 
 def _holds(judged: Verdict) -> Finding:
+    opening = capital(f"{_scope(judged.found)}the answer holds {_others(judged)}")
+    borderline = ", but the evidence is borderline" * judged.is_borderline
     if judged.found.rows[0].estimate.covers_zero:
-        text = f"The answer holds {_others(judged)}: there is no clear association."
+        text = f"{opening}: there is no clear association{borderline}."
         said = ["That does not show that there is none."]
     else:
-        text = f"The answer holds {_others(judged)}."
-        said = ["Their differences are small, or within chance."]
-    said.append(_borderline(judged))
+        text, said = f"{opening}{borderline}.", ["The differences are small, or within chance."]
+    said += _crossings(judged)
     said += [
         f"{TITLES[check.name]} is flagged, but the answer survives allowing for it." for check in judged.met
     ]
@@ -180,10 +194,12 @@ def verdict_finding(judged: Verdict) -> Finding:
     if judged.changed:
         first, *rest = (change_sentence(found, row) for row in judged.changed)
         also = f"Besides, {doubts}." if doubts else ""
-        finding = Finding(f"The answer depends on the analysis. {first}", prose(*rest, also), "look")
+        text = capital(f"{_scope(found)}the answer depends on the analysis. {first}")
+        finding = Finding(text, prose(*rest, also), "look")
     elif doubts:
         alike = "No other analysis changes the answer, but none removes the doubt."
-        finding = Finding(f"The answer is open: {doubts}.", alike * bool(judged.tried), "look")
+        detail = prose(alike * bool(judged.tried), *_crossings(judged))
+        finding = Finding(f"The answer is open: {doubts}.", detail, "look")
     else:
         finding = (
             _holds(judged) if judged.tried else Finding("No other analysis could be set against the answer.")
@@ -197,4 +213,5 @@ def verdict_line(judged: Verdict) -> Finding:
     if not judged.changed:
         return Finding(prose(whole.text, _untried(found)), tone=whole.tone)
     row = judged.changed[0]
-    return Finding(f"{capital(under(found, row))}, {figures(found, row, intervals=False)}.", tone="look")
+    text = f"{_scope(found)}{under(found, row)}, {figures(found, row, intervals=False)}."
+    return Finding(capital(text), tone="look")
