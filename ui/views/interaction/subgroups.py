@@ -6,7 +6,6 @@ from dataclasses import replace
 import pandas as pd
 
 from engine.analysis import Setting
-from engine.inference.comparison import Comparison
 from engine.interaction.subgroups import Subgroups, subgroups
 from engine.interaction.variants import absorbing_slope
 from engine.model.estimates import Estimate
@@ -163,15 +162,18 @@ def _table(fit: Fit, result: Subgroups) -> Table:
     return Table(title, cells, values, caption, strong=tuple(headings))
 
 
-def forest_plot(fit: Fit, compared: Comparison, columns: tuple[str, ...], parts: int) -> list[Block]:
-    result = subgroups(fit, compared, columns, parts=parts)
+def subgroups_of(study: Study) -> Subgroups:
+    return study.cached(subgroups, study.fit, comparison_of(study), chosen_columns(study), parts=study[PARTS])
+
+
+def forest_plot(fit: Fit, result: Subgroups, columns: tuple[str, ...]) -> list[Block]:
     found = [_finding(fit, result), *cautions(result.notes), _figure(fit, result), _table(fit, result)]
     return with_loss(found, fit, columns)
 
 
 def blocks(study: Study) -> list[Block]:
     columns = chosen_columns(study)
-    found = study.cached(forest_plot, study.fit, comparison_of(study), columns, study[PARTS])
+    found = study.cached(forest_plot, study.fit, subgroups_of(study), columns)
     if later := [name for name in columns if name in study.analysis.mediators]:
         text = (
             f"Subgroups by a mediator ({listing(later)}) can mislead: the exposure helps to decide who is "
