@@ -31,6 +31,9 @@ WITHIN = {
 }
 TITLES = BAR | {name: title for pages in WITHIN.values() for name, title in pages.items()}
 PART = "part"  # in an address
+_MARKED = """<style>a[data-testid$="NavLink"]:has([label="LABEL"]) {
+  background: rgba(151, 166, 195, 0.15); font-weight: 600; p { font-weight: 600; }
+}</style>"""
 
 
 def _page(name: str) -> Any:
@@ -88,6 +91,7 @@ def go(place: str) -> NoReturn:
 def neighbours() -> None:
     """Links among a page of the bar and those within it. The bar marks that page for all of them."""
     if (top := parent(here())) in WITHIN:
-        with st.container(horizontal=True, gap="xxsmall", key=f"within-{top}"):
+        st.html(_MARKED.replace("LABEL", BAR[top]))
+        with st.container(horizontal=True, gap="xxsmall", key="within"):
             for name in (top, *WITHIN[top]):
                 st.page_link(_page(name), label=TITLES[name])

@@ -19,7 +19,7 @@ if (!document.getElementById("server-gone")) {
   const app = document.querySelector('[data-testid="stApp"]');
   const banner = Object.assign(document.createElement("div"), { id: "server-gone", role: "alert", hidden: true });
   banner.textContent = MESSAGE;
-  document.body.append(banner);
+  document.body.prepend(banner);
   let pending;
   new MutationObserver(() => {
     if (app.dataset.testConnectionState !== "CONNECTED") {
