@@ -34,8 +34,8 @@ class Survey:
         assert spec.weights is not None
         weights = sampling_weights(data, spec.weights)
         units, strata = _design(data, spec)
-        present = np.unique(units[(weights > 0) & (units >= 0) & ~excluded])
-        df = len(present) - len(np.unique(strata[present]))
+        present = np.flatnonzero(np.bincount(units[(weights > 0) & (units >= 0) & ~excluded]))
+        df = len(present) - len(pd.unique(strata[present]))
         if df < 1:
             column = spec.cluster or spec.sampling_strata
             raise CovaryError(

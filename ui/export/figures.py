@@ -11,7 +11,7 @@ from engine.confounding.covariates import covariates_of
 from engine.errors import CovaryError
 from engine.explore.tallies import Tally
 from engine.inference.comparison import groups
-from engine.interaction.subgroups import Subgroups, subgroups
+from engine.interaction.subgroups import Subgroups
 from engine.study import Study
 from engine.summary.alternatives import Alternatives
 from ui.export.choices import ROWS
@@ -103,9 +103,9 @@ def main_figure(study: Study) -> list[Block]:
 
 
 def subgroups_of(study: Study) -> Subgroups | None:
-    if study.analysis.exposure is None or not (columns := subgroup_view.chosen_columns(study)):
+    if study.analysis.exposure is None or not subgroup_view.chosen_columns(study):
         return None
-    return study.cached(subgroups, study.fit, comparison_of(study), columns, parts=study[subgroup_view.PARTS])
+    return subgroup_view.subgroups_of(study)
 
 
 def subgroup_tests(study: Study, found: Subgroups) -> pd.DataFrame:

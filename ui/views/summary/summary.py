@@ -35,7 +35,8 @@ HELP = Help(
 
 def alternatives_of(study: Study) -> Alternatives:
     analysis = study.analysis
-    arguments = analysis.design, analysis.kept, analysis.mediators, not study[THOROUGH]
+    mediators = analysis.mediators if analysis.kept else ()  # only a kept model can be adjusted for one
+    arguments = analysis.design, analysis.kept, mediators, not study[THOROUGH]
     return study.cached(analyses, study.fit, comparison_of(study), *arguments)
 
 
