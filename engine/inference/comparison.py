@@ -50,14 +50,6 @@ def check_predictor(fit: Fit, column: str) -> None:
         )
 
 
-def groups(fit: Fit, column: str) -> dict[str, Value]:
-    """For a predictor with categories or two values, each group's name and a value that stands for it.
-
-    The reference comes first. Empty for other predictors.
-    """
-    return fit.groups(column)
-
-
 def level_codes(fit: Fit, column: str) -> Ints:
     """Each row's place among a predictor's levels; −1 where a pooled fit's value was imputed."""
     coder, values = fit.layout.coder(column), fit.frame[column]

@@ -18,7 +18,7 @@ from ..errors import CovaryError
 from ..fitting import fit_alike, refit_without
 from ..imputation.losses import losses
 from ..imputation.plan import usual_count
-from ..inference.comparison import Comparison, comparison, group_rows, groups, is_curved, single_figure
+from ..inference.comparison import Comparison, comparison, group_rows, is_curved, single_figure
 from ..influence.dfbeta import influence
 from ..influence.refits import most_removed, worst
 from ..influence.units import members, unit_count
@@ -147,7 +147,7 @@ class _Analyses:
     def curved_exposure(self) -> Iterator[Alternative]:
         column = self.compared.column
         if column not in self._straight:
-            why = "has groups" if groups(self.fit, column) else "is a curve already"
+            why = "has groups" if self.fit.groups(column) else "is a curve already"
             raise CovaryError(f"{self.fit.data.label(column)} {why}.")
         yield self._curved("curved_exposure", (column,))
 
@@ -175,7 +175,7 @@ class _Analyses:
     @property
     def _smaller_group(self) -> int:
         fit, compared = self._one, self.compared
-        if not groups(fit, compared.column):
+        if not fit.groups(compared.column):
             return fit.df_residual
         return min(int(group_rows(fit, compared.column, at).sum()) for at in (compared.low, compared.high))
 
@@ -184,7 +184,7 @@ class _Analyses:
         units or events. The move counts only if it is far, or some stand out and pull by a standard
         error."""
         self._afford()
-        if groups(self.fit, self.compared.column) and self._smaller_group == 1:
+        if self.fit.groups(self.compared.column) and self._smaller_group == 1:
             self.rests_on = 1
             raise CovaryError("One of the groups compared has a single row.")
         fit, pulls = self.fit, influence(self._one).dfbeta(self.compared, refitted=True).dropna()

@@ -9,7 +9,7 @@ from ..confounding.marginal import marginal
 from ..errors import CovaryError
 from ..fitting import fit_alike
 from ..imputation.reuse import is_within
-from ..inference.comparison import Comparison, groups, single_figure
+from ..inference.comparison import Comparison, single_figure
 from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.shapes import AFFINE
@@ -26,7 +26,7 @@ def _another(difference: str) -> CovaryError:
 def _exposure_scale(fit: Fit, column: str) -> tuple[list[Shape], set[str]]:
     """A unit, a centre or a curve leaves the scale as it is."""
     shapes = [shape for shape in fit.layout.coder(column).transforms if shape.name not in AFFINE]
-    return shapes, set(groups(fit, column))
+    return shapes, set(fit.groups(column))
 
 
 def _same_question(fit: Fit, column: str, kept: NamedModel, mediators: tuple[str, ...]) -> Fit:

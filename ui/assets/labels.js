@@ -40,9 +40,10 @@ if (!window.partLabels) {
     if (!meta?.sides) return;
     const narrow = plot.clientWidth - meta.sides.l - meta.sides.r < 130;
     plot.toggleAttribute("data-stacked", narrow);
-    for (const label of narrow ? plot.querySelectorAll(".ytick text, .y2tick text") : []) {
-      const lines = label.querySelectorAll(".line").length || 1;
-      label.style.setProperty("--raised", meta.rows.includes(label.__data__.x) ? `${-6 - 8 * lines}px` : "0px");
+    for (const label of plot.querySelectorAll(".ytick text, .y2tick text")) {
+      const [lines, heading] = [label.querySelectorAll(".line").length || 1, !meta.rows.includes(label.__data__.x)];
+      label.style.setProperty("--raised", `${heading ? -4 : -6 - 8 * lines}px`);
+      label.style.fontSize = `${narrow && heading && lines > 1 ? 10.5 : yaxis.tickfont.size}px`;
     }
     if (narrow !== yaxis.automargin) return;
     const { l, r } = narrow ? { l: 6, r: 6 } : meta.sides;

@@ -10,7 +10,6 @@ from engine.analysis import CASE_CONTROL
 from engine.confounding.covariates import covariates_of
 from engine.errors import CovaryError
 from engine.explore.tallies import Tally
-from engine.inference.comparison import groups
 from engine.interaction.subgroups import Subgroups
 from engine.study import Study
 from engine.summary.alternatives import Alternatives
@@ -60,7 +59,7 @@ def _adjusted(study: Study) -> list[Block]:
 def _adjusted_curves(study: Study) -> list[Block]:
     fit, column = study.fit, comparison_of(study).column
     is_confounded = study.analysis.design in ("observational", "survey") and covariates_of(fit, column)
-    if not (is_confounded and groups(fit, column)):
+    if not (is_confounded and fit.groups(column)):
         return []
     fit.require("survival")
     return study.cached(survival.curves, standardising(study, column))
@@ -88,7 +87,7 @@ def main_figure(study: Study) -> list[Block]:
         found += study.cached(crude_curves.figure, curves)[:2]
     if compared is None:
         return found or study.cached(result.figures, fit, None, False)
-    is_number = not groups(fit, compared.column)
+    is_number = not fit.groups(compared.column)
     with suppress(CovaryError):
         if found and not (is_number and compared.per is None):
             return [*found, *_adjusted_curves(study)]

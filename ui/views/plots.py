@@ -167,7 +167,7 @@ def forest(
             for at in np.flatnonzero(linear[:, 2] > end if side else linear[:, 1] < end).tolist():
                 marks.append(Arrow((shown(tail), at), (shown(end), at), rows[at].colour))
         outside = (linear < span[0]) | (linear > span[1])
-        ends = np.where(outside, ends.clip(*map(shown, span)), ends)
+        ends = np.where(outside, ends.clip(shown(span[0]), shown(span[1])), ends)
         ends[outside[:, 0], 0] = np.nan
     for colour, summary in dict.fromkeys((row.colour, row.summary) for row in rows):
         places = [at for at, row in enumerate(rows) if (row.colour, row.summary) == (colour, summary)]

@@ -42,12 +42,12 @@ def _influence(found: Alternatives, row: Alternative) -> Finding:
         return Finding(f"{text} That changes the answer.", tone="look")
     if row.crosses:
         side = "includes" if row.estimate.covers_zero else "excludes"
-        why = f"The interval then {side} {null_name(fit)}, but chance could explain that."
-        return Finding(f"{text} {why}", tone="unsure")
+        why = f"The interval then {side} {null_name(fit)}, though the shift is too small to count."
+        return Finding(f"{text} {why}", tone="look")
     if moved >= 1:
         return Finding(f"{text} The conclusion is the same.", tone="look")
     return Finding(
-        f"{text} Sound data often shift as far." if changes(main, row.estimate) else text, tone="fine"
+        f"{text} That is too small to count." if changes(main, row.estimate) else text, tone="fine"
     )
 
 
@@ -65,7 +65,7 @@ def checked(judged: Verdict) -> Iterator[Point]:
     elif weighted := found["weighted"]:
         finding = Finding("The two groups cover much the same range of propensities.", tone="fine")
         if weighted.caveat:
-            finding = Finding("A few large weights dominate, so weighting is not counted.", tone="unsure")
+            finding = Finding("A few large weights dominate, so weighting is not counted.")
         yield Point("Overlap", finding, "confounding/methods")
 
 

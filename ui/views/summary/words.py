@@ -1,9 +1,10 @@
 """What each alternative analysis is called, and the verdict on them in sentences."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.diagnostics.check import Check
-from engine.inference.comparison import groups, is_curved
+from engine.inference.comparison import is_curved
 from engine.influence.units import plural, unit_noun
 from engine.summary.alternative import Alternative
 from engine.summary.alternatives import Alternatives
@@ -61,7 +62,7 @@ def two_points(found: Alternatives) -> str:
 def span(found: Alternatives) -> str:
     """` for crea across its quartiles (0.9 to 1.9)`, or nothing for groups."""
     fit, column = found.fit, found.compared.column
-    return "" if groups(fit, column) else f" for {fit.data.label(column)} {two_points(found)}"
+    return "" if fit.groups(column) else f" for {fit.data.label(column)} {two_points(found)}"
 
 
 def _effect(row: Alternative) -> str:
@@ -137,11 +138,11 @@ def _asides(judged: Verdict) -> list[str]:
     return said
 
 
-def _crossings(judged: Verdict) -> list[str]:
+def _crossings(found: Alternatives, rows: Sequence[Alternative]) -> list[str]:
     """An interval that crosses the null without a change of the answer is still there to be seen."""
-    found, said = judged.found, []
+    said = []
     for verb, covers in (("includes", True), ("excludes", False)):
-        if ways := [under(found, row) for row in judged.crossing if row.estimate.covers_zero == covers]:
+        if ways := [under(found, row) for row in rows if row.estimate.covers_zero == covers]:
             said.append(
                 f"The interval {verb} {null_name(found.fit)} {listing(ways)}, but the difference from the "
                 "main model is too small or too uncertain to count."
@@ -152,7 +153,7 @@ def _crossings(judged: Verdict) -> list[str]:
 def _scope(found: Alternatives) -> str:
     """Where the headline says more than the one comparison, the words that confine the verdict to it."""
     fit, column = found.fit, found.compared.column
-    several = len(groups(fit, column)) > 2 or is_curved(fit, column)
+    several = len(fit.groups(column)) > 2 or is_curved(fit, column)
     said = [f"for {comparison_name(fit, found.compared)}"] * several
     if partners := fit.spec.partners(column):
         said.append(f"averaged over {listing(map(fit.data.label, partners))}")
@@ -180,13 +181,24 @@ def _holds(judged: Verdict) -> Finding:
         said = ["That does not show that there is none."]
     else:
         text, said = f"{opening}{borderline}.", ["The differences are small, or within chance."]
-    said += _crossings(judged)
+    said += _crossings(judged.found, judged.crossing)
     said += [
         f"{TITLES[check.name]} is flagged, but the answer survives allowing for it." for check in judged.met
     ]
     if unsure := [TITLES[check.name].lower() for check in judged.checks if check.verdict == "unsure"]:
         said.append(f"The data are too few to check {listing(unsure)}.")
     return Finding(text, prose(*said), "fine")
+
+
+def _besides_doubts(judged: Verdict) -> str:
+    """A curve may differ widely and yet within its own noise. Where the bend is real, it is quoted."""
+    found, said, rest = judged.found, [], list(judged.tried)
+    curve = found["curved_exposure"]
+    if curve and curve.counts and any(is_bent(judged, each) for each in judged.standing):
+        said.append(f"{capital(under(found, curve))}, {figures(found, curve)}.")
+        rest.remove(curve)
+    said += ["No other analysis changes the answer, but none removes the doubt."] * bool(rest)
+    return prose(*said, *_crossings(found, [row for row in judged.crossing if row in rest]))
 
 
 def verdict_finding(judged: Verdict) -> Finding:
@@ -197,9 +209,7 @@ def verdict_finding(judged: Verdict) -> Finding:
         text = capital(f"{_scope(found)}the answer depends on the analysis. {first}")
         finding = Finding(text, prose(*rest, also), "look")
     elif doubts:
-        alike = "No other analysis changes the answer, but none removes the doubt."
-        detail = prose(alike * bool(judged.tried), *_crossings(judged))
-        finding = Finding(f"The answer is open: {doubts}.", detail, "look")
+        finding = Finding(f"The answer is open: {doubts}.", _besides_doubts(judged), "look")
     else:
         finding = (
             _holds(judged) if judged.tried else Finding("No other analysis could be set against the answer.")
