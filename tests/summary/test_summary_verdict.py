@@ -104,8 +104,10 @@ def test_a_flagged_check_that_nothing_meets_leaves_the_answer_open():
     )
     # Both quartiles of a U lie at one height, so the comparison alone would hold.
     valley = frame.assign(y=frame["x"] ** 2 + rng.normal(size=1500))
-    bent = said(study_of(valley, "y ~ x", "x"))
-    assert "misses a bend in x" in bent and "With x as a curve, the difference" in bent
+    mirrored = pd.concat([valley, valley.assign(x=-valley["x"])], ignore_index=True)
+    bent = said(study_of(mirrored, "y ~ x", "x"))
+    assert bent.startswith("The answer is open: the model misses a bend in x")
+    assert "With x as a curve, the difference" in bent
 
 
 def test_the_narrow_robust_interval_of_a_tiny_group_is_no_finding():
