@@ -148,7 +148,7 @@ class _Analyses:
         column = self.compared.column
         if column not in self._straight:
             why = "has groups" if self.fit.groups(column) else "is a curve already"
-            raise CovaryError(f"{self.fit.data.label(column)} {why}.")
+            raise CovaryError(f"The exposure {why}.")
         yield self._curved("curved_exposure", (column,))
 
     def curved_confounders(self) -> Iterator[Alternative]:

@@ -353,6 +353,16 @@ def test_the_users_words_are_never_edited():
     assert editor.past("The mean of age is what counts is 3.") == "The mean of age is what counts was 3."
 
 
+def test_the_paper_words_a_doubt_as_a_journal_would():
+    def paper(name):
+        return " ".join(every_text(document(Study(EXAMPLES[name].data, EXAMPLES[name].analysis), draft=True)))
+
+    assert "For linearity, the departure was large, but within chance." in paper("wcgs")
+    doubted = paper("rotterdam")
+    assert "The result needs caution: proportional hazards" in doubted
+    assert "The people keep their own age" in doubted
+
+
 def test_a_saved_project_keeps_its_report():
     made = GRID["wcgs"]()
     settings = {

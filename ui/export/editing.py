@@ -30,11 +30,11 @@ _PAST = {
     "survives": "survived", "covers": "covered", "counts": "counted", "overlap poorly": "overlapped poorly",
     "change no more than they would": "changed no more than they would", "have had": "had had",
     "analysis changes": "analysis changed", "none removes": "none removed",
-    "The answer": "The result", "the answer": "the result",
+    "The answer is open": "The result needs caution", "The answer": "The result", "the answer": "the result",
 }  # fmt: skip
 _PRESENT = re.compile(rf"(?<!That )(?<!clearly )(?<!that there )\b(?P<verb>{'|'.join(_PAST)})\b")
 _ROWS = re.compile(
-    r"(?:(?<=influential\s)|(?<=\d )|(?<=over the )|(?<=between the )|(?<=Each )(?=row keeps))"
+    r"(?:(?<=influential\s)|(?<=\d )|(?<=over the )|(?<=between the )|(?<=The )(?=rows keep))"
     r"(?P<verb>rows?)\b"
 )
 _SHORTEST_REPEAT = 50  # characters; a shorter sentence may be true of two things

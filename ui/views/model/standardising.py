@@ -78,9 +78,8 @@ class Standardising:
             over += ", each person once"
         weights = ", weighted by time at risk" if fit.spec.exposure_time else ""
         return (
-            f"Each {fit.data.noun} keeps {'their' if fit.data.counted else 'its'} own "
-            f"{listing(map(fit.data.label, others), 6)}, and the predictions are averaged over "
-            f"{over}{weights}."
+            f"The {fit.data.nouns} keep their own {listing(map(fit.data.label, others), 6)}, "
+            f"and the predictions are averaged over {over}{weights}."
         )
 
 

@@ -186,7 +186,7 @@ def _holds(judged: Verdict) -> Finding:
         f"{TITLES[check.name]} is flagged, but the answer survives allowing for it." for check in judged.met
     ]
     if unsure := [TITLES[check.name].lower() for check in judged.checks if check.verdict == "unsure"]:
-        said.append(f"The data are too few to check {listing(unsure)}.")
+        said.append(f"For {listing(unsure)}, the departure is large, but within chance.")
     return Finding(text, prose(*said), "fine")
 
 
