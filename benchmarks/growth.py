@@ -20,18 +20,17 @@ _WORK: dict[str, Callable[[cv.Fit], object]] = {
 }
 
 
-def _measured(
-    work: Callable[[cv.Fit], object], model: Model, data: cv.Dataset, traced: bool
-) -> tuple[float, int]:
-    """Processor seconds and, if `traced`, NumPy's peak memory in bytes."""
-    if traced:
-        tracemalloc.start()
+def _measured(work: Callable[[cv.Fit], object], model: Model, data: cv.Dataset) -> tuple[float, int]:
+    """Processor seconds, and NumPy's peak memory in bytes. Tracing is slow, so each has a run of its own."""
+    tracemalloc.start()
     try:
-        start = time.process_time()
         work(model.fit(data, PREDICTORS))
-        return time.process_time() - start, tracemalloc.get_traced_memory()[1]
+        _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
+    start = time.process_time()
+    work(model.fit(data, PREDICTORS))
+    return time.process_time() - start, peak
 
 
 def _grown(factor: float) -> str:
@@ -48,12 +47,11 @@ def run(models: list[str], rows: int) -> None:
         fewer, more = (as_dataset(Shape(each, PREDICTORS, gaps=gaps).frame()) for each in (size // 10, size))
         for name, work in _WORK.items():
             try:
-                _, small = _measured(work, model, fewer, traced=True)
+                short, small = _measured(work, model, fewer)
             except cv.CovaryError:
                 print(f"| {kind} | {name} | refused | | | | |", flush=True)
                 continue
-            short, _ = _measured(work, model, fewer, traced=False)  # tracing would flatter the growth
-            long, large = _measured(work, model, more, traced=True)
+            long, large = _measured(work, model, more)
             memory = f"{large / (8 * size * (PREDICTORS + 1)):.1f}× | {_grown(large / small)}"
             print(
                 f"| {kind} | {name} | {size:,} | {long:.1f} s | {_grown(long / short)} | {memory} |",
