@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from ui.serving import turns
@@ -25,3 +26,22 @@ def test_a_run_that_never_leaves_holds_nobody_up_for_good():
     lane.enter("stuck")
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(lane.enter, "next").exception(timeout=60) is None
+
+
+def test_the_run_that_has_had_least_goes_first_and_very_long_ones_alternate(monkeypatch):
+    monkeypatch.setattr(turns, "_TURN_SECONDS", 60)
+    lane, served = turns.Lane(1), []
+
+    def run(had):
+        lane.enter(had, had)
+        served.append(had)
+        lane.leave(had)
+
+    lane.enter("first")
+    with ThreadPoolExecutor(4) as pool:
+        for waiting, had in enumerate([90, 1, 30, 0.2], 1):
+            pool.submit(run, had)
+            while len(lane._waiting) < waiting:
+                time.sleep(0.001)
+        lane.leave("first")
+    assert served == [0.2, 1, 90, 30]

@@ -1,37 +1,41 @@
 """Shares the processor among visitors.
 
 Python threads that run together slow one another far more than they would by taking turns. So clicks are
-answered one at a time, and a run that turns out to be long moves to a second lane, where long runs
-alternate. A turn lapses by itself, so work that reports no progress holds nobody up for long.
+answered one at a time, and a run that turns out to be long moves to a second lane, where the one that
+has had least goes first. A turn lapses by itself, so work that reports no progress holds nobody up for long.
 """
 
 import os
 import time
-from collections import deque
 from threading import Condition
 
 _TURN_SECONDS = 0.25
+_ALIKE_SECONDS = 2  # runs that have had more than this alternate, or a new one would halt an old one
 
 
 class Lane:
-    """First come, first served, `width` at a time."""
+    """`width` at a time: whoever has had the least processor time and, among equals, whoever came first."""
 
     def __init__(self, width: int) -> None:
         self._width = width
         self._changed = Condition()
-        self._waiting: deque[object] = deque()
+        self._waiting: dict[object, float] = {}
         self._lapses: dict[object, float] = {}
 
-    def enter(self, run: object) -> None:
+    def enter(self, run: object, had: float = 0) -> None:
         with self._changed:
-            self._waiting.append(run)
+            self._waiting[run] = min(had, _ALIKE_SECONDS)
             while True:
                 now = time.monotonic()
                 self._lapses = {holder: end for holder, end in self._lapses.items() if end > now}
-                if self._waiting[0] is run and len(self._lapses) < self._width:
+                if (
+                    min(self._waiting, key=self._waiting.__getitem__) is run
+                    and len(self._lapses) < self._width
+                ):
                     break
                 self._changed.wait(min(self._lapses.values(), default=now + _TURN_SECONDS) - now)
-            self._lapses[self._waiting.popleft()] = now + _TURN_SECONDS
+            del self._waiting[run]
+            self._lapses[run] = now + _TURN_SECONDS
             self._changed.notify_all()
 
     def leave(self, run: object) -> None:
@@ -47,7 +51,8 @@ class Turn:
     """One run of a page, as a context."""
 
     def __enter__(self) -> "Turn":
-        self._join(_QUICK)
+        self._began = time.thread_time()
+        self._join(_QUICK, 0)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -57,8 +62,8 @@ class Turn:
         """Call it often during long work: it waits for another turn once most of this one is spent."""
         if time.monotonic() - self._since > 0.6 * _TURN_SECONDS:
             self._lane.leave(self)
-            self._join(_LONG)
+            self._join(_LONG, time.thread_time() - self._began)
 
-    def _join(self, lane: Lane) -> None:
-        lane.enter(self)
+    def _join(self, lane: Lane, had: float) -> None:
+        lane.enter(self, had)
         self._lane, self._since = lane, time.monotonic()
