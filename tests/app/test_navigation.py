@@ -112,6 +112,12 @@ def test_the_bar_fits_and_next_steps_lead_from_an_upload_to_the_word_file(app):
     tab.page.go_back()
     tab.settle().page.go_back()
     assert tab.settle() and marked() == ["Residuals"]
+    tab.page.evaluate("history.replaceState(null, '', location.pathname)")  # as a slow server leaves it
+    assert "tab=" in tab.go("Influence").page.url
+    tab.page.go_back()
+    assert "tab=" in tab.settle().page.url
+    tab.page.go_back()
+    assert tab.settle() and marked() == ["Interactions"]
     tab.page.goto(f"{app[1]}/cases")
     tab.page.get_by_text("Simpson's paradox").wait_for()
 

@@ -5,11 +5,11 @@ window.closeMenu ??= (event) => {
 };
 document.addEventListener("click", window.closeMenu);
 
-// A link to a part of a page adds "part" to the address and takes it out again. Neither is a step for Back.
+// "part" and "tab" come and go in the address while a page loads. That is no step for Back.
 window.pushAddress ??= history.pushState.bind(history);
 history.pushState = (state, title, address) => {
   const [now, next] = [location.href, address].map((each) => new URL(each, location.href));
-  for (const each of [now, next]) each.searchParams.delete("part");
+  for (const each of [now, next]) for (const key of ["part", "tab"]) each.searchParams.delete(key);
   if (now.href === next.href) history.replaceState(state, title, address);
   else window.pushAddress(state, title, address);
 };
