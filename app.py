@@ -3,6 +3,9 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from ui.serving import heap
+
+heap.use_one()
 # Streamlit Community Cloud gives settings as secrets. This makes them variables before Covary reads them.
 st.secrets.load_if_toml_exists()
 

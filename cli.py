@@ -74,6 +74,9 @@ def _run(arguments: argparse.Namespace) -> None:
         for line in write_export(arguments.source, arguments.output, arguments.data):
             print(line)
     else:
+        from ui.serving import heap
+
+        heap.use_one()
         from ui.serving.launch import serve
 
         serve(arguments.host, arguments.port, not arguments.no_browser, arguments.file, arguments.allow_host)

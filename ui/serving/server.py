@@ -1,13 +1,11 @@
 """The server around the app: its cookie, its start-up, and errors that show and log nothing of the data."""
 
 import asyncio
-import ctypes
 import gc
 import itertools
 import logging
 import math
 import os
-import platform
 import re
 import secrets
 import threading
@@ -24,11 +22,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from engine.errors import CovaryError
 from ui.markdown import literal
-from ui.serving import autosave, upstream, warm_up
+from ui.serving import autosave, heap, upstream, warm_up
 from ui.serving.visitor import COOKIE, IDLE_HOURS, STORE
-
-_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_ARENA_MAX = -8
 
 
 class VisitorCookie:
@@ -100,15 +95,12 @@ async def _housekeeping(address: str) -> None:
         await asyncio.sleep(30)
         STORE.expire()
         gc.collect()  # in place of Streamlit's collection after every click
-        if _GLIBC:
-            _GLIBC.malloc_trim(0)  # freed gaps in the heap would otherwise never go back to the system
+        heap.trim()
 
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     upstream.stay_on_this_machine()
-    if _GLIBC:
-        _GLIBC.mallopt(_M_ARENA_MAX, 1)  # each run has a new thread, which would get a heap of its own
     if not os.environ.get("COVARY_DEBUG"):
         keep_data_out_of_logs()
     host = st.get_option("server.address")
