@@ -10,7 +10,7 @@ from pathlib import Path
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be limited)
 from threadpoolctl import threadpool_limits
 
-from benchmarks.simulated import OUTCOMES
+from benchmarks.simulated import MODELS
 
 
 def main() -> int:
@@ -25,7 +25,8 @@ def main() -> int:
     growth.add_argument("--rows", type=int, default=1_000_000, help="the larger size")
     pages = commands.add_parser("pages", help="every page and export in Chromium")
     pages.add_argument("sizes", nargs="*", type=int, default=[3_000, 100_000, 1_000_000])
-    pages.add_argument("--family", choices=OUTCOMES, default="logistic")
+    unpooled = [name for name, model in MODELS.items() if "impute" not in model.options]
+    pages.add_argument("--family", choices=unpooled, default="logistic")
     room = commands.add_parser("room", help="a class of visitors on one server, on loopback")
     room.add_argument("--visitors", type=int, default=60)
     room.add_argument("--seconds", type=int, default=300)

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.simulated import OUTCOMES, Shape, cohort, formula
+from benchmarks.simulated import MODELS, Shape, cohort
 from engine.families import FAMILIES
 from tests.browsing import ROUTES, Tab, chromium, free_port, serving
 from ui.views.effects import capital
@@ -26,6 +26,20 @@ _FOLDS = {
     "confounding": ("Four signs of a confounder", "Step by step: what each covariate changes"),
 }
 _SWITCHES = {"residuals": "Assumption", "influence": "Plot"}  # of a page's parts, where it is not "Show"
+# The choices that give a model the options which its formula does not state.
+_DESIGNS = {
+    "gee": {
+        "What is one row?": "One of a person's several rows",
+        "Person": "id",
+        "Allow for it by": "GEE, equal correlations",
+    },
+    "survey": {
+        "How were people chosen?": "By a survey, with weights",
+        "Weights": "w",
+        "Sampling strata": "layer",
+        "Sampling units": "psu",
+    },
+}
 # Notes when the last click came, and when the page last changed from running to still.
 _WATCH = """() => {
     const ask = () => window.asked = performance.now();
@@ -54,20 +68,27 @@ def _download(tab: Tab, button: Any) -> float:
 
 
 def _file(rows: int, family: str) -> pd.DataFrame:
-    """The cohort, and the family's outcome if that is not among its columns."""
-    frame, wanted = Shape(rows, PREDICTORS, messy=True).frame(), re.findall(r"\w+", OUTCOMES[family])
+    """The cohort, and whatever other columns the model needs."""
+    frame, model = Shape(rows, PREDICTORS, messy=True).frame(), MODELS[family]
+    wanted = [*re.findall(r"\w+", model.formula(PREDICTORS)), *model.options.values()]
     return frame[list(dict.fromkeys([*cohort(1, PREDICTORS), *filter(frame.__contains__, wanted)]))]
 
 
 def _model(tab: Tab, family: str) -> float:
     """Builds the model, and gives the time of the click that fitted it."""
-    took = _timed(tab, partial(tab.type, "Formula", formula(family, PREDICTORS)))
-    kind = f"{capital(FAMILIES[family].title)}: {FAMILIES[family].suits}"
+    model = MODELS[family]
+    took = _timed(tab, partial(tab.type, "Formula", model.formula(PREDICTORS)))
+    kind = f"{capital(FAMILIES[model.family].title)}: {FAMILIES[model.family].suits}"
     if tab.page.get_by_role("combobox", name="Kind of model").input_value() != kind:
         took = _timed(tab, partial(tab.choose, "Kind of model", kind))
+    for label, choice in _DESIGNS.get(family, {}).items():
+        took = _timed(tab, partial(tab.choose, label, choice))
+    if model.options.get("firth"):
+        took = _timed(tab, partial(tab.click("Standard errors and more").click, "Firth's method"))
     while (answers := tab.page.locator("[class*=st-key-answer-] button")).count():
         took = _timed(tab, lambda: (answers.first.click(), tab.settle()))
-    tab.shows(f"{FAMILIES[family].title} model on")
+    fitted = model.fit(_file(500, family), PREDICTORS)
+    tab.shows(f"{fitted.family.title} model on")
     return took
 
 

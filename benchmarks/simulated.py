@@ -55,10 +55,6 @@ OUTCOMES = {
 }
 
 
-def formula(family: str, predictors: int) -> str:
-    return MODELS[family].formula(predictors)
-
-
 @dataclass(frozen=True)
 class Model:
     """A kind of model for the columns of `Shape.frame`. `design` ends its formula."""
