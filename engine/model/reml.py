@@ -18,6 +18,7 @@ from .grouping import Grouping
 _MOST_STEPS, _MOST_HALVINGS = 100, 30
 _NUDGE = 1e-5
 _LAST_GAIN = 1e-11  # in deviance, so the last step is a few millionths of a standard error
+_STALLED_GAIN = 1e-7  # one this small that shrinks no further is rounding
 
 
 class Point(NamedTuple):
@@ -42,14 +43,21 @@ def effect_columns(rows: int, slope: Floats | None) -> Floats:
 
 
 def _inverted(blocks: Floats) -> tuple[Floats, Floats]:
-    """Inverses and determinants of each person's matrix, written out up to 2 × 2 for speed."""
-    if len(blocks) > 2:
-        return np.linalg.inv(blocks.T).T, np.linalg.det(blocks.T)
+    """Inverses and determinants of each person's matrix, up to 3 × 3, written out for speed."""
+    if len(blocks) == 3:
+        cofactors = np.cross(blocks[[1, 2, 0]], blocks[[2, 0, 1]], axis=1)
+        determinants = (blocks[0] * cofactors[0]).sum(axis=0)
+        return cofactors.swapaxes(0, 1) / determinants, determinants
     if len(blocks) == 1:
         return 1 / blocks, blocks[0, 0]
     (a, b), (c, d) = blocks
     determinants = a * d - b * c
     return np.array([[d, -b], [-c, a]]) / determinants, determinants
+
+
+def _on_both_sides(matrix: Floats, blocks: Floats) -> Floats:
+    """ABAᵀ for each person's B."""
+    return (matrix @ (matrix @ blocks).reshape(len(blocks), -1)).reshape(blocks.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +85,11 @@ class Reml:
     def at(self, factor: Floats) -> Point:
         """Minus twice the restricted log-likelihood, up to a constant, where Ψ = FFᵀ."""
         size, copies = len(factor), self.copies
-        relative = factor @ factor.T
-        damping, determinants = _inverted(np.eye(size)[:, :, None] + relative @ self.squares)
-        shrinkage = np.einsum("ab,bcg->acg", relative, damping)
+        identity = np.eye(size)[:, :, None]
+        # As F(I + FᵀSF)⁻¹Fᵀ, the shrinkage keeps its digits however unequal the variances.
+        inner, determinants = _inverted(identity + _on_both_sides(factor.T, self.squares))
+        shrinkage = _on_both_sides(factor, inner)
+        damping = identity - np.einsum("abg,bcg->acg", self.squares, shrinkage)
         shrunk = np.einsum("abg,bjg->ajg", shrinkage * copies, self.crossed)
         sums = self.total - (self.crossed @ shrunk.swapaxes(1, 2)).sum(axis=0)
         root = np.linalg.cholesky(sums)
@@ -95,23 +105,23 @@ class Reml:
         )
         slope = np.einsum("abg,bcg->ac", damping * copies, self.squares) - pulls @ pulls.T
         variance = pivots[-1] ** 2 / self.df
-        return Point(deviance, slope, coefficients, variance, relative, shrinkage, whiten[:-1, :-1])
+        return Point(deviance, slope, coefficients, variance, factor @ factor.T, shrinkage, whiten[:-1, :-1])
 
     def maximum(self) -> Point | None:
         """By Newton's method. `None` if a resample lost a level, or nothing varies within people."""
         try:
-            here = self.at(np.eye(len(self.squares)))
+            here, before = self.at(np.eye(len(self.squares))), np.inf
             for _ in range(_MOST_STEPS):
                 progress.pulse()
                 factor, step, gain = self._newton_step(here)
-                if gain < _LAST_GAIN:
+                if gain < _LAST_GAIN or before <= gain < _STALLED_GAIN:
                     return self.at(factor + step)
                 rounding = 1e-11 * (abs(here.deviance) + self.df)
                 for _ in range(_MOST_HALVINGS):
                     if (ahead := self.at(factor + step)).deviance < here.deviance + rounding:
                         break
                     step /= 2
-                here = ahead
+                here, before = ahead, gain
         except np.linalg.LinAlgError:
             pass
         return None

@@ -105,6 +105,30 @@ def test_a_new_persons_interval_has_every_variance():
     assert_allclose(ratio, np.sqrt(1 + variance / error**2), 0.03)
 
 
+def steep_lines(seed, levels=3):
+    """Sixty people at the same ten times, whose slopes differ by a hundred times the error."""
+    rng, person, time = np.random.default_rng(seed), np.arange(600) // 10, np.arange(600) % 10.0
+    level, slope = rng.normal(size=(2, 60))[:, person]
+    return pd.DataFrame(
+        {"id": person, "time": time, "y": levels * level + 100 * slope * time + rng.normal(size=600)}
+    )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_very_unequal_variances_give_the_mean_of_peoples_own_lines(seed):
+    rows = steep_lines(seed)
+    lines = np.polyfit(np.arange(10), rows["y"].to_numpy().reshape(60, 10).T, 1)[::-1]
+    table = fit(rows, "y ~ time + (time | id)").coefficients
+    assert_allclose(table["estimate"], lines.mean(axis=1), 1e-6)
+    assert_allclose(table["std_error"], lines.std(axis=1, ddof=1) / np.sqrt(60), 1e-5)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_differing_slopes_are_noticed_however_steep(seed):
+    rows = steep_lines(seed, levels=0.2)
+    assert "own slope on time" in asked_of(rows, "y ~ time + (1 | id)")[1][0].text
+
+
 def test_a_zero_variance_gives_least_squares_and_a_note():
     rows = VISITS.dropna()
     rows = rows.assign(y=rows["y"] - 0.9 * rows.groupby("id")["y"].transform("mean"))
