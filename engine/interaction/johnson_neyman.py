@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import optimize
 
 from ..arrays import Floats, Ints
 from ..errors import CovaryError
@@ -13,8 +14,7 @@ from ..inference.contrasts import contrasts
 from ..model.fit import Fit
 from .effects import Modification, modification
 
-_STEPS = 500
-_REFINEMENTS = 4
+_STEPS, _PROFILED_STEPS = 500, 50  # profile limits take several refits each
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,10 @@ def johnson_neyman(
             f"The Johnson–Neyman method needs a modifier that runs over a range, and {modifier} does not "
             "here. Read the effects at its values instead."
         )
-    values = fit.frame[modifier].to_numpy()
+    values, steps = fit.frame[modifier].to_numpy(), _PROFILED_STEPS if fit.profile else _STEPS
     # Quantiles as well as even steps, since a skewed modifier does all its changing at one end.
-    dense = np.nanquantile(values[found.overlap], np.linspace(0, 1, _STEPS // 5))
-    grid = np.union1d(np.linspace(*found.span, _STEPS), dense)
+    dense = np.nanquantile(values[found.overlap], np.linspace(0, 1, steps // 5))
+    grid = np.union1d(np.linspace(*found.span, steps), dense)
     curve = _effects(found, grid)
     if curve["estimate"].isna().any():
         raise CovaryError(
@@ -87,9 +87,13 @@ def _signs(curve: pd.DataFrame) -> Ints:
 
 
 def _edge(found: Modification, inside: float, outside: float, sign: int) -> float:
-    """Where a region ends between two points, by ever finer grids."""
-    for _ in range(_REFINEMENTS if inside != outside else 0):
-        grid = np.linspace(inside, outside, 101)
-        steps = 1 + int(np.cumprod(_signs(_effects(found, grid[1:-1])) == sign).sum())
-        inside, outside = grid[steps - 1], grid[steps]
-    return float(inside)
+    """Where a region ends between two points."""
+
+    def clearance(value: float) -> float:
+        """How far the nearer limit is from zero. One that is infinite or lacking is outside any region."""
+        limit = _effects(found, np.array([value]))["conf_low" if sign > 0 else "conf_high"].iloc[0]
+        return sign * limit if np.isfinite(limit) else -1.0
+
+    if inside == outside:
+        return float(inside)
+    return float(optimize.brentq(clearance, inside, outside, xtol=1e-8 * abs(outside - inside)))

@@ -91,6 +91,18 @@ def test_johnson_neyman_follows_a_curved_modifier(seed):
     )
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_johnson_neyman_boundaries_are_where_firths_test_gives_five_percent(seed):
+    random = np.random.default_rng(seed)
+    m, x = random.uniform(-3, 3, 150), random.integers(0, 2, 150)
+    data = pd.DataFrame({"m": m, "x": x, "y": 1.0 * (random.logistic(size=150) < x * (m + 1))})
+    boundaries = cv.johnson_neyman(cv.fit(data, "y ~ x * m", firth=True), "x", "m").boundaries
+    assert boundaries
+    for value in boundaries:
+        centred = cv.fit(data.assign(m=m - value), "y ~ x * m", firth=True)
+        assert centred.coefficients["p_value"].iloc[1] == pytest.approx(0.05, rel=1e-3)
+
+
 def test_reri_does_not_depend_on_which_levels_are_the_reference(grid):
     one = cv.reri(fit_kind(grid, "logistic", "s * g"), "s", "g", ["a", "b"])
     other = cv.reri(fit_kind(grid, "logistic", "s * g", reference={"s": "m"}), "s", "g", ["b", "a"])

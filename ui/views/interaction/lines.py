@@ -37,7 +37,7 @@ from ui.views.plots import categories, scatter, uprights
 from ui.views.wording import value_label
 
 MOST_PANELS = 6
-_STEPS = 60
+_STEPS, _PROFILED_STEPS = 60, 20  # profile limits take several refits each
 
 
 @dataclass(frozen=True)
@@ -121,10 +121,12 @@ class _Plot:
         reach = x[rows] if self.groups[by] else x
         if not len(reach):
             return
-        grid = np.linspace(np.nanmin(reach), np.nanmax(reach), _STEPS)
-        (mean, low, high), *plain = (self.scale.predictions(m, {**values, along: grid}) for m in self.margins)
+        grid = np.linspace(np.nanmin(reach), np.nanmax(reach), _PROFILED_STEPS if fit.profile else _STEPS)
+        asked, (main, *others) = {**values, along: grid}, self.margins
+        mean, low, high = self.scale.predictions(main, asked)
+        plain = (self.scale.estimates(margins, asked) for margins in others)
         yield from (Band(grid, low, high, tint), Line(grid, mean, tint, name))
-        yield from (Line(grid, each[0], tint, width=1.8, dash="dash") for each in plain)
+        yield from (Line(grid, each, tint, width=1.8, dash="dash") for each in plain)
         if not (self.draws_data and rows.any()):
             return
         if self.scale.measured:
@@ -221,7 +223,7 @@ def contours(question: Question, look: Look) -> Figure:
     axes = [column_axis(fit, c, range=(g[0], g[-1])) for c, g in zip(columns, grids, strict=True)]
     charts = []
     for title, model in models.items():
-        z = scale.predictions(Margins.of(model, *columns), asked)[0].reshape(_STEPS, _STEPS)
+        z = scale.estimates(Margins.of(model, *columns), asked).reshape(_STEPS, _STEPS)
         surface = Surface(grids[0], grids[1], z, scale.axis.title)
         charts.append(Chart(axes[0], axes[1], [surface, *points], title, 400))
     caption = f"Where there are no rows, the surface is an extrapolation. {scale.caption(*columns)}"

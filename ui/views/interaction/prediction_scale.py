@@ -103,10 +103,16 @@ class PredictionScale:
             parts.append("The other predictors are at their means.")
         return " ".join(parts)
 
+    def _gradients(self, margins: Margins, values: Mapping[str, Any]) -> Floats:
+        return margins.gradients(values, self.against(values) if self.relative else None)
+
+    def estimates(self, margins: Margins, values: Mapping[str, Any]) -> Floats:
+        """Without their limits, which can take far longer."""
+        return self(self._gradients(margins, values) @ margins.fit.parameters)
+
     def predictions(self, margins: Margins, values: Mapping[str, Any]) -> Floats:
         """The estimate and its lower and upper limit, as shown, (3, points)."""
-        against = self.against(values) if self.relative else None
-        table = contrasts(margins.fit, margins.gradients(values, against))
+        table = contrasts(margins.fit, self._gradients(margins, values))
         estimate, *limits = self(table[LIMITS].to_numpy().T)
         return np.array([estimate, np.minimum(*limits), np.maximum(*limits)])
 
