@@ -168,7 +168,10 @@ class SurvivalByGroup:
 
     @cached_property
     def median_follow_up(self) -> float:
-        """Of each person's time at risk, by the reverse Kaplan–Meier method; NaN if it is not reached."""
+        """Of each person's time at risk, by the reverse Kaplan–Meier method; NaN if it is not reached, or
+        if nothing says whose the rows are."""
+        if self.is_unlinked:
+            return np.nan
         rows, last, people = self.follow_up.where(self._last_rows), self._last_rows, self.people
         lengths = self._lengths if people is None else np.bincount(people, self._lengths)[people[last]] * 1.0
         reverse = Curve(FollowUp(lengths, ~rows.final, ~rows.final, weights=rows.weights), "survival")

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import engine as cv
+from engine.analysis import Analysis
+from tests.driving import Visit
 from tests.support import TESTS, from_r
 
 R, AT = from_r("curves"), np.array([1.0, 4, 9, 14])
@@ -108,6 +110,15 @@ def test_cutting_follow_up_or_counting_people_changes_nothing():
             (R["follow_up"], R["right"]["log_rank"])
         )
         assert same.censored(1).tolist() == plain.censored(1).tolist()
+
+
+def test_pieces_of_unknown_peoples_follow_up_have_no_median_in_the_paper():
+    first = FRAME.assign(start=0, time=FRAME["time"] / 3, dead=0)
+    halves = pd.concat([first, FRAME.assign(start=first["time"])], ignore_index=True)
+    found = summary("start, time, dead", frame=halves)
+    assert np.isnan(found.median_follow_up)
+    text = Visit(found.fit.data, Analysis(model=found.fit.spec, exposure="g"), "report").text
+    assert "hazard ratio" in text and "median follow-up" not in text.lower()
 
 
 def test_one_early_entrant_does_not_take_a_curve_to_zero():
