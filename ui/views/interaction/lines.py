@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Mask
+from engine.arrays import Floats, Mask
 from engine.inference.comparison import Value, group_rows
 from engine.interaction.effects import named_values, without_interaction
 from engine.interaction.margins import Margins
@@ -113,6 +113,11 @@ class _Plot:
         y = self.scale.axis
         return Chart(x, replace(y, title=wrapped(y.title, 32)), marks, title, 340)
 
+    def _heights(self, values: Mapping[str, object]) -> tuple[Floats, list[Floats]]:
+        """The model's estimates with their limits, and those of any overlay, which has none."""
+        main, *overlay = self.margins
+        return self.scale.predictions(main, values), [self.scale.estimates(each, values) for each in overlay]
+
     def _curves(self, rows: Mask, values: Mapping[str, Value], place: int, name: str) -> Iterator[Mark]:
         fit = self.scale.fit
         along, by = self.columns
@@ -122,9 +127,7 @@ class _Plot:
         if not len(reach):
             return
         grid = np.linspace(np.nanmin(reach), np.nanmax(reach), _PROFILED_STEPS if fit.profile else _STEPS)
-        asked, (main, *others) = {**values, along: grid}, self.margins
-        mean, low, high = self.scale.predictions(main, asked)
-        plain = (self.scale.estimates(margins, asked) for margins in others)
+        (mean, low, high), plain = self._heights({**values, along: grid})
         yield from (Band(grid, low, high, tint), Line(grid, mean, tint, name))
         yield from (Line(grid, each, tint, width=1.8, dash="dash") for each in plain)
         if not (self.draws_data and rows.any()):
@@ -144,12 +147,11 @@ class _Plot:
         fit, along, tint = self.scale.fit, self.columns[0], colour(place)
         levels, lines = self.groups[along], min(len(self.series), len(PALETTE))
         x = np.arange(len(levels)) + (place - (lines - 1) / 2) * min(0.06, 0.4 / lines)
-        asked = {**values, along: list(levels.values())}
-        (mean, low, high), *plain = (self.scale.predictions(margins, asked) for margins in self.margins)
+        (mean, low, high), plain = self._heights({**values, along: list(levels.values())})
         hover = [numbers.interval(*each, self.scale.relative) for each in zip(mean, low, high, strict=True)]
         yield from (Line(x, mean, tint, name), uprights(x, low, high, tint, width=1.8))
         yield Points(x, mean, tint, size=10, hover=hover)
-        yield from (Line(x, each[0], tint, width=1.8, dash="dash") for each in plain)
+        yield from (Line(x, each, tint, width=1.8, dash="dash") for each in plain)
         if self.draws_data and rows.any():
             coder, column = fit.layout.coder(along), fit.frame[along][rows]
             if coder.levels:
