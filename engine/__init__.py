@@ -26,7 +26,7 @@ _PUBLIC = {
     "fitting": "fit refit_without",
     "model.formula": "parse_formula",
     "inference.contrasts": "Estimate JointTest lincom",
-    "inference.comparison": "exposure_effect",
+    "inference.exposure_effect": "exposure_effect",
     "inference.term_tests": "anova_table joint_test term_tests",
     "inference.pairwise": "pairwise trend_test",
     "inference.bootstrap": "bootstrap",

@@ -71,7 +71,7 @@ class Study:
         # Imported here so that the first page does not wait for SciPy.
         from .designs import lacking
         from .fitting import fit_model
-        from .inference.comparison import check_exposure
+        from .inference.exposure_effect import check_exposure
 
         if self.basis == "one_dataset":
             return replace(self, basis=None).fit.completed[0]

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ..analysis import StudyDesign
 from ..errors import CovaryError
-from ..inference.comparison import Comparison, is_standardised
+from ..inference.comparison import Comparison
+from ..inference.exposure_effect import is_standardised
 from ..model.estimates import Estimate
 from ..model.fit import Fit
 from .covariates import all_but, covariate_name, design_named

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..inference.comparison import effect_weights
 from ..inference.contrasts import contrasts
+from ..inference.exposure_effect import effect_weights
 from ..model.baseline import Baseline
 from ..model.fit import Fit
 from ..model.pooling import mean, pooled

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..inference.bootstrap import bootstrap_estimate, draws_df, failure_notes
-from ..inference.comparison import effect_gradient
+from ..inference.exposure_effect import effect_gradient
 from ..model.estimates import COLUMNS
 from ..model.refit import Refits
 from ..model.spec import Term, term_columns

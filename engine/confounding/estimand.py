@@ -13,8 +13,9 @@ from ..arrays import Floats, Mask
 from ..errors import CovaryError
 from ..fitting import fit_alike
 from ..inference.bootstrap import replicate
-from ..inference.comparison import Comparison, averaged_rows, comparison, effect_gradient
+from ..inference.comparison import Comparison, comparison
 from ..inference.contrasts import contrast
+from ..inference.exposure_effect import averaged_rows, effect_gradient
 from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.pooled_fit import UNPOOLED, PooledFit

@@ -13,8 +13,9 @@ from ..analysis import CASE_CONTROL, StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
 from ..inference.bootstrap import bootstrap_estimate, draws_df
-from ..inference.comparison import Comparison, averaged_rows
+from ..inference.comparison import Comparison
 from ..inference.contrasts import contrast
+from ..inference.exposure_effect import averaged_rows
 from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.scenario import Scenario

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from ..arrays import Mask
-from ..inference.comparison import Comparison, averaged_rows, group_rows, spans_periods
+from ..inference.comparison import Comparison, group_rows
+from ..inference.exposure_effect import averaged_rows, spans_periods
 from ..model.fit import Fit
 from ..model.pooling import masks, pooled
 from ..text import count, listing

@@ -13,8 +13,9 @@ from ..data.ordering import are_grades
 from ..errors import CovaryError
 from ..explore.tallies import Tally, tally
 from ..inference.compare import association_test, nonlinearity_test
-from ..inference.comparison import Comparison, Value, averaged_rows, group_rows, is_curved, single_figure
+from ..inference.comparison import Comparison, Value, group_rows, is_curved
 from ..inference.contrasts import contrast
+from ..inference.exposure_effect import averaged_rows, single_figure
 from ..inference.pairwise import trend_test
 from ..interaction.effects import Modification, interaction_test
 from ..model.estimates import Estimate

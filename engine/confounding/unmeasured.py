@@ -9,7 +9,8 @@ import pandas as pd
 from ..analysis import CASE_CONTROL, StudyDesign
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..inference.comparison import Comparison, effect_gradient
+from ..inference.comparison import Comparison
+from ..inference.exposure_effect import effect_gradient
 from ..model.estimates import Estimate, critical_value
 from ..model.fit import Fit
 from ..model.pooling import mean, pooled

@@ -14,8 +14,9 @@ from ..data.edit import free_name
 from ..data.steps import SplitFollowUp
 from ..errors import CovaryError
 from ..families import takes
-from ..inference.comparison import Comparison, comparisons, effect_gradient
+from ..inference.comparison import Comparison, comparisons
 from ..inference.contrasts import JointTest, joint_result
+from ..inference.exposure_effect import effect_gradient
 from ..inference.side_by_side import shared_comparisons
 from ..model.estimates import estimate_table
 from ..model.fit import Fit

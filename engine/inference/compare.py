@@ -14,8 +14,9 @@ from ..errors import CovaryError
 from ..fitting import fit_alike, fit_model
 from ..model.fit import Fit
 from ..model.spec import Variable
-from .comparison import check_predictor, comparisons, effect_gradient
+from .comparison import check_predictor, comparisons
 from .contrasts import JointTest, joint_result, wald_test
+from .exposure_effect import effect_gradient
 from .term_tests import joint_test
 
 

@@ -10,15 +10,9 @@ import pandas as pd
 from ..errors import CovaryError
 from ..model.estimates import Estimate
 from ..model.fit import Fit
-from .comparison import (
-    Comparison,
-    Value,
-    check_predictor,
-    effect_weights,
-    is_standardised,
-    standardised_ratio,
-)
+from .comparison import Comparison, Value, check_predictor
 from .contrasts import JointTest, contrast, contrasts, holm, wald_test
+from .exposure_effect import effect_weights, is_standardised, standardised_ratio
 
 Adjustment = Literal["holm", "bonferroni", "none"]
 MOST_PAIRED = 20

@@ -11,7 +11,8 @@ from ..model.fit import Fit
 from ..model.random_slopes import check_average
 from ..model.refit import Refits
 from ..model.spec import Term, term_columns
-from .comparison import Comparison, comparison, comparisons, readable_comparisons, single_figure
+from .comparison import Comparison, comparison, comparisons, readable_comparisons
+from .exposure_effect import single_figure
 
 
 def shared_comparisons(

@@ -4,14 +4,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import CovaryError
-from ..inference.comparison import (
-    Comparison,
-    effect_gradient,
-    is_standardised,
-    single_figure,
-    standardised_ratio,
-)
+from ..inference.comparison import Comparison
 from ..inference.contrasts import coefficient_place, contrast
+from ..inference.exposure_effect import effect_gradient, is_standardised, single_figure, standardised_ratio
 from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.pooling import pooled, stacked

@@ -16,17 +16,14 @@ from ..fitting import fit_alike
 from ..inference.comparison import (
     Comparison,
     Value,
-    averaged_rows,
-    check_exposure,
     check_predictor,
     column_of,
     comparison,
-    overlap_rows,
     quartiles,
     settled_value,
-    single_figure,
 )
 from ..inference.contrasts import JointTest, contrasts, wald_result
+from ..inference.exposure_effect import averaged_rows, check_exposure, overlap_rows, single_figure
 from ..inference.term_tests import joint_test
 from ..model.estimates import Estimate
 from ..model.fit import Fit

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Mask
-from ..inference.comparison import averaging_shares
+from ..inference.exposure_effect import averaging_shares
 from ..model.fit import Fit
 from ..model.pooling import mean, pooled
 from ..model.spec import Term

@@ -18,11 +18,11 @@ from ..inference.comparison import (
     column_of,
     compared_rows,
     comparison,
-    effect_gradient,
     group_rows,
     row_groups,
 )
 from ..inference.contrasts import JointTest, contrast, holm
+from ..inference.exposure_effect import effect_gradient
 from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.spec import term_columns

@@ -18,7 +18,8 @@ from ..confounding.estimand import Estimand, average, percent_change
 from ..confounding.scope import averaging_notes, range_notes
 from ..errors import CovaryError
 from ..inference.bootstrap import Interval, failure_notes, replicate
-from ..inference.comparison import Comparison, averaged_rows, check_exposure, column_of, comparison
+from ..inference.comparison import Comparison, column_of, comparison
+from ..inference.exposure_effect import averaged_rows, check_exposure
 from ..model import pooling
 from ..model.estimates import Estimate
 from ..model.fit import Fit

@@ -8,8 +8,9 @@ from ..arrays import Mask
 from ..confounding.estimand import Estimand
 from ..errors import CovaryError
 from ..fitting import fit_alike, fit_model
-from ..inference.comparison import Comparison, check_predictor, effect_gradient, readable_comparisons
+from ..inference.comparison import Comparison, check_predictor, readable_comparisons
 from ..inference.contrasts import JointTest, contrast
+from ..inference.exposure_effect import effect_gradient
 from ..inference.term_tests import joint_test
 from ..model.estimates import Estimate
 from ..model.fit import Fit

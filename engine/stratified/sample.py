@@ -12,8 +12,9 @@ from ..data.edit import free_name
 from ..errors import CovaryError
 from ..families import family_named
 from ..fitting import fit_model
-from ..inference.comparison import Comparison, compared_rows, effect_gradient
+from ..inference.comparison import Comparison, compared_rows
 from ..inference.contrasts import contrast
+from ..inference.exposure_effect import effect_gradient
 from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.sample import complete_rows

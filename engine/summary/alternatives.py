@@ -18,7 +18,8 @@ from ..errors import CovaryError
 from ..fitting import fit_alike, refit_without
 from ..imputation.losses import losses
 from ..imputation.plan import usual_count
-from ..inference.comparison import Comparison, comparison, group_rows, is_curved, single_figure
+from ..inference.comparison import Comparison, comparison, group_rows, is_curved
+from ..inference.exposure_effect import single_figure
 from ..influence.dfbeta import influence
 from ..influence.refits import most_removed, worst
 from ..influence.units import members, unit_count

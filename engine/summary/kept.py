@@ -9,7 +9,8 @@ from ..confounding.marginal import marginal
 from ..errors import CovaryError
 from ..fitting import fit_alike
 from ..imputation.reuse import is_within
-from ..inference.comparison import Comparison, single_figure
+from ..inference.comparison import Comparison
+from ..inference.exposure_effect import single_figure
 from ..model.estimates import Estimate
 from ..model.fit import Fit
 from ..model.shapes import AFFINE

@@ -11,7 +11,7 @@ from engine.analysis import Analysis
 from engine.data.dataset import as_dataset
 from engine.data.steps import RenameLevels
 from engine.examples import EXAMPLES
-from engine.inference.comparison import exposure_effect
+from engine.inference.exposure_effect import exposure_effect
 from engine.prepare.recipe import trace
 from engine.prepare.renaming import with_recipe
 from engine.study import Study

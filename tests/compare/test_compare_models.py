@@ -10,7 +10,7 @@ from engine.analysis import Analysis, NamedModel
 from engine.examples import example
 from engine.fitting import fit
 from engine.inference.compare import compare_models
-from engine.inference.comparison import exposure_effect
+from engine.inference.exposure_effect import exposure_effect
 from engine.inference.term_tests import joint_test
 from engine.study import Study
 from ui.views.blocks import Figure, Finding, Table

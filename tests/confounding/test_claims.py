@@ -16,7 +16,7 @@ from engine.data.read import read_table
 from engine.errors import CovaryError
 from engine.examples import example
 from engine.fitting import fit, fit_alike
-from engine.inference.comparison import exposure_effect
+from engine.inference.exposure_effect import exposure_effect
 from engine.study import Study
 from tests.support import KINDS, TESTS, fit_kind
 from ui.views.blocks import Finding, Note, Table

@@ -16,7 +16,7 @@ from engine.diagram.study import diagram_roles
 from engine.errors import CovaryError
 from engine.examples import example
 from engine.fitting import fit
-from engine.inference.comparison import exposure_effect
+from engine.inference.exposure_effect import exposure_effect
 from engine.study import Study
 from ui.views.comparison import LEVEL, chosen_comparison, comparison_of
 from ui.views.diagnostics import powers, remedies, residuals

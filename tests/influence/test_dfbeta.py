@@ -7,7 +7,8 @@ from engine.data.read import read_table
 from engine.errors import CovaryError
 from engine.examples import example
 from engine.fitting import fit, refit_without
-from engine.inference.comparison import comparison, exposure_effect
+from engine.inference.comparison import comparison
+from engine.inference.exposure_effect import exposure_effect
 from engine.influence.dfbeta import influence
 from engine.influence.refits import stepped_refits
 from engine.influence.target import same_coefficients

@@ -8,7 +8,7 @@ from engine.data.read import read_table
 from engine.errors import CovaryError
 from engine.fitting import fit
 from engine.inference.adjusted import adjusted_means
-from engine.inference.comparison import exposure_effect
+from engine.inference.exposure_effect import exposure_effect
 from engine.inference.term_tests import term_tests
 from tests.support import case
 

@@ -201,7 +201,7 @@ def test_faculty(shared):
     ],
 )
 def test_examples(name, expected):
-    from engine.inference.comparison import exposure_effect
+    from engine.inference.exposure_effect import exposure_effect
 
     study = Study(EXAMPLES[name].data, EXAMPLES[name].analysis)
     assert study.fit.scale.shown(exposure_effect(study.fit, study.analysis.exposure).estimate) == printed(

@@ -12,8 +12,8 @@ from engine.errors import CovaryError
 from engine.fitting import fit
 from engine.inference.adjusted import adjusted_contrasts, adjusted_means, adjusted_survival
 from engine.inference.compare import compare_models, nonlinearity_test
-from engine.inference.comparison import exposure_effect
 from engine.inference.contrasts import holm, lincom
+from engine.inference.exposure_effect import exposure_effect
 from engine.inference.pairwise import pairwise, trend_test
 from engine.inference.predict import dose_response, predict
 from engine.inference.side_by_side import crude_and_adjusted

@@ -7,7 +7,8 @@ from scipy import stats
 from engine.errors import CovaryError
 from engine.examples import example
 from engine.fitting import fit, refit_without
-from engine.inference.comparison import comparison, exposure_effect
+from engine.inference.comparison import comparison
+from engine.inference.exposure_effect import exposure_effect
 from engine.stratified.estimates import stratum_estimates
 from engine.stratified.pooling import best_allocation, pool
 from tests.support import from_r

@@ -7,7 +7,7 @@ import pandas as pd
 from engine.confounding.scope import averaged_over
 from engine.confounding.table_two import Level, TableTwo, table_two
 from engine.explore.tallies import Tally
-from engine.inference.comparison import is_standardised
+from engine.inference.exposure_effect import is_standardised
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.text import count, listing

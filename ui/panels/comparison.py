@@ -3,7 +3,8 @@
 import streamlit as st
 
 from engine.errors import CovaryError
-from engine.inference.comparison import Comparison, comparison, effect_weights, readable_comparisons
+from engine.inference.comparison import Comparison, comparison, readable_comparisons
+from engine.inference.exposure_effect import effect_weights
 from engine.study import Study
 from engine.text import plain
 from ui import controls, state

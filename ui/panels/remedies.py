@@ -18,7 +18,7 @@ from engine.diagnostics.remedies import (
     try_remedy,
 )
 from engine.errors import CovaryError
-from engine.inference.comparison import spans_periods
+from engine.inference.exposure_effect import spans_periods
 from engine.model.fit import Fit
 from engine.model.refit import is_quick
 from engine.study import Study

@@ -14,7 +14,8 @@ from engine.confounding.methods import Adjustments
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
 from engine.inference.bootstrap import Interval
-from engine.inference.comparison import Comparison, effect_weights, group_rows, is_standardised, spans_periods
+from engine.inference.comparison import Comparison, group_rows
+from engine.inference.exposure_effect import effect_weights, is_standardised, spans_periods
 from engine.model.coding import Coder
 from engine.model.fit import Fit
 from engine.model.layout import Column as Coefficient

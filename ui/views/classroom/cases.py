@@ -9,7 +9,7 @@ from engine.confounding.change_in_estimate import change_in_estimate
 from engine.data.steps import FilterRows
 from engine.examples import EXAMPLES
 from engine.fitting import fit
-from engine.inference.comparison import exposure_effect
+from engine.inference.exposure_effect import exposure_effect
 from engine.mediation.natural_effects import natural_effects
 from engine.mediation.pte import mediation
 from engine.model.formula import parse_formula

@@ -9,8 +9,9 @@ import pandas as pd
 from engine.diagnostics.check import Check
 from engine.diagnostics.periods import hazard_ratios_by_period
 from engine.inference import bootstrap
-from engine.inference.comparison import Comparison, check_exposure, effect_gradient
+from engine.inference.comparison import Comparison
 from engine.inference.contrasts import contrast
+from engine.inference.exposure_effect import check_exposure, effect_gradient
 from engine.inference.side_by_side import estimate_in, leading, shared_comparisons
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit

@@ -6,7 +6,8 @@ from math import isnan
 
 from engine.confounding.scope import averaged_over
 from engine.errors import CovaryError
-from engine.inference.comparison import Comparison, exposure_effect, is_curved, is_standardised, spans_periods
+from engine.inference.comparison import Comparison, is_curved
+from engine.inference.exposure_effect import exposure_effect, is_standardised, spans_periods
 from engine.interaction.cells import Cell, Cells
 from engine.interaction.effects import (
     has_few_values,

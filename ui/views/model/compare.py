@@ -14,7 +14,8 @@ from engine.errors import CovaryError
 from engine.families import family_named
 from engine.fitting import fit_model
 from engine.inference.compare import ModelComparison, PairTest, compare_models
-from engine.inference.comparison import Comparison, is_curved, spans_periods
+from engine.inference.comparison import Comparison, is_curved
+from engine.inference.exposure_effect import spans_periods
 from engine.inference.side_by_side import crude_and_adjusted, estimate_in, leading, shared_comparisons
 from engine.inference.term_tests import joint_test
 from engine.model.estimates import Estimate

@@ -6,8 +6,9 @@ from engine.confounding.scope import range_notes
 from engine.errors import CovaryError
 from engine.inference.adjusted import adjusted_contrasts
 from engine.inference.compare import association_test, nonlinearity_test
-from engine.inference.comparison import Comparison, exposure_effect, is_curved
+from engine.inference.comparison import Comparison, is_curved
 from engine.inference.contrasts import JointTest
+from engine.inference.exposure_effect import exposure_effect
 from engine.inference.term_tests import overall_test
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit

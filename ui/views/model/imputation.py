@@ -14,7 +14,8 @@ from engine.imputation.columns import as_numbers
 from engine.imputation.imputed import Imputed
 from engine.imputation.losses import losses
 from engine.imputation.plan import ROUNDS
-from engine.inference.comparison import Comparison, effect_gradient, single_figure
+from engine.inference.comparison import Comparison
+from engine.inference.exposure_effect import effect_gradient, single_figure
 from engine.model.fit import Fit
 from engine.model.pooled_fit import PooledFit
 from ui.views import effects, numbers, plots, sentences

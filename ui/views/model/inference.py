@@ -10,8 +10,9 @@ from engine.confounding.marginal import bootstrapped_rates
 from engine.errors import CovaryError
 from engine.inference.bootstrap import bootstrap_contrasts
 from engine.inference.compare import association_test, nonlinearity_test
-from engine.inference.comparison import Comparison, is_standardised
+from engine.inference.comparison import Comparison
 from engine.inference.contrasts import contrasts, lincom
+from engine.inference.exposure_effect import is_standardised
 from engine.inference.pairwise import Adjustment, pairwise, trend_test
 from engine.inference.term_tests import anova_table, joint_test, overall_test, term_tests
 from engine.influence.target import target_gradient

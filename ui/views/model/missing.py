@@ -10,7 +10,8 @@ from engine.errors import CovaryError
 from engine.fitting import fit_alike
 from engine.imputation.gaps import NOTABLE, required, unobserved
 from engine.imputation.losses import Losses, losses
-from engine.inference.comparison import Comparison, single_figure
+from engine.inference.comparison import Comparison
+from engine.inference.exposure_effect import single_figure
 from engine.model.fit import Fit
 from engine.model.spec import Imputation
 from engine.text import count, listing

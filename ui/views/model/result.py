@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from engine.analysis import CASE_CONTROL
 from engine.errors import CovaryError
-from engine.inference.comparison import Comparison, is_curved, readable_comparisons, single_figure
+from engine.inference.comparison import Comparison, is_curved, readable_comparisons
+from engine.inference.exposure_effect import single_figure
 from engine.model.estimates import Estimate
 from engine.model.fit import Fit
 from engine.study import Study

@@ -7,7 +7,8 @@ from engine.analysis import Setting
 from engine.arrays import Mask
 from engine.confounding.covariates import covariates_of
 from engine.confounding.scope import averaged_over, range_notes
-from engine.inference.comparison import Comparison, Value, averaged_rows, quartiles
+from engine.inference.comparison import Comparison, Value, quartiles
+from engine.inference.exposure_effect import averaged_rows
 from engine.inference.predict import extrapolations
 from engine.model.fit import Fit
 from engine.study import Study

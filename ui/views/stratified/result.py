@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.confounding.change_in_estimate import Shift
 from engine.confounding.scope import range_notes
-from engine.inference.comparison import spans_periods
+from engine.inference.exposure_effect import spans_periods
 from engine.model.estimates import Estimate
 from engine.stratified.analysis import Stratified, banded
 from engine.stratified.pooling import Pooled

@@ -7,7 +7,8 @@ import pandas as pd
 
 from engine.analysis import CASE_CONTROL, Setting
 from engine.confounding.scope import averaged_over, range_notes
-from engine.inference.comparison import Comparison, single_figure
+from engine.inference.comparison import Comparison
+from engine.inference.exposure_effect import single_figure
 from engine.model.fit import Fit
 from engine.study import Study
 from engine.summary.alternatives import Alternatives, analyses
