@@ -30,10 +30,10 @@ def impute(
     """
     planned = plan(data, spec, also)
     chain, columns = _Chain(planned), planned.columns
-    count, rounds = planned.count, ROUNDS
+    count, rounds = planned.count, planned.rounds
     if earlier:
         patchy = sum(columns[name].missing.mean() > NOTABLE for name in chain.gaps)
-        count, rounds = earlier.count, min(1 + int(patchy), _MOST_FURTHER)
+        count, rounds = earlier.count, min(1 + int(patchy), _MOST_FURTHER, rounds)
     places = {name: np.flatnonzero(planned.rows)[gaps] for name, gaps in chain.gaps.items()}
     codes = {name: np.empty((count, len(gaps)), np.int32) for name, gaps in chain.gaps.items()}
     traces = {name: np.empty((count, rounds)) for name in codes}
@@ -64,9 +64,9 @@ def impute(
         if each.column in cells:
             cells[each.column] = cells[each.column].without(each.rows)
     cells = {name: each for name, each in cells.items() if len(each.places)}
-    return Imputed(
-        data, count, cells, earlier.notes if earlier else (*planned.around.notes, *_unsettled(traces))
-    )
+    if earlier:
+        return Imputed(data, count, cells, earlier.notes)
+    return Imputed(data, count, cells, (*planned.around.notes, *(_unsettled(traces) if rounds > 1 else ())))
 
 
 def _unsettled(traces: Mapping[str, Floats]) -> Iterator[str]:

@@ -50,6 +50,11 @@ class Plan:
     derived: Mapping[str, tuple[str, np.ndarray]]
     unobserved: tuple[Unobserved, ...]
 
+    @property
+    def rounds(self) -> int:
+        """A lone column is drawn from observed values only, so its first draw is as good as any later one."""
+        return ROUNDS if len(self.equations) > 1 else 1
+
 
 def usual_count(incomplete: Mask) -> int:
     """As many as the percentage of incomplete rows (White, Royston and Wood 2011)."""

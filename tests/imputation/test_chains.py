@@ -183,6 +183,16 @@ def test_dates_as_categories_and_people_with_one_row_each_are_no_obstacle():
     assert cv.fit(frame, "y ~ x + factor(day)", cluster="id", impute=2).n == 400
 
 
+def test_a_lone_column_is_drawn_once_since_its_draw_reads_none_of_its_own_imputed_values():
+    planned = plan(DATA, replace(parse_formula("y ~ x * z + g", DATA.columns()), imputation=Imputation()))
+    drawn = []
+    for seed in (1, 2):
+        (chain := chains._Chain(planned)).start(np.random.default_rng(seed))
+        drawn.append(chain.draw(*planned.equations, np.random.default_rng(3), afresh=True))
+    assert planned.rounds == 1 and np.array_equal(*drawn)
+    assert imputed(DATA, "y ~ x + dose").cells["x"].trace.shape == (3, 10)
+
+
 def test_chains_that_still_drift_are_named():
     r = np.random.default_rng(1)
     assert next(chains._unsettled({"a": np.arange(10) + r.normal(size=(20, 10))})).startswith("The imputed")
@@ -227,7 +237,7 @@ def test_a_run_reports_its_progress_and_can_be_stopped():
 
     seen = []
     with progress.listening(listener), pytest.raises(KeyboardInterrupt):
-        imputed(DATA, "y ~ x")
+        imputed(DATA, "y ~ x + dose")
     assert seen == sorted(seen) and 0.5 < seen[-1] < 0.6
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from engine.imputation.draws import DONORS
 from engine.imputation.losses import losses
-from engine.imputation.plan import ROUNDS, plan
+from engine.imputation.plan import plan
 from engine.model.pooled_fit import PooledFit
 from engine.text import listing
 from ui.export.references import Citations
@@ -37,11 +37,14 @@ def methods(fit: PooledFit, cite: Citations, nouns: str) -> Iterator[str]:
     planned, rows = plan(data, fit.spec), int(losses(data, fit.spec).imputable.sum())
     gaps = listing((f"{data.label(name)} ({len(each.places):,})" for name, each in cells.items()), len(cells))
     mediators = labels(name for name in settings.mediators if name in cells and name not in fit.spec.columns)
+    rounds = (
+        f"with {planned.rounds} rounds" if planned.rounds > 1 else "in the one round that one column needs"
+    )
     yield (
         f"Of the {nouns} analysed, {rows:,} lacked a value of a variable in the model"
         f"{f' or of a mediator ({mediators})' * bool(mediators)}. Missing values of "
-        f"{gaps} were imputed {len(fit.completed)} times by chained equations {cite('mice')}, with {ROUNDS} "
-        f"rounds (seed {settings.seed}), on the assumption that they were missing at random."
+        f"{gaps} were imputed {len(fit.completed)} times by chained equations {cite('mice')}, {rounds} "
+        f"(seed {settings.seed}), on the assumption that they were missing at random."
     )
     equations = dict.fromkeys(planned.equations)
     for method, how in _DRAWN.items():

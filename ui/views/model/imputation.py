@@ -13,7 +13,6 @@ from engine.explore.groups import as_groups, is_categorical, summarisable
 from engine.imputation.columns import as_numbers
 from engine.imputation.imputed import Imputed
 from engine.imputation.losses import losses
-from engine.imputation.plan import ROUNDS
 from engine.inference.comparison import Comparison
 from engine.inference.exposure_effect import effect_gradient, single_figure
 from engine.model.fit import Fit
@@ -149,6 +148,11 @@ def _shares(codes: Ints, levels: int) -> Floats:
 
 
 def traces(fit: Fit, compared: Comparison | None) -> list[Block]:
+    assert isinstance(fit, PooledFit)
+    for name, cells in fit.imputed.cells.items():
+        if cells.trace is not None and cells.trace.shape[1] == 1:
+            lone = fit.data.label(name)
+            return [Note(f"Only {lone} is drawn, and from complete columns, so there is no chain to settle.")]
     caption = (
         f"The thin lines are the first {min(len(fit.completed), _MOST_CHAINS)} imputations, and the heavy "
         "one is the mean of all. They should mingle, with no trend in the later rounds."
@@ -157,8 +161,9 @@ def traces(fit: Fit, compared: Comparison | None) -> list[Block]:
 
 
 def _trace(imputed: Imputed, name: str) -> Chart:
-    trace, rounds = imputed.cells[name].trace, np.arange(1.0, ROUNDS + 1)
+    trace = imputed.cells[name].trace
     assert trace is not None
+    rounds = np.arange(1.0, trace.shape[1] + 1)
     first = np.c_[trace[:_MOST_CHAINS], np.full(len(trace[:_MOST_CHAINS]), np.nan)]
     marks = [
         Line(np.tile(np.r_[rounds, np.nan], len(first)), first.ravel(), BLUE, width=1, opacity=0.45),
