@@ -14,7 +14,7 @@ from ..inference.contrasts import contrasts
 from ..model.fit import Fit
 from .effects import Modification, modification
 
-_STEPS, _PROFILED_STEPS = 500, 50  # profile limits take several refits each
+_STEPS, _PROFILED_STEPS = 500, 25  # profile limits take several refits each
 
 
 @dataclass(frozen=True)

@@ -316,12 +316,13 @@ class Fit:
         """Where limits and tests come from the likelihood's profile, and not from standard errors."""
         return None
 
-    def linear_estimates(self, gradients: Floats, index: Any = None) -> pd.DataFrame:
-        """A table of linear combinations. From a profile, `statistic` is the signed root of the χ²."""
+    def linear_estimates(self, gradients: Floats, index: Any = None, tested: bool = True) -> pd.DataFrame:
+        """A table of linear combinations. From a profile, `statistic` is the signed root of the χ², and is
+        sought only if they are to be `tested`."""
         values, errors = gradients @ self.parameters, self.standard_errors(gradients)
         table = estimate_table(values, errors, self.spec.confidence, self.df_for(gradients), index)
         if self.profile:
-            table.iloc[:, 2:] = self.profile.inference(gradients, self.spec.confidence)
+            table.iloc[:, 2:] = self.profile.inference(gradients, self.spec.confidence, tested)
         return table
 
     @cached_property

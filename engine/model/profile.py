@@ -6,13 +6,18 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats, slabs
+from ..arrays import Floats, slabs, variances_of
 from .estimates import critical_value
 from .likelihood import Likelihood
 from .solver import Solution, inverted, maximise
 
 _ROUGH = 1e-5  # the height of a maximum is out by only the square of this
 _RESTARTS, _MOST_TRIES = 30, 80
+_NEARLY_NORMAL, _SETTLED = (
+    0.2,
+    2e-3,
+)  # steps, in standard errors; a limit is out by under the last one's square
+_QUICK_TRIES = 4
 
 
 def climb(likelihood: Likelihood, start: Floats, tolerance: float, held: Floats | None = None) -> Solution:
@@ -21,13 +26,13 @@ def climb(likelihood: Likelihood, start: Floats, tolerance: float, held: Floats 
     working, ok = start.copy(), np.zeros(len(start), bool)
     for _ in range(_RESTARTS):
         left = np.flatnonzero(~ok)
-        curvature = likelihood.derivatives(working[left])[1]
+        score, curvature = likelihood.derivatives(working[left])
         assert curvature is not None
         inverse = inverted(curvature)
         if held is not None:
             along = held[left] @ inverse
             inverse -= along.swapaxes(1, 2) @ np.linalg.solve(along @ held[left].swapaxes(1, 2), along)
-        found = maximise(likelihood, working[left], inverse, tolerance=tolerance)
+        found = maximise(likelihood, working[left], inverse, tolerance=tolerance, score=score)
         working[left], ok[left] = found.working, found.ok
         if ok.all():
             break
@@ -51,11 +56,15 @@ class Profile:
         return float(self.likelihood.log_likelihood(self._best[None])[0])
 
     @cached_property
+    def _height_at_origin(self) -> float:
+        return float(self.likelihood.log_likelihood(0 * self._best[None])[0])
+
+    @cached_property
     def _inverse(self) -> Floats:
         return np.linalg.inv(self.likelihood.information(self._best))
 
     @cached_property
-    def _known(self) -> dict[tuple[bytes, float], Floats]:
+    def _known(self) -> dict[tuple[bytes, float, bool], Floats]:
         return {}
 
     def _fall(self, start: Floats, held: Floats) -> tuple[Floats, Floats]:
@@ -70,8 +79,8 @@ class Profile:
         along = held @ self._inverse
         moves = np.linalg.solve(along @ held.swapaxes(1, 2), (held @ self._best)[:, :, None])
         guess = self._best - (along * moves).sum(axis=1)
-        heights = self.likelihood.log_likelihood(np.vstack([guess, 0 * self._best]))
-        found, fall = self._fall(guess * (heights[:-1] >= heights[-1])[:, None], held)
+        better = self.likelihood.log_likelihood(guess) >= self._height_at_origin
+        found, fall = self._fall(guess * better[:, None], held)
         if (lost := np.isnan(fall)).any():
             found[lost], fall[lost] = self._fall(0 * guess[lost], held[lost])
         return found, fall
@@ -81,6 +90,25 @@ class Profile:
         if not len(constraints):
             return 0.0
         return float(self._to_zero(np.linalg.qr((constraints @ self.basis).T)[0].T[None])[1][0])
+
+    def _near_reach(self, gradients: Floats, critical: float) -> Floats:
+        """`_reach` in a step or two from Wald's limit, or NaN where the likelihood is far from normal. Each
+        step goes to the limit of a parabola with the present height and score (Venzon and Moolgavkar
+        1988)."""
+        units = gradients / np.sqrt(variances_of(gradients, self._inverse))[:, None]
+        working = self._best + critical * units @ self._inverse
+        reach, live = np.full(len(units), np.nan), np.arange(len(units))
+        for _ in range(_QUICK_TRIES):
+            score = self.likelihood.derivatives(working[live], False)[0]
+            above = 2 * (self.likelihood.log_likelihood(working[live]) - self._height) + critical**2
+            pull = score + np.sqrt(above + variances_of(score, self._inverse))[:, None] * units[live]
+            working[live] += pull @ self._inverse
+            length = np.sqrt(variances_of(pull, self._inverse))
+            done = live[length < _SETTLED]
+            reach[done] = ((working[done] - self._best) * gradients[done]).sum(axis=1)
+            if not len(live := live[(length >= _SETTLED) & (length < _NEARLY_NORMAL)]):
+                break
+        return reach
 
     def _reach(self, gradients: Floats, critical: float, inside: Floats) -> Floats:
         """How far each estimate can rise before the root of its χ² is `critical`. That root is nearly
@@ -113,31 +141,35 @@ class Profile:
         reach[live] = np.inf
         return reach
 
-    def _inference(self, gradients: Floats, confidence: float) -> Floats:
+    def _inference(self, gradients: Floats, confidence: float, tested: bool) -> Floats:
         values, critical = gradients @ self._best, critical_value(confidence)
         both = np.vstack([-gradients, gradients])
         with np.errstate(all="ignore"):
-            at_zero, fall = self._to_zero(gradients[:, None])
-            reach = self._reach(both, critical, np.tile(self._best, (len(both), 1)))
+            reach = self._near_reach(both, critical)
+            if (far := np.isnan(reach)).any():
+                reach[far] = self._reach(both[far], critical, np.tile(self._best, (far.sum(), 1)))
+            at_zero, fall = gradients, np.full(len(gradients), np.nan)
+            if tested or far.any():
+                at_zero, fall = self._to_zero(gradients[:, None])
             # Where the test keeps zero and a limit stops short of it, that limit followed a lower peak.
             if (short := np.tile(fall < critical**2, 2) & (reach < np.r_[values, -values])).any():
                 reach[short] = self._reach(both[short], critical, np.tile(at_zero, (2, 1))[short])
         root, (down, up) = np.sign(values) * np.sqrt(fall), reach.reshape(2, -1)
         return np.column_stack([root, 2 * special.ndtr(-np.abs(root)), values - down, values + up])
 
-    def inference(self, gradients: Floats, confidence: float) -> Floats:
-        """By gradient: the signed root of its χ², its P value, and its two limits. Gradients that differ
-        only in length share the work, as do the points of a straight line."""
+    def inference(self, gradients: Floats, confidence: float, tested: bool = True) -> Floats:
+        """By gradient: the signed root of its χ² and its P value, which may be NaN unless `tested`, and its
+        two limits. Gradients that differ only in length share the work, as do a straight line's points."""
         gradients = gradients @ self.basis
         lengths = np.linalg.norm(gradients, axis=1)
         result = np.full((len(gradients), 4), np.nan)
         result[lengths == 0, 2:] = 0
         usable = np.flatnonzero(lengths > 0)
         units = gradients[usable] / lengths[usable, None]
-        keys = [((unit.round(10) + 0.0).tobytes(), confidence) for unit in units]
+        keys = [((unit.round(10) + 0.0).tobytes(), confidence, tested) for unit in units]
         new = list({key: at for at, key in enumerate(keys) if key not in self._known}.values())
         for some in slabs(len(new), len(self.likelihood.matrix)) if new else ():
-            found = self._inference(units[new[some]], confidence)
+            found = self._inference(units[new[some]], confidence, tested)
             self._known.update(zip((keys[at] for at in new[some]), found, strict=True))
         result[usable] = np.reshape([self._known[key] for key in keys], (-1, 4))
         result[:, 2:] *= lengths[:, None]

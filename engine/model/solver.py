@@ -74,16 +74,17 @@ def maximise(
     retune: bool = True,
     basis: Floats | None = None,
     tolerance: float = _BFGS_TOLERANCE,
+    score: Floats | None = None,
 ) -> Solution:
     """Newton's method, within any `basis`; or BFGS from the given inverse curvatures, whose range the steps
-    never leave, until a step is shorter than `tolerance`.
+    never leave, until a step is shorter than `tolerance`. It takes the `score` at `start`, if that is known.
 
     `start` has one row per problem, or one for all. Without `retune` a dispersion stays as it is.
     """
     if not start.shape[1]:
         climb: Climb = _stay
     elif inverse is not None:
-        climb = partial(_bfgs, inverse=inverse, tolerance=tolerance)
+        climb = partial(_bfgs, inverse=inverse, tolerance=tolerance, score=score)
     elif likelihood.quadratic:
         climb = partial(_least_squares, basis=basis)
     else:
@@ -147,12 +148,14 @@ def _newton(likelihood: Likelihood, start: Floats, basis: Floats | None) -> tupl
     return _ascend(likelihood, first, advance, tolerance, turns)
 
 
-def _bfgs(likelihood: Likelihood, start: Floats, inverse: Floats, tolerance: float) -> tuple[Floats, Mask]:
+def _bfgs(
+    likelihood: Likelihood, start: Floats, inverse: Floats, tolerance: float, score: Floats | None
+) -> tuple[Floats, Mask]:
     def advance(likelihood: Likelihood, here: _Place, step: Floats) -> tuple[Floats, Floats]:
         score = likelihood.derivatives(here.working + step, False)[0]
         return score, _updated(here.inverse, step, here.score - score)
 
-    first = _Place(start, likelihood.derivatives(start, False)[0], inverse)
+    first = _Place(start, likelihood.derivatives(start, False)[0] if score is None else score, inverse)
     return _ascend(likelihood, first, advance, tolerance, turns=30)
 
 

@@ -7,7 +7,9 @@ from pytest import approx
 from scipy import optimize, special
 
 import engine as cv
+from benchmarks.simulated import cohort
 from engine.inference.term_tests import overall_test
+from engine.model import profile
 from tests.support import from_r, model_frame
 
 R = from_r("firth")
@@ -46,6 +48,17 @@ def test_every_route_to_an_odds_ratio_is_the_profile():
         assert [found.conf_low, found.conf_high] == approx([row["conf_low"], row["conf_high"]])
     test = cv.joint_test(fit, ["dia"])
     assert (test.p_value, test.method) == (approx(row["p_value"]), "penalised likelihood ratio χ²")
+
+
+@pytest.mark.parametrize("rows", [100, 400, 3000])
+def test_limits_found_from_walds_are_those_of_the_full_search(rows, monkeypatch):
+    data, formula = cohort(rows, 4, messy=True, seed=rows), "sick ~ e * x1 + x2 + x3"
+    fit = cv.fit(data, formula, firth=True)
+    quick, untested = fit.coefficients, fit.linear_estimates(fit.coefficient_gradients, tested=False)
+    monkeypatch.setattr(profile, "_QUICK_TRIES", 0)
+    searched = cv.fit(data, formula, firth=True).coefficients.to_numpy()
+    assert quick.to_numpy() == approx(searched, abs=1e-6)
+    assert untested.to_numpy()[:, -2:] == approx(searched[:, -2:], abs=1e-6)
 
 
 def test_a_smaller_model_has_its_own_penalty():

@@ -9,7 +9,6 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.inference.comparison import Value, amount
-from engine.inference.contrasts import contrasts
 from engine.interaction.additive import has_risks
 from engine.interaction.margins import Margins
 from engine.model import shapes
@@ -112,7 +111,7 @@ class PredictionScale:
 
     def predictions(self, margins: Margins, values: Mapping[str, Any]) -> Floats:
         """The estimate and its lower and upper limit, as shown, (3, points)."""
-        table = contrasts(margins.fit, self._gradients(margins, values))
+        table = margins.fit.linear_estimates(self._gradients(margins, values), tested=False)
         estimate, *limits = self(table[LIMITS].to_numpy().T)
         return np.array([estimate, np.minimum(*limits), np.maximum(*limits)])
 
