@@ -13,12 +13,13 @@ from ..errors import CovaryError
 from .design import Design, build_design
 from .family import Family
 from .grouped import Grouped
-from .reml import Reml, effect_columns
+from .reml import Point, Reml, effect_columns
 from .spec import ModelSpec, Term, term_columns
 from .subspace import likelihood_of, subspace
 
 _CHANCE = 0.02  # shared among the predictors that vary within people
 _WIDER = 1.1  # the least growth of a standard error that is worth a question
+_MANY_PEOPLE, _SUSPECT = 2000, 1.03  # from so many, robust errors this close to the model's bear those out
 _UNEQUAL = 0.05  # shared among the predictors that are fixed within people
 _MOVED = 0.25  # the least shift of an estimate that is worth a question, in standard errors
 
@@ -64,6 +65,15 @@ def _numbered(design: Design) -> dict[str, Floats]:
     }
 
 
+def _sandwich(response: Grouped, matrix: Floats, effects: Floats, at: Point) -> Floats:
+    """The coefficients' covariance, whatever the random effects leave out."""
+    people, residuals = response.grouping, response.y - matrix @ at.coefficients
+    own = np.einsum("abg,gb->ag", at.shrinkage, people.sums((effects * residuals).T))
+    within = residuals - (own[:, people.codes] * effects).sum(axis=0)
+    pulls = people.sums(matrix * within[:, None]) @ at.covariance / at.variance
+    return pulls.T @ pulls
+
+
 def differing_slopes(data: Dataset, spec: ModelSpec, family: Family) -> Iterator[tuple[float, str, float]]:
     """The P value, the column and the growth of errors, where a further random slope is called for.
 
@@ -79,16 +89,20 @@ def differing_slopes(data: Dataset, spec: ModelSpec, family: Family) -> Iterator
     matrix = likelihood_of(design, subspace(design), None, reduced=True).matrix
     if (plain := _reml(design, matrix, effects).maximum()) is None:
         return
+    gradients = np.linalg.lstsq(design.layout.encode(frame), matrix)[0]
+    before = np.maximum(variances_of(gradients, plain.covariance), np.finfo(float).tiny)
+    robust = variances_of(gradients, _sandwich(response, matrix, effects, plain))
     for name in varying:
+        own = design.layout.places(term for term in spec.terms if name in term_columns(term))
+        if len(people.sizes) >= _MANY_PEOPLE and (robust[own] < _SUSPECT**2 * before[own]).all():
+            continue
         more = np.vstack([effects, effect_columns(len(frame), values[name])[1]])
         if (sloped := _reml(design, matrix, more).maximum()) is None:
             continue
         chance = special.chdtrc(len(effects) + np.arange(2), max(plain.deviance - sloped.deviance, 0)).mean()
-        if chance * len(varying) < _CHANCE:
-            gradients = np.linalg.lstsq(design.layout.encode(frame), matrix)[0]
-            before, after = (variances_of(gradients, at.covariance) for at in (plain, sloped))
-            if (wider := np.sqrt((after / np.maximum(before, np.finfo(float).tiny)).max())) > _WIDER:
-                yield float(chance), name, float(wider)
+        wider = np.sqrt((variances_of(gradients, sloped.covariance) / before).max())
+        if chance * len(varying) < _CHANCE and wider > _WIDER:
+            yield float(chance), name, float(wider)
 
 
 def absorbed_products(data: Dataset, spec: ModelSpec, family: Family) -> Iterator[tuple[float, str, float]]:

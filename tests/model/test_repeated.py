@@ -18,6 +18,7 @@ from engine.inference.compare import compare_models
 from engine.inference.predict import predict
 from engine.inference.term_tests import term_tests
 from engine.influence.dfbeta import influence
+from engine.model import random_slopes
 from engine.model.refit import Refits
 from engine.questions.slopes import about_slopes
 from tests.driving import Visit
@@ -127,6 +128,19 @@ def test_very_unequal_variances_give_the_mean_of_peoples_own_lines(seed):
 def test_differing_slopes_are_noticed_however_steep(seed):
     rows = steep_lines(seed, levels=0.2)
     assert "own slope on time" in asked_of(rows, "y ~ time + (1 | id)")[1][0].text
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_among_many_people_robust_errors_screen_out_no_slope_that_is_called_for(seed, monkeypatch):
+    rng, person = np.random.default_rng(seed), np.arange(8000) // 4
+    x, z = [rng.normal(size=8000), rng.lognormal(size=8000)][seed % 2], rng.normal(size=8000)
+    level, slope = rng.normal(size=(2, 2000))[:, person]
+    y = level + 0.06 * seed * slope * x / x.std() + rng.normal(size=8000)
+    rows = pd.DataFrame({"id": person, "x": x, "z": z, "y": y})
+    screened = asked_of(rows, "y ~ x + z + (1 | id)")[1]
+    monkeypatch.setattr(random_slopes, "_MANY_PEOPLE", np.inf)
+    assert screened == asked_of(rows, "y ~ x + z + (1 | id)")[1]
+    assert seed not in (0, 9) or len(screened) == (seed == 9)
 
 
 def test_a_zero_variance_gives_least_squares_and_a_note():
