@@ -20,6 +20,7 @@ from websockets.asyncio.client import connect
 
 from benchmarks.simulated import OUTCOMES, cohort
 from tests.browsing import free_port, serving
+from ui.panels.summary import UNCHECKED
 
 ROWS = 3_000
 PAGES = (
@@ -52,6 +53,7 @@ class Visitor:
     times: list[tuple[str, float]] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     saw_own: bool = False
+    unchecked: int = 0  # verdicts that the Model page left for the Summary
 
     @property
     def mark(self) -> str:
@@ -74,6 +76,7 @@ class Visitor:
         self.saw_own |= bool(marks)
         if marks - {self.mark.encode()}:
             self.faults.append("saw another visitor's data")
+        self.unchecked += UNCHECKED.text.encode() in raw
         if b"did not expect" in raw:
             self.faults.append(f"an unexpected error on {self.page}")
         return ForwardMsg.FromString(raw)
@@ -224,6 +227,7 @@ def run(visitors: int, seconds: int, pause: float, host: str) -> bool:
     print(
         "Long bootstraps, seconds each:", *(f"{took:.0f}" for name, took in hog.times if name == "bootstrap")
     )
+    print("Verdicts left for the Summary:", sum(each.unchecked for each in room))
     print("Server memory by tenth of the time, MB:", *memory)
     faults = [fault for each in room for fault in each.faults] + [
         "saw no data" for each in room if not each.saw_own

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import streamlit as st
@@ -15,10 +16,15 @@ from ui.serving.turns import Turn
 
 _QUIET_SECONDS, _QUICK_SECONDS = 0.8, 0.3
 _STOPPED = "_stopped"
+_dispensable = ContextVar("dispensable", default=False)
 
 
 class _Abandoned(BaseException):
     """Not an `Exception`, so that nothing on its way takes it for a fault."""
+
+
+class _CrowdedOut(BaseException):
+    """Likewise."""
 
 
 @contextmanager
@@ -59,6 +65,8 @@ def watching(turn: Turn) -> Iterator[None]:
 
     def listen(fraction: float) -> None:
         nonlocal since
+        if _dispensable.get() and turn.is_pressed:
+            raise _CrowdedOut
         turn.give_way()
         if not stopped:
             draw(fraction)
@@ -71,6 +79,18 @@ def watching(turn: Turn) -> Iterator[None]:
 
     with bar("Working…", "stop", stop, _QUIET_SECONDS) as draw, progress.listening(listen), stoppable():
         yield
+
+
+@contextmanager
+def unless_crowded(instead: Callable[[], object]) -> Iterator[None]:
+    """A part of the page that another page has too, and that must not keep a room waiting."""
+    token = _dispensable.set(True)
+    try:
+        yield
+    except _CrowdedOut:
+        instead()
+    finally:
+        _dispensable.reset(token)
 
 
 @contextmanager

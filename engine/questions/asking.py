@@ -6,6 +6,7 @@ A new kind is one function from the data and the model to its `Question`s, liste
 from collections.abc import Callable, Iterator
 
 from ..data.dataset import Dataset
+from ..memo import shared
 from ..model.spec import ModelSpec
 from .answers import Question, about_values
 from .codes import alphabetical_grades, coded_categories, ordered_grades
@@ -35,6 +36,10 @@ _ASKERS: tuple[Callable[[Dataset, ModelSpec], Iterator[Question]], ...] = (
 )
 
 
+def _about_model(data: Dataset, spec: ModelSpec) -> tuple[Question, ...]:
+    return tuple(question for ask in _ASKERS for question in ask(data, spec))
+
+
 def questions(
     data: Dataset, spec: ModelSpec, mediators: tuple[str, ...] = (), sources: tuple[str, ...] = ()
 ) -> tuple[Question, ...]:
@@ -44,6 +49,6 @@ def questions(
         return ()
     doubts = about_values(data, (*sources, *spec.columns, *mediators))
     found = [question for question in doubts if not is_about_a_cause(data, question)]
-    found += [question for ask in _ASKERS for question in ask(data, spec)]
+    found += shared(_about_model, data, spec)  # the page asks, and so do the fit's notes
     found += coded_categories(data, spec, mediators)
     return tuple(question for question in found if not question.is_answered(data))

@@ -13,7 +13,7 @@ import pytest
 from engine.analysis import Analysis, Setting
 from engine.errors import CovaryError
 from engine.examples import EXAMPLES, example
-from engine.memo import Memo
+from engine.memo import Memo, shared
 from engine.project import save_project
 from engine.study import Study
 from tests.driving import Visit
@@ -218,6 +218,38 @@ def test_small_results_outlast_a_fit_that_outgrows_the_cache():
         for size in range(1000, 1010):
             study.cached(np.zeros, size)
     assert len(calls) == 1
+
+
+def test_a_shared_step_is_made_once_for_each_cache_and_afresh_outside_any():
+    def result(name):
+        return shared(calls.append, "step")
+
+    calls = []
+    for memo in (Memo(), Memo()):
+        memo(result, "one"), memo(result, "another")
+    assert len(calls) == 2
+    result("one"), result("one")
+    assert len(calls) == 4
+
+
+def test_the_more_visitors_the_sooner_their_quick_unused_results_go(monkeypatch):
+    def slow():
+        clock["thread"] += 5
+        return np.zeros(100)
+
+    clock, store = {"wall": 0, "thread": 0}, Store(most_bytes=1 << 30, idle_seconds=1e6)
+    monkeypatch.setattr(time, "monotonic", lambda: clock["wall"])
+    monkeypatch.setattr(time, "thread_time", lambda: clock["thread"])
+    store.keep("first", Workspace([work := Work(Snapshot(example("fev"), Analysis()))]))
+    work.memo.pinned(np.zeros, 1), work.memo(np.zeros, 10), work.memo(slow), work.memo(np.zeros, 1000)
+    clock["wall"] = 600
+    work.memo(np.zeros, 10)
+    store.expire()
+    assert work.memo.size == 8 * 1111
+    for number in range(60):
+        store.keep(str(number), Workspace())
+    store.expire()
+    assert work.memo.size == 8 * 111
 
 
 def test_a_refusal_is_remembered():

@@ -1,6 +1,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.driving import Visit
 from ui.serving import turns
 
 
@@ -45,3 +46,21 @@ def test_the_run_that_has_had_least_goes_first_and_very_long_ones_alternate(monk
                 time.sleep(0.001)
         lane.leave("first")
     assert served == [0.2, 1, 90, 30]
+
+
+def test_a_click_is_pressed_only_if_it_has_lasted_and_others_wait(monkeypatch):
+    with turns.Turn() as turn:
+        monkeypatch.setattr(turns, "_PATIENT_SECONDS", -1)
+        assert not turn.is_pressed
+        monkeypatch.setitem(turns._LONG._waiting, "another", 0)
+        assert turn.is_pressed
+        monkeypatch.setattr(turns, "_PATIENT_SECONDS", 60)
+        assert not turn.is_pressed
+
+
+def test_in_a_crowd_the_model_page_leaves_its_verdict_to_the_summary_and_says_so(monkeypatch):
+    monkeypatch.setattr(turns.Turn, "is_pressed", True)
+    visit = Visit("wcgs", page="model")
+    assert "Not checked yet" in visit.text and "The answer" not in visit.text
+    assert "The answer holds" in visit.go("summary").text
+    assert "The answer holds" in visit.go("model").text and "Not checked yet" not in visit.text

@@ -15,6 +15,7 @@ from engine.summary.alternative import Alternative
 from engine.summary.verdict import Verdict
 from ui import controls, navigation, progress_bar
 from ui.show import show
+from ui.views.blocks import Finding
 from ui.views.diagnostics.assumptions import TITLES
 from ui.views.summary import summary, words
 from ui.views.summary.points import Point
@@ -25,6 +26,7 @@ _ADOPTING = {
     "robust_errors": "Use robust errors",
     "imputed": "Impute the missing values",
 }
+UNCHECKED = Finding("Not checked yet, as the server is busy. Open Summary to see whether this answer holds.")
 _PROPENSITY = {"confounding/methods": "See the propensity scores"}
 _READING = {
     "without_influential": {"influence": "See which they are"},
@@ -80,12 +82,19 @@ def listed(title: str, points: Iterable[Point]) -> None:
                 show([point.finding])
 
 
+def _line(finding: Finding) -> None:
+    said, more = st.columns([6, 1], vertical_alignment="center", gap="xsmall")
+    with said:
+        show([finding])
+    with more:
+        navigation.link("summary", "Summary")
+
+
 def line(study: Study) -> None:
     """The headline gives the reason where there is no estimate to judge."""
-    with progress_bar.stoppable(), suppress(CovaryError):
-        finding = words.verdict_line(summary.verdict_of(study))
-        said, more = st.columns([6, 1], vertical_alignment="center", gap="xsmall")
-        with said:
-            show([finding])
-        with more:
-            navigation.link("summary", "Summary")
+    with (
+        progress_bar.stoppable(),
+        progress_bar.unless_crowded(partial(_line, UNCHECKED)),
+        suppress(CovaryError),
+    ):
+        _line(words.verdict_line(summary.verdict_of(study)))

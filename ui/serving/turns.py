@@ -11,6 +11,7 @@ from threading import Condition
 
 _TURN_SECONDS = 0.25
 _ALIKE_SECONDS = 2  # runs that have had more than this alternate, or a new one would halt an old one
+_PATIENT_SECONDS = 0.4
 
 
 class Lane:
@@ -38,6 +39,10 @@ class Lane:
             self._lapses[run] = now + _TURN_SECONDS
             self._changed.notify_all()
 
+    @property
+    def has_queue(self) -> bool:
+        return bool(self._waiting)
+
     def leave(self, run: object) -> None:
         with self._changed:
             self._lapses.pop(run, None)
@@ -51,12 +56,17 @@ class Turn:
     """One run of a page, as a context."""
 
     def __enter__(self) -> "Turn":
-        self._began = time.thread_time()
+        self._asked, self._began = time.monotonic(), time.thread_time()
         self._join(_QUICK, 0)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._lane.leave(self)
+
+    @property
+    def is_pressed(self) -> bool:
+        """Whether this click has lasted a while, and other visitors' are waiting."""
+        return time.monotonic() - self._asked > _PATIENT_SECONDS and (_QUICK.has_queue or _LONG.has_queue)
 
     def give_way(self) -> None:
         """Call it often during long work: it waits for another turn once most of this one is spent."""

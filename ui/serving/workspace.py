@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from engine.project import Project
 
 _UNDO_STEPS = 500
+_CACHED_SECONDS = 7200  # for which quick results may lie unused, divided among the visitors
 _LEAST_BYTES = 1 << 18  # what any work is charged, so that the limit on memory bounds their number too
 
 
@@ -141,6 +142,9 @@ class Store:
     def expire(self) -> None:
         with self._lock:
             self._held = {key: held for key, held in self._held.items() if self.get(key)}
+            visitors = list(self._held.values())
+        for work in (work for held in visitors for work in held.works):
+            work.memo.let_go(_CACHED_SECONDS / len(visitors))
 
     def _free_caches(self, more: dict[int, int]) -> int:
         """Clear cached results, the longest unused first, and return the bytes still over the limit."""
