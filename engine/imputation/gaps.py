@@ -71,12 +71,11 @@ def _empty_runs(codes: Ints, gap: Mask, is_number: bool) -> Iterator[Ints]:
     known = codes >= 0
     sizes = np.bincount(codes[known])
     empty = np.flatnonzero(np.bincount(codes[known], gap[known]) == sizes)
-    runs = np.split(empty, np.flatnonzero(np.diff(empty) > 1) + 1) if is_number else empty[:, None]
-    for run in (run for run in runs if len(run)):
-        size = sizes[run].sum()
-        is_large = size >= _FEWEST * len(run) or size > max(NOTABLE * len(codes), _FEWEST)
-        if is_large and len(sizes) * gap.mean() ** size < 0.01:
-            yield run
+    starts = np.flatnonzero(np.diff(empty, prepend=-2) > 1) if is_number else np.arange(len(empty))
+    lengths, rows = np.diff(starts, append=len(empty)), np.add.reduceat(sizes[empty], starts)
+    is_large = (rows >= _FEWEST * lengths) | (rows > max(NOTABLE * len(codes), _FEWEST))
+    for at in np.flatnonzero(is_large & (len(sizes) * gap.mean() ** rows < 0.01)):
+        yield empty[starts[at] : starts[at] + lengths[at]]
 
 
 def usable_rows(data: Dataset, spec: ModelSpec, also: Iterable[str] = ()) -> tuple[Mask, dict[str, int]]:
