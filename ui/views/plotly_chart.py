@@ -13,7 +13,7 @@ from ui.views.labels import letters, lines_tall, wrapped
 
 Plotly = dict[str, Any]  # a part of a figure
 _GRID = "rgba(128,128,128,0.16)"
-_LETTER, _LINE, _AXIS = 6.2, 19, 58  # pixels
+_LETTER, _LINE, _AXIS = 6.8, 19, 58  # pixels
 _PHONE = 44  # letters across
 _MOST_WRAPPED = 6  # names along an axis; more are kept to one line each
 _SIDES = {
@@ -121,7 +121,6 @@ def _axis(chart: c.Chart, which: Literal["x", "y"]) -> Plotly:
     axis = chart.x if which == "x" else chart.y
     ticks = chart.ticks(which)
     result: Plotly = {
-        "title": {"text": escaped(axis.title), "font": {"size": 14}, "standoff": 14},
         "type": "log" if axis.log else "linear",
         "visible": not axis.hidden,
         "tickfont": {"size": 13},
@@ -132,6 +131,8 @@ def _axis(chart: c.Chart, which: Literal["x", "y"]) -> Plotly:
         "autotickangles": [0, 90],  # slanted, the last label would run off the chart and be dropped
         "exponentformat": "power",
     }
+    if axis.title:  # Plotly keeps room even for an empty one
+        result["title"] = {"text": escaped(axis.title), "font": {"size": 14}, "standoff": 14}
     if ticks is not None:
         result |= _ticks(ticks)
     if axis.percent:
@@ -158,23 +159,23 @@ def _under(chart: c.Chart) -> Iterator[Plotly]:
 
 
 def _margins(chart: c.Chart, legend: bool) -> dict[str, float]:
-    """About the room that the labels need. If they need more, Plotly makes it by drawing everything again."""
+    """A little over the room that the labels need. To make more, Plotly would draw everything again."""
 
     def across(labels: Iterable[str]) -> float:
-        return _LETTER * max(map(letters, labels), default=0) + 12
+        return _LETTER * max(map(letters, labels), default=0) + 21
 
     def title(axis: c.Axis) -> float:
-        return 8 + _LINE * (axis.title.count("\n") + 1) if axis.title else 0
+        return 14 + _LINE * (axis.title.count("\n") + 1) if axis.title else 0
 
     sides, under = chart.ticks("y"), (chart.ticks("x") or {}).values()
     left = across(["−0.02"] if sides is None else sides.values()) + title(chart.y)
-    below = 8 + _LINE * max((label.count("\n") + 1 for label in under), default=1) + title(chart.x)
+    below = 10 + _LINE * max((label.count("\n") + 1 for label in under), default=1) + title(chart.x)
     names = [name + cells[0] for name, cells in chart.under if cells]
     return {
         "l": 4 if chart.y.hidden else max(left, across(names)),
         "b": 4 if chart.x.hidden else below + _room_under(chart),
         "r": across(chart.beside.values()),
-        "t": 42 if legend else 8,
+        "t": 46 if legend else 20,
     }
 
 
@@ -268,8 +269,9 @@ def plotly_figure(chart: c.Chart) -> go.Figure:
         "template": {},
     }
     if chart.beside:
-        on_the_right = {"overlaying": "y", "side": "right", "matches": "y", "title": {"text": ""}}
-        layout["yaxis2"] = _axis(chart, "y") | _ticks(chart.beside) | on_the_right
+        on_the_right = {"overlaying": "y", "side": "right", "matches": "y"}
+        untitled = replace(chart, y=replace(chart.y, title=""))
+        layout["yaxis2"] = _axis(untitled, "y") | _ticks(chart.beside) | on_the_right
         traces.append({"type": "scatter", "x": [None], "y": [None], "yaxis": "y2", "showlegend": False})
         if chart.estimates_at:  # for labels.js
             layout["meta"] = {"sides": _margins(chart, legend), "rows": list(chart.estimates_at)}
