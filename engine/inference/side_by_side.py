@@ -74,5 +74,7 @@ def crude_and_adjusted(fit: Fit, compared: Sequence[Comparison] | None = None) -
         for kind, model in (("crude", crude[each.column]), ("adjusted", fit)):
             found = estimate_in(model, each)
             rows[each.column, each.label, kind] = asdict(found) if found else {}
-    index = pd.MultiIndex.from_tuples(list(rows), names=["predictor", "comparison", "model"])
+    # Levels in order of appearance, or pandas takes the index for unsorted and warns at each look-up.
+    codes, levels = zip(*(pd.Index([key[at] for key in rows]).factorize() for at in range(3)), strict=True)
+    index = pd.MultiIndex(levels, codes, names=["predictor", "comparison", "model"])
     return pd.DataFrame(list(rows.values()), index=index, columns=COLUMNS, dtype=float)
