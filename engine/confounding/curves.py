@@ -44,8 +44,7 @@ def survival_curves(estimand: Estimand, times: Floats) -> Floats:
     curves = []
     for model in end_models(estimand):
         baseline = Baseline(model)
-        arms = (
-            baseline.standardised(each.values, times, estimand.rows) for each in estimand.scenarios(model)
+        curves.append(
+            [baseline.mean_survival(arm, times, estimand.rows) for arm in estimand.scenarios(model)]
         )
-        curves.append([[point.value for point in arm] for arm in arms])
     return np.array(curves)

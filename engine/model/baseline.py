@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Mask
+from ..arrays import CACHED, Floats, Ints, Mask, slabs
 from .fit import Fit
 from .partial_likelihood import Cox
 from .scenario import Scenario
+
+_FEWEST_AT_ONCE = 4  # times, among which each reading of a large matrix is shared
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,7 @@ class Baseline:
         """Where each stratum starts among `times`, then the end."""
         return self._cox.sets.time_strata
 
-    @property
+    @cached_property
     def jump_strata(self) -> Ints:
         return np.repeat(np.arange(len(self.edges) - 1), np.diff(self.edges))
 
@@ -87,30 +89,45 @@ class Baseline:
         plain, mixed = phi.moments(2, 1)
         return _Jumps(risk, phi.moments(1, 0)[0], plain, mixed, plain * at_risk - mixed * failing)
 
-    def _through(self, by_stratum: Floats, time: float) -> Floats:
-        """How the coefficients move a weighted sum of the strata's cumulative hazards."""
-        return self.through_jumps(by_stratum[self.jump_strata] * (self.times <= time))
+    def _through(self, by_stratum: Floats, times: Floats | float) -> Floats:
+        """How the coefficients move a weighted sum of the strata's hazards up to a time, or to each."""
+        until = self.times <= np.expand_dims(times, -1)
+        return self.through_jumps((by_stratum[..., self.jump_strata] * until).T).T
 
     def cumulative_hazard(self, time: float) -> Floats:
         """By stratum."""
         return np.bincount(self.jump_strata, self.jumps * (self.times <= time), len(self.edges) - 1) * 1.0
+
+    def _chances(self, risk: Floats, times: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """A few times at once: those, and by time and row the baseline's cumulative hazard and survival."""
+        assert not self.fit.response.cause_specific, "one cause's hazard gives no risk: use risk_model"
+        for some in slabs(len(times), min(len(risk), CACHED // _FEWEST_AT_ONCE)) if len(times) else ():
+            hazards = np.array([self.cumulative_hazard(time) for time in times[some]])
+            hazards = hazards.take(self.strata, axis=1) if hazards.shape[1] > 1 else hazards
+            chances = hazards * -risk
+            yield times[some], hazards, np.exp(chances, out=chances)
+
+    def mean_survival(self, scenario: Scenario, times: Floats, rows: Mask | None = None) -> Floats:
+        """The values of `standardised` alone, for a scenario that the data can estimate."""
+        risk, share = np.exp(scenario.linear_predictor(self.fit)[0]), self.fit.sample.shares(rows)
+        return np.concatenate([chances @ share for *_, chances in self._chances(risk, times)])
 
     def standardised(
         self, values: Mapping[str, object], times: Floats, rows: Mask | None = None
     ) -> Iterator[Survival]:
         """Mean survival over all or some rows at each time, with columns set to `values` and each row in its
         own stratum."""
-        fit, strata, scenario = self.fit, self.strata, Scenario.of(self.fit, values)
-        assert not fit.response.cause_specific, "one cause's hazard gives no risk: use risk_model"
+        fit, scenario = self.fit, Scenario.of(self.fit, values)
         risk, share = np.exp(scenario.linear_predictor(fit)[0]), fit.sample.shares(rows)
-        for time in times:
-            hazard = self.cumulative_hazard(time)[strata]
-            chances = np.exp(-hazard * risk)
-            alive = share * chances
-            by_stratum = -np.bincount(strata, alive * risk).astype(float)
-            gradient = scenario.gradient(fit, -alive * risk * hazard, self._through(by_stratum, time))
-            value = np.nan if np.isnan(gradient).any() else float(alive.sum())
-            yield Survival(float(time), value, fit.sample.averaging(gradient, chances, share), by_stratum)
+        for some, hazards, chances in self._chances(risk, times):
+            falls = chances * (-share * risk)
+            by_stratum = np.array([np.bincount(self.strata, each) for each in falls], float)
+            falls *= hazards
+            gradients = scenario.gradient(fit, falls, self._through(by_stratum, some))
+            means = np.where(np.isnan(gradients).any(axis=1), np.nan, chances @ share)
+            for at, time in enumerate(some):
+                gradient = fit.sample.averaging(gradients[at], chances[at], share)
+                yield Survival(float(time), float(means[at]), gradient, by_stratum[at])
 
     def of_subject(
         self, gradient: Floats, times: Floats, stratum: int = 0, offset: float = 0.0
