@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -91,6 +92,11 @@ class MixedFit(CorrelatedFit):
                 "nothing to vary within people. Remove terms, or the random slope."
             )
         return Solution(found.coefficients[None], np.ones(1, bool), likelihood)
+
+    def found_in(self, likelihood: Likelihood) -> Self:
+        assert isinstance(likelihood, Restricted)
+        vars(self)["_variances"] = likelihood.maximum
+        return self
 
     @cached_property
     def _variances(self) -> Point:

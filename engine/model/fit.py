@@ -8,7 +8,7 @@ can be derived is worked out when first asked for.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -380,6 +380,10 @@ class Fit:
     @cached_property
     def likelihood(self) -> Likelihood:
         return likelihood_of(self.design, self.space, self.dispersion, reduced=False)
+
+    def found_in(self, likelihood: Likelihood) -> Self:
+        """Keep whatever else was found in maximising this reduced likelihood, so as not to seek it again."""
+        return self
 
     @cached_property
     def reduced_likelihood(self) -> Likelihood:

@@ -5,7 +5,7 @@ need only each person's S = ZᵀZ and C = Zᵀ[X y]. So the search is over a fac
 never reads the rows again. Arrays by person hold the people along their last axis.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from .grouping import Grouping
 
 _MOST_STEPS, _MOST_HALVINGS = 100, 30
 _NUDGE = 1e-5
+_AMPLE_PEOPLE = 200  # for each coefficient
 _LAST_GAIN = 1e-11  # in deviance, so the last step is a few millionths of a standard error
 _STALLED_GAIN = 1e-7  # one this small that shrinks no further is rounding
 
@@ -126,6 +127,14 @@ class Reml:
             pass
         return None
 
+    def _as_curved(self, here: Point) -> "Reml":
+        """A problem with nearly this one's curvature. Among many people the coefficients add little to it,
+        and their residuals alone are several times quicker."""
+        if len(self.copies) < _AMPLE_PEOPLE * (len(self.plain) + 5):
+            return self
+        mix = np.append(self.plain - here.coefficients, 1)[None]
+        return replace(self, plain=np.empty(0), total=mix @ self.total @ mix.T, crossed=mix @ self.crossed)
+
     def _newton_step(self, here: Point) -> tuple[Floats, Floats, float]:
         """A factor of Ψ, its step, and the fall in deviance that is expected.
 
@@ -137,9 +146,13 @@ class Reml:
         moves = np.array(
             [np.outer(units[:, i], row) for i in range(len(axes)) for row in np.eye(len(axes))[: i + 1]]
         )
-        gradient = np.tensordot(moves, 2 * here.slope @ factor)
-        nudged = (np.tensordot(moves, 2 * self.at(each).slope @ each) for each in factor + _NUDGE * moves)
-        bend = np.array([each - gradient for each in nudged]) / _NUDGE
+
+        def along_moves(point: Point, at: Floats) -> Floats:
+            return np.tensordot(moves, 2 * point.slope @ at)
+
+        gradient, alike = along_moves(here, factor), self._as_curved(here)
+        before = gradient if alike is self else along_moves(alike.at(factor), factor)
+        bend = np.array([along_moves(alike.at(at), at) - before for at in factor + _NUDGE * moves]) / _NUDGE
         values, vectors = np.linalg.eigh((bend + bend.T) / 2)
         step = -vectors @ (gradient @ vectors / np.maximum(np.abs(values), 1e-7))
         # Short of a whole unit, so as not to land on a zero variance, where every gradient is zero.

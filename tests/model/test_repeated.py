@@ -18,7 +18,7 @@ from engine.inference.compare import compare_models
 from engine.inference.predict import predict
 from engine.inference.term_tests import term_tests
 from engine.influence.dfbeta import influence
-from engine.model import random_slopes
+from engine.model import random_slopes, reml
 from engine.model.refit import Refits
 from engine.questions.slopes import about_slopes
 from tests.driving import Visit
@@ -141,6 +141,18 @@ def test_among_many_people_robust_errors_screen_out_no_slope_that_is_called_for(
     monkeypatch.setattr(random_slopes, "_MANY_PEOPLE", np.inf)
     assert screened == asked_of(rows, "y ~ x + z + (1 | id)")[1]
     assert seed not in (0, 9) or len(screened) == (seed == 9)
+
+
+@pytest.mark.parametrize("levels", [0, 0.05, 1, 30])
+@pytest.mark.parametrize("slopes", [0, 0.05, 1, 30])
+def test_among_many_people_the_rough_curvature_leads_to_the_same_maximum(levels, slopes, monkeypatch):
+    rng, person = np.random.default_rng([int(20 * levels), int(20 * slopes)]), np.arange(6000) // 3
+    (level, slope, arm), x = rng.normal(size=(3, 2000))[:, person], rng.normal(size=6000)
+    y = arm + x + levels * level + slopes * slope * x + rng.normal(size=6000)
+    rows, formula = pd.DataFrame({"id": person, "x": x, "arm": arm, "y": y}), "y ~ x + arm + (x | id)"
+    rough = fit(rows, formula).coefficients
+    monkeypatch.setattr(reml, "_AMPLE_PEOPLE", np.inf)
+    assert_allclose(rough.iloc[:, :2], fit(rows, formula).coefficients.iloc[:, :2], 1e-6)
 
 
 def test_a_zero_variance_gives_least_squares_and_a_note():
