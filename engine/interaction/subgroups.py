@@ -146,4 +146,11 @@ def _effects(found: Modification) -> pd.DataFrame:
     table["events"] = (
         np.bincount(codes[seen], np.nan_to_num(model.response.y[seen]), len(names)) if counted else np.nan
     )
+    if model.profile:
+        one_sided = table.index[(table["events"] == 0) | (table["events"] == table["rows"])]
+        table.attrs["notes"] += tuple(
+            f"Where {found.modifier} is {name}, all the rows have one outcome. That odds ratio comes from "
+            "Firth's penalty alone, and says nothing of the exposure."
+            for name in one_sided
+        )
     return table

@@ -18,6 +18,8 @@ _NEARLY_NORMAL, _SETTLED = (
     2e-3,
 )  # steps, in standard errors; a limit is out by under the last one's square
 _QUICK_TRIES = 4
+_RUGGED = 1000  # cells of a matrix, up to which a likelihood is searched for other peaks
+_PROBES = np.array([-6.0, -2.0, 2.0, 6.0])  # standard errors
 
 
 def climb(likelihood: Likelihood, start: Floats, tolerance: float, held: Floats | None = None) -> Solution:
@@ -110,10 +112,10 @@ class Profile:
                 break
         return reach
 
-    def _reach(self, gradients: Floats, critical: float, inside: Floats) -> Floats:
-        """How far each estimate can rise before the root of its χ² is `critical`. That root is nearly
-        straight in the estimate, so Newton's method finds it, from a point `inside` the interval. A limit
-        that cannot be found is infinite."""
+    def _reach(self, gradients: Floats, critical: float, inside: Floats) -> tuple[Floats, Floats]:
+        """How far each estimate can rise before the root of its χ² is `critical`, and the maximum there.
+        That root is nearly straight in the estimate, so Newton's method finds it, from a point `inside` the
+        interval. A limit that cannot be found is infinite."""
         paths = gradients @ self._inverse
         variances = (paths * gradients).sum(axis=1)
         paths /= variances[:, None]
@@ -139,6 +141,28 @@ class Profile:
             if not len(live := live[~done]):
                 break
         reach[live] = np.inf
+        return reach, working
+
+    def _highest(self, working: Floats, gradients: Floats) -> tuple[Floats, Floats]:
+        """`_fall` at the highest peak that is found by starting some way from each point, along each axis."""
+        paths = gradients @ self._inverse
+        axes = np.linalg.cholesky(self._inverse).T
+        shares = (axes @ gradients.T / (paths * gradients).sum(axis=1)).T
+        moves = axes - shares[:, :, None] * paths[:, None]  # which leave each estimate as it is
+        starts = np.concatenate([working[:, None] + size * moves for size in _PROBES], axis=1)
+        held = np.repeat(gradients, starts.shape[1], axis=0)
+        found, fall = self._fall(flat := starts.reshape(held.shape), held[:, None])
+        fall[~(np.abs(((found - flat) * held).sum(axis=1)) < 1e-6) | np.isnan(fall)] = np.inf
+        best = fall.reshape(len(working), -1).argmin(axis=1) + starts.shape[1] * np.arange(len(working))
+        return found[best], fall[best]
+
+    def _far_reach(self, gradients: Floats, critical: float, inside: Floats) -> Floats:
+        """`_reach`, on the highest peak: with few rows the penalised likelihood can have several."""
+        reach, working = self._reach(gradients, critical, inside)
+        if self.likelihood.matrix.size <= _RUGGED:
+            higher, fall = self._highest(working, gradients)
+            if (short := np.isfinite(reach) & (fall < critical**2 - 0.01)).any():
+                reach[short] = self._reach(gradients[short], critical, higher[short])[0]
         return reach
 
     def _inference(self, gradients: Floats, confidence: float, tested: bool) -> Floats:
@@ -147,13 +171,13 @@ class Profile:
         with np.errstate(all="ignore"):
             reach = self._near_reach(both, critical)
             if (far := np.isnan(reach)).any():
-                reach[far] = self._reach(both[far], critical, np.tile(self._best, (far.sum(), 1)))
+                reach[far] = self._far_reach(both[far], critical, np.tile(self._best, (far.sum(), 1)))
             at_zero, fall = gradients, np.full(len(gradients), np.nan)
             if tested or far.any():
                 at_zero, fall = self._to_zero(gradients[:, None])
             # Where the test keeps zero and a limit stops short of it, that limit followed a lower peak.
             if (short := np.tile(fall < critical**2, 2) & (reach < np.r_[values, -values])).any():
-                reach[short] = self._reach(both[short], critical, np.tile(at_zero, (2, 1))[short])
+                reach[short] = self._far_reach(both[short], critical, np.tile(at_zero, (2, 1))[short])
         root, (down, up) = np.sign(values) * np.sqrt(fall), reach.reshape(2, -1)
         return np.column_stack([root, 2 * special.ndtr(-np.abs(root)), values - down, values + up])
 

@@ -61,6 +61,36 @@ def test_limits_found_from_walds_are_those_of_the_full_search(rows, monkeypatch)
     assert untested.to_numpy()[:, -2:] == approx(searched[:, -2:], abs=1e-6)
 
 
+@pytest.mark.parametrize("seed", [9, 49, 95, 97])
+def test_no_other_peak_lies_beyond_a_limit(seed):
+    """Each of these samples has a limit that a search from the estimate alone finds too soon."""
+    r = np.random.default_rng(seed)
+    rows = r.choice([15, 25, 40, 60, 100])
+    t, x, g = r.integers(2, size=rows), r.normal(size=rows), r.integers(2, size=rows)
+    y = r.logistic(size=rows) < -1.5 + r.choice([1, 4]) * t + r.choice([0.5, 3]) * x
+    matrix = np.column_stack([np.ones(rows), t, x, g, t * x])
+    table = cv.fit(pd.DataFrame({"y": y, "t": t, "x": x, "g": g}), "y ~ t * x + g", firth=True).coefficients
+    best = table["estimate"].to_numpy()
+
+    def depth(others, place, value):
+        eta = matrix @ np.insert(others, place, value)
+        spread = special.expit(eta) * special.expit(-eta) + 1e-300
+        penalty = np.linalg.slogdet(matrix.T * spread @ matrix)[1]
+        return -2 * special.log_expit(np.where(y, eta, -eta)).sum() - max(penalty, -1e3)
+
+    for place, limits in enumerate(table[["conf_low", "conf_high"]].to_numpy()):
+        for limit in limits:
+            starts = np.delete(best, place) + 3 * r.normal(size=(5, 4))
+            least = min(optimize.minimize(depth, start, (place, limit)).fun for start in starts)
+            assert least - depth(best[1:], 0, best[0]) > 3.83
+
+
+def test_a_subgroup_without_events_is_said_to_rest_on_the_penalty():
+    rows = SEX2.assign(site=np.where((SEX2["case"] == 0) & (SEX2.index % 4 == 0), "quiet", "busy"))
+    (note,) = cv.subgroups(cv.fit(rows, "case ~ vic + age", firth=True), "vic", ["site"]).notes
+    assert "site is quiet" in note and "penalty alone" in note
+
+
 def test_a_smaller_model_has_its_own_penalty():
     """For one two-valued predictor, that adds a half to each cell."""
     crude = cv.change_in_estimate(cv.fit(SEX2, FORMULA, firth=True), "dia").crude
