@@ -85,7 +85,8 @@ def _model(tab: Tab, family: str) -> float:
         took = _timed(tab, partial(tab.choose, label, choice))
     if model.options.get("firth"):
         took = _timed(tab, partial(tab.click("Standard errors and more").click, "Firth's method"))
-    while (answers := tab.page.locator("[class*=st-key-answer-] button")).count():
+    answers = tab.page.locator("[class*=st-key-answer-] button", has_not_text="first row only")
+    while answers.count():
         took = _timed(tab, lambda: (answers.first.click(), tab.settle()))
     fitted = model.fit(_file(500, family), PREDICTORS)
     tab.shows(f"{fitted.family.title} model on")

@@ -45,6 +45,7 @@ FACTS = {
     "missing": "The rows that lack {column} are left out of a model that uses it, whatever their outcome.",
     "independent": "Rows that share a value of {column} are independent.",
     "no_start": "{column} is not the time at which a row comes under risk.",
+    "late_entry": "Each row is a different person, who comes under risk at {column}.",
     "one_slope": "The slope on {column} is taken to be the same in everyone.",
     "same_slope": "The slope on {value} is taken not to differ by {column}.",
     "same_people": "Rows that share a value of {column} are one person's, at whichever site.",

@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..data.dataset import Dataset
+from ..data.doubt import is_confirmed
+from ..data.steps import Confirm
 from ..text import listing
 from .family import Capability
 from .grouping import is_constant_within
@@ -19,10 +22,18 @@ _NO_MARGINAL = (
 )
 
 
-def are_pieces(start: Floats, stop: Floats) -> bool:
-    """Whether nine in ten of the rows that start late can each be paired with a row that stops just then."""
+def are_pieces(start: Floats, stop: Floats, least: float = 0.9) -> bool:
+    """Whether most of the rows that start late can each be paired with a row that stops just then."""
     late, ends = (pd.Series(times).round(6).value_counts() for times in (start[start > start.min()], stop))
-    return bool(np.minimum(late, ends.reindex(late.index, fill_value=0)).sum() > 0.9 * late.sum())
+    return bool(np.minimum(late, ends.reindex(late.index, fill_value=0)).sum() > least * late.sum())
+
+
+def are_unlinked(response: Response, spec: ModelSpec, data: Dataset) -> bool:
+    """For rows that name no person: whether they seem to be pieces, and the user has not said otherwise."""
+    if not spec.start or is_confirmed(Confirm(spec.start, "late_entry"), data):
+        return False
+    assert response.start is not None and response.time is not None
+    return are_pieces(response.start, response.time)
 
 
 def with_periods(response: Response, spec: ModelSpec, frame: pd.DataFrame) -> Response:
@@ -63,7 +74,7 @@ def _no_risks(response: Response, spec: ModelSpec, sample: Sample) -> str | None
         people = pd.factorize(sample.frame[sample.person])[0]
         columns = (*spec.predictors, *spec.strata)
         changing = [name for name in columns if not is_constant_within(sample.frame[name], people)]
-    elif are_pieces(response.start, response.time):
+    elif are_unlinked(response, spec, sample.data):
         return "The rows seem to be pieces of follow-up, and risks are about people. Name the person"
     else:
         changing = []

@@ -11,12 +11,15 @@ from ..data.dataset import Dataset
 from ..data.edit import naming_rows
 from ..data.identifiers import identifies
 from ..data.numbering import distinct_table_rows
-from ..data.steps import Confirm, DropRows
+from ..data.steps import Confirm, DropRows, FilterRows
 from ..data.words import words_of
 from ..designs import by_person, person_of, with_parts
+from ..errors import CovaryError
 from ..families import takes
+from ..families.cox import HAZARDS
 from ..model.intervals import has_intervals, instants, successive
 from ..model.pieces import are_pieces
+from ..model.response import events
 from ..model.sample import complete_rows
 from ..model.spec import ModelSpec
 from ..text import count
@@ -107,9 +110,9 @@ def reversed_rows(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
 
 
 def whose_intervals(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
-    if not has_intervals(data, spec):
+    if not has_intervals(data, spec) or person_of(spec) or spec.frequency:
         return
-    if not person_of(spec) and not spec.frequency and (column := _person(data, spec)):
+    if column := _person(data, spec):
         yield Question(
             f"Do rows with the same {column} belong to one person?",
             f"The {data[column].count():,} rows have {data[column].nunique():,} values of {column}, and "
@@ -120,3 +123,32 @@ def whose_intervals(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
                 Answer("No, they are independent", (Confirm(column, "independent"),)),
             ),
         )
+    elif _resume_after_events(data, spec):
+        assert spec.start is not None
+        start, first = spec.start, float(data[spec.start].min())
+        yield Question(
+            "Can one person have the event more than once?",
+            f"{count(int((data[start] > first).sum()), 'row')} start just as another stops, often with an "
+            "event. A person's events are related, but no column says whose they are. To use them all, add "
+            "such a column to the file.",
+            "These results take each row as another person, so their intervals can be too narrow, and their "
+            "curves are no chances of staying free of the event.",
+            (
+                Answer("Yes: use each person's first row only", (FilterRows(start, "<=", (first,)),)),
+                Answer("No, each row is a different person", (Confirm(start, "late_entry"),)),
+            ),
+        )
+
+
+def _resume_after_events(data: Dataset, spec: ModelSpec) -> bool:
+    """Whether all the late rows take up where others stop, and the censored rows are too few for that."""
+    assert spec.start is not None
+    known, starts, stops = _times(data, spec.start, spec.outcome.column)
+    if not spec.status or not known.any() or not are_pieces(starts, stops, 0.99):
+        return False
+    try:
+        frame = data.frame[[spec.outcome.column, spec.status]][known].dropna()
+        ended = events(spec.status, spec, data, frame, HAZARDS).y > 0
+    except CovaryError:  # the fit gives the reason
+        return False
+    return not are_pieces(starts, frame[spec.outcome.column].to_numpy()[~ended])

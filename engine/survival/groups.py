@@ -15,7 +15,7 @@ from ..model.estimates import Estimate, estimate_from
 from ..model.fit import Fit
 from ..model.grouping import is_constant_within
 from ..model.intervals import people_of
-from ..model.pieces import are_pieces
+from ..model.pieces import are_unlinked
 from ..model.shapes import interval_names
 from .curve import Area, Curve, Kind, halfway, kind_of
 from .follow_up import FollowUp
@@ -140,8 +140,7 @@ class SurvivalByGroup:
     @cached_property
     def is_unlinked(self) -> bool:
         """Whether the rows seem to be pieces of follow-up, though nothing says whose."""
-        rows = self.follow_up
-        return self.people is None and rows.start is not None and are_pieces(rows.start, rows.time)
+        return self.people is None and are_unlinked(self.fit.response, self.fit.spec, self.fit.data)
 
     @property
     def has_medians(self) -> bool:

@@ -149,3 +149,24 @@ def test_interpolated_errors_are_close_to_the_exact_ones():
     exact = curve.at(curve.times)
     assert len(curve.thinned(400)) <= 400 < len(curve.times)
     assert curve.steps["std_error"][1:-20] == pytest.approx(exact["std_error"][:-20], rel=0.05)
+
+
+def test_rows_that_resume_after_events_and_name_nobody_wait_for_an_answer():
+    first = FRAME.assign(start=0.0)
+    again = first[first["dead"] == 1].assign(start=first["time"], time=2 * first["time"], dead=0)
+    fit = cv.fit(pd.concat([first, again], ignore_index=True), "Surv(start, time, dead) ~ g")
+    assert fit.notes[0].question == "Can one person have the event more than once?"
+    visit = Visit(fit.data, Analysis(model=fit.spec, exposure="g"), "model")
+    assert "more than once" in visit.text and "Hazard ratio" not in visit.text
+    firsts = visit.click("Yes: use each person's first row only").study.fit
+    assert firsts.estimates == pytest.approx(cv.fit(FRAME, "Surv(time, dead) ~ g").estimates)
+    text = visit.click("undo").click("No, each row is a different person").text
+    assert "Each row is taken as a different person" in text and "pieces" not in text
+
+
+def test_captions_name_no_ticks_or_median_that_pieces_of_follow_up_lack():
+    first = FRAME.assign(start=0, time=FRAME["time"] / 3, dead=0)
+    halves = pd.concat([first, FRAME.assign(start=first["time"])], ignore_index=True)
+    fit = cv.fit(halves, "Surv(start, time, dead) ~ g")
+    text = Visit(fit.data, Analysis(model=fit.spec, exposure="g"), "model").text
+    assert "pieces of follow-up" in text and "Ticks" not in text and "reverse Kaplan" not in text

@@ -243,10 +243,9 @@ def _caption(found: SurvivalByGroup) -> Iterator[str]:
     reading = " of events that recur" if found.kind == "mean count" else ""
     if _compete(found):
         reading += ", which allow for the competing events"
-    yield (
-        f"{estimator(found)} curves{reading}, with pointwise {ci_level(fit)} intervals{compared}{allowing}. "
-        "Ticks mark censoring."
-    )
+    yield f"{estimator(found)} curves{reading}, with pointwise {ci_level(fit)} intervals{compared}{allowing}."
+    if any(len(found.censored(place)) for place in found.curves):
+        yield "Ticks mark censoring."
     if fit.data.imputed and (unknown := len(fit.sample.excluded)):
         yield f"Nothing is imputed here: the curves leave out {fit.data.count(unknown)} without {label}."
     if spec.weights:
@@ -301,7 +300,8 @@ def _table(found: SurvivalByGroup) -> Table:
         means = table[["mean", "mean_low", "mean_high"]].to_numpy()
         cells[f"Restricted mean ({level} CI)"] = [numbers.interval(*each) for each in means]
         caption.append(f"The restricted mean is the mean {_mean_name(found)} {stretch(found)}.")
-    caption.append("Median follow-up is by the reverse Kaplan–Meier method.")
+    if not isnan(found.median_follow_up):
+        caption.append("Median follow-up is by the reverse Kaplan–Meier method.")
     return Table("Events and follow-up", pd.DataFrame(cells), table.reset_index(), " ".join(caption))
 
 
