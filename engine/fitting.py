@@ -191,6 +191,7 @@ def fit_completed(
 
 
 def _question_notes(design_is_known: bool, data: Dataset, spec: ModelSpec) -> list[str]:
+    data = data.before_imputation()  # an imputed value is no evidence of anything
     found = (*questions(data, spec), *(() if design_is_known else about_cases(data, spec)))
     return [question.note for question in found]
 

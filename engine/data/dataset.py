@@ -102,6 +102,14 @@ class Dataset:
         values = self[column]
         return values.mask(values.index.isin(self.imputed[column])) if column in self.imputed else values
 
+    def before_imputation(self) -> "Dataset":
+        if not self.imputed:
+            return self
+        frame = self.frame.copy(deep=False)
+        for column in self.imputed:
+            frame[column] = self.observed(column)
+        return replace(self, frame=frame, imputed={})
+
     @cached_property
     def kinds(self) -> dict[str, Kind]:
         """Each column's kind, in the frame's order."""

@@ -193,6 +193,16 @@ def test_a_lone_column_is_drawn_once_since_its_draw_reads_none_of_its_own_impute
     assert imputed(DATA, "y ~ x + dose").cells["x"].trace.shape == (3, 10)
 
 
+def test_an_imputed_copy_of_a_value_is_no_evidence_about_it():
+    r = np.random.default_rng(1)
+    skin = np.r_[r.integers(7, 50, 199), 99.0]
+    frame = pd.DataFrame({"skin": skin, "y": np.minimum(skin, 50) + r.normal(size=200)})
+    frame = pd.concat([frame, pd.DataFrame({"y": np.full(30, 52.0)})], ignore_index=True)
+    fit = cv.fit(frame, "y ~ skin", impute=5)
+    assert (fit.completed[0].data["skin"] == 99).sum() > 1
+    assert fit.notes == cv.fit(frame, "y ~ skin").notes and "99 in 1 cell" in fit.notes[0]
+
+
 def test_chains_that_still_drift_are_named():
     r = np.random.default_rng(1)
     assert next(chains._unsettled({"a": np.arange(10) + r.normal(size=(20, 10))})).startswith("The imputed")

@@ -37,13 +37,11 @@ def methods(fit: PooledFit, cite: Citations, nouns: str) -> Iterator[str]:
     planned, rows = plan(data, fit.spec), int(losses(data, fit.spec).imputable.sum())
     gaps = listing((f"{data.label(name)} ({len(each.places):,})" for name, each in cells.items()), len(cells))
     mediators = labels(name for name in settings.mediators if name in cells and name not in fit.spec.columns)
-    rounds = (
-        f"with {planned.rounds} rounds" if planned.rounds > 1 else "in the one round that one column needs"
-    )
+    rounds = f", with {planned.rounds} rounds" * (planned.rounds > 1)
     yield (
         f"Of the {nouns} analysed, {rows:,} lacked a value of a variable in the model"
         f"{f' or of a mediator ({mediators})' * bool(mediators)}. Missing values of "
-        f"{gaps} were imputed {len(fit.completed)} times by chained equations {cite('mice')}, {rounds} "
+        f"{gaps} were imputed {len(fit.completed)} times by chained equations {cite('mice')}{rounds} "
         f"(seed {settings.seed}), on the assumption that they were missing at random."
     )
     equations = dict.fromkeys(planned.equations)

@@ -147,12 +147,16 @@ def _shares(codes: Ints, levels: int) -> Floats:
     return 100 * np.bincount(codes, minlength=levels) / len(codes)
 
 
-def traces(fit: Fit, compared: Comparison | None) -> list[Block]:
+def _lone_column(fit: Fit) -> str | None:
+    """The only column that was drawn, if so, which has no chain."""
     assert isinstance(fit, PooledFit)
-    for name, cells in fit.imputed.cells.items():
-        if cells.trace is not None and cells.trace.shape[1] == 1:
-            lone = fit.data.label(name)
-            return [Note(f"Only {lone} is drawn, and from complete columns, so there is no chain to settle.")]
+    drawn = {name: cells.trace for name, cells in fit.imputed.cells.items() if cells.trace is not None}
+    return next((fit.data.label(name) for name, trace in drawn.items() if trace.shape[1] == 1), None)
+
+
+def traces(fit: Fit, compared: Comparison | None) -> list[Block]:
+    if lone := _lone_column(fit):
+        return [Note(f"Only {lone} is drawn, and from complete columns, so there is no chain to settle.")]
     caption = (
         f"The thin lines are the first {min(len(fit.completed), _MOST_CHAINS)} imputations, and the heavy "
         "one is the mean of all. They should mingle, with no trend in the later rounds."
@@ -184,5 +188,6 @@ PARTS: dict[str, Callable[[Fit, Comparison | None], list[Block]]] = {
 def report(fit: Fit, compared: Comparison | None) -> list[Block]:
     found = losses(fit.data, fit.spec)
     if fit.completed and found.imputable.any():
-        return [block for view in PARTS.values() for block in view(fit, compared)]
+        views = (view for view in PARTS.values() if view is not traces or not _lone_column(fit))
+        return [block for view in views for block in view(fit, compared)]
     return who_was_lost(fit, compared) if found.is_notable else []
