@@ -209,3 +209,16 @@ def test_a_stored_setting_of_the_wrong_kind_gives_way_to_the_default():
     analysis = replace(Visit("fev").study.analysis, settings={"model.digits": "many", "influence.rows": 3})
     visit = Visit("fev", analysis, "model")
     assert "0.209 litres lower" in visit.text and "largest DFBETA" in visit.go("influence").text
+
+
+@pytest.mark.parametrize(
+    ("value", "digits", "written"),
+    [
+        (-0.026312346, 7, "−0.02631235"),
+        (0.00012345678, 5, "0.00012346"),
+        (1.2345678e-6, 3, "1.23e−06"),
+        (-1.2345678e-6, 7, "−1.234568e−06"),
+    ],
+)
+def test_a_small_number_has_all_the_digits_asked_for(value, digits, written):
+    assert numbers.number(value, digits) == written

@@ -107,6 +107,12 @@ def test_a_long_label_keeps_its_end_and_wide_letters_count_double():
     assert wrapped("年龄" * 4, 8) == "年龄年龄\n年龄年龄" and letters("年龄 x") == 6
 
 
+def test_a_long_name_breaks_at_its_underscores_even_when_wrapped_twice():
+    once = wrapped("birth_weight_in_grams_at_delivery", 20)
+    assert once == "birth_weight_in_\ngrams_at_delivery"
+    assert wrapped(once, 14) == "birth_weight_\nin_grams_at_\ndelivery"
+
+
 def drawn(text):
     with warnings.catch_warnings(action="error"):  # matplotlib warns of a letter that it cannot draw
         return images.png((c.Chart(c.Axis(text, ticks={0: text}), c.Axis(), [], text, 60),), 1)

@@ -40,6 +40,8 @@ if (!window.partLabels) {
     if (!meta?.sides) return;
     const narrow = plot.clientWidth - meta.sides.l - meta.sides.r < 130;
     plot.toggleAttribute("data-stacked", narrow);
+    // A line that showed through a minus sign would make it a plus.
+    if (narrow) plot.style.setProperty("--paper", getComputedStyle(plot.closest(".stApp")).backgroundColor);
     for (const label of plot.querySelectorAll(".ytick text, .y2tick text")) {
       const [lines, heading] = [label.querySelectorAll(".line").length || 1, !meta.rows.includes(label.__data__.x)];
       label.style.setProperty("--raised", `${heading ? -4 : -6 - 8 * lines}px`);

@@ -195,7 +195,7 @@ class Chart:
         values = values[np.isfinite(values) & (values > 0)]
         if not len(values):
             return None
-        return {tick: f"{tick:g}" for tick in _ratio_ticks(values.min(), values.max())}
+        return {tick: f"{tick:,.10g}" for tick in _ratio_ticks(values.min(), values.max())}
 
 
 def _round_step(least: float) -> float:

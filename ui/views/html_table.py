@@ -1,5 +1,6 @@
 """A `Table` as HTML, for the screen and the report."""
 
+import re
 from html import escape
 
 import pandas as pd
@@ -16,6 +17,11 @@ def is_numeric(cells: pd.Series) -> bool:
     return 2 * figures >= len(texts) and max(map(len, texts), default=0) <= _LONGEST_NUMBER
 
 
+def _breakable(text: object) -> str:
+    """Escaped, and free to wrap within a long name."""
+    return re.sub(r"\w{20,}", lambda name: name[0].replace("_", "_<wbr>"), escape(str(text)))
+
+
 def table_html(table: Table, labelled: bool = False) -> str:
     """Leading spaces in the first column indent the row. `labelled` cells carry their column's heading, for a
     screen so narrow that they are set beneath each other."""
@@ -25,7 +31,7 @@ def table_html(table: Table, labelled: bool = False) -> str:
         for place, (_, column) in enumerate(cells.items())
     ]
     head = "".join(
-        f'<th scope="col"{kind}>{escape(str(name))}</th>' for name, kind in zip(cells, kinds, strict=True)
+        f'<th scope="col"{kind}>{_breakable(name)}</th>' for name, kind in zip(cells, kinds, strict=True)
     )
     if labelled:
         kinds = [f'{kind} data-label="{escape(str(name))}"' for name, kind in zip(cells, kinds, strict=True)]
@@ -33,9 +39,9 @@ def table_html(table: Table, labelled: bool = False) -> str:
     for place, (first, *rest) in enumerate(cells.to_numpy().tolist()):
         indent = ' class="indented"' if str(first).startswith(" ") else ""
         body = "".join(
-            f"<td{kind}>{escape(str(cell))}</td>" for cell, kind in zip(rest, kinds[1:], strict=True)
+            f"<td{kind}>{_breakable(cell)}</td>" for cell, kind in zip(rest, kinds[1:], strict=True)
         )
         strong = ' class="strong"' if place in table.strong else ""
-        rows.append(f'<tr{strong}><th scope="row"{indent}>{escape(str(first).strip())}</th>{body}</tr>')
+        rows.append(f'<tr{strong}><th scope="row"{indent}>{_breakable(str(first).strip())}</th>{body}</tr>')
     inside = f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"
     return f'<table aria-label="{escape(table.title)}">{inside}</table>'

@@ -1,5 +1,6 @@
 """Long labels, made to fit. Widths are in Latin letters, of which a Chinese one takes two."""
 
+import re
 import textwrap
 from collections.abc import Mapping
 from itertools import pairwise
@@ -17,10 +18,17 @@ def letters(text: str) -> int:
     return max(map(len, _spread(text).split("\n")))
 
 
+def _lines(text: str, width: int) -> list[str]:
+    """A name that is too long for a line breaks at its underscores, for which tabs stand in as spaces."""
+    words = (re.sub(r"_(?=[^_])", "_\t", word) if len(word) > width else word for word in text.split())
+    lines = textwrap.wrap(" ".join(words), width, expand_tabs=False, replace_whitespace=False)
+    return [line.replace("\t", "") for line in lines]
+
+
 def wrapped(text: str, width: int = 28, most: int = 3) -> str:
     """On at most so many lines. A longer label loses its middle, since its end may be what names a level."""
-    text = _spread(text)
-    lines = textwrap.wrap(text, width)
+    text = _spread(text).replace("_\n", "_")
+    lines = _lines(text, width)
     if len(lines) > most:
         start = width // 2 if most == 1 else 0
         end = textwrap.wrap(text[::-1], width - start - 1)[0][::-1]

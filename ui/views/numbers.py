@@ -21,7 +21,10 @@ def fixed(value: float, places: int, sign: bool = False) -> str:
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
     plus = "+" if sign else ""
-    text = f"{value:{plus}.2e}" if places > 7 or abs(value) >= 1e10 else f"{value:{plus}z,.{places}f}"
+    text = f"{value:{plus}z,.{places}f}"
+    if abs(value) >= 1e10 or (places > 7 and abs(value) < 1e-5):
+        digits = len(text.lstrip("+-0.")) if abs(value) < 1 else 3
+        text = f"{value:{plus}.{max(digits, 3) - 1}e}"
     return text.replace("-", "−")
 
 

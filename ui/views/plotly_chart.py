@@ -83,8 +83,8 @@ def _band(mark: c.Band) -> Plotly:
 def _bars(mark: c.Bars) -> Plotly:
     along, across, orientation = ("x", "y", "h") if mark.horizontal else ("y", "x", "v")
     sizes = {along: mark.length, across: mark.position, "width": mark.width, "base": mark.base}
-    marker = {"color": mark.colour, "opacity": mark.opacity, "line": {"width": 0}}
-    trace = {"type": "bar", "orientation": orientation, "textposition": "none", "marker": marker}
+    look = {"marker": {"color": mark.colour, "line": {"width": 0}}, "opacity": mark.opacity}
+    trace = {"type": "bar", "orientation": orientation, "textposition": "none", **look}
     return trace | {name: _array(values) for name, values in sizes.items()} | _hover(mark.hover)
 
 
@@ -242,7 +242,7 @@ def plotly_figure(chart: c.Chart) -> go.Figure:
     for mark in chart.marks:
         match mark:
             case c.Rule():
-                shapes.append(_rule(mark))
+                shapes.append(_rule(mark) | ({"layer": "below"} if chart.estimates_at else {}))
                 if mark.label:
                     notes.append(_rule_label(chart, mark))
             case c.Text():
