@@ -24,8 +24,6 @@ from ..text import count, listing
 
 _SMALL_STRATUM = 20
 
-HAZARDS = Scale("hazard ratio", "log hazard", "survival", np.e)
-
 
 def hazard_scale(kind: str) -> Scale:
     """Of a model with competing events."""
@@ -53,7 +51,7 @@ def time_to_event(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Respon
         start, time = None, plain_numbers(column, data, frame, "Follow-up time", zero_allowed=True)
     else:
         start, time = starts_and_stops(spec, data, frame)
-    response = events(spec.status, spec, data, frame, HAZARDS)
+    response = events(spec.status, spec, data, frame, Scale("hazard ratio", "log hazard", "survival", np.e))
     response = with_people(
         replace(response, start=start, time=time, efron=spec.ties == "efron"), spec, data, frame
     )

@@ -14,17 +14,14 @@ from ..data.numbering import distinct_table_rows
 from ..data.steps import Confirm, DropRows, FilterRows
 from ..data.words import words_of
 from ..designs import by_person, person_of, with_parts
-from ..errors import CovaryError
 from ..families import takes
-from ..families.cox import HAZARDS
 from ..model.intervals import has_intervals, instants, successive
 from ..model.pieces import are_pieces
-from ..model.response import events
 from ..model.sample import complete_rows
 from ..model.spec import ModelSpec
 from ..text import count
 from .answers import Answer, Question
-from .events import TIME
+from .events import TIME, outcome_groups
 
 _STARTS = r"t?start\w*|entry|enter\w*|begin\w*|from|in|baseline|enrol\w*|recruit\w*|inclusion|(t|time) [01]"
 _CLOCK = rf"{TIME}|age|at|of|t|study|interval|period|risk|fu|follow ?up"
@@ -146,9 +143,5 @@ def _resume_after_events(data: Dataset, spec: ModelSpec) -> bool:
     known, starts, stops = _times(data, spec.start, spec.outcome.column)
     if not spec.status or not known.any() or not are_pieces(starts, stops, 0.99):
         return False
-    try:
-        frame = data.frame[[spec.outcome.column, spec.status]][known].dropna()
-        ended = events(spec.status, spec, data, frame, HAZARDS).y > 0
-    except CovaryError:  # the fit gives the reason
-        return False
-    return not are_pieces(starts, frame[spec.outcome.column].to_numpy()[~ended])
+    groups = outcome_groups(data, spec, spec.status)
+    return groups is not None and not are_pieces(starts, stops[~groups[0][known]])
