@@ -13,10 +13,8 @@ from .solver import Solution, inverted, maximise
 
 _ROUGH = 1e-5  # the height of a maximum is out by only the square of this
 _RESTARTS, _MOST_TRIES = 30, 80
-_NEARLY_NORMAL, _SETTLED = (
-    0.2,
-    2e-3,
-)  # steps, in standard errors; a limit is out by under the last one's square
+_NEARLY_NORMAL = 0.2  # the longest step from Wald's limit, in standard errors
+_SETTLED = 2e-3  # the last step; the limit is out by less than its square
 _QUICK_TRIES = 4
 _RUGGED = 1000  # cells of a matrix, up to which a likelihood is searched for other peaks
 _PROBES = np.array([-6.0, -2.0, 2.0, 6.0])  # standard errors

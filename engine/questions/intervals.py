@@ -126,8 +126,8 @@ def whose_intervals(data: Dataset, spec: ModelSpec) -> Iterator[Question]:
         yield Question(
             "Can one person have the event more than once?",
             f"{count(int((data[start] > first).sum()), 'row')} start just as another stops, often with an "
-            "event. A person's events are related, but no column says whose they are. To use them all, add "
-            "such a column to the file.",
+            "event. A person's events are related. To use them all, name the person, and add a column for "
+            "that if the file has none.",
             "These results take each row as another person, so their intervals can be too narrow, and their "
             "curves are no chances of staying free of the event.",
             (
