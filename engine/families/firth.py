@@ -51,7 +51,7 @@ class Penalised(Binomial):
     def _spread(self, eta: Floats) -> Floats:
         """μ(1 − μ), which keeps its digits near 1 too."""
         odds = np.exp(-np.abs(eta))
-        return self._counted(np.divide(odds, np.square(1 + odds), out=odds))
+        return self._counted(odds / (1 + odds) ** 2)
 
     def derivatives(self, working: Floats, curvature: bool = True) -> tuple[Floats, Floats | None]:
         eta = self.linear_predictor(working)

@@ -108,7 +108,9 @@ class Baseline:
             yield times[some], hazards, np.exp(chances, out=chances)
 
     def mean_survival(self, scenario: Scenario, times: Floats, rows: Mask | None = None) -> Floats:
-        """The values of `standardised` alone, for a scenario that the data can estimate."""
+        """The values of `standardised` alone. Only a gradient shows whether the data can tell them."""
+        if np.isnan(next(self.standardised(scenario.values, times[-1:], rows)).value):
+            return np.full(len(times), np.nan)
         risk, share = np.exp(scenario.linear_predictor(self.fit)[0]), self.fit.sample.shares(rows)
         return np.concatenate([chances @ share for *_, chances in self._chances(risk, times)])
 

@@ -113,6 +113,10 @@ def test_a_long_name_breaks_at_its_underscores_even_when_wrapped_twice():
     assert wrapped(once, 14) == "birth_weight_\nin_grams_at_\ndelivery"
 
 
+def test_a_label_keeps_its_indent_and_its_no_break_spaces():
+    assert wrapped("  at most 5\u00a0mg", 12) == "  at most\n5\u00a0mg"
+
+
 def drawn(text):
     with warnings.catch_warnings(action="error"):  # matplotlib warns of a letter that it cannot draw
         return images.png((c.Chart(c.Axis(text, ticks={0: text}), c.Axis(), [], text, 60),), 1)

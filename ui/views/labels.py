@@ -20,8 +20,9 @@ def letters(text: str) -> int:
 
 def _lines(text: str, width: int) -> list[str]:
     """A name that is too long for a line breaks at its underscores, for which tabs stand in as spaces."""
-    words = (re.sub(r"_(?=[^_])", "_\t", word) if len(word) > width else word for word in text.split())
-    lines = textwrap.wrap(" ".join(words), width, expand_tabs=False, replace_whitespace=False)
+    words = re.split(r"\s", text, flags=re.ASCII)  # a no-break space stays one
+    marked = (re.sub(r"_(?=[^_])", "_\t", word) if len(word) > width else word for word in words)
+    lines = textwrap.wrap(" ".join(marked), width, expand_tabs=False, replace_whitespace=False)
     return [line.replace("\t", "") for line in lines]
 
 
