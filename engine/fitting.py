@@ -116,9 +116,8 @@ def fit_model(
         eta = (near.jacobian @ near.parameters)[near.rows.get_indexer(design.sample.frame.index)]
         start = eta @ likelihood.matrix / len(eta)
     notes = partial(_question_notes, design_is_known)
-    result = kind(design, space, *estimates(design, space, kind.maximum(likelihood, start)), notes).found_in(
-        likelihood
-    )
+    parameters, dispersion = estimates(design, space, kind.maximum(likelihood, start))
+    result = kind(design, space, parameters, dispersion, notes).found_in(likelihood)
     _ = result.covariance  # a refusal of the standard errors belongs here, not in whatever reads them first
     return result
 

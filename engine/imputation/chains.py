@@ -64,9 +64,8 @@ def impute(
         if each.column in cells:
             cells[each.column] = cells[each.column].without(each.rows)
     cells = {name: each for name, each in cells.items() if len(each.places)}
-    if earlier:
-        return Imputed(data, count, cells, earlier.notes)
-    return Imputed(data, count, cells, (*planned.around.notes, *(_unsettled(traces) if rounds > 1 else ())))
+    drifting = _unsettled(traces) if rounds == ROUNDS else ()
+    return Imputed(data, count, cells, earlier.notes if earlier else (*planned.around.notes, *drifting))
 
 
 def _unsettled(traces: Mapping[str, Floats]) -> Iterator[str]:

@@ -91,10 +91,13 @@ def differing_slopes(data: Dataset, spec: ModelSpec, family: Family) -> Iterator
         return
     gradients = np.linalg.lstsq(design.layout.encode(frame), matrix)[0]
     before = np.maximum(variances_of(gradients, plain.covariance), np.finfo(float).tiny)
-    robust = variances_of(gradients, _sandwich(response, matrix, effects, plain))
+    suspect = np.ones(len(before), bool)
+    if len(people.sizes) >= _MANY_PEOPLE:
+        robust = variances_of(gradients, _sandwich(response, matrix, effects, plain))
+        suspect = ~(robust < _SUSPECT**2 * before)
     for name in varying:
         own = design.layout.places(term for term in spec.terms if name in term_columns(term))
-        if len(people.sizes) >= _MANY_PEOPLE and (robust[own] < _SUSPECT**2 * before[own]).all():
+        if not suspect[own].any():
             continue
         more = np.vstack([effects, effect_columns(len(frame), values[name])[1]])
         if (sloped := _reml(design, matrix, more).maximum()) is None:

@@ -190,9 +190,8 @@ def _afresh(fit: Fit, space: Subspace, hold: bool) -> Fit:
     else:
         solution = fit.maximum(likelihood, None)
     parameters, dispersion = estimates(design, space, solution)
-    return replace(fit, design=design, space=space, parameters=parameters, dispersion=dispersion).found_in(
-        likelihood
-    )
+    smaller = replace(fit, design=design, space=space, parameters=parameters, dispersion=dispersion)
+    return smaller.found_in(likelihood)
 
 
 def _one_by_one(fit: Fit, weights: Floats) -> Floats:
