@@ -18,7 +18,7 @@ from .imputation.imputed import Imputed
 from .imputation.reuse import covers
 from .model.design import build_design
 from .model.endings import check_censored
-from .model.fit import LARGE, Fit
+from .model.fit import Fit
 from .model.formula import parse_formula
 from .model.pooled_fit import PooledFit
 from .model.separation import estimates
@@ -27,6 +27,8 @@ from .model.subspace import likelihood_of, subspace
 from .questions.asking import questions
 from .questions.design import about_cases
 from .text import listing, plain
+
+_SMALL = 5_000  # cells of a matrix, up to which a start from a near fit saves nothing
 
 
 def fit(
@@ -98,7 +100,7 @@ def fit_model(
 ) -> Fit:
     """Fit on the rows that also have the `required` columns and are not `excluded` by number.
 
-    `near` is a similar fit on these rows and perhaps others, from which a large fit starts. Unless
+    `near` is a similar fit on these rows and perhaps others, from which the fit may start. Unless
     `design_is_known`, the notes ask about a case-control study too.
     """
     if spec.imputation:
@@ -111,8 +113,8 @@ def fit_model(
     if near and not (near.family is design.family and near.spec.outcome == design.spec.outcome):
         near = None
     likelihood = likelihood_of(design, space, near.dispersion if near else None, reduced=True)
-    start = None
-    if near and near.space.pinned is None and likelihood.matrix.size > LARGE and not likelihood.quadratic:
+    start, is_slow = None, likelihood.matrix.size > _SMALL and not likelihood.quadratic
+    if near and near.space.pinned is None and is_slow:
         eta = (near.jacobian @ near.parameters)[near.rows.get_indexer(design.sample.frame.index)]
         start = eta @ likelihood.matrix / len(eta)
     notes = partial(_question_notes, design_is_known)

@@ -4,6 +4,8 @@ A place is a page, or a part of one: "confounding/stratified" is Confounding wit
 `confounding.part` at "stratified".
 """
 
+from copy import copy
+from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -36,7 +38,9 @@ _MARKED = """<style>a[data-testid$="NavLink"]:has([label="LABEL"]) {
 }</style>"""
 
 
-def _page(name: str) -> Any:
+@cache
+def _declared(name: str) -> Any:
+    """Once, since Streamlit looks for the file each time."""
     return st.Page(
         FOLDER / f"{name}.py",
         title=TITLES[name],
@@ -44,6 +48,11 @@ def _page(name: str) -> Any:
         default=name == "data",
         visibility="visible" if name in BAR else "hidden",
     )
+
+
+def _page(name: str) -> Any:
+    """A copy, on which Streamlit marks whether this run chose it."""
+    return copy(_declared(name))
 
 
 def chosen_page() -> Any:

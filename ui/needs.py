@@ -93,9 +93,13 @@ def fit_for(study: Study, topic: str) -> tuple[Study, "Fit"]:
     return study, fit
 
 
+def _rows_with(fit: "Fit", columns: tuple[str, ...]) -> int:
+    return int(usable_rows(fit.data, fit.spec, columns)[0][fit.data.frame.index.isin(fit.rows)].sum())
+
+
 def _with_mediators(study: Study, fit: "Fit") -> str:
-    mediators = [name for name in study.analysis.mediators if name in fit.data.kinds]
-    rows = int(usable_rows(fit.data, fit.spec, mediators)[0][fit.data.frame.index.isin(fit.rows)].sum())
+    mediators = tuple(name for name in study.analysis.mediators if name in fit.data.kinds)
+    rows = study.cached(_rows_with, fit, mediators)
     noun = "mediators" if len(mediators) > 1 else "mediator"
     return f", or {rows:,} with the {noun}" if rows < fit.n else ""
 

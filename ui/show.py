@@ -21,7 +21,7 @@ from ui.views import unpooled
 from ui.views.blocks import VERDICTS, Block, Code, Figure, Finding, Heading, Help, Note, Table, prose
 from ui.views.chart import Chart
 from ui.views.html_table import table_html
-from ui.views.plotly_chart import plotly_figure
+from ui.views.plotly_chart import Ready, plotly_figure
 from ui.ways_out import ways_out
 
 P = ParamSpec("P")
@@ -157,10 +157,10 @@ def _chart(chart: Chart, title: str, on_pick: Callable[[tuple[int, ...]], None] 
 
         # Streamlit turns clicking off if it sees the mode "select". Plotly takes an unknown mode from the
         # template, which leaves both clicking and dragging on.
-        drawn.layout["dragmode"], drawn.layout["template"] = "template", {"layout": {"dragmode": "select"}}
+        drawn["layout"] |= {"dragmode": "template", "template": {"layout": {"dragmode": "select"}}}
         picking = {"on_select": picked}
     tools = _PLOT_TOOLS | ({"displayModeBar": False} if chart.beside or chart.x.hidden else {})
-    st.plotly_chart(drawn, key=key, config=tools, alt=chart.title or title or None, **picking)
+    st.plotly_chart(Ready(drawn), key=key, config=tools, alt=chart.title or title or None, **picking)
 
 
 def _image(block: Figure, kind: str) -> bytes:

@@ -31,6 +31,8 @@ from .logistic import expit
 
 MOST_CATEGORIES = 30
 _LAST_STEP = 1e-4  # it is taken too, which leaves about its square
+_SETTLED = 1e-5  # a step that `settled_scores` allows for, which leaves about its square too
+_BAND = 1 / 64  # of η; taking its rows at their mean moves a threshold by under `_SETTLED`
 
 
 def ordered_categories(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
@@ -124,7 +126,9 @@ class _Point:
             return self.eta * np.nan
         step = _between(0, np.linalg.solve(self.threshold_information, self.threshold_score), 0)
         above, below = self.bends
-        return self.weights * self.residuals + above * step[1:][self.codes] + below * step[self.codes]
+        return (
+            self.weights * self.residuals + above * step[1:].take(self.codes) + below * step.take(self.codes)
+        )
 
     def shared(self, columns: Floats) -> Floats:
         """Minus the information between the thresholds and the slopes of (columns, rows)."""
@@ -143,16 +147,30 @@ class _Point:
         return above - padded[:-1][self.codes] * (self.weights * (self.lower + push))[:, None]
 
 
-def _profiled(eta: Floats, y: Floats, weights: Floats | None) -> _Point:
-    """The best thresholds by Newton's method; NaN if there are none. A category without weight has no
-    threshold of its own."""
+def _first_thresholds(eta: Floats, codes: Ints, weights: Floats | None, tally: Floats) -> Floats:
+    """Many rows are gathered into narrow bands of η, whose thresholds are all but theirs."""
+    lowest = eta.min()
+    if 10 * (eta.max() - lowest + 1) / _BAND * len(tally) < len(eta):
+        cells = ((eta - lowest) / _BAND).astype(np.intp) * len(tally) + codes
+        sizes, sums = (
+            np.bincount(cells, weights),
+            np.bincount(cells, eta if weights is None else eta * weights),
+        )
+        held = np.flatnonzero(sizes)
+        return _profiled(sums[held] / sizes[held], held % len(tally), sizes[held]).thresholds
+    # A spread of η flattens the marginal odds by about this factor (Zeger, Liang and Albert 1988).
+    centre = np.average(eta, weights=weights)
+    flattening = np.sqrt(1 + 0.35 * np.average((eta - centre) ** 2, weights=weights))
+    return centre + special.logit(np.cumsum(tally)[:-1] / tally.sum()) * flattening
+
+
+def _profiled(eta: Floats, y: Floats | Ints, weights: Floats | None, near_enough: float = 0) -> _Point:
+    """The best thresholds by Newton's method, or any from which the step is under `near_enough`; NaN if
+    there are none. A category without weight has no threshold of its own."""
     codes = y.astype(np.intp)
     tally = np.asarray(np.bincount(codes, weights), float)
-    codes, tally = np.maximum(np.cumsum(tally > 0) - 1, 0)[codes], tally[tally > 0]
-    spread = eta.std()
-    # A spread of η flattens the marginal odds by about this factor (Zeger, Liang and Albert 1988).
-    thresholds = special.logit(np.cumsum(tally)[:-1] / tally.sum()) * np.sqrt(1 + 0.35 * spread**2)
-    thresholds, length = thresholds + eta.mean(), np.inf
+    codes, tally = np.maximum(np.cumsum(tally > 0) - 1, 0).take(codes), tally[tally > 0]
+    thresholds, length, longest = _first_thresholds(eta, codes, weights, tally), np.inf, 1 + eta.std()
     for _ in range(60):
         point = _Point(eta, thresholds, codes, 1.0 if weights is None else weights, tally)
         if length < _LAST_STEP:
@@ -162,19 +180,21 @@ def _profiled(eta: Floats, y: Floats, weights: Floats | None) -> _Point:
             break
         step = np.linalg.solve(information, point.threshold_score)
         length, closing = np.abs(step).max(initial=0), (-np.diff(step) / np.diff(thresholds)).max(initial=0)
-        thresholds = thresholds + step / max(1, length / (1 + spread), 2 * closing)
+        if length < near_enough:
+            return point
+        thresholds = thresholds + step / max(1, length / longest, 2 * closing)
     return _Point(eta, thresholds * np.nan, codes, 1.0, tally)
 
 
 class ProportionalOdds(Likelihood):
     effort = 12
 
-    def points(self, working: Floats) -> Iterator[_Point]:
+    def points(self, working: Floats, near_enough: float = 0) -> Iterator[_Point]:
         size = max(len(working), 1 if self.weights is None else len(self.weights))
         etas = np.broadcast_to(self.linear_predictor(working), (size, len(self.matrix)))
         for place, eta in enumerate(etas):
             weights = None if self.all_weights is None else self.all_weights[place % len(self.all_weights)]
-            yield _profiled(eta, self.response.y, weights)
+            yield _profiled(eta, self.response.y, weights, near_enough)
 
     def rough_information(self) -> float:
         return len(self.matrix) / 3
@@ -188,7 +208,7 @@ class ProportionalOdds(Likelihood):
 
     def derivatives(self, working: Floats, curvature: bool = True) -> tuple[Floats, Floats | None]:
         scores, bends = [], []
-        for point in self.points(working):
+        for point in self.points(working, _SETTLED):
             scores.append(point.settled_scores @ self.matrix)
             if curvature:
                 bends.append(self._curvature(point))

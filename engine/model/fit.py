@@ -61,13 +61,15 @@ class Fit:
 
     @classmethod
     def maximum(cls, likelihood: Likelihood, near: Floats | None) -> Solution:
-        """The maximum of one model's likelihood, on a full-rank matrix. A large fit starts from `near`."""
+        """The maximum of one model's likelihood, on a full-rank matrix, sought first from `near`."""
+        start = likelihood.start() if near is None else near
         if likelihood.matrix.size > LARGE:
             # The columns are orthogonal, so a multiple of the identity is a fair first curvature.
-            start = likelihood.start() if near is None else near
             guess = np.eye(len(start))[None] / likelihood.rough_information()
             if (rough := maximise(likelihood, start[None], guess)).ok[0]:
                 return maximise(rough.likelihood, rough.working)
+        elif near is not None and (found := maximise(likelihood, near[None])).ok[0]:
+            return found
         return maximise(likelihood, likelihood.start()[None])
 
     @cached_property

@@ -52,7 +52,7 @@ def test_every_mark_is_valid_plotly_without_markup():
         c.Arrow((1, 1), (2, 2)),
     ]
     chart = c.Chart(c.Axis(MARKUP, log=True), c.Axis(MARKUP, ticks={1: MARKUP}), marks, beside={1: MARKUP})
-    text = json.dumps(json.loads(go.Figure(plotly_figure(chart).to_dict()).to_json()))
+    text = json.dumps(json.loads(go.Figure(plotly_figure(chart)).to_json()))
     assert "href" in text and not any(active in text for active in ("<a", "%{y}", "$"))
 
 
@@ -65,4 +65,4 @@ def test_real_charts_are_valid_plotly(name):
         for block in view.report(study)
     ]
     charts = [chart for block in blocks if isinstance(block, Figure) for chart in block.charts]
-    assert len(charts) > 5 and all(go.Figure(plotly_figure(chart).to_dict()).data for chart in charts)
+    assert len(charts) > 5 and all(go.Figure(plotly_figure(chart)).data for chart in charts)

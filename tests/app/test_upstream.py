@@ -56,6 +56,7 @@ def test_all_that_is_imported_is_declared_and_streamlit_is_capped():
     tops = {name.split(".")[0] for path in SOURCES for name in imports(path)}
     owners = packages_distributions()
     wanted = {owners[top][0] for top in tops - {"engine", "ui", *sys.stdlib_module_names}}
+    wanted.add("uvloop")  # which Streamlit imports
     assert {name.lower().replace("_", "-") for name in wanted} == {name.lower() for name in REQUIRED}
     major, minor, *_ = version("streamlit").split(".")
     assert REQUIRED["streamlit"].endswith(f"<{major}.{int(minor) + 1}")

@@ -32,7 +32,7 @@ def test_a_lesson_draws_at_both_ends_of_its_sliders_and_its_sample_can_be_fitted
             for k in lesson.knobs
         }
         shown = lesson.view(revealed, **lesson.read(ends))
-        assert all(plotly_figure(chart).data or chart.marks for chart in shown.figure.charts)
+        assert all(plotly_figure(chart)["data"] or chart.marks for chart in shown.figure.charts)
         assert "nan" not in shown.answer.split() and all("–" not in each.estimate for each in shown.estimates)
         assert Study(shown.data, shown.analysis).fit.n == len(shown.data.frame)
 

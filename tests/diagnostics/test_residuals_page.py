@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import pytest
 
 from engine.analysis import Analysis
@@ -138,5 +139,5 @@ def test_the_report_has_valid_charts_with_bounded_points(name):
     charts = [chart for block in blocks if isinstance(block, Figure) for chart in block.charts]
     assert charts
     for chart in charts:
-        assert plotly_figure(chart).to_json()
+        assert go.Figure(plotly_figure(chart)).to_json()
         assert all(len(mark.x) <= MOST_POINTS for mark in chart.marks if isinstance(mark, Points))

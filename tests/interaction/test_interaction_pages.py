@@ -70,7 +70,7 @@ def test_every_view_for_every_kind_of_model(grid, place, kind):
         assert not [block.text for block in blocks if isinstance(block, Note) and "cannot" in block.text]
         if place == 2:
             for chart in (chart for block in blocks if isinstance(block, Figure) for chart in block.charts):
-                go.Figure(plotly_figure(chart).to_dict())  # validates
+                go.Figure(plotly_figure(chart))  # validates
 
 
 def test_the_lines_are_the_models_predictions_and_the_overlay_is_parallel():

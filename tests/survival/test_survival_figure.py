@@ -38,7 +38,7 @@ def test_a_large_figure_has_few_points_and_its_numbers_at_risk_are_drawn():
     (chart,) = drawn.charts
     assert sum(len(mark.x) for mark in chart.marks) < 2000
     assert chart.under[2] == ("a $b$", [f"{(frame['t'][1::2] >= at).sum():,}" for at in chart.x.ticks])
-    texts = [each["text"] for each in plotly_figure(chart).to_dict()["layout"]["annotations"]]
+    texts = [each["text"] for each in plotly_figure(chart)["layout"]["annotations"]]
     assert texts[:3] == ["Number at risk", "&lt;b&gt;", "10,000"]
     assert b"<!-- 10,000 -->" in figure_image(drawn, "svg")
 

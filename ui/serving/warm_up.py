@@ -3,11 +3,13 @@
 import gc
 from functools import cache
 from importlib import import_module
+from pkgutil import walk_packages
 from threading import Lock
 
 from threadpoolctl import threadpool_limits
 
 from engine.data.read import read_table
+from ui import panels, views
 
 _STATISTICS = (
     "engine.fitting",
@@ -16,11 +18,13 @@ _STATISTICS = (
 )
 _RARER = (
     "ui.intake",
+    "ui.export.word",
     "engine.data.workbook",
     "engine.data.labelled",
-    "ui.export.word",
     "networkx",
     "sklearn.tree",
+    "plotly.io",
+    "plotly.tools",
 )
 # Two threads that import SciPy's tangle of modules at once can each be handed a half-made one.
 _importing = Lock()
@@ -42,6 +46,7 @@ def statistics() -> None:
 def everything() -> None:
     read_table(b"a,b\n1.5,x\n")  # the readers of text load their models at first use
     statistics()
-    _load(_RARER)
+    parts = (each.name for top in (views, panels) for each in walk_packages(top.__path__, f"{top.__name__}."))
+    _load((*parts, *_RARER))
     gc.collect()
     gc.freeze()  # or each collection would walk all of those libraries

@@ -1,8 +1,10 @@
 """A `Table` as HTML, for the screen and the report."""
 
 import re
+from collections.abc import Iterable
 from html import escape
 
+import numpy as np
 import pandas as pd
 
 from ui.views.blocks import Table
@@ -10,7 +12,7 @@ from ui.views.blocks import Table
 _LONGEST_NUMBER = 44  # characters; longer cells are prose, which wraps
 
 
-def is_numeric(cells: pd.Series) -> bool:
+def is_numeric(cells: Iterable[object]) -> bool:
     """Whether a column of formatted text holds figures, which align on the right."""
     texts = [text for text in map(str, cells) if text]
     figures = sum(text[0] in "0123456789−–+<>∞" and len(text) <= _LONGEST_NUMBER for text in texts)
@@ -25,18 +27,18 @@ def _breakable(text: object) -> str:
 def table_html(table: Table, labelled: bool = False) -> str:
     """Leading spaces in the first column indent the row. `labelled` cells carry their column's heading, for a
     screen so narrow that they are set beneath each other."""
-    cells = table.cells.astype(object).where(table.cells.notna(), "")
+    names, cells = table.cells.columns.tolist(), table.cells.to_numpy(object)
+    cells = np.where(pd.isna(cells), "", cells)
     kinds = [
-        ' class="number"' if place and is_numeric(column) else ""
-        for place, (_, column) in enumerate(cells.items())
+        ' class="number"' if place and is_numeric(column) else "" for place, column in enumerate(cells.T)
     ]
     head = "".join(
-        f'<th scope="col"{kind}>{_breakable(name)}</th>' for name, kind in zip(cells, kinds, strict=True)
+        f'<th scope="col"{kind}>{_breakable(name)}</th>' for name, kind in zip(names, kinds, strict=True)
     )
     if labelled:
-        kinds = [f'{kind} data-label="{escape(str(name))}"' for name, kind in zip(cells, kinds, strict=True)]
+        kinds = [f'{kind} data-label="{escape(str(name))}"' for name, kind in zip(names, kinds, strict=True)]
     rows = []
-    for place, (first, *rest) in enumerate(cells.to_numpy().tolist()):
+    for place, (first, *rest) in enumerate(cells.tolist()):
         indent = ' class="indented"' if str(first).startswith(" ") else ""
         body = "".join(
             f"<td{kind}>{_breakable(cell)}</td>" for cell, kind in zip(rest, kinds[1:], strict=True)

@@ -1,6 +1,7 @@
 """Draws a `Chart` with Plotly. This is the one place where text is escaped for Plotly."""
 
 import html
+from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Literal
@@ -236,7 +237,28 @@ def _text(chart: c.Chart, mark: c.Text) -> Plotly:
     return note | point | anchors | (frame if mark.box else {})
 
 
-def plotly_figure(chart: c.Chart) -> go.Figure:
+def _packed(part: Any) -> Any:
+    """With its arrays as bytes, which Plotly's script reads faster than digits."""
+    if isinstance(part, dict):
+        return {name: _packed(value) for name, value in part.items()}
+    if not (isinstance(part, np.ndarray) and part.size):
+        return part
+    packed = {"dtype": "f8", "bdata": b64encode(part.astype("<f8").tobytes()).decode()}
+    return packed | ({"shape": ", ".join(map(str, part.shape))} if part.ndim > 1 else {})
+
+
+class Ready(go.Figure):
+    """A figure that is only to be sent. Plotly would check and copy each of its parts, which takes longer
+    than the rest of a page. The tests check them instead."""
+
+    def __init__(self, parts: Plotly) -> None:
+        self._parts = parts
+
+    def to_dict(self) -> Plotly:
+        return self._parts
+
+
+def plotly_figure(chart: c.Chart) -> Plotly:
     chart = _with_room(chart)
     traces, shapes, notes = [], [], []
     for mark in chart.marks:
@@ -275,5 +297,4 @@ def plotly_figure(chart: c.Chart) -> go.Figure:
         traces.append({"type": "scatter", "x": [None], "y": [None], "yaxis": "y2", "showlegend": False})
         if chart.estimates_at:  # for labels.js
             layout["meta"] = {"sides": _margins(chart, legend), "rows": list(chart.estimates_at)}
-    # Validating costs more than the rest of a page, and the tests do it instead.
-    return go.Figure({"data": traces, "layout": layout}, _validate=False)
+    return {"data": list(map(_packed, traces)), "layout": layout}
