@@ -22,7 +22,7 @@ def factor_codes(values: pd.Series) -> tuple[Ints, list[str]]:
         codes, names = values.array.codes, [plain(level) for level in values.dtype.categories.tolist()]
         order = list(dict.fromkeys(names))
     else:
-        codes, found = pd.factorize(values)
+        codes, found = pd.factorize(values.to_numpy() if values.dtype == float else values)
         names = [plain(level) for level in found]
         order = ordered(set(names))
     place = {name: index for index, name in enumerate(order)}

@@ -113,13 +113,7 @@ class MixedFit(CorrelatedFit):
         return self._variances.variance
 
     def information_times(self, columns: Floats) -> Floats:
-        """By Woodbury's identity: each column less its shrunken regression on the person's effects."""
-        people = self._people
-        sums = np.array([people.sums((columns * z).T) for z in self._effects])
-        effects, result = np.einsum("abg,bgj->jag", self._variances.shrinkage, sums), columns.astype(float)
-        for column, own in zip(result, effects, strict=True):
-            column -= (own.take(people.codes, axis=1) * self._effects).sum(axis=0)
-        return result
+        return self._variances.within(columns, self._effects, self._people)
 
     @property
     def pearson_residuals(self) -> Floats:

@@ -79,20 +79,22 @@ class Multinomial:
         return self.levels[(beyond + 1) % len(self.levels)]
 
     def _fit(self, x: Floats, afresh: bool) -> tuple[Floats, Floats]:
-        moments = self.indicators @ x
-        prior = np.r_[0.0, np.full(x.shape[1] - 1, _LOGIT_PRIOR)]
+        prior = _LOGIT_PRIOR * (np.arange(x.shape[1]) > 0)
 
         def evaluate(slopes: Floats) -> tuple[float, Floats]:
-            chances, normaliser = _chances(slopes @ x.T)
-            return float((slopes * (moments - prior * slopes / 2)).sum() - normaliser), chances
+            logits = slopes @ x.T
+            height = np.vdot(self.indicators, logits) - (prior * slopes**2).sum() / 2
+            chances, normaliser = _chances(logits)
+            return float(height - normaliser), chances
 
-        slopes, root = np.zeros_like(moments) if self.slopes is None else self.slopes, self.root
+        slopes = np.zeros((len(self.indicators), len(prior))) if self.slopes is None else self.slopes
+        root = self.root
         height, chances = evaluate(slopes)
         for done in range(_MOST_STEPS):
             if self.root is None or (afresh and not done) or done % _PATIENCE == _PATIENCE - 1:
                 root = _root(_information(x, chances) + np.diag(np.tile(prior + 1e-8, len(slopes))))
             assert root is not None
-            score = (moments - chances @ x - prior * slopes).ravel()
+            score = ((self.indicators - chances) @ x - prior * slopes).ravel()
             step = dpotrs(root, score)[0]
             # The square of the step in standard errors. What is left after a step this short is negligible.
             if score @ step < 0.1 * len(step) ** 0.5:
@@ -122,7 +124,7 @@ def _information(x: Floats, chances: Floats) -> Floats:
     width = x.shape[1]
     result = np.zeros((len(chances) * width,) * 2)
     for rows in slabs(len(x), len(result) // 8):
-        weighted = (chances[:, None, rows] * x[rows].T).reshape(len(result), -1)
+        weighted = (chances[:, None, rows] * np.ascontiguousarray(x[rows].T)).reshape(len(result), -1)
         result -= weighted @ weighted.T
         for start, block in enumerate((weighted @ x[rows]).reshape(-1, width, width)):
             place = slice(start * width, (start + 1) * width)

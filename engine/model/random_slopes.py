@@ -68,9 +68,7 @@ def _numbered(design: Design) -> dict[str, Floats]:
 def _sandwich(response: Grouped, matrix: Floats, effects: Floats, at: Point) -> Floats:
     """The coefficients' covariance, whatever the random effects leave out."""
     people, residuals = response.grouping, response.y - matrix @ at.coefficients
-    own = np.einsum("abg,gb->ag", at.shrinkage, people.sums((effects * residuals).T))
-    within = residuals - (own[:, people.codes] * effects).sum(axis=0)
-    pulls = people.sums(matrix * within[:, None]) @ at.covariance / at.variance
+    pulls = people.sums(matrix * at.within(residuals[None], effects, people).T) @ at.covariance / at.variance
     return pulls.T @ pulls
 
 

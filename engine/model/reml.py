@@ -37,6 +37,15 @@ class Point(NamedTuple):
     def covariance(self) -> Floats:
         return self.variance * self.whitening.T @ self.whitening
 
+    def within(self, columns: Floats, effects: Floats, people: Grouping) -> Floats:
+        """Each of (columns, rows) less its shrunken regression on the person's effects: by Woodbury's
+        identity, σ²V⁻¹ times it."""
+        sums = np.array([people.sums((columns * z).T) for z in effects])
+        slopes, result = np.einsum("abg,bgj->jag", self.shrinkage, sums), columns.astype(float)
+        for column, own in zip(result, slopes, strict=True):
+            column -= (own.take(people.codes, axis=1) * effects).sum(axis=0)
+        return result
+
 
 def effect_columns(rows: int, slope: Floats | None) -> Floats:
     """Z, (effects, rows). The slope's column is standardised, which changes nothing but the meaning of Ψ."""

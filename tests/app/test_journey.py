@@ -90,6 +90,20 @@ def test_long_work_shows_progress_and_can_be_stopped_and_continued(app):
     tab.go("Influence").shows("has the largest DFBETA")  # leaving abandons it too
 
 
+def test_a_chart_is_drawn_once_and_fills_its_place(app):
+    tab = Tab(*app).click("Open fev").go("Model")
+    tab.page.locator(".scatterlayer .point").first.wait_for()
+    tab.page.evaluate(
+        """() => { window.drawn = []; new MutationObserver(() => {
+            for (const plot of document.querySelectorAll(".js-plotly-plot:has(.trace)"))
+                drawn.push(plot._fullLayout.width - plot.parentElement.getBoundingClientRect().width);
+        }).observe(document.body, {childList: true, subtree: true}) }"""
+    )
+    tab.go("Data").go("Influence").page.locator(".scatterlayer .point").first.wait_for()
+    gaps = tab.page.evaluate("drawn")
+    assert gaps and max(map(abs, gaps)) < 1
+
+
 def test_tab_enters_an_open_popover(app):
     tab = Tab(*app).click("Open fev")
     tab.page.get_by_role("button", name="Save").first.focus()

@@ -11,6 +11,7 @@ from scipy.special import expit
 import engine as cv
 from engine.data.dataset import as_dataset
 from engine.diagnostics.score_tests import ScoreTests
+from engine.families import ordinal
 from engine.inference.comparison import comparison
 from engine.model.refit import Refits
 from tests.driving import Visit
@@ -121,6 +122,26 @@ def test_every_resample_with_a_level_at_one_end_has_failed(data, end):
     weights = np.concatenate(list(fit.sample.resamples(60, 1)))
     drawn = weights[:, fit.rows.get_loc(data.frame.index[lone])] > 0
     assert np.isfinite(Refits(fit, weights).parameters()[:, 0]).tolist() == drawn.tolist()
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_many_rows_started_from_bands_end_where_they_would_without(weights, monkeypatch):
+    random = np.random.default_rng(1)
+    frame = pd.DataFrame({"x": random.normal(size=30_000), "w": random.uniform(1, 5, 30_000)})
+    frame["y"] = np.digitize(0.6 * frame["x"] + random.logistic(size=30_000), [-1, 0.5, 6])
+    sizes, profiled = [], ordinal._profiled
+    monkeypatch.setattr(
+        ordinal, "_profiled", lambda eta, *rest: sizes.append(len(eta)) or profiled(eta, *rest)
+    )
+    banded = cv.fit(frame, "y ~ x", "ordinal", weights=weights)
+    found = [with_thresholds(banded, column) for column in ("estimate", "std_error")]
+    assert 100 < sorted(set(sizes))[-2] < 3000
+    monkeypatch.setattr(ordinal, "_BAND", 1e-9)
+    monkeypatch.setattr(ordinal, "_SETTLED", 0)
+    plain = cv.fit(frame, "y ~ x", "ordinal", weights=weights)
+    assert np.array(found) == approx(
+        np.array([with_thresholds(plain, column) for column in ("estimate", "std_error")]), rel=1e-8
+    )
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -29,8 +29,8 @@ def succeeded(model, weights):
 @pytest.fixture
 def large(monkeypatch):
     """Call it to send small fits by the route of large ones."""
-    modules = ("model.fit", "fitting", "model.refit", "families.linear")
-    return lambda: [monkeypatch.setattr(f"engine.{module}.LARGE", 0) for module in modules]
+    sizes = ("model.fit.LARGE", "fitting._SMALL", "model.refit.LARGE", "families.linear.LARGE")
+    return lambda: [monkeypatch.setattr(f"engine.{size}", 0) for size in sizes]
 
 
 kinds = pytest.mark.parametrize("kind", EVERY_KIND)
@@ -132,8 +132,11 @@ def test_a_large_fit_takes_another_route_to_the_same_answer(data, kind, large):
 
 
 @kinds
-def test_a_large_refit_that_starts_from_its_parent_ends_where_a_fresh_fit_does(data, kind, large):
-    large()
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_refit_from_its_parent_ends_where_a_fresh_fit_does(data, kind, is_large, large, monkeypatch):
+    monkeypatch.setattr("engine.fitting._SMALL", 0)
+    if is_large:
+        large()
     model = fit_kind(data, kind, "b * x + g")
     gone = model.rows[:40]
     plain = fit_kind(replace(data, frame=data.frame.drop(gone)), kind, "b * x + g")

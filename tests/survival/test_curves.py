@@ -8,6 +8,8 @@ import pytest
 
 import engine as cv
 from engine.analysis import Analysis
+from engine.model.baseline import Baseline
+from engine.model.scenario import Scenario
 from tests.driving import Visit
 from tests.support import TESTS, from_r
 
@@ -135,6 +137,17 @@ def test_one_early_entrant_does_not_take_a_curve_to_zero():
 def test_a_number_is_cut_into_groups_that_all_have_rows(values, names):
     found = summary(terms="x", frame=FRAME.assign(x=values))
     assert (list(found.table.index), found.grouping.pair) == (names, (0, len(names) - 1))
+
+
+def test_an_adjusted_curve_is_blank_for_a_group_that_the_model_cannot_estimate():
+    random = np.random.default_rng(1)
+    frame = pd.DataFrame({"time": random.exponential(size=90), "arm": ["a", "b", "c"] * 30})
+    frame["sex"] = np.where(frame["arm"] == "c", "f", ["f", "m"] * 45)
+    fit = cv.fit(frame.assign(died=random.random(90) < 0.8), "Surv(time, died) ~ arm * sex")
+    times = np.array([0.2, 0.6])
+    known, unknown = (Baseline(fit).mean_survival(Scenario.of(fit, {"arm": arm}), times) for arm in "bc")
+    assert known == pytest.approx([each.value for each in Baseline(fit).standardised({"arm": "b"}, times)])
+    assert np.isnan(unknown).all()
 
 
 def test_a_horizon_beyond_follow_up_is_refused():

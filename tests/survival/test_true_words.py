@@ -71,3 +71,12 @@ def test_a_split_does_not_adjust_the_exposure_for_what_began_later():
     draft = cv.Study(data, with_recipe(study.analysis, (step,), trace(data, ())))
     assert draft.model.predictors == ("x",) and draft.fit.estimates == pytest.approx(study.fit.estimates)
     assert any("exposed is not added" in getattr(block, "text", "") for block in preview(study, draft, 0))
+
+
+@pytest.mark.parametrize(
+    ("column", "said"),
+    [("treat", "for placebo (treat)"), ("trt", "for placebo (trt)"), ("treatment", "for placebo treatment")],
+)
+def test_a_level_is_followed_by_its_columns_name_only_if_that_is_a_noun(column, said):
+    frame = pd.DataFrame({"y": np.arange(20.0), column: ["active", "placebo"] * 10})
+    assert wording.versus(cv.fit(frame, f"y ~ {column}"), column, "active", "placebo") == ("for active", said)

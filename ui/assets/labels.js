@@ -78,7 +78,7 @@ if (!window.partLabels) {
       const plot = target.closest?.(".xaxislayer-above, .yaxislayer-above, .infolayer")?.closest(".js-plotly-plot");
       if (!plot || drawn.has(plot)) continue;
       drawn.add(plot);
-      requestAnimationFrame(() => drawn.delete(plot) && plot.layout && plot.checkVisibility() && partLabels(plot));
+      requestAnimationFrame(() => drawn.delete(plot) && plot.layout?.width && plot.checkVisibility() && partLabels(plot));
     }
   }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["transform"] });
 }

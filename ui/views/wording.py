@@ -17,6 +17,10 @@ _YES, _NO = ("yes", "y", "true", "present"), ("no", "n", "false", "absent")
 _PARTS = {2: "half", 3: "third", 4: "quarter", 5: "fifth", 10: "tenth"}
 _ORDINALS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _SHORT = 2  # words
+# A column's bare name may be a verb or a stump, such as treat or smok. These are sure to be nouns.
+_NOUN = re.compile(
+    r"(?i)sex|gender|race|arm|group|status|type|stage|grade|diet|dose|size|site|area|class|\w{3,}(ion|ment|ity|ogy|apy)"
+)
 _ROMAN = re.compile(r"[IVX]+[A-Ca-c]?")
 
 
@@ -90,7 +94,8 @@ def _noun(fit: Fit, column: str) -> str:
     adjectives = all(
         _is_word(name) and len(name.split()) <= _SHORT and not _is_answer(name) for name in names
     )
-    if not adjectives or len(words) > _SHORT:
+    is_noun = column in fit.data.labels or (words and _NOUN.fullmatch(words[-1]))
+    if not (adjectives and is_noun) or len(words) > _SHORT:
         return ""
     return " ".join(word for word in words if not all(word in name.split() for name in names))
 

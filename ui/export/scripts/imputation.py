@@ -2,7 +2,7 @@
 
 from engine.imputation.designs import groupings
 from engine.imputation.gaps import required
-from engine.imputation.plan import ROUNDS, Equation, plan
+from engine.imputation.plan import Equation, plan
 from engine.model.pooled_fit import PooledFit
 from engine.prepare.formulas import step_value
 from engine.prepare.tree import Column, Node, Number, call
@@ -16,7 +16,7 @@ class Chained:
     """`roles` are the columns that the script adds, by what they are, and `own` those of the data."""
 
     def __init__(self, fit: PooledFit) -> None:
-        self.fit, self.plan, self.rounds = fit, plan(fit.data, fit.spec), ROUNDS
+        self.fit, self.plan = fit, plan(fit.data, fit.spec)
         self.roles, self.groupings = self.plan.around.roles, groupings(fit.spec)
         self.own = [name for name in self.plan.columns if name not in self.roles.values()]
         self.own += self.plan.derived
