@@ -32,7 +32,8 @@ def hazard_scale(kind: str) -> Scale:
 
 def _with_competing(response: Response, spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
     assert spec.status is not None
-    if not spec.event and spec.censored is None and data.kinds[spec.status] == "numeric":  # two codes
+    two_codes = data.kinds[spec.status] == "numeric" and (not spec.event or data[spec.status].nunique() <= 2)
+    if two_codes and spec.censored is None:
         return response
     found, status = endings(data, spec.status, response.event, spec.censored), as_factor(frame[spec.status])
     response = replace(response, censored=found.censored)

@@ -157,7 +157,7 @@ def _first_thresholds(eta: Floats, codes: Ints, weights: Floats | None, tally: F
             np.bincount(cells, eta if weights is None else eta * weights),
         )
         held = np.flatnonzero(sizes)
-        return _profiled(sums[held] / sizes[held], held % len(tally), sizes[held]).thresholds
+        return _profiled(sums[held] / sizes[held], held % len(tally), 1.0 * sizes[held]).thresholds
     # A spread of η flattens the marginal odds by about this factor (Zeger, Liang and Albert 1988).
     centre = np.average(eta, weights=weights)
     flattening = np.sqrt(1 + 0.35 * np.average((eta - centre) ** 2, weights=weights))

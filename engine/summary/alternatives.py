@@ -227,7 +227,8 @@ class _Analyses:
             if not covariates_of(self.fit, self.compared.column):
                 raise CovaryError("Nothing is adjusted for.")
             self._afford()
-            found = adjustments(self.fit, self.compared, self.design, linked=True)
+            linked = self.fit.supports("means") and not self.fit.link.identity
+            found = shared(adjustments, self.fit, self.compared, self.design, False, linked)
         except CovaryError as refusal:
             if isinstance(refusal, NoOverlap):
                 self.poor_overlap = str(refusal)

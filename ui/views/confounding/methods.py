@@ -47,7 +47,7 @@ _HELP = Help(
 
 def adjustments_of(study: Study) -> Adjustments:
     ratio = study[SCALE] == "ratio" and has_both_scales(study.fit)
-    return study.cached(adjustments, study.fit, comparison_of(study), study.analysis.design, ratio)
+    return study.cached(adjustments, study.fit, comparison_of(study), study.analysis.design, ratio, False)
 
 
 def adjustments_if_any(study: Study) -> Adjustments | None:
