@@ -8,7 +8,7 @@ log U + log(1 − L) + log(1 − e^−gap), where the gap lies between the categ
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from scipy import special
 
 from ..arrays import Floats, Ints
 from ..data.dataset import Dataset
-from ..data.levels import as_factor
+from ..data.levels import factor_codes
 from ..errors import CovaryError
 from ..model.estimates import estimate_table
 from ..model.family import Family
@@ -43,13 +43,14 @@ def ordered_categories(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> R
             "categories. Group them, or use a linear model.",
             column,
         )
-    factor = as_factor(frame[column]).cat.remove_unused_categories()
-    names = tuple(factor.cat.categories)
+    codes, levels = factor_codes(frame[column])
+    is_used = np.bincount(codes) > 0
+    names = tuple(compress(levels, is_used))
     if len(names) < 2:
         message = f"{column} is {names[0]} in all {count(len(frame), 'row')} analysed: nothing to explain."
         raise CovaryError(message, column=column)
     scale = Scale("odds ratio", "log odds", "category", np.e)
-    return Response(factor.cat.codes.to_numpy(float) + 1, scale, categories=names)
+    return Response(np.cumsum(is_used, dtype=float).take(codes), scale, categories=names)
 
 
 def _between(first: float, values: Floats, last: float) -> Floats:

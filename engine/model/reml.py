@@ -84,7 +84,7 @@ class Reml:
     @classmethod
     def of(cls, matrix: Floats, y: Floats, effects: Floats, people: Grouping, copies: Floats) -> "Reml":
         plain = y @ matrix / len(y)  # the columns are orthogonal, with a mean square of 1
-        both, weights = np.column_stack([matrix, y - matrix @ plain]), copies[people.codes]
+        both, weights = np.vstack([matrix.T, y - matrix @ plain]).T, copies[people.codes]
         squares, crossed = (
             np.array([people.sums(part * z[:, None]).T for z in effects]) for part in (effects.T, both)
         )

@@ -121,7 +121,11 @@ class Sample:
 
     def people_among(self, rows: Mask) -> int:
         """How many have one of these rows."""
-        return self.frame[self.person][rows].nunique() if self.person else int(np.count_nonzero(rows))
+        return int(np.count_nonzero(np.bincount(self._person_numbers[rows]) if self.person else rows))
+
+    @cached_property
+    def _person_numbers(self) -> Ints:
+        return pd.factorize(self.frame[self.person])[0]
 
     @property
     def weights(self) -> Floats:
