@@ -1,5 +1,6 @@
 """What generalised linear models share: statsmodels finds the maximum, and rows are independent."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -143,7 +144,8 @@ class GlmFit(Fit):
             second = maximise(likelihood, likelihood.start()[None])
             if not second.ok[0]:
                 return second
-            return with_dispersion(_statsmodels_climb, second.likelihood, second.working)
+            again = with_dispersion(_statsmodels_climb, second.likelihood, second.working)
+            return again if again.ok[0] else replace(second, ok=again.ok)  # its place shows the cause
 
     @property
     def _rows(self) -> RowLikelihood:

@@ -4,14 +4,16 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..data.numbering import distinct_table_rows
 from ..errors import CovaryError, WayOut
-from ..text import count, listing, plain
+from ..text import count, counted_rows, listing, plain
 from .design import Design
 from .solver import Solution, maximise
 from .spec import Term, term_name
 from .subspace import Subspace, likelihood_of, subspace
 
 _MOST_COUNTED = 4  # values of a predictor whose counts are given
+_RUNAWAY = 50  # on the linear scale
 
 
 def estimates(design: Design, space: Subspace, solution: Solution) -> tuple[Floats, float | None]:
@@ -34,7 +36,8 @@ def _no_estimate(design: Design, space: Subspace, working: Floats) -> CovaryErro
     if not ranked:
         return CovaryError("The model did not converge. Check the outcome and the exposure time.")
     alone = next((term for term in ranked[:6] if not _alone(design, term).ok[0]), None)
-    culprits = [alone] if alone else [term for term in ranked if sizes[term] >= sizes[ranked[0]] / 4]
+    large = sum(size >= sizes[ranked[0]] / 4 for size in sizes.values())
+    culprits = [alone] if alone else ranked[: max(large, 2)]
     worst = max(culprits, key=len)
     names = listing(map(term_name, culprits), 5)
     ways: tuple[WayOut, ...] = ("drop_products", "remove") if len(worst) > 1 else ("remove",)
@@ -48,11 +51,17 @@ def _no_estimate(design: Design, space: Subspace, working: Floats) -> CovaryErro
             ways += ("merge_levels",)
     advice = "Remove it, or group its values" if values > 2 else "Remove it"
     advice = "Remove the interaction, or merge levels" if len(worst) > 1 else advice
+    likelihood = likelihood_of(design, space, None, reduced=False)
+    with np.errstate(all="ignore"):
+        eta, residuals = likelihood.linear_predictor(working[None])[0], likelihood.residuals(working)
+    # Under separation, the rows whose predictions run away are fitted ever better.
+    if design.family.has_intercept and (astray := (np.abs(eta) > _RUNAWAY) & (np.abs(residuals) > 0.5)).any():
+        rows = counted_rows(distinct_table_rows(design.sample.data, design.sample.frame.index[astray]))
+        message = f"The model did not converge: its predictions ran far from the outcome in {rows}."
+        return CovaryError(f"{message} Look in {names} for an extreme value, or a code for a missing one.")
     if np.ptp(design.matrix @ working) < 10:
         problem = f"The model did not converge: the data say too little about {names} to estimate it."
     else:
-        with np.errstate(all="ignore"):
-            residuals = likelihood_of(design, space, None, reduced=False).residuals(working)
         certain = int((np.abs(residuals) < 1e-7).sum())
         rows = f" for {count(certain, 'row')} of {len(residuals):,}" if certain else ""
         problem = (

@@ -90,7 +90,7 @@ def test_long_work_shows_progress_and_can_be_stopped_and_continued(app):
     tab.go("Influence").shows("has the largest DFBETA")  # leaving abandons it too
 
 
-def test_a_chart_is_drawn_once_and_fills_its_place(app):
+def test_a_chart_is_drawn_once_at_its_width_and_resets_to_its_ranges(app):
     tab = Tab(*app).click("Open fev").go("Model")
     tab.page.locator(".scatterlayer .point").first.wait_for()
     tab.page.evaluate(
@@ -102,6 +102,16 @@ def test_a_chart_is_drawn_once_and_fills_its_place(app):
     tab.go("Data").go("Influence").page.locator(".scatterlayer .point").first.wait_for()
     gaps = tab.page.evaluate("drawn")
     assert gaps and max(map(abs, gaps)) < 1
+    plot, ranges = (
+        tab.page.locator(".js-plotly-plot").first,
+        "p => ['x', 'y'].map(a => p.layout[a + 'axis'].range)",
+    )
+    before = plot.evaluate(ranges)
+    plot.evaluate("async p => { await Plotly.relayout(p, {'xaxis.range': [0, 0.1], 'yaxis.range': [1, 0]}) }")
+    plot.hover()
+    plot.get_by_label("Reset axes").click()
+    tab.settle()
+    assert plot.evaluate(ranges) == before
 
 
 def test_tab_enters_an_open_popover(app):

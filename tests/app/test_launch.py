@@ -20,7 +20,7 @@ def flags(monkeypatch):
         return sys.argv
 
     monkeypatch.setattr(sys, "argv", [])
-    monkeypatch.setattr(cli, "main", lambda: None)
+    monkeypatch.setattr(cli.main, "invoke", lambda context: None)
     monkeypatch.setattr(launch, "_is_free", lambda host, port: port != 8501)
     return started
 

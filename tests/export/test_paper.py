@@ -244,6 +244,14 @@ def test_the_summary_gives_each_of_a_few_groups_without_an_order():
     assert " and ".join(said) in running_text(made, ["Summary"])[0]
 
 
+def test_the_summary_names_the_one_comparison_that_the_sensitivity_analyses_repeat():
+    random = np.random.default_rng(1)
+    frame = pd.DataFrame({"arm": ["a", "b", "c"] * 200, "x": random.normal(size=600)})
+    frame["y"] = (frame["arm"] == "b") + frame["x"] + random.normal(size=600)
+    said = " ".join(running_text(document(study(frame, "y ~ arm + x", "arm"), draft=True), ["Summary"]))
+    assert "For arm (c vs a), the result held in the sensitivity analyses" in said
+
+
 def test_table_two_counts_every_ordered_category():
     made = GRID["housing"]()
     written, frame = document(made), made.fit.frame

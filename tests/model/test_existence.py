@@ -67,3 +67,24 @@ def test_an_exact_fit_is_noted_far_from_zero_too():
     x = np.arange(30.0)
     model = fit(pd.DataFrame({"x": x, "y": 1e9 + x / 7}), "y ~ x")
     assert any("fits every row exactly" in note for note in model.notes)
+
+
+@pytest.mark.parametrize("terms", ["x", "x + rare"])
+def test_a_fit_that_an_outlier_throws_is_not_said_to_be_separated(terms):
+    """Thousands of counts above zero keep every estimate finite."""
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=20_000)
+    frame = pd.DataFrame({"x": x, "y": rng.negative_binomial(2, 2 / (2 + np.exp(0.5 * x)))})
+    frame.loc[0] = [999, 0]
+    with pytest.raises(CovaryError, match=r"did not converge.*extreme value"):
+        fit(frame.assign(rare=1.0 * (frame.index < 12)), f"y ~ {terms}", "negative_binomial")
+
+
+def test_a_predictor_that_separates_only_with_another_is_not_named_alone():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=2000)
+    frame = pd.DataFrame({"x": x, "y": 30 * x + rng.logistic(size=2000) > 0, "rare": 0.0})
+    frame.loc[:1] = pd.DataFrame({"x": [-2.0, 2.0], "y": [False, True], "rare": 1.0})
+    assert fit(frame, "y ~ x").estimates[1] < 40
+    with pytest.raises(CovaryError, match="by x and rare"):
+        fit(frame, "y ~ x + rare")

@@ -75,8 +75,12 @@ def test_a_split_does_not_adjust_the_exposure_for_what_began_later():
 
 @pytest.mark.parametrize(
     ("column", "said"),
-    [("treat", "for placebo (treat)"), ("trt", "for placebo (trt)"), ("treatment", "for placebo treatment")],
+    [
+        ("treat", "for placebo (treat)"),
+        ("medication", "for placebo (medication)"),
+        ("arm", "for placebo arm"),
+    ],
 )
-def test_a_level_is_followed_by_its_columns_name_only_if_that_is_a_noun(column, said):
+def test_a_level_is_followed_by_its_columns_name_only_where_that_reads_well(column, said):
     frame = pd.DataFrame({"y": np.arange(20.0), column: ["active", "placebo"] * 10})
     assert wording.versus(cv.fit(frame, f"y ~ {column}"), column, "active", "placebo") == ("for active", said)

@@ -6,7 +6,9 @@ if (!window.drawsOnce) {
     library.react = async (plot, figure) => {
       const { data, layout, config } = figure;
       if (layout.width) return draw(plot, figure);
-      const blank = { height: layout.height, xaxis: { visible: false }, yaxis: { visible: false } };
+      // "Reset axes" goes back to the ranges of the first drawing.
+      const hidden = ({ type, range, autorange } = {}) => ({ type, range: range?.slice(), autorange, visible: false });
+      const blank = { height: layout.height, xaxis: hidden(layout.xaxis), yaxis: hidden(layout.yaxis) };
       await draw(plot, { data: [], layout: blank, config });
       return Object.assign(plot, { data, layout }); // where Streamlit reads the figure back
     };

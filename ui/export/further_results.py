@@ -14,6 +14,7 @@ from ui.export.table_two import decimals_of, in_full
 from ui.views import numbers, wording
 from ui.views.blocks import Finding, Heading, Note, cautions, prose
 from ui.views.data.questions import doubt_cautions
+from ui.views.effects import capital
 from ui.views.interaction import subgroups
 from ui.views.mediation import pte
 from ui.views.summary import points, summary, words
@@ -68,12 +69,13 @@ def _promise_of_mediation(paper: Paper) -> None:
 
 
 def _in_brief(paper: Paper, judged: Verdict, verdict: Finding) -> str:
+    result = capital(f"{words.scope(judged.found)}the result")
     if judged.changed:
-        return f"The result changed {listing(words.under(judged.found, row) for row in judged.changed)}."
+        return f"{result} changed {listing(words.under(judged.found, row) for row in judged.changed)}."
     if judged.is_in_doubt:
         return f"The result needs caution, since {paper.editor.past(verdict.text).partition(': ')[2]}"
     borderline = ", but the evidence was borderline" * judged.is_borderline
-    return f"The overall result held in the sensitivity analyses{borderline}." * judged.holds
+    return f"{result} held in the sensitivity analyses{borderline}." * judged.holds
 
 
 def _alternatives(paper: Paper) -> None:

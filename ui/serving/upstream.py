@@ -37,4 +37,5 @@ def run_server(app: Path, flags: Sequence[str]) -> None:
     from streamlit.web import cli
 
     sys.argv = ["streamlit", "run", str(app), *flags]
-    cli.main()
+    with cli.main.make_context("streamlit", sys.argv[1:]) as context:  # or Ctrl+C would print "Aborted!"
+        cli.main.invoke(context)

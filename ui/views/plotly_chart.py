@@ -41,7 +41,7 @@ def _array(values: Any) -> Any:
     return np.asarray(values, float) if np.ndim(values) else float(values)
 
 
-def _points(mark: c.Points) -> Plotly:
+def _points(mark: c.Points, chart: c.Chart) -> Plotly:
     symbol = mark.symbol.replace("tick", "line-ns-open")
     marker = {"color": mark.colour, "size": _array(mark.size), "symbol": symbol, "opacity": mark.opacity}
     trace = {
@@ -55,7 +55,8 @@ def _points(mark: c.Points) -> Plotly:
     if mark.rows is None:
         return trace | _hover(mark.hover)
     trace["customdata"] = np.asarray(mark.rows).tolist()
-    trace["hovertemplate"] = "Row %{customdata}<br>%{x:.4~g}, %{y:.4~g}<extra></extra>"
+    place = ", ".join(f"%{{{way}:.4~g}}" for way in "xy" if not getattr(chart, way).is_named)
+    trace["hovertemplate"] = f"Row %{{customdata}}<br>{place}<extra></extra>"
     return trace | _hover(mark.hover, "Row %{customdata}<br>")
 
 
@@ -100,13 +101,13 @@ def _surface(mark: c.Surface) -> Plotly:
     }
 
 
-_TRACES: dict[type, Any] = {c.Points: _points, c.Line: _line, c.Band: _band, c.Bars: _bars}
+_TRACES: dict[type, Any] = {c.Line: _line, c.Band: _band, c.Bars: _bars}
 
 
-def _trace(mark: c.Mark) -> Plotly:
+def _trace(mark: c.Mark, chart: c.Chart) -> Plotly:
     name = escaped(_within(getattr(mark, "name", "")))
     usual = {"type": "scatter", "name": name, "showlegend": bool(name), "hoverinfo": "skip"}
-    return usual | _TRACES[type(mark)](mark)
+    return usual | (_points(mark, chart) if isinstance(mark, c.Points) else _TRACES[type(mark)](mark))
 
 
 def _ticks(ticks: Mapping[float, str]) -> Plotly:
@@ -274,7 +275,7 @@ def plotly_figure(chart: c.Chart) -> Plotly:
             case c.Surface():
                 traces.append(_surface(mark))
             case _:
-                traces.append(_trace(mark))
+                traces.append(_trace(mark, chart))
     legend = any(trace.get("showlegend") for trace in traces)
     layout = {
         "xaxis": _axis(chart, "x"),

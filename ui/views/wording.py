@@ -17,10 +17,8 @@ _YES, _NO = ("yes", "y", "true", "present"), ("no", "n", "false", "absent")
 _PARTS = {2: "half", 3: "third", 4: "quarter", 5: "fifth", 10: "tenth"}
 _ORDINALS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _SHORT = 2  # words
-# A column's bare name may be a verb or a stump, such as treat or smok. These are sure to be nouns.
-_NOUN = re.compile(
-    r"(?i)sex|gender|race|arm|group|status|type|stage|grade|diet|dose|size|site|area|class|\w{3,}(ion|ment|ity|ogy|apy)"
-)
+# The bare names of columns that read well after a level. Most do not: placebo treat, none medication.
+_NOUN = re.compile(r"(?i)sex|gender|race|ethnicity|arm|group|type|stage|grade|diet")
 _ROMAN = re.compile(r"[IVX]+[A-Ca-c]?")
 
 

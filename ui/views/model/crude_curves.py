@@ -273,8 +273,7 @@ def _median(value: float, low: float, high: float) -> str:
     if isnan(value):
         return "not reached"
     start = numbers.NONE if isnan(low) else _time(low)
-    end = "∞" if isnan(high) else _time(high)
-    return f"{_time(value)} ({start} to {end})"
+    return f"{_time(value)} ({start} to {_time(high)})"
 
 
 def _table(found: SurvivalByGroup) -> Table:

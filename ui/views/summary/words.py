@@ -150,7 +150,7 @@ def _crossings(found: Alternatives, rows: Sequence[Alternative]) -> list[str]:
     return said
 
 
-def _scope(found: Alternatives) -> str:
+def scope(found: Alternatives) -> str:
     """Where the headline says more than the one comparison, the words that confine the verdict to it."""
     fit, column = found.fit, found.compared.column
     several = len(fit.groups(column)) > 2 or is_curved(fit, column)
@@ -174,7 +174,7 @@ def _others(judged: Verdict) -> str:
 
 
 def _holds(judged: Verdict) -> Finding:
-    opening = capital(f"{_scope(judged.found)}the answer holds {_others(judged)}")
+    opening = capital(f"{scope(judged.found)}the answer holds {_others(judged)}")
     borderline = ", but the evidence is borderline" * judged.is_borderline
     if judged.found.rows[0].estimate.covers_zero:
         text = f"{opening}: there is no clear association{borderline}."
@@ -206,7 +206,7 @@ def verdict_finding(judged: Verdict) -> Finding:
     if judged.changed:
         first, *rest = (change_sentence(found, row) for row in judged.changed)
         also = f"Besides, {doubts}." if doubts else ""
-        text = capital(f"{_scope(found)}the answer depends on the analysis. {first}")
+        text = capital(f"{scope(found)}the answer depends on the analysis. {first}")
         finding = Finding(text, prose(*rest, also), "look")
     elif doubts:
         finding = Finding(f"The answer is open: {doubts}.", _besides_doubts(judged), "look")
@@ -223,5 +223,5 @@ def verdict_line(judged: Verdict) -> Finding:
     if not judged.changed:
         return Finding(prose(whole.text, _untried(found)), tone=whole.tone)
     row = judged.changed[0]
-    text = f"{_scope(found)}{under(found, row)}, {figures(found, row, intervals=False)}."
+    text = f"{scope(found)}{under(found, row)}, {figures(found, row, intervals=False)}."
     return Finding(capital(text), tone="look")
