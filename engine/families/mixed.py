@@ -13,6 +13,7 @@ from ..data.dataset import Dataset
 from ..errors import CovaryError
 from ..model.fit import FEW_CLUSTERS
 from ..model.grouped import Grouped, grouped
+from ..model.grouping import Grouping
 from ..model.likelihood import Likelihood
 from ..model.reml import Point, Reml, effect_columns
 from ..model.response import Response, numbers
@@ -24,6 +25,7 @@ from .correlated import CorrelatedFit
 from .linear import Gaussian, LinearFit, measurement
 
 _BOUNDARY = 1e-7  # a variance, as a share of the residual one, that counts as zero
+_PILOT = 5000  # people, whose variances are a start for those of many more
 
 
 def repeated_measurement(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> Response:
@@ -62,8 +64,12 @@ class Restricted(Gaussian):
     def maximum(self) -> Point | None:
         """Kept, since it has the variances as well as the coefficients."""
         y, people = self.response.y, self.response.grouping
-        effects = effect_columns(len(y), self.response.slope)
-        return Reml.of(self.matrix, y, effects, people, people.copies(self.weights)).maximum()
+        effects, near = effect_columns(len(y), self.response.slope), None
+        if len(people.sizes) > 10 * _PILOT:
+            rows = people.codes < _PILOT
+            few = Grouping(people.codes[rows])
+            near = Reml.of(self.matrix[rows], y[rows], effects[:, rows], few, np.ones(_PILOT)).maximum()
+        return Reml.of(self.matrix, y, effects, people, people.copies(self.weights)).maximum(near)
 
 
 class MixedFit(CorrelatedFit):

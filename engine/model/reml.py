@@ -17,6 +17,7 @@ from .grouping import Grouping
 
 _MOST_STEPS, _MOST_HALVINGS = 100, 30
 _NUDGE = 1e-5
+_OFF_ZERO = 1e-3  # at a zero variance every gradient is zero, so no search starts there
 _AMPLE_PEOPLE = 200  # for each coefficient
 _LAST_GAIN = 1e-11  # in deviance, so the last step is a few millionths of a standard error
 _STALLED_GAIN = 1e-7  # one this small that shrinks no further is rounding
@@ -40,8 +41,8 @@ class Point(NamedTuple):
     def within(self, columns: Floats, effects: Floats, people: Grouping) -> Floats:
         """Each of (columns, rows) less its shrunken regression on the person's effects: by Woodbury's
         identity, σ²V⁻¹ times it."""
-        sums = np.array([people.sums((columns * z).T) for z in effects])
-        slopes, result = np.einsum("abg,bgj->jag", self.shrinkage, sums), columns.astype(float)
+        sums = _products_by_person(effects, columns, people)
+        slopes, result = np.einsum("abg,bjg->jag", self.shrinkage, sums), columns.astype(float)
         for column, own in zip(result, slopes, strict=True):
             column -= (own.take(people.codes, axis=1) * effects).sum(axis=0)
         return result
@@ -50,6 +51,15 @@ class Point(NamedTuple):
 def effect_columns(rows: int, slope: Floats | None) -> Floats:
     """Z, (effects, rows). The slope's column is standardised, which changes nothing but the meaning of Ψ."""
     return np.array([np.ones(rows), *([] if slope is None else [(slope - slope.mean()) / slope.std()])])
+
+
+def _products_by_person(effects: Floats, columns: Floats, people: Grouping) -> Floats:
+    """Zᵀ times (columns, rows): (effects, columns, people)."""
+    sums = np.empty((len(effects), len(columns), len(people.sizes)))
+    for z, of_effect in zip(effects, sums, strict=True):
+        for column, own in zip(columns, of_effect, strict=True):
+            own[:] = people.sums(z * column)
+    return sums
 
 
 def _inverted(blocks: Floats) -> tuple[Floats, Floats]:
@@ -85,9 +95,7 @@ class Reml:
     def of(cls, matrix: Floats, y: Floats, effects: Floats, people: Grouping, copies: Floats) -> "Reml":
         plain = y @ matrix / len(y)  # the columns are orthogonal, with a mean square of 1
         both, weights = np.vstack([matrix.T, y - matrix @ plain]).T, copies[people.codes]
-        squares, crossed = (
-            np.array([people.sums(part * z[:, None]).T for z in effects]) for part in (effects.T, both)
-        )
+        squares, crossed = (_products_by_person(effects, part, people) for part in (effects, both.T))
         return cls(
             plain, weighted_gram(both, weights[None])[0], squares, crossed, copies, weights.sum() - len(plain)
         )
@@ -117,10 +125,12 @@ class Reml:
         variance = pivots[-1] ** 2 / self.df
         return Point(deviance, slope, coefficients, variance, factor @ factor.T, shrinkage, whiten[:-1, :-1])
 
-    def maximum(self) -> Point | None:
+    def maximum(self, near: Point | None = None) -> Point | None:
         """By Newton's method. `None` if a resample lost a level, or nothing varies within people."""
+        identity = np.eye(len(self.squares))
         try:
-            here, before = self.at(np.eye(len(self.squares))), np.inf
+            start = identity if near is None else np.linalg.cholesky(near.relative + _OFF_ZERO * identity)
+            here, before = self.at(start), np.inf
             for _ in range(_MOST_STEPS):
                 progress.pulse()
                 factor, step, gain = self._newton_step(here)

@@ -145,14 +145,25 @@ def test_among_many_people_robust_errors_screen_out_no_slope_that_is_called_for(
 
 @pytest.mark.parametrize("levels", [0, 0.05, 1, 30])
 @pytest.mark.parametrize("slopes", [0, 0.05, 1, 30])
-def test_among_many_people_the_rough_curvature_leads_to_the_same_maximum(levels, slopes, monkeypatch):
+def test_the_shortcuts_for_many_people_lead_to_the_same_maximum(levels, slopes, monkeypatch):
     rng, person = np.random.default_rng([int(20 * levels), int(20 * slopes)]), np.arange(6000) // 3
     (level, slope, arm), x = rng.normal(size=(3, 2000))[:, person], rng.normal(size=6000)
     y = arm + x + levels * level + slopes * slope * x + rng.normal(size=6000)
     rows, formula = pd.DataFrame({"id": person, "x": x, "arm": arm, "y": y}), "y ~ x + arm + (x | id)"
+    monkeypatch.setattr("engine.families.mixed._PILOT", 100)
     rough = fit(rows, formula).coefficients
+    monkeypatch.setattr("engine.families.mixed._PILOT", np.inf)
     monkeypatch.setattr(reml, "_AMPLE_PEOPLE", np.inf)
     assert_allclose(rough.iloc[:, :2], fit(rows, formula).coefficients.iloc[:, :2], 1e-6)
+
+
+def test_a_pilot_whose_people_all_share_one_arm_does_no_harm(monkeypatch):
+    rng, person = np.random.default_rng(1), np.arange(900) // 3
+    rows = pd.DataFrame({"id": person, "arm": person >= 150, "y": rng.normal(size=300)[person]})
+    rows["y"] += rng.normal(size=900)
+    plain = fit(rows, "y ~ arm + (1 | id)").coefficients
+    monkeypatch.setattr("engine.families.mixed._PILOT", 20)
+    assert_allclose(fit(rows, "y ~ arm + (1 | id)").coefficients.iloc[:, :2], plain.iloc[:, :2], 1e-6)
 
 
 def test_a_zero_variance_gives_least_squares_and_a_note():
