@@ -93,7 +93,9 @@ class FirthFit(LogisticFit):
 
     @classmethod
     def maximum(cls, likelihood: Likelihood, near: Floats | None) -> Solution:
-        return climb(likelihood, (likelihood.start() if near is None else near)[None], _SETTLED)
+        """Never from `near`: the penalised likelihood can have several peaks, and a refit must reach the one
+        that a fresh fit does."""
+        return climb(likelihood, likelihood.start()[None], _SETTLED)
 
     @property
     def refusals(self) -> Mapping[Capability, str]:

@@ -8,6 +8,7 @@ from scipy import optimize, special
 
 import engine as cv
 from benchmarks.simulated import cohort
+from engine.fitting import fit_alike
 from engine.inference.term_tests import overall_test
 from engine.model import profile
 from tests.support import from_r, model_frame
@@ -147,3 +148,16 @@ def test_tiny_separated_samples_get_limits_that_agree_with_p():
 def test_refusals(call, message):
     with pytest.raises(cv.CovaryError, match=message):
         call(cv.fit(SEX2, FORMULA, firth=True))
+
+
+@pytest.mark.parametrize("seed", [2, 8, 14])
+def test_a_refit_of_nearly_separated_rows_reaches_the_peak_of_a_fresh_fit(seed):
+    rng, n = np.random.default_rng(seed), 1500
+    frame = pd.DataFrame(
+        {"x": rng.standard_t(3, n), "z": rng.normal(size=n), "e": 1.0 * (rng.random(n) < 0.01)}
+    )
+    frame["g"] = rng.choice(list("abc"), n, p=[0.6, 0.39, 0.01])
+    frame["y"] = 40 * frame["x"] + 3 * frame["e"] - 2 + rng.logistic(size=n) > 0
+    parent = cv.fit(frame, "y ~ e + x + z + g", firth=True)
+    fresh = cv.fit(frame, "y ~ e * quantiles(z, 3) + x + z + g", firth=True)
+    assert fit_alike(parent, fresh.spec).estimates == pytest.approx(fresh.estimates, abs=1e-6)
