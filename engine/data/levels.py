@@ -29,6 +29,13 @@ def factor_codes(values: pd.Series) -> tuple[Ints, list[str]]:
     return np.array([*(place[name] for name in names), -1], np.int32).take(codes), order
 
 
+def occurring_codes(values: pd.Series) -> tuple[Ints, list[str]]:
+    """`factor_codes` of a column with no missing value, less the levels that no row has."""
+    codes, levels = factor_codes(values)
+    occurs = np.bincount(codes) > 0
+    return (np.cumsum(occurs) - 1).take(codes), [levels[place] for place in np.flatnonzero(occurs)]
+
+
 def as_factor(values: pd.Series) -> pd.Series:
     """Any column as a categorical with text levels."""
     if is_factor(values.dtype):

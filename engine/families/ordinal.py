@@ -8,7 +8,7 @@ log U + log(1 − L) + log(1 − e^−gap), where the gap lies between the categ
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, pairwise
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from scipy import special
 
 from ..arrays import Floats, Ints
 from ..data.dataset import Dataset
-from ..data.levels import factor_codes
+from ..data.levels import occurring_codes
 from ..errors import CovaryError
 from ..model.estimates import estimate_table
 from ..model.family import Family
@@ -43,14 +43,12 @@ def ordered_categories(spec: ModelSpec, data: Dataset, frame: pd.DataFrame) -> R
             "categories. Group them, or use a linear model.",
             column,
         )
-    codes, levels = factor_codes(frame[column])
-    is_used = np.bincount(codes) > 0
-    names = tuple(compress(levels, is_used))
+    codes, names = occurring_codes(frame[column])
     if len(names) < 2:
         message = f"{column} is {names[0]} in all {count(len(frame), 'row')} analysed: nothing to explain."
         raise CovaryError(message, column=column)
     scale = Scale("odds ratio", "log odds", "category", np.e)
-    return Response(np.cumsum(is_used, dtype=float).take(codes), scale, categories=names)
+    return Response(codes + 1.0, scale, categories=tuple(names))
 
 
 def _between(first: float, values: Floats, last: float) -> Floats:
@@ -153,12 +151,10 @@ def _first_thresholds(eta: Floats, codes: Ints, weights: Floats | None, tally: F
     lowest = eta.min()
     if 10 * (eta.max() - lowest + 1) / _BAND * len(tally) < len(eta):
         cells = ((eta - lowest) / _BAND).astype(np.intp) * len(tally) + codes
-        sizes, sums = (
-            np.bincount(cells, weights),
-            np.bincount(cells, eta if weights is None else eta * weights),
-        )
+        sizes = np.asarray(np.bincount(cells, weights), float)
+        sums = np.bincount(cells, eta if weights is None else eta * weights)
         held = np.flatnonzero(sizes)
-        return _profiled(sums[held] / sizes[held], held % len(tally), 1.0 * sizes[held]).thresholds
+        return _profiled(sums[held] / sizes[held], held % len(tally), sizes[held]).thresholds
     # A spread of η flattens the marginal odds by about this factor (Zeger, Liang and Albert 1988).
     centre = np.average(eta, weights=weights)
     flattening = np.sqrt(1 + 0.35 * np.average((eta - centre) ** 2, weights=weights))

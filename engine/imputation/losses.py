@@ -11,6 +11,7 @@ from ..arrays import Floats, Mask
 from ..data.dataset import Dataset
 from ..data.identifiers import identifies
 from ..explore.groups import says_little
+from ..memo import shared
 from ..model.sample import complete_rows
 from ..model.spec import Imputation, ModelSpec
 from ..model.survey import sampling_weights
@@ -50,6 +51,10 @@ class Losses:
 
 def losses(data: Dataset, spec: ModelSpec, also: tuple[str, ...] = ()) -> Losses:
     """Of the model, with any columns that are analysed beside it."""
+    return shared(_losses, data, spec, also)
+
+
+def _losses(data: Dataset, spec: ModelSpec, also: tuple[str, ...]) -> Losses:
     complete = complete_rows(data, (*spec.columns, *also))[0]
     sampled = sampling_weights(data, spec.weights) > 0 if spec.weights else np.ones_like(complete)
     incomplete, spec = sampled & ~complete, replace(spec, imputation=spec.imputation or Imputation())

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, Mask
 from ..data.dataset import Dataset
-from ..data.levels import factor_codes
+from ..data.levels import factor_codes, occurring_codes
 from ..data.numbering import distinct_table_rows
 from ..errors import CovaryError
 from ..text import count, counted_rows, listing
@@ -148,8 +148,7 @@ def events(column: str, spec: ModelSpec, data: Dataset, frame: pd.DataFrame, sca
             f"{column} has {distinct:,} values, where an event and a non-event are needed.", column
         )
     # Levels come from all prepared rows, so that the event is the same in every sample.
-    codes, names = factor_codes(frame[column])
-    present = [names[code] for code in np.flatnonzero(np.bincount(codes))]
+    codes, present = occurring_codes(frame[column])
     levels = present if len(present) > 1 else factor_codes(data[column])[1]
     event = tuple(level_named(value, column, data) for value in spec.event)
     if not event and len(levels) > 2:
@@ -160,7 +159,7 @@ def events(column: str, spec: ModelSpec, data: Dataset, frame: pd.DataFrame, sca
         )
     if not event:
         event = (default_event(column, levels, data, spec.status is not None).level,)
-    y = np.array([name in event for name in names], float)[codes]
+    y = np.array([name in event for name in present], float)[codes]
     if not y.any():
         raise CovaryError(
             f"{column} has no events among the {count(len(y), 'row')} analysed: it is only ever "

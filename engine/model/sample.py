@@ -75,7 +75,7 @@ class Sample:
             )
         places = list(map(data.frame.columns.get_loc, columns))
         frame = data.frame.take(places, axis=1)  # quicker than by name
-        frame.columns = pd.Index(columns, object)  # and these than Arrow's strings
+        frame.columns = pd.Index(columns, object)  # a column is found sooner than among Arrow's strings
         frame = frame if keep.all() else frame.take(np.flatnonzero(keep))
         survey = Survey.of(data, spec, keep, data.frame.index.isin(excluded)) if spec.weights else None
         sets = spec.matched_sets

@@ -16,7 +16,7 @@ from ..diagnostics.linearity import KNOTS, inner_variable
 from ..diagnostics.remedies import remedy_columns, robust_errors
 from ..errors import CovaryError
 from ..fitting import fit_alike, refit_without
-from ..imputation.losses import Losses, losses
+from ..imputation.losses import losses
 from ..imputation.plan import usual_count
 from ..inference.comparison import Comparison, comparison, group_rows, is_curved
 from ..inference.exposure_effect import single_figure
@@ -96,10 +96,6 @@ class _Analyses:
     def main(self) -> Estimate:
         return single_figure(self.fit, self.compared)
 
-    @cached_property
-    def _losses(self) -> Losses:
-        return shared(losses, self.fit.data, self.fit.spec, ())
-
     @property
     def _one(self) -> Fit:
         """For what is read from rows."""
@@ -110,7 +106,7 @@ class _Analyses:
         fit, work = self.fit, 0.0
         imputations = len(fit.completed)
         if imputing:
-            imputations = imputations or usual_count(self._losses.incomplete)
+            imputations = imputations or usual_count(losses(fit.data, fit.spec).incomplete)
             gaps = sum(fit.data[name].hasnans for name in fit.spec.columns)
             work = imputations * gaps * (len(fit.data.frame) + 1500) / _QUICK_IMPUTATION
             work *= max(1, fit.rank / 10) * (2 if fit.completed else 1)
@@ -209,15 +205,16 @@ class _Analyses:
         yield Alternative("without_influential", found, other.n, (self.main, found), change, removed=units)
 
     def imputed(self) -> Iterator[Alternative]:
-        if not self._losses.imputable.any():
-            raise CovaryError(self._losses.obstacle or "No value of the model's variables is missing.")
+        found = losses(self.fit.data, self.fit.spec)
+        if not found.imputable.any():
+            raise CovaryError(found.obstacle or "No value of the model's variables is missing.")
         self._afford(imputing=True)
         row = self._refitted("imputed", replace(self.fit.spec, imputation=Imputation()))
         gains = self.main.covers_zero and change_of_errors(self.main, row.estimate)
         yield replace(row, change=row.change or gains or None)
 
     def complete_cases(self) -> Iterator[Alternative]:
-        if not self._losses.imputable.any():
+        if not losses(self.fit.data, self.fit.spec).imputable.any():
             raise CovaryError("No value was imputed.")
         yield replace(self._refitted("complete_cases", replace(self.fit.spec, imputation=None)), model=None)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ..arguments import levels_given, one_or_several
 from ..arrays import Ints
 from ..data.dataset import Dataset, as_dataset
-from ..data.levels import factor_codes
+from ..data.levels import occurring_codes
 from ..errors import CovaryError
 from ..families import fit_class
 from ..inference.contrasts import JointTest
@@ -33,9 +33,7 @@ def _read(data: Dataset, spec: ModelSpec, group: str | None) -> tuple[Response, 
         return response, np.zeros(len(frame), int), [""]
     if (size := frame[group].nunique()) > MOST_LEVELS:
         raise CovaryError(f"{group} has {size:,} values. Cut it into groups first.", column=group)
-    codes, levels = factor_codes(frame[group])
-    is_used = np.bincount(codes) > 0
-    return response, (np.cumsum(is_used) - 1)[codes], [levels[place] for place in np.flatnonzero(is_used)]
+    return response, *occurring_codes(frame[group])
 
 
 def log_rank(

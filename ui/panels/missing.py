@@ -56,7 +56,7 @@ def offered_in(study: Study, blocks: list[Block], also: tuple[str, ...], pairs: 
 
 
 def panel(study: Study, compared: Comparison | None) -> None:
-    found, settings = study.cached(losses, study.data, study.model, ()), study.model.imputation
+    found, settings = study.cached(losses, study.data, study.model), study.model.imputation
     mediators = any(study.data[name].hasnans for name in study.analysis.mediators if name in study.data.kinds)
     if not (settings or found.incomplete.any() or mediators):
         return

@@ -12,7 +12,6 @@ from engine.imputation.gaps import NOTABLE, required, unobserved
 from engine.imputation.losses import Losses, losses
 from engine.inference.comparison import Comparison
 from engine.inference.exposure_effect import single_figure
-from engine.memo import shared
 from engine.model.fit import Fit
 from engine.model.spec import Imputation
 from engine.text import count, listing
@@ -26,13 +25,9 @@ ASSUMPTION = (
 )
 
 
-def _losses(fit: Fit, also: tuple[str, ...] = ()) -> Losses:
-    return shared(losses, fit.data, fit.spec, also)
-
-
 def in_headline(fit: Fit, compared: Comparison | None, blocks: list[Block]) -> list[Block]:
     """The headline's blocks, with any large loss of rows in its finding, and what was done about it."""
-    found = _losses(fit)
+    found = losses(fit.data, fit.spec)
     alone = disagreement = ""
     if compared and fit.completed and found.imputable.any():
         alone, disagreement = _alone(fit, compared)
@@ -47,12 +42,12 @@ def with_loss(
     add in its finding. On some pages, missing values are not `imputable`."""
     if not costs_rows(fit, also):
         return list(blocks)
-    causes = _causes(fit, _losses(fit, also), also, imputable)
+    causes = _causes(fit, losses(fit.data, fit.spec, also), also, imputable)
     return _saying([blocks[0], *causes, *blocks[1:]], left_out(fit, also))
 
 
 def costs_rows(fit: Fit, also: tuple[str, ...]) -> bool:
-    return _lost(fit, _losses(fit, also)) > _lost(fit, _losses(fit))
+    return _lost(fit, losses(fit.data, fit.spec, also)) > _lost(fit, losses(fit.data, fit.spec))
 
 
 def _lost(fit: Fit, found: Losses) -> int:
@@ -61,7 +56,7 @@ def _lost(fit: Fit, found: Losses) -> int:
 
 def left_out(fit: Fit, also: tuple[str, ...] = ()) -> str:
     """A sentence for a finding, if the loss is large."""
-    found = _losses(fit, also)
+    found = losses(fit.data, fit.spec, also)
     if (lost := _lost(fit, found)) <= NOTABLE * found.total:
         return ""
     share = numbers.percent(100 * lost / found.total)
